@@ -1,0 +1,121 @@
+"""Start a process: without a shell, with a time-out, and in a group that ends as a whole."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+
+from msgspec import Struct
+
+from reef_lsp.model.errors import ReefError
+
+
+class ProcessError(ReefError):
+    """The process did not start, or did not finish in time."""
+
+
+class Cancelled(Exception):
+    """The work was called off, so its result says nothing about the code."""
+
+
+class Completed(Struct, frozen=True):
+    code: int  # negative: the signal that ended it
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def complaint(self) -> str:
+        """The start of what the process said about its failure, on one line."""
+        said = (self.stderr.strip() or self.stdout.strip())[:4000].decode(errors="replace")
+        return " ".join(said.split())[:600]
+
+    @property
+    def ending(self) -> str:
+        return f"was ended by signal {-self.code}" if self.code < 0 else f"exited with {self.code}"
+
+
+class Cancellation:
+    """Ends the processes that are started inside `applied()`, from any thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.cancelled = True
+            for process in self._running:
+                _end_group(process)
+
+    @contextlib.contextmanager
+    def applied(self) -> Iterator[None]:
+        token = _active.set((*_active.get(), self))
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+    @contextlib.contextmanager
+    def _watching(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+        with self._lock:
+            if self.cancelled:
+                raise Cancelled
+            self._running.add(process)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._running.discard(process)
+        if self.cancelled:
+            raise Cancelled
+
+
+_active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
+
+
+def run(
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    timeout: float,
+    stdin: bytes = b"",
+    env: Mapping[str, str | None] | None = None,
+) -> Completed:
+    """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable."""
+    name = os.path.basename(command[0])
+    environment = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ProcessError(f"{command[0]} could not be started: {cause}") from error
+    with process, contextlib.ExitStack() as stack:
+        stack.callback(_end_group, process)
+        for cancellation in _active.get():
+            stack.enter_context(cancellation._watching(process))
+        try:
+            stdout, stderr = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
+    return Completed(process.returncode, stdout, stderr)
+
+
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()

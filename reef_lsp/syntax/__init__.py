@@ -1,0 +1,1 @@
+"""Turns a place in a file into an anchor. The only code that knows tree-sitter."""

@@ -1,0 +1,1 @@
+"""The workspace's files, on disk and in unsaved buffers. Holds contents, and analyzes nothing."""

@@ -1,0 +1,80 @@
+"""Read and write single files, and remember digests for as long as stat data vouches for them."""
+
+import contextlib
+import errno
+import os
+import stat
+import time
+from pathlib import Path
+
+import xxhash
+
+MAX_FILE_BYTES = 20 * 1024 * 1024
+# A file this young could change again within one tick of the file system's clock.
+_SETTLED_NS = 2_000_000_000
+
+Stamp = tuple[int, int, int, int]
+
+
+def digest_of(data: bytes) -> str:
+    """Detects change. Nothing may be granted on it: that takes SHA-256."""
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+def stamp_of(file: str | Path) -> Stamp | None:
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def read(file: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Raises OSError for anything but a regular file within the limit, and never blocks."""
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(file, flags)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file")
+        if status.st_size > limit:
+            raise OSError(errno.EFBIG, f"Larger than the limit of {limit // 1024:,} KB")
+        with open(descriptor, "rb", buffering=0, closefd=False) as opened:
+            return opened.readall()
+    finally:
+        os.close(descriptor)
+
+
+def write_atomically(file: Path, data: bytes) -> None:
+    """Readers see the old content or the new, also after a crash."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb") as opened:
+            opened.write(data)
+            opened.flush()
+            os.fsync(opened.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(draft, stat.S_IMODE(os.stat(file).st_mode))
+        os.replace(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class DigestCache:
+    """Skips hashing only as git would: the stat data agrees, and the file had settled."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[Stamp, str]] = {}
+
+    def digest(self, file: str) -> tuple[Stamp | None, str]:
+        """The file's stat data and digest. Raises OSError."""
+        stamp = stamp_of(file)
+        known = self._known.get(file)
+        if known and known[0] == stamp:
+            return known
+        now = time.time_ns()
+        digest = digest_of(read(file))
+        if stamp and max(stamp[1:3]) < now - _SETTLED_NS:
+            self._known[file] = stamp, digest
+        return stamp, digest

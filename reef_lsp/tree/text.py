@@ -1,0 +1,117 @@
+"""A file's text, and the one place that converts between bytes, code points and UTF-16."""
+
+import codecs
+import re
+from bisect import bisect_right
+from enum import StrEnum
+from functools import cached_property
+from itertools import accumulate
+
+from reef_lsp.model.decoding import decode
+from reef_lsp.model.report import Span
+
+_WORD = re.compile(r"\w+|.")
+
+
+class Unit(StrEnum):
+    """What a column counts. The values are the names of LSP's position encodings."""
+
+    BYTES = "utf-8"
+    UTF16 = "utf-16"
+    CODE_POINTS = "utf-32"
+
+
+def width(text: str, unit: Unit) -> int:
+    if unit is Unit.CODE_POINTS or text.isascii():
+        return len(text)
+    if unit is Unit.BYTES:
+        return len(text.encode("utf-8", "surrogatepass"))
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def code_points(line: str, offset: int, unit: Unit) -> int:
+    """How many whole code points fit in the first `offset` units of `line`."""
+    offset = max(offset, 0)
+    if unit is Unit.CODE_POINTS or line.isascii():
+        return min(offset, len(line))
+    codec, size = ("utf-8", 1) if unit is Unit.BYTES else ("utf-16-le", 2)
+    head = line[:offset].encode(codec, "surrogatepass")[: offset * size]
+    count = len(codecs.getincrementaldecoder(codec)("surrogatepass").decode(head))
+    # The decoder holds back a lone high surrogate, which is a whole code point all the same.
+    return count + (count < len(line) and width(line[: count + 1], unit) <= offset)
+
+
+class Text:
+    """Text without its BOM, in which every line ends in `\\n` whatever the file used.
+
+    Only `\\n`, `\\r\\n` and `\\r` end a line. Lines and columns start at 1, offsets at 0, and a
+    position outside the text is moved to the nearest one inside it.
+    """
+
+    def __init__(self, content: str) -> None:
+        self.has_bom = content.startswith("\ufeff")
+        self.original = content.removeprefix("\ufeff")
+        self.content = self.original.replace("\r\n", "\n").replace("\r", "\n")
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Text":
+        return cls(decode(data, keep_bom=True))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.content.split("\n")
+
+    @cached_property
+    def utf8(self) -> bytes:
+        return self.content.encode("utf-8", "surrogatepass")
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
+
+    def column(self, line: int, offset: int, unit: Unit) -> int:
+        """The column that lies `offset` units into a line."""
+        return code_points(self.line(line), offset, unit) + 1
+
+    def offset(self, line: int, column: int, unit: Unit) -> int:
+        """How many units lie before a column on its line."""
+        return width(self.line(line)[: max(column - 1, 0)], unit)
+
+    def byte_at(self, line: int, column: int) -> int:
+        """The index into `utf8` of a position."""
+        if line > len(self.lines):
+            return len(self.utf8)
+        return self._line_starts[max(line, 1) - 1] + self.offset(line, column, Unit.BYTES)
+
+    def position_at(self, byte: int) -> tuple[int, int]:
+        """The line and column of an index into `utf8`."""
+        line = min(bisect_right(self._line_starts, byte), len(self.lines))
+        return line, self.column(line, byte - self._line_starts[line - 1], Unit.BYTES)
+
+    def position_in_file(self, offset: int, unit: Unit) -> tuple[int, int]:
+        """The line and column of an offset into the text with its own line ends, less the BOM."""
+        starts = self._original_starts.get(unit)
+        if starts is None:
+            parts = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", self.original)
+            starts = [0, *accumulate(width(part, unit) for part in parts)]
+            self._original_starts[unit] = starts
+        line = max(bisect_right(starts, offset), 1)
+        return line, self.column(line, offset - starts[line - 1], unit)
+
+    def line_span(self, line: int, end_line: int | None = None) -> Span:
+        """Whole lines less their indentation, for a report that gives no column."""
+        first, end_line = self.line(line), end_line or line
+        column = len(first) - len(first.lstrip()) + 1 if first.strip() else 1
+        return Span(line, column, end_line, len(self.line(end_line)) + 1)
+
+    def word_span(self, line: int, column: int) -> Span:
+        """The word at a position, for a report that gives no end."""
+        word = _WORD.match(self.line(line), column - 1)
+        return Span(line, column, line, word.end() + 1 if word else column)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.utf8.split(b"\n"))]
+
+    @cached_property
+    def _original_starts(self) -> dict[Unit, list[int]]:
+        return {}
