@@ -1,0 +1,143 @@
+"""A record: one statement about some subjects, named after the digest of all that it says."""
+
+import hashlib
+import hmac
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from reef_lsp.evidence.encoding import EvidenceError, canonical_at, loads
+
+ID_PREFIX = "ev_"
+_CONTENT_DEPTH = 3  # in an export: the document, its list of records, the record
+
+
+class Ref(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    type: str
+    id: str
+
+
+class Provenance(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+    source: str
+    at: str
+    method: str | None = None
+
+
+class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    id: str
+    kind: str
+    subject: tuple[Ref, ...]
+    actor: Ref | None = None
+    content: Any
+    provenance: Provenance
+    integrity: str
+
+    def to_wire(self) -> dict[str, Any]:
+        wire: dict[str, Any] = msgspec.to_builtins(self)
+        wire["subject"] = list(wire["subject"])
+        return wire
+
+
+class _Statement(Struct, gc=False):
+    """What the digests cover. All but `content` is strings under fixed ASCII keys, which msgspec
+    writes as RFC 8785 does."""
+
+    actor: Ref | None
+    content: Raw
+    kind: str
+    provenance: Provenance
+    subject: tuple[Ref, ...]
+
+
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+
+def digest(data: bytes, secret: str | None = None) -> str:
+    if secret is None:
+        return hashlib.sha256(data).hexdigest()
+    return hmac.digest(secret.encode("utf-8", "surrogateescape"), data, "sha256").hex()
+
+
+def same_digest(claimed: str, derived: str) -> bool:
+    """In constant time, since it may be keyed."""
+    return claimed.isascii() and hmac.compare_digest(claimed, derived)
+
+
+def create_record(
+    kind: str,
+    *,
+    subject: Sequence[Ref],
+    content: object,
+    provenance: Provenance,
+    actor: Ref | None = None,
+    secret: str | None = None,
+) -> Record:
+    draft = Record(
+        id="",
+        kind=kind,
+        subject=tuple(subject),
+        actor=actor,
+        # A copy, so that the caller's later changes cannot part the record from its id.
+        content=loads(canonical_at(content, _CONTENT_DEPTH)),
+        provenance=provenance,
+        integrity="",
+    )
+    statement = _statement(draft)
+    _shaped(draft.to_wire())  # a record that could not be read back would break its chain for good
+    return msgspec.structs.replace(
+        draft, id=ID_PREFIX + digest(statement), integrity=digest(statement, secret)
+    )
+
+
+def read_record(wire: object, secret: str | None = None) -> Record:
+    """The record, if its shape, its id and its integrity are all right."""
+    record, integrity = read_unauthenticated(wire, secret)
+    check_integrity(record, integrity, secret)
+    return record
+
+
+def read_unauthenticated(wire: object, secret: str | None) -> tuple[Record, str]:
+    """The record, if its shape and its id are right, and the integrity that it should have."""
+    record = _shaped(wire)
+    statement = _statement(record)
+    unkeyed = digest(statement)
+    if record.id != ID_PREFIX + unkeyed:
+        raise EvidenceError("the record was changed: its id is not the digest of what it says")
+    return record, unkeyed if secret is None else digest(statement, secret)
+
+
+def check_integrity(record: Record, expected: str, secret: str | None) -> None:
+    if same_digest(record.integrity, expected):
+        return
+    if secret is None:
+        raise EvidenceError("the record's integrity was changed, or is keyed with a secret")
+    if record.id == ID_PREFIX + record.integrity:
+        raise EvidenceError("a secret was given, but the record's integrity is not keyed")
+    raise EvidenceError("the record's integrity was changed, or is keyed with another secret")
+
+
+def _shaped(wire: Any) -> Record:
+    try:
+        record = msgspec.convert(wire, Record)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise EvidenceError(f"the record is malformed: {error}") from None
+    if not isinstance(wire, dict):
+        raise EvidenceError("the record is malformed: Expected `object`")
+    # Other verifiers give a null method and an absent one different digests.
+    if record.provenance.method is None and "method" in wire["provenance"]:
+        raise EvidenceError("the record is malformed: `$.provenance.method` is null")
+    return record
+
+
+def _statement(record: Record) -> bytes:
+    content = Raw(canonical_at(record.content, _CONTENT_DEPTH))
+    try:
+        return _encode_sorted(
+            _Statement(record.actor, content, record.kind, record.provenance, record.subject)
+        )
+    except UnicodeError:
+        raise EvidenceError("a string holds a lone surrogate") from None
+    except TypeError as error:
+        raise EvidenceError(f"the record is malformed: {error}") from None
