@@ -1,0 +1,160 @@
+"""One run's results, as reports on the workspace's files."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from reef_lsp.analyzers.sarif import schema
+from reef_lsp.analyzers.sarif.locations import Locator, Subject
+from reef_lsp.analyzers.sarif.producers import Producer
+from reef_lsp.analyzers.sarif.regions import Ruler, as_written
+from reef_lsp.analyzers.sarif.rules import Rules, text_of
+from reef_lsp.analyzers.sarif.schema import ArtifactLocation, PhysicalLocation, Result
+from reef_lsp.analyzers.sarif.ties import Placer, compare, says_what_was_analyzed
+from reef_lsp.model.report import Edit, Fix, Related, Report, SubjectKind, Tag, Tie
+from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.tree.text import Text
+
+# Any other kind is kept: a word that Reef does not know is no reason to hide a result.
+_NOT_PROBLEMS = frozenset({"pass", "notApplicable", "informational"})
+_NOWHERE = PhysicalLocation()
+
+
+def is_finding(result: Result) -> bool:
+    return result.kind not in _NOT_PROBLEMS and result.baseline_state != "absent"
+
+
+def primary(result: Result) -> PhysicalLocation:
+    for location in result.locations or ():
+        if location.physical_location:
+            return location.physical_location
+    return _NOWHERE
+
+
+class Reporter:
+    def __init__(
+        self, run: schema.Run, producer: Producer, locator: Locator, snapshot: Snapshot
+    ) -> None:
+        self._producer = producer
+        self._locator = locator
+        self._snapshot = snapshot
+        self._rules = Rules(run, producer)
+        self._artifacts = _artifacts_by_file(run, locator)
+
+    def reports(self, results: Sequence[Result]) -> list[Report]:
+        """In the log's order, though each file is read only once."""
+        by_subject: dict[Subject, list[int]] = defaultdict(list)
+        for index, result in enumerate(results):
+            by_subject[self._locator.subject(primary(result).artifact_location)].append(index)
+        reports = {}
+        for subject, indexes in by_subject.items():
+            placer = self._placer(subject.path) if subject.kind is SubjectKind.FILE else None
+            for index in indexes:
+                reports[index] = self._report(results[index], subject, placer)
+        return [reports[index] for index in range(len(results))]
+
+    def changed_files(self) -> Iterator[str]:
+        """Those of which the log is known to describe another version."""
+        for path, artifacts in self._artifacts.items():
+            data = self._snapshot.data(path)
+            if data is not None and compare(artifacts, data)[0] is False:
+                yield path
+
+    def _placer(self, path: str) -> Placer | None:
+        data = self._snapshot.data(path)
+        if data is None:
+            return None
+        is_same, analyzed = compare(self._artifacts.get(path, ()), data)
+        return Placer(Text.decode(analyzed), self._producer, is_same)
+
+    def _report(self, result: Result, subject: Subject, placer: Placer | None) -> Report:
+        rule = self._rules.of(result)
+        message, tags = rule.message(result), rule.tags_for(result)
+        location = primary(result)
+        span, tie = None, Tie.UNKNOWN
+        fixes: tuple[Fix, ...] = ()
+        if placer:
+            span, tie = placer.place(location)
+            if result.fixes and tie in (Tie.CURRENT, Tie.UNKNOWN):
+                offered = (self._fix(fix, subject, placer.ruler) for fix in result.fixes)
+                fixes = tuple(filter(None, offered))
+        elif subject.kind is not SubjectKind.PROJECT:
+            span = as_written(location.region)
+        elif name := _logical_name(result):
+            # The message is all that tells such results apart.
+            message = message if name in message else f"{message} (in {name})"
+        return Report(
+            code=rule.code,
+            message=message,
+            severity=rule.severity(result),
+            path=subject.path,
+            span=span,
+            subject_kind=subject.kind,
+            url=rule.url,
+            tags=tags,
+            related=self._related(result, location),
+            fixes=fixes,
+            tie=tie,
+            suppression=None if Tag.UNCHECKED in tags else _suppression(result),
+        )
+
+    def _related(self, result: Result, main: PhysicalLocation) -> tuple[Related, ...]:
+        related = []
+        for location in (*(result.locations or ()), *(result.related_locations or ())):
+            physical = location.physical_location
+            if physical is None or physical is main:
+                continue
+            subject = self._locator.subject(physical.artifact_location)
+            text = self._snapshot.text(subject.path) if subject.kind is SubjectKind.FILE else None
+            if text is not None:
+                span = Ruler(text, self._producer).flagged(physical.region)
+                related.append(Related(subject.path, span, text_of(location.message)))
+        return tuple(related)
+
+    def _fix(self, fix: schema.Fix, subject: Subject, ruler: Ruler) -> Fix | None:
+        """All of it or nothing, since half a fix breaks the code."""
+        edits = []
+        for change in fix.artifact_changes or ():
+            if self._locator.subject(change.artifact_location) != subject:
+                return None
+            for replacement in change.replacements or ():
+                region, inserted = replacement.deleted_region, _text(replacement.inserted_content)
+                span = ruler.exact(region) if region and not ruler.is_past_the_end(region) else None
+                if span is None or inserted is None:
+                    return None
+                edits.append(Edit(span, inserted))
+        return Fix(text_of(fix.description) or "Apply the fix", tuple(edits)) if edits else None
+
+
+def _artifacts_by_file(run: schema.Run, locator: Locator) -> Mapping[str, list[schema.Artifact]]:
+    by_file = defaultdict(list)
+    for index, artifact in enumerate(run.artifacts or ()):
+        if says_what_was_analyzed(artifact):
+            subject = locator.subject(ArtifactLocation(index=index))
+            if subject.kind is SubjectKind.FILE:
+                by_file[subject.path].append(artifact)
+    return by_file
+
+
+def _suppression(result: Result) -> str | None:
+    for suppression in result.suppressions or ():
+        if (suppression.status or suppression.state or "accepted") == "accepted":
+            return suppression.justification or ""
+    return None
+
+
+def _logical_name(result: Result) -> str | None:
+    for location in result.locations or ():
+        for logical in location.logical_locations or ():
+            return logical.fully_qualified_name or logical.name
+    return None
+
+
+def _text(content: schema.Content | None) -> str | None:
+    """None for bytes that are not text."""
+    if content is None or content.text is not None or content.binary is None:
+        return (content and content.text) or ""
+    try:
+        return base64.b64decode(content.binary, validate=True).decode()
+    except ValueError:
+        return None
