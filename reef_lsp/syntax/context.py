@@ -1,0 +1,196 @@
+"""What scope `function` adds to the reviewed code."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from reef_lsp.model.anchor import Reviewed
+from reef_lsp.syntax.bindings import Binding, bindings_of, headers, mentions, variables
+from reef_lsp.syntax.digests import MARK, digest
+from reef_lsp.syntax.naming import assigned_to
+from reef_lsp.syntax.outline import Outline
+from reef_lsp.syntax.units import Scope, ScopeKind, Unit
+
+
+@dataclass(slots=True)
+class _History:
+    """The statements that mention one name. Chained, so that a look-up takes no walk."""
+
+    units: list[Unit] = field(default_factory=list)
+    chain: list[bytes] = field(default_factory=list)
+
+    def before(self, position: int) -> bytes:
+        count = bisect_right(self.units, position, key=lambda unit: unit.end)
+        for unit in self.units[len(self.chain) : count]:
+            self.chain.append(digest(b"then", [*self.chain[-1:], unit.full(), *headers(unit)]))
+        return self.chain[count - 1] if count else b""
+
+
+class Contexts:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._member = outline.language.member
+        self._known: dict[Scope | Unit, str] = {}
+        self._bindings: dict[Scope, dict[bytes, list[Binding]]] = {}
+        self._histories: dict[Scope, dict[bytes, _History]] = {}
+        self._first_mentions: dict[Scope, dict[bytes, int]] = {}
+        self._leads: dict[Unit, bytes] = {}
+        self._variables: dict[Unit, set[bytes]] = {}
+
+    def of(self, unit: Unit) -> str:
+        function = _function_around(unit.scope)
+        key = function or unit
+        if key not in self._known:
+            found = self._of_function(function) if function else self._outside(unit)
+            self._known[key] = found.decode()
+        return self._known[key]
+
+    def _of_function(self, function: Scope) -> bytes:
+        assert function.holder
+        assert function.outer
+        holder, outer = function.holder, list(function.outer.outward())
+        units = [holder, *holder.decorators, *function.deep_units()]
+        names = mentions(units, self._member)
+        parts = [_signature(function), function.body()]
+        parts += self._outline.parse.set_aside_in(holder.start, function.start)
+        if around := [scope for scope in outer if scope.kind is ScopeKind.FUNCTION]:
+            parts.append(self._lead(holder, function.outer))
+            parts += self._outline.parse.set_aside_in(around[-1].start, holder.start)
+            first = self._first_mentioned(around[-1])
+            names.update(name for name, start in first.items() if start < holder.start)
+        members: set[bytes] = set()
+        for scope in outer:
+            if scope.kind is ScopeKind.CLASS and scope.holder:
+                # A guard on a class guards its methods, and its fields are their globals.
+                parts += [decorator.full() for decorator in scope.holder.decorators]
+                members = members or mentions(units, None)
+        own = {scope.holder for scope in function.outward()}
+        return digest(b"function", [*parts, MARK, *self._assignments(outer, names, members, own)])
+
+    def _assignments(
+        self, scopes: Sequence[Scope], names: set[bytes], members: set[bytes], own: set[Unit | None]
+    ) -> list[bytes]:
+        """What binds the names in these scopes, and what binds the names that it mentions."""
+        found = []
+        for scope in scopes:
+            table = self._bound_in(scope)
+            if not table:
+                continue
+            seen = table.keys() & (names | members if scope.kind is ScopeKind.CLASS else names)
+            pending = list(seen)
+            while pending:
+                for binding in table[pending.pop()]:
+                    if not binding.is_import and binding.unit not in own:
+                        more = self._variables_of(binding.unit)
+                        names |= more
+                        fresh = (table.keys() & more) - seen
+                        seen |= fresh
+                        pending += fresh
+            for name in sorted(seen):
+                found += [binding.digest for binding in table[name] if binding.unit not in own]
+        return found
+
+    def _lead(self, unit: Unit, scope: Scope) -> bytes:
+        """All that comes before a unit of `scope` in the functions around it."""
+        if unit not in self._leads:
+            if unit.parent:
+                lead = digest(b"under", [self._lead(unit.parent, scope), unit.parent.digest])
+            elif scope.outer and scope.holder and _function_around(scope.outer):
+                lead = digest(b"in", [self._lead(scope.holder, scope.outer), _signature(scope)])
+            else:
+                lead = _signature(scope)
+            self._leads[unit] = lead  # stays if it is a decorator, which has no siblings
+            for sibling in unit.parent.children if unit.parent else scope.units():
+                self._leads[sibling] = lead
+                lead = digest(b"then", [lead, sibling.full()])
+        return self._leads[unit]
+
+    def _first_mentioned(self, function: Scope) -> dict[bytes, int]:
+        """Where a function first mentions each name that is bound outside it."""
+        if function not in self._first_mentions:
+            assert function.outer
+            bound = {name for scope in function.outer.outward() for name in self._bound_in(scope)}
+            first = self._first_mentions[function] = {}
+            for unit in function.deep_units():
+                for name in bound.intersection(unit.parts):
+                    first[name] = min(first.get(name, unit.start), unit.start)
+        return self._first_mentions[function]
+
+    def _outside(self, unit: Unit) -> bytes:
+        enclosing = [unit]
+        while container := enclosing[-1].container:
+            enclosing.append(container)
+        parts = [function.body() for function in unit.functions]
+        for header in enclosing:
+            parts += [header.digest, *(decorator.full() for decorator in header.decorators)]
+        named = [other for other in enclosing if other.kind is not Reviewed.WORDS]
+        names = set[bytes]().union(*map(self._variables_of, named))
+        for scope in unit.scope.outward():
+            if scope is not unit.defines:
+                parts += self._earlier(scope, names, unit.start)
+        return digest(b"outside", parts)
+
+    def _earlier(self, scope: Scope, names: set[bytes], position: int) -> Iterable[bytes]:
+        """The statements before a position that share these names, and what feeds them."""
+        histories, table = self._history(scope), self._bound_in(scope)
+        found = [histories[name].before(position) for name in sorted(histories.keys() & names)]
+        seen = table.keys() & names
+        pending, feeding = list(seen), set()
+        while pending:
+            name = pending.pop()
+            # Only the nearest few: a script may assign one name thousands of times.
+            count = bisect_right(table[name], position, key=lambda binding: binding.unit.end)
+            for binding in table[name][max(count - 8, 0) : count]:
+                feeding.add(binding.digest)
+                if not binding.is_import:
+                    fresh = (table.keys() & self._variables_of(binding.unit)) - seen
+                    seen |= fresh
+                    pending += fresh
+        return [*filter(None, found), *sorted(feeding)]
+
+    def _history(self, scope: Scope) -> dict[bytes, _History]:
+        if scope not in self._histories:
+            bindings = (binding for group in self._bound_in(scope).values() for binding in group)
+            imports = {binding.unit for binding in bindings if binding.is_import}
+            histories = self._histories[scope] = defaultdict(_History)
+            for unit in sorted(scope.all_units(), key=lambda unit: unit.end):
+                if not (unit.defines or unit in imports or unit.kind is Reviewed.WORDS):
+                    for name in self._variables_of(unit):
+                        histories[name].units.append(unit)
+        return self._histories[scope]
+
+    def _bound_in(self, scope: Scope) -> dict[bytes, list[Binding]]:
+        if scope not in self._bindings:
+            self._bindings[scope] = bindings_of(scope)
+        return self._bindings[scope]
+
+    def _variables_of(self, unit: Unit) -> set[bytes]:
+        if unit not in self._variables:
+            self._variables[unit] = variables(unit)
+        return self._variables[unit]
+
+
+def _function_around(scope: Scope) -> Scope | None:
+    found: Scope | None = scope
+    while found and found.kind is not ScopeKind.FUNCTION:
+        found = found.outer
+    return found
+
+
+def _signature(scope: Scope) -> bytes:
+    """A scope's header and decorators, or the statement that it stands in, less its name."""
+    holder = scope.holder
+    if holder is None:
+        return b""
+    if holder.defines is scope:
+        parts = [holder.digest, *(decorator.full() for decorator in holder.decorators)]
+        return digest(b"signature", [*parts, *(other.body() for other in holder.functions)])
+    name = scope.outline.language.definition(scope.node).name
+    if not (target := name or assigned_to(scope)):
+        return holder.digest
+    # Only the function and what precedes its name: other entries of an object do not guard it.
+    start, stop = holder.token_range(*scope.node.byte_range)
+    first, after = holder.token_range(*target.byte_range)
+    own = [holder.tokens[index] for index in range(start, stop) if not first <= index < after]
+    return digest(b"signature", own)

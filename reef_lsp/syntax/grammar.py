@@ -1,0 +1,64 @@
+"""Loads a language's grammar, and turns its tables into look-ups by node kind."""
+
+import threading
+from functools import cache
+from importlib import import_module
+
+import tree_sitter
+from tree_sitter import Parser, Tree
+
+from reef_lsp.syntax.language import Language, Rewrite
+from reef_lsp.syntax.tokens import Rules, Writer
+
+_ERROR = 0xFFFF
+_CONSTANTS = frozenset(b"True False None true false null nil undefined NULL self this".split())
+
+
+class Grammar:
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self._grammar = grammar = tree_sitter.Language(language.grammar())
+        self._local = threading.local()
+        named: dict[int, str] = {}
+        tokens: dict[int, str] = {}
+        for kind in range(grammar.node_kind_count):
+            table = named if grammar.node_kind_is_named(kind) else tokens
+            table[kind] = grammar.node_kind_for_id(kind) or ""
+        by_name = _rewrites(language)
+        rewrites = {kind: by_name[name] for kind, name in named.items() if name in by_name}
+        rewrites |= {kind: Writer.skip for kind, name in tokens.items() if name in ("\n", "")}
+        rewrites[_ERROR] = Writer.error
+        optional = {
+            kind: frozenset(k for k, text in tokens.items() if text in dropped.split())
+            for kind, name in named.items()
+            if (dropped := language.optional.get(name))
+        }
+        self.rules = Rules(language, rewrites, optional)
+        self.keywords = _CONSTANTS | {
+            text.encode() for kind, text in tokens.items() if grammar.node_kind_is_visible(kind)
+        }
+        self.structural = language.compounds | language.clauses | language.blocks
+        self.definitions = language.functions | language.classes
+        self.not_simple = self.structural | self.definitions | language.wrappers
+
+    def parse(self, source: bytes, old: Tree | None = None) -> Tree:
+        parser: Parser | None = getattr(self._local, "parser", None)
+        if parser is None:
+            parser = self._local.parser = Parser(self._grammar)
+        return parser.parse(source, old) if old else parser.parse(source)
+
+
+def _rewrites(language: Language) -> dict[str, Rewrite]:
+    general: list[tuple[frozenset[str], Rewrite]] = [
+        (language.comments | language.ignored, Writer.skip),
+        (language.verbatim, Writer.verbatim),
+        (language.literals, Writer.literal),
+        (language.imports, Writer.listing),
+        (language.functions, Writer.function),
+    ]
+    return {kind: rewrite for names, rewrite in general for kind in names} | {**language.rewrites}
+
+
+@cache
+def load(name: str) -> Grammar:
+    return Grammar(import_module(f"reef_lsp.syntax.languages.{name}").LANGUAGE)

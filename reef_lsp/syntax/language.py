@@ -1,0 +1,77 @@
+"""What Reef must be told about a language. Kinds are the grammar's names for its nodes."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from tree_sitter import Node
+
+if TYPE_CHECKING:
+    from reef_lsp.syntax.tokens import Writer
+
+# Writes a node in its normal form, and returns how many items that made: as a rule, one.
+Rewrite = Callable[["Writer", Node], int]
+Kinds = frozenset[str]
+
+
+def kinds(names: str) -> Kinds:
+    return frozenset(names.split())
+
+
+def each(names: str, value: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), value)
+
+
+class Definition(NamedTuple):
+    body: Node | None  # without one, the node is a simple statement
+    name: Node | None  # left out of the header
+    parameters: Node | None
+    path: tuple[Node, ...]  # what it adds to the qualified name
+
+
+def by_fields(node: Node) -> Definition:
+    name = node.child_by_field_name("name")
+    body, parameters = node.child_by_field_name("body"), node.child_by_field_name("parameters")
+    return Definition(body, name, parameters, (name,) if name else ())
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    grammar: Callable[[], object]
+
+    # Structure.
+    blocks: Kinds  # their children are statements
+    functions: Kinds
+    classes: Kinds  # and whatever else has a name and holds definitions
+    compounds: Kinds  # a header, and blocks or the fields body, consequence and alternative
+    clauses: Kinds = frozenset()  # compounds that are a branch of another
+    openers: Mapping[str, str] = field(default_factory=dict)  # compound: its statements follow this
+    wrappers: Kinds = frozenset()  # they lend their tokens to a compound or definition inside
+    sequences: Kinds = frozenset()  # they only group statements within a block
+    decorators: Kinds = frozenset()
+    punctuation: Kinds = frozenset({"{", "}", ";"})  # means nothing between statements
+    definition: Callable[[Node], Definition] = by_fields
+    docstring: Callable[[Node], tuple[int, int] | None] | None = None  # a first statement's text
+
+    # Normal form. Whatever is not named here is digested as it stands.
+    comments: Kinds = frozenset({"comment"})
+    comment_start: re.Pattern[bytes] = re.compile(rb"/[/*]")
+    ignored: Kinds = frozenset()
+    optional: Mapping[str, str] = field(default_factory=dict)  # kind: tokens that add nothing to it
+    verbatim: Kinds = frozenset()  # white space in them counts
+    rewrites: Mapping[str, Rewrite] = field(default_factory=dict)
+    literals: Kinds = frozenset()  # their entries are elements, if there are many
+    imports: Kinds = frozenset()  # their entries always are
+
+    # Names.
+    bindings: Mapping[str, str] = field(default_factory=dict)  # kind: the field it binds, "" if all
+    calls: Mapping[str, str] = field(default_factory=dict)  # kind: the field that ends the callee
+    strings: Kinds = frozenset()
+    member: bytes = b"."  # the name after this token is not a variable
+
+    # Code that does not parse.
+    lex: Rewrite | None = None  # set where valid code, through macros, often does not
+    filler: bytes = b""  # stands in for a line that was set aside, if indentation places it
+    unfinished: Callable[[Node, bytes], list[int]] | None = None  # errors that the grammar accepts
+    can_parse: Callable[[bytes], bool] | None = None  # guards against faults of the grammar

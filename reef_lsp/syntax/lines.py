@@ -1,0 +1,184 @@
+"""Anchors by normalised lines, for text that has no syntax tree."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from reef_lsp.model.anchor import Anchor, Reviewed, Site
+from reef_lsp.model.report import Span
+from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
+from reef_lsp.tree.text import Text
+
+if TYPE_CHECKING:
+    from reef_lsp.syntax.document import Document
+
+# A backslash at the end continues a line, so a Dockerfile's RUN is reviewed as a whole.
+_LINE = re.compile(rb"^([ \t]*+)(\S(?:[^\n]*\\\n)*+[^\n]*)", re.MULTILINE)
+_SPACE = re.compile(rb"(?:\s|\\\n)+")
+_QUOTE = re.compile(rb"[\"'`]")
+_TOKEN = re.compile(rb"[\w\x80-\xff]+|\\(?!\n)|[^\s\\]")
+_QUOTED = re.compile(rb"""("(?:[^"\\]|\\.)*+"|'[^'\\]*+'|`[^`\\]*+`)""", re.DOTALL)
+
+
+def normalise(line: bytes) -> bytes:
+    """Runs of white space become one space, unless they may be quoted."""
+    line, pieces, position = line.strip(), [], 0
+    while quote := _QUOTE.search(line, position):
+        # Dialects differ on escapes, so in doubt the rest of the line is kept as it is.
+        quoted = _QUOTED.match(line, quote.start())
+        end = quoted.end() if quoted else len(line)
+        pieces += [_SPACE.sub(b" ", line[position : quote.start()]), line[quote.start() : end]]
+        position = end
+    return b"".join([*pieces, _SPACE.sub(b" ", line[position:])])
+
+
+@dataclass(slots=True)
+class _Line:
+    start: int
+    end: int
+    digest: bytes
+    depth: int  # how many less indented lines enclose it
+    outer: bytes  # their digest
+    before: bytes  # the nearest earlier line that differs
+
+
+class LineDocument:
+    def __init__(self, text: Text, *, unparsed: bool = False) -> None:
+        self.text = text
+        self.has_errors = False
+        self._unparsed = unparsed
+        self._token_cache: dict[int, list[tuple[int, int]]] = {}
+
+    def site(self, span: Span | None) -> Site:
+        if span is None or is_whole_file(span):
+            whole = 1, len(self.text.lines)
+            return Site(self._anchor(Reviewed.FILE, WHOLE_FILE, 0, WHOLE_FILE), whole, whole)
+        start, end = self._bytes(span)
+        covered = self._covered(start, end)
+        if not covered:
+            blank = digest(b"line", ()).decode()
+            return Site(self._anchor(Reviewed.LINES, blank, 0, blank), (1, 1), (1, 1))
+        first = covered[0]
+        code = first.digest
+        if len(covered) > 1:
+            nested = (b"%d %s" % (line.depth - first.depth, line.digest) for line in covered)
+            code = digest(b"lines", nested)
+        token = bisect_right(self._tokens(first), start, key=lambda token: token[1])
+        anchor = self._anchor(Reviewed.LINES, code.decode(), token, first.digest.decode(), first)
+        lines = self.text.position_at(first.start)[0], self.text.position_at(covered[-1].end)[0]
+        return Site(anchor, lines, lines)
+
+    def has_symbol(self, symbol: str) -> bool:
+        # A file that is too large or too deep to parse may hold any definition.
+        return not symbol or self._unparsed
+
+    def look_alikes(self, statements: Collection[str]) -> list[Anchor]:
+        found = [self.site(None).anchor] if WHOLE_FILE in statements else []
+        for statement, twins in self._by_digest.items():
+            if statement in statements:
+                found += [
+                    self._anchor(Reviewed.LINES, statement, 0, statement, line, (rank, len(twins)))
+                    for rank, line in enumerate(twins)
+                ]
+        return found
+
+    def relocate(self, earlier: "Document", span: Span) -> list[Span]:
+        if is_whole_file(span):
+            return [span]
+        old = earlier if isinstance(earlier, LineDocument) else LineDocument(earlier.text)
+        start, end = old._bytes(span)
+        covered = old._covered(start, end)
+        if not covered:
+            return []
+        found = []
+        for line in self._by_digest.get(covered[0].digest.decode(), ()):
+            index = bisect_left(self._lines, line.start, key=lambda other: other.start)
+            last = self._lines[min(index + len(covered), len(self._lines)) - 1]
+            new_start = self._carry(old, covered[0], line, start, is_end=False)
+            new_end = self._carry(old, covered[-1], last, end, is_end=True)
+            new_end = max(new_start, new_end) if end > start else new_start
+            found.append(Span(*self.text.position_at(new_start), *self.text.position_at(new_end)))
+        return found
+
+    def comments(self) -> list[Span]:
+        return []
+
+    def _carry(
+        self, old: "LineDocument", was: _Line, now: _Line, byte: int, *, is_end: bool
+    ) -> int:
+        """The place in the line `now` that matches `byte` in the line `was`."""
+        before, after = old._tokens(was), self._tokens(now)
+        if was.digest != now.digest or len(before) != len(after) or not before:
+            return now.end if is_end else now.start
+        if is_end:
+            index = max(bisect_left(before, (byte,)) - 1, 0)
+        else:
+            index = min(bisect_right(before, byte, key=lambda token: token[1]), len(before) - 1)
+        return min(after[index][0] + max(byte - before[index][0], 0), after[index][1])
+
+    def _bytes(self, span: Span) -> tuple[int, int]:
+        start = self.text.byte_at(span.line, span.column)
+        return start, max(start, self.text.byte_at(span.end_line, span.end_column))
+
+    def _covered(self, start: int, end: int) -> list[_Line]:
+        """The lines in a range. A blank line counts as the next one, or at the end the last."""
+        lines = self._lines
+        first = min(bisect_left(lines, start, key=lambda line: line.end), len(lines) - 1)
+        return lines[first : max(first + 1, bisect_left(lines, end, key=lambda line: line.start))]
+
+    def _tokens(self, line: _Line) -> list[tuple[int, int]]:
+        if line.start not in self._token_cache:
+            matches = _TOKEN.finditer(self.text.utf8, line.start, line.end)
+            self._token_cache[line.start] = [match.span() for match in matches]
+        return self._token_cache[line.start]
+
+    def _anchor(
+        self,
+        reviewed: Reviewed,
+        code: str,
+        token: int,
+        statement: str,
+        line: _Line | None = None,
+        rank: tuple[int, int] = (0, 1),
+    ) -> Anchor:
+        whole, siblings = self._clues
+        block = clue(digest(b"block", (line.outer, line.before))) if line else NO_BLOCK
+        context = whole.decode()
+        return Anchor(
+            reviewed, code, token, statement, context, "", "", clue(whole), siblings, block, rank
+        )
+
+    @cached_property
+    def _clues(self) -> tuple[bytes, str]:
+        whole = digest(b"lines", (b"%d %s" % (line.depth, line.digest) for line in self._lines))
+        return whole, sketch(line.digest for line in self._lines)
+
+    @cached_property
+    def _by_digest(self) -> dict[str, list[_Line]]:
+        groups = defaultdict(list)
+        for line in self._lines:
+            groups[line.digest.decode()].append(line)
+        return groups
+
+    @cached_property
+    def _lines(self) -> list[_Line]:
+        return list(_read(self.text.utf8))
+
+
+def _read(source: bytes) -> Iterator[_Line]:
+    enclosing: list[tuple[int, bytes, bytes]] = []  # indentation, line, the lines around it
+    previous = before = b""
+    for match in _LINE.finditer(source.replace(b"\f", b" ").replace(b"\v", b" ")):
+        indent = len(match[1].expandtabs())
+        while enclosing and enclosing[-1][0] >= indent:
+            enclosing.pop()
+        outer = digest(b"outer", enclosing[-1][1:]) if enclosing else b""
+        own = digest(b"line", (normalise(source[match.start(2) : match.end()]),))
+        if own != previous:
+            previous, before = own, previous
+        yield _Line(match.start(2), match.end(), own, len(enclosing), outer, before)
+        enclosing.append((indent, own, outer))

@@ -1,0 +1,264 @@
+"""Anchors for a file that has a grammar."""
+
+import re
+import threading
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from reef_lsp.model.anchor import Anchor, Reviewed, Site
+from reef_lsp.model.report import Span
+from reef_lsp.syntax.bindings import headers
+from reef_lsp.syntax.comments import find_comments, paragraphs, read_remark
+from reef_lsp.syntax.context import Contexts
+from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
+from reef_lsp.syntax.document import Document
+from reef_lsp.syntax.flagged import Flagged, flag, innermost, reviewed_code, snap
+from reef_lsp.syntax.grammar import Grammar, load
+from reef_lsp.syntax.lines import LineDocument
+from reef_lsp.syntax.naming import Names
+from reef_lsp.syntax.outline import Outline
+from reef_lsp.syntax.relocation import Index, carry
+from reef_lsp.syntax.repair import parse
+from reef_lsp.syntax.units import END, Scope, ScopeKind, Unit
+from reef_lsp.tree.text import Text
+
+MAX_BYTES = 1_000_000  # a larger file is anchored by lines
+_FEW_STATEMENTS = 3
+
+
+def open_parsed(language: str, text: Text) -> Document:
+    grammar = load(language)
+    can_parse = grammar.language.can_parse
+    if len(text.utf8) > MAX_BYTES or (can_parse and not can_parse(text.utf8)):
+        return LineDocument(text, unparsed=True)
+    return ParsedDocument(grammar, text)
+
+
+class _Clues(NamedTuple):
+    symbol: str
+    owner: str
+    body: str
+    siblings: str
+    lines: tuple[int, int] | None  # of the outermost function
+
+
+class ParsedDocument:
+    def __init__(self, grammar: Grammar, text: Text) -> None:
+        self.text = text
+        self._parse = parse(grammar, text.utf8)
+        self.has_errors = self._parse.has_errors
+        self._outline = Outline(grammar, self._parse)
+        self._file = self._outline.file
+        self._contexts = Contexts(self._outline)
+        self._names = Names()
+        self._by_lines = LineDocument(text)
+        self._line_ends = [match.start() for match in re.finditer(b"\n", text.utf8)]
+        self._lock = threading.Lock()  # everything below is filled on demand
+        self._clues: dict[Scope, _Clues] = {}
+        self._paragraphs: list[list[Node]] | None = None
+        self._remarks: dict[int, Unit] = {}
+        self._index: Index | None = None
+
+    def site(self, span: Span | None) -> Site:
+        with self._lock:
+            if span is None or is_whole_file(span):
+                return Site(self._file_anchor(), whole := (1, len(self.text.lines)), whole)
+            flagged = self._flagged(span)
+            if flagged is None:
+                return self._by_lines.site(span)
+            unit = flagged.unit
+            kind, code, token = reviewed_code(flagged, self._file)
+            if unit.kind is Reviewed.WORDS and flagged.end > unit.end:
+                code = self._with_later_remarks(code, unit.end, flagged.end)
+            spans = unit.spans
+            if flagged.element:
+                spans = spans[flagged.element[0].first : flagged.element[0].stop]
+            lines = self._lines(spans[0][0], max(spans[-1][1], flagged.end))
+            anchor = self._anchor(unit, kind, code, token)
+            return Site(anchor, lines, self._clues[unit.scope].lines or lines)
+
+    def has_symbol(self, symbol: str) -> bool:
+        with self._lock:
+            pending = [self._file]
+            while pending:
+                scope = pending.pop()
+                name = self._names.of(scope)[0]
+                if name == symbol:
+                    return True
+                if not name or symbol.startswith(name + "."):
+                    pending += scope.inner()
+            return self.has_errors and self._may_be_hidden(symbol)
+
+    def look_alikes(self, statements: Collection[str]) -> list[Anchor]:
+        with self._lock:
+            found = [self._file_anchor()] if WHOLE_FILE in statements else []
+            for statement, units in self._indexed().by_digest.items():
+                if statement in statements:
+                    found += self._ranked(units)
+            if self.has_errors:
+                found += self._by_lines.look_alikes(set(statements) - {WHOLE_FILE})
+            return found
+
+    def relocate(self, earlier: Document, span: Span) -> list[Span]:
+        if is_whole_file(span):
+            return [span]
+        flagged = None
+        if isinstance(earlier, ParsedDocument):
+            with earlier._lock:
+                flagged = earlier._flagged(span)
+        if flagged is None:
+            return self._by_lines.relocate(earlier, span)
+        start = earlier.text.byte_at(span.line, span.column)
+        end = max(start, earlier.text.byte_at(span.end_line, span.end_column))
+        with self._lock:
+            ranges = carry(
+                flagged, earlier.text.utf8, (start, end), self._indexed(), self.text.utf8
+            )
+        return [self._span(*found) for found in ranges]
+
+    def comments(self) -> list[Span]:
+        with self._lock:
+            source = self._parse.source
+            ranges = [comment.byte_range for run in self._comment_runs() for comment in run]
+        return [self._span(start, start + len(source[start:end].rstrip())) for start, end in ranges]
+
+    def _flagged(self, span: Span) -> Flagged | None:
+        """None if the span starts in code that does not parse, or in no code at all."""
+        text = self.text
+        start, end = (
+            text.byte_at(span.line, span.column),
+            text.byte_at(span.end_line, span.end_column),
+        )
+        byte = snap(text.utf8, start, end)
+        if any(low <= byte < high for low, high in self._parse.set_aside):
+            return None
+        unit = self._remark_at(byte) or innermost(self._file, byte)
+        if unit is None or unit.kind is Reviewed.LINES:
+            return None
+        flagged = flag(unit, byte, max(end, byte + 1))
+        # Between a header's tokens and its statements there are only brackets, or a heredoc.
+        is_astray = flagged.first == flagged.stop and self._is_ignored(byte)
+        return None if is_astray or flagged.unit.kind is Reviewed.LINES else flagged
+
+    def _is_ignored(self, byte: int) -> bool:
+        ignored = self._outline.language.ignored
+        node = self._file.node.descendant_for_byte_range(byte, byte + 1)
+        while node and node.type not in ignored:
+            node = node.parent
+        return node is not None
+
+    def _anchor(
+        self, unit: Unit, kind: Reviewed, code: bytes, token: int, rank: tuple[int, int] = (0, 1)
+    ) -> Anchor:
+        symbol, owner, body, siblings, _ = self._clues_of(unit.scope)
+        block = NO_BLOCK
+        if not unit.defines and (unit.parent or unit.before):
+            block = clue(digest(b"block", [unit.before, *headers(unit)]))
+        statement, context = unit.digest.decode(), self._contexts.of(unit)
+        return Anchor(
+            kind,
+            code.decode(),
+            token,
+            statement,
+            context,
+            symbol,
+            owner,
+            body,
+            siblings,
+            block,
+            rank,
+        )
+
+    def _file_anchor(self) -> Anchor:
+        clues, context = self._clues_of(self._file), self._file.body().decode()
+        return Anchor(Reviewed.FILE, WHOLE_FILE, 0, WHOLE_FILE, context, *clues[:4], NO_BLOCK)
+
+    def _ranked(self, units: list[Unit]) -> list[Anchor]:
+        symbols = [self._names.of(unit.scope)[0] for unit in units]
+        counts, seen = Counter(symbols), Counter[str]()
+        anchors = []
+        for unit, symbol in zip(units, symbols, strict=True):
+            rank = seen[symbol], counts[symbol]
+            anchors.append(self._anchor(unit, unit.kind, unit.digest, 0, rank))
+            seen[symbol] += 1
+        return anchors
+
+    def _clues_of(self, scope: Scope) -> _Clues:
+        if scope not in self._clues:
+            units = [unit for unit in scope.all_units() if unit.kind is not Reviewed.LINES]
+            if scope.kind is ScopeKind.FILE:  # its functions come and go
+                others = [unit for unit in units if not unit.defines]
+                units = others if len(others) >= _FEW_STATEMENTS else units
+            lines = None
+            for outer in scope.outward():
+                if outer.kind is ScopeKind.FUNCTION and outer.holder:
+                    lines = self._lines(outer.holder.start, outer.holder.end)
+            siblings = sketch(unit.digest for unit in units)
+            self._clues[scope] = _Clues(*self._names.of(scope), clue(scope.body()), siblings, lines)
+        return self._clues[scope]
+
+    def _indexed(self) -> Index:
+        if self._index is None:
+            units = [unit for unit in self._file.deep_units() if unit.kind is not Reviewed.LINES]
+            units += [self._remark(index) for index in range(len(self._comment_runs()))]
+            self._index = Index(units)
+        return self._index
+
+    def _may_be_hidden(self, symbol: str) -> bool:
+        """Whether errors may have cost a definition its name, or put it in the wrong scope."""
+        names = re.findall(r"[^\W\d]\w*", re.sub(r"\(#\w+\)|#\w+|\(anonymous\)", "", symbol))
+        return all(re.search(rf"\b{re.escape(name)}\b", self.text.content) for name in names)
+
+    def _comment_runs(self) -> list[list[Node]]:
+        if self._paragraphs is None:
+            source, fillers = self._parse.source, {start for start, _ in self._parse.set_aside}
+            found = find_comments(self._file.node, source, self._outline.language)
+            real = [comment for comment in found if comment.start_byte not in fillers]
+            self._paragraphs = list(paragraphs(real, source))
+        return self._paragraphs
+
+    def _remark_at(self, byte: int) -> Unit | None:
+        runs = self._comment_runs()
+        index = bisect_right(runs, byte, key=lambda run: run[0].start_byte) - 1
+        return self._remark(index) if index >= 0 and byte < runs[index][-1].end_byte else None
+
+    def _remark(self, index: int) -> Unit:
+        if index not in self._remarks:
+            node, end, words, spans = read_remark(self._comment_runs()[index], self._parse.source)
+            scope, parent = self._surroundings(node.start_byte)
+            unit = self._remarks[index] = Unit(Reviewed.WORDS, scope, node, words, spans)
+            unit.end, unit.parent = end, parent
+            siblings = parent.children if parent else scope.units()
+            if count := bisect_right(siblings, unit.start, key=END):
+                unit.before = siblings[count - 1].digest
+        return self._remarks[index]
+
+    def _surroundings(self, byte: int) -> tuple[Scope, Unit | None]:
+        """The scope of a comment, and the unit in that scope which it lies in."""
+        around = innermost(self._file, byte)
+        if around is None:
+            return self._file, None
+        for function in around.functions:
+            if function.start <= byte < function.end:
+                return function, None
+        return around.scope, None if around.defines else around
+
+    def _with_later_remarks(self, code: bytes, start: int, end: int) -> bytes:
+        later = []
+        runs = self._comment_runs()
+        for index in range(bisect_right(runs, start, key=lambda run: run[-1].end_byte), len(runs)):
+            if runs[index][0].start_byte >= end:
+                break
+            later.append(self._remark(index).digest)
+        return digest(b"flagged", [code, *later]) if later else code
+
+    def _lines(self, start: int, end: int) -> tuple[int, int]:
+        ends = self._line_ends
+        return bisect_right(ends, start - 1) + 1, bisect_right(ends, max(start, end - 1) - 1) + 1
+
+    def _span(self, start: int, end: int) -> Span:
+        return Span(*self.text.position_at(start), *self.text.position_at(end))

@@ -1,0 +1,227 @@
+"""The normal form of a piece of syntax tree.
+
+It is the tree in postfix order: the tokens, and after each node of several items a mark that says
+how many. So the shape counts, while the grammar's names for its nodes do not.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from reef_lsp.syntax.digests import MARK
+from reef_lsp.syntax.language import Language, Rewrite
+
+MAX_DEPTH = 160  # deeper syntax is digested as raw text; this bounds every recursion over a tree
+LONG_LITERAL = 8
+
+# Tokens that stand for what is left out. Like marks they cannot occur in source text.
+ELIDED = b"\xfdbody"
+NAME = b"\xfdname"
+
+_ARITY = [MARK + b"%d" % count for count in range(32)]
+_NOTHING: frozenset[int] = frozenset()
+
+
+class Rules(NamedTuple):
+    language: Language
+    rewrites: Mapping[int, Rewrite]
+    optional: Mapping[int, frozenset[int]]
+
+
+@dataclass(slots=True)
+class Entry:
+    """An element: where it lies among the tokens and among the parts."""
+
+    first: int
+    stop: int
+    parts: slice
+    listings: list["Listing"]
+
+
+@dataclass(slots=True)
+class Listing:
+    """The entries of one literal, import or parameter list."""
+
+    entries: list[Entry] = field(default_factory=list)
+    start: int = 0  # among the parts
+    stop: int = 0
+    introduction: bytes = b""  # its digest, once known
+
+
+class Writer:
+    """Collects the normal form of one statement or header."""
+
+    def __init__(self, source: bytes, rules: Rules, depth: int) -> None:
+        self.source = source
+        self.rules = rules
+        self.depth = depth  # of the statement in its file
+        self.path: list[Node] = []  # the nodes being written, outermost first
+        self.parts: list[bytes] = []  # tokens and marks
+        self.spans: list[tuple[int, int]] = []  # in bytes, one for each token
+        self.listings: list[Listing] = []
+        self.functions: list[tuple[Node, Node, int]] = []  # each elided one, its body, its depth
+        self.has_error = False
+
+    def text(self, node: Node) -> bytes:
+        return self.source[node.start_byte : node.end_byte]
+
+    def token(self, text: bytes, span: tuple[int, int]) -> int:
+        self.parts.append(text)
+        self.spans.append(span)
+        return 1
+
+    def mark(self, name: bytes) -> int:
+        """Something that counts but has no place, since the source may or may not spell it."""
+        self.parts.append(MARK + name)
+        return 1
+
+    def close(self, count: int) -> int:
+        """Makes one item of the last `count`."""
+        if count > 1:
+            self.parts.append(_ARITY[count] if count < len(_ARITY) else MARK + b"%d" % count)
+        return 1 if count else 0
+
+    def write(self, node: Node) -> int:
+        if len(self.path) + self.depth > MAX_DEPTH:
+            return self.raw(node)
+        rewrite = self.rules.rewrites.get(node.kind_id)
+        return rewrite(self, node) if rewrite else self.plain(node)
+
+    def write_all(self, parent: Node, children: Iterable[Node]) -> int:
+        self.path.append(parent)
+        count = 0
+        for child in children:
+            count += self.write(child)
+        self.path.pop()
+        return count
+
+    def plain(self, node: Node) -> int:
+        """A node as the grammar gives it. Most of the time of a run is spent in this loop."""
+        children, path = node.children, self.path
+        if not children or len(path) + self.depth > MAX_DEPTH:
+            return self.raw(node)
+        source, parts, spans = self.source, self.parts, self.spans
+        _, rewrites, optional = self.rules
+        dropped = optional.get(node.kind_id, _NOTHING)
+        position, stop = node.byte_range
+        count = 0
+        path.append(node)
+        for child in children:
+            start, end = span = child.byte_range
+            if start > position and not source[position:start].isspace():
+                count += self._gap(position, start)
+            position = end
+            kind = child.kind_id
+            if kind in rewrites:
+                count += rewrites[kind](self, child)
+            elif child.child_count:
+                count += self.plain(child)
+            elif start < end and kind not in dropped:
+                parts.append(source[start:end])
+                spans.append(span)
+                count += 1
+        path.pop()
+        if stop > position:
+            count += self._gap(position, stop)
+        return 1 if count == 1 else self.close(count)
+
+    def children(self, node: Node) -> Iterator[Node]:
+        """The children that count. Text that lies between them is written on the way."""
+        language, _, optional = self.rules
+        dropped = optional.get(node.kind_id, _NOTHING)
+        position, stop = node.byte_range
+        for child in node.children:
+            start, end = child.byte_range
+            if start > position and not self.source[position:start].isspace():
+                self._gap(position, start)
+            position = end
+            if child.kind_id not in dropped and child.type not in language.comments:
+                yield child
+        if stop > position:
+            self._gap(position, stop)
+
+    def named(self, node: Node) -> list[Node]:
+        comments = self.rules.language.comments
+        return [child for child in node.named_children if child.type not in comments]
+
+    def skip(self, _node: Node) -> int:
+        return 0
+
+    def raw(self, node: Node) -> int:
+        start, end = span = node.byte_range
+        return self.token(self.source[start:end], span) if start < end else 0
+
+    def error(self, node: Node) -> int:
+        self.has_error = True
+        return self.raw(node)
+
+    def verbatim(self, node: Node) -> int:
+        """A string that may have code in it: all between its children counts."""
+        position, stop = node.byte_range
+        count = 0
+        for child in node.children:
+            start, end = child.byte_range
+            if start > position:
+                count += self.token(self.source[position:start], (position, start))
+            position = end
+            is_text = not child.child_count
+            count += self.raw(child) if is_text else self.write_all(node, (child,))
+        if stop > position:
+            count += self.token(self.source[position:stop], (position, stop))
+        return self.close(count)
+
+    def function(self, node: Node) -> int:
+        """A function within a statement. A body that is one expression stays in it."""
+        language = self.rules.language
+        body = language.definition(node).body
+        if body is None or body.type not in language.blocks:
+            return self.plain(node)
+        count = 0
+        for child in self.children(node):
+            if child == body:
+                self.functions.append((node, body, self.depth + len(self.path) + 2))
+                count += self.token(ELIDED, body.byte_range)
+            else:
+                count += self.write_all(node, (child,))
+        return self.close(count)
+
+    def literal(self, node: Node) -> int:
+        if node.named_child_count > LONG_LITERAL and len(self.named(node)) > LONG_LITERAL:
+            return self.listing(node)
+        return self.plain(node)
+
+    def listing(self, node: Node, introduction: bytes = b"") -> int:
+        """A node whose named children are elements."""
+        named = self.named(node)
+        if not named:
+            return self.plain(node)
+        children = list(self.children(node))
+        first, stop = children.index(named[0]), children.index(named[-1]) + 1
+        count = self.write_all(node, children[:first])
+        count += self.entries(node, children[first:stop], introduction)
+        return self.close(count + self.write_all(node, children[stop:]))
+
+    def entries(self, parent: Node, nodes: Iterable[Node], introduction: bytes = b"") -> int:
+        """Elements, as one item, so that what surrounds them does not show their number."""
+        listing, outer = Listing(start=len(self.parts), introduction=introduction), self.listings
+        count = 0
+        self.path.append(parent)
+        for node in nodes:
+            first, start, self.listings = len(self.spans), len(self.parts), []
+            count += self.write(node)
+            if node.is_named and len(self.spans) > first:
+                parts = slice(start, len(self.parts))
+                listing.entries.append(Entry(first, len(self.spans), parts, self.listings))
+        self.path.pop()
+        self.mark(b"entries %d" % count)
+        listing.stop, self.listings = len(self.parts), outer
+        if listing.entries:
+            outer.append(listing)
+        return 1
+
+    def _gap(self, start: int, end: int) -> int:
+        """Grammars hide some tokens, which then show only as text between nodes."""
+        text = self.source[start:end].replace(b"\\\n", b"").strip()
+        return self.token(text, (start, end)) if text else 0
