@@ -1,5 +1,6 @@
 """Bytes to a typed log, or an error that gives the place."""
 
+import codecs
 import contextlib
 import re
 from itertools import accumulate
@@ -12,8 +13,10 @@ from reef_lsp.model.errors import ReefError
 
 MAX_DEPTH = 200
 
+_PIECE = 1 << 16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_QUOTING_ESCAPE = re.compile(rb'\\[\\"]')
 _STRING = re.compile(rb'"[^"]*"?')
 _SUSPECT_ESCAPE = re.compile(rb"\\u(?:[dD][89a-fA-F]|0000)")
 # An escaped backslash and a surrogate pair are matched too, so that neither is taken apart.
@@ -25,7 +28,7 @@ _REMEDY = "Check that it is a whole SARIF 2.1.0 log, with no other output mixed 
 
 
 def parse(data: bytes, name: str) -> Log:
-    if not data.isascii() or b"\0" in data[:4]:
+    if not _is_plain_utf8(data):
         data = decode(data).encode("utf-8", "replace")
     if not data or data.isspace():
         raise ReefError(f"{name} is empty", "The tool that should have written it may have failed.")
@@ -47,9 +50,22 @@ def parse(data: bytes, name: str) -> Log:
     return log
 
 
+def _is_plain_utf8(data: bytes) -> bool:
+    """Checked piece by piece: as one string, a log with an emoji takes four times its size."""
+    if data.startswith(codecs.BOM_UTF8) or b"\0" in data[:4]:
+        return False
+    pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
+    try:
+        for _ in codecs.iterdecode(pieces, "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _is_too_deep(data: bytes) -> bool:
     """Works on whole buffers: a loop over the bytes would take longer than decoding them."""
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    unescaped = _QUOTING_ESCAPE.sub(b"", data)
     structure = unescaped.translate(_BRACKETS_AS_STEPS, _NOT_STRUCTURE).replace(b'""', b"")
     steps = _STRING.sub(b"", structure)
     if b"\x01" * (MAX_DEPTH + 1) in steps:

@@ -1,12 +1,14 @@
 """What each producer does that the standard leaves open, or says otherwise."""
 
 import re
+from collections.abc import Callable
 from enum import Enum, auto
 
 from msgspec import Struct, structs
 
-from reef_lsp.analyzers.sarif.schema import Run
-from reef_lsp.tree.text import Unit
+from reef_lsp.analyzers.sarif import repairs
+from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Run
+from reef_lsp.tree.text import Text, Unit
 
 
 class Snippets(Enum):
@@ -26,16 +28,16 @@ class Producer(Struct, frozen=True):
     code_prefix: str = ""  # goes before a rule id that is only a number
     unchecked_codes: frozenset[str] = frozenset()  # results that say "this file was not analyzed"
     file_in_notification: re.Pattern[str] | None = None  # where they have no location
+    repair: Callable[[PhysicalLocation, str, Text], PhysicalLocation] | None = None
 
 
 _PRODUCERS = {
-    "bandit": Producer(Unit.BYTES, snippets=Snippets.WHOLE_LINES),
+    "bandit": Producer(Unit.BYTES, snippets=Snippets.WHOLE_LINES, repair=repairs.bandit),
     "biome": Producer(
         Unit.CODE_POINTS,
         counts_bom=True,
         unchecked_codes=frozenset({"parse", "fs/io", "internalError/io", "internalError/panic"}),
     ),
-    "clang-tidy": Producer(unchecked_codes=frozenset({"clang-diagnostic-error"})),
     "clippy": Producer(Unit.CODE_POINTS),
     "eslint": Producer(unicode_line_ends=True, unchecked_codes=frozenset({"ESL0999"})),
     "gitleaks": Producer(Unit.BYTES, snippets=Snippets.FRAGMENT),
@@ -49,7 +51,9 @@ _PRODUCERS = {
         unchecked_codes=frozenset({"OXL0001"}),
     ),
     "ruff": Producer(
-        Unit.CODE_POINTS, unchecked_codes=frozenset({"invalid-syntax", "E902", "E999"})
+        Unit.CODE_POINTS,
+        unchecked_codes=frozenset({"invalid-syntax", "E902", "E999"}),
+        repair=repairs.ruff,
     ),
     "semgrep": Producer(
         Unit.BYTES,

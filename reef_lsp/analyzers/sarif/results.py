@@ -74,8 +74,11 @@ class Reporter:
         span, tie = None, Tie.UNKNOWN
         fixes: tuple[Fix, ...] = ()
         if placer:
-            span, tie = placer.place(location)
-            if result.fixes and tie in (Tie.CURRENT, Tie.UNKNOWN):
+            repair = self._producer.repair
+            repaired = repair(location, subject.path, placer.ruler.text) if repair else location
+            span, tie = placer.place(repaired)
+            # A fix is measured like its result, so it is wrong wherever that needed repair.
+            if result.fixes and repaired == location and tie in (Tie.CURRENT, Tie.UNKNOWN):
                 offered = (self._fix(fix, subject, placer.ruler) for fix in result.fixes)
                 fixes = tuple(filter(None, offered))
         elif subject.kind is not SubjectKind.PROJECT:

@@ -46,7 +46,7 @@ def with_base(location: ArtifactLocation, bases: Mapping[str, ArtifactLocation])
     """The URI with the bases that the log defines put before it. It may still be relative."""
     uri, base_id = location.uri or "", location.uri_base_id
     seen = set()
-    while base_id in bases and base_id not in seen and not _is_absolute(uri):
+    while base_id and base_id in bases and base_id not in seen and not _is_absolute(uri):
         seen.add(base_id)
         base = bases[base_id]
         if base.uri:
