@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 import tree_sitter
-from tree_sitter import Parser, Tree
+from tree_sitter import Node, Parser, Tree
 
 from reef_lsp.syntax.language import Language, Rewrite
 from reef_lsp.syntax.tokens import Rules, Writer
@@ -27,6 +27,7 @@ class Grammar:
         by_name = _rewrites(language)
         rewrites = {kind: by_name[name] for kind, name in named.items() if name in by_name}
         rewrites |= {kind: Writer.skip for kind, name in tokens.items() if name in ("\n", "")}
+        rewrites |= {kind: _directive for kind, name in tokens.items() if _is_directive(name)}
         rewrites[_ERROR] = Writer.error
         optional = {
             kind: frozenset(k for k, text in tokens.items() if text in dropped.split())
@@ -38,6 +39,7 @@ class Grammar:
             text.encode() for kind, text in tokens.items() if grammar.node_kind_is_visible(kind)
         }
         self.structural = language.compounds | language.clauses | language.blocks
+        self.no_statement = language.comments | language.ignored | {"empty_statement"}
         self.definitions = language.functions | language.classes
         self.not_simple = self.structural | self.definitions | language.wrappers
 
@@ -46,6 +48,15 @@ class Grammar:
         if parser is None:
             parser = self._local.parser = Parser(self._grammar)
         return parser.parse(source, old) if old else parser.parse(source)
+
+
+def _is_directive(token: str) -> bool:
+    return token.startswith("#") and token[1:].isalpha()
+
+
+def _directive(writer: Writer, node: Node) -> int:
+    """Formatters indent C's directives after the `#`."""
+    return writer.token(node.type.encode(), node.byte_range)
 
 
 def _rewrites(language: Language) -> dict[str, Rewrite]:

@@ -80,7 +80,7 @@ def _call_label(scope: Scope, holder: Unit) -> str:
 
 def _parent(node: Node) -> Node | None:
     parent = node.parent
-    while parent and parent.type in ("parenthesized_expression", "expression_list"):
+    while parent and parent.type in ("parenthesized_expression", "expression_list", "lambda"):
         parent = parent.parent
     return parent
 

@@ -115,7 +115,7 @@ class Outline:
                 pending += reversed(node.children)
             elif kind == "ERROR":
                 found += self._salvage(node)
-            elif kind not in language.comments and kind not in language.ignored:
+            elif kind not in self.grammar.no_statement:
                 found.append((node, []))
         return found
 
@@ -177,11 +177,7 @@ class Outline:
         is_definition = core.type in self.grammar.definitions
         definition = self.language.definition(core) if is_definition else None
         header = _Header(self.writer(depth), core, definition)
-        if core == node and core.type in self.language.blocks:
-            header.writer.token(b"{", (core.start_byte, core.start_byte + 1))
-            header.nested.append(core)
-        else:
-            self._take_apart(header, node)
+        self._take_apart(header, node)
         if definition and definition.body:
             return self._definition(header, node, definition.body, scope, depth)
         if not header.writer.spans:
@@ -257,19 +253,23 @@ class Outline:
 
     def _sort_compound(self, header: _Header) -> None:
         language, node = self.language, header.core
+        if node.type in language.blocks:
+            header.writer.token(b"{", (node.start_byte, node.start_byte + 1))
+            header.nested.append(node)
+            return
         opener, opened = language.openers.get(node.type), False
-        bodies = [] if opener else [node.child_by_field_name(name) for name in _BODY_FIELDS]
+        bodies = [] if opener else list(filter(None, map(node.child_by_field_name, _BODY_FIELDS)))
         for child in header.writer.children(node):
             kind = child.type
+            if not child.is_named:
+                is_nested = opened and kind == "&"
+            elif opened or kind in language.clauses:
+                is_nested = True
+            else:
+                is_nested = child in bodies if bodies or opener else kind in language.blocks
             if header.otherwise or (kind == "else" and header.nested and not child.is_named):
                 header.otherwise.append(child)
-            elif child.is_named and (
-                opened
-                or kind in language.clauses
-                or (not opener and (kind in language.blocks or child in bodies))
-            ):
-                header.nested.append(child)
-            elif opened and kind == "&":
+            elif is_nested:
                 header.nested.append(child)
             else:
                 self._write(header.writer, child)

@@ -4,7 +4,19 @@ import re
 
 # Module: the endings or whole names of its files, and the programs that a shebang may name.
 _TABLE = {
+    "bash": (".sh .bash .bashrc .bash_profile", "bash sh dash"),
+    "c": (".c", ""),
+    "cpp": (".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp", ""),
+    "csharp": (".cs", ""),
+    "go": (".go", ""),
+    "java": (".java", ""),
+    "javascript": (".js .jsx .mjs .cjs", "node"),
+    "php": (".php .phtml", "php"),
     "python": (".py .pyi .pyw", "python pypy"),
+    "ruby": (".rb .rake .gemspec Gemfile Rakefile", "ruby"),
+    "rust": (".rs", ""),
+    "tsx": (".tsx", ""),
+    "typescript": (".ts .mts .cts", ""),
 }
 
 _BY_NAME = {name: module for module, (names, _) in _TABLE.items() for name in names.split()}

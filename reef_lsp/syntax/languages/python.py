@@ -49,7 +49,7 @@ def _parentheses(writer: Writer, node: Node) -> int:
 
 
 def _is_misread_without(writer: Writer, inner: Node) -> bool:
-    """Where the grammar's precedence is wrong, the shape alone would not tell two meanings apart."""
+    """Where the grammar's precedence is wrong, the shape would not tell two meanings apart."""
     outer = next((n for n in reversed(writer.path) if n.type != "parenthesized_expression"), None)
     if outer is None:
         return False

@@ -1,0 +1,120 @@
+"""C. No preprocessor runs, so valid code often parses only in part."""
+
+import re
+
+import tree_sitter_c
+from tree_sitter import Node
+
+from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds
+from reef_lsp.syntax.languages.common import lower_case, parentheses, rewrite_all
+from reef_lsp.syntax.tokens import Writer
+
+_LEXEME = re.compile(
+    rb"""(?P<blank> /\*.*?\*/ | //[^\n]* | \\\n )
+    | (?P<raw> (?:u8|[uUL])?R"(?P<fence>[^(\s]{0,16})\(.*?\)(?P=fence)" )
+    | (?P<prefix> u8|[uUL] )? "(?P<string> (?:[^"\\\n]|\\.)*+ )"
+    | '(?:[^'\\\n]|\\.)*+'
+    | \.?\d(?:[eEpP][-+]|[\w.]|'\w)* | [\w$\x80-\xff]+
+    | \+\+ | -- | -> | && | \|\| | <<=? | :: | \#\# | [-+*/%&|^<>=!]= | \S""",
+    re.VERBOSE | re.DOTALL,
+)
+_OPEN_ESCAPE = re.compile(rb"\\(?:x[0-9a-fA-F]*|[0-7]{1,2})$")
+_NAME_HOLDERS = kinds("qualified_identifier nested_namespace_specifier")
+
+
+def lex(writer: Writer, node: Node) -> int:
+    """Plain tokens, with adjacent strings joined, since clang-format splits long ones."""
+    count = 0
+    for match in _LEXEME.finditer(writer.source, node.start_byte, node.end_byte):
+        if match["blank"]:
+            continue
+        if match["string"] is None:
+            count += writer.token(match[0], match.span())
+            continue
+        opening, last = b'"' + (match["prefix"] or b"") + b'"', writer.parts[-1] if count else b""
+        if last.startswith(opening) and not _OPEN_ESCAPE.search(last[-12:]):
+            writer.parts[-1] += match["string"]
+            writer.spans[-1] = writer.spans[-1][0], match.end()
+        else:
+            count += writer.token(opening + match["string"], match.span())
+    return count
+
+
+def _lexed(writer: Writer, node: Node) -> int:
+    return writer.close(lex(writer, node))
+
+
+def _definition(node: Node) -> Definition:
+    body, name, parameters, _ = by_fields(node)
+    declarator = node.child_by_field_name("declarator")
+    while declarator:
+        parameters = declarator.child_by_field_name("parameters") or parameters
+        if not declarator.type.endswith("declarator"):
+            name = declarator
+            break
+        inner = declarator.child_by_field_name("declarator")
+        is_open = inner is None and not declarator.type.startswith("abstract")
+        declarator = next(iter(declarator.named_children), None) if is_open else inner
+    path = _qualified(name) if name else []
+    if not path and body and node.parent and node.parent.type == "type_definition":
+        return Definition(
+            body, None, None, (*node.parent.children_by_field_name("declarator")[:1],)
+        )
+    return Definition(body, path[-1] if path else None, parameters, tuple(path))
+
+
+def _qualified(name: Node) -> list[Node]:
+    path, pending = [], [name]
+    while pending:
+        node = pending.pop()
+        if node.type in _NAME_HOLDERS:
+            pending += reversed(node.named_children)
+        elif node.type == "template_type" and pending:
+            path.append(node.named_children[0])
+        elif node.type != "comment":
+            path.append(node)
+    return path
+
+
+_BRANCHES = "preproc_else preproc_elif preproc_elifdef"
+_WHOLE = "init_declarator assignment_expression return_statement condition_clause"
+
+LANGUAGE = Language(
+    grammar=tree_sitter_c.language,
+    blocks=kinds("compound_statement field_declaration_list declaration_list"),
+    functions=kinds("function_definition"),
+    classes=kinds("struct_specifier union_specifier"),
+    compounds=kinds(
+        """if_statement for_statement while_statement do_statement switch_statement case_statement
+        preproc_if preproc_ifdef linkage_specification"""
+    ),
+    clauses=kinds(f"else_clause {_BRANCHES}"),
+    openers={
+        **each("preproc_if preproc_elif", "\n"),
+        **each("preproc_ifdef preproc_elifdef", "identifier"),
+        "preproc_else": "#else",
+        "case_statement": ":",
+        "else_clause": "else",
+    },
+    wrappers=kinds("declaration type_definition field_declaration labeled_statement"),
+    decorators=kinds("attribute_declaration"),
+    definition=_definition,
+    optional={
+        **each("initializer_list enumerator_list parameter_list", ","),
+        **each("preproc_if preproc_ifdef", "#endif"),
+    },
+    rewrites={
+        **rewrite_all("preproc_arg preproc_directive string_literal concatenated_string", _lexed),
+        **rewrite_all("char_literal raw_string_literal", Writer.raw),
+        "number_literal": lower_case,
+        # Not in arguments, nor around a name: either may belong to a macro.
+        "parenthesized_expression": parentheses(_WHOLE, "number_literal", never="identifier"),
+    },
+    literals=kinds("initializer_list enumerator_list"),
+    bindings={
+        "init_declarator": "declarator",
+        **each("preproc_def preproc_function_def", "name"),
+        "assignment_expression": "left",
+    },
+    lex=lex,
+)

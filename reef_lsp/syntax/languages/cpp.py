@@ -1,0 +1,22 @@
+"""C++, and headers of C, since a name that ends in `.h` does not tell the two apart."""
+
+from dataclasses import replace
+
+import tree_sitter_cpp
+
+from reef_lsp.syntax.language import kinds
+from reef_lsp.syntax.languages.c import LANGUAGE as C
+
+LANGUAGE = replace(
+    C,
+    grammar=tree_sitter_cpp.language,
+    functions=C.functions | {"lambda_expression"},
+    classes=C.classes | kinds("class_specifier namespace_definition"),
+    compounds=C.compounds | kinds("for_range_loop try_statement"),
+    clauses=C.clauses | {"catch_clause"},
+    wrappers=C.wrappers | kinds("template_declaration friend_declaration"),
+    punctuation=C.punctuation | {":"},
+    bindings={**C.bindings, "field_declaration": "declarator", "using_declaration": ""},
+    calls={"call_expression": "function"},
+    strings=kinds("string_literal concatenated_string raw_string_literal"),
+)
