@@ -1,0 +1,71 @@
+"""What the engine needs from an analyzer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from reef_lsp.model.run import RunResult
+from reef_lsp.settings.schema import AnalyzerSettings
+from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.tree.text import Text
+
+
+class Setup(Struct, frozen=True):
+    name: str
+    snapshot: Snapshot
+    settings: AnalyzerSettings
+    trusted: bool
+    # Where the project's environments are. It is the snapshot's root, unless that is a copy.
+    tools_root: Path
+    # Report what suppression comments hide, too. Only for analyzers with `sees_past_comments`.
+    ignore_comments: bool = False
+
+
+class Analyzer(ABC):
+    """An analyzer as it stands for one snapshot. Only `run` and `run_buffer` start a process."""
+
+    takes_buffers: ClassVar[bool] = False
+    sees_past_comments: ClassVar[bool] = False
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.name = setup.name
+        self.snapshot = setup.snapshot
+
+    @abstractmethod
+    def detected(self) -> str | None:
+        """Why the project seems to use it (`found mypy.ini`), or None if it does not."""
+
+    @abstractmethod
+    def claims(self, path: str) -> bool:
+        """Might it analyze this file? A run must give an outcome for each one that it is asked."""
+
+    @abstractmethod
+    def key(self, path: str, dependencies: Sequence[str]) -> str:
+        """A digest of every input to a file's result but the file itself. Never raises.
+
+        `dependencies` is what the last run noted for the file. Any change makes the result stale.
+        """
+
+    @abstractmethod
+    def run(self, paths: Sequence[str]) -> RunResult:
+        """Analyze at least `paths`. Raises ReefError if the output cannot be relied on."""
+
+    def run_buffer(self, path: str, text: Text) -> RunResult:
+        """Analyze unsaved text. Only called if `takes_buffers`."""
+        raise NotImplementedError
+
+    def is_configuration(self, path: str) -> bool:
+        return False
+
+    @property
+    def runs_project_code(self) -> bool:
+        return True
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Is Reef's own copy running because the project's is not trusted?"""
+        return False

@@ -1,0 +1,1 @@
+"""ruff: the analyzer that comes with Reef."""

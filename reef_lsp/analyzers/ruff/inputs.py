@@ -1,0 +1,125 @@
+"""What a ruff result depends on, beside the file itself."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from reef_lsp.tree import disk
+from reef_lsp.tree.snapshot import Snapshot
+
+CONFIG_NAMES = ("pyproject.toml", "ruff.toml", ".ruff.toml")
+IGNORE_FILES = "<ignore files>"  # the dependency of a file that ruff left out
+
+_EXTEND = re.compile(rb"""\bextend["']?\s*=\s*["']([^"'\n]+)["']""")
+_WIDENS = re.compile(rb"""\b(?:include|extension)["']?\s*=|\.extension\]|--extension""")
+_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))", re.M)
+
+
+def imported_modules(data: bytes) -> tuple[str, ...]:
+    """Import sorting asks, of each of these, whether the project has such a module."""
+    names = {
+        name.split()[0]
+        for origin, plain in _IMPORT.findall(data.removeprefix(b"\xef\xbb\xbf"))
+        for name in (origin or plain).split(b",")
+        if name.strip() and not name.startswith(b".")
+    }
+    return tuple(sorted(name.decode() for name in names))
+
+
+class Inputs:
+    def __init__(self, snapshot: Snapshot, args: Sequence[str]) -> None:
+        self._snapshot = snapshot
+        self._args = args
+        self._folders: dict[str, tuple[str, ...]] = {}
+
+    def of(self, path: str, dependencies: Sequence[str]) -> object:
+        if IGNORE_FILES in dependencies:
+            present = self._ignore_files
+        else:
+            present = [name for name in dependencies if name in self._modules]
+        executable = os.access(f"{self._snapshot.root}/{path}", os.X_OK)
+        return self._of_folder(path.rpartition("/")[0]), present, executable
+
+    @cached_property
+    def may_include_any_file(self) -> bool:
+        """Does some configuration add to the kinds of file that ruff reads?"""
+        files = [*self._outer_files, *(self._snapshot.file(path) for path in self._own_files)]
+        texts = [data for _, data in self._with_extended(files) if data]
+        return any(_WIDENS.search(text) for text in [*texts, " ".join(self._args).encode()])
+
+    def _of_folder(self, folder: str) -> tuple[str, ...]:
+        """The configuration and the packages on the way from the root to a folder."""
+        if folder not in self._folders:
+            prefix = f"{folder}/" if folder else ""
+            # Ruff obeys a configuration file even if git ignores it.
+            files = [self._snapshot.file(prefix + name) for name in CONFIG_NAMES]
+            files = [file for file in files if os.path.exists(file)]
+            here = self._digests(files if folder else [*self._outer_files, *files])
+            if f"{prefix}__init__.py" in self._snapshot:
+                here.append(prefix)
+            above = self._of_folder(folder.rpartition("/")[0]) if folder else ()
+            self._folders[folder] = (*above, *here)
+        return self._folders[folder]
+
+    def _digests(self, files: Sequence[Path]) -> list[str]:
+        return [
+            disk.digest_of(os.fsencode(file) + b"\0" + data)
+            for file, data in self._with_extended(files)
+            if data is not None
+        ]
+
+    def _with_extended(self, files: Sequence[Path]) -> Iterator[tuple[Path, bytes | None]]:
+        pending, seen = list(files), set()
+        while pending:
+            file = pending.pop()
+            if (real := os.path.realpath(file)) in seen:
+                continue
+            seen.add(real)
+            try:
+                data = disk.read(file)
+            except OSError:
+                yield file, None
+                continue
+            yield file, data
+            for target in _EXTEND.findall(data.replace(b"\0", b"")):
+                pending.append(file.parent / _expanded(os.fsdecode(target)))
+
+    @cached_property
+    def _own_files(self) -> list[str]:
+        return [p for p in self._snapshot.paths if p.rpartition("/")[2] in CONFIG_NAMES]
+
+    @cached_property
+    def _outer_files(self) -> list[Path]:
+        root = self._snapshot.root
+        user = Path(os.environ.get("XDG_CONFIG_HOME") or _expanded("~/.config"), "ruff")
+        named = [a.removeprefix("--config=") for a in self._args if a.endswith(".toml")]
+        return [
+            *(folder / name for folder in (*root.parents, user) for name in CONFIG_NAMES),
+            *(root / _expanded(name) for name in named),
+        ]
+
+    @cached_property
+    def _ignore_files(self) -> list[str]:
+        paths = [p for p in self._snapshot.paths if p.endswith((".gitignore", ".ignore"))]
+        return self._digests([self._snapshot.file(path) for path in [*paths, ".git/info/exclude"]])
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        """Every dotted name that a file or folder would have, from any source root."""
+        modules: set[str] = set()
+        seen: set[str] = set()
+        for path in self._snapshot.paths:
+            stem, _, ending = path.rpartition(".")
+            name = stem if ending in ("py", "pyi") else path.rpartition("/")[0]
+            while name and name not in seen:
+                seen.add(name)
+                parts = name.split("/")
+                modules.update(".".join(parts[start:]) for start in range(len(parts)))
+                name = name.rpartition("/")[0]
+        return modules
+
+
+def _expanded(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))

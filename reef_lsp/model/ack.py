@@ -1,0 +1,103 @@
+"""Acks, and what becomes of them."""
+
+from datetime import date
+from enum import StrEnum
+
+from msgspec import Struct
+
+from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.run import Channel
+
+
+class Scope(StrEnum):
+    STATEMENT = "statement"
+    FUNCTION = "function"
+
+
+class AckKind(StrEnum):
+    REVIEW = "review"
+    BASELINE = "baseline"
+    INLINE = "inline"  # an imported log carries an accepted suppression
+
+
+class AckState(StrEnum):
+    HOLDING = "holding"
+    LAPSED = "lapsed"
+    EXPIRED = "expired"
+    UNUSED = "unused"
+    UNCHECKED = "unchecked"
+    INVALID = "invalid"
+    PROPOSED = "proposed"
+
+
+class Cause(StrEnum):
+    """Why an ack no longer covers its place."""
+
+    CODE_CHANGED = "code changed"
+    CONTEXT_CHANGED = "surrounding code changed"
+    FINDING_CHANGED = "finding changed"  # same code and analyzer, but another token or name
+    MEASURE_GREW = "measure grew"
+    ANALYZER_CHANGED = "analyzer changed"
+    AMBIGUOUS = "ambiguous"  # it cannot be told apart from identical code
+    EXPIRED = "expired"
+
+
+class LookAlikes(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What else stood in the project when an ack was made, so that none of it inherits the ack."""
+
+    elsewhere: tuple[int, ...] = ()  # sets of clues, as bits, that fitted another scope too
+    twins: tuple[int, ...] = ()  # sets of clues that fitted an identical finding in its own scope
+    twin_blocks: tuple[str, ...] = ()  # where the nearest of those twins stood
+    neighbours: tuple[str, ...] = ()  # other findings of the rule in its scope
+    namesake: bool = False  # another file had its base name and its symbol
+
+
+class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: str
+    kind: AckKind
+    channel: Channel  # where the finding came from; the ack holds in every channel of the source
+    code: str
+    path: str
+    scope: Scope
+    anchor: Anchor
+    look_alikes: LookAlikes
+    reason: str
+    by: str
+    at: str
+    expires: date | None = None  # the last day on which it holds, in UTC
+    analyzer_version: str = ""
+    signature: str | None = None
+    adopted: bool = False  # made from a suppression comment, not by a review in Reef
+    proposed_by: str | None = None
+    replaces: str | None = None  # the ack that this one renews or re-anchors
+
+    @property
+    def source(self) -> str:
+        return self.channel.source
+
+
+class Lapse(Struct, frozen=True, gc=False):
+    ack: Ack
+    cause: Cause
+
+    @property
+    def summary(self) -> str:
+        if self.cause is Cause.EXPIRED:
+            return f"Ack {self.ack.id} expired on {self.ack.expires}"
+        return f"Ack {self.ack.id} lapsed ({self.cause})"
+
+
+class InvalidAck(Struct, frozen=True):
+    """An ack file or baseline line that holds nothing, and why."""
+
+    file: str
+    problem: str
+    ack: Ack | None = None  # it could be read, but the policy refuses it
+
+
+class AckStatus(Struct, frozen=True, gc=False):
+    ack: Ack
+    state: AckState
+    cause: Cause | None = None
+    finding_ids: tuple[str, ...] = ()  # that it holds, or used to cover, or is proposed for
+    signed: bool = False  # by an allowed signer, and verified

@@ -1,0 +1,91 @@
+"""Findings: as they are remembered, and as they stand against the tree now."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from reef_lsp.model.ack import Ack, Lapse
+from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.report import Report
+from reef_lsp.model.run import Channel
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    SUPPRESSED = "suppressed"
+    STALE = "stale"
+    RESOLVED = "resolved"
+
+
+class Freshness(StrEnum):
+    LIVE = "live"
+    FRESH = "fresh_indexed"
+    STALE = "stale"
+    CONTRADICTED = "contradicted"
+    HISTORICAL = "historical"
+    UNKNOWN = "unknown"
+
+
+class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A report, anchored in one version of its file."""
+
+    report: Report
+    anchor: Anchor
+    match_id: str
+    snippet: str = ""
+    digest: str = ""  # of the version of the file that the span refers to
+    key: str = ""  # digest of the run's other inputs
+    version: str = ""  # of the analyzer
+
+
+class Remembered(Struct, frozen=True, gc=False):
+    id: str
+    sighting: Sighting
+    created_at: str
+    last_seen_at: str
+    resolved_at: str | None = None
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """A remembered finding, followed to where its code is now."""
+
+    id: str
+    channel: Channel
+    report: Report
+    anchor: Anchor
+    match_id: str
+    snippet: str
+    analyzer_version: str
+    created_at: str
+    last_seen_at: str
+    freshness: Freshness
+    status: Status
+    ack: Ack | None = None
+    lapse: Lapse | None = None
+
+    @property
+    def source(self) -> str:
+        return self.channel.source
+
+    @property
+    def line(self) -> int:
+        return self.report.span.line if self.report.span else 1
+
+    @property
+    def column(self) -> int:
+        return self.report.span.column if self.report.span else 1
+
+    @property
+    def code_changed(self) -> bool:
+        """Has the flagged code changed since it was reported? Then there is nothing to ack."""
+        return not self.anchor.code
+
+    @property
+    def is_unresolved(self) -> bool:
+        """Does it ask for attention? A historical one does not: nothing checks its file now."""
+        wanted = self.status is Status.OPEN or self.status is Status.STALE
+        return wanted and self.freshness is not Freshness.HISTORICAL
+
+    @property
+    def place(self) -> str:
+        return f"{self.report.path}:{self.line}" if self.report.span else self.report.path

@@ -1,0 +1,53 @@
+"""How current a source's results are."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from reef_lsp.model.run import Channel, FileOutcome
+
+
+class SourceState(StrEnum):
+    FRESH = "fresh"
+    STALE = "stale"
+    FAILED = "failed"
+    UNTRUSTED = "untrusted"
+    UNVERIFIED = "unverified"  # imported, and cannot be re-run
+    NEVER_RUN = "never_run"
+
+
+class SourceStatus(Struct, frozen=True):
+    channel: Channel
+    state: SourceState
+    detail: str
+    remedy: str = ""
+    version: str = ""
+    last_run_at: str | None = None
+    checked_files: int = 0  # that a current run covers
+    stand_in: bool = False  # the bundled analyzer runs in place of the project's untrusted one
+
+    @property
+    def name(self) -> str:
+        return self.channel.source
+
+    @property
+    def is_current(self) -> bool:
+        return self.state in (SourceState.FRESH, SourceState.UNVERIFIED)
+
+
+class Coverage(Struct, frozen=True, gc=False):
+    """The last run's word on one file, and the inputs that it rests on."""
+
+    digest: str
+    key: str
+    result: FileOutcome
+    run: int = 0
+
+
+class LastRun(Struct, frozen=True):
+    number: int  # its place on the chain
+    at: str
+    version: str
+    failure: str | None = None
+    remedy: str = ""
+    reach: tuple[str, ...] = (".",)  # the folders and files that imports have covered

@@ -1,0 +1,79 @@
+"""Read the settings, and turn each mistake in them into a message."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import msgspec
+
+from reef_lsp.model.decoding import decode
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.schema import AckSettings, AnalyzerSettings, Policy, Settings
+
+SETTINGS_FILE = ".reef/config.toml"
+_MAX_BYTES = 1024 * 1024
+
+
+def load(root: Path) -> Settings:
+    file = root / SETTINGS_FILE
+    try:
+        if not file.is_file():
+            file.lstat()
+            raise ReefError(f"{SETTINGS_FILE} is not a readable file")
+        if file.stat().st_size > _MAX_BYTES:
+            raise ReefError(f"{SETTINGS_FILE} is larger than the limit of 1 MB")
+        return parse(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings()
+    except OSError as error:
+        raise ReefError(f"cannot read {SETTINGS_FILE}: {error.strerror}") from error
+
+
+def parse(data: bytes, name: str = SETTINGS_FILE) -> Settings:
+    import tomllib  # slow to import, and many projects have no settings
+
+    try:
+        table = tomllib.loads(re.sub(r"\r+\n?", "\n", decode(data)))
+    except (ValueError, RecursionError) as error:
+        raise ReefError(f"{name} is not valid TOML: {error}", "Correct the file.") from error
+    _checked(table | {"analyzers": {}}, Settings, name, "", ("acks", "policy"))
+    _checked(table.get("acks", {}), AckSettings, name, "acks.")
+    _checked(table.get("policy", {}), Policy, name, "policy.")
+    analyzers = table.get("analyzers", {})
+    if not isinstance(analyzers, dict):
+        raise ReefError(f"{name}: `analyzers` must be a table, as in [analyzers.ruff]")
+    for key, section in analyzers.items():
+        _checked(section, AnalyzerSettings, name, f"analyzers.{key}.")
+    settings = msgspec.convert(table, Settings)
+    for rule in settings.acks.renamed:
+        if ":" not in rule:
+            raise ReefError(
+                f"{name}: `acks.renamed` does not say which source has the rule {rule!r}",
+                f'Write it as "SOURCE:{rule}".',
+            )
+    return settings
+
+
+def nearest(word: str, known: Collection[str]) -> str:
+    """A remedy for a name that is not among the known ones."""
+    import difflib
+
+    close = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(sorted(known))}."
+
+
+def _checked(
+    table: object, kind: type[msgspec.Struct], name: str, prefix: str, skip: Collection[str] = ()
+) -> None:
+    if not isinstance(table, Mapping):
+        raise ReefError(f"{name}: `{prefix[:-1]}` must be a table, as in [{prefix[:-1]}]")
+    known = [field.encode_name for field in msgspec.structs.fields(kind)]
+    for key, value in table.items():
+        if key not in known:
+            raise ReefError(f"{name}: unknown key `{prefix}{key}`", nearest(key, known))
+        if key not in skip:
+            try:
+                msgspec.convert({key: value}, kind)
+            except msgspec.ValidationError as error:
+                cause = str(error).partition(" - at ")[0]
+                raise ReefError(f"{name}: bad value for `{prefix}{key}`: {cause}") from error

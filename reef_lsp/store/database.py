@@ -1,0 +1,142 @@
+"""Open the SQLite file safely, and share it between threads and processes."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import peewee
+
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.home import unusable_home
+from reef_lsp.store import schema
+
+_BUSY_SECONDS = 120
+_SIDE_FILES = ("", "-wal", "-shm", "-journal")
+
+
+class DamagedStore(ReefError):
+    """The file has been moved aside, so the same work can be tried again on an empty store."""
+
+
+class Database:
+    """Each thread gets a connection of its own, so a reader never waits for a writer."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.notices: list[str] = []
+        self._db = self._connect()
+        try:
+            self._prepare()
+        except DamagedStore as damage:
+            self.notices.append(damage.cause)
+
+    def rows(self, query: Any) -> list[Any]:
+        """Plain tuples: building models would take six times as long."""
+        with self._guarded():
+            return list(self._db.execute(query).fetchall())
+
+    def stream(self, query: Any) -> Iterator[Any]:
+        with self._guarded():
+            yield from self._db.execute(query)
+
+    def execute(self, query: Any) -> None:
+        with self._guarded():
+            self._db.execute(query)
+
+    def replace_all(self, table: type[peewee.Model], rows: Iterable[Sequence[object]]) -> None:
+        """Write rows that hold every column in order. `insert_many` is seven times slower."""
+        columns = table._meta.sorted_fields
+        query = table.replace(dict.fromkeys(columns)).bind(self._db)
+        with self._guarded():
+            self._db.cursor().executemany(query.sql()[0], rows)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._guarded(), self._db.atomic("IMMEDIATE"):
+            yield
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """Queries inside see one state of the store."""
+        with self._guarded(), self._db.atomic():
+            yield
+
+    @contextlib.contextmanager
+    def without_waiting(self) -> Iterator[None]:
+        with self._guarded():
+            self._db.pragma("busy_timeout", 0)
+            try:
+                yield
+            finally:
+                self._db.pragma("busy_timeout", _BUSY_SECONDS * 1000)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def damage(self, cause: object) -> Exception:
+        """What to raise for a row that cannot be read."""
+        if self._db.in_transaction():
+            return sqlite3.DatabaseError(f"malformed row: {cause}")
+        return self._set_aside(cause)
+
+    def _connect(self) -> peewee.SqliteDatabase:
+        pragmas = {"synchronous": "normal"}
+        return peewee.SqliteDatabase(str(self.file), timeout=_BUSY_SECONDS, pragmas=pragmas)
+
+    def _set_aside(self, cause: object) -> DamagedStore:
+        aside = f"{self.file}.damaged-{time.time_ns()}"
+        with contextlib.suppress(peewee.PeeweeException):
+            self._db.connection().close()
+        self._db = self._connect()
+        for ending in _SIDE_FILES:
+            with contextlib.suppress(FileNotFoundError):
+                os.rename(f"{self.file}{ending}", f"{aside}{ending}")
+        self._prepare()
+        return DamagedStore(
+            f"the store was damaged ({cause}), and has been moved to {aside}",
+            "Run `reef check` to fill the new one. Your acks are in the project, and not affected.",
+        )
+
+    def _prepare(self) -> None:
+        try:
+            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise unusable_home(self.file.parent, error.strerror) from error
+        with self._guarded():
+            if self._version() == schema.current_version():
+                return
+            self._use_wal()
+            with self._db.atomic("IMMEDIATE"):
+                schema.upgrade(self._db, self._version())
+
+    def _version(self) -> int:
+        version = int(self._db.pragma("user_version"))
+        if version > schema.current_version():
+            raise ReefError(
+                f"{self.file} was written by a newer Reef (store version {version})",
+                "Upgrade Reef, or set REEF_HOME to another folder. The store was left as it is.",
+            )
+        return version
+
+    def _use_wal(self) -> None:
+        # SQLite does not wait for the lock that this needs. Without WAL the store still works.
+        for _ in range(50):
+            with contextlib.suppress(peewee.OperationalError):
+                self._db.pragma("journal_mode", "wal")
+                return
+            time.sleep(0.01)
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
+            if self._db.in_transaction():
+                raise  # the outermost guard deals with it, after the rollback
+            if any(sign in str(error) for sign in ("malformed", "not a database", "no such table")):
+                raise self._set_aside(error) from error
+            raise unusable_home(self.file.parent, error) from error

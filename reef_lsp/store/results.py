@@ -1,0 +1,144 @@
+"""What each channel last said about each file."""
+
+import zlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import msgspec
+from peewee import chunked
+
+from reef_lsp.model.finding import Remembered, Sighting
+from reef_lsp.model.run import Channel
+from reef_lsp.model.source import Coverage, LastRun
+from reef_lsp.store.database import Database
+from reef_lsp.store.schema import ChannelRow, CoverageRow, FindingRow, TextRow
+
+_AT_ONCE = 500  # SQLite limits the variables in one statement
+_encode = msgspec.json.encode
+
+
+class Results:
+    """Call the methods that write inside `Store.writing()`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def last_runs(self) -> dict[Channel, LastRun | None]:
+        """None for a source that was forgotten."""
+        row = ChannelRow
+        rows = self._database.rows(row.select(row.source, row.imported, row.category, row.last_run))
+        runs = self._decoded((r[3] or b"null" for r in rows), LastRun | None)
+        return {Channel(r[0], bool(r[1]), r[2]): run for r, run in zip(rows, runs, strict=True)}
+
+    def coverage(self, channel: Channel) -> dict[str, Coverage]:
+        query = CoverageRow.select(CoverageRow.path, CoverageRow.body)
+        rows = self._database.rows(query.where(CoverageRow.channel == self._id(channel)))
+        bodies = self._decoded((body for _, body in rows), Coverage)
+        return {path: body for (path, _), body in zip(rows, bodies, strict=True)}
+
+    def unresolved(
+        self, channel: Channel, paths: Collection[str] | None = None
+    ) -> list[Remembered]:
+        condition = FindingRow.resolved_at.is_null()
+        return self._findings(channel, condition, FindingRow.path, paths)
+
+    def unresolved_paths(self, channel: Channel) -> list[str]:
+        query = FindingRow.select(FindingRow.path).distinct()
+        mine = (FindingRow.channel == self._id(channel)) & FindingRow.resolved_at.is_null()
+        return [path for (path,) in self._database.rows(query.where(mine))]
+
+    def resolved(self, channel: Channel, code: Collection[str] | None = None) -> list[Remembered]:
+        """All of them, or those whose reviewed code has one of the given digests."""
+        condition = FindingRow.resolved_at > ""
+        ids = None
+        if code is not None:
+            query = FindingRow.select(FindingRow.id, FindingRow.code_digest)
+            mine = (FindingRow.channel == self._id(channel)) & condition
+            ids = [id_ for id_, digest in self._database.rows(query.where(mine)) if digest in code]
+        return self._findings(channel, condition, FindingRow.id, ids)
+
+    def existing_ids(self, ids: Collection[str]) -> set[str]:
+        query = FindingRow.select(FindingRow.id)
+        batches = (query.where(FindingRow.id.in_(some)) for some in chunked(ids, _AT_ONCE))
+        return {id_ for batch in batches for (id_,) in self._database.rows(batch)}
+
+    def text(self, digest: str) -> bytes | None:
+        query = TextRow.select(TextRow.deflated).where(TextRow.digest == digest)
+        for (deflated,) in self._database.rows(query):
+            try:
+                return zlib.decompress(deflated)
+            except (zlib.error, TypeError):
+                return None
+        return None
+
+    def set_last_run(self, channel: Channel, run: LastRun | None) -> None:
+        row = ChannelRow
+        key = {
+            row.source: channel.source,
+            row.imported: channel.imported,
+            row.category: channel.category,
+        }
+        self._database.execute(row.insert(key).on_conflict_ignore())
+        update = row.update(last_run=run and _encode(run))
+        self._database.execute(update.where(row.id == self._id(channel)))
+
+    def set_coverage(
+        self, channel: Channel, files: Mapping[str, Coverage], gone: Collection[str]
+    ) -> None:
+        number = self._id(channel)
+        self._database.replace_all(CoverageRow, ((number, p, _encode(c)) for p, c in files.items()))
+        for some in chunked(gone, _AT_ONCE):
+            mine = (CoverageRow.channel == number) & CoverageRow.path.in_(some)
+            self._database.execute(CoverageRow.delete().where(mine))
+
+    def set_findings(self, channel: Channel, findings: Iterable[Remembered]) -> None:
+        number = self._id(channel)
+        rows = (
+            (
+                *(f.id, number, f.sighting.report.path, f.sighting.digest, f.sighting.anchor.code),
+                *(f.created_at, f.last_seen_at, f.resolved_at, _encode(f.sighting)),
+            )
+            for f in findings
+        )
+        self._database.replace_all(FindingRow, rows)
+
+    def keep_texts(self, deflated: Mapping[str, bytes]) -> None:
+        """Add texts by digest, and drop those that no unresolved finding needs."""
+        self._database.replace_all(TextRow, deflated.items())
+        needed = FindingRow.select(FindingRow.digest).where(FindingRow.resolved_at.is_null())
+        self._database.execute(TextRow.delete().where(TextRow.digest.not_in(needed)))
+
+    def _findings(
+        self, channel: Channel, condition: Any, column: Any, values: Collection[str] | None
+    ) -> list[Remembered]:
+        row = FindingRow
+        query = row.select(row.id, row.sighting, row.created_at, row.last_seen_at, row.resolved_at)
+        query = query.where((row.channel == self._id(channel)) & condition)
+        batches = (
+            [query]
+            if values is None
+            else [query.where(column.in_(some)) for some in chunked(values, _AT_ONCE)]
+        )
+        rows = [found for batch in batches for found in self._database.rows(batch)]
+        sightings = self._decoded((found[1] for found in rows), Sighting)
+        return [Remembered(r[0], s, *r[2:]) for r, s in zip(rows, sightings, strict=True)]
+
+    def _id(self, channel: Channel) -> int:
+        row = ChannelRow
+        query = row.select(row.id).where(
+            row.source == channel.source,
+            row.imported == channel.imported,
+            row.category == channel.category,
+        )
+        return next((int(number) for (number,) in self._database.rows(query)), -1)
+
+    def _decoded(self, blobs: Iterable[bytes], kind: Any) -> list[Any]:
+        try:
+            return list(map(msgspec.json.Decoder(kind).decode, blobs))
+        except (msgspec.DecodeError, UnicodeError, TypeError) as error:
+            raise self._database.damage(error) from error
+
+
+def deflate(data: bytes) -> bytes:
+    """For `keep_texts`. It is apart so that no transaction has to wait for it."""
+    return zlib.compress(data, 1)
