@@ -11,8 +11,9 @@ from reef_lsp.syntax.language import Language
 _WORD = re.compile(rb"\S+")
 _OPENING = re.compile(rb"#+|//[/!]*|/\*[*!]*(?!/)|/\*|")
 _MARGIN = re.compile(rb"[ \t]*(?:\*+(?=\s|$))?")
+_LINE_MARGIN = re.compile(rb"[ \t]*//+")  # C#'s grammar makes one node of several lines
 # Such a line starts a new remark, even directly under another.
-_NEW_REMARK = re.compile(rb"\W*(?:TODO|FIXME|XXX|HACK|BUG|NOTE)\b|\W*$|#!")
+_NEW_REMARK = re.compile(rb"\W*(?:TODO|FIXME|XXX|HACK|BUG|NOTE)\b|[#/!\s]*$|#!")
 
 
 class Remark(NamedTuple):
@@ -65,7 +66,7 @@ def read_remark(run: list[Node], source: bytes) -> Remark:
             end -= 2
         position = start + len(opening)
         for index, line in enumerate(source[position:end].split(b"\n")):
-            margin = _MARGIN.match(line) if index and is_block else None
+            margin = (_MARGIN if is_block else _LINE_MARGIN).match(line) if index else None
             more = words(source, position + (margin.end() if margin else 0), position + len(line))
             found += more[0]
             spans += more[1]

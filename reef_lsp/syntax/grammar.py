@@ -43,11 +43,11 @@ class Grammar:
         self.definitions = language.functions | language.classes
         self.not_simple = self.structural | self.definitions | language.wrappers
 
-    def parse(self, source: bytes, old: Tree | None = None) -> Tree:
+    def parse(self, source: bytes) -> Tree:
         parser: Parser | None = getattr(self._local, "parser", None)
         if parser is None:
             parser = self._local.parser = Parser(self._grammar)
-        return parser.parse(source, old) if old else parser.parse(source)
+        return parser.parse(source)
 
 
 def _is_directive(token: str) -> bool:

@@ -74,4 +74,5 @@ class Language:
     lex: Rewrite | None = None  # set where valid code, through macros, often does not
     filler: bytes = b""  # stands in for a line that was set aside, if indentation places it
     unfinished: Callable[[Node, bytes], list[int]] | None = None  # errors that the grammar accepts
+    mend: Callable[[bytes], bytes] | None = None  # the text, as long, as the grammar can read it
     can_parse: Callable[[bytes], bool] | None = None  # guards against faults of the grammar

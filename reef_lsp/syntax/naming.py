@@ -47,7 +47,7 @@ def _labels(scope: Scope) -> list[str]:
     labels = []
     for node in scope.outline.language.definition(scope.node).path:
         writer = scope.outline.writer(scope.depth)
-        writer.write(node)
+        writer.write_all(scope.node, (node,))
         labels.append(_label([part for part in writer.parts if not part.startswith(MARK)]))
     if labels or scope.holder is None or scope.holder.defines is scope:
         return labels or [ANONYMOUS]

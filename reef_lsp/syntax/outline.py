@@ -201,7 +201,7 @@ class Outline:
         scope.holder = unit
         if header.definition and header.definition.name:
             writer = self.writer(depth)
-            writer.write(header.definition.name)
+            writer.write_all(header.core, (header.definition.name,))
             unit.name = digest(b"name", writer.parts)
         unit.decorators = [self._simple(piece, [], outer, depth + 1) for piece in header.decorators]
         for decorator in unit.decorators:

@@ -7,6 +7,7 @@ are found by trial and set aside: replaced by spaces, which keeps every position
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tree_sitter import Node, Tree
 
@@ -21,6 +22,8 @@ _INDENT = re.compile(rb"[ \t]*")
 _NEXT_LINE = re.compile(rb"\n([ \t]*)\S")
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`\n]*+`"""
 _NOT_CODE = re.compile(rb"\"\"\"|'''|" + _STRING + rb"|(?:^|\s)(?:#|//|/?\*(?:\s|\*|$)).*")
+_C_TEXT = re.compile(rb"/\*[\s\S]*?(?:\*/|\Z)|//.*|" + _STRING)
+_UNINDENTED = (b"namespace ", b"extern ")  # what these open is often not indented
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Parse:
 
 
 def parse(grammar: Grammar, source: bytes) -> Parse:
-    best = Parse(source, source, tree := grammar.parse(source), tree.root_node.has_error)
+    best = Parse(source, source, tree := _tree(grammar, source), tree.root_node.has_error)
     trials = min(_MAX_TRIALS, _TRIAL_BYTES // (len(source) + 1))
     damage = _damage(best.tree.root_node)
     while damage[0] and trials > 0:
@@ -66,12 +69,21 @@ def parse(grammar: Grammar, source: bytes) -> Parse:
     return best
 
 
+def _tree(grammar: Grammar, source: bytes) -> Tree:
+    """Only the parser sees mended text. Tokens are always read from the real one."""
+    tree, language = grammar.parse(source), grammar.language
+    is_doubtful = tree.root_node.has_error or language.lex
+    if language.mend and is_doubtful and (mended := language.mend(source)) != source:
+        return min(grammar.parse(mended), tree, key=lambda tree: _damage(tree.root_node))
+    return tree
+
+
 def _without(grammar: Grammar, parse: Parse, line: tuple[int, int]) -> Parse:
     start, end = line
     filler = grammar.language.filler.ljust(end - start)[: end - start]
     source = parse.source[:start] + filler + parse.source[end:]
     set_aside = tuple(sorted({*parse.set_aside, line}))
-    return Parse(parse.original, source, grammar.parse(source), True, set_aside)
+    return Parse(parse.original, source, _tree(grammar, source), True, set_aside)
 
 
 def _errors(root: Node) -> Iterator[Node]:
@@ -94,15 +106,28 @@ def _damage(root: Node) -> tuple[int, int]:
 
 def _suspects(grammar: Grammar, parse: Parse) -> list[tuple[int, int]]:
     """The lines that may be at fault, likeliest first."""
-    source, root = parse.source, parse.tree.root_node
+    source, root, language = parse.source, parse.tree.root_node, grammar.language
+    if language.lex and _is_balanced(source):
+        return []  # errors are normal here, and only brackets and quotes tell of typing
     faulty = [node for node in root.children if node.has_error] if not root.is_error else []
     start = source.rfind(b"\n", 0, faulty[0].start_byte if faulty else 0) + 1
-    places = list(_unbalanced(source, start))[:4]
-    if not grammar.language.lex:  # else errors are normal, and only brackets tell of typing
-        for error in list(_errors(root))[:3]:
+    places = list(islice(_unbalanced(source, start), 4))
+    if not language.lex:
+        for error in islice(_errors(root), 3):
             places += _around(error, source)
-    lines = dict.fromkeys(_line_at(source, place) for place in places)
-    return [line for line in lines if line[0] < line[1] and line not in parse.set_aside]
+    return [
+        line
+        for line in dict.fromkeys(_line_at(source, place) for place in places)
+        if line[0] < line[1] and line not in parse.set_aside
+        if (node := root.descendant_for_byte_range(line[0], line[0] + 1)) is None
+        or node.type not in language.comments
+    ]
+
+
+def _is_balanced(source: bytes) -> bool:
+    code = _C_TEXT.sub(b"", source)
+    pairs = all(code.count(pair[0]) == code.count(pair[1]) for pair in (b"()", b"[]", b"{}"))
+    return pairs and b'"' not in code
 
 
 def _around(error: Node, source: bytes) -> list[int]:
@@ -135,7 +160,7 @@ def _unbalanced(source: bytes, position: int) -> Iterator[int]:
                 quotes.append(position)
             for bracket in re.findall(rb"[][(){}]", code):
                 if bracket in b"([{":
-                    opened.append((indent, position))
+                    opened.append((-2 if code.startswith(_UNINDENTED) else indent, position))
                 elif opened and (opened[-1][0] <= indent or opened[-1][1] == position):
                     indent = min(indent, opened.pop()[0])
                 else:

@@ -38,14 +38,21 @@ def parentheses(whole: str, operands: str = "", never: str = "") -> Rewrite:
         if len(inner) != 1 or node.has_error or not writer.path or inner[0].type in kept:
             return writer.plain(node)
         parent = writer.path[-1]
-        is_doubled = inner[0].type == node.type
-        if is_doubled:
+        if inner[0].type == node.type:
             return writer.write(inner[0]) if _is_shallow(inner[0]) else writer.plain(node)
-        if parent.type in parents or _binds_tighter(inner[0], node, parent, tight):
+        if (
+            parent.type in parents
+            or _is_split_string(writer, inner[0])
+            or _binds_tighter(inner[0], node, parent, tight)
+        ):
             return writer.write_all(node, inner)
         return writer.plain(node)
 
     return rewrite
+
+
+def _is_split_string(writer: Writer, node: Node) -> bool:
+    return node.type == "binary_expression" and _plain_string(writer, node) is not None
 
 
 def _is_shallow(node: Node) -> bool:
@@ -92,18 +99,24 @@ def string_sum(writer: Writer, node: Node) -> int:
         first = left
     if not steps:
         return writer.plain(node)
-    writer.write_all(node, (first,))
-    previous = first
+    previous = _plain_string(writer, first)
+    _operand(writer, node, first, previous)
     for operator, right in reversed(steps):
         text = _plain_string(writer, right)
-        if text is not None and _plain_string(writer, previous) is not None:
+        if text is not None and previous is not None:
             index = len(writer.parts) - (1 if writer.parts[-1].startswith(b'"') else 2)
             writer.parts[index] += text
             writer.spans[-1] = writer.spans[-1][0], right.end_byte
         else:
-            writer.close(1 + writer.write_all(node, (operator, right)))
-        previous = right
+            writer.close(1 + writer.raw(operator) + _operand(writer, node, right, text))
+        previous = text
     return 1
+
+
+def _operand(writer: Writer, parent: Node, node: Node, text: bytes | None) -> int:
+    if text is None:
+        return writer.write_all(parent, (node,))
+    return writer.token(b'"' + text, node.byte_range)
 
 
 def string(writer: Writer, node: Node) -> int:
@@ -116,7 +129,15 @@ _PLAIN_STRING = re.compile(rb'"((?:[^"\\]|\\[^0-9x{])*+)"')
 
 
 def _plain_string(writer: Writer, node: Node) -> bytes | None:
-    if node.type != "string_literal":
-        return None
-    match = _PLAIN_STRING.fullmatch(writer.source, node.start_byte, node.end_byte)
-    return match[1] if match else None
+    """The text of a string, or of a sum of nothing but strings."""
+    texts, pending = [], [node]
+    while pending:
+        part = pending.pop()
+        if part.type == "parenthesized_expression" or operator_of(part) == "+":
+            pending += writer.named(part)
+            continue
+        match = _PLAIN_STRING.fullmatch(writer.source, *part.byte_range)
+        if match is None or part.type != "string_literal":
+            return None
+        texts.append(match[1])
+    return b"".join(reversed(texts))

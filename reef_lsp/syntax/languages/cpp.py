@@ -1,11 +1,20 @@
 """C++, and headers of C, since a name that ends in `.h` does not tell the two apart."""
 
+import re
 from dataclasses import replace
 
 import tree_sitter_cpp
 
 from reef_lsp.syntax.language import kinds
 from reef_lsp.syntax.languages.c import LANGUAGE as C
+
+# The grammar takes `class SOME_EXPORT Name {` for a function.
+_EXPORT_MACRO = re.compile(rb"\b((?:class|struct)\s+)([A-Z]\w*_[A-Z]+)(?=\s+\w+\s*(?:final|[:{]))")
+
+
+def _mend(source: bytes) -> bytes:
+    return _EXPORT_MACRO.sub(lambda match: match[1] + b" " * len(match[2]), source)
+
 
 LANGUAGE = replace(
     C,
@@ -19,4 +28,5 @@ LANGUAGE = replace(
     bindings={**C.bindings, "field_declaration": "declarator", "using_declaration": ""},
     calls={"call_expression": "function"},
     strings=kinds("string_literal concatenated_string raw_string_literal"),
+    mend=_mend,
 )

@@ -6,13 +6,16 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from reef_lsp.syntax.language import Language, each, kinds
+from reef_lsp.syntax.languages.common import operator_of, rewrite_all
 from reef_lsp.syntax.languages.python_strings import docstring, write_string
 from reef_lsp.syntax.tokens import LONG_LITERAL, Writer
 
 _MAX_INDENTS = 200  # Python itself allows 100 levels; the grammar's scanner crashes at 511
 _INDENTATION = re.compile(rb"\n(?:[ \t\f]|\\\n)+")
 _FLOAT = re.compile(rb"(\d*)(?:\.(\d*?)0*)?(?:e\+?(-?\d+))?(j?)")
-_OPEN_END = re.compile(rb"(?:[-=.+*/%&|^<>@~]|\b(?:and|or|not|in|is|if|else|import|as))[ \t]*\n")
+_OPEN_END = re.compile(  # matched backwards, from the end of a line, which is far quicker
+    rb"\n[ \t]*+(?:[-=.+*/%&|^<>@~]|(?:dna|ro|ton|ni|si|fi|esle|tropmi|sa)\b)"
+)
 _BRACKETS = ("(", "[", "{")
 
 
@@ -23,17 +26,18 @@ def _can_parse(source: bytes) -> bool:
 def _unfinished(root: Node, source: bytes) -> list[int]:
     """The grammar reads on after `x =` at the end of a line, and takes the next statement."""
     found = []
-    for match in _OPEN_END.finditer(source):
-        node = root.descendant_for_byte_range(match.start(), match.start() + 1)
-        if node is None or node.is_named or node.end_byte > match.end():
+    for match in _OPEN_END.finditer(source[::-1]):
+        byte, line_end = len(source) - match.end(), len(source) - match.start()
+        node = root.descendant_for_byte_range(byte, byte + 1)
+        if node is None or node.is_named or node.end_byte > line_end:
             continue
-        while node.parent and node.parent.type not in ("block", "module"):
-            node = node.parent
-            if node.type == "string" or _is_open(node, match.start()):
+        while (parent := node.parent) and parent.type not in ("block", "module"):
+            node = parent
+            if node.type == "string" or _is_open(node, byte):
                 break
         else:
-            if node.end_byte > match.end():
-                found.append(match.start())
+            if node.end_byte > line_end:
+                found.append(byte)
     return found
 
 
@@ -54,15 +58,10 @@ def _is_misread_without(writer: Writer, inner: Node) -> bool:
     if outer is None:
         return False
     if inner.type == "binary_operator" and outer.type == "binary_operator":
-        return _operator(inner) == "^" and _operator(outer) == "&"
+        return operator_of(inner) == "^" and operator_of(outer) == "&"
     if inner.type == "binary_operator" and outer.type == "await":
         return True
-    return inner.type == "conditional_expression" and outer.type == "conditional_expression"
-
-
-def _operator(node: Node) -> str:
-    operator = node.child_by_field_name("operator")
-    return operator.type if operator else ""
+    return outer.type == "conditional_expression" and inner.type in (outer.type, "named_expression")
 
 
 def _tuple(writer: Writer, node: Node) -> int:
@@ -106,7 +105,7 @@ def _union(writer: Writer, node: Node) -> int:
     count, pending = 0, [node]
     while pending:
         part = pending.pop()
-        if part.type in ("union_type", "type") or _operator(part) == "|":
+        if part.type in ("union_type", "type") or operator_of(part) == "|":
             pending += reversed(part.children)
         elif (count := count + writer.write_all(node, (part,))) == 3:
             count = writer.close(count)
@@ -168,11 +167,11 @@ LANGUAGE = Language(
         **each(f"with_clause {_IMPORTS}", "( , )"),
     },
     rewrites={
-        **dict.fromkeys(kinds("string concatenated_string"), write_string),
-        **dict.fromkeys(kinds("tuple expression_list pattern_list tuple_pattern"), _tuple),
-        **dict.fromkeys(kinds("subscript generic_type"), _subscript),
-        **dict.fromkeys(kinds("integer float"), _number),
-        **dict.fromkeys(kinds(_IMPORTS), _import),
+        **rewrite_all("string concatenated_string", write_string),
+        **rewrite_all("tuple expression_list pattern_list tuple_pattern", _tuple),
+        **rewrite_all("subscript generic_type", _subscript),
+        **rewrite_all("integer float", _number),
+        **rewrite_all(_IMPORTS, _import),
         "parenthesized_expression": _parentheses,
         "expression_statement": _statement,
         "union_type": _union,

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from reef_lsp.syntax.tokens import Writer
 
 _OPENING = re.compile(rb"([A-Za-z]*)(\"\"\"|'''|\"|')")
+_PLAIN = re.compile(rb"\"[^\"\\]*+\"|'[^'\\]*+'")
 _IN_BYTES = rb"\\([0-7]{1,3}|x[0-9a-fA-F]{2}|[\n\\'\"abfnrtv]"
 _BYTES_ESCAPE = re.compile(_IN_BYTES + rb")")
 _TEXT_ESCAPE = re.compile(_IN_BYTES + rb"|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[\w -]+\})")
@@ -21,6 +22,8 @@ _Piece = bytes | Node  # text, or an interpolation
 def write_string(writer: Writer, node: Node) -> int:
     if node.has_error:
         return writer.error(node)
+    if plain := _PLAIN.fullmatch(writer.source, *node.byte_range):
+        return writer.token(b'"' + plain[0][1:-1], node.byte_range)
     pieces: list[_Piece] = []
     prefixes = b""
     for string in writer.named(node) if node.type == "concatenated_string" else (node,):

@@ -1,5 +1,6 @@
 """TypeScript: JavaScript with types."""
 
+import re
 from dataclasses import replace
 
 import tree_sitter_typescript
@@ -9,6 +10,9 @@ from reef_lsp.syntax.language import each, kinds
 from reef_lsp.syntax.languages.common import rewrite_all
 from reef_lsp.syntax.languages.javascript import LANGUAGE as JAVASCRIPT
 from reef_lsp.syntax.tokens import Writer
+
+# Without semicolons, the grammar takes an index or call signature for more of the line before.
+_SIGNATURE = re.compile(rb"\n[ \t](?=[ \t]*+(?:\[\w+: |<\w[\w, ]*>\())")
 
 
 def _bare(writer: Writer, node: Node) -> int:
@@ -40,4 +44,5 @@ LANGUAGE = replace(
     },
     literals=JAVASCRIPT.literals | kinds("enum_body object_type"),
     bindings={**JAVASCRIPT.bindings, **each("public_field_definition enum_declaration", "name")},
+    mend=lambda source: _SIGNATURE.sub(b"\n;", source),
 )
