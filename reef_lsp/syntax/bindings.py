@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from reef_lsp.syntax.digests import digest
+from reef_lsp.syntax.grammar import Grammar
 from reef_lsp.syntax.language import Language
 from reef_lsp.syntax.naming import IDENTIFIER, assigned_to
 from reef_lsp.syntax.units import Scope, Unit
@@ -23,22 +24,15 @@ class Binding(NamedTuple):
     is_import: bool
 
 
-def mentions(units: Iterable[Unit], member: bytes | None) -> set[bytes]:
-    """The tokens of some units, less those that follow the token `member`."""
-    found: set[bytes] = set()
-    for unit in units:
-        parts = unit.parts
-        if member is not None and member in parts:
-            found.add(parts[0])
-            found.update([part for before, part in pairwise(parts) if before != member])
-        else:
-            found.update(parts)
-    return found
+def mentions(parts: list[bytes], member: bytes) -> set[bytes]:
+    """The tokens, less those that follow the token `member`."""
+    if member not in parts:
+        return set(parts)
+    return {parts[0], *[part for before, part in pairwise(parts) if before != member]}
 
 
-def variables(unit: Unit) -> set[bytes]:
-    outline = unit.scope.outline
-    tokens = mentions((unit,), outline.language.member) - outline.grammar.keywords
+def variables(parts: list[bytes], grammar: Grammar) -> set[bytes]:
+    tokens = mentions(parts, grammar.language.member) - grammar.keywords
     return set(filter(IDENTIFIER.fullmatch, tokens))
 
 

@@ -10,7 +10,8 @@ from reef_lsp.syntax.bindings import Binding, bindings_of, headers, mentions, va
 from reef_lsp.syntax.digests import MARK, digest
 from reef_lsp.syntax.naming import assigned_to
 from reef_lsp.syntax.outline import Outline
-from reef_lsp.syntax.units import Scope, ScopeKind, Unit
+from reef_lsp.syntax.tokens import Entry
+from reef_lsp.syntax.units import Scope, ScopeKind, Unit, overlapping
 
 
 @dataclass(slots=True)
@@ -38,11 +39,13 @@ class Contexts:
         self._leads: dict[Unit, bytes] = {}
         self._variables: dict[Unit, set[bytes]] = {}
 
-    def of(self, unit: Unit) -> str:
+    def of(self, unit: Unit, element: Entry | None = None) -> str:
         function = _function_around(unit.scope)
+        if element and not function and not unit.defines:
+            return self._outside(unit, element).decode()
         key = function or unit
         if key not in self._known:
-            found = self._of_function(function) if function else self._outside(unit)
+            found = self._of_function(function) if function else self._outside(unit, None)
             self._known[key] = found.decode()
         return self._known[key]
 
@@ -50,8 +53,10 @@ class Contexts:
         assert function.holder
         assert function.outer
         holder, outer = function.holder, list(function.outer.outward())
-        units = [holder, *holder.decorators, *function.deep_units()]
-        names = mentions(units, self._member)
+        units = [*holder.decorators, *function.deep_units()]
+        tokens = [part for unit in units for part in unit.parts]
+        tokens += holder.parts if holder.defines is function else _own_tokens(function, holder)
+        names = mentions(tokens, self._member)
         parts = [_signature(function), function.body()]
         parts += self._outline.parse.set_aside_in(holder.start, function.start)
         if around := [scope for scope in outer if scope.kind is ScopeKind.FUNCTION]:
@@ -64,7 +69,7 @@ class Contexts:
             if scope.kind is ScopeKind.CLASS and scope.holder:
                 # A guard on a class guards its methods, and its fields are their globals.
                 parts += [decorator.full() for decorator in scope.holder.decorators]
-                members = members or mentions(units, None)
+                members = members or set(tokens)
         own = {scope.holder for scope in function.outward()}
         return digest(b"function", [*parts, MARK, *self._assignments(outer, names, members, own)])
 
@@ -117,15 +122,24 @@ class Contexts:
                     first[name] = min(first.get(name, unit.start), unit.start)
         return self._first_mentions[function]
 
-    def _outside(self, unit: Unit) -> bytes:
-        enclosing = [unit]
-        while container := enclosing[-1].container:
-            enclosing.append(container)
-        parts = [function.body() for function in unit.functions]
-        for header in enclosing:
+    def _outside(self, unit: Unit, element: Entry | None) -> bytes:
+        functions, names = unit.functions, set[bytes]()
+        if element:  # the other entries have no part in it
+            start, end = unit.spans[element.first][0], unit.spans[element.stop - 1][1]
+            functions = overlapping(functions, start, end)
+            names = variables(unit.parts[element.parts], self._outline.grammar)
+            edges = [0, *(edge for one in unit.listings for edge in (one.start, one.stop)), None]
+            for low, high in zip(edges[::2], edges[1::2], strict=True):
+                names |= variables(unit.parts[low:high], self._outline.grammar)
+        elif unit.kind is not Reviewed.WORDS:
+            names |= self._variables_of(unit)
+        parts = [other.body() for other in functions]
+        parts += [decorator.full() for decorator in unit.decorators]
+        header = unit.container
+        while header:
             parts += [header.digest, *(decorator.full() for decorator in header.decorators)]
-        named = [other for other in enclosing if other.kind is not Reviewed.WORDS]
-        names = set[bytes]().union(*map(self._variables_of, named))
+            names |= self._variables_of(header)
+            header = header.container
         for scope in unit.scope.outward():
             if scope is not unit.defines:
                 parts += self._earlier(scope, names, unit.start)
@@ -167,7 +181,7 @@ class Contexts:
 
     def _variables_of(self, unit: Unit) -> set[bytes]:
         if unit not in self._variables:
-            self._variables[unit] = variables(unit)
+            self._variables[unit] = variables(unit.parts, self._outline.grammar)
         return self._variables[unit]
 
 
@@ -186,11 +200,22 @@ def _signature(scope: Scope) -> bytes:
     if holder.defines is scope:
         parts = [holder.digest, *(decorator.full() for decorator in holder.decorators)]
         return digest(b"signature", [*parts, *(other.body() for other in holder.functions)])
-    name = scope.outline.language.definition(scope.node).name
-    if not (target := name or assigned_to(scope)):
-        return holder.digest
-    # Only the function and what precedes its name: other entries of an object do not guard it.
-    start, stop = holder.token_range(*scope.node.byte_range)
+    return digest(b"signature", _own_tokens(scope, holder))
+
+
+def _own_tokens(function: Scope, holder: Unit) -> list[bytes]:
+    """What a function shares with its statement, less its name.
+
+    For an argument that is the whole call, whose other arguments may guard it. For an entry of an
+    object it is only the function, since the other entries do not.
+    """
+    name = function.outline.language.definition(function.node).name
+    if not (target := name or assigned_to(function)):
+        return holder.parts
+    start, stop = holder.token_range(*function.node.byte_range)
     first, after = holder.token_range(*target.byte_range)
     own = [holder.tokens[index] for index in range(start, stop) if not first <= index < after]
-    return digest(b"signature", own)
+    parent = function.node.parent
+    if name and parent and parent.type == "arguments":
+        return holder.tokens[:first] + holder.tokens[after:]
+    return own

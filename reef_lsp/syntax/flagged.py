@@ -59,7 +59,8 @@ def reviewed_code(flagged: Flagged, file: Scope) -> tuple[Reviewed, bytes, int]:
     further = [_covered(inner, start, end) for inner in unit.below(start, end)]
     if end > unit.end:
         further += _beyond(unit, end, file)
-    further += file.outline.parse.set_aside_in(start, end)
+    if file.outline.parse.set_aside:
+        further += file.outline.parse.set_aside_in(start, end)
     return kind, digest(b"flagged", [code, *further]) if further else code, first
 
 

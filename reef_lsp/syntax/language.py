@@ -58,6 +58,7 @@ class Language:
     comments: Kinds = frozenset({"comment"})
     comment_start: re.Pattern[bytes] = re.compile(rb"/[/*]")
     ignored: Kinds = frozenset()
+    detached: Kinds = frozenset()  # text outside its statement's node, which a rewrite fetches
     optional: Mapping[str, str] = field(default_factory=dict)  # kind: tokens that add nothing to it
     verbatim: Kinds = frozenset()  # white space in them counts
     rewrites: Mapping[str, Rewrite] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
@@ -15,6 +16,8 @@ from reef_lsp.tree.text import Text
 
 if TYPE_CHECKING:
     from reef_lsp.syntax.document import Document
+
+_MAX_NESTED = 200
 
 # A backslash at the end continues a line, so a Dockerfile's RUN is reviewed as a whole.
 _LINE = re.compile(rb"^([ \t]*+)(\S(?:[^\n]*\\\n)*+[^\n]*)", re.MULTILINE)
@@ -53,7 +56,7 @@ class LineDocument:
         self._unparsed = unparsed
         self._token_cache: dict[int, list[tuple[int, int]]] = {}
 
-    def site(self, span: Span | None) -> Site:
+    def site(self, span: Span | None, *, with_nested: bool = False) -> Site:
         if span is None or is_whole_file(span):
             whole = 1, len(self.text.lines)
             return Site(self._anchor(Reviewed.FILE, WHOLE_FILE, 0, WHOLE_FILE), whole, whole)
@@ -63,6 +66,10 @@ class LineDocument:
             blank = digest(b"line", ()).decode()
             return Site(self._anchor(Reviewed.LINES, blank, 0, blank), (1, 1), (1, 1))
         first = covered[0]
+        if with_nested:
+            index = bisect_left(self._lines, covered[-1].end, key=lambda line: line.start)
+            following = self._lines[index : index + _MAX_NESTED]
+            covered += takewhile(lambda line: line.depth > first.depth, following)
         code = first.digest
         if len(covered) > 1:
             nested = (b"%d %s" % (line.depth - first.depth, line.digest) for line in covered)

@@ -48,7 +48,8 @@ def _labels(scope: Scope) -> list[str]:
     for node in scope.outline.language.definition(scope.node).path:
         writer = scope.outline.writer(scope.depth)
         writer.write_all(scope.node, (node,))
-        labels.append(_label([part for part in writer.parts if not part.startswith(MARK)]))
+        tokens = [part for part in writer.parts if not part.startswith(MARK)]
+        labels.append(_hashed(tokens) if node.type == "computed_property_name" else _label(tokens))
     if labels or scope.holder is None or scope.holder.defines is scope:
         return labels or [ANONYMOUS]
     if target := assigned_to(scope):

@@ -5,8 +5,10 @@ import threading
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection
+from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
@@ -56,7 +58,8 @@ class ParsedDocument:
         self._contexts = Contexts(self._outline)
         self._names = Names()
         self._by_lines = LineDocument(text)
-        self._line_ends = [match.start() for match in re.finditer(b"\n", text.utf8)]
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.utf8.split(b"\n"))]
+        self._is_ascii = text.utf8.isascii()
         self._lock = threading.Lock()  # everything below is filled on demand
         self._clues: dict[Scope, _Clues] = {}
         self._paragraphs: list[list[Node]] | None = None
@@ -69,16 +72,15 @@ class ParsedDocument:
                 return Site(self._file_anchor(), whole := (1, len(self.text.lines)), whole)
             flagged = self._flagged(span)
             if flagged is None:
-                return self._by_lines.site(span)
+                return self._site_by_lines(span)
             unit = flagged.unit
             kind, code, token = reviewed_code(flagged, self._file)
             if unit.kind is Reviewed.WORDS and flagged.end > unit.end:
                 code = self._with_later_remarks(code, unit.end, flagged.end)
-            spans = unit.spans
-            if flagged.element:
-                spans = spans[flagged.element[0].first : flagged.element[0].stop]
-            lines = self._lines(spans[0][0], max(spans[-1][1], flagged.end))
-            anchor = self._anchor(unit, kind, code, token)
+            entry = flagged.element[0] if flagged.element else None
+            first, last = (entry.first, entry.stop - 1) if entry else (0, -1)
+            lines = self._lines(unit.spans[first][0], max(unit.spans[last][1], flagged.end))
+            anchor = self._anchor(unit, kind, code, token, self._contexts.of(unit, entry))
             return Site(anchor, lines, self._clues[unit.scope].lines or lines)
 
     def has_symbol(self, symbol: str) -> bool:
@@ -99,25 +101,22 @@ class ParsedDocument:
             for statement, units in self._indexed().by_digest.items():
                 if statement in statements:
                     found += self._ranked(units)
-            if self.has_errors:
+            if self.has_errors or self._outline.language.detached:
                 found += self._by_lines.look_alikes(set(statements) - {WHOLE_FILE})
             return found
 
     def relocate(self, earlier: Document, span: Span) -> list[Span]:
         if is_whole_file(span):
             return [span]
-        flagged = None
-        if isinstance(earlier, ParsedDocument):
-            with earlier._lock:
-                flagged = earlier._flagged(span)
+        if not isinstance(earlier, ParsedDocument):
+            return self._by_lines.relocate(earlier, span)
+        with earlier._lock:
+            flagged = earlier._flagged(span)
         if flagged is None:
             return self._by_lines.relocate(earlier, span)
-        start = earlier.text.byte_at(span.line, span.column)
-        end = max(start, earlier.text.byte_at(span.end_line, span.end_column))
         with self._lock:
-            ranges = carry(
-                flagged, earlier.text.utf8, (start, end), self._indexed(), self.text.utf8
-            )
+            index = self._indexed()
+            ranges = carry(flagged, earlier.text.utf8, earlier._bytes(span), index, self.text.utf8)
         return [self._span(*found) for found in ranges]
 
     def comments(self) -> list[Span]:
@@ -128,49 +127,40 @@ class ParsedDocument:
 
     def _flagged(self, span: Span) -> Flagged | None:
         """None if the span starts in code that does not parse, or in no code at all."""
-        text = self.text
-        start, end = (
-            text.byte_at(span.line, span.column),
-            text.byte_at(span.end_line, span.end_column),
-        )
-        byte = snap(text.utf8, start, end)
-        if any(low <= byte < high for low, high in self._parse.set_aside):
+        start, end = self._bytes(span)
+        byte, set_aside = snap(self.text.utf8, start, end), self._parse.set_aside
+        if set_aside and any(low <= byte < high for low, high in set_aside):
             return None
         unit = self._remark_at(byte) or innermost(self._file, byte)
         if unit is None or unit.kind is Reviewed.LINES:
             return None
         flagged = flag(unit, byte, max(end, byte + 1))
-        # Between a header's tokens and its statements there are only brackets, or a heredoc.
-        is_astray = flagged.first == flagged.stop and self._is_ignored(byte)
-        return None if is_astray or flagged.unit.kind is Reviewed.LINES else flagged
+        return None if flagged.unit.kind is Reviewed.LINES or self._is_detached(byte) else flagged
 
-    def _is_ignored(self, byte: int) -> bool:
-        ignored = self._outline.language.ignored
-        node = self._file.node.descendant_for_byte_range(byte, byte + 1)
-        while node and node.type not in ignored:
+    def _is_detached(self, byte: int) -> bool:
+        detached = self._outline.language.detached
+        node = self._file.node.descendant_for_byte_range(byte, byte + 1) if detached else None
+        while node and node.type not in detached:
             node = node.parent
         return node is not None
 
-    def _anchor(
-        self, unit: Unit, kind: Reviewed, code: bytes, token: int, rank: tuple[int, int] = (0, 1)
-    ) -> Anchor:
+    def _site_by_lines(self, span: Span) -> Site:
+        """The lines, and as much of their statement as can be told without a tree."""
+        site = self._by_lines.site(span, with_nested=True)
+        unit = innermost(self._file, snap(self.text.utf8, *self._bytes(span)))
+        if unit is None or unit.kind is Reviewed.HEADER:
+            return site
+        code = digest(b"unparsed", [site.anchor.code.encode(), unit.digest]).decode()
+        return replace(site, anchor=replace(site.anchor, code=code))
+
+    def _anchor(self, unit: Unit, kind: Reviewed, code: bytes, token: int, context: str) -> Anchor:
         symbol, owner, body, siblings, _ = self._clues_of(unit.scope)
         block = NO_BLOCK
         if not unit.defines and (unit.parent or unit.before):
             block = clue(digest(b"block", [unit.before, *headers(unit)]))
-        statement, context = unit.digest.decode(), self._contexts.of(unit)
+        statement = unit.digest.decode()
         return Anchor(
-            kind,
-            code.decode(),
-            token,
-            statement,
-            context,
-            symbol,
-            owner,
-            body,
-            siblings,
-            block,
-            rank,
+            kind, code.decode(), token, statement, context, symbol, owner, body, siblings, block
         )
 
     def _file_anchor(self) -> Anchor:
@@ -182,8 +172,8 @@ class ParsedDocument:
         counts, seen = Counter(symbols), Counter[str]()
         anchors = []
         for unit, symbol in zip(units, symbols, strict=True):
-            rank = seen[symbol], counts[symbol]
-            anchors.append(self._anchor(unit, unit.kind, unit.digest, 0, rank))
+            anchor = self._anchor(unit, unit.kind, unit.digest, 0, self._contexts.of(unit))
+            anchors.append(replace(anchor, rank=(seen[symbol], counts[symbol])))
             seen[symbol] += 1
         return anchors
 
@@ -257,8 +247,18 @@ class ParsedDocument:
         return digest(b"flagged", [code, *later]) if later else code
 
     def _lines(self, start: int, end: int) -> tuple[int, int]:
-        ends = self._line_ends
-        return bisect_right(ends, start - 1) + 1, bisect_right(ends, max(start, end - 1) - 1) + 1
+        starts = self._line_starts
+        return bisect_right(starts, start), bisect_right(starts, max(start, end - 1))
+
+    def _bytes(self, span: Span) -> tuple[int, int]:
+        start, end = self._byte(span.line, span.column), self._byte(span.end_line, span.end_column)
+        return start, max(start, end)
+
+    def _byte(self, line: int, column: int) -> int:
+        starts = self._line_starts
+        if self._is_ascii and 0 < line < len(starts) and column > 0:
+            return min(starts[line - 1] + column, starts[line]) - 1
+        return self.text.byte_at(line, column)
 
     def _span(self, start: int, end: int) -> Span:
         return Span(*self.text.position_at(start), *self.text.position_at(end))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, TreeCursor
 
 from reef_lsp.syntax.digests import MARK
 from reef_lsp.syntax.language import Language, Rewrite
@@ -84,10 +84,17 @@ class Writer:
         return 1 if count else 0
 
     def write(self, node: Node) -> int:
-        if len(self.path) + self.depth > MAX_DEPTH:
-            return self.raw(node)
         rewrite = self.rules.rewrites.get(node.kind_id)
-        return rewrite(self, node) if rewrite else self.plain(node)
+        if rewrite and len(self.path) + self.depth <= MAX_DEPTH:
+            return rewrite(self, node)
+        if node.child_count:
+            return self._descend(node, node.walk())
+        start, end = span = node.byte_range
+        if start == end:
+            return 0
+        self.parts.append(self.source[start:end])
+        self.spans.append(span)
+        return 1
 
     def write_all(self, parent: Node, children: Iterable[Node]) -> int:
         self.path.append(parent)
@@ -98,17 +105,21 @@ class Writer:
         return count
 
     def plain(self, node: Node) -> int:
-        """A node as the grammar gives it. Most of the time of a run is spent in this loop."""
-        children, path = node.children, self.path
-        if not children or len(path) + self.depth > MAX_DEPTH:
+        """A node as the grammar gives it."""
+        return self._descend(node, node.walk()) if node.child_count else self.raw(node)
+
+    def _descend(self, node: Node, cursor: TreeCursor) -> int:
+        # Most of a run's time goes here. A cursor, because a node keeps its `children` alive.
+        path, source = self.path, self.source
+        if len(path) + self.depth > MAX_DEPTH:
             return self.raw(node)
-        source, parts, spans = self.source, self.parts, self.spans
         _, rewrites, optional = self.rules
-        dropped = optional.get(node.kind_id, _NOTHING)
         position, stop = node.byte_range
         count = 0
         path.append(node)
-        for child in children:
+        more = cursor.goto_first_child()
+        while more:
+            child: Node = cursor.node  # type: ignore[assignment]
             start, end = span = child.byte_range
             if start > position and not source[position:start].isspace():
                 count += self._gap(position, start)
@@ -117,15 +128,19 @@ class Writer:
             if kind in rewrites:
                 count += rewrites[kind](self, child)
             elif child.child_count:
-                count += self.plain(child)
-            elif start < end and kind not in dropped:
-                parts.append(source[start:end])
-                spans.append(span)
+                count += self._descend(child, cursor)
+            elif start < end and (child.is_named or kind not in optional.get(node.kind_id, ())):
+                self.parts.append(source[start:end])
+                self.spans.append(span)
                 count += 1
+            more = cursor.goto_next_sibling()
+        cursor.goto_parent()
         path.pop()
         if stop > position:
             count += self._gap(position, stop)
-        return 1 if count == 1 else self.close(count)
+        if count > 1:
+            self.parts.append(_ARITY[count] if count < 32 else MARK + b"%d" % count)
+        return 1 if count else 0
 
     def children(self, node: Node) -> Iterator[Node]:
         """The children that count. Text that lies between them is written on the way."""

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tree_sitter import Node
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 START = attrgetter("start")
 END = attrgetter("end")
+_Part = TypeVar("_Part", "Unit", "Scope")
 _KIND = {kind: kind.value.encode() for kind in Reviewed}
 
 
@@ -86,12 +87,12 @@ class Unit:
 
     def below(self, start: int, end: int) -> list["Unit"]:
         """The units directly in this one that overlap a range of bytes."""
-        found = overlapping(self.decorators, start, end) + overlapping(self.children, start, end)
-        scopes = self.functions
-        for scope in scopes[
-            bisect_right(scopes, start, key=END) : bisect_left(scopes, end, key=START)
-        ]:
-            found += overlapping(scope.units(), start, end)
+        found = overlapping(self.children, start, end) if self.children else []
+        if self.decorators:
+            found += overlapping(self.decorators, start, end)
+        if self.functions:
+            for scope in overlapping(self.functions, start, end):
+                found += overlapping(scope.units(), start, end)
         if self.defines and end > self.defines.start:
             found += overlapping(self.defines.units(), start, end)
         return sorted(found, key=START) if len(found) > 1 else found
@@ -124,10 +125,8 @@ class Unit:
         return listing.introduction
 
 
-def overlapping(units: Sequence[Unit], start: int, end: int) -> list[Unit]:
-    if not units:
-        return []
-    return list(units[bisect_right(units, start, key=END) : bisect_left(units, end, key=START)])
+def overlapping(parts: Sequence[_Part], start: int, end: int) -> list[_Part]:
+    return [*parts[bisect_right(parts, start, key=END) : bisect_left(parts, end, key=START)]]
 
 
 class ScopeKind(Enum):
@@ -141,6 +140,7 @@ class Scope:
 
     holder: Unit | None = None  # its header, or the statement that it is elided from
     _units: list[Unit] | None = None
+    _all_units: list[Unit] | None = None
     _body = b""
 
     def __init__(
@@ -170,14 +170,16 @@ class Scope:
             self._body = self.outline.body_digest(self)
         return self._body
 
-    def all_units(self) -> Iterator[Unit]:
+    def all_units(self) -> list[Unit]:
         """Those in nested blocks too, in source order. A definition counts by its header."""
-        pending = self.units()[::-1]
-        while pending:
-            unit = pending.pop()
-            yield unit
-            if unit.children:
-                pending += unit.children[::-1]
+        if self._all_units is None:
+            found, pending = [], self.units()[::-1]
+            while pending:
+                found.append(unit := pending.pop())
+                if unit.children:
+                    pending += unit.children[::-1]
+            self._all_units = found
+        return self._all_units
 
     def inner(self) -> Iterator["Scope"]:
         """The scopes directly in this one."""

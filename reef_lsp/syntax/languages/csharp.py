@@ -48,6 +48,7 @@ LANGUAGE = Language(
     decorators=kinds("attribute_list"),
     punctuation=kinds("{ } ; #"),
     definition=_definition,
+    comments=kinds("comment documentation_comment"),
     optional=each(
         f"{_LISTS} parameter_list switch_expression anonymous_object_creation_expression", ","
     ),

@@ -6,7 +6,7 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from reef_lsp.syntax.language import Language, each, kinds
-from reef_lsp.syntax.languages.common import operator_of, rewrite_all
+from reef_lsp.syntax.languages.common import operator_of, parent_kind, rewrite_all
 from reef_lsp.syntax.languages.python_strings import docstring, write_string
 from reef_lsp.syntax.tokens import LONG_LITERAL, Writer
 
@@ -80,7 +80,9 @@ def _items(writer: Writer, node: Node, items: list[Node]) -> int:
 
 
 def _statement(writer: Writer, node: Node) -> int:
-    return writer.plain(node) if node.child_count == 1 else _tuple(writer, node)
+    return (
+        writer.write_all(node, (node.child(0),)) if node.child_count == 1 else _tuple(writer, node)
+    )
 
 
 def _subscript(writer: Writer, node: Node) -> int:
@@ -113,7 +115,7 @@ def _union(writer: Writer, node: Node) -> int:
 
 
 def _arguments(writer: Writer, node: Node) -> int:
-    if writer.path and writer.path[-1].type == "class_definition" and not writer.named(node):
+    if parent_kind(writer) == "class_definition" and not writer.named(node):
         return 0
     return writer.plain(node)
 

@@ -72,6 +72,7 @@ LANGUAGE = Language(
     definition=_definition,
     comment_start=re.compile(rb"#|=begin"),
     ignored=kinds("heredoc_body empty_statement"),
+    detached=kinds("heredoc_body"),
     optional={
         **each("array hash method_parameters", ","),
         **each(f"{_COMPOUNDS} method singleton_method class module singleton_class", "; end"),
