@@ -13,6 +13,10 @@ from reef_lsp.syntax.outline import Outline
 from reef_lsp.syntax.tokens import Entry
 from reef_lsp.syntax.units import Scope, ScopeKind, Unit, overlapping
 
+# Bounds on following values back through a script, which would else take quadratic time.
+_FEEDING_STEPS = 5
+_FEEDING_ASSIGNMENTS = 8
+
 
 @dataclass(slots=True)
 class _History:
@@ -55,7 +59,7 @@ class Contexts:
         holder, outer = function.holder, list(function.outer.outward())
         units = [*holder.decorators, *function.deep_units()]
         tokens = [part for unit in units for part in unit.parts]
-        tokens += holder.parts if holder.defines is function else _own_tokens(function, holder)
+        tokens += holder.parts if holder.defines is function else _own_parts(function, holder)
         names = mentions(tokens, self._member)
         parts = [_signature(function), function.body()]
         parts += self._outline.parse.set_aside_in(holder.start, function.start)
@@ -150,17 +154,17 @@ class Contexts:
         histories, table = self._history(scope), self._bound_in(scope)
         found = [histories[name].before(position) for name in sorted(histories.keys() & names)]
         seen = table.keys() & names
-        pending, feeding = list(seen), set()
-        while pending:
-            name = pending.pop()
-            # Only the nearest few: a script may assign one name thousands of times.
-            count = bisect_right(table[name], position, key=lambda binding: binding.unit.end)
-            for binding in table[name][max(count - 8, 0) : count]:
-                feeding.add(binding.digest)
-                if not binding.is_import:
-                    fresh = (table.keys() & self._variables_of(binding.unit)) - seen
-                    seen |= fresh
-                    pending += fresh
+        level, feeding = set(seen), set()
+        for _ in range(_FEEDING_STEPS):
+            fresh: set[bytes] = set()
+            for name in level:
+                count = bisect_right(table[name], position, key=lambda binding: binding.unit.end)
+                for binding in table[name][max(count - _FEEDING_ASSIGNMENTS, 0) : count]:
+                    feeding.add(binding.digest)
+                    if not binding.is_import:
+                        fresh |= table.keys() & self._variables_of(binding.unit)
+            level = fresh - seen
+            seen |= fresh
         return [*filter(None, found), *sorted(feeding)]
 
     def _history(self, scope: Scope) -> dict[bytes, _History]:
@@ -200,22 +204,25 @@ def _signature(scope: Scope) -> bytes:
     if holder.defines is scope:
         parts = [holder.digest, *(decorator.full() for decorator in holder.decorators)]
         return digest(b"signature", [*parts, *(other.body() for other in holder.functions)])
-    return digest(b"signature", _own_tokens(scope, holder))
+    return digest(b"signature", _own_parts(scope, holder))
 
 
-def _own_tokens(function: Scope, holder: Unit) -> list[bytes]:
+def _own_parts(function: Scope, holder: Unit) -> list[bytes]:
     """What a function shares with its statement, less its name.
 
     For an argument that is the whole call, whose other arguments may guard it. For an entry of an
     object it is only the function, since the other entries do not.
     """
     name = function.outline.language.definition(function.node).name
-    if not (target := name or assigned_to(function)):
-        return holder.parts
-    start, stop = holder.token_range(*function.node.byte_range)
-    first, after = holder.token_range(*target.byte_range)
-    own = [holder.tokens[index] for index in range(start, stop) if not first <= index < after]
+    target = name or assigned_to(function)
     parent = function.node.parent
-    if name and parent and parent.type == "arguments":
-        return holder.tokens[:first] + holder.tokens[after:]
-    return own
+    kind = parent.type if parent else ""
+    is_entry = kind == "array" or kind in function.outline.language.literals
+    if not is_entry and (not target or kind == "arguments"):
+        if not target:
+            return holder.parts
+        start, stop = 0, len(holder.spans)
+    else:
+        start, stop = holder.token_range(*function.node.byte_range)
+    first, after = holder.token_range(*target.byte_range) if target else (start, start)
+    return [holder.tokens[index] for index in range(start, stop) if not first <= index < after]

@@ -73,6 +73,7 @@ class Language:
 
     # Code that does not parse.
     lex: Rewrite | None = None  # set where valid code, through macros, often does not
+    header: re.Pattern[bytes] | None = None  # a line that needs a block, but opens no bracket
     filler: bytes = b""  # stands in for a line that was set aside, if indentation places it
     unfinished: Callable[[Node, bytes], list[int]] | None = None  # errors that the grammar accepts
     mend: Callable[[bytes], bytes] | None = None  # the text, as long, as the grammar can read it

@@ -126,7 +126,7 @@ class Unit:
 
 
 def overlapping(parts: Sequence[_Part], start: int, end: int) -> list[_Part]:
-    return [*parts[bisect_right(parts, start, key=END) : bisect_left(parts, end, key=START)]]
+    return list(parts[bisect_right(parts, start, key=END) : bisect_left(parts, end, key=START)])
 
 
 class ScopeKind(Enum):

@@ -65,5 +65,6 @@ LANGUAGE = Language(
     },
     literals=kinds("array"),
     bindings={"variable_assignment": "name", "for_statement": "variable"},
+    header=re.compile(rb"(?:if|for|while|until|case)\b.*"),
     member=b"",
 )

@@ -21,7 +21,8 @@ LANGUAGE = Language(
         switch_block"""
     ),
     functions=kinds(
-        "method_declaration constructor_declaration compact_constructor_declaration lambda_expression"
+        """method_declaration constructor_declaration compact_constructor_declaration
+        lambda_expression"""
     ),
     classes=kinds(
         """class_declaration interface_declaration enum_declaration record_declaration

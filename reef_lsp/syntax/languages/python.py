@@ -29,11 +29,11 @@ def _unfinished(root: Node, source: bytes) -> list[int]:
     for match in _OPEN_END.finditer(source[::-1]):
         byte, line_end = len(source) - match.end(), len(source) - match.start()
         node = root.descendant_for_byte_range(byte, byte + 1)
-        if node is None or node.is_named or node.end_byte > line_end:
+        if node is None or node.is_named or node.end_byte > line_end or root.is_error:
             continue
         while (parent := node.parent) and parent.type not in ("block", "module"):
             node = parent
-            if node.type == "string" or _is_open(node, byte):
+            if node.type in ("string", "ERROR") or _is_open(node, byte):
                 break
         else:
             if node.end_byte > line_end:
@@ -42,7 +42,8 @@ def _unfinished(root: Node, source: bytes) -> list[int]:
 
 
 def _is_open(node: Node, byte: int) -> bool:
-    return any(child.type in _BRACKETS and child.start_byte < byte for child in node.children)
+    first = map(node.child, range(min(node.child_count, 5)))  # `from a import (` has it fourth
+    return any(child.type in _BRACKETS and child.start_byte < byte for child in first)
 
 
 def _parentheses(writer: Writer, node: Node) -> int:
@@ -186,6 +187,7 @@ LANGUAGE = Language(
         **each(f"named_expression {_IMPORTS}", "name"),
         "as_pattern": "alias",
     },
+    header=re.compile(rb"(?:async|def|class|if|elif|else|for|while|with|try|except)\b[^(\[{\\]*"),
     filler=b"#",
     unfinished=_unfinished,
     can_parse=_can_parse,

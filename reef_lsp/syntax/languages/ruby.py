@@ -92,6 +92,7 @@ LANGUAGE = Language(
     },
     literals=kinds("array hash string_array symbol_array"),
     bindings=each("assignment operator_assignment", "left"),
+    header=re.compile(rb"(?:def|class|module|if|unless|while|until|begin)\b.*|.* do(?: \|.*)?"),
     calls={"call": "method"},
     strings=kinds("string simple_symbol"),
 )
