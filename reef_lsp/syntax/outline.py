@@ -61,7 +61,8 @@ class Outline:
     def body_digest(self, scope: Scope) -> bytes:
         start, end = (scope.start, scope.end) if scope.holder is None else scope.node.byte_range
         set_aside = self.parse.set_aside_in(start, end)
-        if set_aside or scope.holder is None or scope.node.has_error:
+        is_all_text = not (set_aside or scope.node.has_error or self.language.detached)
+        if scope.holder is None or not is_all_text:
             return digest(b"body", [*[unit.full() for unit in scope.units()], MARK, *set_aside])
         key = self.grammar, scope.depth, sha256(self.parse.source[start:end]).digest()
         found = _bodies.get(key)

@@ -25,7 +25,7 @@ from reef_lsp.syntax.naming import Names
 from reef_lsp.syntax.outline import Outline
 from reef_lsp.syntax.relocation import Index, carry
 from reef_lsp.syntax.repair import parse
-from reef_lsp.syntax.units import END, Scope, ScopeKind, Unit
+from reef_lsp.syntax.units import START, Scope, ScopeKind, Unit
 from reef_lsp.tree.text import Text
 
 MAX_BYTES = 1_000_000  # a larger file is anchored by lines
@@ -223,7 +223,7 @@ class ParsedDocument:
             unit = self._remarks[index] = Unit(Reviewed.WORDS, scope, node, words, spans)
             unit.end, unit.parent = end, parent
             siblings = parent.children if parent else scope.units()
-            if count := bisect_right(siblings, unit.start, key=END):
+            if count := bisect_right(siblings, unit.start, key=START):
                 unit.before = siblings[count - 1].digest
         return self._remarks[index]
 
@@ -235,6 +235,8 @@ class ParsedDocument:
         for function in around.functions:
             if function.start <= byte < function.end:
                 return function, None
+        if around.kind is Reviewed.STATEMENT and byte >= around.spans[-1][1]:
+            return around.scope, around.parent  # with no semicolon, a node runs on over a comment
         return around.scope, None if around.defines else around
 
     def _with_later_remarks(self, code: bytes, start: int, end: int) -> bytes:

@@ -114,9 +114,8 @@ def _unbalanced(code: bytes, language: Language) -> Iterator[int]:
             following = _NEXT_LINE.search(code, match.end())
             if following is None or len(following[1]) <= indent:
                 yield place
-        if line in (b"}", b")", b"]") and opened and 0 <= opened[-1][0] < indent:
-            yield place
-        elif not _track(line, indent, place, opened):
+        is_stray = line in (b"}", b")", b"]") and opened and 0 <= opened[-1][0] < indent
+        if is_stray or not _track(line, indent, place, opened):
             yield place
     yield from (place for _, place in reversed(opened))
 

@@ -44,6 +44,15 @@ def _lexed(writer: Writer, node: Node) -> int:
     return writer.close(lex(writer, node))
 
 
+def _number(writer: Writer, node: Node) -> int:
+    """The grammar makes one token of `-1`, and two of `- 1`."""
+    text, (start, end) = writer.text(node), node.byte_range
+    if text[:1] not in (b"-", b"+"):
+        return lower_case(writer, node)
+    writer.token(text[:1], (start, start + 1))
+    return writer.close(1 + writer.token(text[1:].lower(), (start + 1, end)))
+
+
 def _definition(node: Node) -> Definition:
     body, name, parameters, _ = by_fields(node)
     declarator = node.child_by_field_name("declarator")
@@ -106,7 +115,7 @@ LANGUAGE = Language(
     rewrites={
         **rewrite_all("preproc_arg preproc_directive string_literal concatenated_string", _lexed),
         **rewrite_all("char_literal raw_string_literal", Writer.raw),
-        "number_literal": lower_case,
+        "number_literal": _number,
         # Not in arguments, nor around a name: either may belong to a macro.
         "parenthesized_expression": parentheses(_WHOLE, "number_literal", never="identifier"),
     },

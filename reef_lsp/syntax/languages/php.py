@@ -43,7 +43,9 @@ LANGUAGE = Language(
     punctuation=kinds("{ } ; : endswitch"),
     comment_start=re.compile(rb"/[/*]|#"),
     optional=each(f"{_SEPARATED} anonymous_function_use_clause", ","),
-    verbatim=kinds("heredoc heredoc_body nowdoc nowdoc_body shell_command_expression"),
+    verbatim=kinds(
+        "heredoc heredoc_body nowdoc nowdoc_body shell_command_expression text_interpolation"
+    ),
     rewrites={
         **rewrite_all("string encapsed_string", quoted(b"$")),
         **rewrite_all("integer float boolean null", lower_case),
