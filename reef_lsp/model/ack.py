@@ -42,7 +42,9 @@ class Cause(StrEnum):
     EXPIRED = "expired"
 
 
-class LookAlikes(Struct, frozen=True, omit_defaults=True, gc=False):
+class LookAlikes(
+    Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, rename="camel", gc=False
+):
     """What else stood in the project when an ack was made, so that none of it inherits the ack."""
 
     elsewhere: tuple[int, ...] = ()  # sets of clues, as bits, that fitted another scope too
@@ -50,6 +52,7 @@ class LookAlikes(Struct, frozen=True, omit_defaults=True, gc=False):
     twin_blocks: tuple[str, ...] = ()  # where the nearest of those twins stood
     neighbours: tuple[str, ...] = ()  # other findings of the rule in its scope
     namesake: bool = False  # another file had its base name and its symbol
+    with_twins: bool = False  # all its twins went into the baseline too
 
 
 class Ack(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -21,7 +21,7 @@ class Reviewed(StrEnum):
     MESSAGE = "message"  # where there is no file
 
 
-class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):
+class Anchor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     # Content: all of it must be equal for an ack to hold.
     reviewed: Reviewed
     code: str  # SHA-256 of the reviewed code

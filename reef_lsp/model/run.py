@@ -21,6 +21,7 @@ class Outcome(StrEnum):
     EXCLUDED = "excluded"  # the analyzer's own configuration leaves the file out
     UNPARSED = "unparsed"  # it has a syntax error, which a report names
     FAILED = "failed"  # it was skipped, or could not be read
+    OUTDATED = "outdated"  # an imported log was made from another version of it
 
 
 class FileOutcome(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -24,6 +24,7 @@ class SourceStatus(Struct, frozen=True):
     version: str = ""
     last_run_at: str | None = None
     checked_files: int = 0  # that a current run covers
+    only_unparsed: bool = False  # it is stale for no other cause than syntax errors
     stand_in: bool = False  # the bundled analyzer runs in place of the project's untrusted one
 
     @property
@@ -33,6 +34,12 @@ class SourceStatus(Struct, frozen=True):
     @property
     def is_current(self) -> bool:
         return self.state in (SourceState.FRESH, SourceState.UNVERIFIED)
+
+    @property
+    def is_idle(self) -> bool:
+        """It has no file to check, so it neither vouches for anything nor stands in the way."""
+        nothing_due = self.state is SourceState.NEVER_RUN and not self.remedy
+        return not self.checked_files and (self.is_current or nothing_due)
 
 
 class Coverage(Struct, frozen=True, gc=False):

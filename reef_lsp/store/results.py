@@ -36,6 +36,10 @@ class Results:
         bodies = self._decoded((body for _, body in rows), Coverage)
         return {path: body for (path, _), body in zip(rows, bodies, strict=True)}
 
+    def covered_paths(self, channel: Channel) -> list[str]:
+        query = CoverageRow.select(CoverageRow.path).where(CoverageRow.channel == self._id(channel))
+        return [path for (path,) in self._database.rows(query)]
+
     def unresolved(
         self, channel: Channel, paths: Collection[str] | None = None
     ) -> list[Remembered]:
@@ -57,8 +61,10 @@ class Results:
             ids = [id_ for id_, digest in self._database.rows(query.where(mine)) if digest in code]
         return self._findings(channel, condition, FindingRow.id, ids)
 
-    def existing_ids(self, ids: Collection[str]) -> set[str]:
+    def existing_ids(self, ids: Collection[str], *, unresolved: bool = False) -> set[str]:
         query = FindingRow.select(FindingRow.id)
+        if unresolved:
+            query = query.where(FindingRow.resolved_at.is_null())
         batches = (query.where(FindingRow.id.in_(some)) for some in chunked(ids, _AT_ONCE))
         return {id_ for batch in batches for (id_,) in self._database.rows(batch)}
 
@@ -95,8 +101,15 @@ class Results:
         number = self._id(channel)
         rows = (
             (
-                *(f.id, number, f.sighting.report.path, f.sighting.digest, f.sighting.anchor.code),
-                *(f.created_at, f.last_seen_at, f.resolved_at, _encode(f.sighting)),
+                f.id,
+                number,
+                f.sighting.report.path,
+                f.sighting.digest,
+                f.sighting.anchor.code,
+                f.created_at,
+                f.last_seen_at,
+                f.resolved_at,
+                _encode(f.sighting),
             )
             for f in findings
         )

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,17 +19,21 @@ _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", 
 
 class Listing(Struct, frozen=True):
     paths: tuple[str, ...]  # sorted
-    elsewhere: frozenset[str]  # tracked files that a sparse checkout leaves out
+    elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
     elsewhere: set[str] = set()
-    paths = {
-        from_os(name) for name in _list(root, "", elsewhere) if f"/{REEF_FOLDER}/" not in f"/{name}"
-    }
+    paths = without(map(from_os, _list(root, "", elsewhere)), exclude)
+    return Listing(paths, frozenset(map(from_os, elsewhere)))
+
+
+def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
+    """Sorted, less Reef's own folder and what the patterns match."""
+    kept = {path for path in paths if f"/{REEF_FOLDER}/" not in f"/{path}"}
     if exclude:
-        paths -= set(patterns(exclude).match_files(paths))
-    return Listing(tuple(sorted(paths)), frozenset(map(from_os, elsewhere)))
+        kept -= set(patterns(exclude).match_files(kept))
+    return tuple(sorted(kept))
 
 
 def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":

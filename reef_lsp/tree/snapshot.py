@@ -1,7 +1,7 @@
 """One consistent look at the workspace: the disk, with any unsaved buffers laid over it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -83,8 +83,13 @@ class Snapshot:
         except OSError:
             return False
 
+    @property
+    def buffers(self) -> Collection[str]:
+        """The paths whose content here is not what the disk has."""
+        return ()
+
     def is_buffer(self, path: str) -> bool:
-        return False
+        return path in self.buffers
 
     @cached_property
     def _listed(self) -> frozenset[str]:
@@ -105,8 +110,9 @@ class Overlay(Snapshot):
     def __contains__(self, path: str) -> bool:
         return path in self._below or (path in self._buffers and path in self._listed)
 
-    def is_buffer(self, path: str) -> bool:
-        return path in self._buffers
+    @property
+    def buffers(self) -> Collection[str]:
+        return self._buffers
 
     def digest(self, path: str) -> str | None:
         if path in self._buffers:

@@ -13,7 +13,7 @@ from reef_lsp.tree.snapshot import Snapshot
 
 MAX_LOG_BYTES = 1 << 30
 
-_OTHER_VERSION = FileOutcome(Outcome.FAILED, "the log was made from another version of this file")
+_OTHER_VERSION = FileOutcome(Outcome.OUTDATED, "the log was made from another version of this file")
 
 
 def read_log(

@@ -1,0 +1,3 @@
+from reef_lsp.cli.main import main
+
+main()

@@ -1,0 +1,138 @@
+"""`reef check`."""
+
+from collections.abc import Sequence
+
+import click
+
+from reef_lsp.cli import options, terminal
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.progress import Progress
+from reef_lsp.cli.session import Session
+from reef_lsp.engine.view import View
+from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.report import Severity, Tag
+from reef_lsp.model.source import SourceState, SourceStatus
+from reef_lsp.tree import git
+
+_INVALID_NAMED = 20
+
+
+@click.command()
+@options.paths
+@options.sources
+@click.option("--since", metavar="REF", help="Only what is new since the merge base with REF.")
+@click.option(
+    "--require",
+    "required",
+    multiple=True,
+    metavar="NAME",
+    help="Exit 2 if this source is absent or stale. Repeatable.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice([severity.value for severity in Severity]),
+    default="info",
+    show_default=True,
+    help="The lowest severity that gives exit 1.",
+)
+@options.any_format
+def check(
+    paths: Sequence[str],
+    sources: Sequence[str],
+    since: str | None,
+    required: Sequence[str],
+    fail_on: str,
+    format_: str,
+) -> int:
+    """Run what is stale, then print open and stale findings."""
+    session = Session()
+    selection = session.paths(paths)
+    view, old = _analyze(session, selection, sources, since)
+    statuses = [s for s in view.sources if not sources or s.name in sources]
+    chosen = [finding for finding in view.findings if not sources or finding.source in sources]
+    findings = [finding for finding in chosen if finding.is_unresolved and finding.id not in old]
+    suppressed = [finding for finding in chosen if finding.status is Status.SUPPRESSED]
+    Listing(session, view, findings, statuses, suppressed, True, len(old)).write(format_)
+
+    for invalid in view.invalid[:_INVALID_NAMED]:
+        terminal.warn(f"{invalid.file} holds nothing: {invalid.problem}")
+    if len(view.invalid) > _INVALID_NAMED:
+        terminal.warn(f"{len(view.invalid):,} are invalid in all", "`reef acks` lists them.")
+    problems = [
+        *filter(None, (_trouble(status, findings) for status in statuses)),
+        *_unmet(required, view.sources),
+        *_nothing_checked(statuses, findings, paths),
+    ]
+    for problem in problems:
+        terminal.error(problem.cause, problem.remedy)
+    if problems:
+        return terminal.NO_ANSWER
+    failing = any(finding.report.severity.at_least(Severity(fail_on)) for finding in findings)
+    return terminal.NO if failing else terminal.FINE
+
+
+def _analyze(
+    session: Session, selection: Sequence[str] | None, sources: Sequence[str], ref: str | None
+) -> tuple[View, set[str]]:
+    """The view, and the ids of the findings that were open at the base too."""
+    workspace = session.workspace
+    if ref is None:
+        workspace.refresh(selection, sources, on_progress=Progress())
+        return workspace.view(selection, rescan=False), set()
+    from reef_lsp.engine import since
+
+    base = git.merge_base(workspace.root, ref)
+    workspace.scanner.authority = since.authority_of(workspace.root, ref)
+    workspace.refresh(selection, sources, on_progress=Progress())
+    view = workspace.view(selection, rescan=False)
+    return view, since.already_open(workspace, view, base, sources)
+
+
+def _trouble(status: SourceStatus, findings: Sequence[Finding]) -> ReefError | None:
+    """Why a source leaves the question unanswered. What merely needs saying is a warning."""
+    if status.is_current or status.is_idle:
+        return None
+    own = [finding for finding in findings if finding.channel == status.channel]
+    kept = sum(finding.status is Status.STALE for finding in own)
+    remedy = f"{counted(kept, 'earlier finding')} kept as stale. " * bool(kept) + status.remedy
+    if status.state is not SourceState.STALE:
+        return ReefError(status.detail, remedy)
+    if status.channel.imported:
+        terminal.warn(f"the imported {status.name} results are stale: {status.detail}", remedy)
+    elif status.only_unparsed and any(Tag.UNCHECKED in finding.report.tags for finding in own):
+        terminal.warn(f"{status.name} {status.detail}", remedy)
+    else:
+        return ReefError(f"{status.name} has {status.detail}", f"Files kept changing. {remedy}")
+    return None
+
+
+def _unmet(required: Sequence[str], statuses: Sequence[SourceStatus]) -> list[ReefError]:
+    problems = []
+    for name in required:
+        channels = [status for status in statuses if status.name == name.lower()]
+        ran = [status for status in channels if status.state is not SourceState.NEVER_RUN]
+        if not ran:
+            remedy = "Ingest its log first, or list it under [analyzers] in .reef/config.toml."
+            problems.append(ReefError(f"the required source {name} has no results", remedy))
+        problems += [
+            ReefError(f"the required source {name} is {s.state}: {s.detail}", s.remedy)
+            for s in ran
+            if not s.is_current
+        ]
+    return problems
+
+
+def _nothing_checked(
+    statuses: Sequence[SourceStatus], findings: Sequence[Finding], paths: Sequence[str]
+) -> list[ReefError]:
+    if not statuses:
+        remedy = (
+            "List an analyzer under [analyzers] in .reef/config.toml, "
+            "or import a SARIF log with `reef ingest`."
+        )
+        return [ReefError("nothing was checked, as this workspace has no source", remedy)]
+    if paths and not findings and all(status.is_idle for status in statuses):
+        remedy = "It is ignored, excluded, or not a kind of file that any source reads."
+        return [ReefError(f"no source checks {', '.join(paths)}", remedy)]
+    return []

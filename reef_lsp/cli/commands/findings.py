@@ -1,0 +1,39 @@
+"""`reef findings`."""
+
+from collections.abc import Sequence
+
+import click
+
+from reef_lsp.cli import options
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.session import Session
+from reef_lsp.tools import wire
+
+
+@click.command()
+@options.paths
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    type=click.Choice(wire.STATUSES),
+    help="Default: open and stale. Repeatable.",
+)
+@options.sources
+@options.codes
+@options.any_format
+def findings(
+    paths: Sequence[str],
+    statuses: Sequence[str],
+    sources: Sequence[str],
+    codes: Sequence[str],
+    format_: str,
+) -> None:
+    """Print what is remembered. Runs nothing."""
+    session = Session()
+    view = session.workspace.view(session.paths(paths, must_exist=False))
+    # A file that is gone can still have a history; one that never was is a slip.
+    if paths and not (view.findings or view.history):
+        session.paths(paths)
+    shown = [status for status in view.sources if not sources or status.name in sources]
+    Listing(session, view, wire.selected(view, statuses, sources, codes), shown).write(format_)

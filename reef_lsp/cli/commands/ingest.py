@@ -1,0 +1,83 @@
+"""`reef ingest` and `reef forget`."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from reef_lsp.analyzers.sarif.reader import MAX_LOG_BYTES
+from reef_lsp.cli import terminal
+from reef_lsp.cli.session import Session
+from reef_lsp.engine.importing import Log
+from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.source import SourceState
+from reef_lsp.tree.paths import from_os
+
+
+@click.command()
+@click.argument(
+    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(allow_dash=True)
+)
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    type=click.Path(),
+    help="Replace earlier findings only under this path. Repeatable.",
+)
+@click.option(
+    "--strip-prefix",
+    "prefixes",
+    multiple=True,
+    metavar="PREFIX[=FOLDER]",
+    help="Where the workspace, or FOLDER in it, was when the log was made. Repeatable.",
+)
+def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) -> int:
+    """Import SARIF logs (`-` is stdin), in place of the same tool's earlier ones."""
+    session = Session()
+    workspace = session.workspace
+    selection = session.paths(paths, must_exist=False)
+    done = workspace.ingest([_read(file) for file in files], selection, prefixes)
+    for channel, count in done.findings.items():
+        category = f" ({channel.category})" if channel.category else ""
+        terminal.say(f"Imported {counted(count, 'finding')} from {channel.source}{category}.")
+    if done.external:
+        terminal.warn(
+            f"no file here was found for {counted(done.external, 'finding')}, kept as external",
+            "If the log was made under another root, name that with --strip-prefix.",
+        )
+    for failure in done.failures:
+        terminal.error(failure, "It resolves nothing: the earlier findings stand.")
+    if done.failures:
+        return terminal.NO_ANSWER
+    for standing in workspace.scene().active:
+        status = standing.status() if standing.channel in done.findings else None
+        if status and status.state is not SourceState.UNVERIFIED:
+            terminal.warn(status.detail, status.remedy)
+    return terminal.FINE
+
+
+@click.command()
+@click.argument("source")
+def forget(source: str) -> None:
+    """Drop an imported source and its findings. Its acks are kept."""
+    dropped = Session().workspace.forget(source)
+    terminal.say(f"Forgot {source} and its {counted(dropped, 'finding')}.")
+
+
+def _read(file: str) -> Log:
+    name = "standard input" if file == "-" else from_os(file)
+    too_large = ReefError(f"{name} is larger than the limit of 1 GB", "Split it into several logs.")
+    try:
+        with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as opened:
+            if os.fstat(opened.fileno()).st_size > MAX_LOG_BYTES:
+                raise too_large
+            data = bytearray()
+            while len(data) <= MAX_LOG_BYTES and (part := opened.read(1 << 24)):
+                data += part
+    except OSError as error:
+        raise ReefError(f"cannot read {name}: {error.strerror}") from error
+    if len(data) > MAX_LOG_BYTES:
+        raise too_large
+    return Log(name, bytes(data))

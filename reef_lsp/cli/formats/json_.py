@@ -1,0 +1,17 @@
+"""`--format json`."""
+
+from reef_lsp.cli import terminal
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.tools import wire
+
+
+def write(listing: Listing) -> None:
+    rows = []
+    for finding in listing.findings:
+        rows.append(row := wire.finding_json(finding))
+        if finding.lapse:
+            row["lapsedAck"]["change"] = "\n".join(listing.changes.get(finding.id, ())) or None
+        if command := listing.ack_command(finding):
+            row["ackCommand"] = command
+    sources = [wire.source_json(status) for status in listing.sources]
+    terminal.write_json({"findings": rows, "sources": sources})

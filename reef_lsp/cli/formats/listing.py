@@ -1,0 +1,46 @@
+"""What `check` and `findings` hand to a format."""
+
+import importlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from reef_lsp.cli.formats import FORMATS
+from reef_lsp.cli.session import Session
+from reef_lsp.engine import tickets
+from reef_lsp.engine.changes import Changes
+from reef_lsp.engine.view import View
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceStatus
+
+_CHANGES_SHOWN = 25  # each one asks git; `reef acks` shows them all
+
+
+@dataclass
+class Listing:
+    session: Session
+    view: View
+    findings: Sequence[Finding]  # those to print
+    sources: Sequence[SourceStatus]
+    suppressed: Sequence[Finding] = ()  # those that `check` leaves out, for formats that list them
+    is_check: bool = False
+    already_open: int = 0  # left out by --since
+
+    def write(self, format_: str) -> None:
+        importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)
+
+    @cached_property
+    def changes(self) -> dict[str, list[str]]:
+        """The change since the review, by the id of a finding whose ack lapsed."""
+        changes = Changes(self.view)
+        lapsed = islice((finding for finding in self.findings if finding.lapse), _CHANGES_SHOWN)
+        return {finding.id: changes.since_review(finding) for finding in lapsed}
+
+    def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
+        """A command that acks it on a machine that has never seen it, where that may be needed."""
+        if not (for_ci or finding.channel.imported or os.environ.get("CI")):
+            return None
+        ticket = tickets.issue(finding, self.view.scene.settings)
+        return ticket and f'reef ack {ticket} --reason "REASON"'

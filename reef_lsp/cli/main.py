@@ -1,0 +1,101 @@
+"""The command table, and how errors become exit codes."""
+
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from reef_lsp import __version__
+from reef_lsp.cli import terminal
+from reef_lsp.model.errors import ReefError
+
+# Each command's module under `commands`, in the order of the help text.
+COMMANDS = {
+    "check": "check",
+    "findings": "findings",
+    "status": "status",
+    "ack": "ack",
+    "unack": "ack",
+    "acks": "acks",
+    "review": "review",
+    "baseline": "baseline",
+    "ingest": "ingest",
+    "forget": "ingest",
+    "verify": "verify",
+    "evidence": "verify",
+    "trust": "trust",
+    "tool": "tool",
+    "lsp": "lsp",
+}
+_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"reef_lsp.cli.commands.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Start from this folder.",
+)
+@click.version_option(__version__, prog_name="reef", message="%(prog)s %(version)s")
+def reef(folder: Path | None) -> None:
+    """Remember what your analyzers found, what you reviewed, and whether that still holds.
+
+    Exit codes: 0 fine; 1 the answer is no; 2 no answer.
+    """
+    if folder:
+        if home := os.environ.get("REEF_HOME"):
+            os.environ["REEF_HOME"] = os.path.abspath(os.path.expanduser(home))
+        os.chdir(folder)
+
+
+def main() -> NoReturn:
+    # A command makes many objects and frees few, so the collector mostly wastes its time.
+    gc.set_threshold(200_000)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            # Unwinding ends the analyzers, which sit in process groups of their own.
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        code = reef.main(prog_name="reef", standalone_mode=False)
+        terminal.flush()
+        return code if isinstance(code, int) else terminal.FINE
+    except click.Abort:
+        return _INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except ReefError as error:
+        terminal.error(error.cause, error.remedy)
+    except OSError as error:
+        about = f"{error.filename}: " if error.filename else ""
+        with contextlib.suppress(OSError):
+            terminal.error(f"{about}{error.strerror or error}")
+    except Exception as error:
+        if os.environ.get("REEF_DEBUG"):
+            raise
+        cause = f"Reef itself failed: {type(error).__name__}: {error}"
+        terminal.error(cause, "This is a bug. Set REEF_DEBUG=1 to see where it happened.")
+    return terminal.NO_ANSWER

@@ -1,0 +1,57 @@
+"""The workspace as seen from the folder that the user is in."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from reef_lsp.cli import terminal
+from reef_lsp.engine.targets import LOCATION
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.report import SubjectKind
+from reef_lsp.tree.paths import from_os, relative_to, to_os
+
+
+class Session:
+    def __init__(self) -> None:
+        self.folder = Path.cwd()
+        self.workspace = Workspace(self.folder, consent=True)
+        for notice in self.workspace.store.notices:
+            terminal.warn(notice)
+
+    def path(self, typed: str) -> str:
+        path = relative_to(self.workspace.root, self.folder / to_os(typed))
+        if path is None:
+            raise ReefError(
+                f"{from_os(typed)} is outside the workspace {self.workspace.root}",
+                "Use `reef -C DIR` to work on another project.",
+            )
+        return path
+
+    def paths(self, typed: Sequence[str], *, must_exist: bool = True) -> list[str] | None:
+        for each in typed:
+            if must_exist and not os.path.lexists(to_os(each)):
+                raise ReefError(f"{from_os(each)}: no such file or folder")
+        return [self.path(each) for each in typed] or None
+
+    def targets(self, typed: Sequence[str]) -> list[str]:
+        """With the path in each `PATH:LINE` made relative to the workspace."""
+        return [
+            self.path(found["path"]) + each[found.end("path") :] if found else each
+            for each in typed
+            for found in [LOCATION.fullmatch(each)]
+        ]
+
+    def shown(self, path: str) -> str:
+        """A workspace path as the user would type it here."""
+        if self.folder == self.workspace.root:
+            return path
+        return from_os(os.path.relpath(self.workspace.root / to_os(path), self.folder))
+
+    def place(self, finding: Finding) -> str:
+        report = finding.report
+        if report.subject_kind is SubjectKind.PROJECT:
+            return "(project)"
+        path = self.shown(report.path) if report.subject_kind is SubjectKind.FILE else report.path
+        return f"{path}:{finding.line}:{finding.column}" if report.span else path

@@ -1,0 +1,123 @@
+"""Ack findings, propose acks, and take them back."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from reef_lsp.acks import format as ack_format
+from reef_lsp.engine import baselining, targets
+from reef_lsp.engine.scribe import Scribe, Terms, refusal
+from reef_lsp.engine.view import View
+from reef_lsp.model.ack import Ack, AckKind, AckState, AckStatus, Cause
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.report import Tag
+
+
+def chosen(
+    view: View, named: Sequence[str], sources: Collection[str], codes: Collection[str]
+) -> list[Finding]:
+    """The findings that targets name; without targets, all open ones of the sources and rules."""
+
+    def fits(finding: Finding) -> bool:
+        return (not sources or finding.source in sources) and (
+            not codes or finding.report.code in codes
+        )
+
+    if not named:
+        found = [f for f in view.findings if f.is_unresolved and Tag.UNCHECKED not in f.report.tags]
+        if not (found := list(filter(fits, found))):
+            raise ReefError("no open finding matches", "Run `reef check` to see what is open.")
+        return found
+    index = targets.Targets([f for f in view.findings if f.freshness is not Freshness.HISTORICAL])
+    findings = []
+    for target in named:
+        found = list(filter(fits, index.find(target)))
+        if not found and not targets.LOCATION.fullmatch(target):
+            found = targets.Targets([*view.findings, *view.history]).find(target)[:1]
+            found = [finding for finding in found if refusal(finding)]
+        still_open = [finding for finding in found if finding.status is not Status.SUPPRESSED]
+        findings.append(targets.the_one(target, still_open or found))
+    return findings
+
+
+def ack(view: View, findings: Sequence[Finding], terms: Terms, sign: bool = False) -> list[Ack]:
+    """One ack for each place. A review of exactly this code gives way to the new one."""
+    scribe = Scribe(view, findings, sign)
+    drafts, kept, revoked = [], [], {}
+    for finding in {scribe.place_of(finding).id: finding for finding in findings}.values():
+        draft, earlier = scribe.draft(finding, terms), _earlier_review(finding)
+        if earlier and finding.ack and _has_same_terms(earlier, draft, scribe.signs):
+            kept.append(earlier)
+            continue
+        if earlier:
+            draft = replace(draft, replaces=earlier.id)
+            revoked[earlier.id] = "reviewed again"
+        drafts.append(draft)
+    return [*scribe.write(drafts, revoked), *kept] if drafts else kept
+
+
+def propose(view: View, findings: Sequence[Finding], terms: Terms) -> list[Ack]:
+    """A proposal lives in the store, and suppresses nothing until a person approves it."""
+    scribe = Scribe(view, findings)
+    places = {scribe.place_of(finding).id: finding for finding in findings}
+    drafts = [scribe.draft(finding, terms) for finding in places.values()]
+    scribe.check_policy(drafts)
+    proposals = [replace(d, id=ack_format.id_of(ack_format.to_record(d))) for d in drafts]
+    view.scene.store.add_proposals(proposals)
+    return proposals
+
+
+def unack(view: View, named: Sequence[str]) -> list[Ack]:
+    """Takes back every ack on a finding, and its baseline entry. Also rejects proposals."""
+    refused = [AckStatus(i.ack, AckState.INVALID) for i in view.invalid if i.ack]
+    statuses = [*view.acks, *view.baseline, *refused]
+    by_id = targets.ById((status.ack.id, status) for status in statuses)
+    by_finding: dict[str, list[AckStatus]] = {}
+    for status in statuses:
+        for finding_id in status.finding_ids:
+            by_finding.setdefault(finding_id, []).append(status)
+    index = targets.Targets(view.findings)
+
+    taken: dict[str, AckStatus] = {}
+    for target in named:
+        findings = index.find(target)
+        found = [status for finding in findings for status in by_finding.get(finding.id, ())]
+        if not (found := found or by_id.find(target)):
+            raise _nothing_to_take_back(target, findings)
+        taken |= {status.ack.id: status for status in found}
+
+    proposals = [id_ for id_, status in taken.items() if status.state is AckState.PROPOSED]
+    entries = [id_ for id_, status in taken.items() if status.ack.kind is AckKind.BASELINE]
+    reviews = [id_ for id_ in taken if id_ not in {*proposals, *entries}]
+    with view.scene.store.writing():
+        view.scene.store.drop_proposals(proposals)
+        if reviews:
+            Scribe(view).write([], dict.fromkeys(reviews, "taken back"))
+        if entries:
+            baselining.change(view, Scribe(view), [], entries)
+    return [status.ack for status in taken.values()]
+
+
+def _earlier_review(finding: Finding) -> Ack | None:
+    if finding.ack:
+        return finding.ack if finding.ack.kind is AckKind.REVIEW else None
+    # After a change of code the old ack stays, so that an undo or another branch can revive it.
+    is_spent = finding.lapse and finding.lapse.cause in (Cause.EXPIRED, Cause.ANALYZER_CHANGED)
+    return finding.lapse.ack if finding.lapse and is_spent else None
+
+
+def _has_same_terms(earlier: Ack, draft: Ack, signs: bool) -> bool:
+    same = all(getattr(earlier, n) == getattr(draft, n) for n in ("reason", "scope", "expires"))
+    return same and bool(earlier.signature or not signs)
+
+
+def _nothing_to_take_back(target: str, findings: Sequence[Finding]) -> ReefError:
+    if not findings:
+        return targets.unknown(target, "ack")
+    if any(finding.ack for finding in findings):
+        return ReefError(
+            f"{target} is suppressed by the tool that reported it",
+            "Remove the suppression there, and ingest a new log.",
+        )
+    return ReefError(f"{target} has no ack to take back", "`reef acks` lists them with their ids.")

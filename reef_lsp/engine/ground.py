@@ -1,0 +1,162 @@
+"""Answers matching's questions about the workspace, and remembers its answer between commands."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from posixpath import splitext
+
+import msgspec
+from msgspec import Struct
+
+from reef_lsp.acks import matching
+from reef_lsp.acks.matching import Placement
+from reef_lsp.acks.terrain import Place, Terrain
+from reef_lsp.engine.locating import Locator
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.model.report import SubjectKind, Tag
+
+NO_FILE = "."  # the home of every finding that is about no file of the workspace
+
+
+class _Matched(Struct):
+    placements: list[Placement]
+    consulted: dict[str, tuple[bool, str | None]]  # whether each file existed, and its digest
+
+
+def home_path(finding: Finding) -> str:
+    return finding.report.path if finding.report.subject_kind is SubjectKind.FILE else NO_FILE
+
+
+class WorkspaceGround:
+    """`sought` has each statement that `unreported` is asked for, so a file is read only once."""
+
+    def __init__(self, locator: Locator, sought: Collection[str]) -> None:
+        self.terrain = Terrain(self)
+        self.place_of: dict[str, Place] = {}  # by finding id
+        self._locator = locator
+        self._tree = locator.tree
+        self._sought = sought
+        self._places: dict[str, list[Place]] = {}
+        self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
+        self._symbols: dict[tuple[str, str], bool] = {}
+        self._consulted: set[str] = set()
+
+    def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
+        scene = self._locator.scene
+        if not (cached and acks):
+            return matching.place_all(acks, self.terrain, scene.settings.acks)
+        uncovered = {source: self.uncovered(source) for source in sorted({a.source for a in acks})}
+        inputs = scene.ledger.parsed.digest, [ack.id for ack in acks], scene.settings.acks
+        outlook = sorted(self.places(), key=lambda place: place.id), uncovered, self._tree.paths
+        key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
+        known = scene.store.cached("placements", key, _Matched)
+        if known and all(self._state(path) == was for path, was in known.consulted.items()):
+            return known.placements
+        placements = matching.place_all(acks, self.terrain, scene.settings.acks)
+        consulted = {path: self._state(path) for path in self._consulted}
+        scene.store.cache("placements", key, _Matched(placements, consulted))
+        return placements
+
+    def places_in(self, path: str) -> Sequence[Place]:
+        if path not in self._places:
+            paths = [path] if path != NO_FILE else self._fileless_paths
+            distinct: dict[object, Place] = {}
+            for finding in (f for each in paths for f in self._locator.findings_in(each)):
+                if home_path(finding) == path and _can_be_acked(finding):
+                    place = Place(
+                        finding.id,
+                        finding.source,
+                        finding.report.code,
+                        path,
+                        finding.anchor,
+                        finding.analyzer_version,
+                    )
+                    # Channels of one source can report the same thing: one ack covers all.
+                    anchor = finding.anchor
+                    same = (
+                        finding.match_id,
+                        finding.line,
+                        finding.column,
+                        anchor.code,
+                        anchor.measure,
+                    )
+                    self.place_of[finding.id] = distinct.setdefault(same, place)
+            self._places[path] = list(distinct.values())
+        return self._places[path]
+
+    def places(self) -> Iterable[Place]:
+        return (p for path in {NO_FILE, *self._locator.paths} for p in self.places_in(path))
+
+    def uncovered(self, source: str) -> list[str]:
+        """The files that some channel of the source would report on, and none has a result for."""
+        locator = self._locator
+        standings = [s for s in locator.scene.active if s.channel.source == source]
+        doubtful = {path for standing in standings for path in standing.uncovered}
+        doubtful.update(p for p in self._tree.buffers if any(s.looks_at(p) for s in standings))
+        doubtful = {p for p in doubtful if not any(locator.has_analyzed(s, p) for s in standings)}
+        # The run behind a ticket was made elsewhere, so nothing is known of any file like its own.
+        endings = {splitext(f.report.path)[1] for f in locator.added if f.source == source}
+        if endings:
+            doubtful.update(path for path in self._tree.paths if splitext(path)[1] in endings)
+        return sorted(doubtful)
+
+    def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
+        if source not in self._unreported:
+            found = defaultdict(list)
+            for path in self.uncovered(source):
+                self._consulted.add(path)
+                document = self._locator.document(path)
+                for anchor in document.look_alikes(self._sought) if document else ():
+                    found[anchor.statement].append((path, anchor))
+            self._unreported[source] = found
+        return self._unreported[source].get(statement, ())
+
+    def exists(self, path: str) -> bool:
+        if path not in self._tree:
+            self._consulted.add(path)
+        return self._tree.exists(path)
+
+    def has_symbol(self, path: str, symbol: str) -> bool:
+        if symbol and (path, symbol) not in self._symbols:
+            self._consulted.add(path)
+            self._symbols[path, symbol] = self._has_symbol(path, symbol)
+        return not symbol or self._symbols[path, symbol]
+
+    def namesakes(self, path: str) -> Sequence[str]:
+        return [other for other in self._by_name.get(path.rpartition("/")[2], ()) if other != path]
+
+    def _has_symbol(self, path: str, symbol: str) -> bool:
+        text, name = self._tree.text(path), symbol.rpartition(".")[2]
+        if text and name.isidentifier() and name not in text.content:
+            return False
+        document = self._locator.document(path)
+        return document is None or document.has_symbol(symbol)
+
+    def _state(self, path: str) -> tuple[bool, str | None]:
+        return self._tree.exists(path), self._tree.digest(path)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self._tree.paths:
+            paths[path.rpartition("/")[2]].append(path)
+        return paths
+
+    @cached_property
+    def _fileless_paths(self) -> list[str]:
+        return sorted(
+            {
+                path
+                for standing in self._locator.scene.active
+                for path, findings in standing.memory.findings.items()
+                if any(f.sighting.report.subject_kind is not SubjectKind.FILE for f in findings)
+            }
+        )
+
+
+def _can_be_acked(finding: Finding) -> bool:
+    is_history = finding.freshness is Freshness.HISTORICAL
+    return not is_history and Tag.UNCHECKED not in finding.report.tags

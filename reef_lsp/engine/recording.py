@@ -1,0 +1,155 @@
+"""Commit a run: its findings, its coverage and its record on the chain, together or not at all."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from reef_lsp import evidence
+from reef_lsp.engine import sighting
+from reef_lsp.engine.tracking import Tracker
+from reef_lsp.model import clock
+from reef_lsp.model.finding import Remembered, Sighting
+from reef_lsp.model.report import Report, SubjectKind, Tag
+from reef_lsp.model.run import Channel, FileOutcome, Outcome
+from reef_lsp.model.source import Coverage, LastRun
+from reef_lsp.store.results import deflate
+from reef_lsp.store.store import Store
+from reef_lsp.tree.snapshot import Snapshot
+
+
+def record_of(
+    kind: str, subject: evidence.Ref, content: Mapping[str, object], by: str | None = None
+) -> evidence.Record:
+    return evidence.create_record(
+        kind,
+        subject=[subject],
+        actor=evidence.Ref("person", by) if by else None,
+        content=content,
+        provenance=evidence.Provenance("reef", clock.now()),
+    )
+
+
+def id_salt(channel: Channel) -> str:
+    return f"{channel.imported}/{channel.category}"
+
+
+class Recording:
+    """Gathers one run file by file. Anchoring is slow, so it comes before the store's lock."""
+
+    def __init__(self, channel: Channel, snapshot: Snapshot, version: str) -> None:
+        self.channel = channel
+        self.failure: str | None = None
+        self.remedy = ""
+        self.sightings: list[Sighting] = []
+        self._snapshot = snapshot
+        self._version = version
+        self._coverage: dict[str, Coverage] = {}
+        self._added_to: set[str] = set()
+        self._texts: dict[str, bytes] = {}
+        self._replaces_fileless = False
+
+    def add_file(
+        self, path: str, reports: Sequence[Report], result: FileOutcome | None, key: str = ""
+    ) -> bool:
+        """With no `result`, the reports are only added. False if the file has changed meanwhile."""
+        digest = self._snapshot.digest(path)
+        text = self._snapshot.text(path) if reports else None
+        if digest is None or (reports and text is None):
+            return False
+        if text:
+            source = self.channel.source
+            self.sightings += sighting.sight(source, reports, text, digest, key, self._version)
+            self._texts[digest] = deflate(text.utf8)
+            self._added_to.add(path)
+        if result:
+            self._coverage[path] = Coverage(digest, key, result)
+        return True
+
+    def add_fileless(self, reports: Sequence[Report], *, replacing: bool) -> None:
+        self.sightings += sighting.sight(self.channel.source, reports, None, "", "", self._version)
+        self._added_to.update(report.path for report in reports)
+        self._replaces_fileless = replacing
+
+    def commit(
+        self,
+        store: Store,
+        details: Mapping[str, object],
+        reach: Collection[str] = (".",),
+        known_ids: Mapping[str, str] | None = None,
+    ) -> None:
+        results, channel, now = store.results, self.channel, clock.now()
+        with store.writing():
+            flagged = results.unresolved_paths(channel)
+            gone = (
+                set() if self.failure else self._gone({*flagged, *results.covered_paths(channel)})
+            )
+            concerned = [
+                path
+                for path in flagged
+                if path in self._coverage or path in self._added_to or path not in self._snapshot
+            ]
+            tracker = Tracker(self.sightings)
+            standing = results.unresolved(channel, concerned)
+            left = tracker.track(
+                [f for f in standing if self._settles(f, gone)],
+                [f for f in standing if not self._settles(f, gone)],
+                lambda code: results.resolved(channel, code),
+            )
+            findings = tracker.findings(
+                now, id_salt(channel), results.existing_ids, known_ids or {}
+            )
+            resolved = [replace(finding, resolved_at=now) for finding in left]
+
+            content = {**details, **self._summary(), "resolved": len(resolved)}
+            kind = "ingest" if channel.imported else "run"
+            number = store.chain.append(
+                [record_of(kind, evidence.Ref("source", channel.source), content)]
+            )
+            before = results.last_runs().get(channel)
+            reached = tuple(sorted({*reach, *(before.reach if before else ())}))
+            version = self._version or (before.version if before else "")
+            results.set_last_run(
+                channel, LastRun(number, now, version, self.failure, self.remedy, reached)
+            )
+            coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
+            results.set_coverage(channel, coverage, gone)
+            results.set_findings(channel, [*findings, *resolved])
+            results.keep_texts(self._texts)
+
+    def _gone(self, paths: Collection[str]) -> set[str]:
+        return {path for path in paths if not self._snapshot.exists(path)}
+
+    def _settles(self, finding: Remembered, gone: Collection[str]) -> bool:
+        """Absence is not resolution: it counts only where the run is known to have looked."""
+        report = finding.sighting.report
+        if report.subject_kind is not SubjectKind.FILE:
+            return self._replaces_fileless
+        file = self._coverage.get(report.path)
+        if file is None:
+            return report.path in gone
+        # An earlier syntax error is settled by any later look at the file, parsed or not.
+        is_replaced = is_unchecked(finding) and file.result.outcome is not Outcome.EXCLUDED
+        return is_replaced or file.result.outcome is Outcome.ANALYZED
+
+    def _summary(self) -> dict[str, object]:
+        """Digests stand in for the lists, which may be long and may quote secrets."""
+        inputs = sorted((p, c.digest, c.key, c.result.outcome) for p, c in self._coverage.items())
+        return {
+            "category": self.channel.category,
+            "version": self._version,
+            "outcome": "failed" if self.failure else "completed",
+            "files": len(inputs),
+            "inputsDigest": _sha256(inputs),
+            "findings": len(self.sightings),
+            "findingsDigest": _sha256(sorted(s.match_id for s in self.sightings)),
+        }
+
+
+def is_unchecked(finding: Remembered) -> bool:
+    return Tag.UNCHECKED in finding.sighting.report.tags
+
+
+def _sha256(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()

@@ -1,0 +1,97 @@
+"""Run the analyzers whose results are stale, side by side, and store what they find."""
+
+import contextvars
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+
+from reef_lsp.engine import sighting
+from reef_lsp.engine.recording import Recording
+from reef_lsp.engine.standing import Local
+from reef_lsp.gate.process import Cancellation
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.run import FileOutcome, Outcome, RunResult
+from reef_lsp.tree.paths import from_os
+
+Progress = Callable[[str, bool], None]  # a source, and whether it has finished
+
+_SILENT = FileOutcome(Outcome.FAILED, "the analyzer did not say that it read the file")
+
+
+def run_all(
+    work: Sequence[tuple[Local, Sequence[str]]],
+    known_ids: Mapping[str, str],
+    on_progress: Progress | None,
+) -> list[str]:
+    """Returns the sources whose files changed while they ran, and so need another run."""
+
+    def run(standing: Local, paths: Sequence[str]) -> bool:
+        report = on_progress or (lambda source, done: None)
+        report(standing.channel.source, False)
+        try:
+            return _run(standing, paths, known_ids)
+        finally:
+            report(standing.channel.source, True)
+
+    settled = [run(*job) for job in work] if len(work) < 2 else _in_parallel(run, work)
+    return [job[0].channel.source for job, done in zip(work, settled, strict=True) if not done]
+
+
+def _in_parallel(
+    run: Callable[[Local, Sequence[str]], bool], work: Sequence[tuple[Local, Sequence[str]]]
+) -> list[bool]:
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
+
+    cancellation = Cancellation()
+    with cancellation.applied(), ThreadPoolExecutor(max(os.cpu_count() or 0, 4)) as pool:
+        try:
+            futures = [
+                pool.submit(contextvars.copy_context().run, partial(run, *job)) for job in work
+            ]
+            return [future.result() for future in futures]
+        except BaseException:
+            cancellation.cancel()  # Ctrl-C reaches only this thread
+            raise
+
+
+def _run(standing: Local, paths: Sequence[str], known_ids: Mapping[str, str]) -> bool:
+    analyzer, snapshot = standing.analyzer, standing.snapshot
+    # Keys are taken before the run, so that an input which changes during it makes it stale.
+    for path in standing.files:
+        standing.key(path)
+        snapshot.digest(path)
+    try:
+        result = analyzer.run(paths)
+    except ReefError as error:
+        recording = Recording(standing.channel, snapshot, "")
+        recording.failure, recording.remedy = from_os(error.cause), from_os(error.remedy)
+        recording.commit(standing.store, {})
+        return True
+    recording, settled = _recording_of(standing, paths, result)
+    command = [from_os(word) for word in result.command]
+    recording.commit(standing.store, {"command": command}, known_ids=known_ids)
+    return settled
+
+
+def _recording_of(
+    standing: Local, paths: Collection[str], result: RunResult
+) -> tuple[Recording, bool]:
+    snapshot = standing.snapshot
+    recording = Recording(standing.channel, snapshot, result.version)
+    in_files, fileless = sighting.by_subject(result.reports)
+    outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
+    settled = True
+    for path, outcome in outcomes.items():
+        if path in snapshot and not snapshot.problem(path):
+            key = standing.analyzer.key(path, outcome.dependencies)
+            reports = in_files.get(path, ())
+            settled &= snapshot.is_unchanged(path) and recording.add_file(
+                path, reports, outcome, key
+            )
+    saw_everything = all(
+        path in outcomes and outcomes[path].outcome is not Outcome.FAILED
+        for path in standing.files
+        if not snapshot.problem(path)
+    )
+    recording.add_fileless(fileless, replacing=saw_everything and settled)
+    return recording, settled

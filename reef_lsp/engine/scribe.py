@@ -1,0 +1,168 @@
+"""Draft acks, and write them: files and chain together, or neither."""
+
+import getpass
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp import evidence
+from reef_lsp.acks import folder, matching, policy, rules, signatures
+from reef_lsp.acks import format as ack_format
+from reef_lsp.acks.terrain import Place
+from reef_lsp.engine.ground import WorkspaceGround, home_path
+from reef_lsp.engine.recording import record_of
+from reef_lsp.engine.view import View
+from reef_lsp.model import clock
+from reef_lsp.model.ack import Ack, AckKind, Scope
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.report import Tag
+from reef_lsp.tree import git
+
+MAX_REASON = 4000
+
+
+class Terms(Struct, frozen=True):
+    reason: str
+    scope: Scope | None = None  # None: the rule's default
+    expires: date | None = None
+
+
+def checked_reason(reason: str) -> str:
+    reason = reason.encode(errors="replace").decode().replace("\r\n", "\n").strip()
+    if not any(character.isprintable() and not character.isspace() for character in reason):
+        raise ReefError("an ack needs a reason", "Say why the finding is acceptable here.")
+    if len(reason) > MAX_REASON:
+        raise ReefError(f"the reason is longer than {MAX_REASON:,} characters", "Shorten it.")
+    return reason
+
+
+def refusal(finding: Finding) -> ReefError | None:
+    """Why a finding cannot be acked as it stands."""
+    what = f"{finding.report.code} at {finding.place}"
+    if finding.status is Status.RESOLVED or finding.freshness is Freshness.HISTORICAL:
+        return ReefError(
+            f"{what} is no longer reported: its code has changed, or is no longer checked",
+            "Re-check with `reef check`, and ack what it reports now.",
+        )
+    if Tag.UNCHECKED in finding.report.tags:
+        return ReefError(
+            f"{what} says that the file could not be checked, and an ack would hide that",
+            "Fix the file, or add it to `exclude` in .reef/config.toml.",
+        )
+    if finding.code_changed:
+        again = "ingesting a new log" if finding.channel.imported else "`reef check`"
+        return ReefError(
+            f"the code has changed since {what} was reported",
+            f"Re-check it with {again}, then ack it again.",
+        )
+    return None
+
+
+class Scribe:
+    """For acks of `findings`, all of which belong to `view`."""
+
+    def __init__(self, view: View, findings: Collection[Finding] = (), sign: bool = False) -> None:
+        self._scene = view.scene
+        self._root = view.scene.snapshot.root
+        self._ground = WorkspaceGround(view.locator, {f.anchor.statement for f in findings})
+        self.signs = sign or view.scene.settings.policy.require_signatures
+        self.now = clock.now()
+
+    @cached_property
+    def by(self) -> str:
+        """Git's identity. Anyone can set it, so only a signature proves it."""
+        name, address = (git.setting(self._root, key) for key in ("user.name", "user.email"))
+        if not name:
+            try:
+                name = getpass.getuser()
+            except (OSError, KeyError):
+                name = "unknown"
+        return f"{name} <{address}>" if address else name
+
+    def place_of(self, finding: Finding) -> Place:
+        if problem := refusal(finding):
+            raise problem
+        self._ground.places_in(home_path(finding))
+        return self._ground.place_of[finding.id]
+
+    def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
+        place, settings = self.place_of(finding), self._scene.settings
+        return Ack(
+            id="",
+            kind=kind,
+            channel=finding.channel,
+            code=place.code,
+            path=place.path,
+            scope=terms.scope or rules.default_scope(place.source, finding.report, settings.acks),
+            anchor=place.anchor,
+            look_alikes=matching.look_alikes_of(place, self._ground.terrain),
+            reason=terms.reason,
+            by=self.by,
+            at=self.now,
+            expires=terms.expires,
+            analyzer_version=finding.analyzer_version,
+        )
+
+    def check_policy(self, drafts: Sequence[Ack]) -> None:
+        for draft in drafts:
+            if objection := policy.objection(draft, self._scene.settings):
+                raise ReefError(objection, "The policy is in .reef/config.toml. Nothing was acked.")
+
+    def signature(self, text: str) -> str:
+        signature = signatures.sign(text, self._signing_key, self._root)
+        if self._scene.settings.policy.require_signatures and not self._is_allowed:
+            raise ReefError(
+                f"{signatures.SIGNERS_FILE} does not list this key for {self.by}",
+                "The policy requires an allowed signer, so what you sign would hold nothing.",
+            )
+        return signature
+
+    def write(
+        self, drafts: Sequence[Ack], revoked: Mapping[str, str] | None = None, sign: bool = True
+    ) -> list[Ack]:
+        """`revoked` has the ids of acks to remove, each with why."""
+        self.check_policy(drafts)
+        acks, records = [], []
+        for draft in drafts:
+            ack = draft
+            if sign and self.signs:
+                ack = replace(draft, signature=self.signature(ack_format.to_record(draft).id))
+            records.append(ack_format.to_record(ack))
+            acks.append(replace(ack, id=ack_format.id_of(records[-1])))
+        written = {folder.file_of(ack_format.id_of(r)): ack_format.to_bytes(r) for r in records}
+        revoked = revoked or {}
+        removed = [file for id_ in revoked for file in self._scene.ledger.files_of[id_]]
+        records += [
+            record_of("revocation", evidence.Ref("ack", id_), {"why": why}, self.by)
+            for id_, why in revoked.items()
+        ]
+        self.commit(written, removed, records)
+        return acks
+
+    def commit(
+        self,
+        written: Mapping[str, bytes],
+        removed: Sequence[str],
+        records: Sequence[evidence.Record],
+    ) -> None:
+        changes, store = folder.Changes(self._root), self._scene.store
+        try:
+            with store.writing():
+                store.chain.append(records)
+                changes.apply(written, removed)
+        except BaseException:
+            changes.undo()
+            raise
+
+    @cached_property
+    def _signing_key(self) -> str:
+        return signatures.signing_key(self._root)
+
+    @cached_property
+    def _is_allowed(self) -> bool:
+        trial = signatures.sign("trial", self._signing_key, self._root)
+        return signatures.is_signed_by("trial", trial, self.by, self._scene.ledger.signers)

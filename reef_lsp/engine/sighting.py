@@ -1,0 +1,52 @@
+"""Anchor a run's reports in the text that was analyzed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from reef_lsp.acks import anchoring
+from reef_lsp.model.finding import Sighting
+from reef_lsp.model.report import Report, Span, SubjectKind
+from reef_lsp.syntax.document import open_document
+from reef_lsp.tree.text import Text
+
+_SNIPPET = 240
+
+
+def by_subject(reports: Iterable[Report]) -> tuple[dict[str, list[Report]], list[Report]]:
+    """Reports by the workspace file that they are about, and those about none."""
+    in_files, elsewhere = defaultdict(list), []
+    for report in reports:
+        if report.subject_kind is SubjectKind.FILE:
+            in_files[report.path].append(report)
+        else:
+            elsewhere.append(report)
+    return dict(in_files), elsewhere
+
+
+def sight(
+    source: str, reports: Sequence[Report], text: Text | None, digest: str, key: str, version: str
+) -> list[Sighting]:
+    """For the reports of one file, or with no text, for those about no file."""
+    document = open_document(reports[0].path, text) if text and reports else None
+    return [
+        Sighting(
+            report,
+            anchor,
+            anchoring.match_id(source, report, anchor),
+            snippet(text, report.span) if text else "",
+            digest,
+            key,
+            version,
+        )
+        for report, anchor in zip(
+            reports, anchoring.anchors_for(source, reports, document), strict=True
+        )
+    ]
+
+
+def snippet(text: Text, span: Span | None) -> str:
+    if span is None:
+        return ""
+    line = text.line(span.line)
+    start = max(span.column - _SNIPPET // 4, 0) if len(line) > _SNIPPET else 0
+    return line[start : start + _SNIPPET].strip()

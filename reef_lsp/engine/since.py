@@ -1,0 +1,133 @@
+"""Which findings are new since a git ref. It needs no stored baseline: the base is analyzed now."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reef_lsp.acks.signatures import SIGNERS_FILE
+from reef_lsp.acks.verdicts import Verdicts
+from reef_lsp.engine import baselining
+from reef_lsp.engine.ground import WorkspaceGround, home_path
+from reef_lsp.engine.scanner import Authority
+from reef_lsp.engine.scene import Scene
+from reef_lsp.engine.scribe import Scribe, refusal
+from reef_lsp.engine.view import View
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model import clock
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.decoding import decode
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.settings import reading
+from reef_lsp.tree import git
+from reef_lsp.tree.listing import Listing, without
+from reef_lsp.tree.paths import REEF_FOLDER, to_os
+
+_ENVIRONMENTS = (".venv", "venv", "node_modules")
+
+
+def authority_of(root: Path, ref: str) -> Authority:
+    """The policy and the signers of `ref`, so that the change under review cannot loosen them."""
+    commit = git.commit_of(root, ref)
+    found = git.files_at(root, commit, reading.SETTINGS_FILE, SIGNERS_FILE)
+    files = {path: data for path, _, data in found}
+    name = f"{ref}:{reading.SETTINGS_FILE}"
+    settings = reading.parse(files.get(reading.SETTINGS_FILE, b""), name)
+    return Authority(settings.policy, decode(files.get(SIGNERS_FILE, b"")).replace("\r\n", "\n"))
+
+
+def already_open(workspace: Workspace, view: View, base: str, sources: Collection[str]) -> set[str]:
+    """The ids of the findings in `view` that were open at the commit `base` too.
+
+    Imported findings never are: nothing can say what their tool would have found there.
+    """
+    candidates = [f for f in view.findings if f.is_unresolved and not f.channel.imported]
+    wanted = {f.source for f in candidates if not sources or f.source in sources}
+    if not wanted:
+        return set()
+    with _copy_at(workspace, view.scene, base) as copy:
+        present = wanted & {standing.channel.source for standing in copy.scene().local}
+        if not present:
+            return set()
+        copy.refresh(sources=present)
+        debt = _debt(copy.view(rescan=False), present, base)
+    ground = WorkspaceGround(view.locator, {entry.anchor.statement for entry in debt})
+    verdicts = Verdicts(debt, ground.placements(debt, cached=False), ground.terrain, clock.today())
+
+    def was_open(finding: Finding) -> bool:
+        ground.places_in(home_path(finding))
+        place = ground.place_of.get(finding.id)
+        return place is not None and place.id in verdicts.held
+
+    return {finding.id for finding in candidates if was_open(finding)}
+
+
+def _debt(then: View, sources: Collection[str], base: str) -> list[Ack]:
+    """The base's open findings as baseline entries, to be matched as strictly as any ack."""
+    for standing in then.scene.local:
+        run = standing.memory.last_run
+        if standing.channel.source in sources and run and run.failure:
+            name = standing.channel.source
+            raise ReefError(f"{name} did not check the base {base[:12]}: {run.failure}", run.remedy)
+    findings = [f for f in then.findings if f.status is Status.OPEN and not refusal(f)]
+    # What was acked there and has expired since is not old debt.
+    findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
+    drafts = baselining.drafts_for(Scribe(then, findings), findings)
+    return [replace(draft, id=str(number)) for number, draft in enumerate(drafts)]
+
+
+@contextlib.contextmanager
+def _copy_at(workspace: Workspace, today: Scene, commit: str) -> Iterator[Workspace]:
+    """The commit's code and acks, with today's settings, configuration and tools."""
+    with tempfile.TemporaryDirectory(prefix="reef-base-", ignore_cleanup_errors=True) as folder:
+        root = Path(os.path.realpath(folder), "tree", workspace.root.name or "root")
+        (root / REEF_FOLDER).mkdir(parents=True)
+        try:
+            paths = _fill(root, workspace.root, today, commit)
+        except OSError as error:
+            raise ReefError(f"cannot copy commit {commit[:12]} to {folder}: {error}") from error
+        copy = Workspace(root, consent=True, state=Path(folder, "state"))
+        copy.scanner.tools_root = workspace.root
+        copy.scanner.authority = workspace.scanner.authority
+        copy.scanner.load_settings = lambda: today.settings
+        copy.scanner.list_files = lambda settings: Listing(without(paths, settings.exclude))
+        try:
+            yield copy
+        finally:
+            copy.store.close()
+
+
+def _fill(root: Path, real: Path, today: Scene, commit: str) -> list[str]:
+    def is_configuration(path: str) -> bool:
+        return any(standing.analyzer.is_configuration(path) for standing in today.local)
+
+    files = {
+        path: (mode, data)
+        for path, mode, data in git.files_at(real, commit)
+        if ".." not in path.split("/") and not is_configuration(path)
+    }
+    for path in filter(is_configuration, today.snapshot.paths):
+        if (data := today.snapshot.data(path)) is not None:
+            files[path] = today.snapshot.file(path).stat().st_mode, data
+    links = {path: data for path, (mode, data) in files.items() if stat.S_ISLNK(mode)}
+    for path, (mode, data) in files.items():
+        file = root / to_os(path)
+        with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if path not in links:
+                file.write_bytes(data)
+                file.chmod(0o755 if mode & 0o100 else 0o644)
+    # Links come last, so that nothing is ever written through one.
+    targets = {root / to_os(path): os.fsdecode(target) for path, target in links.items()}
+    for folder in {to_os(path.rpartition("/")[0]) for path in files} | {""}:
+        found = (name for name in _ENVIRONMENTS if (real / folder / name).is_dir())
+        targets |= {root / folder / name: str(real / folder / name) for name in found}
+    for link, target in targets.items():
+        with contextlib.suppress(OSError):
+            link.symlink_to(target)
+    return list(files)

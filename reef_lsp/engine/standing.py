@@ -1,0 +1,234 @@
+"""How a channel's stored results stand against the files on disk."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from posixpath import splitext
+
+from msgspec.structs import replace
+
+from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.engine.memory import Memory
+from reef_lsp.model.errors import counted
+from reef_lsp.model.finding import Sighting
+from reef_lsp.model.report import Tag
+from reef_lsp.model.run import Channel, FileOutcome, Outcome
+from reef_lsp.model.source import SourceState, SourceStatus
+from reef_lsp.settings.schema import Settings
+from reef_lsp.store.store import Store
+from reef_lsp.syntax.document import has_grammar
+from reef_lsp.tree.listing import patterns
+from reef_lsp.tree.paths import is_within
+from reef_lsp.tree.snapshot import Snapshot
+
+_NAMED = 5  # files in one message
+
+
+class Standing(ABC):
+    def __init__(self, channel: Channel, memory: Memory, store: Store, snapshot: Snapshot) -> None:
+        self.channel = channel
+        self.memory = memory
+        self.store = store
+        self.snapshot = snapshot
+        self._results: dict[str, FileOutcome | None] = {}
+
+    @property
+    @abstractmethod
+    def files(self) -> Sequence[str]:
+        """Those that a complete result has to speak of."""
+
+    @abstractmethod
+    def looks_at(self, path: str) -> bool:
+        """False for a file that nothing will check again, whose findings are only history."""
+
+    @abstractmethod
+    def key(self, path: str) -> str:
+        """The digest that a file's other inputs have now."""
+
+    @abstractmethod
+    def status(self, selection: Collection[str] | None = None) -> SourceStatus: ...
+
+    def result(self, path: str) -> FileOutcome | None:
+        """What the last run made of a file, if every input is still as it was."""
+        if path not in self._results:
+            known = self.memory.coverage.get(path)
+            digest = known and self.snapshot.digest(path)
+            is_current = known and known.digest == digest and known.key == self.key(path)
+            self._results[path] = known.result if known and is_current else None
+        return self._results[path]
+
+    def has_analyzed(self, path: str) -> bool:
+        result = self.result(path)
+        return result is not None and result.outcome is Outcome.ANALYZED
+
+    def is_current(self, sighting: Sighting) -> bool:
+        path = sighting.report.path
+        if sighting.digest != self.snapshot.digest(path):
+            return False
+        known = self.memory.coverage.get(path)
+        return sighting.key == (known.key if known and self.result(path) else self.key(path))
+
+    @cached_property
+    def uncovered(self) -> list[str]:
+        """Files that may hold findings which nobody has reported yet."""
+        settled = (Outcome.ANALYZED, Outcome.EXCLUDED)
+        results = ((path, self.result(path)) for path in self.files)
+        return [path for path, result in results if not result or result.outcome not in settled]
+
+    def _status(
+        self, state: SourceState, detail: str, remedy: str = "", checked: int = 0
+    ) -> SourceStatus:
+        run = self.memory.last_run
+        version, at = (run.version, run.at) if run else ("", None)
+        return SourceStatus(self.channel, state, detail, remedy, version, at, checked)
+
+    def _status_of_files(self, paths: Sequence[str], fine: SourceState, again: str) -> SourceStatus:
+        results = {path: self.result(path) for path in paths}
+        checked = sum(1 for r in results.values() if r and r.outcome is Outcome.ANALYZED)
+        skipped, unparsed, changed = {}, {}, []
+        for path, result in results.items():
+            if problem := self.snapshot.problem(path) if result is None else None:
+                skipped[path] = problem
+            elif result is None or result.outcome is Outcome.OUTDATED:
+                changed.append(path)
+            elif result.outcome is Outcome.UNPARSED and self._names_its_error(path):
+                unparsed[path] = result.detail
+            elif result.outcome in (Outcome.FAILED, Outcome.UNPARSED):
+                skipped[path] = result.detail
+        if skipped:
+            detail = f"{self.channel.source} did not check {_listed(skipped)}"
+            remedy = f"Fix that, or add the file to `exclude` in .reef/config.toml. {again}"
+            return self._status(SourceState.FAILED, detail, remedy, checked)
+        if changed:
+            detail = f"no current result for {_listed(dict.fromkeys(changed, ''))}"
+            return self._status(SourceState.STALE, detail, again, checked)
+        if unparsed:
+            detail = f"could not parse {_listed(unparsed)}"
+            status = self._status(SourceState.STALE, detail, "Fix the syntax first.", checked)
+            return replace(status, only_unparsed=True)
+        verb = "imported for" if self.channel.imported else "checked"
+        return self._status(fine, f"{verb} {counted(checked, 'file')}", "", checked)
+
+    def _names_its_error(self, path: str) -> bool:
+        findings = self.memory.findings.get(path, ())
+        return any(Tag.UNCHECKED in finding.sighting.report.tags for finding in findings)
+
+
+class Local(Standing):
+    """An analyzer that Reef runs."""
+
+    def __init__(self, analyzer: Analyzer, memory: Memory, store: Store) -> None:
+        super().__init__(Channel(analyzer.name), memory, store, analyzer.snapshot)
+        self.analyzer = analyzer
+        self.may_run = analyzer.setup.trusted or not analyzer.runs_project_code
+
+    @cached_property
+    def files(self) -> Sequence[str]:
+        return list(filter(self.analyzer.claims, self.snapshot.paths))
+
+    def looks_at(self, path: str) -> bool:
+        if path not in self.snapshot and self.snapshot.exists(path):
+            return False
+        # The file's own content has no bearing on whether the configuration leaves it out.
+        known = self.memory.coverage.get(path)
+        if known and known.result.outcome is Outcome.EXCLUDED and known.key == self.key(path):
+            return False
+        return self.analyzer.claims(path)
+
+    def key(self, path: str) -> str:
+        known = self.memory.coverage.get(path)
+        return self.analyzer.key(path, known.result.dependencies if known else ())
+
+    def due(self, selection: Collection[str] | None, force: bool) -> list[str]:
+        """The files to run on. A failure is always tried again, as its cause may have passed."""
+        run = self.memory.last_run
+        paths = [p for p in self.files if is_within(p, selection) and self.snapshot.digest(p)]
+        stale = [p for p in paths if not (r := self.result(p)) or r.outcome is Outcome.FAILED]
+        return paths if force or (run and run.failure and not stale) else stale
+
+    def status(self, selection: Collection[str] | None = None) -> SourceStatus:
+        status = self._own_status(selection)
+        if not self.analyzer.is_stand_in:
+            return status
+        note = "with Reef's own copy, as the project's is not trusted"
+        remedy = f"{status.remedy} Run `reef trust` to use the project's.".strip()
+        return replace(status, detail=f"{status.detail} ({note})", remedy=remedy, stand_in=True)
+
+    def _own_status(self, selection: Collection[str] | None) -> SourceStatus:
+        run, name = self.memory.last_run, self.channel.source
+        if not self.may_run:
+            detail = f"{name} runs code from this project, which is not trusted"
+            return self._status(SourceState.UNTRUSTED, detail, "Run `reef trust` to allow it.")
+        if run and run.failure:
+            detail = f"{name} did not check this project: {run.failure}"
+            return self._status(SourceState.FAILED, detail, run.remedy)
+        paths = [path for path in self.files if is_within(path, selection)]
+        if run is None and not any(map(self.snapshot.problem, paths)):
+            why = self.analyzer.detected() or "listed in the settings"
+            if not paths:
+                return self._status(SourceState.NEVER_RUN, f"has no files to check ({why})")
+            return self._status(
+                SourceState.NEVER_RUN, f"has not run yet ({why})", "Run `reef check`."
+            )
+        return self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.")
+
+
+class Imported(Standing):
+    """Results from a log, which Reef cannot bring up to date."""
+
+    def __init__(
+        self, channel: Channel, memory: Memory, store: Store, snapshot: Snapshot, settings: Settings
+    ) -> None:
+        super().__init__(channel, memory, store, snapshot)
+        self._exclude = patterns(settings.exclude) if settings.exclude else None
+
+    @cached_property
+    def files(self) -> Sequence[str]:
+        """A log does not say what its tool reads: take all code, and files like flagged ones."""
+        troubled = (
+            p for p, c in self.memory.coverage.items() if c.result.outcome is not Outcome.ANALYZED
+        )
+        endings = {splitext(path)[1] or path for path in (*self.memory.findings, *troubled)}
+        return [
+            path
+            for path in self.snapshot.paths
+            if (has_grammar(path) or (splitext(path)[1] or path) in endings)
+            and not self.snapshot.problem(path)
+        ]
+
+    def looks_at(self, path: str) -> bool:
+        return not (self._exclude and self._exclude.match_file(path))
+
+    def key(self, path: str) -> str:
+        return ""
+
+    def status(self, selection: Collection[str] | None = None) -> SourceStatus:
+        run, name = self.memory.last_run, self.channel.source
+        again = f"Ingest a new log, or drop this one with `reef forget {name}`."
+        if run and run.failure:
+            detail = f"the imported {name} log is incomplete: {run.failure}"
+            return self._status(SourceState.FAILED, detail, again)
+        reach = run.reach if run else ()
+        paths = [p for p in self.files if is_within(p, selection) and is_within(p, reach)]
+        return self._status_of_files(paths, SourceState.UNVERIFIED, again)
+
+
+class Retired(Standing):
+    """An analyzer that has run here, and that the settings no longer use."""
+
+    files = ()
+
+    def looks_at(self, path: str) -> bool:
+        return False
+
+    def key(self, path: str) -> str:
+        return "retired"
+
+    def status(self, selection: Collection[str] | None = None) -> SourceStatus:
+        return self._status(SourceState.STALE, "is no longer in use")
+
+
+def _listed(causes: Mapping[str, str]) -> str:
+    named = [f"{p} ({cause})" if cause else p for p, cause in list(causes.items())[:_NAMED]]
+    more = len(causes) - len(named)
+    return ", ".join(named) + (f" and {counted(more, 'other file')}" if more else "")

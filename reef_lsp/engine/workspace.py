@@ -1,0 +1,220 @@
+"""The facade that every surface uses."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from pathlib import Path
+
+from msgspec import Struct
+
+from reef_lsp import evidence
+from reef_lsp.acks import policy
+from reef_lsp.engine import acking, importing, live, refreshing, tickets, upkeep
+from reef_lsp.engine.live import Live
+from reef_lsp.engine.locating import Locator
+from reef_lsp.engine.recording import record_of
+from reef_lsp.engine.scanner import Scanner
+from reef_lsp.engine.scene import Scene
+from reef_lsp.engine.scribe import Terms, checked_reason
+from reef_lsp.engine.view import View
+from reef_lsp.gate import trust
+from reef_lsp.model import clock
+from reef_lsp.model.ack import Ack, AckKind, InvalidAck, Scope
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings import reading
+from reef_lsp.settings.home import state_folder
+from reef_lsp.store.store import Store
+from reef_lsp.tree.disk import stamp_of
+from reef_lsp.tree.paths import find_root
+from reef_lsp.tree.snapshot import Overlay
+from reef_lsp.tree.text import Text
+
+_ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
+
+
+class Verification(Struct, frozen=True):
+    chain: evidence.Verdict
+    acks: int
+    baselined: int
+    invalid: list[InvalidAck]
+
+    @property
+    def ok(self) -> bool:
+        return self.chain.consistent and not self.invalid
+
+
+class Workspace:
+    """Every method blocks, and may be called from any thread. Paths are workspace paths.
+
+    `consent` says that a person typed the command. Without it, analyzers that run the project's
+    code need `reef trust`.
+    """
+
+    def __init__(self, start: Path, *, consent: bool = False, state: Path | None = None) -> None:
+        self.root = find_root(start)
+        self.store = Store(state or state_folder(self.root))
+        self.scanner = Scanner(self.root, self.store, consent)
+        self._scene: Scene | None = None
+        # Replaced, never changed, so that a reader on another thread sees one state.
+        self._buffers: dict[str, Text] = {}
+        self._live: dict[tuple[str, str], Live] = {}
+
+    def scene(self, *, rescan: bool = True) -> Scene:
+        scene = self._scene
+        if rescan or scene is None:
+            self._scene = (
+                None  # if the settings are broken now, nothing may go on with the old ones
+            )
+            scene = self._scene = self.scanner.scan()
+        return scene
+
+    def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
+        """Runs nothing. Without `rescan`, the last look at disk, store and acks stands."""
+        return View(self._locator(rescan), paths)
+
+    def refresh(
+        self,
+        paths: Collection[str] | None = None,
+        sources: Collection[str] | None = None,
+        *,
+        force: bool = False,
+        on_progress: refreshing.Progress | None = None,
+    ) -> None:
+        """Run what is stale on disk. An analyzer's failure becomes the state of its source."""
+        scene = self.scene()
+        scene.require_sources(sources or ())
+        for attempt in range(_ATTEMPTS):
+            work = [
+                (standing, due)
+                for standing in scene.local
+                if standing.may_run and (not sources or standing.channel.source in sources)
+                if (due := standing.due(paths, force and attempt == 0))
+            ]
+            if not work:
+                return
+            shown = {
+                f.sighting.match_id: f.id for each in self._live.values() for f in each.findings
+            }
+            sources = refreshing.run_all(work, shown, on_progress)
+            scene = self.scene()
+            if not sources:
+                return
+
+    def revision(self) -> object:
+        """Differs once any process has changed the store or the trust, or the day has turned."""
+        return self.store.revision(), stamp_of(state_folder(self.root) / "trust"), clock.today()
+
+    def set_buffer(self, path: str, text: str) -> None:
+        self._buffers = self._buffers | {path: Text(text)}
+
+    def drop_buffer(self, path: str) -> None:
+        self._buffers = {other: text for other, text in self._buffers.items() if other != path}
+        self._live = {key: result for key, result in self._live.items() if key[1] != path}
+
+    def check_buffer(self, path: str) -> None:
+        """Run the analyzers that take unsaved text. If one fails, its findings stay stale."""
+        scene, text = self.scene(rescan=False), self._buffers.get(path)
+        if text is None:
+            return
+        is_saved = not Overlay(scene.snapshot, {path: text}).is_buffer(path)
+        for standing in scene.local:
+            key = standing.channel.source, path
+            last = self._live.get(key)
+            if is_saved and standing.result(path):
+                self._live = {k: result for k, result in self._live.items() if k != key}
+            elif standing.may_run and standing.analyzer.takes_buffers and standing.looks_at(path):
+                if last and last.is_current(standing, path, text):
+                    continue
+                try:
+                    result = live.check(standing, path, text, last)
+                except ReefError:
+                    continue  # the source's status says that it has not checked this text
+                self._live = self._live | {key: result}
+
+    def ingest(
+        self,
+        logs: Sequence[importing.Log],
+        paths: Collection[str] | None = None,
+        strip_prefixes: Sequence[str] = (),
+    ) -> importing.Ingested:
+        return importing.ingest(self.store, self.scene().snapshot, logs, paths, strip_prefixes)
+
+    def forget(self, source: str) -> int:
+        return importing.forget(self.store, source)
+
+    def ack(
+        self,
+        targets: Sequence[str],
+        reason: str,
+        *,
+        scope: Scope | None = None,
+        expires: str | None = None,
+        sources: Collection[str] = (),
+        codes: Collection[str] = (),
+        sign: bool = False,
+        propose: bool = False,
+    ) -> list[Ack]:
+        """All or nothing. Without targets, acks every open finding of `sources` and `codes`."""
+        terms = Terms(checked_reason(reason), scope, _expiry(expires))
+        if not (targets or sources or codes):
+            raise ReefError("no finding was named", "Give an id or PATH:LINE, or select a rule.")
+        locator = self._locator(rescan=True)
+        targets = [
+            locator.add(tickets.redeem(target, locator.tree))
+            if target.startswith(tickets.PREFIX)
+            else target
+            for target in targets
+        ]
+        view = View(locator)
+        findings = acking.chosen(view, targets, sources, codes)
+        return (
+            acking.propose(view, findings, terms)
+            if propose
+            else acking.ack(view, findings, terms, sign)
+        )
+
+    def unack(self, targets: Sequence[str]) -> list[Ack]:
+        return acking.unack(self.view(), targets)
+
+    def renew(
+        self,
+        ack_ids: Sequence[str],
+        reason: str | None = None,
+        *,
+        scope: Scope | None = None,
+        expires: str | None = None,
+        sign: bool = False,
+    ) -> list[Ack]:
+        reason = None if reason is None else checked_reason(reason)
+        return upkeep.renew(self.view(), ack_ids, reason, scope, _expiry(expires), sign)
+
+    def approve(self, ack_ids: Sequence[str], *, sign: bool = False) -> list[Ack]:
+        return upkeep.approve(self.view(), ack_ids, sign)
+
+    def verify(self) -> Verification:
+        ledger = self.scene().ledger
+        baselined = sum(ack.kind is AckKind.BASELINE for ack in ledger.acks)
+        chain = evidence.verify_chain(self.store.chain.entries())
+        return Verification(chain, len(ledger.acks) - baselined, baselined, ledger.invalid)
+
+    def trust(self, *, revoke: bool = False) -> None:
+        subject = evidence.Ref("workspace", ".")
+        with self.store.writing():
+            if revoke:
+                self.store.chain.append([record_of("trust", subject, {"granted": False})])
+                trust.revoke(self.root)
+            else:
+                settings = reading.load(self.root)
+                content = {"granted": True, "commandsDigest": trust.terms(settings)}
+                self.store.chain.append([record_of("trust", subject, content)])
+                trust.grant(self.root, settings)
+
+    def _locator(self, rescan: bool) -> Locator:
+        scene, buffers = self.scene(rescan=rescan), self._buffers
+        tree = Overlay(scene.snapshot, buffers) if buffers else scene.snapshot
+        return Locator(
+            scene, tree, {key: it for key, it in self._live.items() if key[1] in buffers}
+        )
+
+
+def _expiry(text: str | None) -> date | None:
+    return None if text is None else policy.parse_expiry(text, clock.today())

@@ -1,0 +1,46 @@
+"""Tools that read findings."""
+
+from typing import Literal
+
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.finding import Freshness
+from reef_lsp.tools import wire
+from reef_lsp.tools.tool import Reading, Tool, workspace_path
+
+
+class ProjectFindings(Reading, frozen=True, kw_only=True):
+    status: Literal["open", "stale", "suppressed", "resolved", "all"] | None = None
+    source: str | None = None
+    code: str | None = None
+
+
+class FileFindings(ProjectFindings, frozen=True, kw_only=True):
+    file_path: str
+
+
+def _findings(workspace: Workspace, asked: ProjectFindings) -> wire.Json:
+    view = asked.view(
+        workspace,
+        [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFindings) else None,
+    )
+    statuses, sources, codes = ([v] if v else [] for v in (asked.status, asked.source, asked.code))
+    findings = wire.selected(view, statuses, sources, codes)
+    if asked.freshness_policy != "allow_stale" and asked.status != "resolved":
+        findings = [f for f in findings if f.freshness is not Freshness.CONTRADICTED]
+    # An empty list says nothing unless the sources are current, so they always come with it.
+    page = asked.page("findings", findings, wire.finding_json)
+    return page | {"sources": [wire.source_json(status) for status in view.sources]}
+
+
+FILE_FINDINGS = Tool(
+    "file_findings",
+    "Findings in one file or folder; by default the open and stale ones.",
+    FileFindings,
+    _findings,
+)
+PROJECT_FINDINGS = Tool(
+    "project_findings",
+    "Findings in the workspace; by default the open and stale ones.",
+    ProjectFindings,
+    _findings,
+)

@@ -1,0 +1,64 @@
+"""What a tool is, and the arguments that many share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+from reef_lsp.engine.view import View
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.errors import ReefError
+from reef_lsp.tools.wire import Json
+from reef_lsp.tree.paths import relative_to, to_os
+
+A = TypeVar("A", bound="Arguments")
+T = TypeVar("T")
+
+
+class Arguments(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
+    pass
+
+
+class Paged(Arguments, frozen=True, kw_only=True):
+    limit: Annotated[int, Meta(ge=1)] = 100
+    cursor: Annotated[str, Meta(pattern=r"^[0-9]{1,12}$")] | None = None
+
+    def page(self, name: str, items: Sequence[T], as_json: Callable[[T], Any]) -> Json:
+        start = int(self.cursor or 0)
+        end = start + self.limit
+        more = str(end) if end < len(items) else None
+        return {name: list(map(as_json, items[start:end])), "total": len(items), "nextCursor": more}
+
+
+class Reading(Paged, frozen=True, kw_only=True):
+    freshness_policy: Literal["prefer_fresh", "require_fresh", "allow_stale"] = "prefer_fresh"
+
+    def view(self, workspace: Workspace, paths: Sequence[str] | None = None) -> View:
+        if self.freshness_policy == "require_fresh":
+            workspace.refresh(paths)
+        return workspace.view(paths)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    handler: Callable[[Workspace, A], Json]
+    read_only: bool = True
+
+
+def workspace_path(workspace: Workspace, path: str) -> str:
+    """A tool's path is relative to the workspace, or absolute."""
+    inside = (
+        None if "\0" in path else relative_to(workspace.root, Path(workspace.root, to_os(path)))
+    )
+    if inside is None:
+        raise ReefError(f"{path} is outside the workspace", "Give a path relative to its root.")
+    return inside
+
+
+def workspace_paths(workspace: Workspace, paths: Sequence[str]) -> list[str] | None:
+    return [workspace_path(workspace, path) for path in paths] or None

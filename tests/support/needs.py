@@ -1,0 +1,17 @@
+"""Programs that a test needs and that Reef does not install."""
+
+import os
+import shutil
+import sysconfig
+
+import pytest
+
+
+def need(program):
+    """Its path. Without it the test is skipped, except in CI, where it fails."""
+    found = shutil.which(program) or shutil.which(program, path=sysconfig.get_path("scripts"))
+    if found:
+        return found
+    if os.environ.get("CI"):
+        pytest.fail(f"{program} is not installed, and CI must not skip a test for that")
+    pytest.skip(f"{program} is not installed")
