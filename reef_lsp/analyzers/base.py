@@ -22,6 +22,7 @@ class Setup(Struct, frozen=True):
     tools_root: Path
     # Report what suppression comments hide, too. Only for analyzers with `sees_past_comments`.
     ignore_comments: bool = False
+    listed: bool = False  # in the settings, and not only detected
 
 
 class Analyzer(ABC):
@@ -29,6 +30,7 @@ class Analyzer(ABC):
 
     takes_buffers: ClassVar[bool] = False
     sees_past_comments: ClassVar[bool] = False
+    alternative: ClassVar[str | None] = None  # where that one is listed, this is not detected
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

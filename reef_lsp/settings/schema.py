@@ -15,10 +15,12 @@ class AnalyzerSettings(Struct, frozen=True, rename="kebab"):
     args: tuple[str, ...] = ()
     executable: Word | None = None
     timeout: Seconds = 300
+    inputs: tuple[str, ...] = ()  # patterns of further files whose change makes results stale
     # For a command of the project's own:
     command: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
     format: Literal["sarif", "lines"] = "sarif"
     pattern: Word | None = None
+    columns: Literal["code-points", "bytes", "utf-16"] = "code-points"
     files: tuple[str, ...] | None = None
     ok_exit_codes: tuple[int, ...] = (0, 1)
 

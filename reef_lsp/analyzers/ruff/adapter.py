@@ -1,209 +1,172 @@
 """Run ruff, and establish which files it really read."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import ClassVar
 
-import msgspec
 from ruff import find_ruff_bin
 
 from reef_lsp.analyzers import executables
-from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.analyzers.base import Setup
+from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.analyzers.file_tool import FileTool
+from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
+from reef_lsp.analyzers.packages import Marker, Packages
 from reef_lsp.analyzers.ruff import output
 from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, IGNORE_FILES, Inputs, imported_modules
-from reef_lsp.gate import process
+from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.report import Report
-from reef_lsp.model.run import FileOutcome, Outcome, RunResult
-from reef_lsp.tree.disk import digest_of
+from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.text import Text
 
-_PYTHON = (".py", ".pyi", ".ipynb")
 # Without these, the project's own configuration could make ruff rewrite files or leave a cache.
 _READ_ONLY = ("--no-fix", "--no-fix-only", "--no-cache", "--force-exclude")
-_REFUSED_OPTIONS = frozenset(
-    {"--fix", "--fix-only", "--diff", "--watch", "--add-noqa", "--add-ignore", "--output-file"}
-    | {"--output-format", "--statistics", "--show-files", "--show-settings", "--silent"}
-    | {"--quiet", "--stdin-filename", "--help", "--"}
-)
-_ENVIRONMENT = {"RUFF_OUTPUT_FILE": None, "RUFF_OUTPUT_FORMAT": None, "NO_COLOR": "1"}
-_COMMAND_BYTES = 30_000 if os.name == "nt" else 100_000
 
 
-class Ruff(Analyzer):
+class Ruff(FileTool):
+    program = "ruff"
+    suffixes = (".py", ".pyi", ".pyw", ".ipynb")
+    markers = tuple(map(Marker, CONFIG_NAMES))
+    refused_options = (
+        *("--fix", "--fix-only", "--diff", "--watch", "--add-noqa", "--add-ignore", "--help", "--"),
+        *("--output-file", "--output-format", "--statistics", "--show-files", "--show-settings"),
+        *("--silent", "--quiet", "--stdin-filename"),
+    )
+    environment: ClassVar = {"RUFF_OUTPUT_FILE": None, "RUFF_OUTPUT_FORMAT": None}
     takes_buffers = True
     sees_past_comments = True
 
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._inputs = Inputs(self.snapshot, self.args)
+        own = [*_READ_ONLY, *(["--ignore-noqa"] if setup.ignore_comments else [])]
+        self._command = [
+            "check",
+            *(option for option in own if option not in self.args),
+            *self.args,
+        ]
+
     def detected(self) -> str | None:
-        return (
-            "found Python files" if any(p.endswith(_PYTHON) for p in self.snapshot.paths) else None
-        )
+        return "found Python files" if any(map(self.is_source, self.snapshot.paths)) else None
 
     def claims(self, path: str) -> bool:
-        usual = path.endswith(_PYTHON) or self.is_configuration(path)
-        return usual or self._inputs.may_include_any_file
+        if self.is_source(path) or path.rpartition("/")[2] in CONFIG_NAMES:
+            return True
+        return self._inputs.may_include_any_file and self.snapshot.digest(path) is not None
 
     def is_configuration(self, path: str) -> bool:
-        return path.rpartition("/")[2] in CONFIG_NAMES
+        is_named_so = path.rpartition("/")[2] in CONFIG_NAMES
+        return is_named_so or self.snapshot.file(path) in self._inputs.configuration_files
 
     @property
     def runs_project_code(self) -> bool:
-        return self._executable != self._bundled
+        return any(self.executable(package) != self._bundled for package in self.packages.folders)
 
     @property
     def is_stand_in(self) -> bool:
-        return self._executable != self._preferred
+        return any(self.executable(p) != self._preferred(p) for p in self.packages.folders)
 
     def key(self, path: str, dependencies: Sequence[str]) -> str:
-        inputs = self._identity, self._options, self._inputs.of(path, dependencies)
-        return digest_of(msgspec.msgpack.encode(inputs))
+        package = self.packages.owner(path) or ""
+        return fingerprint(self.inputs_of(package), self._inputs.of(path, dependencies))
 
-    def run(self, paths: Sequence[str]) -> RunResult:
-        version = self._call(["--version"]).stdout.decode(errors="replace")
-        included = self._included()
-        left_out = FileOutcome(Outcome.EXCLUDED, dependencies=(IGNORE_FILES,))
-        files = {path: left_out for path in paths if self._as_printed(path) not in included}
-        reports: list[Report] = []
-        for batch in self._batches([path for path in paths if path not in files]):
-            names = [f"./{to_os(path)}" for path in batch.values()]
-            done = self._check([*self._options, "--output-format=json", *names])
-            found = self._reports(done, batch, None)
-            files |= self._outcomes(done, found, {p: self.snapshot.data(p) for p in batch.values()})
-            reports += found
-        command = ["ruff", "check", *self._options]
-        return RunResult(version.strip().removeprefix("ruff ")[:80], command, reports, files)
+    def installed(self, package: str) -> object:
+        return executables.identity(self.executable(package))  # it has no plugins
 
-    def run_buffer(self, path: str, text: Text) -> RunResult:
-        data = text.original.encode("utf-8", "replace")
-        name = f"--stdin-filename=./{to_os(path)}"
-        done = self._check([*self._options, "--output-format=json", name, "-"], data)
-        reports = self._reports(done, {self._as_printed(path): path}, text)
-        return RunResult("", [], reports, self._outcomes(done, reports, {path: data}))
+    def find_executable(self, package: str) -> str | None:
+        return self._preferred(package) if self.setup.trusted else self._bundled
 
-    def _included(self) -> set[str]:
-        """Ruff skips an excluded file in silence, so ask it which ones it would read."""
-        done = self._check([*self._options, "--show-files", "."])
-        listed = done.stdout.decode(errors="replace")
-        root = self._as_printed("")
-        if not listed.startswith(root) and b"No Python files found" not in done.stderr:
-            raise ReefError(
-                f"it did not list the files that it reads: {done.complaint or 'no output'}"
-            )
-        return {root + name.removesuffix("\r") for name in f"\n{listed[:-1]}".split(f"\n{root}")}
-
-    def _batches(self, paths: Sequence[str]) -> Iterator[dict[str, str]]:
-        """Paths by the name that ruff prints, which two names that are not UTF-8 can share."""
-        batch: dict[str, str] = {}
-        size = 0
-        for path in paths:
-            printed = self._as_printed(path)
-            if printed in batch or size > _COMMAND_BYTES:
-                yield batch
-                batch, size = {}, 0
-            batch[printed] = path
-            size += len(path.encode()) + 3
-        if batch:
-            yield batch
-
-    def _reports(
-        self, done: process.Completed, paths: Mapping[str, str], buffer: Text | None
-    ) -> list[Report]:
-        try:
-            rows = output.rows_in(done.stdout)
-        except ReefError as error:
-            said = f": {done.complaint}" if done.stderr.strip() else ""
-            raise ReefError(f"it {done.ending}, and {error.cause}{said}") from error
-        if done.code and not rows:
-            raise ReefError(f"it {done.ending} but reported nothing: {done.complaint}")
-        reports = []
-        for row in rows:
-            path = paths.get(row.filename)
-            if path is None:
-                raise ReefError(f"it reported on {row.filename}, which it was not asked to check")
-            notebook = None if row.cell is None else buffer or self.snapshot.text(path)
-            reports.append(output.to_report(row, path, notebook))
-        return reports
-
-    def _outcomes(
-        self, done: process.Completed, reports: Sequence[Report], files: Mapping[str, bytes | None]
-    ) -> dict[str, FileOutcome]:
-        outcomes = {
-            path: FileOutcome(Outcome.ANALYZED, dependencies=imported_modules(data))
-            for path, data in files.items()
-            if data is not None
-        }
-        for report in reversed(reports):
-            if report.code in output.SYNTAX_ERRORS:
-                line = report.span.line if report.span else 1
-                outcomes[report.path] = FileOutcome(
-                    Outcome.UNPARSED, f"syntax error on line {line}"
+    def check_arguments(self) -> None:
+        super().check_arguments()
+        # Short options can be run together, and `@` reads more from a file.
+        for argument in self.args:
+            if re.match(r"@|-(?!-)", argument):
+                raise ReefError(
+                    f"`{argument}` cannot be among its args",
+                    f"Spell options out in full under [analyzers.{self.name}].",
                 )
-            elif report.code == output.IO_ERROR:
-                outcomes[report.path] = FileOutcome(Outcome.FAILED, report.message)
+
+    def can_name(self, path: str) -> bool:
+        return True
+
+    def batches(self, paths: Sequence[str]) -> Iterator[Sequence[str]]:
+        """Names that are not UTF-8 go one by one, since ruff can print two of them alike."""
+        yield from super().batches([path for path in paths if "\\x" not in path])
+        yield from ([path] for path in paths if "\\x" in path)
+
+    def prepare(self, job: Job, paths: Sequence[str]) -> None:
+        """Ruff skips an excluded file in silence, so ask it which ones it would read."""
+        nested = [to_os(folder) for folder in self.packages.inside(job.folder)]
+        others = [
+            f"--extend-exclude=./{name}" for name in nested if re.fullmatch(r"[\w./ -]+", name)
+        ]
+        done = job.call([*self._command, *others, "--show-files", "."])
+        listed, root = done.stdout.decode(errors="replace"), _lossy(os.path.join(job.cwd, ""))
+        is_empty = b"No Python files found" in done.stderr
+        if not (is_empty or (listed.startswith(root) and listed.endswith("\n"))):
+            raise unreadable(done, "it did not list the files that it reads")
+        names = f"\n{listed[:-1]}".split(f"\n{root}")
+        included = {root + name.removesuffix("\r") for name in names}
+        for path in paths:
+            if self._as_printed(path) not in included:
+                job.files[path] = FileOutcome(Outcome.EXCLUDED, dependencies=(IGNORE_FILES,))
+
+    def check(self, job: Job, paths: Sequence[str]) -> None:
+        done = job.call([*self._command, "--output-format=json", *map(job.argument, paths)])
+        self._read(job, done, {path: self.snapshot.data(path) for path in paths})
+
+    def check_buffer(self, job: Job, path: str, data: bytes) -> None:
+        source = [f"--stdin-filename={job.argument(path)}", "-"]
+        done = job.call([*self._command, "--output-format=json", *source], stdin=data)
+        self._read(job, done, {path: data})
+
+    def _read(self, job: Job, done: Completed, files: Mapping[str, bytes | None]) -> None:
+        rows = decoded(done, list[output.Row])
+        expect_findings(done, len(rows))
+        paths = {self._as_printed(path): path for path in files}
+        for row in rows:
+            path = paths.get(row.filename) or job.asked(row.filename, files)
+            report = output.to_report(row, path, None if row.cell is None else job.ruler(path).text)
+            if report.code in output.SYNTAX_ERRORS:
+                job.unparsed(path, report.code, report.message, report.span)
+                continue
+            job.add(report)
+            if report.code == output.IO_ERROR:
+                job.fail(path, report.message)
         # Unless rule E902 is on, a file that ruff cannot read is only a warning.
         for warning in done.stderr.decode(errors="replace").split("warning: Failed to lint ")[1:]:
-            named = [p for p in files if warning.startswith(f"{_lossy(to_os(p))}: ")]
-            if not named:
+            names = ((path, f"{_lossy(job.argument(path)[2:])}: ") for path in files)
+            path, name = next((pair for pair in names if warning.startswith(pair[1])), ("", ""))
+            if not path:
                 raise ReefError(f"it failed to lint {warning.splitlines()[0]}")
-            cause = warning[len(_lossy(to_os(named[0]))) + 2 :].partition("\n")[0]
-            outcomes[named[0]] = FileOutcome(Outcome.FAILED, cause)
-        return outcomes
-
-    def _check(self, arguments: Sequence[str], stdin: bytes = b"") -> process.Completed:
-        for argument in self.setup.settings.args:
-            is_short = argument.startswith(("-", "@")) and not argument.startswith("--")
-            if is_short or argument.partition("=")[0] in _REFUSED_OPTIONS:
-                raise ReefError(
-                    f"`{argument}` cannot be among its args: Reef only reads, and picks the output",
-                    f"Remove it from [analyzers.{self.name}], and spell options out in full.",
-                )
-        return self._call(["check", *arguments], stdin)
-
-    def _call(self, arguments: Sequence[str], stdin: bytes = b"") -> process.Completed:
-        if self._executable is None:
-            raise executables.missing(self.name, self.setup.settings.executable or "ruff")
-        done = process.run(
-            [self._executable, *arguments],
-            cwd=self.snapshot.root,
-            timeout=self.setup.settings.timeout,
-            stdin=stdin,
-            env=_ENVIRONMENT,
-        )
-        if done.code not in (0, 1):
-            raise ReefError(f"it {done.ending}: {done.complaint or 'no output'}")
-        return done
+            job.fail(path, warning.removeprefix(name).partition("\n")[0])
+        for path, data in files.items():
+            if data is not None:
+                job.analyzed(path, imported_modules(data))
 
     def _as_printed(self, path: str) -> str:
         return _lossy(os.path.join(self.snapshot.root, to_os(path).replace("/", os.sep)))
 
-    @cached_property
-    def _options(self) -> list[str]:
-        args = self.setup.settings.args
-        own = [*_READ_ONLY, *(["--ignore-noqa"] if self.setup.ignore_comments else [])]
-        return [*(option for option in own if option not in args), *args]
-
-    @cached_property
-    def _inputs(self) -> Inputs:
-        return Inputs(self.snapshot, self.setup.settings.args)
-
-    @cached_property
-    def _identity(self) -> object:
-        return executables.identity(self._executable)
-
-    @cached_property
-    def _executable(self) -> str | None:
-        return self._preferred if self.setup.trusted else self._bundled
-
-    @cached_property
-    def _preferred(self) -> str | None:
+    def _preferred(self, package: str) -> str | None:
         root = self.setup.tools_root
         if chosen := self.setup.settings.executable:
-            return executables.find(chosen, root)
-        own = executables.in_project("ruff", root)
+            return executables.find(chosen, root, package)
+        own = executables.in_project("ruff", root, package)
         if own and not (self._bundled and os.path.samefile(own, self._bundled)):
             return own
         return self._bundled
+
+    @cached_property
+    def packages(self) -> Packages:
+        """Ruff finds each file's configuration by itself, so only another ruff makes a package."""
+        if self.has_option("--config"):
+            return Packages([""])
+        own = (
+            f for f in self.marked if self._preferred(f) != self._preferred(f.rpartition("/")[0])
+        )
+        return Packages({"", *own})
 
     @cached_property
     def _bundled(self) -> str | None:

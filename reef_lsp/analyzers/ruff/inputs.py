@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from reef_lsp.tree import disk
+from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.snapshot import Snapshot
 
 CONFIG_NAMES = ("pyproject.toml", "ruff.toml", ".ruff.toml")
@@ -14,6 +15,7 @@ IGNORE_FILES = "<ignore files>"  # the dependency of a file that ruff left out
 
 _EXTEND = re.compile(rb"""\bextend["']?\s*=\s*["']([^"'\n]+)["']""")
 _WIDENS = re.compile(rb"""\b(?:include|extension)["']?\s*=|\.extension\]|--extension""")
+_OTHER_TABLE = re.compile(rb"^\[+tool\.(?!\W*ruff\b).*(?:\n(?![ \t]*\[).*)*", re.M)
 _IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))", re.M)
 
 
@@ -39,15 +41,20 @@ class Inputs:
             present = self._ignore_files
         else:
             present = [name for name in dependencies if name in self._modules]
-        executable = os.access(f"{self._snapshot.root}/{path}", os.X_OK)
+        executable = os.access(f"{self._snapshot.root}/{to_os(path)}", os.X_OK)
         return self._of_folder(path.rpartition("/")[0]), present, executable
 
     @cached_property
     def may_include_any_file(self) -> bool:
         """Does some configuration add to the kinds of file that ruff reads?"""
-        files = [*self._outer_files, *(self._snapshot.file(path) for path in self._own_files)]
-        texts = [data for _, data in self._with_extended(files) if data]
+        texts = [_ruffs_part(file, data) for file, data in self.configuration_files.items()]
         return any(_WIDENS.search(text) for text in [*texts, " ".join(self._args).encode()])
+
+    @cached_property
+    def configuration_files(self) -> dict[Path, bytes]:
+        files = [*self._outer_files, *(self._snapshot.file(path) for path in self._own_files)]
+        found = self._with_extended(files)
+        return {Path(os.path.normpath(file)): data for file, data in found if data is not None}
 
     def _of_folder(self, folder: str) -> tuple[str, ...]:
         """The configuration and the packages on the way from the root to a folder."""
@@ -74,7 +81,7 @@ class Inputs:
         pending, seen = list(files), set()
         while pending:
             file = pending.pop()
-            if (real := os.path.realpath(file)) in seen:
+            if "\0" in str(file) or (real := os.path.realpath(file)) in seen:
                 continue
             seen.add(real)
             try:
@@ -119,6 +126,11 @@ class Inputs:
                 modules.update(".".join(parts[start:]) for start in range(len(parts)))
                 name = name.rpartition("/")[0]
         return modules
+
+
+def _ruffs_part(file: Path, data: bytes) -> bytes:
+    """Build tools have an `include` in pyproject.toml, too."""
+    return _OTHER_TABLE.sub(b"", data) if file.name == "pyproject.toml" else data
 
 
 def _expanded(path: str) -> str:

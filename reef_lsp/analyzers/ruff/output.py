@@ -3,10 +3,8 @@
 import json
 import re
 
-import msgspec
 from msgspec import Struct
 
-from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
 from reef_lsp.tree.text import Text, Unit
 
@@ -42,14 +40,6 @@ class Row(Struct, gc=False):
     url: str | None = None
     cell: int | None = None
     fix: _Fix | None = None
-
-
-def rows_in(output: bytes) -> list[Row]:
-    try:
-        return msgspec.json.decode(output, type=list[Row])
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-        cause = f"its output is not ruff's JSON ({error})" if output else "it printed nothing"
-        raise ReefError(cause) from error
 
 
 def to_report(row: Row, path: str, notebook: Text | None) -> Report:

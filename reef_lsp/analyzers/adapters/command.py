@@ -1,0 +1,155 @@
+"""A command of the project's own, which prints SARIF or lines that a pattern describes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from reef_lsp.analyzers import executables
+from reef_lsp.analyzers.adapters import lines
+from reef_lsp.analyzers.base import Setup
+from reef_lsp.analyzers.configuration import fingerprint, named_in
+from reef_lsp.analyzers.file_tool import FileTool
+from reef_lsp.analyzers.job import Job, unreadable
+from reef_lsp.analyzers.positions import Counting
+from reef_lsp.gate.process import Completed
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.report import SubjectKind, Tag, Tie
+from reef_lsp.model.run import Outcome, RunResult
+from reef_lsp.tree.listing import patterns
+from reef_lsp.tree.text import Unit
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+FILES = "{files}"
+# The dependency of every file once the command has spoken of something that it was not given.
+_EVERYTHING = "<every file>"
+_UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
+
+
+class Command(FileTool):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._program, *self._words = [*(setup.settings.command or ()), *self.args]
+        self._is_per_file = FILES in self._words
+        self.counting = Counting(_UNITS[setup.settings.columns])
+
+    def claims(self, path: str) -> bool:
+        if self._files is None:
+            return self.snapshot.digest(path) is not None  # not a huge file, or a link to a folder
+        return self._files.match_file(path)
+
+    def key(self, path: str, dependencies: Sequence[str]) -> str:
+        is_alone = self._is_per_file and _EVERYTHING not in dependencies
+        return self._own_inputs if is_alone else self._all_inputs
+
+    def run(self, paths: Sequence[str]) -> RunResult:
+        if not self._is_per_file:
+            return super().run(self._claimed)
+        result = super().run(paths)
+        if all(report.path in result.files for report in result.reports):
+            return result
+        # Only a run on every file can say that such a report has gone.
+        if len(paths) < len(self._claimed):
+            result = super().run(self._claimed)
+        files = {
+            path: structs.replace(outcome, dependencies=(_EVERYTHING,))
+            for path, outcome in result.files.items()
+        }
+        return structs.replace(result, files=files)
+
+    def batches(self, paths: Sequence[str]) -> Iterator[Sequence[str]]:
+        return super().batches(paths) if self._is_per_file else iter([paths])
+
+    def check(self, job: Job, paths: Sequence[str]) -> None:
+        settings, names = self.setup.settings, [job.argument(path) for path in paths]
+        words = [each for word in self._words for each in (names if word == FILES else [word])]
+        done = job.call(words, ok=settings.ok_exit_codes)
+        earlier, job.reports = job.reports, []
+        if settings.format == "lines":
+            lines.read(job, done, lines.compiled(settings.pattern or ""), self.name, self.snapshot)
+        else:
+            self._read_sarif(job, done)
+        known, claimed = set(earlier), set(self._claimed)
+        # What it says of a file outside `files` has no run to be resolved by, so it is external.
+        reports = (
+            structs.replace(report, subject_kind=SubjectKind.EXTERNAL)
+            if report.subject_kind is SubjectKind.FILE and report.path not in claimed
+            else report
+            for report in job.reports
+        )
+        job.reports = earlier + [report for report in reports if report not in known]
+        for path in paths:
+            job.analyzed(path)
+
+    def find_executable(self, package: str) -> str | None:
+        name = self.setup.settings.executable or self._program
+        # A script in a copy of the tree has to find that copy, if it looks beside itself.
+        in_copy = self.snapshot.root / name
+        if os.path.dirname(name) and os.access(in_copy, os.X_OK):
+            return str(in_copy)
+        return executables.find(name, self.setup.tools_root)
+
+    def named_files(self) -> list[Path]:
+        return named_in([self._program, *self._words], self.snapshot.root)
+
+    def is_source(self, path: str) -> bool:
+        return self._files is not None and self.claims(path)
+
+    def version_of(self, job: Job) -> str:
+        return job.version  # `--version` could mean anything to it
+
+    def missing(self) -> ReefError:
+        name = self.setup.settings.executable or self._program
+        return ReefError(
+            f"the executable `{name}` was not found",
+            f"Install it, or correct `command` under [analyzers.{self.name}].",
+        )
+
+    def _read_sarif(self, job: Job, done: Completed) -> None:
+        from reef_lsp.analyzers.sarif.reader import read_log  # large, and seldom needed
+
+        if not done.stdout.strip():
+            raise unreadable(done, "it printed nothing")
+        try:
+            runs = read_log(done.stdout, self.snapshot, name="its output")
+        except ReefError as error:
+            raise unreadable(done, error.cause) from error
+        if not runs:
+            raise unreadable(done, "its log has no runs")
+        for run in runs:
+            if run.failure:
+                raise ReefError(run.failure)
+            job.version = job.version or run.version
+            job.reports += [structs.replace(report, tie=Tie.CURRENT) for report in run.reports]
+            named = {report.path for report in run.reports if Tag.UNCHECKED in report.tags}
+            for path, outcome in run.unanalyzed.items():
+                if outcome.outcome is not Outcome.UNPARSED:
+                    job.fail(path, outcome.detail)
+                elif path in named:
+                    job.files[path] = outcome
+                else:
+                    job.unparsed(path, "syntax", outcome.detail, None)
+
+    @cached_property
+    def _files(self) -> "GitIgnoreSpec | None":
+        chosen = self.setup.settings.files
+        return None if chosen is None else patterns(chosen)
+
+    @cached_property
+    def _claimed(self) -> list[str]:
+        return [p for p in self.snapshot.paths if self.claims(p) and self.snapshot.digest(p)]
+
+    @cached_property
+    def _own_inputs(self) -> str:
+        settings = structs.replace(self.setup.settings, timeout=1)
+        return fingerprint(settings, self.inputs_of(""), self.configuration.digest(""))
+
+    @cached_property
+    def _all_inputs(self) -> str:
+        # It may read any file, such as a configuration of its own, whatever `files` says.
+        return fingerprint(self._own_inputs, self.digest_of_files(self.snapshot.paths))

@@ -1,0 +1,63 @@
+"""The folders in which an analyzer is configured, and which of them each file belongs to."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from reef_lsp.analyzers.configuration import text_of
+from reef_lsp.tree.snapshot import Snapshot
+
+
+class Marker(Struct, frozen=True):
+    """A file that makes its folder a package. A name that ends in `/` is a folder."""
+
+    name: str
+    section: str = ""  # a pattern that must match, for a file that many tools share
+
+
+def tool_table(name: str) -> Marker:
+    return Marker("pyproject.toml", rf"""^[ \t]*\[*[ \t]*tool[ \t]*\.[ \t]*["']?{name}\b(?!-)""")
+
+
+def marked_folders(snapshot: Snapshot, markers: Sequence[Marker]) -> dict[str, str]:
+    """Each package's folder ("" is the root), with the first of the markers that it has."""
+    names = tuple(marker.name for marker in markers)
+    candidates = {path.rpartition("/")[0] for path in snapshot.paths if path.endswith(names)}
+    for name in (f"/{name}" for name in names if name.endswith("/")):
+        candidates |= {f"/{p}".partition(name)[0][1:] for p in snapshot.paths if name in f"/{p}"}
+    found = {}
+    # The root is always looked at, since people keep a configuration there that git ignores.
+    for folder in sorted({"", *candidates}):
+        for marker in markers:
+            path = f"{folder}/{marker.name}" if folder else marker.name
+            if _is_marked(snapshot, path, marker):
+                found[folder] = path
+                break
+    return found
+
+
+class Packages:
+    def __init__(self, folders: Iterable[str]) -> None:
+        self.folders = sorted(folders)
+        self._owners: dict[str, str | None] = {"": None} | {f: f for f in self.folders}
+
+    def owner(self, path: str) -> str | None:
+        """The nearest package above a file."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._owners:
+            self._owners[folder] = self.owner(folder)
+        return self._owners[folder]
+
+    def inside(self, folder: str) -> list[str]:
+        """The packages below one, relative to it."""
+        prefix = f"{folder}/" if folder else ""
+        return [f.removeprefix(prefix) for f in self.folders if f and f.startswith(prefix)]
+
+
+def _is_marked(snapshot: Snapshot, path: str, marker: Marker) -> bool:
+    file = snapshot.file(path)
+    if marker.section:
+        return bool(re.search(marker.section, text_of(file), re.MULTILINE))
+    return os.path.isdir(file) if marker.name.endswith("/") else os.path.lexists(file)

@@ -1,0 +1,85 @@
+"""An analyzer's own lines, columns and offsets, as spans in one file's text."""
+
+import re
+from functools import cached_property
+
+from msgspec import Struct
+
+from reef_lsp.model.report import Span
+from reef_lsp.tree.text import Text, Unit, code_points, width
+
+Position = tuple[int, int]
+
+_UNICODE_LINE_END = re.compile("[\u2028\u2029]")
+
+
+class Counting(Struct, frozen=True):
+    """How an analyzer counts. Its lines start at 1."""
+
+    unit: Unit = Unit.CODE_POINTS
+    first_column: int = 1
+    counts_bom: bool = False
+    unicode_line_ends: bool = False  # U+2028 and U+2029 end a line, as in JavaScript
+
+
+class Ruler:
+    def __init__(self, text: Text, counting: Counting) -> None:
+        self.text = text
+        self._counting = counting
+        self._bom = width("\ufeff", counting.unit) if text.has_bom and counting.counts_bom else 0
+
+    def flagged(
+        self,
+        line: int,
+        column: int | None = None,
+        end_line: int | None = None,
+        end_column: int | None = None,
+    ) -> Span | None:
+        """The code that a report points at; None, for no line, is the whole file."""
+        first = self._counting.first_column
+        if line < 1:
+            return None
+        if column is None or column < first:
+            last = self.position(max(end_line or line, line), first)[0]
+            return self._not_empty(self.text.line_span(self.position(line, first)[0], last))
+        start = self.position(line, column)
+        end = start if end_column is None else self.position(end_line or line, end_column)
+        return self._not_empty(Span(*start, *max(start, end)))
+
+    def flagged_between(self, start: int, end: int) -> Span:
+        return self._not_empty(self.between(start, end))
+
+    def between(self, start: int, end: int) -> Span:
+        """Exactly what lies between two offsets into the file, as an edit needs it."""
+        first, last = (
+            self.text.position_in_file(max(offset - self._bom, 0), self._counting.unit)
+            for offset in (start, end)
+        )
+        return Span(*first, *last)
+
+    def position(self, line: int, column: int) -> Position:
+        offset = column - self._counting.first_column - (self._bom if line == 1 else 0)
+        if self._split_lines:
+            line, before, content = self._split_lines[min(max(line, 1), len(self._split_lines)) - 1]
+        else:
+            before, content = 0, self.text.line(line)
+        return line, before + code_points(content, offset, self._counting.unit) + 1
+
+    def _not_empty(self, span: Span) -> Span:
+        """An empty span at the start would mean the whole file, whose ack never lapses."""
+        if (span.line, span.column) == (span.end_line, span.end_column):
+            span = self.text.word_span(span.line, span.column)
+        return Span(1, 1, 2, 1) if span == Span(1, 1, 1, 1) and self.text.content else span
+
+    @cached_property
+    def _split_lines(self) -> list[tuple[int, int, str]]:
+        """For each of the analyzer's lines, if they differ: ours, where in it, and its text."""
+        if not (self._counting.unicode_line_ends and _UNICODE_LINE_END.search(self.text.content)):
+            return []
+        lines = []
+        for number, line in enumerate(self.text.lines, 1):
+            before = 0
+            for part in _UNICODE_LINE_END.split(line):
+                lines.append((number, before, part))
+                before += len(part) + 1
+        return lines
