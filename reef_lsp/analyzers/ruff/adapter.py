@@ -118,7 +118,8 @@ class Ruff(FileTool):
         self._read(job, done, {path: self.snapshot.data(path) for path in paths})
 
     def check_buffer(self, job: Job, path: str, data: bytes) -> None:
-        source = [f"--stdin-filename={job.argument(path)}", "-"]
+        # Given a relative name, ruff misses a configuration above the workspace.
+        source = [f"--stdin-filename={self.snapshot.file(path)}", "-"]
         done = job.call([*self._command, "--output-format=json", *source], stdin=data)
         self._read(job, done, {path: data})
 
