@@ -1,0 +1,63 @@
+-- Reef for Neovim 0.11 or later. Paste this into init.lua, or save it as plugin/reef.lua.
+
+local function send(ctx, command, arguments)
+  local client = assert(vim.lsp.get_client_by_id(ctx.client_id))
+  local params = { command = command, arguments = arguments }
+  -- The server shows the outcome itself, failures too.
+  client:request("workspace/executeCommand", params, function() end, ctx.bufnr)
+end
+
+local function ask(prompt, on_answer)
+  vim.ui.input({ prompt = prompt }, function(answer)
+    if answer then
+      on_answer(answer)
+    end
+  end)
+end
+
+vim.lsp.config("reef", {
+  cmd = { "reef", "lsp" },
+  root_markers = { ".reef", ".git" },
+  settings = { reef = { showAcks = false } },
+  commands = {
+    ["reef.ack"] = function(command, ctx)
+      ask("Reason: ", function(reason)
+        send(ctx, "reef.ack", { command.arguments[1], reason })
+      end)
+    end,
+    ["reef.ackWithOptions"] = function(command, ctx)
+      ask("Reason: ", function(reason)
+        ask("Scope (statement, function, or empty for the default): ", function(scope)
+          ask("Expires (2027-01-31, 90d, or empty for never): ", function(expires)
+            send(ctx, "reef.ack", { command.arguments[1], reason, { scope = scope, expires = expires } })
+          end)
+        end)
+      end)
+    end,
+  },
+  handlers = {
+    -- For your status line: %{get(g:, 'reef_status', '')}
+    ["reef/status"] = function(_, status)
+      vim.g.reef_status = ("reef: %s, %d open"):format(status.state, status.counts.open)
+      vim.cmd.redrawstatus()
+    end,
+  },
+  on_exit = vim.schedule_wrap(function()
+    vim.g.reef_status = "reef: not running"
+  end),
+})
+vim.lsp.enable("reef")
+
+vim.api.nvim_create_user_command("Reef", function(call)
+  local client = vim.lsp.get_clients({ name = "reef", bufnr = 0 })[1]
+  if not client then
+    return vim.notify("Reef is not running for this buffer", vim.log.levels.ERROR)
+  end
+  local arguments = call.args == "toggleAcks" and {} or { vim.uri_from_bufnr(0) }
+  send({ client_id = client.id, bufnr = 0 }, "reef." .. call.args, arguments)
+end, {
+  nargs = 1,
+  complete = function()
+    return { "recheck", "verify", "trust", "toggleAcks" }
+  end,
+})

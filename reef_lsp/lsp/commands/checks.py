@@ -1,0 +1,83 @@
+"""Commands that re-check, verify and trust."""
+
+import asyncio
+from collections import Counter
+from functools import partial
+from typing import Any
+
+from lsprotocol import types
+
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.lsp import status
+from reef_lsp.lsp.folder import Folder
+from reef_lsp.lsp.publisher import ROOT
+from reef_lsp.lsp.state import State
+from reef_lsp.model.ack import AckState
+from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.source import SourceState
+
+Result = dict[str, Any]
+
+
+async def recheck(state: State, uri: str | None = None) -> Result:
+    places = _places(state, uri)
+    await asyncio.gather(*(folder.recheck(path) for folder, path in places))
+    return status.summary([folder.standing for folder, _ in places])
+
+
+async def verify(state: State, uri: str | None = None) -> Result:
+    verdicts = [
+        await folder.call(partial(_verify, path, folder.selection if path == ROOT else [path]))
+        for folder, path in _places(state, uri)
+    ]
+    result: Result = {key: all(v[key] for v in verdicts) for key in ("ok", "current", "intact")}
+    result["message"] = " ".join(verdict["message"] for verdict in verdicts)
+    kind = types.MessageType.Info if result["ok"] else types.MessageType.Warning
+    state.client.tell(result["message"], kind)
+    return result
+
+
+async def trust(state: State, uri: str | None = None) -> Result:
+    folders = [folder for folder, _ in _places(state, uri)]
+    waiting = [folder for folder in folders if SourceState.UNTRUSTED in folder.standing.states]
+    folder, *others = waiting or folders
+    if others:
+        raise ReefError(
+            "several workspaces are open, and each is trusted by itself",
+            "Give the command a folder's URI, or run `reef trust` in that folder.",
+        )
+    await folder.call(Workspace.trust)
+    folder.disk_changed()
+    state.client.tell(f"Reef now runs the analyzers of {folder.root}.")
+    return {"trusted": folder.standing.workspace}
+
+
+def _places(state: State, uri: str | None) -> list[tuple[Folder, str]]:
+    return [state.require(uri)] if uri else [(folder, ROOT) for folder in state.all_folders()]
+
+
+def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Result:
+    view, proof = workspace.view(selection), workspace.verify()
+    behind = [f"{s.name}: {s.state}" for s in view.sources if not s.is_current]
+    checked_by = [
+        s.name + ", imported" * s.channel.imported for s in view.sources if s.checked_files
+    ]
+    if behind:
+        results = f"results are not current ({', '.join(behind)})"
+    elif checked_by:
+        results = f"results are current ({'; '.join(checked_by)})"
+    else:
+        results = "no analyzer has checked it"
+    reviews = Counter(each.state for each in view.acks)
+    acks = ", ".join(f"{reviews[each]} {each}" for each in AckState if reviews[each]) or "none"
+    if proof.invalid:
+        acks += f"; {counted(len(proof.invalid), 'invalid file')}, such as {proof.invalid[0].file}"
+    chain = "intact" if proof.chain.consistent else "broken; run `reef verify` for the details"
+    name = workspace.root.name if path == ROOT else path
+    is_current = bool(checked_by) and not behind
+    return {
+        "ok": is_current and proof.ok,
+        "current": is_current,
+        "intact": proof.ok,
+        "message": f"{name}: {results}. Acks: {acks}. The chain is {chain}.",
+    }

@@ -1,0 +1,102 @@
+"""Findings as diagnostics."""
+
+from collections.abc import Callable, Iterable
+
+from lsprotocol import types
+
+from reef_lsp.lsp.client import Options
+from reef_lsp.lsp.documents import Ruler
+from reef_lsp.model.ack import InvalidAck
+from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARN: types.DiagnosticSeverity.Warning,
+    Severity.INFO: types.DiagnosticSeverity.Information,
+}
+_TAGS = {
+    Tag.UNNECESSARY: types.DiagnosticTag.Unnecessary,
+    Tag.DEPRECATED: types.DiagnosticTag.Deprecated,
+}
+
+Locate = Callable[[str, Span | None], types.Location]
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """What stands now, less the imported copy of anything that a local run reports as well."""
+    standing = [f for f in findings if f.is_unresolved or f.status is Status.SUPPRESSED]
+    if not any(f.channel.imported for f in standing):
+        return standing
+    first_seen_in = {}
+    for finding in sorted(standing, key=lambda f: f.channel, reverse=True):
+        first_seen_in[_place(finding)] = finding.channel
+    return [f for f in standing if first_seen_in[_place(f)] == f.channel]
+
+
+def _place(finding: Finding) -> object:
+    # With the status, so that a suppressed copy never stands for an unresolved one.
+    report = finding.report
+    return finding.source, report.code, report.path, finding.match_id, finding.is_unresolved
+
+
+def is_shown(finding: Finding, options: Options) -> bool:
+    return finding.source not in options.mute and (finding.is_unresolved or options.show_acks)
+
+
+def for_finding(finding: Finding, ruler: Ruler, locate: Locate | None = None) -> types.Diagnostic:
+    report = finding.report
+    related = [
+        types.DiagnosticRelatedInformation(locate(other.path, other.span), other.message)
+        for other in report.related
+        if locate
+    ]
+    is_acked = finding.status is Status.SUPPRESSED
+    return types.Diagnostic(
+        range=ruler.range(report.span if report.subject_kind is SubjectKind.FILE else None),
+        message=_message(finding),
+        severity=types.DiagnosticSeverity.Hint if is_acked else _SEVERITIES[report.severity],
+        code=report.code,
+        code_description=types.CodeDescription(report.url) if report.url else None,
+        source=f"reef/{finding.source}",
+        tags=[_TAGS[tag] for tag in report.tags if tag in _TAGS and not is_acked] or None,
+        related_information=related or None,
+        data={
+            "findingId": finding.id,
+            "status": finding.status.value,
+            "freshness": finding.freshness.value,
+        },
+    )
+
+
+def for_invalid_ack(invalid: InvalidAck, ruler: Ruler) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=ruler.range(None),
+        message=f"This ack holds nothing: {invalid.problem}",
+        severity=types.DiagnosticSeverity.Warning,
+        code="invalid-ack",
+        source="reef/acks",
+    )
+
+
+def for_problem(problem: str, ruler: Ruler) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=ruler.range(None),
+        message=f"Reef cannot check this file: {problem}",
+        severity=types.DiagnosticSeverity.Error,
+        code="unchecked",
+        source="reef/server",
+    )
+
+
+def _message(finding: Finding) -> str:
+    message = finding.report.message or finding.report.code
+    if finding.report.subject_kind is SubjectKind.EXTERNAL:
+        message = f"{finding.place} (not in this workspace): {message}"
+    if finding.status is Status.SUPPRESSED:
+        message = f"[acknowledged] {message}" + (f": {finding.ack.reason}" if finding.ack else "")
+    elif finding.status is Status.STALE or finding.freshness is Freshness.STALE:
+        message = f"[stale] {message}"
+    if lapse := finding.lapse:
+        message += f"\n{lapse.summary}. Its reason was: {lapse.ack.reason}"
+    return message

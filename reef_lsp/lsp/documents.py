@@ -1,0 +1,78 @@
+"""Open documents, and LSP positions in them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from lsprotocol import types
+
+from reef_lsp.model.report import Span
+from reef_lsp.tree.text import Text, Unit, code_points, width
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One version of a buffer. Compared by identity, since a reopened file counts from 1 again."""
+
+    uri: str
+    version: int
+    content: str
+
+    @cached_property
+    def text(self) -> Text:
+        return Text(self.content)
+
+    def ruler(self, unit: Unit) -> "Ruler":
+        return Ruler(self.text, unit, counts_bom=self.text.has_bom)
+
+    def edited(
+        self, version: int, changes: Iterable[types.TextDocumentContentChangeEvent], unit: Unit
+    ) -> "Document":
+        content = self.content
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                ends = change.range.start, change.range.end
+                start, end = sorted(_index(content, position, unit) for position in ends)
+                content = content[:start] + change.text + content[end:]
+            else:
+                content = change.text
+        return Document(self.uri, version, content)
+
+
+def _index(content: str, position: types.Position, unit: Unit) -> int:
+    start = 0
+    if position.line:
+        previous = next(islice(_LINE_END.finditer(content), position.line - 1, None), None)
+        if previous is None:
+            return len(content)
+        start = previous.end()
+    end = _LINE_END.search(content, start)
+    line = content[start : end.start() if end else None]
+    return start + code_points(line, position.character, unit)
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Turns Reef's spans into the client's ranges, for one text."""
+
+    text: Text | None
+    unit: Unit
+    counts_bom: bool = False  # most clients hide it, but some send it as part of the first line
+
+    def range(self, span: Span | None) -> types.Range:
+        if span is None:
+            span = self.text.line_span(1) if self.text else Span(1, 1, 1, 1)
+        start = self._position(span.line, span.column)
+        return types.Range(start, max(start, self._position(span.end_line, span.end_column)))
+
+    def _position(self, line: int, column: int) -> types.Position:
+        if self.text is None:
+            return types.Position(max(line - 1, 0), max(column - 1, 0))
+        if line > len(self.text.lines):
+            line, column = len(self.text.lines), len(self.text.lines[-1]) + 1
+        bom = width("\ufeff", self.unit) if self.counts_bom and line == 1 else 0
+        return types.Position(max(line - 1, 0), bom + self.text.offset(line, column, self.unit))

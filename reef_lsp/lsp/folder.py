@@ -1,0 +1,248 @@
+"""One workspace in the editor: its three jobs, and what wakes them."""
+
+import asyncio
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.process import Cancelled
+from reef_lsp.lsp.client import Client, explain
+from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.engine import Engine
+from reef_lsp.lsp.jobs import Job, on_loop
+from reef_lsp.lsp.look import Look
+from reef_lsp.lsp.open_files import OpenFiles
+from reef_lsp.lsp.progress import Progress
+from reef_lsp.lsp.publisher import BLANK, ROOT, Publisher, by_file
+from reef_lsp.lsp.status import Standing
+from reef_lsp.lsp.survey import Survey, survey
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.run import Channel
+from reef_lsp.model.source import SourceState
+from reef_lsp.tree.paths import is_within
+from reef_lsp.tree.watcher import Watcher
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 1.0
+# For what no event tells of: an upgraded analyzer, or a configuration file that git ignores.
+_HEARTBEAT_SECONDS = 30.0
+_HEARTBEAT_REST = 300  # times as long as the last survey took
+
+
+class Folder:
+    def __init__(
+        self, client: Client, root: Path, spelled: Path, is_whole: bool, report: Callable[[], None]
+    ) -> None:
+        self.root = root
+        self.is_whole = is_whole  # if not, only its open files are checked
+        self.standing = Standing(spelled.as_uri(), busy=True)
+        self.progress: Progress | None = None
+        self._client = client
+        self._report = report
+        self._engine = Engine(root)
+        self._publisher = Publisher(client, spelled)
+        self._inner: frozenset[str] = frozenset()
+        self._forced: set[str] = set()
+        self._due: set[Channel] = set()
+        self._has_refreshed = False
+        self._was_cancelled = False
+        self._told: set[str] = set()
+        self._refresh_problem: str | None = None
+        self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+        self._refreshing = Job(client, self._refresh)
+        self._surveying = Job(client, self._survey)
+        self._open = OpenFiles(client, self._engine, self._publisher, self.standing, report)
+        self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn))
+        self._life = client.spawn(self._live())
+
+    @property
+    def documents(self) -> Mapping[str, Document]:
+        return self._engine.documents
+
+    @property
+    def selection(self) -> list[str] | None:
+        return None if self.is_whole else list(self.documents)
+
+    def uri(self, path: str) -> str:
+        return self._publisher.uri(path)
+
+    def set_document(self, path: str, document: Document) -> None:
+        is_new = path not in self.documents
+        self._open.set(path, document)
+        if is_new and not self.is_whole:
+            self.disk_changed()
+
+    def drop_document(self, path: str) -> None:
+        self._open.drop(path)
+        self.redraw()
+
+    def leave_out(self, inner: frozenset[str]) -> None:
+        """Folders that are workspaces of their own, and publish for themselves."""
+        if inner != self._inner:
+            self._inner = inner
+            for path in filter(self._is_inner, self._publisher.paths):
+                self._publisher.clear(path)
+            self.redraw()
+
+    def disk_changed(self) -> None:
+        self._refreshing.wake()
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._surveying.wake()
+
+    def stop(self, *, clear: bool = True) -> None:
+        self._life.cancel()
+        self._watcher.stop()
+        for job in (self._refreshing, self._surveying, self._open.job):
+            job.stop()
+        for path in self._publisher.paths if clear else ():
+            self._publisher.clear(path)
+
+    async def call(self, work: Callable[[Workspace], T]) -> T:
+        """Use the workspace on a worker thread, once all typing so far has been checked.
+
+        A `View` works its parts out on demand, so `work` must not return one.
+        """
+        await self._open.job.wake().wait()
+        return await self._engine.call(work)
+
+    async def change(self, work: Callable[[Workspace], T]) -> T:
+        """Like `call`, and the open documents show the outcome before this returns."""
+
+        def work_and_rescan(workspace: Workspace) -> T:
+            result = work(workspace)
+            workspace.scene()
+            return result
+
+        try:
+            return await self.call(work_and_rescan)
+        finally:
+            await self._open.redraw().wait()
+            self.redraw()
+
+    async def look(self, path: str) -> Look | None:
+        """None if nothing can be said about the text as it is now."""
+        document, layout = self.documents.get(path), self._publisher.layout([path])
+
+        def look(workspace: Workspace) -> Look:
+            view = workspace.view([path], rescan=document is None)
+            findings = by_file(view.findings).get(path, [])
+            ruler = layout.ruler(view, path, document)
+            return Look(findings, view.acks, ruler, document.version if document else None)
+
+        with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
+            seen = await self.call(look)
+            return seen if self.documents.get(path) is document else None
+        return None
+
+    async def recheck(self, path: str) -> None:
+        self._forced.add(path)
+        self._told.clear()
+        await self._refreshing.wake().wait()
+        await self._surveying.wake().wait()
+
+    async def _live(self) -> None:
+        revision = await self._revision()
+        await self._surveying.wake().wait()  # what is stored comes first
+        if self.is_whole:
+            self._watcher.start()  # its first call starts the first refresh
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            before, revision = revision, await self._revision()
+            if revision != before or time.monotonic() > self._next_heartbeat:
+                await self._surveying.wake().wait()
+
+    async def _revision(self) -> object:
+        with contextlib.suppress(ReefError):
+            return await self._engine.call(Workspace.revision)
+        return None
+
+    async def _refresh(self) -> None:
+        forced, self._forced = self._forced, set()
+        paths = sorted(forced) if forced and ROOT not in forced else self.selection
+        progress = self.progress = Progress(self._client)
+        self._has_refreshed = True
+
+        @on_loop
+        def on_progress(source: str, done: bool) -> None:
+            progress.update(source, done)
+            self.standing.busy = True
+            self._report()
+            if done and progress.is_running:
+                self.redraw()  # a quick analyzer's findings do not wait for a slow one
+
+        def refresh(workspace: Workspace) -> None:
+            workspace.refresh(paths, force=bool(forced), on_progress=on_progress)
+
+        try:
+            await self._engine.call(refresh, progress.cancellation)
+            self._refresh_problem = None
+        except Cancelled:
+            self._was_cancelled = True
+        except Exception as error:
+            self._refresh_problem = explain(error)
+        finally:
+            progress.end()
+            self.progress = None
+        if paths != self.selection:
+            self._refreshing.wake()  # this pass may have stood for a change elsewhere too
+        self.redraw()
+
+    async def _survey(self) -> None:
+        """Publish the files that are not open, and have the open ones published."""
+        was_open = set(self.documents)
+        was_busy = self._refreshing.is_busy or not self._has_refreshed
+        paths, layout, started = self.selection, self._publisher.layout(), time.monotonic()
+        self._next_heartbeat = started + _HEARTBEAT_SECONDS
+        try:
+            seen = await self._engine.call(lambda workspace: survey(workspace, paths, layout))
+        except Exception as error:
+            self.standing.problem = explain(error)
+            await self._open.redraw().wait()
+        else:
+            self._next_heartbeat += (time.monotonic() - started) * _HEARTBEAT_REST
+            redrawn = self._open.redraw()
+            await self._publish(seen, was_open)
+            await redrawn.wait()
+            self.standing.problem, self.standing.surveyed = self._refresh_problem, seen.sources
+            self.standing.warnings = seen.notices
+            if not was_busy:
+                self._refresh_if_newly_due(seen)
+        self.standing.busy = was_busy or self._refreshing.is_busy
+        self._give_notices()
+        self._report()
+
+    async def _publish(self, seen: Survey, was_open: set[str]) -> None:
+        known = [*self._publisher.paths, *self.standing.counted_paths, *seen.pages, *seen.counts]
+        for path in dict.fromkeys(known):
+            if path not in was_open and path not in self.documents:
+                is_ours = not self._is_inner(path)
+                page = seen.pages.get(path, BLANK) if is_ours else BLANK
+                self._publisher.publish(path, page)
+                self.standing.count(path, (is_ours and seen.counts.get(path)) or Counter())
+                if page.diagnostics:
+                    await asyncio.sleep(0)  # a keystroke may come between two files
+
+    def _refresh_if_newly_due(self, seen: Survey) -> None:
+        """As when trust is given in a terminal. Only newly: some sources stay stale for good."""
+        waiting = (SourceState.STALE, SourceState.NEVER_RUN)
+        due = {s.channel for s in seen.sources if s.state in waiting and not s.channel.imported}
+        if due - self._due and not self._was_cancelled:
+            self._refreshing.wake()
+        self._due, self._was_cancelled = due, False
+
+    def _give_notices(self) -> None:
+        notices = dict(self.standing.notices())
+        for key in sorted(notices.keys() - self._told):
+            self._client.warn(notices[key])
+        # While a failed source runs again it may pass for stale, and its notice must not repeat.
+        self._told = notices.keys() | (self._told if self.standing.busy else ())
+
+    def _is_inner(self, path: str) -> bool:
+        return bool(self._inner) and is_within(path, self._inner)

@@ -1,0 +1,113 @@
+"""The keystroke path: check a workspace's open documents, and publish each for its version."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.process import Cancellation, Cancelled
+from reef_lsp.lsp import diagnostics
+from reef_lsp.lsp.client import Client, explain
+from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.engine import Engine
+from reef_lsp.lsp.jobs import Job
+from reef_lsp.lsp.publisher import Page, Publisher, by_file
+from reef_lsp.lsp.status import Standing, tally
+from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.source import SourceStatus
+
+_PATIENCE_SECONDS = 0.3  # a check may take this long before the old findings are shown as stale
+
+
+class OpenFiles:
+    def __init__(
+        self,
+        client: Client,
+        engine: Engine,
+        publisher: Publisher,
+        standing: Standing,
+        report: Callable[[], None],
+    ) -> None:
+        self._client = client
+        self._engine = engine
+        self._publisher = publisher
+        self._standing = standing
+        self._report = report
+        self._pending: dict[str, None] = {}  # the latest to be typed in comes last
+        self._checking: dict[str, Cancellation] = {}
+        self._last_found: dict[str, list[Finding]] = {}
+        self.job = Job(client, self._check_pending)
+
+    def set(self, path: str, document: Document) -> None:
+        self._engine.set_buffer(path, document)
+        self._publisher.spell(path, document.uri)
+        if outdated := self._checking.get(path):
+            outdated.cancel()
+        self._pending.pop(path, None)
+        self._pending[path] = None
+        self.job.wake()
+
+    def drop(self, path: str) -> None:
+        self._engine.drop_buffer(path)
+        for known in (self._pending, self._last_found, self._standing.in_documents):
+            known.pop(path, None)
+
+    def redraw(self) -> asyncio.Event:
+        self._pending = dict.fromkeys(self._engine.documents) | self._pending
+        return self.job.wake()
+
+    async def _check_pending(self) -> None:
+        for path in reversed(list(self._pending)):
+            if path in self._pending:
+                del self._pending[path]
+                await self._check(path, self._engine.documents[path])
+        self._report()
+
+    async def _check(self, path: str, document: Document) -> None:
+        scope = self._checking[path] = Cancellation()
+        check = asyncio.create_task(self._engine.call(lambda w: w.check_buffer(path), scope))
+        try:
+            if not (await asyncio.wait([check], timeout=_PATIENCE_SECONDS))[0]:
+                await self._show(path, document)
+            await check
+            await self._show(path, document)
+        except Cancelled:
+            pass
+        except Exception as error:
+            self._show_problem(path, document, explain(error))
+        finally:
+            check.cancel()
+            del self._checking[path]
+
+    async def _show(self, path: str, document: Document) -> None:
+        if not self._is_current(path, document):
+            return
+        layout = self._publisher.layout([path])
+
+        def lay_out(workspace: Workspace) -> tuple[list[Finding], Page, Sequence[SourceStatus]]:
+            view = workspace.view([path], rescan=False)
+            found = by_file(view.findings).get(path, [])
+            invalid = [each for each in view.invalid if each.file == path]
+            return found, layout.page(view, path, found, invalid, document), view.sources
+
+        found, page, sources = await self._engine.call(lay_out)
+        if self._is_current(path, document):
+            self._last_found[path] = found
+            self._publisher.publish(path, page, document.version)
+            self._standing.count(path, tally(found))
+            self._standing.in_documents[path] = sources
+
+    def _show_problem(self, path: str, document: Document, problem: str) -> None:
+        """What was last known stays, marked stale, below a diagnostic that says why."""
+        if self._is_current(path, document):
+            ruler = document.ruler(self._client.unit)
+            shown = [diagnostics.for_problem(problem, ruler)]
+            for finding in self._last_found.get(path, ()):
+                if finding.is_unresolved and diagnostics.is_shown(finding, self._client.options):
+                    stale = replace(finding, status=Status.STALE, freshness=Freshness.STALE)
+                    shown.append(diagnostics.for_finding(stale, ruler))
+            self._publisher.publish(path, Page(hash((document, problem)), shown), document.version)
+
+    def _is_current(self, path: str, document: Document) -> bool:
+        return self._engine.documents.get(path) is document

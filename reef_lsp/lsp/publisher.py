@@ -1,0 +1,127 @@
+"""What one workspace has published, so that only changes are sent."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsprotocol import types
+
+from reef_lsp.engine.view import View
+from reef_lsp.lsp import diagnostics
+from reef_lsp.lsp.client import Client, Options
+from reef_lsp.lsp.documents import Document, Ruler
+from reef_lsp.model.ack import InvalidAck
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.report import Span, SubjectKind
+from reef_lsp.tree.paths import to_os
+from reef_lsp.tree.text import Unit
+
+ROOT = "."  # findings with no file here are published on the workspace's folder
+
+
+@dataclass(frozen=True)
+class Page:
+    """All that is shown for one file."""
+
+    key: int  # equal keys give equal diagnostics
+    diagnostics: Sequence[types.Diagnostic] | None  # None: as already published
+
+
+BLANK = Page(0, ())
+
+
+def by_file(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    files = defaultdict(list)
+    for finding in diagnostics.distinct(findings):
+        is_here = finding.report.subject_kind is SubjectKind.FILE
+        files[finding.report.path if is_here else ROOT].append(finding)
+    return dict(files)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lays a view out in pages. It is a value, so that a worker thread can do that."""
+
+    base: Path  # the workspace's root, as the client spells it
+    unit: Unit
+    options: Options
+    published: Mapping[str, int]
+
+    def pages(self, view: View, files: Mapping[str, Sequence[Finding]]) -> dict[str, Page]:
+        invalid = defaultdict(list)
+        for each in view.invalid:
+            invalid[each.file].append(each)
+        return {
+            path: self.page(view, path, files.get(path, ()), invalid[path])
+            for path in dict.fromkeys([*files, *invalid])
+        }
+
+    def page(
+        self,
+        view: View,
+        path: str,
+        findings: Sequence[Finding],
+        invalid: Sequence[InvalidAck],
+        document: Document | None = None,
+    ) -> Page:
+        shown = [f for f in findings if diagnostics.is_shown(f, self.options)]
+        if not shown and not invalid and document is None:
+            return BLANK
+        ruler = self.ruler(view, path, document)
+        content = [(f.id, f.report, f.status, f.freshness, f.ack, f.lapse) for f in shown]
+        key = hash((document, ruler.text and ruler.text.content, *content, *invalid))
+        if self.published.get(path) == key:
+            return Page(key, None)
+
+        def locate(other: str, span: Span | None) -> types.Location:
+            there = ruler if other == path else self.ruler(view, other)
+            return types.Location((self.base / to_os(other)).as_uri(), there.range(span))
+
+        found = [diagnostics.for_finding(finding, ruler, locate) for finding in shown]
+        return Page(key, [*found, *(diagnostics.for_invalid_ack(i, ruler) for i in invalid)])
+
+    def ruler(self, view: View, path: str, document: Document | None = None) -> Ruler:
+        if document:
+            return document.ruler(self.unit)
+        return Ruler(None if path == ROOT else view.text(path), self.unit)
+
+
+class Publisher:
+    def __init__(self, client: Client, base: Path) -> None:
+        self._client = client
+        self._base = base
+        self._keys: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}
+
+    @property
+    def paths(self) -> list[str]:
+        return list(self._keys)
+
+    def layout(self, paths: Iterable[str] | None = None) -> Layout:
+        keys = {path: self._keys[path] for path in paths or self._keys if path in self._keys}
+        return Layout(self._base, self._client.unit, self._client.options, keys)
+
+    def uri(self, path: str) -> str:
+        return self._spellings.get(path) or (self._base / to_os(path)).as_uri()
+
+    def spell(self, path: str, uri: str) -> None:
+        """From now on, name a file as the client does."""
+        if uri != self.uri(path):
+            self.clear(path)
+            self._spellings[path] = uri
+
+    def publish(self, path: str, page: Page, version: int | None = None) -> None:
+        if page is BLANK:
+            self.clear(path)
+        elif page.diagnostics is not None:
+            self._keys[path] = page.key
+            self._send(path, page.diagnostics, version)
+
+    def clear(self, path: str) -> None:
+        if self._keys.pop(path, None) is not None:
+            self._send(path, (), None)
+
+    def _send(self, path: str, found: Sequence[types.Diagnostic], version: int | None) -> None:
+        params = types.PublishDiagnosticsParams(self.uri(path), list(found), version)
+        self._client.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)

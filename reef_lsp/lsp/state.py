@@ -1,0 +1,114 @@
+"""All that one server knows: its client, workspaces, open documents and drafts."""
+
+import asyncio
+import os
+from pathlib import Path
+from typing import Any
+
+from reef_lsp.lsp import drafts, status
+from reef_lsp.lsp.client import Client
+from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.folder import Folder
+from reef_lsp.lsp.protocol import Protocol
+from reef_lsp.lsp.uris import as_spelled, file_of
+from reef_lsp.model.errors import ReefError
+from reef_lsp.tree.paths import REEF_FOLDER, find_root, relative_to
+
+
+class State:
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.client = Client(protocol)
+        self.folders: dict[Path, Folder] = {}
+        self.documents: dict[str, Document] = {}
+        self.drafts: dict[Path, drafts.Draft] = {}
+        self.opened_folders: list[Path] = []  # the editor's, which may share a workspace
+        self.last_offer: dict[str, Folder] = {}  # the ids in the latest code actions
+        self.ended = asyncio.Event()
+        self._places: dict[str, tuple[Folder, str]] = {}
+        self._status: dict[str, Any] = {}
+
+    def arrange(self) -> None:
+        """Serve the workspaces of the editor's folders and documents, and no others."""
+        wanted = {find_root(folder): folder for folder in reversed(self.opened_folders)}
+        whole = set(wanted)
+        for uri in self.documents:
+            if (file := file_of(uri)) and (root := self._own_root(file, whole)):
+                wanted.setdefault(root, file.parent)
+        for root, folder in list(self.folders.items()):
+            if root not in wanted or folder.is_whole != (root in whole or _is_project(root)):
+                self.folders.pop(root).stop()
+        for root, inside in wanted.items():
+            if root not in self.folders:
+                is_whole = root in whole or _is_project(root)
+                spelled = as_spelled(root, inside)
+                self.folders[root] = Folder(self.client, root, spelled, is_whole, self.send_status)
+        for root, folder in self.folders.items():
+            inner = (relative_to(root, other) for other in self.folders if other != root)
+            folder.leave_out(frozenset(filter(None, inner)))
+        self._hand_out_documents()
+        self.send_status()
+
+    def change(self, document: Document) -> None:
+        self.documents[document.uri] = document
+        if place := self._places.get(document.uri):
+            place[0].set_document(place[1], document)
+
+    def locate(self, uri: str) -> tuple[Folder, str] | None:
+        """The innermost workspace that holds a file, and the file's path in it."""
+        if place := self._places.get(uri):
+            return place
+        file = file_of(uri)
+        if file is None or file.suffix == drafts.SUFFIX:
+            return None
+        for root in sorted(self.folders, key=lambda root: len(root.parts), reverse=True):
+            if path := relative_to(root, file):
+                return self.folders[root], path
+        return None
+
+    def require(self, uri: str) -> tuple[Folder, str]:
+        if place := self.locate(uri):
+            return place
+        raise ReefError(f"{uri} is in no workspace that is open here", "Open its folder first.")
+
+    def all_folders(self) -> list[Folder]:
+        if not self.folders:
+            raise ReefError("no workspace is open", "Open a folder or a file first.")
+        return list(self.folders.values())
+
+    def draft_at(self, uri: str) -> drafts.Draft | None:
+        file = file_of(uri)
+        return self.drafts.get(Path(os.path.realpath(file))) if file else None
+
+    def send_status(self) -> None:
+        summary = status.summary([folder.standing for folder in self.folders.values()])
+        if summary != self._status:
+            self._status = summary
+            self.client.notify(status.NOTIFICATION, summary)
+
+    def stop(self) -> None:
+        for folder in self.folders.values():
+            folder.stop(clear=False)
+        self.folders.clear()
+
+    def _own_root(self, file: Path, served: set[Path]) -> Path | None:
+        """The workspace that opening a file adds. A look into a library's source adds none."""
+        if file.suffix == drafts.SUFFIX:
+            return None
+        root = find_root(file.parent)
+        return root if not served or os.path.isdir(root / REEF_FOLDER) else None
+
+    def _hand_out_documents(self) -> None:
+        before, self._places = self._places, {}
+        self._places = {uri: place for uri in self.documents if (place := self.locate(uri))}
+        held = {place: self.documents[uri] for uri, place in self._places.items()}
+        for folder, path in set(before.values()) - held.keys():
+            folder.drop_document(path)
+        for (folder, path), document in held.items():
+            if folder.documents.get(path) is not document:
+                folder.set_document(path, document)
+
+
+def _is_project(root: Path) -> bool:
+    """If not, it may be a home folder with one stray script, and only open files are checked."""
+    return os.path.isdir(root / REEF_FOLDER) or os.path.exists(root / ".git")

@@ -1,0 +1,101 @@
+"""How each workspace stands, and the `reef/status` notification that sums them up."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reef_lsp.lsp.client import sentences
+from reef_lsp.model.ack import AckState
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceState, SourceStatus
+from reef_lsp.tools.wire import source_json
+
+NOTIFICATION = "reef/status"
+_COUNTS = ("open", "stale", "suppressed", "lapsed", AckState.PROPOSED.value, AckState.INVALID.value)
+_WORST_FIRST = (SourceState.FAILED, SourceState.UNTRUSTED, SourceState.STALE, SourceState.NEVER_RUN)
+_HOW_TO_TRUST = "To trust it, run `reef trust` there."
+
+
+def tally(findings: Iterable[Finding]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for finding in findings:
+        counts[finding.status.value] += 1
+        counts["lapsed"] += finding.lapse is not None
+    return counts
+
+
+@dataclass
+class Standing:
+    workspace: str
+    busy: bool = False
+    problem: str | None = None  # why nothing can be said, such as broken settings
+    warnings: Sequence[str] = ()
+    surveyed: Sequence[SourceStatus] = ()
+    # What the open documents have made of those since the whole workspace was last looked at.
+    in_documents: dict[str, Sequence[SourceStatus]] = field(default_factory=dict)
+    _tallies: dict[str, Counter[str]] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def count(self, path: str, counts: Counter[str]) -> None:
+        self.counts.subtract(self._tallies.pop(path, ()))
+        self.counts.update(counts)
+        if counts:
+            self._tallies[path] = counts
+
+    @property
+    def counted_paths(self) -> list[str]:
+        return list(self._tallies)
+
+    @property
+    def sources(self) -> list[SourceStatus]:
+        behind = {
+            source.channel: source
+            for sources in self.in_documents.values()
+            for source in sources
+            if not source.is_current
+        }
+        return [behind.get(s.channel, s) if s.is_current else s for s in self.surveyed]
+
+    @property
+    def states(self) -> list[SourceState]:
+        if self.problem:
+            return [SourceState.FAILED]
+        states = [SourceState.UNTRUSTED if s.stand_in else s.state for s in self.sources]
+        return [*states, *(s.state for s in self.sources)] or [SourceState.NEVER_RUN]
+
+    def notices(self) -> Iterator[tuple[str, str]]:
+        """What the user must be told, each with a key that stays while the trouble does."""
+        if self.problem:
+            yield self.problem, f"Reef cannot check this workspace: {self.problem}"
+        yield from ((warning, f"Reef: {warning}.") for warning in self.warnings)
+        untrusted = [s.name for s in self.surveyed if s.state is SourceState.UNTRUSTED]
+        if names := ", ".join(untrusted):
+            yield names, f"Reef does not run {names} until you trust this project. {_HOW_TO_TRUST}"
+        for source in self.surveyed:
+            if source.state is SourceState.FAILED:
+                yield f"failed {source.channel}", f"Reef: {sentences(source.detail, source.remedy)}"
+            if source.stand_in:
+                cause = f"Reef runs its own {source.name}, as this project's is not trusted."
+                yield f"stand-in {source.channel}", f"{cause} {_HOW_TO_TRUST}"
+
+
+def summary(standings: Sequence[Standing]) -> dict[str, Any]:
+    states = {state for standing in standings for state in standing.states}
+    best = SourceState.FRESH if states else SourceState.NEVER_RUN
+    return {
+        "state": next((state for state in _WORST_FIRST if state in states), best).value,
+        "busy": any(standing.busy for standing in standings),
+        "counts": {name: sum(s.counts[name] for s in standings) for name in _COUNTS},
+        "problems": [standing.problem for standing in standings if standing.problem],
+        "sources": [
+            _as_shown(source, standing) for standing in standings for source in standing.sources
+        ],
+    }
+
+
+def _as_shown(source: SourceStatus, standing: Standing) -> dict[str, Any]:
+    shown = {**source_json(source), "workspace": standing.workspace}
+    if standing.problem:
+        shown |= {"state": SourceState.FAILED.value, "detail": standing.problem}
+    return shown

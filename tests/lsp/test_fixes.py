@@ -1,0 +1,29 @@
+"""The analyzers' own fixes."""
+
+from tests.lsp.peer import span
+
+
+def edits_of(action):
+    [change] = action["edit"]["documentChanges"]
+    return change["textDocument"]["version"], change["edits"]
+
+
+def test_a_fix_is_for_the_text_on_screen(editor):
+    editor.type("app.py", "import os\r\n")
+    editor.type("app.py", "# 😀\r\n", span(0, 0))
+    fix = editor.action("app.py", 1, "Fix F401")
+    assert fix["isPreferred"]
+    assert edits_of(fix) == (3, [{"range": span(1, 0, 2, 0), "newText": ""}])
+    editor.type("app.py", "import os\nos.getcwd()\n")
+    assert editor.actions("app.py", 0, only=["quickfix"]) == []
+
+
+def test_fix_all_leaves_acked_findings_alone(editor):
+    editor.type("app.py", "import os\n\nimport sys\n\nfrom json import dump, load\n")
+    found = {d["message"].split("`")[1]: d for d in editor.shows("app.py", *["F401"] * 4)}
+    for name in ("os", "json.dump"):
+        editor.command("reef.ack", found[name]["data"]["findingId"], "imported for its effect")
+    [action] = editor.actions("app.py", 0, only=["source.fixAll"])
+    # Ruff's fix for `load` would remove the acked `dump` too.
+    assert edits_of(action)[1] == [{"range": span(2, 0, 3, 0), "newText": ""}]
+    assert not [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
