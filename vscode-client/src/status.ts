@@ -1,0 +1,68 @@
+// The status bar item.
+
+import * as vscode from "vscode";
+import type { State, Status } from "./protocol";
+
+const ICONS: Record<State, string> = {
+  fresh: "check",
+  stale: "history",
+  failed: "error",
+  untrusted: "shield",
+  never_run: "circle-slash",
+};
+
+export class StatusItem implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    "status",
+    vscode.StatusBarAlignment.Left,
+  );
+
+  constructor() {
+    this.item.name = "Reef";
+  }
+
+  show({ state, busy, counts, sources, problems }: Status): void {
+    const tally = Object.entries({
+      stale: counts.stale,
+      acked: counts.suppressed,
+      lapsed: counts.lapsed,
+      proposed: counts.proposed,
+      invalid: counts.invalid,
+    }).flatMap(([name, count]) => (count ? [`${count} ${name}`] : []));
+    const word = state === "never_run" ? "not checked" : state;
+    const muted = vscode.workspace.getConfiguration("reef").get<string[]>("mute", []);
+    const lines = sources.map(
+      (source) =>
+        `${source.name}: ${source.state}${muted.includes(source.name) ? ", muted" : ""}` +
+        (source.detail ? ` (${source.detail})` : ""),
+    );
+    this.set(
+      `$(${busy ? "sync~spin" : ICONS[state]}) Reef: ${word} · ` +
+        [`${counts.open} open`, ...tally].join(", "),
+      [...problems, ...lines].join("\n") || "No analyzer applies to this workspace.",
+      state === "untrusted" ? "reef.client.trust" : "reef.review.focus",
+      state === "failed" ? "error" : state === "untrusted" ? "warning" : undefined,
+    );
+  }
+
+  showStarting(): void {
+    this.set("$(sync~spin) Reef: starting", "", undefined);
+  }
+
+  showStopped(): void {
+    const tooltip = "Nothing is being checked. Click to start the server.";
+    this.set("$(error) Reef: not running", tooltip, "reef.client.restart", "error");
+  }
+
+  dispose(): void {
+    this.item.dispose();
+  }
+
+  private set(text: string, tooltip: string, command?: string, alarm?: "error" | "warning"): void {
+    this.item.text = text;
+    this.item.tooltip = tooltip;
+    this.item.command = command;
+    this.item.backgroundColor = alarm && new vscode.ThemeColor(`statusBarItem.${alarm}Background`);
+    this.item.show();
+  }
+}
