@@ -32,6 +32,7 @@ COMMANDS = {
     "trust": "trust",
     "tool": "tool",
     "lsp": "lsp",
+    "completion": "completion",
 }
 _INTERRUPTED = 130
 

@@ -42,6 +42,7 @@ class WorkspaceGround:
         self._places: dict[str, list[Place]] = {}
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
         self._symbols: dict[tuple[str, str], bool] = {}
+        self._top_levels: dict[str, Anchor | None] = {}
         self._consulted: set[str] = set()
 
     def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
@@ -125,6 +126,13 @@ class WorkspaceGround:
             self._symbols[path, symbol] = self._has_symbol(path, symbol)
         return not symbol or self._symbols[path, symbol]
 
+    def top_level(self, path: str) -> Anchor | None:
+        if path not in self._top_levels:
+            self._consulted.add(path)
+            document = self._locator.document(path)
+            self._top_levels[path] = document.site(None).anchor if document else None
+        return self._top_levels[path]
+
     def namesakes(self, path: str) -> Sequence[str]:
         return [other for other in self._by_name.get(path.rpartition("/")[2], ()) if other != path]
 
@@ -154,6 +162,7 @@ class WorkspaceGround:
                 for path, findings in standing.memory.findings.items()
                 if any(f.sighting.report.subject_kind is not SubjectKind.FILE for f in findings)
             }
+            | {f.report.path for f in self._locator.added if home_path(f) == NO_FILE}
         )
 
 

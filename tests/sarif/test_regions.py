@@ -148,4 +148,4 @@ def test_another_hash_is_never_current(folder, where, tie):
 )
 def test_a_clean_run_of_another_version_does_not_cover_the_file(folder, artifacts):
     folder.write("a.py", "changed()\n")
-    assert folder.read(run(artifacts=artifacts)).unanalyzed["a.py"].outcome is Outcome.FAILED
+    assert folder.read(run(artifacts=artifacts)).unanalyzed["a.py"].outcome is Outcome.OUTDATED

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.sarif import uris
+from reef_lsp.analyzers.sarif import producers, uris
 from reef_lsp.analyzers.sarif.mounts import Mount, Mounts
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation, Run, item_at
 from reef_lsp.model.errors import ReefError
@@ -61,6 +61,11 @@ class Locator:
 
     def learn(self, locations: Iterable[ArtifactLocation | None]) -> None:
         """Works out where the log was made. Call it once, before any `subject`."""
+        if (folder := producers.workspace_of(self._run)) is not None:
+            # Reef's own paths start at the git root, so there is nothing to guess.
+            if folder and self._here.prefix.endswith(f"/{folder}"):
+                self._inferred.append(Mount(folder))
+            return
         spelled = [
             paths
             for location in set(locations)

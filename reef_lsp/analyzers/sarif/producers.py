@@ -29,6 +29,7 @@ class Producer(Struct, frozen=True):
     unchecked_codes: frozenset[str] = frozenset()  # results that say "this file was not analyzed"
     file_in_notification: re.Pattern[str] | None = None  # where they have no location
     repair: Callable[[PhysicalLocation, str, Text], PhysicalLocation] | None = None
+    is_reef: bool = False
 
 
 _PRODUCERS = {
@@ -82,7 +83,15 @@ def source_of(run: Run) -> str:
     return _ALIASES.get(name, name)
 
 
+def workspace_of(run: Run) -> str | None:
+    """If Reef wrote the run, the folder of the repository that its workspace was."""
+    folder = run.properties and run.properties.workspace
+    return folder if isinstance(folder, str) else None
+
+
 def producer_of(run: Run) -> Producer:
+    if workspace_of(run) is not None:
+        return Producer(Unit.CODE_POINTS, is_reef=True)  # the tool's habits were undone already
     producer = _PRODUCERS.get(source_of(run), Producer())
     if run.column_kind in _DECLARED_UNITS and not producer.ignore_declared_unit:
         producer = structs.replace(producer, unit=_DECLARED_UNITS[run.column_kind])

@@ -70,6 +70,8 @@ class Reporter:
     def _report(self, result: Result, subject: Subject, placer: Placer | None) -> Report:
         rule = self._rules.of(result)
         message, tags = rule.message(result), rule.tags_for(result)
+        if self._producer.is_reef:
+            tags = _own_tags(result)
         location = primary(result)
         span, tie = None, Tie.UNKNOWN
         fixes: tuple[Fix, ...] = ()
@@ -137,6 +139,11 @@ def _artifacts_by_file(run: schema.Run, locator: Locator) -> Mapping[str, list[s
             if subject.kind is SubjectKind.FILE:
                 by_file[subject.path].append(artifact)
     return by_file
+
+
+def _own_tags(result: Result) -> tuple[Tag, ...]:
+    given = result.properties and result.properties.tags
+    return tuple(tag for tag in Tag if isinstance(given, list) and tag in given)
 
 
 def _suppression(result: Result) -> str | None:

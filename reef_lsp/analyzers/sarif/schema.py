@@ -186,8 +186,11 @@ class AutomationDetails(_Node, frozen=True):
     id: str | None = None
 
 
-class RunProperties(_Node, frozen=True, rename={"language": "semmle.sourceLanguage"}):
+class RunProperties(
+    _Node, frozen=True, rename={"language": "semmle.sourceLanguage", "workspace": "reef.workspace"}
+):
     language: Any = None
+    workspace: Any = None
 
 
 class ExternalFiles(_Node, frozen=True):

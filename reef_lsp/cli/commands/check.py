@@ -53,17 +53,14 @@ def check(
     chosen = [finding for finding in view.findings if not sources or finding.source in sources]
     findings = [finding for finding in chosen if finding.is_unresolved and finding.id not in old]
     suppressed = [finding for finding in chosen if finding.status is Status.SUPPRESSED]
-    Listing(session, view, findings, statuses, suppressed, True, len(old)).write(format_)
+    gaps = [*_unmet(required, view.sources), *_nothing_checked(statuses, findings, paths)]
+    Listing(session, view, findings, statuses, suppressed, True, len(old), gaps).write(format_)
 
     for invalid in view.invalid[:_INVALID_NAMED]:
         terminal.warn(f"{invalid.file} holds nothing: {invalid.problem}")
     if len(view.invalid) > _INVALID_NAMED:
         terminal.warn(f"{len(view.invalid):,} are invalid in all", "`reef acks` lists them.")
-    problems = [
-        *filter(None, (_trouble(status, findings) for status in statuses)),
-        *_unmet(required, view.sources),
-        *_nothing_checked(statuses, findings, paths),
-    ]
+    problems = [*filter(None, (_trouble(status, findings) for status in statuses)), *gaps]
     for problem in problems:
         terminal.error(problem.cause, problem.remedy)
     if problems:

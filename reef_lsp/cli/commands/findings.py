@@ -36,4 +36,6 @@ def findings(
     if paths and not (view.findings or view.history):
         session.paths(paths)
     shown = [status for status in view.sources if not sources or status.name in sources]
-    Listing(session, view, wire.selected(view, statuses, sources, codes), shown).write(format_)
+    chosen = wire.selected(view, statuses, sources, codes)
+    held = [] if statuses else wire.selected(view, ["suppressed"], sources, codes)
+    Listing(session, view, chosen, shown, held).write(format_)

@@ -12,6 +12,7 @@ from reef_lsp.cli.session import Session
 from reef_lsp.engine import tickets
 from reef_lsp.engine.changes import Changes
 from reef_lsp.engine.view import View
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceStatus
 
@@ -27,6 +28,7 @@ class Listing:
     suppressed: Sequence[Finding] = ()  # those that `check` leaves out, for formats that list them
     is_check: bool = False
     already_open: int = 0  # left out by --since
+    gaps: Sequence[ReefError] = ()  # what leaves it unanswered, beside the states of `sources`
 
     def write(self, format_: str) -> None:
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)

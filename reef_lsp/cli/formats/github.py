@@ -1,0 +1,52 @@
+"""`--format github`: workflow commands, which GitHub Actions shows as annotations."""
+
+from collections.abc import Iterator, Mapping
+
+from reef_lsp.cli import terminal
+from reef_lsp.cli.formats import notices
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.report import Severity, SubjectKind
+
+_LEVELS = {Severity.ERROR: "error", Severity.WARN: "warning", Severity.INFO: "notice"}
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def write(listing: Listing) -> None:
+    terminal.write("".join(_commands(listing)).encode())
+
+
+def _commands(listing: Listing) -> Iterator[str]:
+    prefix = notices.repository_prefix(listing)
+    # These come first, as GitHub shows only a step's first few annotations.
+    for notice in notices.notices_of(listing):
+        place = {"file": prefix + notice.path, "line": notice.line} if notice.path else {}
+        yield _command("error", {**place, "title": "reef"}, notice.text)
+    for finding in listing.findings:
+        report = finding.report
+        yield _command(
+            _LEVELS[report.severity] if finding.is_unresolved else "notice",
+            {**_place(finding, prefix), "title": f"{finding.source} ({report.code})"},
+            "\n".join([report.message, *notices.notes_on(listing, finding)]),
+        )
+
+
+def _place(finding: Finding, prefix: str) -> dict[str, object]:
+    report, span = finding.report, finding.report.span
+    if report.subject_kind is not SubjectKind.FILE:
+        return {}
+    place: dict[str, object] = {"file": prefix + report.path, "line": finding.line}
+    if span:
+        place["endLine"] = span.end_line
+        if span.line == span.end_line:  # GitHub refuses columns on a range of several lines
+            place |= {"col": span.column, "endColumn": span.end_column}
+    return place
+
+
+def _command(level: str, properties: Mapping[str, object], message: str) -> str:
+    listed = ",".join(
+        f"{name}={notices.as_text(str(value)).translate(_IN_PROPERTY)}"
+        for name, value in properties.items()
+    )
+    return f"::{level} {listed}::{notices.as_text(message).translate(_IN_MESSAGE)}\n"

@@ -1,0 +1,65 @@
+"""What the formats for CI all have to say, beyond a finding's own message."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reef_lsp.cli import frames, terminal
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.report import SubjectKind
+from reef_lsp.model.source import SourceStatus
+from reef_lsp.tree import git
+from reef_lsp.tree.paths import from_os
+
+_WORDS = re.compile(r"[^\t\r\n]+")
+
+
+class Notice(NamedTuple):
+    """Something that fails the check and is no finding."""
+
+    text: str
+    path: str | None = None
+    line: int = 1
+
+
+def as_text(text: str) -> str:
+    """Like `terminal.plain`, for formats that have their own way to carry line ends."""
+    return _WORDS.sub(lambda found: terminal.plain(found[0]), text)
+
+
+def repository_prefix(listing: Listing) -> str:
+    """The workspace's folder in its repository, as `web/`. CI services count from the git root."""
+    answer = git.ask(listing.session.workspace.root, "rev-parse", "--show-prefix") or b""
+    return from_os(answer.decode(errors="surrogateescape").removesuffix("\n"))
+
+
+def notes_on(listing: Listing, finding: Finding) -> Iterator[str]:
+    if finding.report.subject_kind is SubjectKind.EXTERNAL:
+        yield f"It is in {finding.place}, which is not in this workspace."
+    if finding.status is Status.STALE:
+        yield "Stale: something has changed since this was reported."
+    elif finding.status is Status.RESOLVED:
+        yield "Resolved."
+    if finding.ack:
+        yield f"Held by {finding.ack.id}, {frames.review_of(finding.ack)}"
+    if finding.lapse:
+        yield f"{finding.lapse.summary}. It was made {frames.review_of(finding.lapse.ack)}"
+    if command := listing.ack_command(finding, for_ci=True):
+        yield f"To ack it: {command}"
+
+
+def shortfall_of(status: SourceStatus) -> str | None:
+    """Why a source's silence means nothing."""
+    if status.is_current or status.is_idle:
+        return None
+    state = status.state.replace("_", " ")
+    return f"{status.name} ({state}): {status.detail.rstrip('.')}. {status.remedy}".strip()
+
+
+def notices_of(listing: Listing) -> list[Notice]:
+    notices = [Notice(text) for text in map(shortfall_of, listing.sources) if text]
+    notices += [Notice(f"{problem.cause}. {problem.remedy}".strip()) for problem in listing.gaps]
+    if not (listing.sources or listing.gaps):
+        notices.append(Notice("Nothing was checked, as there is no source."))
+    return notices

@@ -1,0 +1,184 @@
+"""`--format sarif`: SARIF 2.1.0, with one run for each channel. It quotes no source text."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from reef_lsp import __version__
+from reef_lsp.cli import terminal
+from reef_lsp.cli.formats import notices
+from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.notices import as_text
+from reef_lsp.engine.view import in_reading_order
+from reef_lsp.model.ack import Ack, AckKind
+from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
+from reef_lsp.model.run import Channel
+from reef_lsp.tools import wire
+from reef_lsp.tools.wire import Json
+from reef_lsp.tree.paths import to_os
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_LEVELS = {Severity.ERROR: "error", Severity.WARN: "warning", Severity.INFO: "note"}
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_IN_URI = "%/:?#@!$&'()*+,;="
+
+
+def write(listing: Listing) -> None:
+    by_channel: dict[Channel, list[Finding]] = {status.channel: [] for status in listing.sources}
+    for finding in sorted([*listing.findings, *listing.suppressed], key=in_reading_order):
+        by_channel.setdefault(finding.channel, []).append(finding)
+    writer = _Writer(listing)
+    # With no source, there still has to be a run to say so.
+    runs = [writer.run(*each) for each in by_channel.items()] or [writer.run(Channel("reef"), [])]
+    terminal.write_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": runs})
+
+
+class _Writer:
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._prefix = notices.repository_prefix(listing)
+        self._statuses = {status.channel: status for status in listing.sources}
+
+    def run(self, channel: Channel, findings: Sequence[Finding]) -> Json:
+        rules = {finding.report.code: finding for finding in findings}
+        indexes = {code: index for index, code in enumerate(rules)}
+        driver: Json = {"name": as_text(channel.source), "rules": list(map(_rule, rules.values()))}
+        status = self._statuses.get(channel)
+        if status and status.version:
+            driver["version"] = as_text(status.version)
+        run = {
+            "tool": {"driver": driver},
+            "conversion": {"tool": {"driver": {"name": "reef", "version": __version__}}},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [self._invocation(channel)],
+            "artifacts": self._artifacts(findings),
+            "results": [self._result(f, indexes[f.report.code]) for f in findings],
+            "properties": {"reef.workspace": self._prefix},
+        }
+        # A consumer takes two runs of one tool and category for one, of which the last wins.
+        is_second = channel.imported and Channel(channel.source) in self._statuses
+        if category := channel.category or ("imported" if is_second else ""):
+            run["automationDetails"] = {"id": f"{as_text(category)}/"}
+        return run
+
+    def _invocation(self, channel: Channel) -> Json:
+        listing, status = self._listing, self._statuses.get(channel)
+        own = notices.shortfall_of(status) if status else f"{channel.source} checked nothing here"
+        errors = [f"{gap.cause}. {gap.remedy}".strip() for gap in listing.gaps] + [own or ""]
+        said = [_notification("error", text) for text in errors if text]
+        is_successful = not said
+        if status and status.is_idle:
+            said.append(_notification("note", f"{channel.source} had no file to check."))
+        if listing.already_open:
+            said.append(_notification("note", "Findings that were open at the base are left out."))
+        return {"executionSuccessful": is_successful, "toolExecutionNotifications": said}
+
+    def _artifacts(self, findings: Sequence[Finding]) -> list[Json]:
+        """A hash says that the results describe this very file, so it is given only if they do."""
+        freshness = defaultdict(set)
+        for finding in findings:
+            if finding.report.subject_kind is SubjectKind.FILE and not _is_absent(finding):
+                freshness[finding.report.path].add(finding.freshness)
+        tree = self._listing.view.locator.tree
+        return [
+            {"location": self._file(path), "hashes": {"sha-256": hashlib.sha256(data).hexdigest()}}
+            for path, labels in freshness.items()
+            if labels == {Freshness.FRESH} and (data := tree.data(path)) is not None
+        ]
+
+    def _result(self, finding: Finding, rule_index: int) -> Json:
+        report = finding.report
+        message = {"text": as_text(report.message) or as_text(report.code)}
+        if notes := list(notices.notes_on(self._listing, finding)):
+            paragraphs = (as_text(text) for text in (report.message, *notes))
+            message["markdown"] = "\n\n".join(_PUNCTUATION.sub(r"\\\g<0>", p) for p in paragraphs)
+        result: Json = {
+            "ruleId": as_text(report.code),
+            "ruleIndex": rule_index,
+            "level": _LEVELS[report.severity],
+            "message": message,
+            "locations": self._locations(finding),
+            "partialFingerprints": {"matchBasedId/v1": finding.match_id},
+            "properties": self._properties(finding),
+        }
+        if report.related:
+            result["relatedLocations"] = [
+                {"id": number, "message": {"text": as_text(other.message)}}
+                | _location(self._file(other.path), other.span)
+                for number, other in enumerate(report.related, 1)
+            ]
+        if finding.ack:
+            result["suppressions"] = [_suppression(finding.ack)]
+        if _is_absent(finding):
+            result["baselineState"] = "absent"
+        return result
+
+    def _properties(self, finding: Finding) -> Json:
+        properties: Json = {"status": finding.status, "freshness": finding.freshness}
+        if finding.report.tags:
+            properties["tags"] = sorted(set(finding.report.tags))
+        if command := self._listing.ack_command(finding, for_ci=True):
+            properties["ackCommand"] = command
+        if finding.lapse:
+            properties["lapsedAck"] = _review(finding.lapse.ack) | {"cause": finding.lapse.cause}
+        return properties
+
+    def _locations(self, finding: Finding) -> list[Json]:
+        report = finding.report
+        if report.subject_kind is SubjectKind.PROJECT:
+            return []
+        if report.subject_kind is SubjectKind.EXTERNAL:
+            return [_location({"uri": quote(report.path, _IN_URI, errors="replace")}, report.span)]
+        return [_location(self._file(report.path), report.span)]
+
+    def _file(self, path: str) -> Json:
+        return {"uri": quote(os.fsencode(to_os(self._prefix + path))), "uriBaseId": "%SRCROOT%"}
+
+
+def _is_absent(finding: Finding) -> bool:
+    return finding.status is Status.RESOLVED or finding.freshness is Freshness.HISTORICAL
+
+
+def _rule(finding: Finding) -> Json:
+    report = finding.report
+    rule: Json = {"id": as_text(report.code)}
+    if report.url:
+        rule["helpUri"] = quote(report.url, _IN_URI, errors="replace")
+    if Tag.SECURITY in report.tags:
+        rule["properties"] = {"tags": [Tag.SECURITY]}
+    return rule
+
+
+def _location(file: Json, span: Span | None) -> Json:
+    physical = {"artifactLocation": file}
+    if span:
+        physical["region"] = {
+            "startLine": span.line,
+            "startColumn": span.column,
+            "endLine": span.end_line,
+            "endColumn": span.end_column,
+        }
+    return {"physicalLocation": physical}
+
+
+def _suppression(ack: Ack) -> Json:
+    return {
+        "kind": "inSource" if ack.kind is AckKind.INLINE else "external",
+        "status": "accepted",
+        "justification": as_text(ack.reason),
+        "properties": _review(ack),
+    }
+
+
+def _review(ack: Ack) -> Json:
+    return wire.ack_json(ack) | {"reason": as_text(ack.reason), "by": as_text(ack.by)}
+
+
+def _notification(level: str, text: str) -> Json:
+    return {"level": level, "message": {"text": as_text(text)}}
