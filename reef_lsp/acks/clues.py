@@ -7,7 +7,7 @@ clues is a stored format.
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from reef_lsp.model.anchor import SKETCH_DIGITS, SKETCH_SIZE, Anchor
 
@@ -15,18 +15,20 @@ T = TypeVar("T")
 Clues = tuple[Hashable, ...]
 
 SAME_SYMBOL, SAME_BODY = 1 << 3, 1 << 5
+_HALF = 0.5
 _COMMON = 64  # a statement that more scopes than this share says little about any of them
 
 
 def scope_clues(path: str, anchor: Anchor) -> Clues:
     """What tells one function, class or file from another."""
     parts = path.rsplit("/", 2)
-    return path, tuple(parts[-2:]), parts[-1], anchor.symbol, anchor.owner, anchor.body
+    where = path, tuple(parts[-2:]), parts[-1]
+    return *where, anchor.symbol, anchor.owner, anchor.body, anchor.signature
 
 
 def twin_clues(anchor: Anchor) -> Clues:
     """What tells identical findings under one qualified name apart."""
-    return anchor.body, anchor.block, anchor.rank
+    return anchor.body, anchor.block, anchor.extent or anchor.statement, anchor.rank
 
 
 def surviving(before: Clues, now: Clues) -> int:
@@ -81,13 +83,27 @@ class ClueIndex(Generic[T]):
 
 
 def same_siblings(before: Anchor, now: Anchor) -> bool:
-    """Are half of the reviewed statement's siblings still there, and not lost in a crowd?"""
+    """Are half of the reviewed statement's siblings still there?"""
     if before.body == now.body:
         return True
     if not _siblings(before.siblings, before):
-        # With no siblings to go by, only the name vouches for a scope that has gained some.
-        return before.symbol == now.symbol != ""
-    return _overlap(before, now.siblings)
+        # With none to go by, it takes the same name, or the same header over one more statement.
+        same_header = before.signature and (before.signature, before.owner) == (
+            now.signature,
+            now.owner,
+        )
+        is_small = len(_siblings(now.siblings, before)) <= 1
+        return before.symbol == now.symbol != "" or bool(same_header and is_small)
+    return _share(before, now.siblings) >= _HALF
+
+
+def may_be_same_file(before: Anchor, top_level: Anchor) -> bool:
+    return not _siblings(before.siblings, before) or same_siblings(before, top_level)
+
+
+class Kin(NamedTuple):
+    half: ClueIndex[tuple[str, Anchor]]  # the scopes with at least half of an anchor's siblings
+    whole: ClueIndex[tuple[str, Anchor]]  # those with all of them
 
 
 class Scopes:
@@ -96,23 +112,27 @@ class Scopes:
     def __init__(self, members: Iterable[tuple[str, Anchor]]) -> None:
         distinct = {scope_clues(path, anchor): (path, anchor) for path, anchor in members}
         self.everyone = ClueIndex(list(distinct.items()))
-        self._kin: dict[str, ClueIndex[tuple[str, Anchor]]] = {}
+        self._kin: dict[str, Kin] = {}
 
-    def kin(self, anchor: Anchor) -> ClueIndex[tuple[str, Anchor]]:
-        """Those with the same siblings; everyone, where siblings cannot tell them apart."""
-        if len(self.everyone.members) == 1:
-            return self.everyone
+    def kin(self, anchor: Anchor) -> Kin:
         if anchor.siblings not in self._kin:
             self._kin[anchor.siblings] = self._find_kin(anchor)
         return self._kin[anchor.siblings]
 
-    def _find_kin(self, anchor: Anchor) -> ClueIndex[tuple[str, Anchor]]:
+    def _find_kin(self, anchor: Anchor) -> Kin:
+        if len(self.everyone.members) == 1:
+            return Kin(self.everyone, self.everyone)
         holders = [self._sketches_with.get(s, []) for s in _siblings(anchor.siblings, anchor)]
         rare = [sketches for sketches in holders if len(sketches) <= _COMMON]
         if len(rare) * 2 <= len(holders):
-            return self.everyone
-        fitting = [sketch for sketch in set().union(*rare) if _overlap(anchor, sketch)]
-        return ClueIndex([member for sketch in fitting for member in self._by_sketch[sketch]])
+            return Kin(self.everyone, self.everyone)  # siblings cannot tell them apart
+        shares = {sketch: _share(anchor, sketch) for sketch in set().union(*rare)}
+
+        def sharing(least: float) -> ClueIndex[tuple[str, Anchor]]:
+            sketches = (sketch for sketch, share in shares.items() if share >= least)
+            return ClueIndex([member for sketch in sketches for member in self._by_sketch[sketch]])
+
+        return Kin(sharing(_HALF), sharing(1))
 
     @cached_property
     def _by_sketch(self) -> dict[str, list[tuple[Clues, tuple[str, Anchor]]]]:
@@ -138,7 +158,8 @@ def _siblings(sketch: str, of: Anchor) -> set[str]:
     return _statements(sketch) - {of.statement[:SKETCH_DIGITS]}
 
 
-def _overlap(before: Anchor, sketch: str) -> bool:
+def _share(before: Anchor, sketch: str) -> float:
+    """How much of an anchor's siblings a scope has; nothing, if they are lost in a crowd there."""
     old, new = _siblings(before.siblings, before), _siblings(sketch, before)
     # A full sketch is silent about digests above its last one, so compare only below that.
     for full in (before.siblings, sketch):
@@ -146,4 +167,4 @@ def _overlap(before: Anchor, sketch: str) -> bool:
             last = full[-SKETCH_DIGITS:]
             old, new = {s for s in old if s <= last}, {s for s in new if s <= last}
     shared = len(old & new)
-    return shared > 0 and shared * 2 >= len(old) and shared * 4 >= len(new)
+    return shared / len(old) if shared and shared * 4 >= len(new) else 0

@@ -5,10 +5,12 @@ look-alike fits every surviving clue (now, or when the ack was made), and it is 
 fit. Scope, expiry and measures are judged afterwards, in `verdicts`.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.acks import clues, rules
 from reef_lsp.acks.clues import ClueIndex
@@ -19,7 +21,7 @@ from reef_lsp.settings.schema import AckSettings
 
 SHORT = 8  # digits of a digest that is only remembered in order to rule something out
 MAX_NEIGHBOURS = 32
-_MAX_TWIN_BLOCKS = 8
+_MAX_REMEMBERED = 8
 
 
 class Placement(Struct, frozen=True, array_like=True, gc=False):
@@ -38,30 +40,41 @@ def place_all(acks: Sequence[Ack], terrain: Terrain, settings: AckSettings) -> l
 
 def look_alikes_of(place: Place, terrain: Terrain) -> LookAlikes:
     """What an ack made now must remember, so that nothing that exists now can inherit it."""
-    anchor = place.anchor
-    elsewhere: list[int] = []
-    if scopes := terrain.scopes(place.source, place.code, anchor):
-        elsewhere = scopes.kin(anchor).shared_by_others(clues.scope_clues(place.path, anchor))
-
+    anchor, ground = place.anchor, terrain.ground
     twins = terrain.twins(place.source, place.code, place.home, anchor)
     unreported = terrain.unreported_twins(place)
-    shared = twins.shared_by_others(clues.twin_clues(anchor))
-    shared += [
-        clues.surviving(clues.twin_clues(anchor)[:2], clues.twin_clues(a)[:2]) for a in unreported
-    ]
-    first = max(anchor.rank[0] - _MAX_TWIN_BLOCKS // 2, 0)
-    nearest = [twin.anchor for _, twin in twins.members[first : first + _MAX_TWIN_BLOCKS + 1]]
-    blocks = {twin.block[:SHORT] for twin in [*nearest, *unreported[:_MAX_TWIN_BLOCKS]]}
-
+    own = clues.twin_clues(anchor)
+    # An unreported twin has no rank, which is the last clue.
+    shared = [clues.surviving(own[:-1], clues.twin_clues(twin)[:-1]) for twin in unreported]
+    first = max(anchor.rank[0] - _MAX_REMEMBERED // 2, 0)
+    nearest = [twin.anchor for _, twin in twins.members[first : first + _MAX_REMEMBERED + 1]]
+    blocks = {twin.block[:SHORT] for twin in [*nearest, *unreported[:_MAX_REMEMBERED]]}
     others = terrain.at_home(place.source, place.code, place.home)[: MAX_NEIGHBOURS + 1]
-    ground = terrain.ground
-    return LookAlikes(
-        elsewhere=clues.widest(elsewhere),
-        twins=clues.widest(shared),
+    return replace(
+        _elsewhere(place, terrain),
+        twins=clues.widest([*shared, *twins.shared_by_others(own)]),
         twin_blocks=tuple(sorted(blocks - {anchor.block[:SHORT]})),
         neighbours=tuple(sorted({mark_of(p.anchor) for p in others} - {mark_of(anchor)})),
         namesake=any(ground.has_symbol(p, anchor.symbol) for p in ground.namesakes(place.path)),
     )
+
+
+def _elsewhere(place: Place, terrain: Terrain) -> LookAlikes:
+    scopes = terrain.scopes(place.source, place.code, place.anchor)
+    if scopes is None:
+        return LookAlikes()
+    kin, own = scopes.kin(place.anchor), clues.scope_clues(place.path, place.anchor)
+    rivals = kin.half.members if len(kin.half.members) <= _MAX_REMEMBERED else ()
+    homes = {(path, anchor.symbol) for _, (path, anchor) in rivals} - {place.home}
+    return LookAlikes(
+        elsewhere=clues.widest(kin.half.shared_by_others(own)),
+        closely=clues.widest(kin.whole.shared_by_others(own)),
+        homes=tuple(sorted(map(_mark_of_home, homes))),
+    )
+
+
+def _mark_of_home(home: Home) -> str:
+    return hashlib.sha256("\0".join(home).encode()).hexdigest()[:SHORT]
 
 
 def mark_of(anchor: Anchor) -> str:
@@ -96,16 +109,35 @@ def _heir(ack: Ack, terrain: Terrain) -> str | None:
         return None
     ground = terrain.ground
     heirs = [p for p in ground.namesakes(ack.path) if ground.has_symbol(p, ack.anchor.symbol)]
+    if not ack.anchor.symbol:
+        # Every file has a top level, so there the base name alone would decide.
+        heirs = [p for p in heirs if _resembles(ack, p, terrain)]
     return heirs[0] if len(heirs) == 1 else None
 
 
+def _resembles(ack: Ack, path: str, terrain: Terrain) -> bool:
+    if terrain.twins(ack.source, ack.code, (path, ""), ack.anchor).members:
+        return True
+    top_level = terrain.ground.top_level(path)
+    return top_level is None or clues.may_be_same_file(ack.anchor, top_level)
+
+
 def _new_home(ack: Ack, scopes: clues.Scopes) -> Home | None:
-    fits = defaultdict(set)
+    kin, memory = scopes.kin(ack.anchor), ack.look_alikes
     own = clues.scope_clues(ack.path, ack.anchor)
-    for surviving, (path, anchor) in scopes.kin(ack.anchor).singled_out(own):
-        unique_then = not clues.was_shared(surviving, ack.look_alikes.elsewhere)
-        if unique_then and clues.same_siblings(ack.anchor, anchor):
-            fits[surviving & (clues.SAME_BODY | clues.SAME_SYMBOL)].add((path, anchor.symbol))
+    pools = [(kin.half, memory.elsewhere)]
+    # A look-alike could gain the siblings that it lacked, so this needs every one of them known.
+    if memory.homes or not memory.elsewhere:
+        pools.append((kin.whole, memory.closely))
+    fits = defaultdict(set)
+    for pool, shared_then in pools:
+        for surviving, (path, anchor) in pool.singled_out(own):
+            home = path, anchor.symbol
+            was_there = (
+                clues.was_shared(surviving, shared_then) or _mark_of_home(home) in memory.homes
+            )
+            if not was_there and clues.same_siblings(ack.anchor, anchor):
+                fits[surviving & (clues.SAME_BODY | clues.SAME_SYMBOL)].add(home)
     best = fits[max(fits)] if fits else set()  # the body's bit is the higher one
     return best.pop() if len(best) == 1 else None
 

@@ -4,6 +4,7 @@ import re
 from datetime import date, timedelta
 
 from reef_lsp.acks import rules
+from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.schema import Settings
@@ -21,8 +22,11 @@ def objection(ack: Ack, settings: Settings) -> str | None:
         if any(rules.matches(policy.must_expire, ack.source, name) for name in names):
             what = "an ack that expires" if ack.kind is AckKind.BASELINE else "an expiry date"
             return f"the policy requires {what} for {ack.code}"
-    elif policy.max_days and not 0 <= lifetime(ack) <= policy.max_days:
-        return f"the policy allows an expiry at most {policy.max_days} days after the review"
+    elif policy.max_days:
+        # The second test is for a review that is dated in the future.
+        remaining = (ack.expires - clock.today()).days
+        if not 0 <= lifetime(ack) <= policy.max_days or remaining > policy.max_days:
+            return f"the policy allows an expiry at most {policy.max_days} days after the review"
     return None
 
 

@@ -40,6 +40,9 @@ class Ground(Protocol):
 
     def has_symbol(self, path: str, symbol: str) -> bool: ...
 
+    def top_level(self, path: str) -> Anchor | None:
+        """An anchor with the clues of a file's own scope; None if it cannot be read."""
+
     def namesakes(self, path: str) -> Sequence[str]:
         """The other files with its base name."""
 

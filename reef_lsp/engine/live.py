@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 
 from reef_lsp.engine import sighting
-from reef_lsp.engine.recording import id_salt, is_unchecked
+from reef_lsp.engine.recording import is_unchecked
 from reef_lsp.engine.standing import Local
 from reef_lsp.engine.tracking import Tracker
 from reef_lsp.model import clock
@@ -38,7 +38,8 @@ def check(standing: Local, path: str, text: Text, last: Live | None) -> Live:
     digest = "buffer " + digest_of(text.utf8)
     version = run.version or (standing.memory.last_run.version if standing.memory.last_run else "")
     reports = sighting.by_subject(run.reports)[0].get(path, [])
-    tracker = Tracker(sighting.sight(standing.channel.source, reports, text, digest, key, version))
+    sightings = sighting.sight(standing.channel.source, reports, text, digest, key, version)
+    tracker = Tracker(standing.channel, sightings)
 
     stored = standing.memory.findings.get(path, ())
     before = last.findings if last else stored
@@ -51,7 +52,7 @@ def check(standing: Local, path: str, text: Text, last: Live | None) -> Live:
     def taken(ids: Collection[str]) -> Collection[str]:
         return shown | standing.store.results.existing_ids(ids, unresolved=True)
 
-    findings = tracker.findings(clock.now(), id_salt(standing.channel), taken, {})
+    findings = tracker.findings(clock.now(), taken, {})
     continued = {finding.id for finding in findings}
     carried = [finding for finding in unsettled if finding.id not in continued]
     needed = {finding.sighting.digest for finding in carried}

@@ -184,6 +184,7 @@ class Locator:
                 finding,
                 report=replace(finding.report, span=span, fixes=()),
                 anchor=anchor,
+                context_changed=anchor.context != finding.anchor.context,
                 snippet=snippet(now.text, span),
             )
             for finding, (span, anchor) in zip(stale, moves, strict=True)

@@ -31,10 +31,6 @@ def record_of(
     )
 
 
-def id_salt(channel: Channel) -> str:
-    return f"{channel.imported}/{channel.category}"
-
-
 class Recording:
     """Gathers one run file by file. Anchoring is slow, so it comes before the store's lock."""
 
@@ -90,16 +86,14 @@ class Recording:
                 for path in flagged
                 if path in self._coverage or path in self._added_to or path not in self._snapshot
             ]
-            tracker = Tracker(self.sightings)
+            tracker = Tracker(channel, self.sightings)
             standing = results.unresolved(channel, concerned)
             left = tracker.track(
                 [f for f in standing if self._settles(f, gone)],
                 [f for f in standing if not self._settles(f, gone)],
                 lambda code: results.resolved(channel, code),
             )
-            findings = tracker.findings(
-                now, id_salt(channel), results.existing_ids, known_ids or {}
-            )
+            findings = tracker.findings(now, results.existing_ids, known_ids or {})
             resolved = [replace(finding, resolved_at=now) for finding in left]
 
             content = {**details, **self._summary(), "resolved": len(resolved)}

@@ -53,13 +53,15 @@ def refusal(finding: Finding) -> ReefError | None:
             f"{what} says that the file could not be checked, and an ack would hide that",
             "Fix the file, or add it to `exclude` in .reef/config.toml.",
         )
-    if finding.code_changed:
-        again = "ingesting a new log" if finding.channel.imported else "`reef check`"
-        return ReefError(
-            f"the code has changed since {what} was reported",
-            f"Re-check it with {again}, then ack it again.",
-        )
-    return None
+    return _changed(finding, "the code") if finding.code_changed else None
+
+
+def _changed(finding: Finding, what: str) -> ReefError:
+    again = "by ingesting a new log" if finding.channel.imported else "with `reef check`"
+    return ReefError(
+        f"{what} has changed since {finding.report.code} at {finding.place} was reported",
+        f"Re-check it {again}, then ack it again.",
+    )
 
 
 class Scribe:
@@ -91,13 +93,16 @@ class Scribe:
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
         place, settings = self.place_of(finding), self._scene.settings
+        scope = terms.scope or rules.default_scope(place.source, finding.report, settings.acks)
+        if scope is Scope.FUNCTION and finding.context_changed:
+            raise _changed(finding, "the surrounding code")
         return Ack(
             id="",
             kind=kind,
             channel=finding.channel,
             code=place.code,
             path=place.path,
-            scope=terms.scope or rules.default_scope(place.source, finding.report, settings.acks),
+            scope=scope,
             anchor=place.anchor,
             look_alikes=matching.look_alikes_of(place, self._ground.terrain),
             reason=terms.reason,

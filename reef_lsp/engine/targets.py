@@ -58,7 +58,7 @@ class Targets:
 
 
 def unknown(target: str, what: str = "finding") -> ReefError:
-    listing = "reef acks" if what == "ack" else "reef findings --status all"
+    listing = "reef acks" if what == "ack" else "reef check"
     return ReefError(f"no {what} matches {target}", f"`{listing}` lists them with their ids.")
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 
 from reef_lsp.model.finding import Remembered, Sighting
+from reef_lsp.model.run import Channel
 
 Key = Callable[[Sighting], Hashable]
 
@@ -33,7 +34,8 @@ _EDITED: Sequence[Key] = (
 
 
 class Tracker:
-    def __init__(self, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, channel: Channel, sightings: Sequence[Sighting]) -> None:
+        self._salt = f"{channel.imported}/{channel.category}"
         self._sightings = sightings
         self._waiting = list(range(len(sightings)))
         self._continued: dict[int, Remembered] = {}
@@ -54,12 +56,11 @@ class Tracker:
         if self._waiting:
             earlier = resolved({self._sightings[index].anchor.code for index in self._waiting})
             self._pair(earlier, (*_SAME_PLACE, *_MOVED))
-        return self._pair(left, _EDITED)
+        return self._pair(self._pair_as_first_seen(left), _EDITED)
 
     def findings(
         self,
         now: str,
-        salt: str,
         taken: Callable[[Collection[str]], Collection[str]],
         known_ids: Mapping[str, str],
     ) -> list[Remembered]:
@@ -67,7 +68,7 @@ class Tracker:
         wanted = {}
         for index in self._waiting:
             match_id = self._sightings[index].match_id
-            wanted[index] = known_ids.get(match_id) or _id(salt, match_id)
+            wanted[index] = known_ids.get(match_id) or _id(self._salt, match_id)
         used = {finding.id for finding in self._continued.values()}
         while wanted:
             clashing, retry = taken(list(wanted.values())), {}
@@ -82,6 +83,15 @@ class Tracker:
             Remembered(earlier.id, self._sightings[index], earlier.created_at, now)
             for index, earlier in sorted(self._continued.items())
         ]
+
+    def _pair_as_first_seen(self, earlier: Sequence[Remembered]) -> list[Remembered]:
+        """An id comes from the first sighting, which a branch switch can bring back."""
+        left = {finding.id: finding for finding in earlier}
+        for index in self._waiting if left else ():
+            if found := left.pop(_id(self._salt, self._sightings[index].match_id), None):
+                self._continued[index] = found
+        self._waiting = [index for index in self._waiting if index not in self._continued]
+        return list(left.values())
 
     def _pair(self, earlier: Iterable[Remembered], keys: Sequence[Key]) -> list[Remembered]:
         left = sorted(earlier, key=lambda finding: finding.sighting.anchor.rank)

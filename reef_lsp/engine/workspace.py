@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp import evidence
 from reef_lsp.acks import policy
@@ -61,10 +62,11 @@ class Workspace:
     def scene(self, *, rescan: bool = True) -> Scene:
         scene = self._scene
         if rescan or scene is None:
-            self._scene = (
-                None  # if the settings are broken now, nothing may go on with the old ones
-            )
-            scene = self._scene = self.scanner.scan()
+            try:
+                scene = self._scene = self.scanner.scan()
+            except ReefError:
+                self._scene = None  # nothing may go on with settings that are broken now
+                raise
         return scene
 
     def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
@@ -193,7 +195,11 @@ class Workspace:
     def verify(self) -> Verification:
         ledger = self.scene().ledger
         baselined = sum(ack.kind is AckKind.BASELINE for ack in ledger.acks)
-        chain = evidence.verify_chain(self.store.chain.entries())
+        with self.store.reading():
+            chain = evidence.verify_chain(self.store.chain.entries())
+            runs = [run.number for run in self.store.results.last_runs().values() if run]
+        if chain.consistent and max(runs, default=0) > chain.length:
+            chain = replace(chain, problem="it ends before the record of the last stored run")
         return Verification(chain, len(ledger.acks) - baselined, baselined, ledger.invalid)
 
     def trust(self, *, revoke: bool = False) -> None:

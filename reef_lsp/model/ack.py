@@ -48,6 +48,8 @@ class LookAlikes(
     """What else stood in the project when an ack was made, so that none of it inherits the ack."""
 
     elsewhere: tuple[int, ...] = ()  # sets of clues, as bits, that fitted another scope too
+    closely: tuple[int, ...] = ()  # the same, among scopes that had every one of its siblings
+    homes: tuple[str, ...] = ()  # where those scopes were, if there were only a few
     twins: tuple[int, ...] = ()  # sets of clues that fitted an identical finding in its own scope
     twin_blocks: tuple[str, ...] = ()  # where the nearest of those twins stood
     neighbours: tuple[str, ...] = ()  # other findings of the rule in its scope

@@ -39,6 +39,8 @@ class Anchor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     body: str  # digest of the scope's body
     siblings: str  # the lowest prefixes of the scope's `statement` digests, sorted and joined
     block: str  # digest of the headers around it and the nearest earlier, different statement
+    signature: str = ""  # digest of the scope's header, less its name
+    extent: str = ""  # digest of a compound statement with all that is under it
     rank: tuple[int, int] = (0, 1)  # its index among identical findings in the scope; their count
 
     # From the analyzer's message.

@@ -62,6 +62,7 @@ class Finding(Struct, frozen=True, gc=False):
     status: Status
     ack: Ack | None = None
     lapse: Lapse | None = None
+    context_changed: bool = False  # since it was reported, in what scope `function` adds
 
     @property
     def source(self) -> str:

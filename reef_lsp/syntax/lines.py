@@ -156,7 +156,17 @@ class LineDocument:
         block = clue(digest(b"block", (line.outer, line.before))) if line else NO_BLOCK
         context = whole.decode()
         return Anchor(
-            reviewed, code, token, statement, context, "", "", clue(whole), siblings, block, rank
+            reviewed,
+            code,
+            token,
+            statement,
+            context,
+            "",
+            "",
+            clue(whole),
+            siblings,
+            block,
+            rank=rank,
         )
 
     @cached_property

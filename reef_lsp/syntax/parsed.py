@@ -158,10 +158,10 @@ class ParsedDocument:
         block = NO_BLOCK
         if not unit.defines and (unit.parent or unit.before):
             block = clue(digest(b"block", [unit.before, *headers(unit)]))
-        statement = unit.digest.decode()
-        return Anchor(
-            kind, code.decode(), token, statement, context, symbol, owner, body, siblings, block
-        )
+        content = kind, code.decode(), token, unit.digest.decode(), context
+        signature = clue(unit.scope.holder.digest) if unit.scope.holder else ""
+        extent = clue(unit.full()) if unit.children else ""
+        return Anchor(*content, symbol, owner, body, siblings, block, signature, extent)
 
     def _file_anchor(self) -> Anchor:
         clues, context = self._clues_of(self._file), self._file.body().decode()

@@ -57,7 +57,7 @@ def _list(root: Path, prefix: str, elsewhere: set[str]) -> Iterator[str]:
     # Git also lists nothing in a folder that an outer repository ignores.
     if not entries:
         yield from _walk(root, prefix, [])
-    for entry in entries:
+    for entry in _less_environments(entries):
         name = prefix + entry[2:].rstrip("/")
         try:
             mode = os.lstat(f"{root}/{name}").st_mode
@@ -71,6 +71,16 @@ def _list(root: Path, prefix: str, elsewhere: set[str]) -> Iterator[str]:
             yield name
         elif os.path.exists(root / name / ".git"):
             yield from _list(root, f"{name}/", elsewhere)
+
+
+def _less_environments(entries: Sequence[str]) -> Iterator[str]:
+    """Installed packages are not the project's code, even if nobody told git to ignore them."""
+    marks = (e for e in entries if e.startswith("?") and e.endswith("/pyvenv.cfg"))
+    environments = tuple(mark.removesuffix("pyvenv.cfg") for mark in marks)
+    for entry in entries:
+        is_installed = entry.startswith(environments) or "/node_modules/" in f"/{entry[2:]}"
+        if not (entry.startswith("?") and is_installed):
+            yield entry
 
 
 def _walk(root: Path, prefix: str, outer: list[tuple[str, "GitIgnoreSpec"]]) -> Iterator[str]:

@@ -9,6 +9,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.forking import run_reef
+
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 REEF = str(SCRIPTS / "reef")
 RUFF = str(SCRIPTS / "ruff")
@@ -92,8 +94,12 @@ class Project:
         out, err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
         return Result(done.returncode, out, err)
 
-    def reef(self, *arguments, expect=None, **options):
-        result = self.run(REEF, *arguments, **options)
+    def reef(self, *arguments, expect=None, cwd=".", stdin=b"", env=None):
+        if env or not hasattr(os, "fork"):
+            result = self.run(REEF, *arguments, cwd=cwd, stdin=stdin, env=env)
+        else:
+            code, *streams = run_reef(arguments, self.root / cwd, self.env, stdin)
+            result = Result(code, *(data.decode(errors="replace") for data in streams))
         assert "Traceback" not in result.err, result.err
         assert expect is None or result.code == expect, f"{result.code}\n{result.out}\n{result.err}"
         return result

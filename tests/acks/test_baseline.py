@@ -1,0 +1,91 @@
+from tests.support.samples import only, select, statuses, with_jobs
+
+
+def lines(project):
+    return project.read(".reef/baseline/ruff.jsonl").splitlines()
+
+
+def test_after_one_baseline_only_new_findings_fail(project):
+    for file in range(20):
+        project.write(f"m{file}.py", "".join(f"print(name{n})\n" for n in range(100)))
+    assert "2,000 findings" in project.reef("baseline", expect=0).out
+    assert lines(project) == sorted(lines(project))
+    clone = project.clone()
+    assert clone.reef("check", expect=0).out.endswith("0 acked, 2,000 baselined.\n")
+    assert clone.findings()[0]["ack"]["kind"] == "baseline"
+    assert clone.acks() == []
+    clone.edit("m3.py", "print(name7)", "print(name7)\nprint(other)")
+    assert only(clone.check(expect=1).findings)["snippet"] == "print(other)"
+
+
+def test_baselining_twice_adds_nothing_and_prune_only_removes(project):
+    with_jobs(project)
+    project.reef("baseline", "--code=S101", expect=0)
+    project.reef("baseline", expect=0)
+    project.reef("baseline", expect=0)
+    assert len(lines(project)) == 2
+    project.edit("app/jobs.py", 'assert text, "empty"', "print(missing)")
+    project.reef("baseline", "--prune", expect=0)
+    assert len(lines(project)) == 1
+    assert only(project.check().findings)["code"] == "F821"
+
+
+def test_fixing_one_of_several_identical_findings_does_not_open_the_rest(project):
+    select(project)
+    project.write("a.py", "assert x\n".replace("x", "1") * 3)
+    project.reef("baseline", expect=0)
+    project.write("a.py", "assert 1\n" * 2)
+    project.reef("baseline", "--prune", expect=0)
+    assert len(lines(project)) == 2
+    project.check(expect=0)
+    project.write("a.py", "assert 1\n" * 3)
+    project.check(expect=1)
+
+
+def test_the_baseline_never_covers_a_finding_whose_ack_lapsed(project):
+    with_jobs(project)
+    project.reef("baseline", expect=0)
+    project.ack("app/jobs.py:6")
+    project.edit("app/jobs.py", '"ls"', "input()")
+    project.reef("baseline", expect=0)
+    assert statuses(project) == {"app/jobs.py:6": "open", "app/jobs.py:13": "suppressed"}
+
+
+def test_branches_that_add_to_the_baseline_merge_cleanly(project):
+    project.write("a.py", "import os\n")
+    project.reef("baseline", expect=0)
+    project.commit()
+    for branch in ("one", "two"):
+        project.git("switch", "--create", branch, "main")
+        project.write(f"{branch}.py", "import sys\n")
+        project.reef("baseline", expect=0)
+        project.commit()
+    project.git("merge", "--no-edit", "one")
+    project.check(expect=0)
+
+
+def test_a_damaged_line_is_named_kept_and_spoils_no_other(project):
+    with_jobs(project)
+    project.reef("baseline", expect=0)
+    first, second = lines(project)
+    project.write(".reef/baseline/ruff.jsonl", f"\ufeff{first[:50]}\r\n{second}\r\n".encode())
+    result = project.check(expect=1)
+    assert "ruff.jsonl:1" in result.err
+    assert len(result.findings) == 1
+    project.reef("baseline", expect=0)
+    assert first[:50] in lines(project)
+
+
+def test_unack_takes_a_finding_out_of_the_baseline(project):
+    with_jobs(project)
+    project.reef("baseline", expect=0)
+    project.reef("unack", "app/jobs.py:6", expect=0)
+    assert only(project.check().findings)["code"] == "S602"
+
+
+def test_a_failed_analyzer_changes_no_baseline(project):
+    with_jobs(project)
+    project.reef("baseline", expect=0)
+    project.write("ruff.toml", "select = 5")
+    project.reef("baseline", "--prune", expect=2)
+    assert len(lines(project)) == 2
