@@ -19,7 +19,8 @@ def project(findings: int) -> Files:
 
     def function(number: int) -> str:
         common = "".join(f"    assert x > {n}\n" for n in range(3))
-        return f"def f{number}(x):\n    print({number})\n{common}    assert x != {number}\n    eval(x)\n"
+        own = f"    print({number})\n    assert x != {number}\n"
+        return f"def f{number}(x):\n{common}{own}    eval(x)\n"
 
     per_file = 50
     return {
