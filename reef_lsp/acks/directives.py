@@ -23,7 +23,7 @@ class Reach(Enum):
 
 class Kind(Struct, frozen=True):
     source: str
-    pattern: re.Pattern[str]  # matches the directive, with its rules in the group `codes`
+    pattern: str  # matches the directive, with its rules in the group `codes`
     reach: Reach
     languages: tuple[str, ...] | None = None
     others: tuple[str, ...] = ()  # further tools that obey it
@@ -37,7 +37,8 @@ _PYTHON, _SCRIPTS = ("python",), ("javascript", "typescript", "tsx")
 _HASH, _SLASHES = r"(?<=#)[ \t]*", r"(?:(?<=^//)|(?<=^/\*))\s*"
 _END = r"(?![\w-])"
 _RULES = _listed(r"[A-Z]+[0-9]+\b", r"[\s,]+")
-_NOQA = rf"(?i:noqa){_END}(?:\s*:\s*{_RULES})?"
+# Without the colon, rules after it are only decoration.
+_NOQA = rf"(?i:noqa){_END}(?:\s*:\s*{_RULES}|(?:[\s,]+[A-Z]+[0-9]+\b)*)"
 _BRACKETS = r"\s*\[\s*" + _listed(r"[\w-]+") + r"[\s,]*\]"
 _TESTS = _listed(r"(?:[BG]\d{3}|[a-z]+(?:_[a-z0-9]+)+)\b", r"[\s,]+")
 _NAMES = r"(?:\s+" + _listed(r"[\w@][\w@/.-]*") + ")?"
@@ -50,43 +51,46 @@ _LINT_REACH = {
     "disable": Reach.ONWARDS,
     "enable": Reach.END,
 }
-_TABLE: list[tuple[str, str, Reach, tuple[str, ...] | None, tuple[str, ...]]] = [
-    ("ruff", _HASH + _NOQA, Reach.LINE, _PYTHON, _FLAKE8),
-    ("ruff", rf"{_HASH}flake8\s*:\s*{_NOQA}", Reach.FILE, _PYTHON, _FLAKE8),
-    ("ruff", rf"{_HASH}ruff\s*:\s*{_NOQA}", Reach.FILE, _PYTHON, ()),
-    ("ruff", rf"{_HASH}ruff\s*:\s*ignore{_BRACKETS}", Reach.BESIDE, _PYTHON, ()),
-    ("ruff", rf"{_HASH}ruff\s*:\s*file-ignore{_BRACKETS}", Reach.FILE, _PYTHON, ()),
-    ("ruff", rf"{_HASH}ruff\s*:\s*disable{_BRACKETS}", Reach.ONWARDS, _PYTHON, ()),
-    ("ruff", rf"{_HASH}ruff\s*:\s*enable{_BRACKETS}", Reach.END, _PYTHON, ()),
-    ("mypy", rf"{_HASH}type:\s*ignore{_END}(?:{_BRACKETS})?", Reach.LINE, _PYTHON, _CHECKERS),
-    ("bandit", rf"{_HASH}nosec{_END}(?:[:\s]\s*{_TESTS})?", Reach.LINE, _PYTHON, ()),
-    ("semgrep", rf"(?<=[\s#/*])(?i:nosem(?:grep)?){_END}{_IDS}", Reach.BESIDE, None, ()),
+_KINDS = [
+    Kind("ruff", _HASH + _NOQA, Reach.LINE, _PYTHON, _FLAKE8),
+    Kind("ruff", rf"{_HASH}flake8\s*:\s*{_NOQA}", Reach.FILE, _PYTHON, _FLAKE8),
+    Kind("ruff", rf"{_HASH}ruff\s*:\s*{_NOQA}", Reach.FILE, _PYTHON),
+    Kind("ruff", rf"{_HASH}ruff\s*:\s*ignore{_BRACKETS}", Reach.BESIDE, _PYTHON),
+    Kind("ruff", rf"{_HASH}ruff\s*:\s*file-ignore{_BRACKETS}", Reach.FILE, _PYTHON),
+    Kind("ruff", rf"{_HASH}ruff\s*:\s*disable{_BRACKETS}", Reach.ONWARDS, _PYTHON),
+    Kind("ruff", rf"{_HASH}ruff\s*:\s*enable{_BRACKETS}", Reach.END, _PYTHON),
+    Kind("mypy", rf"{_HASH}type:\s*ignore{_END}(?:{_BRACKETS})?", Reach.LINE, _PYTHON, _CHECKERS),
+    Kind("bandit", rf"{_HASH}nosec{_END}(?:[:\s]\s*{_TESTS})?", Reach.LINE, _PYTHON),
+    Kind("semgrep", rf"(?<=[\s#/*])(?i:nosem(?:grep)?){_END}{_IDS}", Reach.BESIDE),
     *(
-        (source, rf"{_SLASHES}{source}-{word}{_END}{_NAMES}", reach, _SCRIPTS, others)
+        Kind(source, rf"{_SLASHES}{source}-{word}{_END}{_NAMES}", reach, _SCRIPTS, others)
         for source, others in (("eslint", _OXLINT), ("oxlint", ()))
         for word, reach in _LINT_REACH.items()
     ),
     # Reef cannot see past the rest. They are counted, so that a policy on comments has no gap.
-    ("pyright", rf"{_HASH}pyright:\s*ignore{_END}(?:{_BRACKETS})?", Reach.LINE, _PYTHON, ()),
-    ("gosec", rf"#nosec{_END}(?:\s+{_TESTS})?", Reach.BESIDE, ("go",), ()),
-    ("tsc", rf"@ts-(?:ignore|expect-error){_END}", Reach.NEXT_LINE, _SCRIPTS, ()),
-    ("tsc", rf"@ts-nocheck{_END}", Reach.FILE, _SCRIPTS, ()),
-    ("biome", rf"{_SLASHES}biome-ignore{_END}{_NAMES}", Reach.NEXT_LINE, _SCRIPTS, ()),
-    ("biome", rf"{_SLASHES}biome-ignore-(?:all|start){_NAMES}", Reach.FILE, _SCRIPTS, ()),
-    (
+    Kind("pyright", rf"{_HASH}pyright:\s*ignore{_END}(?:{_BRACKETS})?", Reach.LINE, _PYTHON),
+    Kind("gosec", rf"#nosec{_END}(?:\s+{_TESTS})?", Reach.BESIDE, ("go",)),
+    Kind("tsc", rf"@ts-(?:ignore|expect-error){_END}", Reach.NEXT_LINE, _SCRIPTS),
+    Kind("tsc", rf"@ts-nocheck{_END}", Reach.FILE, _SCRIPTS),
+    Kind("biome", rf"{_SLASHES}biome-ignore{_END}{_NAMES}", Reach.NEXT_LINE, _SCRIPTS),
+    Kind("biome", rf"{_SLASHES}biome-ignore-(?:all|start){_NAMES}", Reach.FILE, _SCRIPTS),
+    Kind(
         "shellcheck",
         rf"{_HASH}shellcheck\s+disable=" + _listed(r"[\w-]+"),
         Reach.NEXT_LINE,
         ("bash",),
-        (),
     ),
 ]
-_KINDS = [Kind(source, re.compile(pattern), *rest) for source, pattern, *rest in _TABLE]
-_TELLTALES = ("noqa", "ignore", "nose", "disable", "@ts-", "enable")
 _TELLTALE = re.compile(
     r"noqa|nose[cm]|lint-(?:dis|en)able|@ts-|biome-ignore|shellcheck\s+disable"
     r"|ruff\s*:|type:\s*ignore|pyright:\s*ignore"
 )
+_WIDER_CODES = {
+    **dict.fromkeys(("import-not-found", "import-untyped"), "import"),
+    **dict.fromkeys(("overload-cannot-match", "overload-overlap", "prop-decorator"), "misc"),
+    "method-assign": "assignment",
+    "typeddict-unknown-key": "typeddict-item",
+}
 _CODE = re.compile(r"[^\s,]+")
 SEPARATORS = " \t\n:;,-\u2013\u2014"
 # What speaks to another tool, or promises a fix, is nobody's review.
@@ -128,6 +132,8 @@ class Directive(Struct, frozen=True):
             return ""
         if code in self.codes:
             return code
+        if self.source == "mypy" and _WIDER_CODES.get(code) in self.codes:
+            return _WIDER_CODES[code]
         if self.source == "semgrep":  # either may have the path of the rule's file before it
             ids = (c for c in self.codes if f".{code}".endswith(f".{c}") or c.endswith(f".{code}"))
             return next(ids, None)
@@ -138,8 +144,7 @@ class Directive(Struct, frozen=True):
 
 def may_have_any(text: Text) -> bool:
     """Far quicker than parsing."""
-    lowered = text.content.lower()
-    return any(word in lowered for word in _TELLTALES) and bool(_TELLTALE.search(lowered))
+    return bool(_TELLTALE.search(text.content.lower()))
 
 
 def directives_in(path: str, document: Document) -> list[Directive]:
@@ -163,7 +168,7 @@ def _in_comment(text: Text, span: Span, kinds: list[Kind]) -> Iterator[Directive
     if not _TELLTALE.search(comment.lower()):
         return
     matches = sorted(
-        ((match, kind) for kind in kinds for match in kind.pattern.finditer(comment)),
+        ((match, kind) for kind in kinds for match in re.finditer(kind.pattern, comment)),
         key=lambda pair: pair[0].start(),
     )
     ends = [*(match.start() for match, _ in matches[1:]), len(comment.removesuffix("*/"))]

@@ -25,6 +25,7 @@ COMMANDS = {
     "acks": "acks",
     "review": "review",
     "baseline": "baseline",
+    "adopt": "adopt",
     "ingest": "ingest",
     "forget": "ingest",
     "verify": "verify",

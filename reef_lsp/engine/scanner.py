@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.catalog import active_analyzers
 from reef_lsp.engine import memory
 from reef_lsp.engine.ledger import Ledger, Parsed
@@ -42,6 +43,7 @@ class Scanner:
         self.authority: Authority | None = None
         self.load_settings: Callable[[], Settings] = lambda: reading.load(root)
         self.list_files: Callable[[Settings], Listing] = self._listing
+        self.adapt: Callable[[Analyzer], Analyzer] = lambda analyzer: analyzer
         self._consent = consent
         self._digests = DigestCache()
         self._lock = threading.Lock()
@@ -65,7 +67,7 @@ class Scanner:
             ran_before=[channel.source for channel in remembered if not channel.imported],
         )
         standings: list[Standing] = []
-        for analyzer in analyzers:
+        for analyzer in map(self.adapt, analyzers):
             store = self._scratch if analyzer.is_stand_in else self.store
             memories = remembered if store is self.store else self._recall(store)
             standings.append(Local(analyzer, memories.get(Channel(analyzer.name), Memory()), store))

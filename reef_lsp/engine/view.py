@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reef_lsp.acks.matching import Placement
 from reef_lsp.acks.verdicts import Verdicts
+from reef_lsp.engine.dormancy import Dormancy
 from reef_lsp.engine.ground import NO_FILE, WorkspaceGround, home_path
 from reef_lsp.engine.locating import Locator, as_finding
 from reef_lsp.engine.standing import Standing
@@ -42,7 +43,9 @@ class View:
         self.ground = WorkspaceGround(locator, {ack.anchor.statement for ack in self._acks})
         is_plain = self.selection is None and not locator.tree.buffers
         self._placements = self.ground.placements(self._acks, cached=is_plain)
-        self._verdicts = Verdicts(self._acks, self._placements, self.ground.terrain, clock.today())
+        self._dormancy = Dormancy(locator, self.ground.terrain)
+        placed = self._dormancy.set_aside(self._acks, self._placements)
+        self._verdicts = Verdicts(self._acks, placed, self.ground.terrain, clock.today())
         self.findings = sorted(map(self._judged, located), key=in_reading_order)
 
     @property
@@ -164,7 +167,7 @@ class View:
                 continue
             # Another channel may have other rules on, so it only vouches for code that is gone.
             if standing.channel == ack.channel or (home and self._is_gone_from(home[0], ack)):
-                return True
+                return not self._dormancy.is_dormant(ack, placement)
         return False
 
     def _is_gone_from(self, path: str, ack: Ack) -> bool:

@@ -15,16 +15,21 @@ _DECLARATION = re.compile(rb"\A(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\
 
 def decode(data: bytes, *, keep_bom: bool = False) -> str:
     """Never fails, and never gives two different files of one encoding the same text."""
-    text = _decode(data)
+    text, _ = _decode(data)
     return text if keep_bom else text.removeprefix("\ufeff")
 
 
-def _decode(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
+    """The one that `decode` uses."""
+    return _decode(data)[1]
+
+
+def _decode(data: bytes) -> tuple[str, str]:
     for encoding in (_wide_encoding(data), "utf-8", _declared_encoding(data), "cp1252"):
         if encoding:
             with contextlib.suppress(UnicodeError, LookupError):
-                return data.decode(encoding)
-    return data.decode("latin-1")
+                return data.decode(encoding), encoding
+    return data.decode("latin-1"), "latin-1"
 
 
 def _wide_encoding(data: bytes) -> str | None:

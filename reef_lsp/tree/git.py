@@ -96,6 +96,19 @@ def files_at(folder: Path, commit: str, *paths: str) -> Iterator[tuple[str, int,
             yield path, mode, data
 
 
+def staged(folder: Path, index: str | None) -> dict[str, bytes] | None:
+    """The name of each blob in the index, by its path under `folder`."""
+    listing = ask(folder, "ls-files", "--stage", "-z", index=index)
+    if listing is None:
+        return None
+    entries = (entry.partition(b"\t") for entry in listing.split(b"\0") if entry)
+    return {from_os(os.fsdecode(name)): head.split()[1] for head, _, name in entries}
+
+
+def staged_contents(folder: Path, names: Sequence[bytes]) -> Iterator[bytes]:
+    return _blobs(folder, "to come", names)
+
+
 def _blobs(folder: Path, commit: str, names: Sequence[bytes]) -> Iterator[bytes]:
     answer = ask(folder, "cat-file", "--batch", stdin=b"\n".join(names) + b"\n") or b""
     position = 0

@@ -9,7 +9,7 @@ import click
 from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each, subject_of
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import upkeep
+from reef_lsp.engine import comments, upkeep
 from reef_lsp.engine.changes import Changes
 from reef_lsp.engine.view import View
 from reef_lsp.model.ack import AckState, AckStatus, Scope
@@ -34,7 +34,9 @@ def acks(context: click.Context, format_: str) -> None:
         rows = wire.acks_json(view)
         for row in rows:
             row["change"] = "\n".join(changes.get(row["ackId"], ())) or None
-        terminal.write_json({"acks": rows, "baseline": _baseline_counts(view)})
+        remaining = comments.count(view.scene)
+        counts = {"comments": remaining.total(), "commentsBySource": remaining}
+        terminal.write_json({"acks": rows, "baseline": _baseline_counts(view), **counts})
     else:
         terminal.write_lines(_report(session, view, changes))
 
@@ -110,6 +112,9 @@ def _report(session: Session, view: View, changes: Mapping[str, Sequence[str]]) 
     if counts := _baseline_counts(view):
         parts = ", ".join(f"{count:,} {state}" for state, count in counts.items())
         yield f"{counted(len(view.baseline), 'baseline entry')}, not reviewed: {parts}."
+    if remaining := comments.count(view.scene):
+        parts = ", ".join(f"{count:,} for {source}" for source, count in remaining.most_common())
+        yield f"{counted(remaining.total(), 'suppression comment')} in the source: {parts}."
 
 
 def _notes(status: AckStatus) -> list[str]:

@@ -8,6 +8,7 @@ from reef_lsp.cli import options, terminal
 from reef_lsp.cli.formats.listing import Listing
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
+from reef_lsp.engine import comments, staging
 from reef_lsp.engine.view import View
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding, Status
@@ -36,6 +37,9 @@ _INVALID_NAMED = 20
     show_default=True,
     help="The lowest severity that gives exit 1.",
 )
+@click.option(
+    "--staged-acks", is_flag=True, help="Exit 1 if it relies on an ack that is not staged in git."
+)
 @options.any_format
 def check(
     paths: Sequence[str],
@@ -43,6 +47,7 @@ def check(
     since: str | None,
     required: Sequence[str],
     fail_on: str,
+    staged_acks: bool,
     format_: str,
 ) -> int:
     """Run what is stale, then print open and stale findings."""
@@ -54,7 +59,12 @@ def check(
     findings = [finding for finding in chosen if finding.is_unresolved and finding.id not in old]
     suppressed = [finding for finding in chosen if finding.status is Status.SUPPRESSED]
     gaps = [*_unmet(required, view.sources), *_nothing_checked(statuses, findings, paths)]
-    Listing(session, view, findings, statuses, suppressed, True, len(old), gaps).write(format_)
+    listing = Listing(session, view, findings, statuses, suppressed, True, len(old), gaps)
+    if view.scene.settings.policy.forbid_new_comments:
+        listing.new_comments = comments.new_since(view.scene, since, selection)
+    if staged_acks:
+        listing.unstaged = staging.unstaged_acks(view)
+    listing.write(format_)
 
     for invalid in view.invalid[:_INVALID_NAMED]:
         terminal.warn(f"{invalid.file} holds nothing: {invalid.problem}")
@@ -66,7 +76,7 @@ def check(
     if problems:
         return terminal.NO_ANSWER
     failing = any(finding.report.severity.at_least(Severity(fail_on)) for finding in findings)
-    return terminal.NO if failing else terminal.FINE
+    return terminal.NO if failing or listing.new_comments or listing.unstaged else terminal.FINE
 
 
 def _analyze(

@@ -14,4 +14,12 @@ def write(listing: Listing) -> None:
         if command := listing.ack_command(finding):
             row["ackCommand"] = command
     sources = [wire.source_json(status) for status in listing.sources]
-    terminal.write_json({"findings": rows, "sources": sources})
+    document: wire.Json = {"findings": rows, "sources": sources}
+    if listing.new_comments:
+        document["newComments"] = [
+            {"path": new.path, "line": new.line, "text": new.text, "sourceTool": new.source}
+            for new in listing.new_comments
+        ]
+    if listing.unstaged:
+        document["unstagedAcks"] = listing.unstaged
+    terminal.write_json(document)

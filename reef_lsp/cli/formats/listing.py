@@ -11,6 +11,7 @@ from reef_lsp.cli.formats import FORMATS
 from reef_lsp.cli.session import Session
 from reef_lsp.engine import tickets
 from reef_lsp.engine.changes import Changes
+from reef_lsp.engine.comments import Comment
 from reef_lsp.engine.view import View
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -29,6 +30,8 @@ class Listing:
     is_check: bool = False
     already_open: int = 0  # left out by --since
     gaps: Sequence[ReefError] = ()  # what leaves it unanswered, beside the states of `sources`
+    new_comments: Sequence[Comment] = ()  # that the policy forbids
+    unstaged: Sequence[str] = ()  # ack files that it relied on
 
     def write(self, format_: str) -> None:
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)

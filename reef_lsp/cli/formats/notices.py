@@ -57,9 +57,23 @@ def shortfall_of(status: SourceStatus) -> str | None:
     return f"{status.name} ({state}): {status.detail.rstrip('.')}. {status.remedy}".strip()
 
 
+def objections_of(listing: Listing) -> list[Notice]:
+    return [
+        *(
+            Notice(f"The policy forbids new suppression comments: {c.text}", c.path, c.line)
+            for c in listing.new_comments
+        ),
+        *(
+            Notice("The check relied on this file, and it is not staged.", f)
+            for f in listing.unstaged
+        ),
+    ]
+
+
 def notices_of(listing: Listing) -> list[Notice]:
     notices = [Notice(text) for text in map(shortfall_of, listing.sources) if text]
     notices += [Notice(f"{problem.cause}. {problem.remedy}".strip()) for problem in listing.gaps]
+    notices += objections_of(listing)
     if not (listing.sources or listing.gaps):
         notices.append(Notice("Nothing was checked, as there is no source."))
     return notices

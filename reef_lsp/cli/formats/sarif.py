@@ -75,6 +75,12 @@ class _Writer:
         is_successful = not said
         if status and status.is_idle:
             said.append(_notification("note", f"{channel.source} had no file to check."))
+        said += [
+            _notification("warning", each.text)
+            | {"locations": [_location(self._file(each.path), Span(each.line, 1, each.line, 1))]}
+            for each in notices.objections_of(listing)
+            if each.path
+        ]
         if listing.already_open:
             said.append(_notification("note", "Findings that were open at the base are left out."))
         return {"executionSuccessful": is_successful, "toolExecutionNotifications": said}

@@ -29,6 +29,19 @@ def _lines(listing: Listing) -> Iterator[str]:
         inline = kinds[AckKind.INLINE]
         imported = f", {inline:,} suppressed in imported logs" if inline else ""
         yield f"{kinds[AckKind.REVIEW]:,} acked, {kinds[AckKind.BASELINE]:,} baselined{imported}."
+    yield from map(terminal.plain, _objections(listing))
+
+
+def _objections(listing: Listing) -> Iterator[str]:
+    shown = listing.session.shown
+    if new := listing.new_comments:
+        yield f"{counted(len(new), 'new suppression comment')}, which the policy forbids:"
+        yield from (f"  {shown(each.path)}:{each.line}: {each.text}" for each in new)
+        yield "Remove each, then fix or ack its finding."
+    if listing.unstaged:
+        yield "This check relied on acks that are not staged:"
+        yield from (f"  {shown(file)}" for file in listing.unstaged)
+        yield "Stage them with `git add`, or the commit will fail the same check elsewhere."
 
 
 def _verdict(listing: Listing) -> str:

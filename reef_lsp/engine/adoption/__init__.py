@@ -1,0 +1,1 @@
+"""Turn suppression comments into acks and baseline entries, and change no open finding."""

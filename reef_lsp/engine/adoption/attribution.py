@@ -1,0 +1,125 @@
+"""Which comment hides which finding."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from reef_lsp.acks.directives import Directive, Reach, directives_in
+from reef_lsp.engine import comments
+from reef_lsp.engine.view import View
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.report import Tag
+from reef_lsp.syntax.document import Document
+
+
+@dataclass(eq=False)
+class Case:
+    """One directive, and what becomes of it. A blanket directive has the one rule ""."""
+
+    path: str
+    directive: Directive
+    end: Directive | None = None  # that closes its range
+    hidden: list[Finding] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)  # by rule: why it may be needed still
+    obstacle: str | None = None  # why all of it has to stay
+    is_removed: bool = False  # but for the rules in `doubts`
+
+    @property
+    def rules(self) -> Sequence[str]:
+        return self.directive.codes or ("",)
+
+    @property
+    def unused_rules(self) -> list[str]:
+        used = {self.directive.names(finding.report.code) for finding in self.hidden}
+        return [rule for rule in self.rules if rule not in used and rule not in self.doubts]
+
+    @property
+    def is_dead(self) -> bool:
+        return not (self.hidden or self.doubts)
+
+    @property
+    def is_removable(self) -> bool:
+        # The two ends of a range have to name the same rules.
+        is_cut = self.doubts and (self.end or len(self.doubts) == len(set(self.rules)))
+        return not (self.obstacle or is_cut)
+
+    def doubt(self, why: str, rules: Collection[str] | None = None) -> None:
+        for rule in self.rules if rules is None else rules:
+            self.doubts.setdefault(rule, why)
+
+
+def cases_in(view: View) -> Iterator[Case]:
+    for path in comments.sources_by_file(view.scene):
+        document = view.locator.document(path)
+        found = directives_in(path, document) if document else []
+        ends = [directive for directive in found if directive.reach is Reach.END]
+        for directive in found:
+            if directive.reach is not Reach.END:
+                yield Case(path, directive, next((e for e in ends if _ends(e, directive)), None))
+
+
+def hidden_findings(plain: View, past: View) -> list[Finding]:
+    """What is reported only when comments are ignored."""
+    shown = Counter(_key(f) for f in plain.findings if not f.channel.imported)
+    hidden = []
+    for finding in past.findings:
+        if shown[_key(finding)]:
+            shown[_key(finding)] -= 1
+        elif Tag.UNCHECKED not in finding.report.tags:
+            hidden.append(finding)
+    return hidden
+
+
+def attribute(cases: Sequence[Case], hidden: Sequence[Finding], past: View) -> list[Finding]:
+    """Gives each finding to its case, and returns those that no known comment explains."""
+    by_file = defaultdict(list)
+    for case in cases:
+        by_file[case.path, case.directive.source].append(case)
+    unexplained = []
+    for finding in hidden:
+        near = by_file[finding.report.path, finding.source]
+        near = [case for case in near if case.directive.names(finding.report.code) is not None]
+        document = past.locator.document(finding.report.path) if near else None
+        if document and (owner := _owner(near, finding, document)):
+            owner.hidden.append(finding)
+            continue
+        unexplained.append(finding)
+        for case in near:
+            why = "it may be what hides a finding that Reef could not trace to a comment"
+            case.doubt(why, [case.directive.names(finding.report.code) or ""])
+    return unexplained
+
+
+def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case | None:
+    """Tools differ on which line of a statement takes the comment, so the nearest one counts."""
+    line, span = finding.line, finding.report.span
+    of_lines = [case for case in cases if case.directive.reach in (Reach.LINE, Reach.NEXT_LINE)]
+    for case in of_lines:
+        if case.directive.target == line:
+            return case
+    for case in reversed(cases):
+        directive, last = case.directive, case.end.line if case.end else line
+        is_in_range = directive.reach is Reach.ONWARDS and directive.line <= line <= last
+        if is_in_range or directive.reach is Reach.FILE:
+            return case
+    first, last = document.site(span).lines
+    last = max(last, span.end_line) if span else last
+    within = [case for case in of_lines if first <= case.directive.target <= last]
+    # A comment above a block can cover all of it.
+    above = [
+        c for c in of_lines if c.directive.reach is Reach.NEXT_LINE and c.directive.line < line
+    ]
+    if finding.source == "ruff" and above and not within:
+        return above[-1]
+    return min(within, key=lambda case: abs(case.directive.target - line), default=None)
+
+
+def _ends(end: Directive, start: Directive) -> bool:
+    is_after = start.reach is Reach.ONWARDS and end.comment > start.comment
+    covers = not end.codes or (bool(start.codes) and set(start.codes) <= set(end.codes))
+    return is_after and end.source == start.source and covers
+
+
+def _key(finding: Finding) -> object:
+    """Not the message: an analyzer may word it by what the comment says."""
+    return finding.source, finding.report.code, finding.report.path, finding.report.span

@@ -1,0 +1,49 @@
+"""Runs of the analyzers with other options than the project's, kept out of the real store."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.engine.refreshing import Progress
+from reef_lsp.engine.view import View
+from reef_lsp.engine.workspace import Workspace
+
+# The option that makes an analyzer name its own unused comments, and the rule that it uses.
+UNUSED_RULES = {
+    "ruff": ("--extend-select=RUF100", "RUF100"),
+    "mypy": ("--warn-unused-ignores", "unused-ignore"),
+}
+
+
+def past_comments(analyzer: Analyzer) -> Analyzer:
+    return type(analyzer)(replace(analyzer.setup, ignore_comments=analyzer.sees_past_comments))
+
+
+def naming_unused(analyzer: Analyzer) -> Analyzer:
+    if not (analyzer.sees_past_comments and analyzer.name in UNUSED_RULES):
+        return analyzer
+    settings = analyzer.setup.settings
+    settings = replace(settings, args=(*settings.args, UNUSED_RULES[analyzer.name][0]))
+    return type(analyzer)(replace(analyzer.setup, settings=settings))
+
+
+@contextlib.contextmanager
+def trial(
+    root: Path,
+    adapt: Callable[[Analyzer], Analyzer],
+    sources: Collection[str],
+    on_progress: Progress | None,
+) -> Iterator[View]:
+    with tempfile.TemporaryDirectory(prefix="reef-adopt-", ignore_cleanup_errors=True) as folder:
+        workspace = Workspace(root, consent=True, state=Path(folder))
+        workspace.scanner.adapt = adapt
+        try:
+            if sources:
+                workspace.refresh(sources=sources, on_progress=on_progress)
+            yield workspace.view(rescan=False)
+        finally:
+            workspace.store.close()

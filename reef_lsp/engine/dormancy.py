@@ -1,0 +1,86 @@
+"""Adopted acks whose finding is still hidden by the comment that they were made from.
+
+Such an ack is not unused, though no run reports its finding. Nor may it cover, or lapse on, what
+is reported in its stead: that would be a copy, or a neighbour, which nobody reviewed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from reef_lsp.acks import clues
+from reef_lsp.acks.directives import directives_in, may_have_any
+from reef_lsp.acks.matching import Placement
+from reef_lsp.acks.terrain import Home, Terrain
+from reef_lsp.engine import comments
+from reef_lsp.engine.locating import Locator
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.anchor import Anchor
+
+_Statements = dict[tuple[str, str], list[Anchor]]  # by source, and the statement's digest
+
+
+class Dormancy:
+    def __init__(self, locator: Locator, terrain: Terrain) -> None:
+        self._locator = locator
+        self._terrain = terrain
+        self._files: dict[str, _Statements] = {}
+        self._sees_all = any(s.analyzer.setup.ignore_comments for s in locator.scene.local)
+
+    def set_aside(self, acks: Sequence[Ack], placements: Sequence[Placement]) -> list[Placement]:
+        """The placements, with no home for an ack that must not bear on the findings there."""
+        return [
+            Placement(None, placement.code)
+            if ack.adopted
+            and placement.home
+            and self._terrain.at_home(ack.source, placement.code, placement.home)
+            and self.is_dormant(ack, placement)
+            else placement
+            for ack, placement in zip(acks, placements, strict=True)
+        ]
+
+    def is_dormant(self, ack: Ack, placement: Placement) -> bool:
+        if not ack.adopted or self._sees_all:
+            return False
+        home, own = placement.home, (ack.path, ack.anchor.symbol)
+        if home and self._is_hidden_at(ack, placement.code, home):
+            return True
+        if home == own and (placement.place or self._terrain.ground.has_symbol(*own)):
+            return False
+        # Its function has moved or has another name, and the comment may have gone with it.
+        return any(
+            clues.same_siblings(ack.anchor, anchor)
+            and self._is_hidden_at(ack, placement.code, (path, anchor.symbol))
+            for path in self._commented
+            for anchor in self._equal_statements(ack, path)
+        )
+
+    def _is_hidden_at(self, ack: Ack, code: str, home: Home) -> bool:
+        equal = [a for a in self._equal_statements(ack, home[0]) if a.symbol == home[1]]
+        members = self._terrain.twins(ack.source, code, home, ack.anchor).members
+        twins = [place.anchor for _, place in members]
+        hidden = Counter(anchor.block for anchor in equal) - Counter(twin.block for twin in twins)
+        # With an unreported twin about, only code that is quite as it was can be told from it.
+        own = ack.anchor.body, ack.anchor.block
+        is_reported = own[1] not in hidden and any((t.body, t.block) == own for t in twins)
+        return bool(hidden) and not is_reported
+
+    def _equal_statements(self, ack: Ack, path: str) -> Sequence[Anchor]:
+        """None, unless the file has a comment that could hide the ack's finding."""
+        if path not in self._files:
+            found = self._files[path] = defaultdict(list)
+            text = self._locator.tree.text(path)
+            if text and may_have_any(text) and (document := self._locator.document(path)):
+                sources = {directive.source for directive in directives_in(path, document)}
+                for anchor in document.look_alikes(self._sought) if sources else ():
+                    for source in sources:
+                        found[source, anchor.statement].append(anchor)
+        return self._files[path].get((ack.source, ack.anchor.statement), ())
+
+    @cached_property
+    def _sought(self) -> set[str]:
+        return {ack.anchor.statement for ack in self._locator.scene.ledger.acks if ack.adopted}
+
+    @cached_property
+    def _commented(self) -> list[str]:
+        return list(comments.sources_by_file(self._locator.scene))
