@@ -11,7 +11,7 @@ from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.memory import Memory
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Sighting
-from reef_lsp.model.report import Tag
+from reef_lsp.model.report import Tag, Tie
 from reef_lsp.model.run import Channel, FileOutcome, Outcome
 from reef_lsp.model.source import SourceState, SourceStatus
 from reef_lsp.settings.schema import Settings
@@ -210,7 +210,15 @@ class Imported(Standing):
             return self._status(SourceState.FAILED, detail, again)
         reach = run.reach if run else ()
         paths = [p for p in self.files if is_within(p, selection) and is_within(p, reach)]
-        return self._status_of_files(paths, SourceState.UNVERIFIED, again)
+        status = self._status_of_files(paths, SourceState.UNVERIFIED, again)
+        if status.is_current and (misquoted := list(filter(self._is_misquoted, paths))):
+            detail = f"the log quotes another version of {_listed(dict.fromkeys(misquoted, ''))}"
+            return replace(status, state=SourceState.STALE, detail=detail, remedy=again)
+        return status
+
+    def _is_misquoted(self, path: str) -> bool:
+        ties = (finding.sighting.report.tie for finding in self.memory.findings.get(path, ()))
+        return any(tie is Tie.OUTDATED or tie is Tie.MISPLACED for tie in ties)
 
 
 class Retired(Standing):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reef_lsp.acks.directives import Directive, Reach, directives_in
 from reef_lsp.engine import comments
 from reef_lsp.engine.view import View
+from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Tag
 from reef_lsp.syntax.document import Document
@@ -105,6 +106,10 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
     first, last = document.site(span).lines
     last = max(last, span.end_line) if span else last
     within = [case for case in of_lines if first <= case.directive.target <= last]
+    if not within and finding.anchor.reviewed is Reviewed.ELEMENT:
+        # The lines are those of one imported name, say, and the comment is on its statement.
+        sites = ((c, document.site(document.text.line_span(c.directive.target))) for c in of_lines)
+        within = [case for case, site in sites if site.anchor.statement == finding.anchor.statement]
     # A comment above a block can cover all of it.
     above = [
         c for c in of_lines if c.directive.reach is Reach.NEXT_LINE and c.directive.line < line
