@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +22,9 @@ from reef_lsp.tree.text import Text
 
 T = TypeVar("T")
 
+_NOISE = re.compile(
+    rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*", re.MULTILINE
+)
 _ENVIRONMENT = {
     "NO_COLOR": "1",
     "FORCE_COLOR": None,
@@ -133,8 +137,14 @@ class Job:
             self.files[path] = FileOutcome(Outcome.UNPARSED, f"syntax error{place}")
 
 
+def complaint(done: process.Completed) -> str:
+    """What a process said of its failure, less colours and stack frames."""
+    said = _NOISE.sub(b"", done.stderr.strip() or done.stdout[:4000])
+    return process.Completed(done.code, b"", said).complaint
+
+
 def failure(done: process.Completed) -> ReefError:
-    return ReefError(f"it {done.ending}: {done.complaint or 'no output'}")
+    return ReefError(f"it {done.ending}: {complaint(done) or 'no output'}")
 
 
 def decoded(done: process.Completed, kind: type[T], data: bytes | None = None) -> T:
@@ -156,8 +166,8 @@ def decoded(done: process.Completed, kind: type[T], data: bytes | None = None) -
 
 def unreadable(done: process.Completed, fault: str) -> ReefError:
     is_prose = not done.stdout.lstrip().startswith((b"{", b"["))
-    said = f": {done.complaint}" if done.complaint and (done.stderr.strip() or is_prose) else ""
-    return ReefError(f"it {done.ending}, and {fault}{said}")
+    said = complaint(done) if done.stderr.strip() or is_prose else ""
+    return ReefError(f"it {done.ending}, and {fault}" + (said and f": {said}"))
 
 
 def expect_findings(done: process.Completed, count: int) -> None:

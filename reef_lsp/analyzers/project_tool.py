@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,11 +11,10 @@ from msgspec import structs
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.configuration import fingerprint
 from reef_lsp.analyzers.job import Job
-from reef_lsp.analyzers.tool import UNNAMEABLE, Tool, in_package, is_nameable
+from reef_lsp.analyzers.tool import UNNAMEABLE, Tool, about_project, in_package, is_nameable
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.report import Report
+from reef_lsp.model.report import Report, SubjectKind
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult
-from reef_lsp.tree.paths import to_os
 
 _EXCLUDED = FileOutcome(Outcome.EXCLUDED)
 _WORST_FIRST = (Outcome.UNPARSED, Outcome.FAILED, Outcome.ANALYZED)
@@ -39,11 +38,11 @@ class ProjectTool(Tool):
         return self.is_source(path)
 
     def key(self, path: str, dependencies: Sequence[str]) -> str:
-        folders = tuple(dependencies)
-        if folders not in self._keys:
-            unlisted = [path for folder in folders for path in self._inputs_in(folder)]
-            self._keys[folders] = fingerprint(self._inputs, self.digest_of_files(unlisted))
-        return self._keys[folders]
+        noted = tuple(dependencies)
+        if noted not in self._keys:
+            others = [path for name in noted for path in self._files_meant(name)]
+            self._keys[noted] = fingerprint(self._inputs, self.digest_of_files(others))
+        return self._keys[noted]
 
     def run(self, paths: Sequence[str]) -> RunResult:
         self.key("", ())  # pins the inputs as they are before the analyzer reads them
@@ -58,6 +57,8 @@ class ProjectTool(Tool):
                 with self.job_in(package) as job:
                     self.check(job, own)
                     self.version_of(job)
+                for report in job.reports:
+                    job.analyzed(report.path)
                 jobs[package] = job
             except ReefError as error:
                 errors[package] = in_package(package, error)
@@ -67,6 +68,15 @@ class ProjectTool(Tool):
 
     def has_work(self, package: str, paths: Sequence[str]) -> bool:
         return bool(paths)
+
+    def other_inputs(self, job: Job) -> list[str]:
+        """What else it read: generated code, a script, or a library installed as editable."""
+        return [
+            path
+            for path in job.files
+            if not (path in self.snapshot and path.endswith(self.input_suffixes))
+            and not _INSTALLED.search(f"/{path}")
+        ]
 
     def stopped_by(self, job: Job, broken: Report, paths: Iterable[str]) -> None:
         """One file's syntax error kept the analyzer from checking the others."""
@@ -81,7 +91,13 @@ class ProjectTool(Tool):
         self, claimed: Sequence[str], jobs: Mapping[str, Job], errors: Mapping[str, ReefError]
     ) -> RunResult:
         """A file's own package speaks for it. If that did not read it, any other that did."""
-        folders = self._unlisted_folders(jobs.values())
+        # Every file's outcome repeats these, so whole folders are noted where that will do.
+        others = {
+            path.rpartition("/")[0] + "/" if path.endswith(self.input_suffixes) else path
+            for job in jobs.values()
+            for path in self.other_inputs(job)
+        }
+        dependencies = tuple(sorted(others))
         speakers: dict[str, list[Job]] = {}
         files = {}
         for path in claimed:
@@ -95,23 +111,28 @@ class ProjectTool(Tool):
             if not outcomes and not is_nameable(path):
                 outcomes.append(FileOutcome(Outcome.FAILED, UNNAMEABLE))
             worst = min(outcomes, key=lambda o: _WORST_FIRST.index(o.outcome), default=_EXCLUDED)
-            files[path] = structs.replace(worst, dependencies=folders)
+            files[path] = structs.replace(worst, dependencies=dependencies)
         reports: list[Report] = []
         for job in jobs.values():
             earlier = set(reports)
-            reports += [
-                r for r in job.reports if job in speakers.get(r.path, ()) and r not in earlier
-            ]
+            reports += [r for r in self._kept(job, speakers) if r not in earlier]
         return self.result(list(jobs.values()), reports, files)
 
-    def _unlisted_folders(self, jobs: Iterable[Job]) -> tuple[str, ...]:
-        """Where generated code, or a library that is installed as editable, was read from."""
-        unlisted = (path for job in jobs for path in job.files if path not in self.snapshot)
-        folders = {p.rpartition("/")[0] for p in unlisted if not _INSTALLED.search(f"/{p}")}
-        return tuple(sorted(folders))
+    def _kept(self, job: Job, speakers: Mapping[str, Sequence[Job]]) -> Iterator[Report]:
+        """All but those that another package speaks for, and those on ignored files."""
+        for report in job.reports:
+            if report.path in speakers:
+                if job in speakers[report.path]:
+                    yield report
+            elif report.path in self.snapshot:
+                yield about_project(report)
+            elif os.path.isabs(report.path) or _INSTALLED.search(f"/{report.path}"):
+                yield structs.replace(report, subject_kind=SubjectKind.EXTERNAL)
 
-    def _inputs_in(self, folder: str) -> list[str]:
-        place = self.snapshot.root / to_os(folder)
+    def _files_meant(self, dependency: str) -> list[str]:
+        if not dependency.endswith("/"):
+            return [dependency]
+        place = self.snapshot.file(dependency.removesuffix("/"))
         try:
             names = sorted(name for name in os.listdir(place) if name.endswith(self.input_suffixes))
         except OSError:

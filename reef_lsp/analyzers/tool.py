@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from msgspec import structs
+
 from reef_lsp import __version__
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Analyzer, Setup
@@ -17,7 +19,7 @@ from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import Marker, Packages, marked_folders
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.model.report import Report
+from reef_lsp.model.report import Report, SubjectKind
 from reef_lsp.model.run import FileOutcome, RunResult
 from reef_lsp.tree.listing import patterns
 
@@ -135,10 +137,12 @@ class Tool(Analyzer):
         executable = self.executable(package)
         if executable is None:
             raise self.missing()
-        with tempfile.TemporaryDirectory(prefix="reef-", ignore_cleanup_errors=True) as scratch:
-            yield Job(
-                self.setup, package, executable, Path(scratch), self.counting, self.environment
-            )
+        try:
+            with tempfile.TemporaryDirectory(prefix="reef-", ignore_cleanup_errors=True) as name:
+                scratch = Path(name)
+                yield Job(self.setup, package, executable, scratch, self.counting, self.environment)
+        except OSError as error:
+            raise ReefError(f"a file that the run needs cannot be used: {error}") from error
 
     def missing(self) -> ReefError:
         return executables.missing(self.name, self.setup.settings.executable or self.program)
@@ -197,3 +201,18 @@ def in_package(package: str, error: ReefError) -> ReefError:
 def is_nameable(path: str) -> bool:
     """Analyzers print a name that is not UTF-8, or holds a line end, as some other name."""
     return not re.search(r"[\r\n]|\\x[89a-f]", path)
+
+
+def about_project(report: Report) -> Report:
+    """For a report on a file that the analyzer does not claim, and so has no result for."""
+    if report.subject_kind is not SubjectKind.FILE:
+        return report
+    place = f"{report.path}:{report.span.line}" if report.span else report.path
+    return structs.replace(
+        report,
+        message=f"{place}: {report.message}",
+        path=".",
+        span=None,
+        subject_kind=SubjectKind.PROJECT,
+        fixes=(),
+    )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from reef_lsp.analyzers.adapters import python
 from reef_lsp.analyzers.configuration import text_of
 from reef_lsp.analyzers.file_tool import FileTool
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, link
+from reef_lsp.analyzers.job import Job, complaint, decoded, expect_findings, link
 from reef_lsp.analyzers.packages import Marker, marked_folders, tool_table
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.model.errors import ReefError
@@ -24,6 +24,7 @@ _CONFIG = (
 )
 _TARGETS = re.compile(rf"{_SECTION}(?:\n(?!\[).*)*?\ntargets\s*[:=](.*)", re.M)
 _BROKEN_TEST = re.compile(r"internal error running: (\S+) on file (.+) at line \d+")
+_STRING_TESTS = frozenset({"B104", "B105", "B108", "B608"})
 _SEVERITIES = {"HIGH": Severity.ERROR, "LOW": Severity.INFO}
 
 
@@ -72,7 +73,7 @@ class Bandit(FileTool):
         done = job.call([*own, *options, *self.args, "--", *map(job.argument, paths)])
         said = done.stderr.decode(errors="replace")
         if "Unable to parse config file" in said:  # it goes on with its defaults
-            raise ReefError(done.complaint, "Correct its configuration.")
+            raise ReefError(complaint(done), "Correct its configuration.")
         output, asked = decoded(done, _Output), set(paths)
         expect_findings(done, len(output.results))
         for issue in output.results:
@@ -125,5 +126,8 @@ class Bandit(FileTool):
 
 
 def _span(job: Job, path: str, issue: _Issue) -> Span | None:
-    first, last = (issue.line_range or [issue.line_number])[0], (issue.line_range or [0])[-1]
-    return job.ruler(path).flagged(first, issue.col_offset, last, issue.end_col_offset)
+    lines = issue.line_range or [issue.line_number]
+    # For a string, the columns are its own, but the range is that of the expression around it.
+    if issue.test_id in _STRING_TESTS and issue.line_number != lines[0]:
+        lines = [issue.line_number]
+    return job.ruler(path).flagged(lines[0], issue.col_offset, lines[-1], issue.end_col_offset)

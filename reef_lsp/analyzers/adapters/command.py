@@ -1,6 +1,7 @@
 """A command of the project's own, which prints SARIF or lines that a pattern describes."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +16,10 @@ from reef_lsp.analyzers.configuration import fingerprint, named_in
 from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, unreadable
 from reef_lsp.analyzers.positions import Counting
+from reef_lsp.analyzers.tool import about_project
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.report import SubjectKind, Tag, Tie
+from reef_lsp.model.report import Tag, Tie
 from reef_lsp.model.run import Outcome, RunResult
 from reef_lsp.tree.listing import patterns
 from reef_lsp.tree.text import Unit
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
 FILES = "{files}"
 # The dependency of every file once the command has spoken of something that it was not given.
 _EVERYTHING = "<every file>"
+_CONFIGURATION = re.compile(
+    r"(?:^|/)\.[^/]+$|\.(?:toml|ya?ml|jsonc?|xml|ini|cfg|conf|lock|mod|sum|gradle|properties)$"
+)
 _UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
 
 
@@ -75,13 +80,7 @@ class Command(FileTool):
         else:
             self._read_sarif(job, done)
         known, claimed = set(earlier), set(self._claimed)
-        # What it says of a file outside `files` has no run to be resolved by, so it is external.
-        reports = (
-            structs.replace(report, subject_kind=SubjectKind.EXTERNAL)
-            if report.subject_kind is SubjectKind.FILE and report.path not in claimed
-            else report
-            for report in job.reports
-        )
+        reports = (r if r.path in claimed else about_project(r) for r in job.reports)
         job.reports = earlier + [report for report in reports if report not in known]
         for path in paths:
             job.analyzed(path)
@@ -95,7 +94,9 @@ class Command(FileTool):
         return executables.find(name, self.setup.tools_root)
 
     def named_files(self) -> list[Path]:
-        return named_in([self._program, *self._words], self.snapshot.root)
+        words = [self._program, *self._words]
+        in_scripts = [part.strip("'\"") for word in words for part in word.split()]  # as in `sh -c`
+        return named_in([*words, *in_scripts], self.snapshot.root)
 
     def is_source(self, path: str) -> bool:
         return self._files is not None and self.claims(path)
@@ -151,5 +152,6 @@ class Command(FileTool):
 
     @cached_property
     def _all_inputs(self) -> str:
-        # It may read any file, such as a configuration of its own, whatever `files` says.
-        return fingerprint(self._own_inputs, self.digest_of_files(self.snapshot.paths))
+        # Not every file: a log that it writes would leave it stale for ever.
+        paths = [p for p in self.snapshot.paths if self.claims(p) or _CONFIGURATION.search(p)]
+        return fingerprint(self._own_inputs, self.digest_of_files(paths))

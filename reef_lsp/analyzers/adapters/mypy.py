@@ -1,19 +1,15 @@
 """mypy. Its verbose log tells which files it read, and its JUnit report how much it printed."""
 
-import contextlib
-import io
 import os
 import re
-import shutil
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import ClassVar
 
-import msgspec
 from msgspec import Struct, structs
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.adapters import python
+from reef_lsp.analyzers.adapters.mypy_files import guarded_cache, shadow_options
 from reef_lsp.analyzers.configuration import text_of
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unreadable
 from reef_lsp.analyzers.packages import Marker, tool_table
@@ -22,13 +18,11 @@ from reef_lsp.analyzers.project_tool import ProjectTool
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity, Tag
-from reef_lsp.tree import disk
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.text import Unit
 
 _READ = re.compile(r"^LOG:  (?:Parsing (.+) \(.+\)|Metadata fresh for .+?: file (.+?))\r?$", re.M)
 _BAD_CONFIGURATION = re.compile(r"^(?!LOG:).*\.(?:ini|toml|cfg): (?!note:).*", re.M)
-_IGNORE = re.compile(r"#\s*type:\s*ignore\b")
 _TAGS = {
     "unused-ignore": (Tag.UNNECESSARY,),
     "unreachable": (Tag.UNNECESSARY,),
@@ -92,15 +86,20 @@ class Mypy(ProjectTool):
             self._add(job, row)
         for parsed, cached in _READ.findall(log):
             job.analyzed(job.path_of(parsed or cached))
-        for report in job.reports:
-            job.analyzed(report.path)
+        guarded_cache(job.cache(), self.snapshot, self.other_inputs(job))
 
     def _call(self, job: Job, paths: Sequence[str]) -> Completed:
+        sources = list(filter(self.claims, self.snapshot.paths))
         options = [
             *("--verbose", "--output=json", "--no-install-types", "--interactive", "--no-pretty"),
             *(f"--junit-xml={job.scratch / 'junit.xml'}", "--junit-format=global"),
-            *("--soft-error-limit=-1", f"--cache-dir={self._cache(job)}", *self._shadows(job)),
+            *(
+                "--soft-error-limit=-1",
+                f"--cache-dir={guarded_cache(job.cache(), self.snapshot, sources)}",
+            ),
         ]
+        if self.setup.ignore_comments:
+            options.append(f"@{shadow_options(job.scratch, self.snapshot, sources)}")
         if not self.version_of(job).startswith(("0.", "1.")):
             # The native parser, which workers imply, miscounts columns after multi-byte text.
             options += ["--no-native-parser", "--num-workers=0"]
@@ -133,8 +132,10 @@ class Mypy(ProjectTool):
 
     def _blocked(self, job: Job, done: Completed, rows: list[_Row], paths: Sequence[str]) -> None:
         blockers = [r for r in rows if r.severity == "error" and r.code in (None, "syntax")]
-        if not blockers or b"INTERNAL ERROR" in done.stderr:
+        if b"INTERNAL ERROR" in done.stderr:
             raise failure(done)
+        if not blockers:
+            raise ReefError(f"{rows[-1].file}: {rows[-1].message}")
         for row in blockers:
             path = job.path_of(row.file)
             if row.line < 1:
@@ -165,66 +166,6 @@ class Mypy(ProjectTool):
             )
         )
 
-    def _cache(self, job: Job) -> Path:
-        """Mypy takes a file as unchanged if its size and whole second are, so check for it."""
-        folder = job.cache()
-        record, cache = folder / "sources.json", folder / "cache"
-        now = {
-            path: (stamp[0], stamp[1] // 10**9, self.snapshot.digest(path))
-            for path in filter(self.claims, self.snapshot.paths)
-            if (stamp := disk.stamp_of(self.snapshot.file(path)))
-        }
-        try:
-            before = msgspec.json.decode(
-                record.read_bytes(), type=dict[str, tuple[int, int, str | None]]
-            )
-            misleads = any(
-                seen[:2] == now[path][:2] and seen != now[path]
-                for path, seen in before.items()
-                if path in now
-            )
-        except (OSError, msgspec.MsgspecError):
-            misleads = True
-        if misleads:
-            shutil.rmtree(cache, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            disk.write_atomically(record, msgspec.json.encode(now))
-            return cache
-        return job.scratch / "cache"
-
-    def _shadows(self, job: Job) -> list[str]:
-        """Copies of the files in which `type: ignore` is an ordinary comment."""
-        if not self.setup.ignore_comments:
-            return []
-        words = []
-        for number, path in enumerate(filter(self.claims, self.snapshot.paths)):
-            data = self.snapshot.data(path) or b""
-            if _IGNORE.search(data.decode("latin-1")):
-                shadow = job.scratch / f"shadow-{number}{Path(path).suffix}"
-                shadow.write_bytes(b"".join(_without_ignores(data)))
-                words += ["--shadow-file", str(self.snapshot.file(path)), str(shadow)]
-        listing = job.scratch / "shadows"
-        listing.write_bytes(os.fsencode("\n".join(words)))
-        return [f"@{listing}"]
-
 
 def _errors_in(rows: Sequence[_Row]) -> int:
     return sum(row.severity == "error" for row in rows)
-
-
-def _without_ignores(data: bytes) -> Iterator[bytes]:
-    import tokenize
-
-    comments = {}
-    # A file that does not tokenize does not parse either, and mypy will say so.
-    with contextlib.suppress(tokenize.TokenError, SyntaxError, UnicodeError):
-        for token in tokenize.tokenize(io.BytesIO(data).readline):
-            if token.type == tokenize.COMMENT and _IGNORE.search(token.string):
-                comments[token.start[0]] = token.string.count("#")
-    for number, line in enumerate(io.BytesIO(data), 1):
-        if number in comments:
-            code, *parts = line.rsplit(b"#", comments[number])
-            parts = [re.sub(rb"^(\s*)type:(?=\s*ignore\b)", rb"\1     ", part) for part in parts]
-            yield b"#".join([code, *parts])
-        else:
-            yield line

@@ -28,9 +28,7 @@ _BASELINE = ".basedpyright/baseline.json"
 _BASED = (tool_table("basedpyright"), Marker(".basedpyright/"))
 _TIMED = re.compile(r"^\d+ms: (.+?)\r?$", re.M)
 # It checks with defaults in place of what it could not read, and can still exit with 0.
-_COMPLAINT = re.compile(
-    r"^.*(?:config|pyproject|invalid|does not exist|not found in).*", re.I | re.M
-)
+_COMPLAINT = re.compile(r"^.*(?:config|pyproject|invalid|does not exist).*", re.I | re.M)
 _UNNECESSARY = re.compile(r"report(?:Unused(?:Import|Variable|Class|Function|Parameter)|Unreach)")
 _SEVERITIES = {"error": Severity.ERROR, "warning": Severity.WARN}
 
@@ -92,12 +90,13 @@ class Pyright(ProjectTool):
         done = job.call(["--outputjson", *self.options(job)])
         if fault := _COMPLAINT.search(done.stderr.decode(errors="replace")):
             raise ReefError(fault[0].strip(), "Correct its configuration.")
-        output = decoded(done, _Output)
+        # Basedpyright first says what it did to the copy of its baseline.
+        output = decoded(done, _Output, done.stdout[done.stdout.find(b"\n{") + 1 :])
         expect_findings(done, len(output.general_diagnostics))
         job.version = output.version
         for row in output.general_diagnostics:
             self._add(job, row)
-        for path in [*self._checked(job, output.summary.files), *(r.path for r in job.reports)]:
+        for path in self._checked(job, output.summary.files):
             job.analyzed(path)
 
     def options(self, job: Job) -> list[str]:
@@ -176,11 +175,7 @@ class BasedPyright(Pyright):
                 baseline = file.parent / named[1]
         if not os.path.isfile(baseline):
             return super().options(job)
-        copy = job.scratch / "baseline.json"
-        try:
-            shutil.copyfile(baseline, copy)
-        except OSError as error:
-            raise ReefError(f"cannot read {baseline}: {error.strerror}") from error
+        copy = shutil.copyfile(baseline, job.scratch / "baseline.json")
         return ["--baselinefile", str(copy), *super().options(job)]
 
 

@@ -106,10 +106,10 @@ class Tsc(ProjectTool):
             if path is None or path.endswith(".json"):
                 raise ReefError(f"{path or project}: {error.code}: {error.message}")
             if error.code == _NOT_BUILT:
-                raise ReefError(error.message, "Build the referenced projects with `tsc --build`.")
+                raise ReefError(f"a reference needs `tsc --build` first: {error.message}")
         # Stopping before the type check, it reports just the errors that can prevent one.
         blockers = self._compile(job, project, "--listFilesOnly")[0] if errors else []
-        if blockers == errors != []:
+        if blockers and len(blockers) >= len(errors):
             for error in blockers:
                 report = self._report(job, error)
                 job.unparsed(report.path, report.code, report.message, report.span)
@@ -124,6 +124,7 @@ class Tsc(ProjectTool):
         folder = job.cache() if listing == "--listFiles" else job.scratch
         options = [
             *("--noEmit", "--emitDeclarationOnly", "false", "--pretty", "true", "--diagnostics"),
+            *("--explainFiles", "false", "--traceResolution", "false"),
             *("--incremental", "--tsBuildInfoFile", f"{folder / fingerprint(project)}.tsbuildinfo"),
         ]
         done = job.call([*self.args, "--project", project, listing, *options], ok=(0, 1, 2))
@@ -136,7 +137,8 @@ class Tsc(ProjectTool):
             raise unreadable(done, "its output is cut off" if done.stdout else "it printed nothing")
         expect_findings(done, len(errors))
         files = [job.path_of(line) for line in lines if os.path.isabs(line)]
-        if not files and not errors and "references" not in text_of(job.cwd / project):
+        is_empty = _NO_INPUTS in (error.code for error in errors)
+        if not (files or is_empty or "references" in text_of(job.cwd / project)):
             raise unreadable(done, "it did not name the files that it checked")
         return errors, files
 

@@ -102,7 +102,8 @@ class Ruff(FileTool):
         others = [
             f"--extend-exclude=./{name}" for name in nested if re.fullmatch(r"[\w./ -]+", name)
         ]
-        done = job.call([*self._command, *others, "--show-files", "."])
+        command = [word for word in self._command if word != "--ignore-noqa"]  # it would conflict
+        done = job.call([*command, *others, "--show-files", "."])
         listed, root = done.stdout.decode(errors="replace"), _lossy(os.path.join(job.cwd, ""))
         is_empty = b"No Python files found" in done.stderr
         if not (is_empty or (listed.startswith(root) and listed.endswith("\n"))):
@@ -162,7 +163,7 @@ class Ruff(FileTool):
     @cached_property
     def packages(self) -> Packages:
         """Ruff finds each file's configuration by itself, so only another ruff makes a package."""
-        if self.has_option("--config"):
+        if any(argument.endswith(".toml") for argument in self.args):
             return Packages([""])
         own = (
             f for f in self.marked if self._preferred(f) != self._preferred(f.rpartition("/")[0])
