@@ -57,11 +57,20 @@ def reviewed_code(flagged: Flagged, file: Scope) -> tuple[Reviewed, bytes, int]:
     if element:
         kind, code, first = Reviewed.ELEMENT, element[1], first - element[0].first
     further = [_covered(inner, start, end) for inner in unit.below(start, end)]
+    if kind is Reviewed.HEADER and unit.parent and unit.parts[0] == b"else" and len(unit.spans) < 3:
+        further.append(_condition_of(unit, unit.parent))
     if end > unit.end:
         further += _beyond(unit, end, file)
     if file.outline.parse.set_aside:
         further += file.outline.parse.set_aside_in(start, end)
     return kind, digest(b"flagged", [code, *further]) if further else code, first
+
+
+def _condition_of(otherwise: Unit, parent: Unit) -> bytes:
+    """A bare `else` says nothing by itself: it stands for the branch before it not being taken."""
+    earlier = overlapping(parent.children, parent.start, otherwise.start)[-1:]
+    is_branch = earlier and earlier[0].node.type in otherwise.scope.outline.language.clauses
+    return (earlier[0] if is_branch else parent).digest
 
 
 def _covered(unit: Unit, start: int, end: int) -> bytes:
