@@ -1,5 +1,13 @@
 -- Reef for Neovim 0.11 or later. Paste this into init.lua, or save it as plugin/reef.lua.
 
+local statuses = {}
+
+-- For your status line: %{v:lua.reef_status()}
+function _G.reef_status()
+  local client = vim.lsp.get_clients({ name = "reef", bufnr = 0 })[1]
+  return client and statuses[client.id] or ""
+end
+
 local function send(ctx, command, arguments)
   local client = assert(vim.lsp.get_client_by_id(ctx.client_id))
   local params = { command = command, arguments = arguments }
@@ -17,7 +25,12 @@ end
 
 vim.lsp.config("reef", {
   cmd = { "reef", "lsp" },
-  root_markers = { ".reef", ".git" },
+  root_dir = function(buffer, start)
+    local root = vim.fs.root(buffer, { ".reef", ".git" })
+    if root or vim.bo[buffer].filetype == "python" then
+      start(root)
+    end
+  end,
   settings = { reef = { showAcks = false } },
   commands = {
     ["reef.ack"] = function(command, ctx)
@@ -36,15 +49,11 @@ vim.lsp.config("reef", {
     end,
   },
   handlers = {
-    -- For your status line: %{get(g:, 'reef_status', '')}
-    ["reef/status"] = function(_, status)
-      vim.g.reef_status = ("reef: %s, %d open"):format(status.state, status.counts.open)
+    ["reef/status"] = function(_, status, ctx)
+      statuses[ctx.client_id] = ("reef: %s, %d open"):format(status.state, status.counts.open)
       vim.cmd.redrawstatus()
     end,
   },
-  on_exit = vim.schedule_wrap(function()
-    vim.g.reef_status = "reef: not running"
-  end),
 })
 vim.lsp.enable("reef")
 

@@ -1,6 +1,7 @@
 """The analyzers' own fixes, as edits that are tied to the version they were computed for."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -33,12 +34,13 @@ class Editor:
         """Every safe fix that touches neither another fix nor acked code."""
         # One fix can serve two findings, as with two unused names in one import.
         acked = [f.report for f in self.look.findings if f.status is Status.SUPPRESSED]
-        taken = [report.span for report in acked if report.span]
-        taken += (edit.span for report in acked for fix in report.fixes for edit in fix.edits)
+        taken = _Taken()
+        taken.add(report.span for report in acked if report.span)
+        taken.add(edit.span for report in acked for fix in report.fixes for edit in fix.edits)
         edits: list[Edit] = []
         for fix in filter(None, map(_safe_fix, findings)):
-            if not any(_touch(edit.span, span) for edit in fix.edits for span in taken):
-                taken += (edit.span for edit in fix.edits)
+            if not any(taken.touches(edit.span) for edit in fix.edits):
+                taken.add(edit.span for edit in fix.edits)
                 edits += fix.edits
         return self._edit(edits) if edits else None
 
@@ -54,6 +56,22 @@ class Editor:
             return types.WorkspaceEdit(changes={self.uri: changes})
         target = types.OptionalVersionedTextDocumentIdentifier(self.uri, self.look.version)
         return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, changes)])
+
+
+class _Taken:
+    """Spans by line, since a file can have thousands of fixes."""
+
+    def __init__(self) -> None:
+        self._by_line: dict[int, list[Span]] = defaultdict(list)
+
+    def add(self, spans: Iterable[Span]) -> None:
+        for span in spans:
+            for line in range(span.line, span.end_line + 1):
+                self._by_line[line].append(span)
+
+    def touches(self, span: Span) -> bool:
+        lines = range(span.line, span.end_line + 1)
+        return any(_touch(span, other) for line in lines for other in self._by_line[line])
 
 
 def _safe_fix(finding: Finding) -> Fix | None:

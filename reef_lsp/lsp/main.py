@@ -2,17 +2,22 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 from pygls.io_ import StdoutWriter, run_async
 
 from reef_lsp.gate.process import Cancellation
 from reef_lsp.lsp.server import Server, create_server
+
+# Started only as needed. With few, slow runs in several workspaces would hold up each keystroke.
+_MOST_WORKERS = 64
 
 
 class _Output(StdoutWriter):
@@ -29,6 +34,7 @@ def serve() -> int:
     source, sink = _take_standard_streams()
     server = create_server()
     server.protocol.set_writer(_Output(sink))
+    gc.freeze()  # so that a collection need not walk all that the imports made
     asyncio.run(_serve(server, source))
     return 0 if server.protocol.is_shut_down else 1
 
@@ -44,6 +50,7 @@ def _take_standard_streams() -> tuple[int, BinaryIO]:
 
 async def _serve(server: Server, source: int) -> None:
     loop, ended = asyncio.get_running_loop(), server.state.ended
+    loop.set_default_executor(ThreadPoolExecutor(_MOST_WORKERS))
     if sys.platform != "win32":
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             loop.add_signal_handler(number, ended.set)

@@ -8,7 +8,6 @@ import json
 import logging
 from typing import Any, NoReturn
 
-from cattrs import Converter
 from lsprotocol import converters, types
 from pygls import exceptions
 from pygls.exceptions import JsonRpcException
@@ -80,7 +79,13 @@ class Connection(JsonRPCServer):
     protocol: Protocol
 
     def __init__(self) -> None:
-        super().__init__(Protocol, _converter)
+        converter = converters.get_converter()
+        # lsprotocol leaves out an id of null, which JSON-RPC requires where the id is not known.
+        converter.register_unstructure_hook(
+            types.ResponseErrorMessage,
+            lambda m: {"jsonrpc": m.jsonrpc, "id": m.id, "error": converter.unstructure(m.error)},
+        )
+        super().__init__(Protocol, lambda: converter)
         self.feature(_REFUSAL)(_raise)
 
     def report_server_error(self, error: Exception, source: type[Exception]) -> None:
@@ -88,16 +93,6 @@ class Connection(JsonRPCServer):
             self.protocol.refuse(None, exceptions.JsonRpcParseError("the message is not JSON"))
         elif source is not exceptions.FeatureRequestError:  # those have had their answer
             _log.error("%s %s", error, getattr(error, "data", None) or "")
-
-
-def _converter() -> Converter:
-    converter = converters.get_converter()
-    # lsprotocol leaves out an id of null, which JSON-RPC requires where the id is not known.
-    converter.register_unstructure_hook(
-        types.ResponseErrorMessage,
-        lambda m: {"jsonrpc": m.jsonrpc, "id": m.id, "error": converter.unstructure(m.error)},
-    )
-    return converter
 
 
 def _raise(error: JsonRpcException) -> NoReturn:

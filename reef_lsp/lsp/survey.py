@@ -1,5 +1,8 @@
 """A look at a whole workspace, worked out in full on a worker thread."""
 
+import ctypes
+import gc
+import sys
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,9 +24,23 @@ class Survey:
 
 
 def survey(workspace: Workspace, paths: Collection[str] | None, layout: Layout) -> Survey:
+    try:
+        return _survey(workspace, paths, layout)
+    finally:
+        _release_memory()
+
+
+def _survey(workspace: Workspace, paths: Collection[str] | None, layout: Layout) -> Survey:
     view = workspace.view(paths)
     files = by_file(view.findings)
     counts = {path: tally(findings) for path, findings in files.items()}
     proposed = sum(status.state is AckState.PROPOSED for status in view.acks)
     counts[REEF_FOLDER] = Counter(proposed=proposed, invalid=len(view.invalid))
     return Survey(layout.pages(view, files), counts, view.sources, list(workspace.store.notices))
+
+
+def _release_memory() -> None:
+    gc.collect()  # views hold syntax trees in cycles, and the collector cannot see their size
+    # glibc keeps what each thread has freed, which is a quarter of the server after a first run.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -11,7 +11,7 @@ FINDING = "`subprocess` call with `shell=True`"
 # Only what makes the diagnostics and the status readable on a screen.
 DISPLAY = (
     "lua vim.diagnostic.config({ virtual_lines = true, update_in_insert = true })",
-    r"set cmdheight=3 statusline=%{get(g:,'reef_status','')}",
+    "set cmdheight=3 statusline=%{v:lua.reef_status()}",
 )
 
 

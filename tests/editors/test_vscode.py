@@ -31,7 +31,9 @@ QUIET = ("telemetry", "update-check", "workspace-trust", "getting-started-overri
 def address(home, env):
     """Of a code-server that has the extension."""
     code_server, package = need("code-server"), CLIENT / "reef.vsix"
-    assert package.exists(), "build it first: `npm ci && npm run package` in vscode-client/"
+    if not package.exists():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("the extension is not built: run `npm ci && npm run package` in vscode-client/")
     (home / "data/User").mkdir(parents=True)
     (home / "data/User/settings.json").write_text(json.dumps(SETTINGS))
     shutil.copytree(CLIENT / "test/rival", home / "added/test.rival-1.0.0")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from reef_lsp.engine.workspace import Workspace
 from tests.lsp.peer import Refused, span
 from tests.lsp.samples import APP
 
@@ -60,6 +61,16 @@ def test_renew_and_take_back(app, editor):
     editor.run(editor.action("app.py", 1, "Take back"))
     editor.shows("app.py", "S307")
     assert app.acks() == []
+
+
+def test_a_proposal_hides_nothing_until_it_is_approved(app, editor, monkeypatch):
+    monkeypatch.setenv("REEF_HOME", app.env["REEF_HOME"])
+    Workspace(app.root).ack(["app.py:2"], "an agent thinks so", propose=True)
+    editor.settles("fresh", open=1, proposed=1)
+    assert "An ack was proposed" in editor.hover("app.py", 1, 12)
+    editor.run(editor.action("app.py", 1, "Approve the proposed ack of S307: “an agent thinks so”"))
+    editor.shows("app.py")
+    editor.settles("fresh", suppressed=1, proposed=0)
 
 
 def test_unsaved_code_can_be_acked_and_the_ack_holds_once_saved(app, editor):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.lsp.peer import span
 from tests.lsp.samples import APP, sarif
+from tests.support.project import RUFF
 
 
 def test_the_editor_and_the_terminal_agree(app, spawn):
@@ -49,6 +50,32 @@ def test_each_version_gets_its_own_findings_however_fast_the_typing(editor):
     for sent in editor.sent("textDocument/publishDiagnostics"):
         if "version" in sent:
             assert {d["range"]["start"]["line"] for d in sent["diagnostics"]} <= {sent["version"]}
+
+
+def test_a_slow_check_of_older_text_is_ended_and_never_shown(app, spawn):
+    started = app.folder / "started"
+    app.script(
+        "slow-ruff",
+        f"""
+        import subprocess, sys, time
+        text = sys.stdin.buffer.read()
+        if b"slow" in text:
+            open({str(started)!r}, "w").close()
+            time.sleep(600)
+        sys.exit(subprocess.run([{RUFF!r}, *sys.argv[1:]], input=text).returncode)
+        """,
+    )
+    app.settings('[analyzers.ruff]\nexecutable = "./slow-ruff"\n')
+    app.reef("trust", expect=0)
+    editor = spawn().initialize()
+    editor.settles("fresh", open=1)
+    editor.open("app.py")
+    editor.type("app.py", "import slow\n", span(0, 0))
+    editor.until(started.exists)
+    assert editor.shows("app.py", "S307", status="stale")[0]["range"]["start"]["line"] == 2
+    editor.type("app.py", "x = 1\n")
+    editor.shows("app.py")
+    assert "F401" not in str(editor.sent("textDocument/publishDiagnostics"))
 
 
 def test_a_syntax_error_does_not_clear_the_findings(editor):

@@ -41,7 +41,7 @@ def test_a_malformed_request_gets_an_error_and_the_server_lives_on(app, spawn):
     editor.notify("textDocument/didChange", {"textDocument": None})
     editor.notify("$/cancelRequest", {"id": 99})
     editor.notify("no/such/notification", {"jsonrpc": "nested"})
-    assert editor.actions("missing.py", 0) == []
+    assert editor.actions("missing.py", 0, only=["quickfix"]) == []
     assert editor.hover("file://elsewhere/a.py", 0, 0) is None
 
     editor.shows("app.py", "S307")

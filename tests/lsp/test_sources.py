@@ -27,6 +27,24 @@ def test_trust_given_in_a_terminal_is_noticed(project, spawn, todo):
     editor.shows("app.py", "T1")
 
 
+def test_the_bundled_ruff_stands_in_for_an_untrusted_one_and_says_so(app, spawn):
+    app.write(".gitignore", ".venv\n")
+    app.script(".venv/bin/ruff", "open('ran', 'w')")
+    editor = spawn().initialize()
+    editor.shows("app.py", "S307")
+    editor.settles("untrusted", open=1)
+    assert len(editor.messages("Reef runs its own ruff")) == 1
+    assert not (app.root / "ran").exists()
+
+
+def test_an_unusable_home_is_named(app, spawn):
+    app.env["REEF_HOME"] = str(app.root / "app.py")
+    editor = spawn().initialize()
+    editor.open("app.py")
+    assert "REEF_HOME" in editor.shows("app.py", "unchecked")[0]["message"]
+    editor.settles("failed")
+
+
 def test_a_crash_is_told_once_and_the_findings_stand(project, spawn, todo):
     project.reef("trust", expect=0)
     editor = spawn().initialize()

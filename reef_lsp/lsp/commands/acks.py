@@ -161,10 +161,10 @@ def _require_unchanged(reviewed: Sequence[Finding], now: Sequence[Finding]) -> N
     """A finding keeps its id through edits, and a draft can stay open for a long time."""
     anchors = {finding.id: finding.anchor for finding in now}
     for finding in reviewed:
-        anchor = anchors.get(finding.id)
-        if anchor is None or anchor.content != finding.anchor.content:
+        then, anchor = finding.anchor, anchors.get(finding.id)
+        if anchor is None or (anchor.content, anchor.context) != (then.content, then.context):
             raise ReefError(
-                f"the code at {finding.place} has changed since this draft was opened",
+                f"the code around {finding.place} has changed since this draft was opened",
                 "Review it again, and acknowledge it afresh.",
             )
 

@@ -15,6 +15,7 @@ _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = "source.fixAll.reef"
 _TOOLS = "source.reef"
 KINDS = [_QUICK_FIX, _FIX_ALL, _TOOLS]
+_MOST_FINDINGS = 25  # in one menu; a minified file has thousands on a line
 
 
 async def handle(state: State, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -37,7 +38,7 @@ def _actions(
     uri = params.text_document.uri
     editor = fixes.Editor(state.client, uri, look)
     audible = [f for f in look.findings if f.source not in state.client.options.mute]
-    here = _at(params.range, audible, look)
+    here = _at(params.range, audible, look)[:_MOST_FINDINGS]
     ids = {finding.id for finding in here}
     yield from (_submit(d) for d in state.drafts.values() if ids & {f.id for f in d.findings})
     offered_in_bulk = set()
@@ -53,11 +54,13 @@ def _actions(
             if diagnostics.is_shown(finding, state.client.options):
                 action.diagnostics = [diagnostics.for_finding(finding, look.ruler)]
             yield action
+    is_lightbulb = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+    if is_lightbulb and not params.context.only:
+        return  # asked at each move of the cursor, by a client that would not show the rest
     if edit := editor.fix_all(audible):
         yield types.CodeAction("Reef: apply all safe fixes", _FIX_ALL, edit=edit)
-    if look.findings or params.context.only:
-        yield _command("Reef: re-check this file", "reef.recheck", uri, _TOOLS)
-        yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
+    yield _command("Reef: re-check this file", "reef.recheck", uri, _TOOLS)
+    yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
 
 
 def _at(selection: types.Range, findings: Sequence[Finding], look: Look) -> list[Finding]:
