@@ -276,3 +276,15 @@ def test_ruff_checks_other_files_only_where_its_own_settings_include_them(projec
     project.write("pyproject.toml", '[tool.ruff]\nextend-include = ["*.cgi"]\n')
 
     assert places(project.check(expect=1).findings) == [("tool.cgi", "F401")]
+
+
+def test_mypys_notes_on_an_error_are_not_findings_of_their_own(project):
+    TOOLS["mypy"].set_up(project)
+    project.write("mypy.ini", "[mypy]\nshow_error_context = true\nshow_error_code_links = true\n")
+    project.write("b.py", "def g(a: int) -> None: ...\n")
+    project.write("a.py", "from b import g\ndef f() -> None:\n    int([], 1, 2)\n    g(1, b=2)\n")
+
+    overload, keyword = project.check(expect=1).findings
+
+    assert "Possible overload variants" in overload["message"]
+    assert '"g" defined' in keyword["message"]

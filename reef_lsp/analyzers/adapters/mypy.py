@@ -17,7 +17,7 @@ from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.project_tool import ProjectTool
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.report import Related, Report, Severity, Tag
+from reef_lsp.model.report import Report, Severity, Tag
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.text import Unit
 
@@ -92,6 +92,7 @@ class Mypy(ProjectTool):
         sources = list(filter(self.claims, self.snapshot.paths))
         options = [
             *("--verbose", "--output=json", "--no-install-types", "--interactive", "--no-pretty"),
+            *("--hide-error-context", "--hide-error-code-links"),
             *(f"--junit-xml={job.scratch / 'junit.xml'}", "--junit-format=global"),
             *(
                 "--soft-error-limit=-1",
@@ -148,11 +149,8 @@ class Mypy(ProjectTool):
     def _add(self, job: Job, row: _Row) -> None:
         path = job.path_of(row.file)
         span = job.ruler(path).flagged(row.line, row.column, row.end_line, row.end_column)
-        if row.severity == "note" and row.message.endswith(" defined here") and job.reports:
-            if path in self.snapshot:
-                related = (*job.reports[-1].related, Related(path, span, row.message))
-                job.reports[-1] = structs.replace(job.reports[-1], related=related)
-            return
+        if row.severity == "note" and row.message.endswith(" defined here"):
+            return  # mypy 1 prints it apart from the error that it explains, in any order
         code = row.code or "misc"
         job.add(
             Report(
