@@ -173,3 +173,8 @@ def test_a_missing_file_keeps_its_path_and_line(folder):
 def test_a_result_without_a_file_is_about_the_project(folder, locations):
     report = folder.report(result(locations=locations))
     assert (report.subject_kind, report.path, report.span) == (SubjectKind.PROJECT, ".", None)
+
+
+def test_an_accent_may_be_spelled_in_two_ways(folder):
+    folder.write("caf\u00e9.py")
+    assert folder.report(result("cafe\u0301.py")).path == "caf\u00e9.py"

@@ -96,3 +96,8 @@ def test_third_party_logs(folder):
         assert sum(len(run.reports) for run in runs) == expected[name]["findings"], name
     failed = [name for name, runs in read.items() if any(run.failure for run in runs)]
     assert failed == ["logs/execution-error.sarif"]
+
+
+def test_an_error_whose_file_cannot_be_told_fails_the_run(project):
+    (project.root / "broken.py").rename(project.root / "other.py")
+    assert "Syntax error" in recorded(project, "semgrep").failure

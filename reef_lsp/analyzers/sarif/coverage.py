@@ -31,6 +31,7 @@ class Trouble(Struct, frozen=True):
 
     outcome: FileOutcome
     files: list[ArtifactLocation]
+    is_guess: bool = False  # its file was picked out of the message
 
 
 def troubles_of(run: Run, producer: Producer) -> Iterator[Trouble]:
@@ -50,7 +51,8 @@ def coverage_of(
     unanalyzed: dict[str, FileOutcome] = {}
     general = []
     for trouble in troubles:
-        if all(locator.subject(file) == PROJECT for file in trouble.files):
+        is_lost = trouble.is_guess and not any(map(locator.files_meant, trouble.files))
+        if is_lost or all(locator.subject(file) == PROJECT for file in trouble.files):
             general.append(trouble.outcome.detail)
         for file in trouble.files:
             for path in locator.files_meant(file):
@@ -90,14 +92,14 @@ def _trouble(notification: Notification, run: Run, producer: Producer) -> Troubl
         if location.physical_location and location.physical_location.artifact_location
     ]
     pattern = producer.file_in_notification
-    if not files and pattern and (named := pattern.search(f"{message}\n")):
+    named = pattern.search(f"{message}\n") if pattern and not files else None
+    if named:
         files = [ArtifactLocation(named[1])]
     if not (files or is_error or pattern):
         return None  # a general warning that merely mentions parsing or a time limit
     outcome = Outcome.UNPARSED if is_unparsed else Outcome.FAILED
-    return Trouble(
-        FileOutcome(outcome, detail(message) or descriptor.id or "no cause given"), files
-    )
+    cause = detail(message) or descriptor.id or "no cause given"
+    return Trouble(FileOutcome(outcome, cause), files, bool(named))
 
 
 def _descriptor(notification: Notification, run: Run) -> Descriptor:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -152,6 +153,10 @@ class Locator:
             file = path
             if self._is_windows and path not in self._snapshot:
                 file = self._by_folded_case.get(path.casefold(), path)
+            if not file.isascii() and file not in self._snapshot:
+                # macOS may spell an accent as a letter and a mark, where git has one character.
+                spellings = (unicodedata.normalize(form, file) for form in ("NFC", "NFD"))
+                file = next((name for name in spellings if name in self._snapshot), file)
             is_file = (
                 not _leaves(file)
                 and ".git" not in file.split("/")
