@@ -84,7 +84,10 @@ class Recording:
             concerned = [
                 path
                 for path in flagged
-                if path in self._coverage or path in self._added_to or path not in self._snapshot
+                if self._replaces_fileless
+                or path in self._coverage
+                or path in self._added_to
+                or path in gone
             ]
             tracker = Tracker(channel, self.sightings)
             standing = results.unresolved(channel, concerned)

@@ -50,12 +50,12 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
     wanted = {f.source for f in candidates if not sources or f.source in sources}
     if not wanted:
         return set()
-    with _copy_at(workspace, view.scene, base) as copy:
+    with _copy_at(workspace, view.scene, base) as (copy, borrowed):
         present = wanted & {standing.channel.source for standing in copy.scene().local}
         if not present:
             return set()
         copy.refresh(sources=present)
-        debt = _debt(copy.view(rescan=False), present, base)
+        debt = _debt(copy.view(rescan=False), present, base, borrowed)
     ground = WorkspaceGround(view.locator, {entry.anchor.statement for entry in debt})
     verdicts = Verdicts(debt, ground.placements(debt, cached=False), ground.terrain, clock.today())
 
@@ -67,7 +67,7 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
     return {finding.id for finding in candidates if was_open(finding)}
 
 
-def _debt(then: View, sources: Collection[str], base: str) -> list[Ack]:
+def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[str]) -> list[Ack]:
     """The base's open findings as baseline entries, to be matched as strictly as any ack."""
     for standing in then.scene.local:
         run = standing.memory.last_run
@@ -75,6 +75,7 @@ def _debt(then: View, sources: Collection[str], base: str) -> list[Ack]:
             name = standing.channel.source
             raise ReefError(f"{name} did not check the base {base[:12]}: {run.failure}", run.remedy)
     findings = [f for f in then.findings if f.status is Status.OPEN and not refusal(f)]
+    findings = [finding for finding in findings if finding.report.path not in borrowed]
     # What was acked there and has expired since is not old debt.
     findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
     drafts = baselining.drafts_for(Scribe(then, findings), findings)
@@ -82,13 +83,18 @@ def _debt(then: View, sources: Collection[str], base: str) -> list[Ack]:
 
 
 @contextlib.contextmanager
-def _copy_at(workspace: Workspace, today: Scene, commit: str) -> Iterator[Workspace]:
-    """The commit's code and acks, with today's settings, configuration and tools."""
+def _copy_at(
+    workspace: Workspace, today: Scene, commit: str
+) -> Iterator[tuple[Workspace, set[str]]]:
+    """The commit's code and acks, with today's settings, configuration and tools.
+
+    Also yields the files that are not the commit's own. Configuration can have findings too.
+    """
     with tempfile.TemporaryDirectory(prefix="reef-base-", ignore_cleanup_errors=True) as folder:
         root = Path(os.path.realpath(folder), "tree", workspace.root.name or "root")
         (root / REEF_FOLDER).mkdir(parents=True)
         try:
-            paths = _fill(root, workspace.root, today, commit)
+            paths, borrowed = _fill(root, workspace.root, today, commit)
         except OSError as error:
             raise ReefError(f"cannot copy commit {commit[:12]} to {folder}: {error}") from error
         copy = Workspace(root, consent=True, state=Path(folder, "state"))
@@ -97,23 +103,25 @@ def _copy_at(workspace: Workspace, today: Scene, commit: str) -> Iterator[Worksp
         copy.scanner.load_settings = lambda: today.settings
         copy.scanner.list_files = lambda settings: Listing(without(paths, settings.exclude))
         try:
-            yield copy
+            yield copy, borrowed
         finally:
             copy.store.close()
 
 
-def _fill(root: Path, real: Path, today: Scene, commit: str) -> list[str]:
+def _fill(root: Path, real: Path, today: Scene, commit: str) -> tuple[list[str], set[str]]:
     def is_configuration(path: str) -> bool:
         return any(standing.analyzer.is_configuration(path) for standing in today.local)
 
+    stored = {path: (mode, data) for path, mode, data in git.files_at(real, commit)}
     files = {
-        path: (mode, data)
-        for path, mode, data in git.files_at(real, commit)
-        if ".." not in path.split("/") and not is_configuration(path)
+        p: it for p, it in stored.items() if ".." not in p.split("/") and not is_configuration(p)
     }
+    borrowed = set()
     for path in filter(is_configuration, today.snapshot.paths):
         if (data := today.snapshot.data(path)) is not None:
             files[path] = today.snapshot.file(path).stat().st_mode, data
+            if path not in stored or stored[path][1].splitlines() != data.splitlines():
+                borrowed.add(path)
     links = {path: data for path, (mode, data) in files.items() if stat.S_ISLNK(mode)}
     for path, (mode, data) in files.items():
         file = root / to_os(path)
@@ -130,4 +138,4 @@ def _fill(root: Path, real: Path, today: Scene, commit: str) -> list[str]:
     for link, target in targets.items():
         with contextlib.suppress(OSError):
             link.symlink_to(target)
-    return list(files)
+    return list(files), borrowed

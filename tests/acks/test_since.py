@@ -54,6 +54,12 @@ def test_the_base_is_analyzed_with_todays_configuration(branch):
     assert since(branch, 0) == []
 
 
+def test_a_new_finding_in_a_configuration_file_is_new(branch):
+    select(branch, "S101,RUF200")
+    branch.write("pyproject.toml", "[project]\nname = 1\n")
+    assert only(since(branch, 1))["code"] == "RUF200"
+
+
 def test_imported_findings_count_as_new(branch):
     ingest(branch, ("app/jobs.py", "limit"))
     assert only(since(branch, 1))["sourceTool"] == "probe"
