@@ -59,11 +59,23 @@ class Dormancy:
         equal = [a for a in self._equal_statements(ack, home[0]) if a.symbol == home[1]]
         members = self._terrain.twins(ack.source, code, home, ack.anchor).members
         twins = [place.anchor for _, place in members]
+        # Twins can share a statement, as the long lines of one string do.
+        if equal and 0 < len(twins) < ack.anchor.rank[1] and self._has_comment(ack, code, home):
+            return True
         hidden = Counter(anchor.block for anchor in equal) - Counter(twin.block for twin in twins)
         # With an unreported twin about, only code that is quite as it was can be told from it.
         own = ack.anchor.body, ack.anchor.block
         is_reported = own[1] not in hidden and any((t.body, t.block) == own for t in twins)
         return bool(hidden) and not is_reported
+
+    def _has_comment(self, ack: Ack, code: str, home: Home) -> bool:
+        document = self._locator.document(home[0])
+        return document is not None and any(
+            (anchor.statement, anchor.symbol) == (ack.anchor.statement, home[1])
+            for directive in directives_in(home[0], document)
+            if directive.source == ack.source and directive.names(code) is not None
+            for anchor in [document.site(document.text.line_span(directive.target)).anchor]
+        )
 
     def _equal_statements(self, ack: Ack, path: str) -> Sequence[Anchor]:
         """None, unless the file has a comment that could hide the ack's finding."""

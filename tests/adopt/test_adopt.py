@@ -97,6 +97,14 @@ def test_a_copy_without_the_comment_inherits_nothing(ruff, adopt, reason):
     assert "unused" not in str(states(ruff))
 
 
+def test_twins_within_one_statement_are_not_unused(ruff, adopt):
+    line = f'    "{"word " * 15}"'
+    ruff.write("a.py", f"print(\n{line}  # noqa: E501\n{line}\n)\n")
+    adopt()
+    assert [finding["line"] for finding in ruff.check().findings] == [3]
+    assert states(ruff)[1] == {"unchecked": 1}
+
+
 def test_an_adopted_ack_wakes_when_its_comment_goes_and_is_unused_when_its_code_does(ruff, adopt):
     ruff.write("a.py", TWIN.format(" trusted") + "import os  # noqa\n")
     adopt()
