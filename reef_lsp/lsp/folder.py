@@ -12,6 +12,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.gate.process import Cancelled
 from reef_lsp.lsp.client import Client, explain
 from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.echo import EchoGuard
 from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.jobs import Job, on_loop
 from reef_lsp.lsp.look import Look
@@ -49,7 +50,8 @@ class Folder:
         self._inner: frozenset[str] = frozenset()
         self._forced: set[str] = set()
         self._due: set[Channel] = set()
-        self._has_refreshed = False
+        self._echoes = EchoGuard()
+        self._refreshed_at = 0.0
         self._was_cancelled = False
         self._told: set[str] = set()
         self._refresh_problem: str | None = None
@@ -167,7 +169,9 @@ class Folder:
         forced, self._forced = self._forced, set()
         paths = sorted(forced) if forced and ROOT not in forced else self.selection
         progress = self.progress = Progress(self._client)
-        self._has_refreshed = True
+        sources = self._echoes.sources(
+            self.standing.surveyed, time.monotonic() - self._refreshed_at
+        )
 
         @on_loop
         def on_progress(source: str, done: bool) -> None:
@@ -178,7 +182,10 @@ class Folder:
                 self.redraw()  # a quick analyzer's findings do not wait for a slow one
 
         def refresh(workspace: Workspace) -> None:
-            workspace.refresh(paths, force=bool(forced), on_progress=on_progress)
+            if forced:
+                workspace.refresh(paths, force=True, on_progress=on_progress)
+            elif sources != []:
+                workspace.refresh(paths, sources, on_progress=on_progress)
 
         try:
             await self._engine.call(refresh, progress.cancellation)
@@ -189,7 +196,7 @@ class Folder:
             self._refresh_problem = explain(error)
         finally:
             progress.end()
-            self.progress = None
+            self.progress, self._refreshed_at = None, time.monotonic()
         if paths != self.selection:
             self._refreshing.wake()  # this pass may have stood for a change elsewhere too
         self.redraw()
@@ -197,7 +204,7 @@ class Folder:
     async def _survey(self) -> None:
         """Publish the files that are not open, and have the open ones published."""
         was_open = set(self.documents)
-        was_busy = self._refreshing.is_busy or not self._has_refreshed
+        was_busy = self._refreshing.is_busy or not self._refreshed_at
         paths, layout, started = self.selection, self._publisher.layout(), time.monotonic()
         self._next_heartbeat = started + _HEARTBEAT_SECONDS
         try:
