@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from reef_lsp.acks import clues
-from reef_lsp.acks.directives import directives_in, may_have_any
+from reef_lsp.acks.directives import Directive, directives_in, may_have_any
 from reef_lsp.acks.matching import Placement
 from reef_lsp.acks.terrain import Home, Terrain
 from reef_lsp.engine import comments
 from reef_lsp.engine.locating import Locator
 from reef_lsp.model.ack import Ack
-from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.anchor import Anchor, Reviewed
 
 _Statements = dict[tuple[str, str], list[Anchor]]  # by source, and the statement's digest
 
@@ -25,6 +25,7 @@ class Dormancy:
         self._locator = locator
         self._terrain = terrain
         self._files: dict[str, _Statements] = {}
+        self._directives: dict[str, list[Directive]] = {}
         self._sees_all = any(s.analyzer.setup.ignore_comments for s in locator.scene.local)
 
     def set_aside(self, acks: Sequence[Ack], placements: Sequence[Placement]) -> list[Placement]:
@@ -62,7 +63,10 @@ class Dormancy:
         # Twins can share a statement, as the long lines of one string do.
         if equal and 0 < len(twins) < ack.anchor.rank[1] and self._has_comment(ack, code, home):
             return True
-        hidden = Counter(anchor.block for anchor in equal) - Counter(twin.block for twin in twins)
+        if not (equal or twins) and ack.anchor.reviewed is Reviewed.ELEMENT:
+            return bool(self._naming(ack, code, home[0]))  # it outlasts edits to its statement
+        reported = (twin.block for twin in twins if twin.statement == ack.anchor.statement)
+        hidden = Counter(anchor.block for anchor in equal) - Counter(reported)
         # With an unreported twin about, only code that is quite as it was can be told from it.
         own = ack.anchor.body, ack.anchor.block
         is_reported = own[1] not in hidden and any((t.body, t.block) == own for t in twins)
@@ -72,19 +76,28 @@ class Dormancy:
         document = self._locator.document(home[0])
         return document is not None and any(
             (anchor.statement, anchor.symbol) == (ack.anchor.statement, home[1])
-            for directive in directives_in(home[0], document)
-            if directive.source == ack.source and directive.names(code) is not None
+            for directive in self._naming(ack, code, home[0])
             for anchor in [document.site(document.text.line_span(directive.target)).anchor]
         )
+
+    def _naming(self, ack: Ack, code: str, path: str) -> list[Directive]:
+        own = (found for found in self._directives_in(path) if found.source == ack.source)
+        return [directive for directive in own if directive.names(code) is not None]
+
+    def _directives_in(self, path: str) -> list[Directive]:
+        if path not in self._directives:
+            text = self._locator.tree.text(path)
+            document = self._locator.document(path) if text and may_have_any(text) else None
+            self._directives[path] = directives_in(path, document) if document else []
+        return self._directives[path]
 
     def _equal_statements(self, ack: Ack, path: str) -> Sequence[Anchor]:
         """None, unless the file has a comment that could hide the ack's finding."""
         if path not in self._files:
             found = self._files[path] = defaultdict(list)
-            text = self._locator.tree.text(path)
-            if text and may_have_any(text) and (document := self._locator.document(path)):
-                sources = {directive.source for directive in directives_in(path, document)}
-                for anchor in document.look_alikes(self._sought) if sources else ():
+            sources = {directive.source for directive in self._directives_in(path)}
+            if sources and (document := self._locator.document(path)):
+                for anchor in document.look_alikes(self._sought):
                     for source in sources:
                         found[source, anchor.statement].append(anchor)
         return self._files[path].get((ack.source, ack.anchor.statement), ())

@@ -105,6 +105,14 @@ def test_twins_within_one_statement_are_not_unused(ruff, adopt):
     assert states(ruff)[1] == {"unchecked": 1}
 
 
+def test_an_imported_name_stays_adopted_when_its_statement_grows(ruff, adopt):
+    ruff.write("a.py", "from os import path, sep  # noqa: F401 for callers\n")
+    adopt()
+    ruff.edit("a.py", "sep", "sep, stat")
+    ruff.check(expect=0)
+    assert states(ruff)[0] == ["unchecked"] * 2
+
+
 def test_an_adopted_ack_wakes_when_its_comment_goes_and_is_unused_when_its_code_does(ruff, adopt):
     ruff.write("a.py", TWIN.format(" trusted") + "import os  # noqa\n")
     adopt()

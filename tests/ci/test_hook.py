@@ -51,6 +51,19 @@ def test_the_index_of_a_partial_commit_counts(acked):
     assert commit(acked, "a.py", ".reef").code == 0
 
 
+def test_the_workspace_may_be_a_folder_of_the_repository(project):
+    project.write("web/.reef/config.toml", RUFF)
+    project.commit()
+    project.write("web/a.py", "import os\n")
+    project.reef("-C", "web", "baseline", expect=0)
+    hook = "#!/bin/sh\nexec reef -C web check --staged-acks\n"
+    project.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    project.git("add", "web/a.py")
+    assert "ruff.jsonl" in commit(project).err
+    project.git("add", "web")
+    assert commit(project).code == 0
+
+
 def test_a_baseline_must_be_staged_with_the_entry_that_is_used(acked):
     acked.write("b.py", "import os\n")
     acked.reef("baseline", expect=0)
