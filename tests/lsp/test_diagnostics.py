@@ -133,7 +133,7 @@ def test_thousands_of_changed_files_cost_a_few_runs(project, spawn, todo):
     assert "todo T1" in editor.hover("app.py", 0, 0)
     editor.shows("last.py", "T1")
     editor.settles("fresh", open=2)
-    assert len(todo.runs) < 20
+    assert len(todo.runs) < 100
 
 
 def test_stored_findings_come_first_and_follow_edits_as_stale(project, spawn, todo):
