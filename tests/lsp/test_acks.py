@@ -56,6 +56,7 @@ def test_renew_and_take_back(app, editor):
     editor.shows("app.py", "S307")
     editor.run(editor.action("app.py", 1, "Renew the ack of S307: “our own input”"))
     editor.shows("app.py")
+    editor.command("reef.recheck")  # or the save's run may still be listed as an open loop
     [item] = editor.request("reef/review")["items"]
     assert (item["state"], item["label"], item["line"]) == ("holding", "S307 app.py:2", 2)
     editor.run(editor.action("app.py", 1, "Take back"))
