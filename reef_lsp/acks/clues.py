@@ -87,13 +87,13 @@ def same_siblings(before: Anchor, now: Anchor) -> bool:
     if before.body == now.body:
         return True
     if not _siblings(before.siblings, before):
-        # With none to go by, it takes the same name, or the same header over one more statement.
+        # With none to go by, it takes the same name or header, and at most one more statement.
         same_header = before.signature and (before.signature, before.owner) == (
             now.signature,
             now.owner,
         )
         is_small = len(_siblings(now.siblings, before)) <= 1
-        return before.symbol == now.symbol != "" or bool(same_header and is_small)
+        return is_small and bool(same_header or before.symbol == now.symbol != "")
     return _share(before, now.siblings) >= _HALF
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
 
-from reef_lsp.acks import matching
+from reef_lsp.acks import look_alikes
 from reef_lsp.acks.matching import Placement
 from reef_lsp.acks.terrain import Home, Place, Terrain
 from reef_lsp.model.ack import Ack, AckKind, Cause, Lapse, Scope
@@ -48,6 +48,13 @@ class Verdicts:
                 else:
                     self.held.setdefault(place.id, ack)
                     self.holding[ack.id] = place.id
+            elif placement.contenders:
+                self.lapsed[ack.id] = Cause.AMBIGUOUS
+                for home in placement.contenders:
+                    twins = self._terrain.twins(ack.source, placement.code, home, ack.anchor)
+                    failed += [
+                        (p.id, Lapse(ack, Cause.AMBIGUOUS)) for _, p in twins.members[:_TRIES]
+                    ]
             elif placement.home:
                 homeless[ack.source, placement.code, placement.home].append(ack)
         for place_id, lapse in failed:
@@ -62,6 +69,14 @@ class Verdicts:
                 self.holding[entry.id] = place.id
                 if place.id not in self.lapses:
                     self.held.setdefault(place.id, entry)
+            elif placement.contenders or self._has_twins_at_home(entry, placement):
+                self.lapsed[entry.id] = Cause.AMBIGUOUS  # its code is there, so it is not unused
+
+    def _has_twins_at_home(self, entry: Ack, placement: Placement) -> bool:
+        """More of them than it was baselined with."""
+        home = placement.home
+        twins = home and self._terrain.twins(entry.source, placement.code, home, entry.anchor)
+        return bool(twins and len(twins.members) > entry.anchor.rank[1])
 
     def _find_lapses(self, acks: list[Ack], places: list[Place]) -> None:
         """Pair acks with the open findings that they most likely covered, closest match first."""
@@ -77,7 +92,7 @@ class Verdicts:
             waiting = defaultdict[Hashable, deque[Ack]](deque)
             for ack in acks:
                 is_guess = key is keys[-1]
-                knows_neighbours = len(ack.look_alikes.neighbours) < matching.MAX_NEIGHBOURS
+                knows_neighbours = len(ack.look_alikes.neighbours) < look_alikes.MAX_NEIGHBOURS
                 if ack.id not in self.lapsed and (knows_neighbours or not is_guess):
                     waiting[key(ack)].append(ack)
             for place in places:
@@ -140,5 +155,5 @@ def _take(waiting: deque[Ack], place: Place) -> Ack | None:
 def _may_have_covered(ack: Ack, place: Place) -> bool:
     """Not if the finding already stood beside the acked one."""
     if place.anchor.content == ack.anchor.content:
-        return not matching.stands_where_a_twin_stood(ack, place.anchor)
-    return matching.mark_of(place.anchor) not in ack.look_alikes.neighbours
+        return not look_alikes.stands_where_a_twin_stood(ack, place.anchor)
+    return not look_alikes.was_a_neighbour(ack, place.anchor)

@@ -7,7 +7,12 @@ from reef_lsp.model.ack import Scope
 
 paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 sources = click.option(
-    "--source", "sources", multiple=True, metavar="NAME", help="Only this source. Repeatable."
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="NAME",
+    callback=lambda _context, _option, names: tuple(name.lower() for name in names),
+    help="Only this source. Repeatable.",
 )
 codes = click.option(
     "--code", "codes", multiple=True, metavar="RULE", help="Only this rule. Repeatable."

@@ -1,6 +1,6 @@
 """Ack findings, propose acks, and take them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -78,12 +78,16 @@ def unack(view: View, named: Sequence[str]) -> list[Ack]:
         for finding_id in status.finding_ids:
             by_finding.setdefault(finding_id, []).append(status)
     index = targets.Targets(view.findings)
+    unreadable = {i.id: i.file for i in view.invalid if not i.ack and i.file.endswith(".json")}
 
     taken: dict[str, AckStatus] = {}
     for target in named:
+        if target in unreadable:
+            cause = f"{unreadable[target]} is not a valid ack, so it holds nothing to take back"
+            raise ReefError(cause, "Restore the file from git, or delete it.")
         findings = index.find(target)
         found = [status for finding in findings for status in by_finding.get(finding.id, ())]
-        if not (found := found or by_id.find(target)):
+        if not (found := found or _with_spares(by_id.find(target), by_finding)):
             raise _nothing_to_take_back(target, findings)
         taken |= {status.ack.id: status for status in found}
 
@@ -97,6 +101,18 @@ def unack(view: View, named: Sequence[str]) -> list[Ack]:
         if entries:
             baselining.change(view, Scribe(view), [], entries)
     return [status.ack for status in taken.values()]
+
+
+def _with_spares(
+    named: list[AckStatus], by_finding: Mapping[str, Sequence[AckStatus]]
+) -> list[AckStatus]:
+    """A second review of the same finding, as from another branch, would go on hiding it."""
+
+    def is_review(status: AckStatus) -> bool:
+        return status.state is AckState.HOLDING and status.ack.kind is AckKind.REVIEW
+
+    ids = (id_ for status in filter(is_review, named) for id_ in status.finding_ids)
+    return [*named, *(other for id_ in ids for other in by_finding[id_] if is_review(other))]
 
 
 def _earlier_review(finding: Finding) -> Ack | None:

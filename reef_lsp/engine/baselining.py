@@ -53,9 +53,10 @@ def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Basel
     already = [f for f in view.findings if f.ack and f.ack.kind is AckKind.BASELINE]
     drafts = drafts_for(scribe, eligible, already)
     allowed = [draft for draft in drafts if not policy.objection(draft, view.scene.settings)]
-    # Entries that lack a signature hold nothing, and these take their place.
+    # Entries that are ambiguous or lack a signature hold nothing, and these take their place.
     renewed = {(d.source, d.code, d.path) for d in allowed}
     refused = [i.ack for i in view.invalid if i.ack and i.ack.kind is AckKind.BASELINE]
+    refused += [status.ack for status in view.baseline if status.state is AckState.LAPSED]
     replaced = [entry.id for entry in refused if (entry.source, entry.code, entry.path) in renewed]
     change(view, scribe, [baseline.entry_of(draft) for draft in allowed], replaced)
     return Baselined(

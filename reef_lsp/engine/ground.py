@@ -36,12 +36,13 @@ class WorkspaceGround:
     def __init__(self, locator: Locator, sought: Collection[str]) -> None:
         self.terrain = Terrain(self)
         self.place_of: dict[str, Place] = {}  # by finding id
+        self.doubtful: set[str] = set()  # unchecked files whose statements counted as look-alikes
         self._locator = locator
         self._tree = locator.tree
         self._sought = sought
         self._places: dict[str, list[Place]] = {}
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
-        self._symbols: dict[tuple[str, str], bool] = {}
+        self._symbols: dict[tuple[str, str, str], bool] = {}
         self._top_levels: dict[str, Anchor | None] = {}
         self._consulted: set[str] = set()
 
@@ -113,18 +114,20 @@ class WorkspaceGround:
                 for anchor in document.look_alikes(self._sought) if document else ():
                     found[anchor.statement].append((path, anchor))
             self._unreported[source] = found
-        return self._unreported[source].get(statement, ())
+        equal = self._unreported[source].get(statement, ())
+        self.doubtful.update(path for path, _ in equal)
+        return equal
 
     def exists(self, path: str) -> bool:
         if path not in self._tree:
             self._consulted.add(path)
         return self._tree.exists(path)
 
-    def has_symbol(self, path: str, symbol: str) -> bool:
-        if symbol and (path, symbol) not in self._symbols:
+    def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool:
+        if symbol and (path, symbol, signature) not in self._symbols:
             self._consulted.add(path)
-            self._symbols[path, symbol] = self._has_symbol(path, symbol)
-        return not symbol or self._symbols[path, symbol]
+            self._symbols[path, symbol, signature] = self._has_symbol(path, symbol, signature)
+        return not symbol or self._symbols[path, symbol, signature]
 
     def top_level(self, path: str) -> Anchor | None:
         if path not in self._top_levels:
@@ -136,12 +139,12 @@ class WorkspaceGround:
     def namesakes(self, path: str) -> Sequence[str]:
         return [other for other in self._by_name.get(path.rpartition("/")[2], ()) if other != path]
 
-    def _has_symbol(self, path: str, symbol: str) -> bool:
+    def _has_symbol(self, path: str, symbol: str, signature: str) -> bool:
         text, name = self._tree.text(path), symbol.rpartition(".")[2]
         if text and name.isidentifier() and name not in text.content:
             return False
         document = self._locator.document(path)
-        return document is None or document.has_symbol(symbol)
+        return document is None or document.has_symbol(symbol, signature)
 
     def _state(self, path: str) -> tuple[bool, str | None]:
         return self._tree.exists(path), self._tree.digest(path)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.acks import folder, matching, policy, rules, signatures
+from reef_lsp.acks import folder, look_alikes, policy, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.terrain import Place
 from reef_lsp.engine.ground import WorkspaceGround, home_path
@@ -104,7 +104,7 @@ class Scribe:
             path=place.path,
             scope=scope,
             anchor=place.anchor,
-            look_alikes=matching.look_alikes_of(place, self._ground.terrain),
+            look_alikes=look_alikes.remember(place, self._ground.terrain),
             reason=terms.reason,
             by=self.by,
             at=self.now,

@@ -1,14 +1,14 @@
 """How a channel's stored results stand against the files on disk."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from posixpath import splitext
 
 from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.engine.memory import Memory
+from reef_lsp.engine.memory import Memory, with_moved_files
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Sighting
 from reef_lsp.model.report import Tag, Tie
@@ -61,6 +61,15 @@ class Standing(ABC):
         result = self.result(path)
         return result is not None and result.outcome is Outcome.ANALYZED
 
+    def has_checked(self, path: str) -> bool:
+        """Did it at least try this file, or some file in this folder?"""
+        inside = (
+            [path] if path in self.snapshot else (p for p in self.files if is_within(p, [path]))
+        )
+        results = (self.result(each) for each in inside)
+        is_tried = any(result and result.outcome is not Outcome.EXCLUDED for result in results)
+        return is_tried or path in self.memory.findings
+
     def is_current(self, sighting: Sighting) -> bool:
         path = sighting.report.path
         if sighting.digest != self.snapshot.digest(path):
@@ -82,10 +91,16 @@ class Standing(ABC):
         version, at = (run.version, run.at) if run else ("", None)
         return SourceStatus(self.channel, state, detail, remedy, version, at, checked)
 
-    def _status_of_files(self, paths: Sequence[str], fine: SourceState, again: str) -> SourceStatus:
+    def _status_of_files(
+        self,
+        paths: Sequence[str],
+        fine: SourceState,
+        again: str,
+        closed: Iterable[tuple[str, str]] = (),
+    ) -> SourceStatus:
         results = {path: self.result(path) for path in paths}
         checked = sum(1 for r in results.values() if r and r.outcome is Outcome.ANALYZED)
-        skipped, unparsed, changed = {}, {}, []
+        skipped, unparsed, changed = dict(closed), {}, []
         for path, result in results.items():
             if problem := self.snapshot.problem(path) if result is None else None:
                 skipped[path] = problem
@@ -163,14 +178,15 @@ class Local(Standing):
             detail = f"{name} did not check this project: {run.failure}"
             return self._status(SourceState.FAILED, detail, run.remedy)
         paths = [path for path in self.files if is_within(path, selection)]
-        if run is None and not any(map(self.snapshot.problem, paths)):
+        closed = [each for each in self.snapshot.listing.closed if is_within(each[0], selection)]
+        if run is None and not closed and not any(map(self.snapshot.problem, paths)):
             why = self.analyzer.detected() or "listed in the settings"
             if not paths:
                 return self._status(SourceState.NEVER_RUN, f"has no files to check ({why})")
             return self._status(
                 SourceState.NEVER_RUN, f"has not run yet ({why})", "Run `reef check`."
             )
-        return self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.")
+        return self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.", closed)
 
 
 class Imported(Standing):
@@ -179,7 +195,9 @@ class Imported(Standing):
     def __init__(
         self, channel: Channel, memory: Memory, store: Store, snapshot: Snapshot, settings: Settings
     ) -> None:
-        super().__init__(channel, memory, store, snapshot)
+        super().__init__(
+            channel, with_moved_files(channel.source, memory, snapshot), store, snapshot
+        )
         self._exclude = patterns(settings.exclude) if settings.exclude else None
 
     @cached_property
@@ -210,7 +228,11 @@ class Imported(Standing):
             return self._status(SourceState.FAILED, detail, again)
         reach = run.reach if run else ()
         paths = [p for p in self.files if is_within(p, selection) and is_within(p, reach)]
+        endings = {splitext(path)[1] for path in self.files if is_within(path, reach)}
+        beyond = (p for p in self.files if not is_within(p, reach) and is_within(p, selection))
+        left_out = next((path for path in beyond if splitext(path)[1] in endings), None)
         status = self._status_of_files(paths, SourceState.UNVERIFIED, again)
+        status = replace(status, leaves_out=left_out)
         if status.is_current and (misquoted := list(filter(self._is_misquoted, paths))):
             detail = f"the log quotes another version of {_listed(dict.fromkeys(misquoted, ''))}"
             return replace(status, state=SourceState.STALE, detail=detail, remedy=again)

@@ -25,7 +25,7 @@ from reef_lsp.settings import reading
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store.store import Store
 from reef_lsp.tree.disk import stamp_of
-from reef_lsp.tree.paths import find_root
+from reef_lsp.tree.paths import find_root, is_within
 from reef_lsp.tree.snapshot import Overlay
 from reef_lsp.tree.text import Text
 
@@ -100,6 +100,21 @@ class Workspace:
             scene = self.scene()
             if not sources:
                 return
+
+    def check(
+        self,
+        paths: Collection[str] | None = None,
+        sources: Collection[str] | None = None,
+        on_progress: refreshing.Progress | None = None,
+    ) -> View:
+        """Refresh, then view. Also runs on other files, where they bear on an ack in `paths`."""
+        self.refresh(paths, sources, on_progress=on_progress)
+        view = self.view(paths, rescan=False)
+        doubtful = [path for path in view.ground.doubtful if not is_within(path, paths)]
+        if not doubtful:
+            return view
+        self.refresh(doubtful, sources, on_progress=on_progress)
+        return self.view(paths, rescan=False)
 
     def revision(self) -> object:
         """Differs once any process has changed the store or the trust, or the day has turned."""

@@ -53,7 +53,7 @@ class LookAlikes(
     twins: tuple[int, ...] = ()  # sets of clues that fitted an identical finding in its own scope
     twin_blocks: tuple[str, ...] = ()  # where the nearest of those twins stood
     neighbours: tuple[str, ...] = ()  # other findings of the rule in its scope
-    namesake: bool = False  # another file had its base name and its symbol
+    namesakes: str = ""  # digest of all paths with its base name, if another had its symbol too
     with_twins: bool = False  # all its twins went into the baseline too
 
 
@@ -98,6 +98,10 @@ class InvalidAck(Struct, frozen=True):
     file: str
     problem: str
     ack: Ack | None = None  # it could be read, but the policy refuses it
+
+    @property
+    def id(self) -> str:
+        return self.ack.id if self.ack else self.file.rpartition("/")[2].removesuffix(".json")
 
 
 class AckStatus(Struct, frozen=True, gc=False):

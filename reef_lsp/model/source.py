@@ -25,6 +25,7 @@ class SourceStatus(Struct, frozen=True):
     last_run_at: str | None = None
     checked_files: int = 0  # that a current run covers
     only_unparsed: bool = False  # it is stale for no other cause than syntax errors
+    leaves_out: str | None = None  # a file of its kind that no imported log has covered
     stand_in: bool = False  # the bundled analyzer runs in place of the project's untrusted one
 
     @property

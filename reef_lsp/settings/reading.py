@@ -44,7 +44,9 @@ def parse(data: bytes, name: str = SETTINGS_FILE) -> Settings:
         raise ReefError(f"{name}: `analyzers` must be a table, as in [analyzers.ruff]")
     for key, section in analyzers.items():
         _checked(section, AnalyzerSettings, name, f"analyzers.{key}.")
-    settings = msgspec.convert(table, Settings)
+    # A key names a source, and sources are lower-case.
+    analyzers = {key.lower(): section for key, section in analyzers.items()}
+    settings = msgspec.convert(table | {"analyzers": analyzers}, Settings)
     for rule in settings.acks.renamed:
         if ":" not in rule:
             raise ReefError(

@@ -23,8 +23,8 @@ class Document(Protocol):
     def site(self, span: Span | None) -> Site:
         """The anchor of a finding, less `rank`, `names` and `measure`. Any span will do."""
 
-    def has_symbol(self, symbol: str) -> bool:
-        """Whether a scope has this qualified name. True in doubt, and always for ""."""
+    def has_symbol(self, symbol: str, signature: str = "") -> bool:
+        """Whether a scope has this name, and this header if given. True in doubt, and for ""."""
 
     def look_alikes(self, statements: Collection[str]) -> list[Anchor]:
         """An anchor for each unit whose `statement` digest is one of these, flagged or not."""

@@ -79,7 +79,7 @@ class LineDocument:
         lines = self.text.position_at(first.start)[0], self.text.position_at(covered[-1].end)[0]
         return Site(anchor, lines, lines)
 
-    def has_symbol(self, symbol: str) -> bool:
+    def has_symbol(self, symbol: str, signature: str = "") -> bool:
         # A file that is too large or too deep to parse may hold any definition.
         return not symbol or self._unparsed
 

@@ -40,6 +40,10 @@ def open_parsed(language: str, text: Text) -> Document:
     return ParsedDocument(grammar, text)
 
 
+def _signature_of(scope: Scope) -> str:
+    return clue(scope.holder.digest) if scope.holder else ""
+
+
 class _Clues(NamedTuple):
     symbol: str
     owner: str
@@ -83,17 +87,17 @@ class ParsedDocument:
             anchor = self._anchor(unit, kind, code, token, self._contexts.of(unit, entry))
             return Site(anchor, lines, self._clues[unit.scope].lines or lines)
 
-    def has_symbol(self, symbol: str) -> bool:
+    def has_symbol(self, symbol: str, signature: str = "") -> bool:
         with self._lock:
             pending = [self._file]
             while pending:
                 scope = pending.pop()
                 name = self._names.of(scope)[0]
-                if name == symbol:
+                if name == symbol and signature in ("", _signature_of(scope)):
                     return True
                 if not name or symbol.startswith(name + "."):
                     pending += scope.inner()
-            return self.has_errors and self._may_be_hidden(symbol)
+            return self.has_errors and not signature and self._may_be_hidden(symbol)
 
     def look_alikes(self, statements: Collection[str]) -> list[Anchor]:
         with self._lock:
@@ -159,7 +163,7 @@ class ParsedDocument:
         if not unit.defines and (unit.parent or unit.before):
             block = clue(digest(b"block", [unit.before, *headers(unit)]))
         content = kind, code.decode(), token, unit.digest.decode(), context
-        signature = clue(unit.scope.holder.digest) if unit.scope.holder else ""
+        signature = _signature_of(unit.scope)
         extent = clue(unit.full()) if unit.children else ""
         return Anchor(*content, symbol, owner, body, siblings, block, signature, extent)
 

@@ -103,9 +103,8 @@ def invalid_ack_json(invalid: InvalidAck) -> Json:
     if invalid.ack:
         known = ack_status_json(AckStatus(invalid.ack, AckState.INVALID))
     else:
-        name = invalid.file.rpartition("/")[2].removesuffix(".json")
         unknown = dict.fromkeys(("reason", "by", "at", "code", "sourceTool"))
-        known = {"ackId": name, "state": AckState.INVALID, "path": invalid.file, **unknown}
+        known = {"ackId": invalid.id, "state": AckState.INVALID, "path": invalid.file, **unknown}
     return known | {"file": invalid.file, "cause": invalid.problem}
 
 

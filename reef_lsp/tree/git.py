@@ -11,6 +11,7 @@ from reef_lsp.tree.paths import from_os, to_os
 # Only plumbing that applies no filter is used, which leaves these ways to run a program.
 _INERT = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _ENVIRONMENT: dict[str, str | None] = {
+    "LC_ALL": "C",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ALLOW_PROTOCOL": "none",  # a partial clone would fetch through a configured helper
@@ -28,6 +29,14 @@ def ask(
     folder: Path, *arguments: str, stdin: bytes = b"", index: str | None = None
 ) -> bytes | None:
     """Git's answer; None if it has none, there is no repository, or git is not installed."""
+    done = call(folder, *arguments, stdin=stdin, index=index)
+    return done.stdout if done else None
+
+
+def call(
+    folder: Path, *arguments: str, stdin: bytes = b"", index: str | None = None
+) -> process.Completed | None:
+    """The same, with git's warnings."""
     try:
         done = process.run(
             ["git", *_INERT, *arguments],
@@ -38,7 +47,7 @@ def ask(
         )
     except process.ProcessError:
         return None
-    return done.stdout if done.code == 0 else None
+    return done if done.code == 0 else None
 
 
 def line(folder: Path, *arguments: str) -> str | None:

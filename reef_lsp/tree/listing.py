@@ -1,12 +1,13 @@
 """Which files a workspace has, by git's ignore rules, with or without git."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reef_lsp.tree import git
 from reef_lsp.tree.paths import REEF_FOLDER, from_os
@@ -14,18 +15,27 @@ from reef_lsp.tree.paths import REEF_FOLDER, from_os
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+_CLOSED = re.compile(r"could not open directory '(.*)': (Permission denied|Input/output error)")
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", "__pycache__"})
 
 
 class Listing(Struct, frozen=True):
     paths: tuple[str, ...]  # sorted
     elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
+    closed: tuple[tuple[str, str], ...] = ()  # folders that could not be read, each with why
+
+
+class _Missing(Struct):
+    elsewhere: set[str] = field(default_factory=set)
+    closed: dict[str, str] = field(default_factory=dict)
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
-    elsewhere: set[str] = set()
-    paths = without(map(from_os, _list(root, "", elsewhere)), exclude)
-    return Listing(paths, frozenset(map(from_os, elsewhere)))
+    missing = _Missing()
+    paths = without(map(from_os, _list(root, "", missing)), exclude)
+    causes = {from_os(folder): cause for folder, cause in missing.closed.items()}
+    closed = tuple((folder, causes[folder]) for folder in without(causes, exclude))
+    return Listing(paths, frozenset(map(from_os, missing.elsewhere)), closed)
 
 
 def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
@@ -50,27 +60,31 @@ def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
     return GitIgnoreSpec.from_lines(filter(is_valid, lines), backend="simple")
 
 
-def _list(root: Path, prefix: str, elsewhere: set[str]) -> Iterator[str]:
+def _list(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
     folder = root / prefix
-    answer = git.ask(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
-    entries = [e for e in os.fsdecode(answer or b"").split("\0") if e and e[2:] != "./"]
+    done = git.call(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+    entries = [
+        e for e in os.fsdecode(done.stdout if done else b"").split("\0") if e and e[2:] != "./"
+    ]
+    for name, cause in _CLOSED.findall(os.fsdecode(done.stderr if done else b"")):
+        missing.closed[prefix + name] = cause
     # Git also lists nothing in a folder that an outer repository ignores.
     if not entries:
-        yield from _walk(root, prefix, [])
+        yield from _walk(root, prefix, missing)
     for entry in _less_environments(entries):
         name = prefix + entry[2:].rstrip("/")
         try:
             mode = os.lstat(f"{root}/{name}").st_mode
         except (FileNotFoundError, NotADirectoryError):
             if entry[0] == "S":
-                elsewhere.add(name)
+                missing.elsewhere.add(name)
             continue
         except OSError:
             mode = stat.S_IFREG  # listed, so that whoever reads it reports the cause
         if not stat.S_ISDIR(mode):
             yield name
         elif os.path.exists(root / name / ".git"):
-            yield from _list(root, f"{name}/", elsewhere)
+            yield from _list(root, f"{name}/", missing)
 
 
 def _less_environments(entries: Sequence[str]) -> Iterator[str]:
@@ -83,8 +97,8 @@ def _less_environments(entries: Sequence[str]) -> Iterator[str]:
             yield entry
 
 
-def _walk(root: Path, prefix: str, outer: list[tuple[str, "GitIgnoreSpec"]]) -> Iterator[str]:
-    pending = [(prefix, outer)]
+def _walk(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
+    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [(prefix, [])]
     while pending:
         folder, rules = pending.pop()
         try:
@@ -92,7 +106,9 @@ def _walk(root: Path, prefix: str, outer: list[tuple[str, "GitIgnoreSpec"]]) -> 
             if ".gitignore" in entries and entries[".gitignore"].is_file():
                 lines = os.fsdecode(Path(entries[".gitignore"]).read_bytes())
                 rules = [(folder, patterns(lines.removeprefix("\ufeff").splitlines())), *rules]
-        except OSError:
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                missing.closed[folder or "."] = error.strerror or str(error)
             continue
         if folder and "pyvenv.cfg" in entries:
             continue

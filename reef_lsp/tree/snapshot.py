@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reef_lsp.tree import disk
 from reef_lsp.tree.listing import Listing
 from reef_lsp.tree.paths import to_os
@@ -104,7 +106,7 @@ class Overlay(Snapshot):
         self._buffers = {p: text for p, text in buffers.items() if not self._is_saved(p, text)}
         listing = below.listing
         if new := [path for path in self._buffers if not below.exists(path)]:
-            listing = Listing(tuple(sorted([*listing.paths, *new])), listing.elsewhere)
+            listing = replace(listing, paths=tuple(sorted([*listing.paths, *new])))
         super().__init__(below.root, listing)
 
     def __contains__(self, path: str) -> bool:

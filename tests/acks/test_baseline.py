@@ -40,6 +40,10 @@ def test_fixing_one_of_several_identical_findings_does_not_open_the_rest(project
     project.check(expect=0)
     project.write("a.py", "assert 1\n" * 3)
     project.check(expect=1)
+    project.write("a.py", "assert 1\n" * 4)
+    assert "Removed 0" in project.reef("baseline", "--prune", expect=0).out
+    project.reef("baseline", expect=0)
+    assert len(lines(project)) == 4
 
 
 def test_the_baseline_never_covers_a_finding_whose_ack_lapsed(project):

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from tests.support.samples import JOBS, only, select, statuses, with_jobs
+from tests.support.samples import JOBS, ingest, only, select, statuses, with_jobs
 
 PARSE = textwrap.dedent(JOBS[JOBS.index("    def parse") :])
 
@@ -67,6 +67,8 @@ def test_two_copies_of_a_deleted_function_tie_and_are_both_open(acked):
     acked.write("one.py", PARSE)
     acked.write("two.py", PARSE)
     assert suppressed(acked) == ["app/jobs.py:6"]
+    assert [f["lapsedAck"]["cause"] for f in acked.check().findings] == ["ambiguous"] * 2
+    assert "0 unused" in acked.reef("acks", "tidy").out
 
 
 def test_a_check_of_one_file_sees_the_copy_in_an_unchecked_one(acked):
@@ -138,7 +140,8 @@ def test_branches_that_ack_in_one_file_merge_cleanly(project):
     project.check(expect=0)
 
 
-def test_two_acks_of_one_finding_cover_nothing_else_and_are_taken_back_together(project):
+@pytest.mark.parametrize("by_id", [False, True])
+def test_two_acks_of_one_finding_cover_nothing_else_and_are_taken_back_together(project, by_id):
     with_jobs(project)
     project.commit()
     project.git("switch", "--create", "other")
@@ -152,7 +155,7 @@ def test_two_acks_of_one_finding_cover_nothing_else_and_are_taken_back_together(
     project.edit("app/jobs.py", "    return text\n", '    print()\n    assert text, "empty"\n')
     assert suppressed(project) == ["app/jobs.py:13"]
     assert [ack["state"] for ack in project.acks()] == ["holding", "holding"]
-    project.reef("unack", "app/jobs.py:13", expect=0)
+    project.reef("unack", project.acks()[0]["ackId"] if by_id else "app/jobs.py:13", expect=0)
     assert project.ack_files() == []
 
 
@@ -178,3 +181,63 @@ def test_scans_never_rewrite_an_ack_file(acked):
     assert acked.git("status", "--porcelain", ".reef") == ""
     assert json.loads(acked.ack_files()[0].read_text())["content"]["path"] == "app/jobs.py"
     assert only(acked.acks(), code="S101")["state"] == "holding"
+
+
+@pytest.mark.parametrize("new", ["c", "deep/er/a", "."])
+def test_a_moved_folder_keeps_its_ack_while_an_identical_file_stays(project, new):
+    select(project)
+    project.write("a/cli.py", PARSE)
+    project.write("b/cli.py", PARSE)
+    project.check()
+    project.ack("a/cli.py:4")
+    (project.root / "a/cli.py").unlink()
+    moved = project.write(f"{new}/cli.py", PARSE).relative_to(project.root)
+    assert statuses(project) == {f"{moved}:4": "suppressed", "b/cli.py:4": "open"}
+
+
+def test_renaming_the_top_folder_keeps_the_acks_of_many_empty_files(project):
+    select(project, "D104")
+    folders = ["", "db/", "gis/db/", *(f"locale/l{n}/" for n in range(40))]
+    for folder in folders:
+        project.write(f"old/{folder}__init__.py", "")
+    project.check()
+    project.ack(*(f"old/{folder}__init__.py:1" for folder in folders[:20]))
+    (project.root / "old").rename(project.root / "new")
+    assert suppressed(project) == sorted(f"new/{folder}__init__.py:1" for folder in folders[:20])
+
+
+def test_a_lone_statement_does_not_follow_its_name_into_a_larger_function(project):
+    select(project)
+    project.write("a.py", "def main():\n    assert input()\n")
+    project.check()
+    project.ack("a.py:2")
+    (project.root / "a.py").unlink()
+    project.write("z.py", "def main():\n    print(1)\n    print(2)\n    assert input()\n")
+    assert suppressed(project) == []
+
+
+def test_an_ack_does_not_pass_from_a_getter_to_its_setter(project):
+    template = "class A:\n    def x(self):\n        {}\n    def x(self, new):\n        {}\n"
+    select(project)
+    project.write("a.py", template.format("assert self", "pass"))
+    project.check()
+    project.ack("a.py:3")
+    project.write("a.py", template.format("pass", "assert self"))
+    assert suppressed(project) == []
+
+
+def test_a_check_of_one_file_is_not_put_off_by_an_unflagged_copy(acked):
+    acked.edit("app/jobs.py", PARSE, "")
+    acked.write("one.py", PARSE)
+    acked.write("two.py", PARSE.replace('"empty"', '"empty"  # noqa: S101'))
+    acked.clone().check("one.py", expect=0)
+
+
+def test_an_imported_finding_moves_with_its_file(project):
+    project.write("a/a.js", "run(one);\n")
+    ingest(project, ("a/a.js", "one"))
+    before = only(project.findings())
+    (project.root / "a").rename(project.root / "b")
+    after = only(project.check(expect=1).findings)
+    assert (after["findingId"], after["subjectId"]) == (before["findingId"], "b/a.js")
+    assert after["status"] == "stale"

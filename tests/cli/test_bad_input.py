@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from tests.support.project import RUFF
+from tests.support.needs import need
+from tests.support.project import REEF, RUFF
 from tests.support.samples import JOBS, only, select, statuses, with_jobs
 
 
@@ -187,3 +188,36 @@ def test_foreign_text_cannot_steer_the_terminal(project):
     assert "red" in shown
     assert "\x1b" not in shown
     assert not [line for line in shown.splitlines() if line.lstrip().startswith("::")]
+
+
+def test_what_was_left_unchecked_is_said(project):
+    project.settings("[analyzers.ruff]\n")
+    assert "no file for ruff" in project.check(expect=2).err
+    project.write("a.py", "")
+    project.write("notes.txt", "")
+    assert "no source checks notes.txt" in project.check("a.py", "notes.txt", expect=0).err
+    assert project.check("--source=Ruff", "a.py", ".", expect=0).err == ""
+
+
+def test_a_required_source_with_a_missing_shard_gives_no_answer(project):
+    for shard in "ab":
+        project.write(f"{shard}/x.js", "")
+    log = b'{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "t"}}, "results": []}]}'
+    project.reef("ingest", "--path=a", "-", stdin=log, expect=0)
+    assert "covers b/x.js" in project.check("--require=t", expect=2).err
+    project.check("--require=t", "a", expect=0)
+    project.reef("ingest", "--path=b", "-", stdin=log, expect=0)
+    project.check("--require=t", expect=0)
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_a_folder_that_cannot_be_read_is_never_called_clean(project, has_git):
+    project.write("a.py", "")
+    project.write("closed/b.py", "import os\n").parent.chmod(0)
+    if not has_git:
+        (project.root / ".git").rename(project.folder / "away")
+    # Root reads everything, unless it gives up the capabilities that let it.
+    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
+    result = project.run(*as_user, REEF, "check")
+    (project.root / "closed").chmod(0o755)
+    assert (result.code, "closed/ (Permission denied)" in result.err) == (2, True)

@@ -61,7 +61,7 @@ class Inputs:
         if folder not in self._folders:
             prefix = f"{folder}/" if folder else ""
             # Ruff obeys a configuration file even if git ignores it.
-            files = [self._snapshot.file(prefix + name) for name in CONFIG_NAMES]
+            files = [self._snapshot.file(prefix + name) for name in (*CONFIG_NAMES, ".ignore")]
             files = [file for file in files if os.path.exists(file)]
             here = self._digests(files if folder else [*self._outer_files, *files])
             if f"{prefix}__init__.py" in self._snapshot:

@@ -1,10 +1,8 @@
 """Ruff's JSON, as reports."""
 
-import json
-import re
-
 from msgspec import Struct
 
+from reef_lsp.analyzers import notebooks
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
 from reef_lsp.tree.text import Text, Unit
 
@@ -69,20 +67,6 @@ def _fixes(row: Row) -> tuple[Fix, ...]:
 
 
 def _in_notebook(text: Text, cell: int, span: Span) -> Span:
-    """The JSON strings that hold the flagged lines of a cell; in doubt, the whole notebook."""
-    whole = Span(1, 1, len(text.lines), len(text.lines[-1]) + 1)
-    try:
-        cells = json.loads(text.original)["cells"]
-        sources = list(re.finditer(r'"source"\s*:\s*', text.original))
-        if len(sources) != len(cells):
-            return whole
-        start = sources[cell - 1].end()
-        source, end = json.JSONDecoder().raw_decode(text.original, start)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return whole
-    strings = list(re.finditer(r'"(?:[^"\\]|\\.)*"', text.original[start:end]))
-    if isinstance(source, list) and span.line <= len(strings):
-        last = strings[min(span.end_line, len(strings)) - 1]
-        start, end = start + strings[span.line - 1].start(), start + last.end()
-    first, after = (text.position_in_file(at, Unit.CODE_POINTS) for at in (start, end))
+    offsets = notebooks.holder_of(text, span.line, span.end_line, cell)
+    first, after = (text.position_in_file(at, Unit.CODE_POINTS) for at in offsets)
     return Span(*first, *after)

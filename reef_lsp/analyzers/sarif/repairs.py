@@ -1,17 +1,12 @@
 """Locations that a producer gets wrong in a way that the file's text can put right."""
 
-import json
-import re
-from functools import lru_cache
-
 from msgspec import structs
 
+from reef_lsp.analyzers import notebooks
 from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Region
 from reef_lsp.tree.text import Text
 
 _BANDIT_CONTEXT_LINES = 2
-_SOURCE_KEY = re.compile(r'"source"\s*:\s*')
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 def bandit(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
@@ -46,32 +41,5 @@ def ruff(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
     region = location.region
     if not path.endswith(".ipynb") or region is None or not region.start_line:
         return location
-    strings = _code_lines(text)
-    first, last = region.start_line, max(region.end_line or 0, region.start_line)
-    if not 1 <= first <= len(strings):
-        # In doubt the whole text, so that an ack lapses with any change to it.
-        return PhysicalLocation(region=Region(char_offset=0, char_length=len(text.original)))
-    start, end = strings[first - 1][0], strings[min(last, len(strings)) - 1][1]
+    start, end = notebooks.holder_of(text, region.start_line, region.end_line or 0)
     return PhysicalLocation(region=Region(char_offset=start, char_length=end - start))
-
-
-@lru_cache(maxsize=1)  # a file's results are read one after another
-def _code_lines(text: Text) -> list[tuple[int, int]]:
-    """For each line of code, where the JSON string that holds it lies; nothing if in doubt."""
-    lines: list[tuple[int, int]] = []
-    try:
-        cells = json.loads(text.original)["cells"]
-        for cell, key in zip(cells, _SOURCE_KEY.finditer(text.original), strict=True):
-            if cell["cell_type"] != "code":
-                continue
-            source, end = json.JSONDecoder().raw_decode(text.original, key.end())
-            if "".join(source).lstrip().startswith("%%"):
-                return []  # ruff leaves out the cells of some magics
-            holder = key.end(), end
-            for string in _JSON_STRING.finditer(text.original, key.end(), end):
-                holder = string.span()
-                lines += [holder] * json.loads(string[0]).count("\n")
-            lines.append(holder)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return []
-    return lines

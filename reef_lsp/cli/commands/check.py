@@ -70,6 +70,9 @@ def check(
         terminal.warn(f"{invalid.file} holds nothing: {invalid.problem}")
     if len(view.invalid) > _INVALID_NAMED:
         terminal.warn(f"{len(view.invalid):,} are invalid in all", "`reef acks` lists them.")
+    for path in () if gaps else selection or ():
+        if not any(standing.has_checked(path) for standing in view.scene.active):
+            terminal.warn(f"no source checks {session.shown(path)}")
     problems = [*filter(None, (_trouble(status, findings) for status in statuses)), *gaps]
     for problem in problems:
         terminal.error(problem.cause, problem.remedy)
@@ -85,14 +88,12 @@ def _analyze(
     """The view, and the ids of the findings that were open at the base too."""
     workspace = session.workspace
     if ref is None:
-        workspace.refresh(selection, sources, on_progress=Progress())
-        return workspace.view(selection, rescan=False), set()
+        return workspace.check(selection, sources, Progress()), set()
     from reef_lsp.engine import since
 
     base = git.merge_base(workspace.root, ref)
     workspace.scanner.authority = since.authority_of(workspace.root, ref)
-    workspace.refresh(selection, sources, on_progress=Progress())
-    view = workspace.view(selection, rescan=False)
+    view = workspace.check(selection, sources, Progress())
     return view, since.already_open(workspace, view, base, sources)
 
 
@@ -127,6 +128,9 @@ def _unmet(required: Sequence[str], statuses: Sequence[SourceStatus]) -> list[Re
             for s in ran
             if not s.is_current
         ]
+        if ran and all(status.leaves_out for status in ran):
+            cause = f"no log of the required source {name} covers {ran[0].leaves_out}"
+            problems.append(ReefError(cause, "Ingest the missing part, or check only its PATH."))
     return problems
 
 
@@ -142,4 +146,7 @@ def _nothing_checked(
     if paths and not findings and all(status.is_idle for status in statuses):
         remedy = "It is ignored, excluded, or not a kind of file that any source reads."
         return [ReefError(f"no source checks {', '.join(paths)}", remedy)]
+    if all(status.is_idle and not status.last_run_at for status in statuses):
+        names = ", ".join(status.name for status in statuses)
+        return [ReefError(f"nothing was checked, as there is no file for {names} here")]
     return []

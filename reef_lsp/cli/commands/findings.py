@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from reef_lsp.cli import options
+from reef_lsp.cli import options, terminal
 from reef_lsp.cli.formats.listing import Listing
 from reef_lsp.cli.session import Session
 from reef_lsp.tools import wire
@@ -35,6 +35,8 @@ def findings(
     # A file that is gone can still have a history; one that never was is a slip.
     if paths and not (view.findings or view.history):
         session.paths(paths)
+    for name in set(sources) - {status.name for status in view.sources}:
+        terminal.warn(f"there is no source called `{name}` here")
     shown = [status for status in view.sources if not sources or status.name in sources]
     chosen = wire.selected(view, statuses, sources, codes)
     held = [] if statuses else wire.selected(view, ["suppressed"], sources, codes)

@@ -36,8 +36,7 @@ def review(paths: Sequence[str], sources: Sequence[str], codes: Sequence[str]) -
         )
     session = Session()
     selection = session.paths(paths)
-    session.workspace.refresh(selection, sources, on_progress=Progress())
-    view = session.workspace.view(selection, rescan=False)
+    view = session.workspace.check(selection, sources, Progress())
     for status in view.sources:
         if not (status.is_current or status.is_idle):
             terminal.warn(f"{status.name} is {status.state}: {status.detail}", status.remedy)

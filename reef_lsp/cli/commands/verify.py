@@ -47,6 +47,8 @@ def export() -> None:
 
 
 def _verify_export(file: Path) -> int:
+    if file.is_dir():
+        raise ReefError(f"{file} is a folder", "Give the file that `reef evidence export` printed.")
     try:
         data = file.read_bytes()
     except OSError as error:

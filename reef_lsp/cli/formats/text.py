@@ -59,5 +59,5 @@ def _verdict(listing: Listing) -> str:
         kind = "new" if listing.already_open else "open" if listing.is_check else "matching"
         verdict = f"No {kind} findings from {names}."
     if listing.already_open:
-        verdict += f" {listing.already_open:,} more were already open at the base."
+        verdict += f" {listing.already_open:,} more, already open at the base, not shown."
     return verdict
