@@ -1,5 +1,7 @@
 """The facade that every surface uses."""
 
+import itertools
+import threading
 from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
@@ -54,19 +56,23 @@ class Workspace:
         self.root = find_root(start)
         self.store = Store(state or state_folder(self.root))
         self.scanner = Scanner(self.root, self.store, consent)
-        self._scene: Scene | None = None
+        self._scans = itertools.count(1)
+        self._held: tuple[int, Scene | None] = 0, None
+        self._holding = threading.Lock()
         # Replaced, never changed, so that a reader on another thread sees one state.
         self._buffers: dict[str, Text] = {}
         self._live: dict[tuple[str, str], Live] = {}
 
     def scene(self, *, rescan: bool = True) -> Scene:
-        scene = self._scene
+        scene = self._held[1]
         if rescan or scene is None:
+            number = next(self._scans)
             try:
-                scene = self._scene = self.scanner.scan()
+                scene = self.scanner.scan()
             except ReefError:
-                self._scene = None  # nothing may go on with settings that are broken now
+                self._hold(number, None)  # nothing may go on with settings that are broken now
                 raise
+            self._hold(number, scene)
         return scene
 
     def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
@@ -228,6 +234,12 @@ class Workspace:
                 content = {"granted": True, "commandsDigest": trust.terms(settings)}
                 self.store.chain.append([record_of("trust", subject, content)])
                 trust.grant(self.root, settings)
+
+    def _hold(self, number: int, scene: Scene | None) -> None:
+        """Scans overlap, and one that started earlier may end later."""
+        with self._holding:
+            if number > self._held[0]:
+                self._held = number, scene
 
     def _locator(self, rescan: bool) -> Locator:
         scene, buffers = self.scene(rescan=rescan), self._buffers
