@@ -113,7 +113,11 @@ def id_of(record: evidence.Record) -> str:
 
 
 def to_bytes(record: evidence.Record) -> bytes:
-    return json.dumps(record.to_wire(), indent=2, ensure_ascii=False).encode() + b"\n"
+    """With what a reviewer of the pull request wants to read at the top."""
+    first = ("reason", "path", "rule", "source", "scope", "expires")
+    content = {key: record.content[key] for key in first if key in record.content} | record.content
+    wire = record.to_wire() | {"content": content}
+    return json.dumps(wire, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def signed_text(record: evidence.Record) -> str:
