@@ -76,10 +76,4 @@ class Ruler:
         """For each of the analyzer's lines, if they differ: ours, where in it, and its text."""
         if not (self._counting.unicode_line_ends and _UNICODE_LINE_END.search(self.text.content)):
             return []
-        lines = []
-        for number, line in enumerate(self.text.lines, 1):
-            before = 0
-            for part in _UNICODE_LINE_END.split(line):
-                lines.append((number, before, part))
-                before += len(part) + 1
-        return lines
+        return self.text.javascript_lines

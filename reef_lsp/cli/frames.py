@@ -27,7 +27,7 @@ def finding_lines(
     is_there = report.subject_kind is SubjectKind.FILE and finding.status is not Status.RESOLVED
     if is_there and report.span and (text := view.text(report.path)):
         yield from _frame(text, report.span, paint, colour)
-    yield f"  {paint(plain(' · '.join(_labels(finding))))}"
+    yield f"  {paint(plain(', '.join(_labels(finding))))}"
     if finding.ack:
         yield f"  {plain(f'Held by {finding.ack.id}, {review_of(finding.ack)}')}"
     if finding.lapse:

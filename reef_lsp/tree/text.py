@@ -65,6 +65,17 @@ class Text:
     def utf8(self) -> bytes:
         return self.content.encode("utf-8", "surrogatepass")
 
+    @cached_property
+    def javascript_lines(self) -> list[tuple[int, int, str]]:
+        """The lines if U+2028 and U+2029 end one too: our line, how far into it, and the text."""
+        lines = []
+        for number, line in enumerate(self.lines, 1):
+            before = 0
+            for part in re.split("[\u2028\u2029]", line):
+                lines.append((number, before, part))
+                before += len(part) + 1
+        return lines
+
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
 

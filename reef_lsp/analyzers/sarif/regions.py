@@ -1,7 +1,6 @@
 """A producer's lines, columns and offsets, as spans in one file's text."""
 
 import re
-from functools import cached_property
 
 from reef_lsp.analyzers.sarif.producers import Producer
 from reef_lsp.analyzers.sarif.schema import Region
@@ -59,7 +58,7 @@ class Ruler:
 
     def is_past_the_end(self, region: Region) -> bool:
         if line := known(region.start_line):
-            count = len(self._lines) if self._splits_lines else len(self.text.lines)
+            count = len(self.text.javascript_lines) if self._splits_lines else len(self.text.lines)
             # A region that takes in the last line's end may close on the line after it.
             return line > count or (region.end_line or 0) > count + 1
         offset, _, unit = self._offsets(region)
@@ -77,7 +76,9 @@ class Ruler:
         """No column means the end of the line."""
         skipped = self._bom if line == 1 else 0
         if self._splits_lines:
-            line, before, content = self._lines[min(line, len(self._lines)) - 1]
+            line, before, content = self.text.javascript_lines[
+                min(line, len(self.text.javascript_lines)) - 1
+            ]
         else:
             before, content = 0, self.text.line(line)
         if column is None:
@@ -107,14 +108,3 @@ class Ruler:
     def _off_the_start(self, span: Span) -> Span:
         """An empty span at the start means the whole file, which a blank first line does not."""
         return Span(1, 1, 2, 1) if span == _START_OF_FILE and self.text.content else span
-
-    @cached_property
-    def _lines(self) -> list[tuple[int, int, str]]:
-        """For each of the producer's lines: ours, how far into it that starts, and its text."""
-        lines = []
-        for number, line in enumerate(self.text.lines, 1):
-            before = 0
-            for part in _UNICODE_LINE_END.split(line):
-                lines.append((number, before, part))
-                before += len(part) + 1
-        return lines
