@@ -10,7 +10,7 @@ import pytest
 
 from reef_lsp.model.report import Span, Tie
 from reef_lsp.model.run import Outcome
-from tests.sarif.logs import RECORDED
+from tests.sarif.logs import RECORDED, location, region, result
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "sarif"
 
@@ -61,6 +61,13 @@ def test_positions_are_exact_and_broken_files_uncovered(project, tool, code, suf
 def test_bandits_range_and_snippet_of_a_long_call_are_repaired(project):
     (report,) = (report for report in recorded(project, "bandit").reports if report.code == "B602")
     assert (report.span, report.tie) == (Span(5, 12, 10, 6), Tie.CURRENT)
+
+
+def test_a_string_that_bandit_flags_in_a_long_call_is_on_its_own_line(folder):
+    folder.write("a.py", 'bind(1,\n     2,\n     "0.0.0.0",\n     3)\n')
+    where = location("a.py", region(1, 6, 15, endLine=2), contextRegion=region(2, endLine=4))
+    report = folder.report(result(locations=[where]), tool="Bandit")
+    assert folder.flagged(report) == '"0.0.0.0"'
 
 
 def test_ruffs_fix_is_kept(folder):

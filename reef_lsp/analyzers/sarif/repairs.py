@@ -1,5 +1,7 @@
 """Locations that a producer gets wrong in a way that the file's text can put right."""
 
+import re
+
 from msgspec import structs
 
 from reef_lsp.analyzers import notebooks
@@ -7,6 +9,7 @@ from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Region
 from reef_lsp.tree.text import Text
 
 _BANDIT_CONTEXT_LINES = 2
+_STRING = re.compile(rb"""[A-Za-z]{0,2}(["']).*\1""")
 
 
 def bandit(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
@@ -19,6 +22,10 @@ def bandit(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocatio
         return location
     if context.start_line > region.start_line:
         region = structs.replace(region, snippet=None)
+        # A flagged string has its own columns, but the lines of the expression around it.
+        line, columns = context.start_line + 1, (region.start_column or 1, region.end_column or 1)
+        if _STRING.fullmatch(text.line(line).encode()[columns[0] - 1 : columns[1] - 1]):
+            region = structs.replace(region, start_line=line, end_line=line)
     if region.start_line and region.end_line == region.start_line + 1:
         last = region.start_line + context.end_line - context.start_line - _BANDIT_CONTEXT_LINES
         # The end of the file may have cut the context short.
