@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,18 +10,21 @@ from tree_sitter import Node
 
 from reef_lsp.syntax.digests import digest
 from reef_lsp.syntax.grammar import Grammar
-from reef_lsp.syntax.language import Language
+from reef_lsp.syntax.language import Declared, Language
 from reef_lsp.syntax.naming import IDENTIFIER, assigned_to
-from reef_lsp.syntax.units import Scope, Unit
+from reef_lsp.syntax.units import Scope, ScopeKind, Unit
 
 _NAME = re.compile(rb"[A-Za-z_\x80-\xf4][\w\x80-\xf4]*")
 _SEARCH_DEPTH = 3  # as in `export` > `const` > a declarator
+_MAX_CHAIN = 50
+_SHELL_LOCALS = frozenset({b"local", b"declare", b"typeset"})
 
 
 class Binding(NamedTuple):
     unit: Unit
     digest: bytes
     is_import: bool
+    declares: bool = True  # in a function, it makes a local
 
 
 def mentions(parts: list[bytes], member: bytes) -> set[bytes]:
@@ -48,41 +51,82 @@ def headers(unit: Unit) -> list[bytes]:
 def bindings_of(scope: Scope) -> dict[bytes, list[Binding]]:
     found = defaultdict(list)
     for unit in scope.all_units():
-        if not unit.defines:
+        if not unit.defines or unit.defines.kind is ScopeKind.CLASS:
             for name, binding in _bound(unit, scope.outline.language):
                 found[name].append(binding)
+    if b"$" in scope.outline.grammar.keywords:  # a sigil, which every variable has
+        found.pop(b"$", None)
     return found
 
 
 def _bound(unit: Unit, language: Language) -> Iterator[tuple[bytes, Binding]]:
-    for target, is_import in _targets(unit.node, language, _SEARCH_DEPTH):
-        first, stop = unit.token_range(*target.byte_range)
-        if first == stop:
+    for node in _binders(unit.node, language, _SEARCH_DEPTH):
+        if declarer := language.declarers.get(node.type):
+            yield from _declared(unit, declarer(node))
+        field = language.bindings.get(node.type)
+        if field is None:
             continue
-        around, tokens = headers(unit), unit.tokens
-        whole = b"" if is_import else digest(b"binding", [_value(unit), *around])
-        for index in range(first, stop):
+        is_import = not field or node.type.startswith("import")
+        for target in node.children_by_field_name(field) if field else [node]:
+            first, stop = unit.token_range(*target.byte_range)
+            if first == stop:
+                continue
+            around, tokens = headers(unit), unit.tokens
             if is_import:
-                own = Binding(unit, digest(b"binding", [_imported(unit, index), *around]), True)
-                yield from ((name, own) for name in _imported_names(tokens[index], unit))
-            elif IDENTIFIER.fullmatch(tokens[index]) and (
-                index == first or tokens[index - 1] != language.member
-            ):
-                yield tokens[index], Binding(unit, whole, False)
+                for index in range(first, stop):
+                    own = Binding(unit, digest(b"binding", [_imported(unit, index), *around]), True)
+                    yield from ((name, own) for name in _imported_names(tokens[index], unit))
+                continue
+            whole = digest(b"binding", [_value(unit), *around])
+            binding = Binding(unit, whole, False, _is_declaration(node, unit))
+            for index in range(first, stop):
+                is_member = index > first and tokens[index - 1] == language.member
+                if not is_member and IDENTIFIER.fullmatch(tokens[index]):
+                    yield tokens[index], binding
 
 
-def _targets(node: Node, language: Language, depth: int) -> Iterator[tuple[Node, bool]]:
-    field = language.bindings.get(node.type)
-    if field == "":
-        yield node, True
-        return
-    if field:
-        is_import = node.type.startswith("import")
-        yield from ((target, is_import) for target in node.children_by_field_name(field))
-    if depth and node.type not in language.literals and node.type not in language.blocks:
+def _binders(node: Node, language: Language, depth: int, chain: int = 0) -> Iterator[Node]:
+    kind = node.type
+    if kind in language.bindings or kind in language.declarers:
+        yield node
+        if language.bindings.get(kind) == "":
+            return
+    if depth and kind not in language.literals and kind not in language.blocks:
         for child in node.named_children:
             if child.child_count:
-                yield from _targets(child, language, depth - 1)
+                # A chain such as `a = b = 1` is one level.
+                is_chain = child.type == kind and "assignment" in kind and chain < _MAX_CHAIN
+                yield from _binders(child, language, depth - (not is_chain), chain + is_chain)
+
+
+def _is_declaration(node: Node, unit: Unit) -> bool:
+    if unit.scope.outline.language.global_writes:  # there, only a shell declares locals
+        return _is_shell_local(unit)
+    return "assignment" not in node.type
+
+
+def _is_shell_local(unit: Unit) -> bool:
+    tokens = unit.tokens
+    is_global = any(token.startswith(b"-") and b"g" in token for token in tokens[1:3])
+    return not is_global and not _SHELL_LOCALS.isdisjoint(tokens)
+
+
+def _declared(unit: Unit, found: Iterable[Declared]) -> Iterator[tuple[bytes, Binding]]:
+    outline, around = unit.scope.outline, headers(unit)
+    entries: dict[Node | None, Unit] = {None: unit}
+    for name, entry, position in found:
+        first, stop = unit.token_range(*name.byte_range)
+        if first == stop:  # it belongs to a statement under this one
+            continue
+        if entry and entry not in entries:
+            entries[entry] = outline.part_of(unit, entry)
+        source = entries[entry]
+        # A property is its accessors too.
+        value = source.full() if source.node.type == "property_declaration" else _value(source)
+        whole = digest(b"binding", [value, b"%d" % position, *around])
+        declares = not outline.language.global_writes or _is_shell_local(unit)
+        for word in _NAME.findall(outline.parse.source, *name.byte_range):
+            yield word, Binding(source, whole, False, declares)
 
 
 def _value(unit: Unit) -> bytes:

@@ -2,14 +2,15 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from reef_lsp.model.anchor import Reviewed
-from reef_lsp.syntax.bindings import Binding, bindings_of, headers, mentions, variables
+from reef_lsp.syntax.bindings import headers, mentions, variables
 from reef_lsp.syntax.digests import MARK, digest
 from reef_lsp.syntax.naming import assigned_to
 from reef_lsp.syntax.outline import Outline
+from reef_lsp.syntax.reach import Reach
 from reef_lsp.syntax.tokens import Entry
 from reef_lsp.syntax.units import Scope, ScopeKind, Unit, overlapping
 
@@ -37,11 +38,10 @@ class Contexts:
         self._outline = outline
         self._member = outline.language.member
         self._known: dict[Scope | Unit, str] = {}
-        self._bindings: dict[Scope, dict[bytes, list[Binding]]] = {}
+        self._reach = Reach(outline)
         self._histories: dict[Scope, dict[bytes, _History]] = {}
         self._first_mentions: dict[Scope, dict[bytes, int]] = {}
         self._leads: dict[Unit, bytes] = {}
-        self._variables: dict[Unit, set[bytes]] = {}
 
     def of(self, unit: Unit, element: Entry | None = None) -> str:
         function = _function_around(unit.scope)
@@ -68,37 +68,12 @@ class Contexts:
             parts += self._outline.parse.set_aside_in(around[-1].start, holder.start)
             first = self._first_mentioned(around[-1])
             names.update(name for name, start in first.items() if start < holder.start)
-        members: set[bytes] = set()
         for scope in outer:
             if scope.kind is ScopeKind.CLASS and scope.holder:
-                # A guard on a class guards its methods, and its fields are their globals.
+                # A guard on a class guards its methods.
                 parts += [decorator.full() for decorator in scope.holder.decorators]
-                members = members or set(tokens)
-        own = {scope.holder for scope in function.outward()}
-        return digest(b"function", [*parts, MARK, *self._assignments(outer, names, members, own)])
-
-    def _assignments(
-        self, scopes: Sequence[Scope], names: set[bytes], members: set[bytes], own: set[Unit | None]
-    ) -> list[bytes]:
-        """What binds the names in these scopes, and what binds the names that it mentions."""
-        found = []
-        for scope in scopes:
-            table = self._bound_in(scope)
-            if not table:
-                continue
-            seen = table.keys() & (names | members if scope.kind is ScopeKind.CLASS else names)
-            pending = list(seen)
-            while pending:
-                for binding in table[pending.pop()]:
-                    if not binding.is_import and binding.unit not in own:
-                        more = self._variables_of(binding.unit)
-                        names |= more
-                        fresh = (table.keys() & more) - seen
-                        seen |= fresh
-                        pending += fresh
-            for name in sorted(seen):
-                found += [binding.digest for binding in table[name] if binding.unit not in own]
-        return found
+        bound = self._reach.assignments(function, names, names.union(tokens))
+        return digest(b"function", [*parts, MARK, *bound])
 
     def _lead(self, unit: Unit, scope: Scope) -> bytes:
         """All that comes before a unit of `scope` in the functions around it."""
@@ -119,7 +94,9 @@ class Contexts:
         """Where a function first mentions each name that is bound outside it."""
         if function not in self._first_mentions:
             assert function.outer
-            bound = {name for scope in function.outer.outward() for name in self._bound_in(scope)}
+            bound = {
+                name for scope in function.outer.outward() for name in self._reach.bound_in(scope)
+            }
             first = self._first_mentions[function] = {}
             for unit in function.deep_units():
                 for name in bound.intersection(unit.parts):
@@ -136,13 +113,13 @@ class Contexts:
             for low, high in zip(edges[::2], edges[1::2], strict=True):
                 names |= variables(unit.parts[low:high], self._outline.grammar)
         elif unit.kind is not Reviewed.WORDS:
-            names |= self._variables_of(unit)
+            names |= self._reach.variables_of(unit)
         parts = [other.body() for other in functions]
         parts += [decorator.full() for decorator in unit.decorators]
         header = unit.container
         while header:
             parts += [header.digest, *(decorator.full() for decorator in header.decorators)]
-            names |= self._variables_of(header)
+            names |= self._reach.variables_of(header)
             header = header.container
         for scope in unit.scope.outward():
             if scope is not unit.defines:
@@ -151,7 +128,7 @@ class Contexts:
 
     def _earlier(self, scope: Scope, names: set[bytes], position: int) -> Iterable[bytes]:
         """The statements before a position that share these names, and what feeds them."""
-        histories, table = self._history(scope), self._bound_in(scope)
+        histories, table = self._history(scope), self._reach.bound_in(scope)
         found = [histories[name].before(position) for name in sorted(histories.keys() & names)]
         seen = table.keys() & names
         level, feeding = set(seen), set()
@@ -162,31 +139,25 @@ class Contexts:
                 for binding in table[name][max(count - _FEEDING_ASSIGNMENTS, 0) : count]:
                     feeding.add(binding.digest)
                     if not binding.is_import:
-                        fresh |= table.keys() & self._variables_of(binding.unit)
+                        fresh |= table.keys() & self._reach.variables_of(binding.unit)
             level = fresh - seen
             seen |= fresh
+        if scope.kind is ScopeKind.FILE:
+            feeding.update(binding.digest for binding in self._reach.writes(names | seen))
         return [*filter(None, found), *sorted(feeding)]
 
     def _history(self, scope: Scope) -> dict[bytes, _History]:
         if scope not in self._histories:
-            bindings = (binding for group in self._bound_in(scope).values() for binding in group)
+            bindings = (
+                binding for group in self._reach.bound_in(scope).values() for binding in group
+            )
             imports = {binding.unit for binding in bindings if binding.is_import}
             histories = self._histories[scope] = defaultdict(_History)
             for unit in sorted(scope.all_units(), key=lambda unit: unit.end):
                 if not (unit.defines or unit in imports or unit.kind is Reviewed.WORDS):
-                    for name in self._variables_of(unit):
+                    for name in self._reach.variables_of(unit):
                         histories[name].units.append(unit)
         return self._histories[scope]
-
-    def _bound_in(self, scope: Scope) -> dict[bytes, list[Binding]]:
-        if scope not in self._bindings:
-            self._bindings[scope] = bindings_of(scope)
-        return self._bindings[scope]
-
-    def _variables_of(self, unit: Unit) -> set[bytes]:
-        if unit not in self._variables:
-            self._variables[unit] = variables(unit.parts, self._outline.grammar)
-        return self._variables[unit]
 
 
 def _function_around(scope: Scope) -> Scope | None:

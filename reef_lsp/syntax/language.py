@@ -1,7 +1,7 @@
 """What Reef must be told about a language. Kinds are the grammar's names for its nodes."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +28,19 @@ class Definition(NamedTuple):
     name: Node | None  # left out of the header
     parameters: Node | None
     path: tuple[Node, ...]  # what it adds to the qualified name
+
+
+class Declared(NamedTuple):
+    name: Node
+    entry: Node | None = None  # what gives it its value, if that is not the whole statement
+    position: int = 0  # where the value is counted, as in an enum
+
+
+Declarer = Callable[[Node], Iterable[Declared]]
+
+
+def named(node: Node) -> list[Declared]:
+    return [Declared(name) for name in node.children_by_field_name("name")]
 
 
 def by_fields(node: Node) -> Definition:
@@ -67,6 +80,11 @@ class Language:
 
     # Names.
     bindings: Mapping[str, str] = field(default_factory=dict)  # kind: the field it binds, "" if all
+    declarers: Mapping[str, Declarer] = field(default_factory=dict)  # where a field cannot say it
+    # Where a function may set globals, whose names are in the last group. Without this, any
+    # assignment does, to a name that the file declares and the function does not.
+    global_writes: re.Pattern[bytes] | None = None
+    global_markers: frozenset[bytes] = frozenset()  # without one of these tokens, a name is local
     calls: Mapping[str, str] = field(default_factory=dict)  # kind: the field that ends the callee
     strings: Kinds = frozenset()
     member: bytes = b"."  # the name after this token is not a variable
@@ -75,6 +93,9 @@ class Language:
     lex: Rewrite | None = None  # set where valid code, through macros, often does not
     header: re.Pattern[bytes] | None = None  # a line that needs a block, but opens no bracket
     filler: bytes = b""  # stands in for a line that was set aside, if indentation places it
+    open_header: re.Pattern[bytes] | None = None  # a definition's line that lacks its ending
+    # For a definition's broken header, a sound one, where indentation would else misplace its body.
+    stand_in: Callable[[bytes], bytes | None] | None = None
     unfinished: Callable[[Node, bytes], list[int]] | None = None  # errors that the grammar accepts
     mend: Callable[[bytes], bytes] | None = None  # the text, as long, as the grammar can read it
     can_parse: Callable[[bytes], bool] | None = None  # guards against faults of the grammar

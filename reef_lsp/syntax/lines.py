@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
@@ -17,10 +16,12 @@ from reef_lsp.tree.text import Text
 if TYPE_CHECKING:
     from reef_lsp.syntax.document import Document
 
-_MAX_NESTED = 200
-
 # A backslash at the end continues a line, so a Dockerfile's RUN is reviewed as a whole.
-_LINE = re.compile(rb"^([ \t]*+)(\S(?:[^\n]*\\\n)*+[^\n]*)", re.MULTILINE)
+# There it also reaches over comments and empty lines.
+_LINE = re.compile(
+    rb"^([ \t]*+)((?=\S)(?:[^\n]*\\[ \t]*\n(?:[ \t]*(?:#[^\n]*)?\n)*+)*+[^\n]*)", re.MULTILINE
+)
+_HEREDOC = re.compile(rb"""<<[-~]?["']?([A-Za-z_]\w*)""")
 _SPACE = re.compile(rb"(?:\s|\\\n)+")
 _QUOTE = re.compile(rb"[\"'`]")
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|\\(?!\n)|[^\s\\]")
@@ -56,7 +57,7 @@ class LineDocument:
         self._unparsed = unparsed
         self._token_cache: dict[int, list[tuple[int, int]]] = {}
 
-    def site(self, span: Span | None, *, with_nested: bool = False) -> Site:
+    def site(self, span: Span | None) -> Site:
         if span is None or is_whole_file(span):
             whole = 1, len(self.text.lines)
             return Site(self._anchor(Reviewed.FILE, WHOLE_FILE, 0, WHOLE_FILE), whole, whole)
@@ -66,10 +67,7 @@ class LineDocument:
             blank = digest(b"line", ()).decode()
             return Site(self._anchor(Reviewed.LINES, blank, 0, blank), (1, 1), (1, 1))
         first = covered[0]
-        if with_nested:
-            index = bisect_left(self._lines, covered[-1].end, key=lambda line: line.start)
-            following = self._lines[index : index + _MAX_NESTED]
-            covered += takewhile(lambda line: line.depth > first.depth, following)
+        covered += self._value_of(covered)
         code = first.digest
         if len(covered) > 1:
             nested = (b"%d %s" % (line.depth - first.depth, line.digest) for line in covered)
@@ -136,6 +134,24 @@ class LineDocument:
         lines = self._lines
         first = min(bisect_left(lines, start, key=lambda line: line.end), len(lines) - 1)
         return lines[first : max(first + 1, bisect_left(lines, end, key=lambda line: line.start))]
+
+    def _value_of(self, covered: list[_Line]) -> list[_Line]:
+        """The lines after these that they open: an indented block, a YAML list or a heredoc."""
+        source, lines = self.text.utf8, self._lines
+        text, depth = source[covered[0].start : covered[0].end], covered[0].depth
+        start = stop = bisect_left(lines, covered[-1].end, key=lambda line: line.start)
+        for word in _HEREDOC.findall(text):
+            ending = re.compile(rb"^[ \t]*%s[ \t]*$" % word, re.MULTILINE)
+            if match := ending.search(source, lines[stop - 1].end):
+                stop = bisect_left(lines, match.end(), key=lambda line: line.start)
+        is_key = text.partition(b" #")[0].rstrip().endswith(b":") and not text.startswith(b"-")
+        level = (b"- ", b"-\n") if is_key else ()  # a list need not be indented under its key
+        while stop < len(lines) and (
+            lines[stop].depth > depth
+            or (lines[stop].depth == depth and source.startswith(level, lines[stop].start))
+        ):
+            stop += 1
+        return lines[start:stop]
 
     def _tokens(self, line: _Line) -> list[tuple[int, int]]:
         if line.start not in self._token_cache:

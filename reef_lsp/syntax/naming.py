@@ -8,7 +8,7 @@ from reef_lsp.syntax.digests import MARK, digest
 from reef_lsp.syntax.units import Scope, ScopeKind, Unit
 
 ANONYMOUS = "(anonymous)"
-IDENTIFIER = re.compile(rb"[A-Za-z_$@#\x80-\xf4][\w$\x80-\xf4]*[?!]?")
+IDENTIFIER = re.compile(rb"@?[A-Za-z_$@#\x80-\xf4][\w$\x80-\xf4]*[?!]?")
 _PLAIN = re.compile(rb"[A-Za-z_$@#\x80-\xf4][\w$\x80-\xf4]*[?!=]?|[-+*/%&|^~!=<>:.,()\[\]@]+")
 _DOTS = (b".", b"?.", b"&.", b"::", b"->")
 _MAX_LABEL = 120

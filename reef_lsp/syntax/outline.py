@@ -73,6 +73,10 @@ class Outline:
             _bodies[key] = found
         return found
 
+    def part_of(self, unit: Unit, node: Node) -> Unit:
+        """One entry of a statement, read as if it stood alone."""
+        return self._simple(node, [], unit.scope, unit.scope.depth)
+
     def _opened(self, nodes: Iterable[Node]) -> list[Node]:
         """Bodies as statements, so that braces around a single one make no difference."""
         found: list[Node] = []

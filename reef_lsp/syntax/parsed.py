@@ -150,7 +150,7 @@ class ParsedDocument:
 
     def _site_by_lines(self, span: Span) -> Site:
         """The lines, and as much of their statement as can be told without a tree."""
-        site = self._by_lines.site(span, with_nested=True)
+        site = self._by_lines.site(span)
         unit = innermost(self._file, snap(self.text.utf8, *self._bytes(span)))
         if unit is None or unit.kind is Reviewed.HEADER:
             return site

@@ -5,9 +5,11 @@ are found by trial and set aside: replaced by spaces, which keeps every position
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 from tree_sitter import Node, Tree
 
+from reef_lsp.syntax.blocks import Block, block_at
 from reef_lsp.syntax.grammar import Grammar
 from reef_lsp.syntax.lines import normalise
 from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, line_at, suspects
@@ -15,6 +17,7 @@ from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, line_at, su
 _MAX_TRIALS = 24
 _TRIAL_BYTES = 3_000_000  # all trials together parse no more than this
 _TRIALS_PER_ERROR = 10
+_MAX_HEADERS = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Parse:
 
 
 def parse(grammar: Grammar, source: bytes) -> Parse:
-    best = Parse(source, source, tree := _tree(grammar, source), tree.root_node.has_error)
+    first = best = Parse(source, source, tree := _tree(grammar, source), tree.root_node.has_error)
     trials = min(_MAX_TRIALS, _TRIAL_BYTES // (len(source) + 1))
     while trials > 0 and not _is_sound(grammar, best):
         current, root = best, best.tree.root_node
@@ -58,10 +61,56 @@ def parse(grammar: Grammar, source: bytes) -> Parse:
                 best, least = trial, left
         if best is current:
             break
+    if len(source) * _MAX_TRIALS <= _TRIAL_BYTES * 2 and not _is_sound(grammar, first):
+        best = _without_header(grammar, first, best) or best
     if grammar.language.unfinished:
         for byte in grammar.language.unfinished(best.tree.root_node, best.source)[:4]:
             best = _without(grammar, best, line_at(best.source, byte))
     return best
+
+
+def _without_header(grammar: Grammar, first: Parse, best: Parse) -> Parse | None:
+    """If a definition's header is at fault, its body must not join the code around it."""
+    source, stand_in = first.source, grammar.language.stand_in
+    places = [start for start, _ in best.set_aside]
+    if pattern := grammar.language.open_header:
+        places += [match.end() - 1 for match in pattern.finditer(b"\n" + source)]
+    for error in islice(errors(first.tree.root_node), 2):
+        places += [error.start_byte, error.end_byte - 1]
+    places += [start for start, _ in suspects(grammar.language, first.tree.root_node, source)]
+    blocks = dict.fromkeys(filter(None, (block_at(source, max(place, 0)) for place in places)))
+    for block in islice(blocks, _MAX_HEADERS):
+        if _is_intact(grammar, best, block):
+            continue
+        trial = _without(grammar, first, (block.start, block.end))
+        if not _is_sound(grammar, trial) or _in_function(grammar, trial, block.start):
+            continue
+        low, high = block.header
+        if stand_in and (text := stand_in(source[low:high])) and len(text) <= high - low:
+            mended = _without(grammar, first, block.header, text)
+            if _is_sound(grammar, mended):
+                return mended
+        if not _is_sound(grammar, _without(grammar, first, block.body, b" ")):
+            return trial
+    return None
+
+
+def _is_intact(grammar: Grammar, parse: Parse, block: Block) -> bool:
+    """Whether the block is read as one definition, whatever errors it holds."""
+    node = parse.tree.root_node.descendant_for_byte_range(block.header[0], block.header[0] + 1)
+    while node and node.type not in grammar.definitions:
+        node = node.parent
+    if node is None or node.start_byte < block.start:
+        return False
+    return block.body[0] < node.end_byte and line_at(parse.source, node.end_byte)[1] == block.end
+
+
+def _in_function(grammar: Grammar, parse: Parse, byte: int) -> bool:
+    node = parse.tree.root_node.descendant_for_byte_range(byte, byte + 1)
+    indent = indent_at(parse.original, byte)
+    while node and node.type not in grammar.language.functions:
+        node = node.parent
+    return node is not None and indent_at(parse.original, node.start_byte) < indent
 
 
 def _is_sound(grammar: Grammar, parse: Parse) -> bool:
@@ -80,9 +129,9 @@ def _tree(grammar: Grammar, source: bytes) -> Tree:
     return tree
 
 
-def _without(grammar: Grammar, parse: Parse, line: tuple[int, int]) -> Parse:
+def _without(grammar: Grammar, parse: Parse, line: tuple[int, int], text: bytes = b"") -> Parse:
     start, end = line
-    filler = grammar.language.filler.ljust(end - start)[: end - start]
+    filler = (text or grammar.language.filler).ljust(end - start)[: end - start]
     source = parse.source[:start] + filler + parse.source[end:]
     set_aside = tuple(sorted({*parse.set_aside, line}))
     return Parse(parse.original, source, _tree(grammar, source), True, set_aside)

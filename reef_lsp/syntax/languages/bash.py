@@ -1,15 +1,17 @@
 """Bash, and the shells that it is a superset of."""
 
 import re
+from collections.abc import Iterator
 
 import tree_sitter_bash
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Language, each, kinds
+from reef_lsp.syntax.language import Declared, Language, each, kinds
 from reef_lsp.syntax.languages.common import quoted, rewrite_all
 from reef_lsp.syntax.tokens import Writer
 
 _VARIABLE = re.compile(rb"\$\{?(\w+)")
+_SETTERS = b"read|mapfile|readarray|getopts|let|alias|printf"
 _MARGIN = re.compile(rb"^\t+", re.MULTILINE)
 
 
@@ -35,6 +37,25 @@ def _heredoc(writer: Writer, node: Node) -> int:
     for name in _VARIABLE.findall(text):
         count += writer.token(name, node.byte_range)  # so that they count as mentioned
     return writer.close(count)
+
+
+def _set_by(node: Node) -> Iterator[Declared]:
+    """The names that a builtin such as `read` sets."""
+    name, words = node.child_by_field_name("name"), node.children_by_field_name("argument")
+    if name is None or name.text not in _SETTERS.split(b"|"):
+        return
+    if name.text == b"printf":
+        words = words[1:2] if words and words[0].text == b"-v" else []
+    for argument in words:
+        word = argument.children[0] if argument.type == "concatenation" else argument
+        if word.type == "word" and not (word.text or b"").startswith(b"-"):
+            yield Declared(word)
+
+
+def _variables(node: Node) -> Iterator[Declared]:
+    """Those that are declared, unset, or given a default by `${name:=value}`."""
+    if node.type != "expansion" or any(child.type in ("=", ":=") for child in node.children):
+        yield from (Declared(child) for child in node.children if child.type == "variable_name")
 
 
 _COMPOUNDS = "if_statement for_statement while_statement case_statement"
@@ -65,6 +86,11 @@ LANGUAGE = Language(
     },
     literals=kinds("array"),
     bindings={"variable_assignment": "name", "for_statement": "variable"},
+    declarers={
+        **dict.fromkeys(("declaration_command", "unset_command", "expansion"), _variables),
+        "command": _set_by,
+    },
+    global_writes=re.compile(rb"\b(?:(?:%s|for|unset) (.*)|(\w++)(?:\[.*?\])?[+:]?=)" % _SETTERS),
     header=re.compile(rb"(?:if|for|while|until|case)\b.*"),
     member=b"",
 )

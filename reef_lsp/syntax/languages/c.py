@@ -1,11 +1,12 @@
 """C. No preprocessor runs, so valid code often parses only in part."""
 
 import re
+from collections.abc import Iterator
 
 import tree_sitter_c
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds
+from reef_lsp.syntax.language import Declared, Definition, Language, by_fields, each, kinds
 from reef_lsp.syntax.languages.common import lower_case, parentheses, rewrite_all
 from reef_lsp.syntax.tokens import Writer
 
@@ -85,6 +86,40 @@ def _qualified(name: Node) -> list[Node]:
     return path
 
 
+def _declarators(node: Node) -> Iterator[Declared]:
+    """Variables, fields and types, but not a function's prototype."""
+    for declarator in node.children_by_field_name("declarator"):
+        inner: Node | None = declarator
+        kind = ""
+        while inner and inner.type.endswith("declarator"):
+            kind = inner.type
+            if kind == "structured_binding_declarator":
+                break
+            inner = inner.child_by_field_name("declarator") or next(
+                iter(inner.named_children), None
+            )
+        is_prototype = kind == "function_declarator" and declarator.type != "init_declarator"
+        if inner and not is_prototype:
+            yield Declared(inner.child_by_field_name("name") or inner)
+
+
+def _enumerators(node: Node) -> Iterator[Declared]:
+    """One with no value counts on from the last that has one."""
+    source, position = None, 0
+    for entry in node.named_children:
+        if name := entry.child_by_field_name("name"):
+            if entry.child_by_field_name("value"):
+                source, position = entry, 0
+            yield Declared(name, source or name, position)
+            position += 1
+
+
+def _undefined(node: Node) -> Iterator[Declared]:
+    directive, name = node.child_by_field_name("directive"), node.child_by_field_name("argument")
+    if name and directive and (directive.text or b"").endswith(b"undef"):
+        yield Declared(name)
+
+
 _BRANCHES = "preproc_else preproc_elif preproc_elifdef"
 _WHOLE = "init_declarator assignment_expression return_statement condition_clause"
 
@@ -124,6 +159,11 @@ LANGUAGE = Language(
         "init_declarator": "declarator",
         **each("preproc_def preproc_function_def", "name"),
         "assignment_expression": "left",
+    },
+    declarers={
+        **dict.fromkeys(("declaration", "field_declaration", "type_definition"), _declarators),
+        "enumerator_list": _enumerators,
+        "preproc_call": _undefined,
     },
     lex=lex,
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import tree_sitter_cpp
 
-from reef_lsp.syntax.language import kinds
+from reef_lsp.syntax.language import kinds, named
 from reef_lsp.syntax.languages.c import LANGUAGE as C
 
 # The grammar takes `class SOME_EXPORT Name {` for a function.
@@ -25,7 +25,8 @@ LANGUAGE = replace(
     clauses=C.clauses | {"catch_clause"},
     wrappers=C.wrappers | kinds("template_declaration friend_declaration"),
     punctuation=C.punctuation | {":"},
-    bindings={**C.bindings, "field_declaration": "declarator", "using_declaration": ""},
+    bindings={**C.bindings, "using_declaration": ""},
+    declarers={**C.declarers, "alias_declaration": named, "namespace_alias_definition": named},
     calls={"call_expression": "function"},
     strings=kinds("string_literal concatenated_string raw_string_literal"),
     mend=_mend,

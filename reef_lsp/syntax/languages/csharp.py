@@ -3,7 +3,7 @@
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds
+from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds, named
 from reef_lsp.syntax.languages.common import (
     lower_case,
     parentheses,
@@ -64,9 +64,13 @@ LANGUAGE = Language(
     },
     literals=kinds(_LISTS),
     bindings={
-        **each("variable_declarator property_declaration", "name"),
+        "variable_declarator": "name",
         "assignment_expression": "left",
     },
+    declarers=dict.fromkeys(
+        ("property_declaration", "enum_declaration", "using_directive", "declaration_expression"),
+        named,
+    ),
     calls={"invocation_expression": "function", "object_creation_expression": "type"},
     strings=kinds("string_literal verbatim_string_literal interpolated_string_expression"),
 )

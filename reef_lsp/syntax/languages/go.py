@@ -1,9 +1,11 @@
 """Go."""
 
+from collections.abc import Iterator
+
 import tree_sitter_go
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds
+from reef_lsp.syntax.language import Declared, Definition, Language, by_fields, each, kinds, named
 from reef_lsp.syntax.languages.common import lower_case, parentheses, rewrite_all
 from reef_lsp.syntax.tokens import Writer
 
@@ -32,11 +34,31 @@ def _receiver_type(node: Node) -> Node | None:
 
 def _parameters(writer: Writer, node: Node) -> int:
     """gofmt takes the parentheses off a single result with no name."""
-    named = writer.named(node)
+    inner = writer.named(node)
     is_result = writer.path and writer.path[-1].child_by_field_name("result") == node
-    if is_result and len(named) < 2 and all(one.named_child_count == 1 for one in named):
-        return writer.write_all(node, named)
+    if is_result and len(inner) < 2 and all(one.named_child_count == 1 for one in inner):
+        return writer.write_all(node, inner)
     return writer.plain(node)
+
+
+def _specs(node: Node) -> Iterator[Declared]:
+    """A constant with no value repeats the one before it, and `iota` is its position."""
+    source = None
+    for position, spec in enumerate(one for one in node.named_children if one.type != "comment"):
+        if source is None or node.type != "const_declaration" or spec.child_by_field_name("value"):
+            source = spec
+        counts = b"iota" in (source.text or b"")
+        for name in spec.children_by_field_name("name"):
+            yield Declared(name, source, position if counts else 0)
+
+
+def _types(node: Node) -> Iterator[Declared]:
+    """Not a struct that stands alone, whose fields bind their own names."""
+    specs = node.named_children
+    if len(specs) > 1 or not (
+        specs and specs[0].type == "type_spec" and _definition(specs[0]).body
+    ):
+        yield from _specs(node)
 
 
 _SWITCHES = "expression_switch_statement type_switch_statement select_statement"
@@ -75,8 +97,13 @@ LANGUAGE = Language(
     imports=kinds("import_spec_list"),
     bindings={
         **each("const_spec var_spec", "name"),
-        **each("short_var_declaration assignment_statement", "left"),
+        **each("short_var_declaration assignment_statement range_clause", "left"),
         "import_declaration": "",
+    },
+    declarers={
+        **dict.fromkeys(("const_declaration", "var_spec_list"), _specs),
+        "type_declaration": _types,
+        "field_declaration": named,
     },
     calls={"call_expression": "function"},
     strings=kinds("interpreted_string_literal raw_string_literal"),

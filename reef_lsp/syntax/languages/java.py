@@ -2,7 +2,7 @@
 
 import tree_sitter_java
 
-from reef_lsp.syntax.language import Language, each, kinds
+from reef_lsp.syntax.language import Language, each, kinds, named
 from reef_lsp.syntax.languages.common import (
     lower_case,
     parentheses,
@@ -56,6 +56,7 @@ LANGUAGE = Language(
         "assignment_expression": "left",
         "import_declaration": "",
     },
+    declarers={"enum_constant": named},
     calls={"method_invocation": "name", "object_creation_expression": "type"},
     strings=kinds("string_literal"),
 )

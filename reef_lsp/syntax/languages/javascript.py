@@ -194,7 +194,7 @@ LANGUAGE = Language(
     literals=kinds("object"),
     imports=kinds("named_imports"),
     bindings={
-        **each("assignment_expression augmented_assignment_expression", "left"),
+        **each("assignment_expression augmented_assignment_expression for_in_statement", "left"),
         "variable_declarator": "name",
         "field_definition": "property",
         "import_clause": "",

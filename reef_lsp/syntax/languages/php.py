@@ -1,11 +1,12 @@
 """PHP."""
 
 import re
+from collections.abc import Iterator
 
 import tree_sitter_php
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Language, each, kinds
+from reef_lsp.syntax.language import Declared, Language, each, kinds, named
 from reef_lsp.syntax.languages.common import lower_case, parentheses, quoted, rewrite_all
 from reef_lsp.syntax.tokens import LONG_LITERAL, Writer
 
@@ -18,6 +19,19 @@ def _array(writer: Writer, node: Node) -> int:
     count = writer.token(b"[", (node.start_byte, entries[0].start_byte))
     write = writer.entries if len(entries) > LONG_LITERAL else writer.write_all
     return writer.close(count + write(node, entries))
+
+
+def _defined(node: Node) -> Iterator[Declared]:
+    callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+    if callee and arguments and (callee.text or b"").lstrip(b"\\").lower() == b"define":
+        yield from map(Declared, arguments.named_children[:1])
+
+
+def _key(node: Node) -> Iterator[Declared]:
+    """The key of `$GLOBALS["name"] = 1`."""
+    left = node.child_by_field_name("left")
+    if left and left.type == "subscript_expression" and left.children[0].text == b"$GLOBALS":
+        yield from map(Declared, left.named_children[1:2])
 
 
 _SEPARATED = "arguments formal_parameters namespace_use_group match_block"
@@ -59,8 +73,17 @@ LANGUAGE = Language(
     bindings={
         **each("assignment_expression augmented_assignment_expression", "left"),
         "property_element": "name",
-        **each("const_element namespace_use_declaration", ""),
+        "reference_assignment_expression": "left",
+        "namespace_use_declaration": "",
     },
+    declarers={
+        **dict.fromkeys(("enum_case", "static_variable_declaration"), named),
+        "const_element": lambda node: map(Declared, node.named_children[:1]),
+        "function_call_expression": _defined,
+        "assignment_expression": _key,
+    },
+    global_writes=re.compile(rb"""global\s+([$\w\s,]+)|(?:define\s*\(|GLOBALS\[)\s*['"](\w+)"""),
+    global_markers=frozenset({b"global", b"define", b"GLOBALS"}),
     calls={**each(_CALLS, "name"), "function_call_expression": "function"},
     strings=kinds("string encapsed_string"),
     member=b"->",

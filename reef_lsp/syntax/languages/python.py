@@ -5,7 +5,7 @@ import re
 import tree_sitter_python
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Language, each, kinds
+from reef_lsp.syntax.language import Declared, Language, each, kinds
 from reef_lsp.syntax.languages.common import operator_of, parent_kind, rewrite_all
 from reef_lsp.syntax.languages.python_strings import docstring, write_string
 from reef_lsp.syntax.tokens import LONG_LITERAL, Writer
@@ -16,6 +16,7 @@ _FLOAT = re.compile(rb"(\d*)(?:\.(\d*?)0*)?(?:e\+?(-?\d+))?(j?)")
 _OPEN_END = re.compile(  # matched backwards, from the end of a line, which is far quicker
     rb"\n[ \t]*+(?:[-=.+*/%&|^<>@~]|(?:dna|ro|ton|ni|si|fi|esle|tropmi|sa)\b)"
 )
+_DEFINITION = re.compile(rb"(?:async +)?(def|class) +(\w+)")
 _BRACKETS = ("(", "[", "{")
 
 
@@ -39,6 +40,11 @@ def _unfinished(root: Node, source: bytes) -> list[int]:
             if node.end_byte > line_end:
                 found.append(byte)
     return found
+
+
+def _stand_in(header: bytes) -> bytes | None:
+    match = _DEFINITION.match(header)
+    return match and b"%s %s%s:" % (match[1], match[2], b"()" if match[1] == b"def" else b"")
 
 
 def _is_open(node: Node, byte: int) -> bool:
@@ -183,12 +189,19 @@ LANGUAGE = Language(
     },
     literals=kinds("list set dictionary"),
     bindings={
-        **each("assignment augmented_assignment for_statement", "left"),
+        **each("assignment augmented_assignment for_statement type_alias_statement", "left"),
         **each(f"named_expression {_IMPORTS}", "name"),
         "as_pattern": "alias",
     },
+    declarers=dict.fromkeys(
+        ("delete_statement", "case_pattern"), lambda node: map(Declared, node.named_children)
+    ),
+    global_writes=re.compile(rb"global[ \t]((?:[\w\x80-\xff, \t]|\\\n)+)"),
+    global_markers=frozenset({b"global"}),
     header=re.compile(rb"(?:async|def|class|if|elif|else|for|while|with|try|except)\b[^(\[{\\]*"),
     filler=b"#",
+    open_header=re.compile(rb"\n[ \t]*+(?:async|def|class)\b[^#\n]*+(?<![:(\[,\s])"),
+    stand_in=_stand_in,
     unfinished=_unfinished,
     can_parse=_can_parse,
 )

@@ -1,9 +1,12 @@
 """Rust."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import tree_sitter_rust
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Definition, Language, by_fields, each, kinds
+from reef_lsp.syntax.language import Declared, Definition, Language, by_fields, each, kinds, named
 from reef_lsp.syntax.languages.common import parent_kind, parentheses, rewrite_all
 from reef_lsp.syntax.tokens import Writer
 
@@ -69,6 +72,14 @@ def _token_tree(writer: Writer, node: Node) -> int:
     return writer.close(writer.write_all(node, children))
 
 
+def _statics(node: Node) -> Iterator[Declared]:
+    """Those of `lazy_static!` and `thread_local!`."""
+    for before, token in pairwise(node.children[-1].children):
+        if token.type == "identifier" and before.text in (b"static", b"ref", b"mut", b"const"):
+            yield Declared(token)
+
+
+_NAMED = kinds("macro_definition type_item enum_variant field_declaration")
 _SEPARATED = """arguments parameters closure_parameters type_arguments type_parameters use_list
     field_initializer_list field_declaration_list ordered_field_declaration_list enum_variant_list
     array_expression tuple_expression tuple_type tuple_pattern tuple_struct_pattern struct_pattern
@@ -108,8 +119,10 @@ LANGUAGE = Language(
     bindings={
         **each("const_item static_item", "name"),
         "let_declaration": "pattern",
-        "use_declaration": "",
+        **each("assignment_expression compound_assignment_expr", "left"),
+        **each("use_declaration extern_crate_declaration", ""),
     },
+    declarers={**dict.fromkeys(_NAMED, named), "macro_invocation": _statics},
     calls={"call_expression": "function"},
     strings=kinds("string_literal raw_string_literal"),
 )

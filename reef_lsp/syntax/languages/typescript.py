@@ -43,6 +43,10 @@ LANGUAGE = replace(
         **rewrite_all("parenthesized_type union_type intersection_type", _bare),
     },
     literals=JAVASCRIPT.literals | kinds("enum_body object_type"),
-    bindings={**JAVASCRIPT.bindings, **each("public_field_definition enum_declaration", "name")},
+    bindings={
+        **JAVASCRIPT.bindings,
+        **each("public_field_definition enum_declaration", "name"),
+        **each("import_require_clause import_alias", ""),
+    },
     mend=lambda source: _SIGNATURE.sub(b"\n;", source),
 )

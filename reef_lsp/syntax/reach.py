@@ -1,0 +1,174 @@
+"""The bindings that a function can reach: around it, in classes, and in other functions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from reef_lsp.syntax.bindings import Binding, bindings_of, variables
+from reef_lsp.syntax.flagged import innermost
+from reef_lsp.syntax.outline import Outline
+from reef_lsp.syntax.units import Scope, ScopeKind, Unit
+
+_WORD = re.compile(rb"[\w$\x80-\xff]+")
+# Matched backwards, from the `=`, which is far quicker.
+_ASSIGNED = re.compile(
+    rb"=(?<!==)(?:[-+*/%&|^?]{1,2}|<<|>>)?\s*+([\w$\x80-\xff]++(?:\s*+,\s*+[\w$\x80-\xff]++)*+)(?!\.)"
+)
+_MIXINS = (b"include", b"extend", b"prepend", b"use")
+
+
+class Reach:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._bindings: dict[Scope, dict[bytes, list[Binding]]] = {}
+        self._variables: dict[Unit, set[bytes]] = {}
+        self._classes: dict[Scope, dict[bytes, list[Scope]]] = {}
+        self._opened: dict[Scope, set[bytes]] = {}
+        self._writes: dict[bytes, list[Binding]] = {}
+
+    def bound_in(self, scope: Scope) -> dict[bytes, list[Binding]]:
+        if scope not in self._bindings:
+            self._bindings[scope] = bindings_of(scope)
+        return self._bindings[scope]
+
+    def variables_of(self, unit: Unit) -> set[bytes]:
+        if unit not in self._variables:
+            self._variables[unit] = variables(unit.parts, self._outline.grammar)
+        return self._variables[unit]
+
+    def assignments(self, function: Scope, names: set[bytes], members: set[bytes]) -> list[bytes]:
+        """What binds the names that a function mentions, and the names that those mention."""
+        own = {scope.holder for scope in function.outward()}
+        scopes = list(function.outward())[1:]
+        opened = {b""}.union(*map(self._opened_by, scopes))
+        found: dict[tuple[int, bytes], list[Binding]] = {}
+        elsewhere: set[bytes] = set()
+        around, followed, known = len(scopes), set[Unit](), set(scopes)
+        size = -1
+        while size < len(followed) + len(scopes):
+            size, fresh = len(followed) + len(scopes), list[Binding]()
+            for index, scope in enumerate(scopes):  # which grows
+                table, classes = self.bound_in(scope), self._classes_in(scope)
+                is_class = scope.kind is ScopeKind.CLASS
+                for name in table.keys() & (members if is_class else names):
+                    if (index, name) not in found:
+                        bound = [one for one in table[name] if one.unit not in own]
+                        found[index, name] = bound
+                        fresh += bound
+                for name in (classes.keys() & members) | (classes.keys() & opened):
+                    for inner in classes[name]:
+                        if inner not in known:
+                            known.add(inner)
+                            scopes.append(inner)
+                            opened |= self._opened_by(inner)
+            for binding in self.writes(names, function):
+                elsewhere.add(binding.digest)
+                fresh.append(binding)
+            for binding in fresh:
+                if not binding.is_import and binding.unit not in followed:
+                    followed.add(binding.unit)
+                    names |= self.variables_of(binding.unit)
+                    members.update(binding.unit.parts)
+        # The order of other classes and functions means nothing.
+        keys = sorted(found, key=lambda key: (min(key[0], around), key[1]))
+        near = [one.digest for key in keys if key[0] < around for one in found[key]]
+        elsewhere.update(one.digest for key in keys if key[0] >= around for one in found[key])
+        return [*near, *sorted(elsewhere)]
+
+    def writes(self, names: set[bytes], reader: Scope | None = None) -> Iterator[Binding]:
+        """What other functions assign to these globals, and the locals that feed it."""
+        file = self._outline.file
+        for name in self._written.keys() & names:
+            if reader and name not in self.bound_in(file) and self._is_local(name, reader):
+                continue
+            if name not in self._writes:
+                self._writes[name] = self._find_writes(name)
+            for binding in self._writes[name]:
+                if reader is None or reader not in binding.unit.scope.outward():
+                    yield binding
+
+    def _find_writes(self, name: bytes) -> list[Binding]:
+        markers, scopes = self._outline.language.global_markers, set[Scope]()
+        for byte in self._written[name]:
+            unit = innermost(self._outline.file, byte)
+            if unit is None or unit.scope.kind is not ScopeKind.FUNCTION or unit.scope in scopes:
+                continue
+            if markers:
+                is_global = not markers.isdisjoint(unit.parts)
+            else:
+                is_bound = any(one.unit is unit for one in self.bound_in(unit.scope).get(name, ()))
+                is_global = is_bound and not self._is_local(name, unit.scope)
+            if is_global:
+                scopes.add(unit.scope)
+        return [binding for scope in scopes for binding in self._feeding(scope, name)]
+
+    def _feeding(self, scope: Scope, name: bytes) -> Iterator[Binding]:
+        table, seen, pending = self.bound_in(scope), {name}, [name]
+        while pending:
+            for binding in table.get(pending.pop(), ()):
+                yield binding
+                fresh = (table.keys() & self.variables_of(binding.unit)) - seen
+                seen |= fresh
+                pending += fresh
+
+    def _is_local(self, name: bytes, scope: Scope) -> bool:
+        language = self._outline.language
+        if language.global_markers:
+            return False
+        for function in scope.outward():
+            if function.kind is ScopeKind.FUNCTION:
+                bindings = self.bound_in(function).get(name, ())
+                if any(binding.declares for binding in bindings):
+                    return True
+                listed = language.definition(function.node).parameters
+                if listed and name in _WORD.findall(self._outline.parse.source, *listed.byte_range):
+                    return True
+        return False
+
+    @cached_property
+    def _written(self) -> dict[bytes, list[int]]:
+        """Where each global may be set. Found in the text, so that no other function is read."""
+        source, pattern = self._outline.parse.source, self._outline.language.global_writes
+        found = defaultdict(list)
+        if pattern:
+            for match in pattern.finditer(source):
+                for name in _WORD.findall(match[match.lastindex or 0]):
+                    found[name].append(match.start())
+                    found[name.lstrip(b"$")].append(match.start())
+            return found
+        table = self.bound_in(self._outline.file)
+        declared = {name[::-1] for name, bound in table.items() if not bound[0].is_import}
+        for match in _ASSIGNED.finditer(source[::-1]) if declared else ():
+            for name in declared.intersection(match[1].replace(b",", b" ").split()):
+                found[name[::-1]].append(len(source) - match.end())
+        return found
+
+    def _classes_in(self, scope: Scope) -> dict[bytes, list[Scope]]:
+        """By name, which is empty for one that has none."""
+        if scope not in self._classes:
+            found = self._classes[scope] = defaultdict(list)
+            for unit in scope.all_units():
+                if unit.defines and unit.defines.kind is ScopeKind.CLASS:
+                    for name in self._names_of(unit.defines) or [b""]:
+                        found[name].append(unit.defines)
+        return self._classes[scope]
+
+    def _names_of(self, scope: Scope) -> Sequence[bytes]:
+        path, source = (
+            self._outline.language.definition(scope.node).path,
+            self._outline.parse.source,
+        )
+        return [word for node in path for word in _WORD.findall(source, *node.byte_range)]
+
+    def _opened_by(self, scope: Scope) -> set[bytes]:
+        """The classes that a scope sees into unnamed: its other parts, its bases, its imports."""
+        if scope not in self._opened:
+            bindings = (one for group in self.bound_in(scope).values() for one in group)
+            units = {one.unit for one in bindings if one.is_import}
+            found: set[bytes] = set()
+            if scope.kind is ScopeKind.CLASS and scope.holder:
+                found.update(self._names_of(scope), scope.holder.parts)
+                units.update(unit for unit in scope.units() if unit.parts[0] in _MIXINS)
+            self._opened[scope] = found.union(*(unit.parts for unit in units))
+        return self._opened[scope]
