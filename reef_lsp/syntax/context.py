@@ -143,7 +143,7 @@ class Contexts:
             level = fresh - seen
             seen |= fresh
         if scope.kind is ScopeKind.FILE:
-            feeding.update(binding.digest for binding in self._reach.writes(names | seen))
+            feeding.update(writes.digest for writes in self._reach.writes(names | seen))
         return [*filter(None, found), *sorted(feeding)]
 
     def _history(self, scope: Scope) -> dict[bytes, _History]:

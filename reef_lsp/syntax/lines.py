@@ -141,9 +141,10 @@ class LineDocument:
         text, depth = source[covered[0].start : covered[0].end], covered[0].depth
         start = stop = bisect_left(lines, covered[-1].end, key=lambda line: line.start)
         for word in _HEREDOC.findall(text):
-            ending = re.compile(rb"^[ \t]*%s[ \t]*$" % word, re.MULTILINE)
-            if match := ending.search(source, lines[stop - 1].end):
-                stop = bisect_left(lines, match.end(), key=lambda line: line.start)
+            endings = self._by_digest.get(digest(b"line", (word,)).decode(), [])
+            index = bisect_left(endings, lines[stop - 1].end, key=lambda line: line.start)
+            if index < len(endings):
+                stop = bisect_left(lines, endings[index].end, key=lambda line: line.start)
         is_key = text.partition(b" #")[0].rstrip().endswith(b":") and not text.startswith(b"-")
         level = (b"- ", b"-\n") if is_key else ()  # a list need not be indented under its key
         while stop < len(lines) and (

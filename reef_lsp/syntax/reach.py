@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from reef_lsp.syntax.bindings import Binding, bindings_of, variables
+from reef_lsp.syntax.digests import digest
 from reef_lsp.syntax.flagged import innermost
 from reef_lsp.syntax.outline import Outline
 from reef_lsp.syntax.units import Scope, ScopeKind, Unit
@@ -15,7 +17,16 @@ _WORD = re.compile(rb"[\w$\x80-\xff]+")
 _ASSIGNED = re.compile(
     rb"=(?<!==)(?:[-+*/%&|^?]{1,2}|<<|>>)?\s*+([\w$\x80-\xff]++(?:\s*+,\s*+[\w$\x80-\xff]++)*+)(?!\.)"
 )
+_CLASS_STEPS = 8  # a bound on following bases, which would else take quadratic time
 _MIXINS = (b"include", b"extend", b"prepend", b"use")
+
+
+class Writes(NamedTuple):
+    """The assignments to one global in functions, with the locals that feed them."""
+
+    digest: bytes
+    names: set[bytes]
+    members: set[bytes]
 
 
 class Reach:
@@ -25,7 +36,7 @@ class Reach:
         self._variables: dict[Unit, set[bytes]] = {}
         self._classes: dict[Scope, dict[bytes, list[Scope]]] = {}
         self._opened: dict[Scope, set[bytes]] = {}
-        self._writes: dict[bytes, list[Binding]] = {}
+        self._writes: dict[bytes, Writes] = {}
 
     def bound_in(self, scope: Scope) -> dict[bytes, list[Binding]]:
         if scope not in self._bindings:
@@ -40,53 +51,61 @@ class Reach:
     def assignments(self, function: Scope, names: set[bytes], members: set[bytes]) -> list[bytes]:
         """What binds the names that a function mentions, and the names that those mention."""
         own = {scope.holder for scope in function.outward()}
-        scopes = list(function.outward())[1:]
-        opened = {b""}.union(*map(self._opened_by, scopes))
-        found: dict[tuple[int, bytes], list[Binding]] = {}
-        elsewhere: set[bytes] = set()
-        around, followed, known = len(scopes), set[Unit](), set(scopes)
-        size = -1
-        while size < len(followed) + len(scopes):
-            size, fresh = len(followed) + len(scopes), list[Binding]()
-            for index, scope in enumerate(scopes):  # which grows
-                table, classes = self.bound_in(scope), self._classes_in(scope)
-                is_class = scope.kind is ScopeKind.CLASS
-                for name in table.keys() & (members if is_class else names):
-                    if (index, name) not in found:
-                        bound = [one for one in table[name] if one.unit not in own]
-                        found[index, name] = bound
-                        fresh += bound
-                for name in (classes.keys() & members) | (classes.keys() & opened):
-                    for inner in classes[name]:
-                        if inner not in known:
-                            known.add(inner)
-                            scopes.append(inner)
-                            opened |= self._opened_by(inner)
-            for binding in self.writes(names, function):
-                elsewhere.add(binding.digest)
-                fresh.append(binding)
-            for binding in fresh:
-                if not binding.is_import and binding.unit not in followed:
-                    followed.add(binding.unit)
-                    names |= self.variables_of(binding.unit)
-                    members.update(binding.unit.parts)
-        # The order of other classes and functions means nothing.
-        keys = sorted(found, key=lambda key: (min(key[0], around), key[1]))
-        near = [one.digest for key in keys if key[0] < around for one in found[key]]
-        elsewhere.update(one.digest for key in keys if key[0] >= around for one in found[key])
-        return [*near, *sorted(elsewhere)]
+        around = list(function.outward())[1:]
+        known, scopes, entered = set(around), list[Scope](), around
+        near: dict[tuple[int, bytes], list[bytes]] = {}
+        far: set[bytes] = set()  # the order of other classes and functions means nothing
+        all_names, all_members, opened = set(names), set(members), {b""}
+        steps = 0
+        while names or members or entered:
+            # A scope is searched for every name when it is entered, and then for the new ones.
+            searches = [(scope, names, members) for scope in scopes]
+            searches += [(scope, all_names, all_members) for scope in entered]
+            scopes += entered
+            writes = list(self.writes(names, function))
+            far.update(one.digest for one in writes)
+            names = set[bytes]().union(*(one.names for one in writes))
+            members = set[bytes]().union(*(one.members for one in writes))
+            for index, (scope, plain, every) in enumerate(searches):
+                table = self.bound_in(scope)
+                for name in table.keys() & (every if scope.kind is ScopeKind.CLASS else plain):
+                    bound = [one for one in table[name] if one.unit not in own]
+                    if index < len(around):
+                        near[index, name] = [one.digest for one in bound]
+                    else:
+                        far.update(one.digest for one in bound)
+                    for unit in {one.unit for one in bound if not one.is_import}:
+                        names |= self.variables_of(unit)
+                        members.update(unit.parts)
+            names, members = names - all_names, members - all_members
+            all_names |= names
+            all_members |= members
+            opened.update(*map(self._opened_by, entered))
+            entered = []
+            if (steps := steps + 1) <= _CLASS_STEPS:
+                entered = list(self._named(scopes, all_members | opened) - known)
+                known.update(entered)
+        return [*(one for key in sorted(near) for one in near[key]), *sorted(far)]
 
-    def writes(self, names: set[bytes], reader: Scope | None = None) -> Iterator[Binding]:
-        """What other functions assign to these globals, and the locals that feed it."""
+    def writes(self, names: set[bytes], reader: Scope | None = None) -> Iterator[Writes]:
+        """What functions assign to each of these globals."""
         file = self._outline.file
         for name in self._written.keys() & names:
             if reader and name not in self.bound_in(file) and self._is_local(name, reader):
                 continue
             if name not in self._writes:
-                self._writes[name] = self._find_writes(name)
-            for binding in self._writes[name]:
-                if reader is None or reader not in binding.unit.scope.outward():
-                    yield binding
+                found = self._find_writes(name)
+                self._writes[name] = Writes(
+                    digest(b"writes", sorted({one.digest for one in found})),
+                    {name for one in found for name in self.variables_of(one.unit)},
+                    {part for one in found for part in one.unit.parts},
+                )
+            if self._writes[name].members:
+                yield self._writes[name]
+
+    def _named(self, scopes: list[Scope], names: set[bytes]) -> set[Scope]:
+        tables = map(self._classes_in, scopes)
+        return {inner for table in tables for name in table.keys() & names for inner in table[name]}
 
     def _find_writes(self, name: bytes) -> list[Binding]:
         markers, scopes = self._outline.language.global_markers, set[Scope]()

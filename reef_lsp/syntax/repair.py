@@ -12,7 +12,7 @@ from tree_sitter import Node, Tree
 from reef_lsp.syntax.blocks import Block, block_at
 from reef_lsp.syntax.grammar import Grammar
 from reef_lsp.syntax.lines import normalise
-from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, line_at, suspects
+from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, is_level, line_at, suspects
 
 _MAX_TRIALS = 24
 _TRIAL_BYTES = 3_000_000  # all trials together parse no more than this
@@ -36,7 +36,9 @@ class Parse:
         """The end of a statement, with a line that was set aside if it is indented under it."""
         for low, high in self.set_aside:
             follows = low >= end and not self.source[end:low].strip()
-            if follows and indent_at(self.original, low) > indent_at(self.original, start):
+            is_under = indent_at(self.original, low) > indent_at(self.original, start)
+            # Level with the next statement, as after a label, it is a statement of its own.
+            if follows and is_under and not is_level(self.original, low):
                 end = high
         return end
 

@@ -15,7 +15,7 @@ _STRING = rb""""(?:[^"\\\n]|\\[\s\S])*+"|'(?:[^'\\\n]|\\.)*+'"""
 _TEXT = re.compile(
     rb"(?P<long>(?P<quote>\"\"\"|'''|`)[\s\S]*?(?:(?P=quote)|\Z))|"
     + _STRING
-    + rb"|(?<![^\s;,(){}])(?:/\*[\s\S]*?\*/|//.*|#.*)"
+    + rb"|(?<![^\s;,(){}])(?:/\*[\s\S]*?\*/|//.*|# *(?:define|if|elif)\b(?:.*\\\n)*.*|#.*)"
 )
 _UNINDENTED = (b"namespace ", b"extern ")  # what these open is often not indented
 _DANGLING = tuple(bytes([byte]) for byte in b".=+-*|&,(")
@@ -50,7 +50,7 @@ def suspects(language: Language, root: Node, source: bytes) -> list[tuple[int, i
     places += [match.start() for match in islice(re.finditer(b'"', code), 2)]
     # A line that was just typed is, as a rule, indented like the one that it pushed down.
     unbalanced = islice(_unbalanced(code, language), 200)
-    places += sorted(unbalanced, key=lambda place: not _is_level(code, place))[:4]
+    places += sorted(unbalanced, key=lambda place: not is_level(code, place))[:4]
     if not language.lex:  # there, errors are normal and say nothing of typing
         for error in islice(errors(root), 3):
             places += _around(error, source)
@@ -71,7 +71,7 @@ def indent_at(source: bytes, byte: int) -> int:
     return len(match[0]) if match else 0
 
 
-def _is_level(code: bytes, byte: int) -> bool:
+def is_level(code: bytes, byte: int) -> bool:
     following = _NEXT_LINE.search(code, byte)
     return following is not None and len(following[1]) == indent_at(code, byte)
 
