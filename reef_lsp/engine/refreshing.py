@@ -22,24 +22,24 @@ def run_all(
     work: Sequence[tuple[Local, Sequence[str]]],
     known_ids: Mapping[str, str],
     on_progress: Progress | None,
-) -> list[str]:
-    """Returns the sources whose files changed while they ran, and so need another run."""
-
-    def run(standing: Local, paths: Sequence[str]) -> bool:
+) -> None:
+    def run(standing: Local, paths: Sequence[str]) -> None:
         report = on_progress or (lambda source, done: None)
         report(standing.channel.source, False)
         try:
-            return _run(standing, paths, known_ids)
+            _run(standing, paths, known_ids)
         finally:
             report(standing.channel.source, True)
 
-    settled = [run(*job) for job in work] if len(work) < 2 else _in_parallel(run, work)
-    return [job[0].channel.source for job, done in zip(work, settled, strict=True) if not done]
+    if len(work) == 1:
+        run(*work[0])
+    else:
+        _in_parallel(run, work)
 
 
 def _in_parallel(
-    run: Callable[[Local, Sequence[str]], bool], work: Sequence[tuple[Local, Sequence[str]]]
-) -> list[bool]:
+    run: Callable[[Local, Sequence[str]], None], work: Sequence[tuple[Local, Sequence[str]]]
+) -> None:
     from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
 
     cancellation = Cancellation()
@@ -48,13 +48,14 @@ def _in_parallel(
             futures = [
                 pool.submit(contextvars.copy_context().run, partial(run, *job)) for job in work
             ]
-            return [future.result() for future in futures]
+            for future in futures:
+                future.result()
         except BaseException:
             cancellation.cancel()  # Ctrl-C reaches only this thread
             raise
 
 
-def _run(standing: Local, paths: Sequence[str], known_ids: Mapping[str, str]) -> bool:
+def _run(standing: Local, paths: Sequence[str], known_ids: Mapping[str, str]) -> None:
     analyzer, snapshot = standing.analyzer, standing.snapshot
     # Keys are taken before the run, so that an input which changes during it makes it stale.
     for path in standing.files:
@@ -66,16 +67,13 @@ def _run(standing: Local, paths: Sequence[str], known_ids: Mapping[str, str]) ->
         recording = Recording(standing.channel, snapshot, "")
         recording.failure, recording.remedy = from_os(error.cause), from_os(error.remedy)
         recording.commit(standing.store, {})
-        return True
-    recording, settled = _recording_of(standing, paths, result)
+        return
+    recording = _recording_of(standing, paths, result)
     command = [from_os(word) for word in result.command]
     recording.commit(standing.store, {"command": command}, known_ids=known_ids)
-    return settled
 
 
-def _recording_of(
-    standing: Local, paths: Collection[str], result: RunResult
-) -> tuple[Recording, bool]:
+def _recording_of(standing: Local, paths: Collection[str], result: RunResult) -> Recording:
     snapshot = standing.snapshot
     recording = Recording(standing.channel, snapshot, result.version)
     in_files, fileless = sighting.by_subject(result.reports)
@@ -94,4 +92,4 @@ def _recording_of(
         if not snapshot.problem(path)
     )
     recording.add_fileless(fileless, replacing=saw_everything and settled)
-    return recording, settled
+    return recording

@@ -1,5 +1,6 @@
 """How a channel's stored results stand against the files on disk."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ from reef_lsp.tree.listing import patterns
 from reef_lsp.tree.paths import is_within
 from reef_lsp.tree.snapshot import Snapshot
 
+_PROSE_OR_LOG = re.compile(r"(?:^|/)(?!package|requirements)[^/]*\.(?:md|rst|txt|log|sarif|json)$")
 _NAMED = 5  # files in one message
 
 
@@ -161,6 +163,13 @@ class Local(Standing):
         stale = [p for p in paths if not (r := self.result(p)) or r.outcome is Outcome.FAILED]
         return paths if force or (run and run.failure and not stale) else stale
 
+    def overtaken(self, selection: Collection[str] | None) -> list[str]:
+        """Right after a run that did not fail: the files whose inputs changed while it ran."""
+        run = self.memory.last_run
+        if run and run.failure:
+            return []
+        return [path for path in self.due(selection, force=False) if not self.result(path)]
+
     def status(self, selection: Collection[str] | None = None) -> SourceStatus:
         status = self._own_status(selection)
         if not self.analyzer.is_stand_in:
@@ -202,7 +211,10 @@ class Imported(Standing):
 
     @cached_property
     def files(self) -> Sequence[str]:
-        """A log does not say what its tool reads: take all code, and files like flagged ones."""
+        """A log does not say what its tool reads: take code, and files like flagged ones.
+
+        Any other file that was there at the import counts too, unless it is prose or a log.
+        """
         troubled = (
             p for p, c in self.memory.coverage.items() if c.result.outcome is not Outcome.ANALYZED
         )
@@ -210,7 +222,11 @@ class Imported(Standing):
         return [
             path
             for path in self.snapshot.paths
-            if (has_grammar(path) or (splitext(path)[1] or path) in endings)
+            if (
+                has_grammar(path)
+                or (splitext(path)[1] or path) in endings
+                or (path in self.memory.coverage and not _PROSE_OR_LOG.search(path))
+            )
             and not self.snapshot.problem(path)
         ]
 

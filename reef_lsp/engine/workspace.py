@@ -95,17 +95,15 @@ class Workspace:
                 (standing, due)
                 for standing in scene.local
                 if standing.may_run and (not sources or standing.channel.source in sources)
-                if (due := standing.due(paths, force and attempt == 0))
+                if (due := standing.overtaken(paths) if attempt else standing.due(paths, force))
             ]
             if not work:
                 return
             shown = {
                 f.sighting.match_id: f.id for each in self._live.values() for f in each.findings
             }
-            sources = refreshing.run_all(work, shown, on_progress)
+            refreshing.run_all(work, shown, on_progress)
             scene = self.scene()
-            if not sources:
-                return
 
     def check(
         self,

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from reef_lsp.store.database import Database
 from reef_lsp.store.schema import ChannelRow, CoverageRow, FindingRow, TextRow
 
 _AT_ONCE = 500  # SQLite limits the variables in one statement
+_TEXTS_KEPT = 32
 _encode = msgspec.json.encode
 
 
@@ -22,6 +24,8 @@ class Results:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        # A view that is a moment behind still needs a text that the newest run has just dropped.
+        self.text = lru_cache(maxsize=_TEXTS_KEPT)(self._text)
 
     def last_runs(self) -> dict[Channel, LastRun | None]:
         """None for a source that was forgotten."""
@@ -68,7 +72,7 @@ class Results:
         batches = (query.where(FindingRow.id.in_(some)) for some in chunked(ids, _AT_ONCE))
         return {id_ for batch in batches for (id_,) in self._database.rows(batch)}
 
-    def text(self, digest: str) -> bytes | None:
+    def _text(self, digest: str) -> bytes | None:
         query = TextRow.select(TextRow.deflated).where(TextRow.digest == digest)
         for (deflated,) in self._database.rows(query):
             try:

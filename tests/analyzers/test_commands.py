@@ -186,3 +186,50 @@ def test_a_mistake_in_the_settings_is_explained(project, name, keys, message):
     only(project, name, **keys)
 
     assert message in project.reef("check", expect=2).err
+
+
+WRAPPER = """
+    import os, sys
+    with open({log!r}, "a") as log:
+        print("ran", file=log)
+    os.environ["FAULT"] = open("tools/mode").read().strip()
+    os.execv("./lint.py", ["lint", "sarif", *(a for a in sys.argv[1:] if a.endswith(".txt"))])
+"""
+
+
+@pytest.mark.parametrize(
+    ("log", "words", "keys"),
+    [
+        ("calls.log", ["{files}"], {}),
+        ("calls.json", [], {"files": ["*.txt"]}),
+        ("../outside", ["../outside", "{files}"], {"files": ["*.txt"]}),
+    ],
+)
+def test_what_a_command_writes_is_no_input_and_what_it_reads_is(project, log, words, keys):
+    set_up(project, "sarif")
+    project.write("tools/mode", "")
+    project.script("wrapper", WRAPPER.format(log=log))
+    only(project, "house", command=["./wrapper", *words], **keys)
+    for runs in (1, 2):
+        project.write("b.txt", f"version {runs}\n")
+        for _ in range(2):
+            assert project.check(expect=1).sources["house"]["state"] == "fresh"
+        assert project.read(log).count("ran") == runs
+
+    project.write("tools/mode", "exit")
+    project.check(expect=2)
+    project.write("tools/mode", "")
+    project.check(expect=1)
+    project.edit("lint.py", '"TODO" in line', "False")
+    project.check(expect=0)
+
+
+def test_configuration_that_is_saved_during_a_run_stays_an_input(project):
+    set_up(project, "sarif")
+    project.write("tools/mode", "")
+    once = "\n    if not os.path.exists('../calls'): open('tools/mode', 'w').write(' ')"
+    project.script("wrapper", WRAPPER.format(log="../log").replace("os, sys", f"os, sys{once}"))
+    only(project, "house", command=["./wrapper", "{files}"], files=["*.txt"])
+    project.check(expect=1)
+    project.write("tools/mode", "exit")
+    project.check(expect=2)

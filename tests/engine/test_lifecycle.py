@@ -192,3 +192,14 @@ class TestBuffers:
         workspace.refresh()
         saved = only(project.findings(), code="F401")
         assert (saved["findingId"], saved["status"]) == (finding.id, "suppressed")
+
+
+def test_a_clean_import_goes_stale_with_any_file_but_prose_and_logs(project):
+    for name in ("Dockerfile", "README.md", "scan.sarif"):
+        project.write(name, "")
+    ingest(project)
+    for name in ("README.md", "scan.sarif", "report.html"):
+        project.write(name, "changed")
+    project.check("--require=probe", expect=0)
+    project.write("Dockerfile", "USER root\n")
+    project.check("--require=probe", expect=2)

@@ -178,3 +178,10 @@ def test_a_result_without_a_file_is_about_the_project(folder, locations):
 def test_an_accent_may_be_spelled_in_two_ways(folder):
     folder.write("caf\u00e9.py")
     assert folder.report(result("cafe\u0301.py")).path == "caf\u00e9.py"
+
+
+def test_an_outside_file_is_not_taken_for_ours_by_its_base_name(folder):
+    folder.write("app/m.py")
+    folder.write("util.py")
+    reports = folder.read(run(result("app/m.py"), result("file:///opt/other/util.py"))).reports
+    assert sorted(report.subject_kind for report in reports) == ["external", "file"]

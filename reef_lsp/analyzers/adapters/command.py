@@ -12,16 +12,19 @@ from msgspec import structs
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.adapters import lines
 from reef_lsp.analyzers.base import Setup
-from reef_lsp.analyzers.configuration import fingerprint, named_in
+from reef_lsp.analyzers.configuration import fingerprint, named_in, text_of
 from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, unreadable
+from reef_lsp.analyzers.outputs import Outputs
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.tool import about_project
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Tag, Tie
 from reef_lsp.model.run import Outcome, RunResult
-from reef_lsp.tree.listing import patterns
+from reef_lsp.syntax.document import has_grammar
+from reef_lsp.tree.listing import list_files, patterns
+from reef_lsp.tree.paths import from_os
 from reef_lsp.tree.text import Unit
 
 if TYPE_CHECKING:
@@ -33,6 +36,8 @@ _EVERYTHING = "<every file>"
 _CONFIGURATION = re.compile(
     r"(?:^|/)\.[^/]+$|\.(?:toml|ya?ml|jsonc?|xml|ini|cfg|conf|lock|mod|sum|gradle|properties)$"
 )
+_PATH = re.compile(r"[\w./][\w./-]{0,200}")
+_SCRIPT_CHARACTERS = 100_000
 _UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
 
 
@@ -41,11 +46,13 @@ class Command(FileTool):
         super().__init__(setup)
         self._program, *self._words = [*(setup.settings.command or ()), *self.args]
         self._is_per_file = FILES in self._words
+        self._outputs = Outputs(self.snapshot.root, setup.tools_root, self.name)
         self.counting = Counting(_UNITS[setup.settings.columns])
 
     def claims(self, path: str) -> bool:
         if self._files is None:
-            return self.snapshot.digest(path) is not None  # not a huge file, or a link to a folder
+            # Nor a huge file, or a link to a folder.
+            return path not in self._outputs and self.snapshot.digest(path) is not None
         return self._files.match_file(path)
 
     def key(self, path: str, dependencies: Sequence[str]) -> str:
@@ -53,6 +60,10 @@ class Command(FileTool):
         return self._own_inputs if is_alone else self._all_inputs
 
     def run(self, paths: Sequence[str]) -> RunResult:
+        with self._outputs.noted(self._possible_outputs):
+            return self._run(paths)
+
+    def _run(self, paths: Sequence[str]) -> RunResult:
         if not self._is_per_file:
             return super().run(self._claimed)
         result = super().run(paths)
@@ -94,9 +105,7 @@ class Command(FileTool):
         return executables.find(name, self.setup.tools_root)
 
     def named_files(self) -> list[Path]:
-        words = [self._program, *self._words]
-        in_scripts = [part.strip("'\"") for word in words for part in word.split()]  # as in `sh -c`
-        return named_in([*words, *in_scripts], self.snapshot.root)
+        return [file for file in self._mentioned() if self._name_of(file) not in self._outputs]
 
     def is_source(self, path: str) -> bool:
         return self._files is not None and self.claims(path)
@@ -110,6 +119,35 @@ class Command(FileTool):
             f"the executable `{name}` was not found",
             f"Install it, or correct `command` under [analyzers.{self.name}].",
         )
+
+    def _mentioned(self) -> list[Path]:
+        """The files that the command names, and those of the workspace that its scripts name."""
+        root, words = self.snapshot.root, [self._program, *self._words]
+        in_scripts = [part.strip("'\"") for word in words for part in word.split()]  # as in `sh -c`
+        named = named_in([*words, *in_scripts], root)
+        found, pending = dict.fromkeys(named), [file for file in named if file.is_relative_to(root)]
+        while pending:
+            script = pending.pop()
+            names = set(_PATH.findall(text_of(script)[:_SCRIPT_CHARACTERS]))
+            names |= {name.lstrip("/") for name in names}  # as in "$HERE/helper"
+            for file in {*named_in(names, root), *named_in(names, script.parent)} - found.keys():
+                runs = os.access(file, os.X_OK)
+                if file.is_relative_to(root) and (runs or not self._is_code(self._name_of(file))):
+                    found[file] = None
+                    pending += [file] if runs else []
+        return sorted(found)
+
+    def _possible_outputs(self) -> Iterator[str]:
+        listed = list_files(self.snapshot.root).paths
+        names = (*listed, *map(self._name_of, self._mentioned()))
+        return (name for name in names if not self._is_code(name))
+
+    def _is_code(self, path: str) -> bool:
+        return self.is_source(path) or has_grammar(path)
+
+    def _name_of(self, file: Path) -> str:
+        root = self.snapshot.root
+        return from_os(str(file.relative_to(root) if file.is_relative_to(root) else file))
 
     def _read_sarif(self, job: Job, done: Completed) -> None:
         from reef_lsp.analyzers.sarif.reader import read_log  # large, and seldom needed
@@ -152,6 +190,6 @@ class Command(FileTool):
 
     @cached_property
     def _all_inputs(self) -> str:
-        # Not every file: a log that it writes would leave it stale for ever.
         paths = [p for p in self.snapshot.paths if self.claims(p) or _CONFIGURATION.search(p)]
+        paths = [path for path in paths if path not in self._outputs]
         return fingerprint(self._own_inputs, self.digest_of_files(paths))

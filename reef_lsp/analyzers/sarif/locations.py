@@ -80,6 +80,10 @@ class Locator:
             # A root that was given is the root: what lies outside it is not the workspace's.
             is_given = any(mount.prefix.startswith("/") for mount in self._given)
             mount = None if is_given else self._mounts.for_absolute(absolute, self._roots())
+            # A log that names our files from the root gives an absolute path for one outside it.
+            if mount and any(self._find(paths) for paths in spelled if paths[0] in relative):
+                fits = (mount.apply(path) or "" for path in absolute)
+                mount = mount if any("/" in fit and self._file(fit) for fit in fits) else None
             self._adopt(mount, absolute)
         if relative and not any(self._find(paths) for paths in spelled if paths[0] in relative):
             self._adopt(self._mounts.for_relative(relative), relative)

@@ -147,10 +147,11 @@ def _own_tags(result: Result) -> tuple[Tag, ...]:
 
 
 def _suppression(result: Result) -> str | None:
-    for suppression in result.suppressions or ():
-        if (suppression.status or suppression.state or "accepted") == "accepted":
-            return suppression.justification or ""
-    return None
+    """Its justification; None unless there are suppressions, and every one is accepted."""
+    suppressions = result.suppressions or ()
+    if {each.status or each.state or "accepted" for each in suppressions} != {"accepted"}:
+        return None
+    return next((each.justification for each in suppressions if each.justification), "")
 
 
 def _logical_name(result: Result) -> str | None:

@@ -52,6 +52,9 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
     if done.failures:
         return terminal.NO_ANSWER
     for standing in workspace.scene().active:
+        flagged = standing.memory.findings if standing.channel in done.findings else {}
+        if left_out := sum(len(flagged[path]) for path in flagged if not standing.looks_at(path)):
+            terminal.warn(f"`exclude` in the settings leaves out {counted(left_out, 'finding')}")
         status = standing.status() if standing.channel in done.findings else None
         if status and status.state is not SourceState.UNVERIFIED:
             terminal.warn(status.detail, status.remedy)
