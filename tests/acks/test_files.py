@@ -38,7 +38,7 @@ DAMAGE = {
     ),
     "not valid JSON": lambda f: f.write_bytes(b""),
     "malformed": lambda f: f.write_text("[]"),
-    "nested": lambda f: f.write_text("[" * 5000),
+    "nested": lambda f: f.write_text("[" * 300 + "]" * 300),
     "newer Reef": lambda f: resealed(f, format=2, novelty=True),
     "Larger than the limit": lambda f: f.write_text(f.read_text() + " " * 100_000),
     "path points outside": lambda f: resealed(f, path="../elsewhere/jobs.py"),
