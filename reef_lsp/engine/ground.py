@@ -35,7 +35,7 @@ class WorkspaceGround:
 
     def __init__(self, locator: Locator, sought: Collection[str]) -> None:
         self.terrain = Terrain(self)
-        self.place_of: dict[str, Place] = {}  # by finding id
+        self.by_finding: dict[str, Place] = {}  # of the files that have been asked for
         self.doubtful: set[str] = set()  # unchecked files whose statements counted as look-alikes
         self._locator = locator
         self._tree = locator.tree
@@ -85,9 +85,14 @@ class WorkspaceGround:
                         anchor.code,
                         anchor.measure,
                     )
-                    self.place_of[finding.id] = distinct.setdefault(same, place)
+                    self.by_finding[finding.id] = distinct.setdefault(same, place)
             self._places[path] = list(distinct.values())
         return self._places[path]
+
+    def place_of(self, finding: Finding) -> Place | None:
+        """None for a finding that no ack can hold."""
+        self.places_in(home_path(finding))
+        return self.by_finding.get(finding.id)
 
     def places(self) -> Iterable[Place]:
         return (p for path in {NO_FILE, *self._locator.paths} for p in self.places_in(path))

@@ -12,7 +12,7 @@ from reef_lsp import evidence
 from reef_lsp.acks import folder, look_alikes, policy, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.terrain import Place
-from reef_lsp.engine.ground import WorkspaceGround, home_path
+from reef_lsp.engine.ground import WorkspaceGround
 from reef_lsp.engine.recording import record_of
 from reef_lsp.engine.view import View
 from reef_lsp.model import clock
@@ -88,8 +88,9 @@ class Scribe:
     def place_of(self, finding: Finding) -> Place:
         if problem := refusal(finding):
             raise problem
-        self._ground.places_in(home_path(finding))
-        return self._ground.place_of[finding.id]
+        place = self._ground.place_of(finding)
+        assert place  # only a finding that is refused has none
+        return place
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
         place, settings = self.place_of(finding), self._scene.settings

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.acks.verdicts import Verdicts
 from reef_lsp.engine import baselining
-from reef_lsp.engine.ground import WorkspaceGround, home_path
+from reef_lsp.engine.ground import WorkspaceGround
 from reef_lsp.engine.scanner import Authority
 from reef_lsp.engine.scene import Scene
 from reef_lsp.engine.scribe import Scribe, refusal
@@ -60,8 +60,7 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
     verdicts = Verdicts(debt, ground.placements(debt, cached=False), ground.terrain, clock.today())
 
     def was_open(finding: Finding) -> bool:
-        ground.places_in(home_path(finding))
-        place = ground.place_of.get(finding.id)
+        place = ground.place_of(finding)
         return place is not None and place.id in verdicts.held
 
     return {finding.id for finding in candidates if was_open(finding)}

@@ -81,7 +81,7 @@ def tidy(view: View, dry_run: bool) -> Tidied:
         if status.state is AckState.HOLDING
         for ack, finding in [(status.ack, findings[status.finding_ids[0]])]
         if finding.freshness is not Freshness.STALE
-        and (place := view.ground.place_of[finding.id])
+        and (place := view.ground.place_of(finding))
         and (place.home, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
     ]
     moved = [(ack, finding) for ack, finding in away if not ack.signature]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reef_lsp.acks.matching import Placement
 from reef_lsp.acks.verdicts import Verdicts
 from reef_lsp.engine.dormancy import Dormancy
-from reef_lsp.engine.ground import NO_FILE, WorkspaceGround, home_path
+from reef_lsp.engine.ground import NO_FILE, WorkspaceGround
 from reef_lsp.engine.locating import Locator, as_finding
 from reef_lsp.engine.standing import Standing
 from reef_lsp.model import clock
@@ -110,8 +110,7 @@ class View:
     def _judged(self, finding: Finding) -> Finding:
         if not self._acks and finding.report.suppression is None:
             return finding
-        self.ground.places_in(home_path(finding))
-        place = self.ground.place_of.get(finding.id)
+        place = self.ground.place_of(finding)
         if place is None:
             return finding
         ack = self._verdicts.held.get(place.id) or _inline_ack(finding)
@@ -195,7 +194,7 @@ class View:
     def _finding_ids(self) -> dict[str, list[str]]:
         """By place id."""
         ids = defaultdict(list)
-        for finding_id, place in self.ground.place_of.items():
+        for finding_id, place in self.ground.by_finding.items():
             ids[place.id].append(finding_id)
         return ids
 

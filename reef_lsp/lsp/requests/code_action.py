@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
+from reef_lsp.engine.scribe import refusal
 from reef_lsp.lsp import diagnostics, drafts, fixes
 from reef_lsp.lsp.look import Look
 from reef_lsp.lsp.state import State
 from reef_lsp.model.ack import AckKind
 from reef_lsp.model.finding import Finding
-from reef_lsp.model.report import Tag
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = "source.fixAll.reef"
@@ -90,8 +90,7 @@ def _reviews(finding: Finding, look: Look) -> Iterator[types.CodeAction]:
 
 
 def _is_ackable(finding: Finding) -> bool:
-    can_hold = not finding.code_changed and Tag.UNCHECKED not in finding.report.tags
-    return finding.is_unresolved and can_hold
+    return finding.is_unresolved and refusal(finding) is None
 
 
 def _submit(draft: drafts.Draft) -> types.CodeAction:
