@@ -187,8 +187,8 @@ class View:
 
     @cached_property
     def _uncovered(self) -> dict[Standing, bool]:
-        buffers = self.locator.tree.buffers
-        return {s: bool(s.uncovered or buffers) for s in self.scene.active}
+        unseen = self.locator.tree.buffers or self.scene.snapshot.listing.closed
+        return {s: bool(s.uncovered or unseen) for s in self.scene.active}
 
     @cached_property
     def _finding_ids(self) -> dict[str, list[str]]:

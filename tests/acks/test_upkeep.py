@@ -1,7 +1,11 @@
 """The report, tidying, renewing, proposals and analyzer upgrades."""
 
+import os
+
 import pytest
 
+from tests.support.needs import need
+from tests.support.project import REEF
 from tests.support.samples import ingest, only, with_jobs
 
 
@@ -135,3 +139,14 @@ def test_acks_that_lapse_with_an_upgrade_are_renewed_at_once_and_no_others(proje
     assert causes == ["analyzer changed", "analyzer changed", "code changed"]
     project.reef("acks", "renew", "--analyzer-changed", expect=0)
     assert only(project.check().findings)["line"] == 3
+
+
+def test_tidy_keeps_an_ack_whose_folder_cannot_be_read(acked):
+    acked.write("other.py", "")
+    acked.check(expect=0)
+    (acked.root / "app").chmod(0)
+    # Root reads everything, unless it gives up the capabilities that let it.
+    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
+    result = acked.run(*as_user, REEF, "acks", "tidy")
+    (acked.root / "app").chmod(0o755)
+    assert (result.code, len(acked.ack_files())) == (0, 2)
