@@ -28,11 +28,20 @@ COMMANDS = {
     "adopt": "adopt",
     "ingest": "ingest",
     "forget": "ingest",
+    "index": "index",
+    "run": "run",
+    "fleet": "fleet",
+    "replay": "replay",
+    "say-no-demo": "say_no_demo",
     "verify": "verify",
-    "evidence": "verify",
+    "evidence": "evidence",
+    "audit-pack": "audit",
+    "audit-verify": "audit",
     "trust": "trust",
     "tool": "tool",
     "lsp": "lsp",
+    "mcp": "mcp",
+    "serve": "serve",
     "completion": "completion",
 }
 _INTERRUPTED = 130
@@ -46,7 +55,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = importlib.import_module(f"reef_lsp.cli.commands.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 

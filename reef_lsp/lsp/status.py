@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reef_lsp.engine.wire import source_json
 from reef_lsp.lsp.client import sentences
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState, SourceStatus
-from reef_lsp.tools.wire import source_json
 
 NOTIFICATION = "reef/status"
 _COUNTS = ("open", "stale", "suppressed", "lapsed", AckState.PROPOSED.value, AckState.INVALID.value)

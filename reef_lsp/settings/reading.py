@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import get_args, get_origin
 
 import msgspec
 
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.settings.schema import AckSettings, AnalyzerSettings, Policy, Settings
+from reef_lsp.settings.schema import Settings
 
 SETTINGS_FILE = ".reef/config.toml"
 _MAX_BYTES = 1024 * 1024
@@ -36,16 +37,9 @@ def parse(data: bytes, name: str = SETTINGS_FILE) -> Settings:
         table = tomllib.loads(re.sub(r"\r+\n?", "\n", decode(data)))
     except (ValueError, RecursionError) as error:
         raise ReefError(f"{name} is not valid TOML: {error}", "Correct the file.") from error
-    _checked(table | {"analyzers": {}}, Settings, name, "", ("acks", "policy"))
-    _checked(table.get("acks", {}), AckSettings, name, "acks.")
-    _checked(table.get("policy", {}), Policy, name, "policy.")
-    analyzers = table.get("analyzers", {})
-    if not isinstance(analyzers, dict):
-        raise ReefError(f"{name}: `analyzers` must be a table, as in [analyzers.ruff]")
-    for key, section in analyzers.items():
-        _checked(section, AnalyzerSettings, name, f"analyzers.{key}.")
+    check_table(table, Settings, name)
     # A key names a source, and sources are lower-case.
-    analyzers = {key.lower(): section for key, section in analyzers.items()}
+    analyzers = {key.lower(): section for key, section in table.get("analyzers", {}).items()}
     settings = msgspec.convert(table | {"analyzers": analyzers}, Settings)
     for rule in settings.acks.renamed:
         if ":" not in rule:
@@ -64,18 +58,31 @@ def nearest(word: str, known: Collection[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(sorted(known))}."
 
 
-def _checked(
-    table: object, kind: type[msgspec.Struct], name: str, prefix: str, skip: Collection[str] = ()
-) -> None:
-    if not isinstance(table, Mapping):
-        raise ReefError(f"{name}: `{prefix[:-1]}` must be a table, as in [{prefix[:-1]}]")
-    known = [field.encode_name for field in msgspec.structs.fields(kind)]
-    for key, value in table.items():
-        if key not in known:
-            raise ReefError(f"{name}: unknown key `{prefix}{key}`", nearest(key, known))
-        if key not in skip:
+def check_table(table: object, kind: type[msgspec.Struct], name: str, prefix: str = "") -> None:
+    """Raises for the first unknown key or bad value in the file `name`, at any depth."""
+    fields = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
+    for key, value in _as_table(table, name, prefix).items():
+        if key not in fields:
+            raise ReefError(f"{name}: unknown key `{prefix}{key}`", nearest(key, fields))
+        wanted = fields[key]
+        if _is_table(wanted):
+            check_table(value, wanted, name, f"{prefix}{key}.")
+        elif get_origin(wanted) is dict and _is_table(each := get_args(wanted)[1]):
+            for label, section in _as_table(value, name, f"{prefix}{key}.").items():
+                check_table(section, each, name, f"{prefix}{key}.{label}.")
+        else:
             try:
-                msgspec.convert({key: value}, kind)
+                msgspec.convert(value, wanted)
             except msgspec.ValidationError as error:
                 cause = str(error).partition(" - at ")[0]
                 raise ReefError(f"{name}: bad value for `{prefix}{key}`: {cause}") from error
+
+
+def _is_table(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, msgspec.Struct)
+
+
+def _as_table(table: object, name: str, prefix: str) -> Mapping[str, object]:
+    if not isinstance(table, Mapping):
+        raise ReefError(f"{name}: `{prefix[:-1]}` must be a table, as in [{prefix[:-1]}]")
+    return table

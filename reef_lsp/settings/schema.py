@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from reef_lsp.model.ack import Scope
+from reef_lsp.settings.rules import RuleSettings
+from reef_lsp.settings.workers import AgentSettings, WorkerSettings
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Word = Annotated[str, Meta(min_length=1)]
@@ -28,6 +30,7 @@ class AnalyzerSettings(Struct, frozen=True, rename="kebab"):
 class AckSettings(Struct, frozen=True, rename="kebab"):
     scope: dict[str, Scope] = field(default_factory=dict)  # by rule pattern
     renamed: dict[str, Word] = field(default_factory=dict)  # "source:old" to the new rule
+    allow_agents: bool = False  # an ack through MCP holds at once, and is not only proposed
 
 
 class Policy(Struct, frozen=True, rename="kebab"):
@@ -46,3 +49,6 @@ class Settings(Struct, frozen=True, rename="kebab"):
     analyzers: dict[str, AnalyzerSettings] = field(default_factory=dict)
     acks: AckSettings = field(default_factory=AckSettings)
     policy: Policy = field(default_factory=Policy)
+    rules: RuleSettings = field(default_factory=RuleSettings)
+    agents: AgentSettings = field(default_factory=AgentSettings)
+    workers: dict[str, WorkerSettings] = field(default_factory=dict)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from reef_lsp.engine import wire
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.ack import AckState, AckStatus, Scope
-from reef_lsp.tools import wire
 from reef_lsp.tools.tool import Arguments, Reading, Tool
 
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from reef_lsp.engine import wire
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.finding import Freshness
-from reef_lsp.tools import wire
 from reef_lsp.tools.tool import Reading, Tool, workspace_path
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
+from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import nearest
-from reef_lsp.tools import acks, findings, sources
+from reef_lsp.tools import acks, context, conventions, facts, findings, overview, search, sources
 from reef_lsp.tools.tool import Tool
-from reef_lsp.tools.wire import Json
 
 _ALL: list[Tool[Any]] = [
     findings.FILE_FINDINGS,
@@ -20,6 +20,11 @@ _ALL: list[Tool[Any]] = [
     acks.FINDING_ACKS_REPORT,
     sources.DIAGNOSTIC_REFRESH,
     sources.VERIFICATION_STATE,
+    *facts.TOOLS,
+    *search.TOOLS,
+    *context.TOOLS,
+    *conventions.TOOLS,
+    *overview.TOOLS,
 ]
 TOOLS = {tool.name: tool for tool in _ALL}
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from reef_lsp.engine import wire
 from reef_lsp.engine.view import View
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.source import SourceState, SourceStatus
-from reef_lsp.tools import wire
 from reef_lsp.tools.tool import Arguments, Reading, Tool, workspace_paths
 
 

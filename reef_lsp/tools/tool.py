@@ -8,9 +8,9 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from reef_lsp.engine.view import View
+from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tools.wire import Json
 from reef_lsp.tree.paths import relative_to, to_os
 
 A = TypeVar("A", bound="Arguments")

@@ -1,6 +1,7 @@
 """Whatever a user can type has to be in the manual."""
 
 import re
+import typing
 from pathlib import Path
 
 import click
@@ -17,6 +18,17 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("benchmar
 
 def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+MANUAL = "".join(page(file.name) for file in (ROOT / "docs").glob("*.md"))
+
+
+def tables(kind):
+    yield kind
+    for field in msgspec.structs.fields(kind):
+        for inner in (field.type, *typing.get_args(field.type)):
+            if isinstance(inner, type) and issubclass(inner, msgspec.Struct):
+                yield from tables(inner)
 
 
 def commands(group, prefix):
@@ -40,15 +52,13 @@ def test_every_command_and_option_is_listed(name, command):
 @pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
 def test_every_tool_and_argument_is_listed(tool):
     names = [tool.name, *(field.encode_name for field in msgspec.structs.fields(tool.arguments))]
-    assert [name for name in names if f"`{name}`" not in page("tools.md")] == []
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []
 
 
-@pytest.mark.parametrize(
-    "table", [schema.Settings, schema.AnalyzerSettings, schema.AckSettings, schema.Policy]
-)
+@pytest.mark.parametrize("table", list(tables(schema.Settings)))
 def test_every_setting_is_listed(table):
     keys = [field.encode_name for field in msgspec.structs.fields(table)]
-    assert [key for key in keys if not re.search(rf"[`\[.]{key}[`\].]", page("settings.md"))] == []
+    assert [key for key in keys if not re.search(rf"[`\[.]{key}[`\].]", MANUAL)] == []
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: str(file.relative_to(ROOT)))

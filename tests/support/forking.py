@@ -5,6 +5,7 @@ exit code.
 """
 
 import atexit
+import contextlib
 import importlib
 import json
 import os
@@ -17,6 +18,7 @@ import threading
 from pathlib import Path
 
 _own = threading.local()
+_SELDOM_NEEDED = ("__main__", "lsp", "mcp", "web", "tree.watch", "agents.workers.")
 
 
 def run_reef(arguments, cwd, env, stdin):
@@ -39,8 +41,9 @@ def _serve():
     import reef_lsp
 
     for module in pkgutil.walk_packages(reef_lsp.__path__, "reef_lsp."):
-        if not module.name.startswith(("reef_lsp.lsp", "reef_lsp.__main__", "reef_lsp.tree.watch")):
-            importlib.import_module(module.name)
+        if not module.name.removeprefix("reef_lsp.").startswith(_SELDOM_NEEDED):
+            with contextlib.suppress(Exception):  # a command that needs it will say so
+                importlib.import_module(module.name)
     for line in sys.stdin:
         if not (child := os.fork()):
             return json.loads(line)

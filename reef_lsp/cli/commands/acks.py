@@ -9,12 +9,11 @@ import click
 from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each, subject_of
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import comments, upkeep
+from reef_lsp.engine import comments, upkeep, wire
 from reef_lsp.engine.changes import Changes
 from reef_lsp.engine.view import View
 from reef_lsp.model.ack import AckState, AckStatus, Scope
 from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.tools import wire
 
 _COLOURS = {AckState.HOLDING: "green", AckState.LAPSED: "magenta", AckState.EXPIRED: "magenta"}
 

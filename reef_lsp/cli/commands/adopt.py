@@ -11,8 +11,8 @@ from reef_lsp.cli.session import Session
 from reef_lsp.engine.adoption import adopting
 from reef_lsp.engine.adoption.adopting import Adoption
 from reef_lsp.engine.adoption.attribution import Case
+from reef_lsp.engine.wire import Json
 from reef_lsp.model.errors import counted
-from reef_lsp.tools.wire import Json
 
 _NAMED = 10  # for each cause; the JSON has them all
 

@@ -7,10 +7,9 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import baselining
+from reef_lsp.engine import baselining, wire
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.source import SourceState
-from reef_lsp.tools import wire
 
 
 @click.command()

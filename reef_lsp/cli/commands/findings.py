@@ -7,7 +7,7 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.formats.listing import Listing
 from reef_lsp.cli.session import Session
-from reef_lsp.tools import wire
+from reef_lsp.engine import wire
 
 
 @click.command()

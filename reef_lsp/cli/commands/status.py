@@ -4,8 +4,8 @@ import click
 
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
+from reef_lsp.engine import wire
 from reef_lsp.model.source import SourceStatus
-from reef_lsp.tools import wire
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""`reef verify` and `reef evidence export`."""
+"""`reef verify`."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.evidence import Verdict, verify_export, write_export
+from reef_lsp.evidence import Verdict, verify_export
 from reef_lsp.model.errors import ReefError, counted
 
 _LIMITS = "It is not anchored or signed, so a cut tail or a wholly rewritten chain would not show."
@@ -28,22 +28,6 @@ def verify(file: Path | None) -> int:
     entries = f" and {counted(result.baselined, 'baseline entry')}" if result.baselined else ""
     terminal.say(f"Verified {counted(result.acks, 'ack file')}{entries}.")
     return terminal.FINE if is_intact and result.ok else terminal.NO
-
-
-@click.group()
-def evidence() -> None:
-    """Work with the workspace's chain."""
-
-
-@evidence.command()
-def export() -> None:
-    """Print the chain in the wire format, for any verifier."""
-    store = Session().workspace.store
-    with store.reading():
-        records = (record for record, _ in store.chain.entries())
-        links = (link for _, link in store.chain.entries())
-        for part in write_export(records, links):
-            terminal.write(part)
 
 
 def _verify_export(file: Path) -> int:

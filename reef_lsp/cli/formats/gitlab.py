@@ -6,9 +6,9 @@ from collections import Counter
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
 from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.engine.wire import Json
 from reef_lsp.model.report import Severity, SubjectKind
 from reef_lsp.settings.reading import SETTINGS_FILE
-from reef_lsp.tools.wire import Json
 
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARN: "minor", Severity.INFO: "info"}
 

@@ -2,7 +2,7 @@
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats.listing import Listing
-from reef_lsp.tools import wire
+from reef_lsp.engine import wire
 
 
 def write(listing: Listing) -> None:

@@ -12,13 +12,13 @@ from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
 from reef_lsp.cli.formats.listing import Listing
 from reef_lsp.cli.formats.notices import as_text
+from reef_lsp.engine import wire
 from reef_lsp.engine.view import in_reading_order
+from reef_lsp.engine.wire import Json
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import Channel
-from reef_lsp.tools import wire
-from reef_lsp.tools.wire import Json
 from reef_lsp.tree.paths import to_os
 
 _SCHEMA = (

@@ -1,0 +1,1 @@
+"""The only code that knows MCP's server side. Translates the tool registry, and holds no rules."""

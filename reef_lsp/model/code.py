@@ -1,0 +1,59 @@
+"""What one file's syntax says, with no look at any other file."""
+
+from msgspec import Struct
+
+from reef_lsp.model.report import Span
+
+
+class Symbol(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    kind: str  # function, method, class, interface, type, enum, variable, module, ...
+    span: Span  # of its name
+    end_line: int  # of its whole definition
+    container: str = ""  # the qualified name of what it is defined in
+    signature: str = ""  # its header, on one line
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
+    module: str  # as written: `.models`, `react`, `../db`
+    span: Span
+    names: tuple[str, ...] = ()  # as the module calls them; "*" if any of them may be used
+    type_only: bool = False
+    reexport: bool = False
+
+
+class Export(Struct, frozen=True, array_like=True, gc=False):
+    name: str  # "default" for a default export
+    kind: str
+    span: Span
+
+
+class Route(Struct, frozen=True, array_like=True, gc=False):
+    method: str  # upper case; "ANY" if it takes every method
+    path: str
+    span: Span
+    framework: str  # flask, fastapi, django, express, hono, next
+    handler: str = ""
+    guards: tuple[str, ...] = ()  # decorators, middleware, dependencies and checks, by name
+    router: str = ""  # the app, router or blueprint in this file that it hangs on
+
+
+class TableUse(Struct, frozen=True, array_like=True, gc=False):
+    table: str
+    operation: str  # select, insert, update, delete
+    span: Span
+    via: str  # sql, supabase, knex, ...
+    columns: tuple[str, ...] = ()  # that it filters or joins on, or that an insert sets
+    partial: bool = False  # some of the query is built elsewhere, so it may have more of them
+
+
+class FileFacts(Struct, frozen=True, omit_defaults=True):
+    language: str = ""
+    symbols: tuple[Symbol, ...] = ()
+    imports: tuple[Import, ...] = ()
+    exports: tuple[Export, ...] = ()
+    routes: tuple[Route, ...] = ()
+    table_uses: tuple[TableUse, ...] = ()
+    directives: tuple[str, ...] = ()  # "use client", "use server"
+    generated: str = ""  # the words at its top that say that a program wrote it
+    problem: str = ""  # why some facts may be missing: a syntax error, a limit

@@ -1,0 +1,73 @@
+"""A database's schema, as its migrations or the database itself describe it."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct, field
+
+from reef_lsp.model.report import Span
+
+
+class Origin(Struct, frozen=True, gc=False):
+    """The statement in a migration that made something so. A live database gives none."""
+
+    path: str
+    span: Span
+
+
+class Column(Struct, frozen=True, gc=False):
+    name: str
+    type: str
+    nullable: bool = True
+    primary_key: bool = False
+    origin: Origin | None = None
+
+
+class TableIndex(Struct, frozen=True, gc=False):
+    name: str
+    columns: tuple[str, ...]
+    unique: bool = False
+    origin: Origin | None = None
+
+
+class ForeignKey(Struct, frozen=True, gc=False):
+    name: str
+    columns: tuple[str, ...]
+    table: str
+    references: tuple[str, ...] = ()
+    origin: Origin | None = None
+
+
+class RowPolicy(Struct, frozen=True, gc=False):
+    name: str
+    command: str = "ALL"
+    roles: tuple[str, ...] = ()
+    using: str = ""
+    check: str = ""
+    origin: Origin | None = None
+
+
+class Table(Struct, frozen=True):
+    name: str
+    schema: str = ""
+    columns: tuple[Column, ...] = ()
+    indexes: tuple[TableIndex, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    policies: tuple[RowPolicy, ...] = ()
+    row_security: bool = False
+    row_security_origin: Origin | None = None
+    origin: Origin | None = None
+
+
+class DatabaseFunction(Struct, frozen=True, gc=False):
+    name: str
+    schema: str = ""
+    arguments: str = ""
+    returns: str = ""
+    security_definer: bool = False
+    origin: Origin | None = None
+
+
+class Schema(Struct, frozen=True):
+    tables: tuple[Table, ...] = ()
+    functions: tuple[DatabaseFunction, ...] = ()
+    problems: Mapping[str, str] = field(default_factory=dict)  # by path: what could not be read

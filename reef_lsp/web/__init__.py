@@ -1,0 +1,1 @@
+"""The daemon and its page. Translates HTTP, and holds no rules."""
