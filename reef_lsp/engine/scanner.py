@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,6 +27,9 @@ from reef_lsp.tree.disk import DigestCache
 from reef_lsp.tree.listing import Listing, list_files
 from reef_lsp.tree.paths import relative_to
 from reef_lsp.tree.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from reef_lsp.engine.index.index import Index
 
 
 class Authority(Struct, frozen=True):
@@ -52,6 +56,12 @@ class Scanner:
 
     def is_trusted(self, settings: Settings) -> bool:
         return self._consent or trust.is_trusted(self.root, settings)
+
+    @cached_property
+    def index(self) -> "Index":
+        from reef_lsp.engine.index.index import Index  # most commands need no facts
+
+        return Index(self.store)
 
     def scan(self) -> Scene:
         settings = self.load_settings()

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +31,9 @@ from reef_lsp.tree.disk import stamp_of
 from reef_lsp.tree.paths import find_root, is_within
 from reef_lsp.tree.snapshot import Overlay
 from reef_lsp.tree.text import Text
+
+if TYPE_CHECKING:
+    from reef_lsp.engine.index.index import Index
 
 _ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
 
@@ -62,6 +66,10 @@ class Workspace:
         # Replaced, never changed, so that a reader on another thread sees one state.
         self._buffers: dict[str, Text] = {}
         self._live: dict[tuple[str, str], Live] = {}
+
+    @property
+    def index(self) -> "Index":
+        return self.scanner.index
 
     def scene(self, *, rescan: bool = True) -> Scene:
         scene = self._held[1]
