@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +10,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from reef_lsp.gate import posix
 from reef_lsp.model.errors import ReefError
+
+MAX_OUTPUT_BYTES = 512 * 1024 * 1024
 
 
 class ProcessError(ReefError):
@@ -50,7 +52,7 @@ class Cancellation:
         with self._lock:
             self.cancelled = True
             for process in self._running:
-                _end_group(process)
+                posix.end_group(process)
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
@@ -85,8 +87,12 @@ def run(
     timeout: float,
     stdin: bytes = b"",
     env: Mapping[str, str | None] | None = None,
+    keep: int | None = None,
 ) -> Completed:
-    """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable."""
+    """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable.
+
+    With `keep`, only the last so many bytes of each output are kept.
+    """
     name = os.path.basename(command[0])
     environment = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     try:
@@ -102,20 +108,26 @@ def run(
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise ProcessError(f"{command[0]} could not be started: {cause}") from error
-    with process, contextlib.ExitStack() as stack:
-        stack.callback(_end_group, process)
+    stdout, stderr = _Output(name, keep), _Output(name, keep)
+    with process, posix.guarding(process), contextlib.ExitStack() as stack:
         for cancellation in _active.get():
             stack.enter_context(cancellation._watching(process))
         try:
-            stdout, stderr = process.communicate(stdin, timeout)
+            posix.converse(process, stdin, timeout, stdout.add, stderr.add)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
-    return Completed(process.returncode, stdout, stderr)
+    return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
+class _Output:
+    def __init__(self, name: str, keep: int | None) -> None:
+        self.data = bytearray()
+        self._name = name
+        self._keep = keep
+
+    def add(self, chunk: bytes) -> None:
+        self.data += chunk
+        if self._keep:
+            del self.data[: -self._keep]
+        elif len(self.data) > MAX_OUTPUT_BYTES:
+            raise ProcessError(f"{self._name} printed more than {MAX_OUTPUT_BYTES >> 20} MB")

@@ -70,3 +70,31 @@ def test_ending_reef_ends_its_analyzer(project, lifeline, ending):
 def test_a_missing_program_is_named(tmp_path):
     with pytest.raises(process.ProcessError, match="no-such-program could not be started"):
         process.run(["no-such-program"], cwd=tmp_path, timeout=60)
+
+
+def test_killing_reef_ends_what_it_started(tmp_path, lifeline):
+    # The script waits for its input, which is sent only once it is being watched.
+    command = ["sh", "-c", f"cat; {lifeline.command[2]}"]
+    code = f"from reef_lsp.gate.process import run; run({command!r}, cwd='.', timeout=600)"
+    with subprocess.Popen([sys.executable, "-c", code]) as reef:
+        assert lifeline.next() == b"up\n"
+        reef.kill()
+    assert lifeline.next() == b""
+
+
+def test_a_child_that_keeps_the_output_open_does_not_hold_up_the_result(tmp_path):
+    done = process.run(["sh", "-c", "sleep 600 & echo done"], cwd=tmp_path, timeout=300)
+    assert (done.code, done.stdout) == (0, b"done\n")
+
+
+def test_endless_output_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 2 << 20)
+    with pytest.raises(process.ProcessError, match="yes printed more than 2 MB"):
+        process.run(["yes"], cwd=tmp_path, timeout=300)
+
+
+def test_large_input_and_output_pass_each_other(tmp_path):
+    data = os.urandom(3_000_000)
+    assert process.run(["cat"], cwd=tmp_path, timeout=60, stdin=data).stdout == data
+    assert process.run(["cat"], cwd=tmp_path, timeout=60, stdin=data, keep=9).stdout == data[-9:]
+    assert process.run(["true"], cwd=tmp_path, timeout=60, stdin=data).code == 0
