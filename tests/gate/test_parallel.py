@@ -12,7 +12,8 @@ PRELUDE = "import os, time; from reef_lsp.gate.parallel import spread; me = os.g
 
 
 def printed(code):
-    done = subprocess.run([sys.executable, "-c", PRELUDE + code], capture_output=True, text=True)
+    command = [sys.executable, "-c", PRELUDE + code]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     return done.stdout.strip() or done.stderr.splitlines()[-1]
 
 
