@@ -1,0 +1,60 @@
+"""Django's package as a git repository, once and ten times over, and the servers to compare."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+DJANGO = "django==5.2"
+PYLSP = ("python-lsp-server", "python-lsp-ruff")
+EDITED = "db/models/query.py"
+
+
+def _quietly(*command: str | Path, cwd: Path) -> None:
+    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
+
+
+def _kept(folder: Path, fill: Callable[[], None]) -> Path:
+    done = folder.with_suffix(".done")
+    if not done.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        fill()
+        done.touch()
+    return folder
+
+
+def package(cache: Path) -> Path:
+    def fill() -> None:
+        _quietly(sys.executable, "-m", "pip", "download", "--no-deps", DJANGO, cwd=cache / "wheel")
+        with zipfile.ZipFile(next((cache / "wheel").glob("*.whl"))) as wheel:
+            wheel.extractall(cache / "wheel")
+
+    return _kept(cache / "wheel", fill) / "django"
+
+
+def repository(cache: Path, folder: Path, copies: int) -> Path:
+    """The first copy is Django as it is. In each other, `self` and `django` have other names."""
+    shutil.copytree(package(cache), folder / "django")
+    for number in range(1, copies):
+        copy = shutil.copytree(package(cache), folder / f"django{number}")
+        for file in copy.rglob("*.py"):
+            renamed = re.sub(rb"\b(self|django)\b", rb"\g<1>%d" % number, file.read_bytes())
+            file.write_bytes(renamed + b"# copy %d\n" % number)
+    _quietly("git", "init", cwd=folder)
+    for key, value in (("user.name", "Bench"), ("user.email", "b@example.com"), ("gc.auto", "0")):
+        _quietly("git", "config", key, value, cwd=folder)
+    _quietly("git", "add", ".", cwd=folder)
+    _quietly("git", "commit", "-m", "Add Django", cwd=folder)
+    return folder
+
+
+def pylsp(cache: Path, ruff_version: str) -> Path:
+    def fill() -> None:
+        _quietly(sys.executable, "-m", "venv", "pylsp", cwd=cache)
+        _quietly(cache / "pylsp/bin/pip", "install", *PYLSP, f"ruff=={ruff_version}", cwd=cache)
+
+    return _kept(cache / "pylsp", fill) / "bin/pylsp"
