@@ -1,0 +1,1 @@
+"""A database's schema, from its migrations or from the database itself. Never writes to one."""
