@@ -1,0 +1,163 @@
+"""Run a program under bubblewrap, in a file system that starts empty."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from reef_lsp.gate import environment, installations, process
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.home import reef_home
+
+_HOME = "/run/reef-home"
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+# The rest of /etc can hold credentials, and Reef may run as root.
+_OF_ETC = (
+    *("ld.so.*", "ld-musl-*", "alternatives", "passwd", "group", "nsswitch.conf", "hosts"),
+    *("localtime", "os-release", "mime.types", "python3*", "java*", "ssl/openssl.cnf"),
+)
+_INTERPRETERS = ("python", "python3", "node")  # which a script may start by name
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
+_WITHOUT = "Without `--sandbox` the worker runs with your own rights."
+
+
+def require() -> None:
+    """Raises unless a sandbox really starts here."""
+    with tempfile.TemporaryDirectory(prefix="reef-probe-") as folder:
+        try:
+            done = run([sys.executable, "-IS", "-c", "print(6*7)"], Path(folder), timeout=60)
+        except process.ProcessError as error:
+            raise _broken(error.cause) from error
+    if done.code or done.stdout.strip() != b"42":
+        raise _broken(done.complaint or f"bwrap {done.ending}, and ran nothing")
+
+
+def run(
+    command: Sequence[str],
+    copy: Path,
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    readable: Sequence[Path] = (),
+    stdin: bytes = b"",
+) -> process.Completed:
+    """Run `command` in `copy`. Of Reef's variables it gets only harmless ones, and `env`."""
+    words, variables = wrapped(command, copy, env or {}, readable)
+    try:
+        # Not through --setenv: every user of the machine can read a command line.
+        return process.run(
+            words, cwd=copy, timeout=timeout, stdin=stdin, env=environment.only(variables)
+        )
+    except process.ProcessError as error:
+        name = os.path.basename(command[0])
+        raise process.ProcessError(error.cause.replace("bwrap timed", f"{name} timed")) from error
+
+
+def wrapped(
+    command: Sequence[str], copy: Path, env: Mapping[str, str], readable: Sequence[Path]
+) -> tuple[list[str], dict[str, str]]:
+    """The command line that runs `command` in the sandbox, and its whole environment."""
+    bwrap = shutil.which("bwrap") if sys.platform == "linux" else None
+    if not bwrap:
+        raise ReefError(
+            "the sandbox needs Linux and bubblewrap, and `bwrap` was not found",
+            f"Install the package bubblewrap. {_WITHOUT}",
+        )
+    copy = copy.absolute()
+    variables = environment.confined(copy, _HOME, "/tmp", env)
+    wanted = [copy / os.path.expanduser(path) for path in readable]
+    needed = _needed(command, copy, wanted, variables.get("PATH"))
+    mounts = _mounts(copy, [*wanted, *filter(_may_be_shown, needed)])
+    return [bwrap, *_ISOLATION, *mounts, "--chdir", str(copy), "--", *command], variables
+
+
+def _needed(
+    command: Sequence[str], copy: Path, readable: Sequence[Path], search_path: str | None
+) -> Iterator[Path]:
+    program = installations.locate(command[0], copy, search_path)
+    if program is None:
+        raise process.ProcessError(f"{command[0]} could not be started: No such file or directory")
+    yield from map(Path, _SYSTEM)
+    yield from (Path(file) for pattern in _OF_ETC for file in glob.glob(f"/etc/{pattern}"))
+    named = [
+        Path(path)
+        for word in command[1:]
+        for path in (word, word.partition("=")[2])
+        if os.path.isabs(path)
+    ]
+    usual = [installations.locate(name, Path("/"), search_path) for name in _INTERPRETERS]
+    environments = [folder / "bin/python" for folder in readable]
+    for file in (program, Path(sys.executable), *named, *filter(None, usual), *environments):
+        # A worker can write links and scripts in the copy, and so must not choose what is shown.
+        if not Path(os.path.normpath(file)).is_relative_to(copy):
+            yield from installations.needed_by(file, search_path)
+    if program.is_relative_to(copy):
+        yield from _through_readable(program, readable, search_path)
+
+
+def _through_readable(program: Path, readable: Sequence[Path], path: str | None) -> set[Path]:
+    """A program such as `.venv/bin/pytest` is named in the copy, and lies in a shown folder."""
+    file = Path(os.path.realpath(program.parent), program.name)
+    is_shown = any(file.is_relative_to(os.path.realpath(folder)) for folder in readable)
+    return installations.needed_by(file, path) if is_shown else set()
+
+
+def _may_be_shown(path: Path) -> bool:
+    return not _real(path).is_relative_to(reef_home())
+
+
+def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
+    """Outer ones first, so that what is said about a path wins over what holds it."""
+    inside = _real(copy)
+    existing = [path for path in shown if os.path.exists(path)]
+    plan = {real: "--ro-bind" for real in map(_real, existing) if not real.is_relative_to(inside)}
+    for private in _private_folders():
+        if private in plan or any(folder in plan for folder in private.parents):
+            plan[private] = "--tmpfs"
+    plan |= {Path("/tmp"): "--tmpfs", Path(_HOME): "--tmpfs", inside: "--bind"}
+    plan.pop(Path("/"), None)
+    words: list[str] = []
+    for path, how in sorted(plan.items()):
+        if how == "--tmpfs":
+            words += [how, str(path)]
+        elif how != _holder(path, plan):
+            words += [how, str(path), str(path)]
+    links = {link for path in (copy, *existing) for link in installations.links_to(path)}
+    for link, target in sorted(links):
+        if _holder(link, plan) in (None, "--tmpfs"):
+            words += ["--symlink", target, str(link)]
+    # Reef itself runs git in the copy afterwards, and git runs what its configuration names.
+    git = inside / ".git"
+    if git.exists() and not git.is_symlink():
+        words += ["--ro-bind", str(git), str(git)]
+    return [*words, "--proc", "/proc", "--dev", "/dev", "--remount-ro", "/"]
+
+
+def _holder(path: Path, plan: Mapping[Path, str]) -> str | None:
+    return next((plan[folder] for folder in path.parents if folder in plan), None)
+
+
+def _private_folders() -> list[Path]:
+    import pwd
+
+    homes = [os.path.expanduser("~"), reef_home()]
+    try:
+        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
+    except KeyError:
+        homes.append("/root")  # a container's user may have no entry
+    system = {_real(folder) for folder in ("/", *_SYSTEM)}
+    return [home for home in map(_real, homes) if home.is_dir() and home not in system]
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _broken(cause: str) -> ReefError:
+    return ReefError(
+        f"the sandbox does not work here: {cause}",
+        f"bubblewrap needs user namespaces, which containers often forbid. {_WITHOUT}",
+    )
