@@ -1,6 +1,6 @@
 """Links that put records in an order, and the check that a whole chain is consistent."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -43,6 +43,8 @@ class Verdict(Struct, frozen=True):
         return self.problem is None
 
 
+Visit = Callable[[Record, Link], None]
+
 _decode_link = msgspec.json.Decoder(Link).decode
 
 
@@ -54,8 +56,13 @@ def link_after(previous: Link | None, record: Record, secret: str | None = None)
     return Link(sequence, previous_hash, record.id, digest(covered, secret))
 
 
-def verify_chain(entries: Iterable[tuple[bytes, bytes]], secret: str | None = None) -> Verdict:
-    """Checks pairs of a record's JSON and its link's JSON, one at a time, from the first link."""
+def verify_chain(
+    entries: Iterable[tuple[bytes, bytes]], secret: str | None = None, visit: Visit | None = None
+) -> Verdict:
+    """Checks pairs of a record's JSON and its link's JSON, one at a time, from the first link.
+
+    `visit` is given each record that verified.
+    """
     last: Link | None = None
     length = 0
     lacks_secret = False
@@ -76,6 +83,8 @@ def verify_chain(entries: Iterable[tuple[bytes, bytes]], secret: str | None = No
                 check_integrity(record, integrity, secret)
                 if not same_digest(link.hash, expected.hash):
                     raise EvidenceError("its hash is not the digest of its other fields")
+                if visit:
+                    visit(record, link)
             last, length = link, length + 1
     except EvidenceError as error:
         problem = f"link {length}: {error}"

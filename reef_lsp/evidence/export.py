@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw, Struct
 
-from reef_lsp.evidence.chain import Verdict, verify_chain
+from reef_lsp.evidence.chain import Verdict, Visit, verify_chain
 from reef_lsp.evidence.encoding import MAX_DEPTH, EvidenceError, to_text
 
 _QUOTES_IN_THE_FRAME = 4  # around its two keys
@@ -33,12 +33,12 @@ def _lines(entries: Iterable[bytes]) -> Iterator[bytes]:
         separator = b",\n"
 
 
-def verify_export(data: bytes, secret: str | None = None) -> Verdict:
+def verify_export(data: bytes, secret: str | None = None, visit: Visit | None = None) -> Verdict:
     try:
         export = _split(data)
     except EvidenceError as error:
         return Verdict(0, None, f"not an evidence export: {error}")
-    return verify_chain(_pairs(export), secret)
+    return verify_chain(_pairs(export), secret, visit)
 
 
 def _split(data: bytes) -> _Export:

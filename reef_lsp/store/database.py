@@ -3,8 +3,9 @@
 import contextlib
 import os
 import sqlite3
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,24 @@ class DamagedStore(ReefError):
     """The file has been moved aside, so the same work can be tried again on an empty store."""
 
 
+class _Due(threading.local):
+    def __init__(self) -> None:
+        self.actions: set[Callable[[], None]] = set()
+
+
 class Database:
     """Each thread gets a connection of its own, so a reader never waits for a writer."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
         self.notices: list[str] = []
+        self._due = _Due()
         self._db = self._connect()
         try:
             self._prepare()
         except DamagedStore as damage:
             self.notices.append(damage.cause)
+        self._inode = self._inode_now()
 
     def rows(self, query: Any) -> list[Any]:
         """Plain tuples: building models would take six times as long."""
@@ -58,6 +66,22 @@ class Database:
     def writing(self) -> Iterator[None]:
         with self._guarded(), self._db.atomic("IMMEDIATE"):
             yield
+        while self._due.actions and not self._db.in_transaction():
+            self._due.actions.pop()()
+
+    def after_commit(self, action: Callable[[], None]) -> None:
+        """Once this thread has next committed, and holds no lock."""
+        self._due.actions.add(action)
+
+    def sync(self) -> None:
+        """Make what is committed survive a power cut, which SQLite leaves until later."""
+        # Closing a file drops the process's locks on it, but SQLite takes none on this one.
+        with contextlib.suppress(FileNotFoundError), open(f"{self.file}-wal", "r+b") as log:
+            os.fsync(log.fileno())
+
+    def is_replaced(self) -> bool:
+        """Has someone else deleted or moved the file that this process has open?"""
+        return self._inode_now() != self._inode
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
@@ -83,6 +107,12 @@ class Database:
             return sqlite3.DatabaseError(f"malformed row: {cause}")
         return self._set_aside(cause)
 
+    def _inode_now(self) -> int | None:
+        try:
+            return self.file.stat().st_ino
+        except OSError:
+            return None
+
     def _connect(self) -> peewee.SqliteDatabase:
         pragmas = {"synchronous": "normal"}
         return peewee.SqliteDatabase(str(self.file), timeout=_BUSY_SECONDS, pragmas=pragmas)
@@ -96,6 +126,7 @@ class Database:
             with contextlib.suppress(FileNotFoundError):
                 os.rename(f"{self.file}{ending}", f"{aside}{ending}")
         self._prepare()
+        self._inode = self._inode_now()
         return DamagedStore(
             f"the store was damaged ({cause}), and has been moved to {aside}",
             "Run `reef check` to fill the new one. Your acks are in the project, and not affected.",

@@ -2,9 +2,9 @@
 
 import click
 
-from reef_lsp.cli import terminal
+from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.evidence import write_export
+from reef_lsp.engine import checkpoints
 
 
 @click.group()
@@ -15,9 +15,20 @@ def evidence() -> None:
 @evidence.command()
 def export() -> None:
     """Print the chain in the wire format, for any verifier."""
-    store = Session().workspace.store
-    with store.reading():
-        records = (record for record, _ in store.chain.entries())
-        links = (link for _, link in store.chain.entries())
-        for part in write_export(records, links):
-            terminal.write(part)
+    for part in Session().workspace.store.chain.export():
+        terminal.write(part)
+
+
+@evidence.command()
+@options.sign
+def checkpoint(sign: bool) -> None:
+    """Print the chain's length and head, to keep where its writer cannot change them."""
+    terminal.write(checkpoints.take(Session().workspace, sign=sign).to_bytes())
+
+
+@evidence.command()
+@click.option("--reason", required=True, help="What happened to the old chain.")
+def restart(reason: str) -> None:
+    """Accept that the chain no longer extends its checkpoint, and put that on record."""
+    lost = checkpoints.restart(Session().workspace, reason)
+    terminal.say(f"The chain now records that {lost.problem}. It is anchored again from here.")

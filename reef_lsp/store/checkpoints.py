@@ -1,0 +1,66 @@
+"""The chain's latest checkpoint, in a folder that outlives the workspace's own state."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from reef_lsp.evidence import Checkpoint, EvidenceError, read_checkpoint
+from reef_lsp.settings.home import reef_home
+from reef_lsp.tree import disk
+
+_MAX_BYTES = 64 * 1024
+_LOCK_ATTEMPTS = 200
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.file = folder / "latest.json"
+
+    def latest(self) -> Checkpoint | None:
+        """Raises EvidenceError if there is one that cannot be read."""
+        try:
+            return read_checkpoint(disk.read(self.file, _MAX_BYTES))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise EvidenceError(error.strerror or str(error)) from error
+
+    def keep(self, checkpoint: Checkpoint) -> None:
+        disk.write_atomically(self.file, checkpoint.to_bytes())
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """So that an older checkpoint never replaces a newer. The lock ends with its process."""
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        descriptor = os.open(self._folder, os.O_RDONLY)
+        try:
+            for _ in range(_LOCK_ATTEMPTS):
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    time.sleep(0.005)
+                    continue
+                except OSError:
+                    pass  # no locks on this file system; an older checkpoint is still a true one
+                break
+            else:
+                raise TimeoutError(f"another process holds {self._folder}")
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def checkpoints_of(state: Path) -> Checkpoints | None:
+    """None for a scratch store, whose chain is thrown away."""
+    home = reef_home()
+    is_lasting = state.parent == home / "workspaces"
+    return Checkpoints(home / "checkpoints" / state.name) if is_lasting else None
