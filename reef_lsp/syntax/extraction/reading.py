@@ -1,0 +1,60 @@
+"""Parses a file within limits, and hands it to its language's reader."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from reef_lsp.model.code import FileFacts
+from reef_lsp.syntax.extraction import javascript, python
+from reef_lsp.syntax.extraction.generated import generated_header
+from reef_lsp.syntax.extraction.source import Source
+from reef_lsp.syntax.grammar import Grammar, load
+from reef_lsp.syntax.repair import parse
+from reef_lsp.tree.text import Text
+
+MAX_BYTES = 1_000_000
+_MINIFIED_LINE = 1000  # the mean length of a line
+_MINIFIED_BYTES = 20_000
+
+_READERS: dict[str, Callable[[Source], FileFacts]] = {
+    "python": python.read,
+    "javascript": javascript.read,
+    "typescript": javascript.read,
+    "tsx": javascript.read,
+}
+
+
+def read(path: str, language: str, text: Text) -> FileFacts:
+    grammar, data = load(language), text.utf8
+    if len(data) > _MINIFIED_BYTES and len(data) > _MINIFIED_LINE * (data.count(b"\n") + 1):
+        if language == "javascript":
+            return FileFacts(language, generated="minified", problem="not read: it is minified")
+    if len(data) > MAX_BYTES:
+        return FileFacts(language, problem="not read: it is larger than 1 MB")
+    if grammar.language.can_parse and not grammar.language.can_parse(data):
+        return FileFacts(language, problem="not read: it is nested too deeply")
+    source, problem = _parse(path, grammar, data)
+    facts = _READERS.get(language, lambda _: FileFacts())(source)
+    if source.is_cut_short and not problem:
+        problem = "read in part: it is nested too deeply, or has too many definitions or calls"
+    return replace(facts, language=language, generated=generated_header(source), problem=problem)
+
+
+def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
+    root = grammar.parse(data).root_node
+    if not root.has_error:
+        return Source(path, data, root), ""
+    repaired = parse(grammar, data)
+    source = Source(path, repaired.source, repaired.tree.root_node)
+    if not repaired.has_errors:
+        return source, ""
+    byte = repaired.set_aside[0][0] if repaired.set_aside else _first_error(source.root)
+    line = data.count(b"\n", 0, byte) + 1
+    return source, f"syntax error at line {line}"
+
+
+def _first_error(node: Node) -> int:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node.start_byte
