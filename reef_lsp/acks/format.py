@@ -16,6 +16,7 @@ from reef_lsp.model.run import Channel
 
 FORMAT = 1
 _KIND = "ack"
+_AGENT = "agent"
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
@@ -89,6 +90,10 @@ def subject_fields(ack: Ack) -> dict[str, Any]:
     }
 
 
+def actor(by: str, is_agent: bool) -> evidence.Ref:
+    return evidence.Ref(_AGENT if is_agent else "person", by)
+
+
 def to_record(ack: Ack) -> evidence.Record:
     content = _Content(
         **subject_fields(ack),
@@ -102,7 +107,7 @@ def to_record(ack: Ack) -> evidence.Record:
     return evidence.create_record(
         _KIND,
         subject=[evidence.Ref("file", ack.path)],
-        actor=evidence.Ref("person", ack.by),
+        actor=actor(ack.by, ack.by_agent),
         content=msgspec.to_builtins(content),
         provenance=evidence.Provenance("reef", ack.at),
     )
@@ -153,6 +158,7 @@ def from_text(text: str) -> tuple[Ack, evidence.Record]:
         proposed_by=content.proposed_by,
         replaces=content.replaces,
         signature=content.signature,
+        by_agent=record.actor.type == _AGENT,
     )
     return ack, record
 

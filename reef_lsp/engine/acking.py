@@ -41,9 +41,16 @@ def chosen(
     return findings
 
 
-def ack(view: View, findings: Sequence[Finding], terms: Terms, sign: bool = False) -> list[Ack]:
+def ack(
+    view: View,
+    findings: Sequence[Finding],
+    terms: Terms,
+    sign: bool = False,
+    *,
+    by_agent: bool = False,
+) -> list[Ack]:
     """One ack for each place. A review of exactly this code gives way to the new one."""
-    scribe = Scribe(view, findings, sign)
+    scribe = Scribe(view, findings, sign, by_agent=by_agent)
     drafts, kept, revoked = [], [], {}
     for finding in {scribe.place_of(finding).id: finding for finding in findings}.values():
         draft, earlier = scribe.draft(finding, terms), _earlier_review(finding)
@@ -57,14 +64,42 @@ def ack(view: View, findings: Sequence[Finding], terms: Terms, sign: bool = Fals
     return [*scribe.write(drafts, revoked), *kept] if drafts else kept
 
 
-def propose(view: View, findings: Sequence[Finding], terms: Terms) -> list[Ack]:
+def ack_as_agent(view: View, findings: Sequence[Finding], terms: Terms, ask: bool) -> list[Ack]:
+    """Proposals, unless the settings let agents ack. A person's review is never replaced."""
+    reviews = {
+        f.id: f.ack
+        for f in findings
+        if f.ack and f.ack.kind is AckKind.REVIEW and not f.ack.by_agent
+    }
+    rest = [finding for finding in findings if finding.id not in reviews]
+    settings = view.scene.settings
+    # A signature is a person's word, so an agent never gets the use of the key.
+    if ask or not settings.acks.allow_agents or settings.policy.require_signatures:
+        made = propose(view, rest, terms, by_agent=True)
+    else:
+        made = ack(view, rest, terms, by_agent=True)
+    return [*made, *{review.id: review for review in reviews.values()}.values()]
+
+
+def propose(
+    view: View, findings: Sequence[Finding], terms: Terms, *, by_agent: bool = False
+) -> list[Ack]:
     """A proposal lives in the store, and suppresses nothing until a person approves it."""
-    scribe = Scribe(view, findings)
+    scribe = Scribe(view, findings, by_agent=by_agent)
     places = {scribe.place_of(finding).id: finding for finding in findings}
     drafts = [scribe.draft(finding, terms) for finding in places.values()]
     scribe.check_policy(drafts)
     proposals = [replace(d, id=ack_format.id_of(ack_format.to_record(d))) for d in drafts]
-    view.scene.store.add_proposals(proposals)
+    repeated = [
+        status.ack.id
+        for status in view.acks
+        if status.state is AckState.PROPOSED
+        and status.ack.by == scribe.by
+        and places.keys() & status.finding_ids
+    ]
+    with view.scene.store.writing():
+        view.scene.store.drop_proposals(repeated)
+        view.scene.store.add_proposals(proposals)
     return proposals
 
 
@@ -124,7 +159,8 @@ def _earlier_review(finding: Finding) -> Ack | None:
 
 
 def _has_same_terms(earlier: Ack, draft: Ack, signs: bool) -> bool:
-    same = all(getattr(earlier, n) == getattr(draft, n) for n in ("reason", "scope", "expires"))
+    terms = ("reason", "scope", "expires", "by_agent")
+    same = all(getattr(earlier, name) == getattr(draft, name) for name in terms)
     return same and bool(earlier.signature or not signs)
 
 

@@ -13,7 +13,6 @@ from reef_lsp.acks import folder, look_alikes, policy, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.terrain import Place
 from reef_lsp.engine.ground import WorkspaceGround
-from reef_lsp.engine.recording import record_of
 from reef_lsp.engine.view import View
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind, Scope
@@ -67,8 +66,16 @@ def _changed(finding: Finding, what: str) -> ReefError:
 class Scribe:
     """For acks of `findings`, all of which belong to `view`."""
 
-    def __init__(self, view: View, findings: Collection[Finding] = (), sign: bool = False) -> None:
+    def __init__(
+        self,
+        view: View,
+        findings: Collection[Finding] = (),
+        sign: bool = False,
+        *,
+        by_agent: bool = False,
+    ) -> None:
         self._scene = view.scene
+        self._by_agent = by_agent
         self._root = view.scene.snapshot.root
         self._ground = WorkspaceGround(view.locator, {f.anchor.statement for f in findings})
         self.signs = sign or view.scene.settings.policy.require_signatures
@@ -83,7 +90,8 @@ class Scribe:
                 name = getpass.getuser()
             except (OSError, KeyError):
                 name = "unknown"
-        return f"{name} <{address}>" if address else name
+        person = f"{name} <{address}>" if address else name
+        return f"an agent, for {person}" if self._by_agent else person
 
     def place_of(self, finding: Finding) -> Place:
         if problem := refusal(finding):
@@ -111,6 +119,7 @@ class Scribe:
             at=self.now,
             expires=terms.expires,
             analyzer_version=finding.analyzer_version,
+            by_agent=self._by_agent,
         )
 
     def check_policy(self, drafts: Sequence[Ack]) -> None:
@@ -142,10 +151,7 @@ class Scribe:
         written = {folder.file_of(ack_format.id_of(r)): ack_format.to_bytes(r) for r in records}
         revoked = revoked or {}
         removed = [file for id_ in revoked for file in self._scene.ledger.files_of[id_]]
-        records += [
-            record_of("revocation", evidence.Ref("ack", id_), {"why": why}, self.by)
-            for id_, why in revoked.items()
-        ]
+        records += [self._revocation(id_, why) for id_, why in revoked.items()]
         self.commit(written, removed, records)
         return acks
 
@@ -163,6 +169,15 @@ class Scribe:
         except BaseException:
             changes.undo()
             raise
+
+    def _revocation(self, ack_id: str, why: str) -> evidence.Record:
+        return evidence.create_record(
+            "revocation",
+            subject=[evidence.Ref("ack", ack_id)],
+            actor=ack_format.actor(self.by, self._by_agent),
+            content={"why": why},
+            provenance=evidence.Provenance("reef", clock.now()),
+        )
 
     @cached_property
     def _signing_key(self) -> str:

@@ -76,6 +76,7 @@ def ack_json(ack: Ack) -> Json:
         "kind": ack.kind,
         "reason": ack.reason,
         "by": ack.by,
+        "byAgent": ack.by_agent,
         "at": ack.at,
         "scope": ack.scope,
         "expires": ack.expires and ack.expires.isoformat(),

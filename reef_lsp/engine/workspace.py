@@ -29,7 +29,7 @@ from reef_lsp.settings.home import state_folder
 from reef_lsp.store.store import Store
 from reef_lsp.tree.disk import stamp_of
 from reef_lsp.tree.paths import find_root, is_within
-from reef_lsp.tree.snapshot import Overlay
+from reef_lsp.tree.snapshot import Overlay, Snapshot
 from reef_lsp.tree.text import Text
 
 if TYPE_CHECKING:
@@ -53,10 +53,19 @@ class Workspace:
     """Every method blocks, and may be called from any thread. Paths are workspace paths.
 
     `consent` says that a person typed the command. Without it, analyzers that run the project's
-    code need `reef trust`.
+    code need `reef trust`. `for_agent` says that the caller is no person: its acks say so, and are
+    only proposals unless the settings allow more.
     """
 
-    def __init__(self, start: Path, *, consent: bool = False, state: Path | None = None) -> None:
+    def __init__(
+        self,
+        start: Path,
+        *,
+        consent: bool = False,
+        state: Path | None = None,
+        for_agent: bool = False,
+    ) -> None:
+        self._for_agent = for_agent
         self.root = find_root(start)
         self.store = Store(state or state_folder(self.root))
         self.scanner = Scanner(self.root, self.store, consent)
@@ -82,6 +91,11 @@ class Workspace:
                 raise
             self._hold(number, scene)
         return scene
+
+    def tree(self, *, rescan: bool = True) -> Snapshot:
+        """The files as they are now, with the unsaved buffers laid over them."""
+        snapshot, buffers = self.scene(rescan=rescan).snapshot, self._buffers
+        return Overlay(snapshot, buffers) if buffers else snapshot
 
     def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
         """Runs nothing. Without `rescan`, the last look at disk, store and acks stands."""
@@ -195,6 +209,8 @@ class Workspace:
         ]
         view = View(locator)
         findings = acking.chosen(view, targets, sources, codes)
+        if self._for_agent:
+            return acking.ack_as_agent(view, findings, terms, propose)
         return (
             acking.propose(view, findings, terms)
             if propose

@@ -75,6 +75,7 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
     adopted: bool = False  # made from a suppression comment, not by a review in Reef
     proposed_by: str | None = None
     replaces: str | None = None  # the ack that this one renews or re-anchors
+    by_agent: bool = False  # no person reviewed it, and `by` says so too
 
     @property
     def source(self) -> str:

@@ -30,8 +30,16 @@ def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> wire.Js
     acks = workspace.ack(
         targets, terms.reason, scope=terms.scope, expires=terms.expires, propose=terms.propose
     )
-    state = AckState.PROPOSED if terms.propose else AckState.HOLDING
-    return {"acks": [wire.ack_status_json(AckStatus(ack, state)) for ack in acks]}
+    known = {status.ack.id: status for status in workspace.view().acks}
+    statuses = [known.get(ack.id) or AckStatus(ack, AckState.UNCHECKED) for ack in acks]
+    result: wire.Json = {
+        "acks": list(map(wire.ack_status_json, statuses)),
+        "total": len(statuses),
+        "nextCursor": None,
+    }
+    if any(status.state is AckState.PROPOSED for status in statuses):
+        result["notice"] = "A proposal suppresses nothing until a person approves it."
+    return result
 
 
 def _report(workspace: Workspace, asked: Reading) -> wire.Json:
@@ -40,14 +48,15 @@ def _report(workspace: Workspace, asked: Reading) -> wire.Json:
 
 FINDING_ACK = Tool(
     "finding_ack",
-    "Ack one finding with a reason, or propose an ack for a person to approve.",
+    "Ack one finding, by findingId or matchBasedId, with the reason why it is acceptable. "
+    "An agent's ack is a proposal for a person to approve, unless the settings allow more.",
     FindingAck,
     lambda workspace, asked: _ack(workspace, [asked.fingerprint], asked),
     read_only=False,
 )
 FINDING_ACK_BATCH = Tool(
     "finding_ack_batch",
-    "Ack several findings with one reason: all of them, or none.",
+    "Like finding_ack, for several findings with one reason: all of them, or none.",
     FindingAckBatch,
     lambda workspace, asked: _ack(workspace, asked.fingerprints, asked),
     read_only=False,

@@ -1,7 +1,12 @@
-"""Tools."""
+"""Tools for finding one's feet in a workspace."""
 
 from typing import Any
 
+from reef_lsp.tools.batch import TOOL_BATCH
+from reef_lsp.tools.instructions import REEF_INSTRUCTIONS, instructions_for
+from reef_lsp.tools.text_search import LIVE_TEXT_SEARCH
 from reef_lsp.tools.tool import Tool
 
-TOOLS: list[Tool[Any]] = []
+__all__ = ["TOOLS", "instructions_for"]
+
+TOOLS: list[Tool[Any]] = [REEF_INSTRUCTIONS, LIVE_TEXT_SEARCH, TOOL_BATCH]

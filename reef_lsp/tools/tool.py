@@ -10,8 +10,9 @@ from msgspec import Meta, Struct
 from reef_lsp.engine.view import View
 from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.process import Cancelled
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import relative_to, to_os
+from reef_lsp.tree.paths import from_os, relative_to, to_os
 
 A = TypeVar("A", bound="Arguments")
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Reading(Paged, frozen=True, kw_only=True):
 
     def view(self, workspace: Workspace, paths: Sequence[str] | None = None) -> View:
         if self.freshness_policy == "require_fresh":
-            workspace.refresh(paths)
+            return workspace.check(paths)
         return workspace.view(paths)
 
 
@@ -48,6 +49,20 @@ class Tool(Generic[A]):
     arguments: type[A]
     handler: Callable[[Workspace, A], Json]
     read_only: bool = True
+
+
+def explained(error: Exception) -> str:
+    """What a caller is told about a tool that failed. Work that was called off stays so."""
+    if isinstance(error, Cancelled):
+        raise error
+    if isinstance(error, ReefError):
+        said = str(error)
+    elif isinstance(error, OSError):
+        about = f"{from_os(str(error.filename))}: " if error.filename else ""
+        said = f"{about}{error.strerror or error}"
+    else:
+        said = f"Reef itself failed: {type(error).__name__}: {error}\n  This is a bug."
+    return said.encode(errors="backslashreplace").decode()
 
 
 def workspace_path(workspace: Workspace, path: str) -> str:

@@ -1,0 +1,150 @@
+"""Search the files as they are now, without the index."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.errors import ReefError
+from reef_lsp.tools.text_query import BadPattern, Hit, Query
+from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tree.listing import patterns
+from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.tree.text import Text
+
+_MAX_MATCHES = 10_000
+_MAX_SKIPPED = 20  # that are named
+_SHOWN = 240  # characters of a line
+_SNIFFED = 8000  # as git does
+
+
+class LiveTextSearch(Reading, frozen=True, kw_only=True):
+    query: Annotated[str, Meta(min_length=1, max_length=2000)]
+    path_glob: Annotated[str, Meta(max_length=500)] | None = None
+    fixed_strings: bool | None = None
+    case_sensitive: bool = True
+
+
+class _Found(Struct):
+    matches: list[tuple[str, Hit, str]] = []
+    searched: int = 0
+    binary: int = 0
+    skipped: dict[str, str] = {}
+
+
+def _search(workspace: Workspace, asked: LiveTextSearch) -> Json:
+    tree = workspace.tree()
+    paths = _matching(workspace, tree.paths, asked.path_glob)
+    for query in _readings(asked):
+        found = _scan(tree, paths, query)
+        if found.matches:
+            break
+    skipped = [*tree.listing.closed, *found.skipped.items()]
+    return asked.page("matches", found.matches[:_MAX_MATCHES], _match_json) | {
+        "readAs": "text" if query.is_literal else "regex",
+        "truncated": len(found.matches) > _MAX_MATCHES,
+        "searchedFiles": found.searched,
+        "binaryFiles": found.binary,
+        "skippedFiles": len(skipped),
+        "skipped": [{"subjectId": p, "cause": cause} for p, cause in skipped[:_MAX_SKIPPED]],
+    }
+
+
+def _readings(asked: LiveTextSearch) -> Iterator[Query]:
+    """Unless the caller says which it is: as a pattern, and if that finds nothing, as text."""
+    is_plain = set(asked.query).isdisjoint(r"\.^$*+?{[(|)")
+    if not (asked.fixed_strings or is_plain):
+        try:
+            yield Query(asked.query, is_literal=False, case_sensitive=asked.case_sensitive)
+        except BadPattern:
+            if asked.fixed_strings is False:
+                raise
+        if asked.fixed_strings is False:
+            return
+    yield Query(asked.query, is_literal=True, case_sensitive=asked.case_sensitive)
+
+
+def _matching(workspace: Workspace, paths: Sequence[str], glob: str | None) -> Sequence[str]:
+    if not glob:
+        return paths
+    if os.path.isabs(glob) or {".", ".."} & set(glob.split("/")):
+        glob = "/" + workspace_path(workspace, glob)
+    if glob == "/.":
+        return paths
+    lines = [*(["*"] if glob.startswith("!") else []), *_alternatives(glob)]
+    spec, literal = patterns(lines), glob.strip("/")
+    # A folder may really be called `[id]`.
+    return [p for p in paths if spec.match_file(p) or f"{p}/".startswith(f"{literal}/")]
+
+
+def _alternatives(glob: str) -> list[str]:
+    """`*.{ts,tsx}` is two patterns."""
+    done, pending = [], [glob]
+    while pending:
+        head, closed, after = (each := pending.pop()).partition("}")
+        before, opened, inner = head.rpartition("{")
+        if opened and closed:
+            pending += (before + option + after for option in inner.split(","))
+        else:
+            done.append(each)
+        if len(done) + len(pending) > 100:
+            raise ReefError("`pathGlob` has more than 100 alternatives", "Give a simpler one.")
+    return done
+
+
+def _scan(tree: Snapshot, paths: Sequence[str], query: Query) -> _Found:
+    @cache
+    def is_linked(folder: str) -> bool:
+        return bool(folder) and (os.path.islink(tree.file(folder)) or is_linked(_above(folder)))
+
+    found = _Found()
+    for path in paths:
+        may_leave = os.path.islink(tree.file(path)) or is_linked(_above(path))
+        if may_leave and not tree.is_buffer(path) and not tree.is_inside(path):
+            found.skipped[path] = "A link that leads to no file inside the workspace"
+        elif (text := tree.text(path)) is None:
+            found.skipped[path] = tree.problem(path) or "It changed during the search"
+        elif "\0" in text.content[:_SNIFFED]:
+            found.binary += 1
+        else:
+            found.searched += 1
+            hits = islice(query.hits(path, text.content), _MAX_MATCHES + 1 - len(found.matches))
+            found.matches += ((path, hit, _excerpt(text, hit)) for hit in hits)
+            if len(found.matches) > _MAX_MATCHES:
+                break
+    return found
+
+
+def _above(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _excerpt(text: Text, hit: Hit) -> str:
+    line = text.line(hit.line)
+    start = max(hit.column - _SHOWN // 4, 0) if len(line) > _SHOWN else 0
+    return line[start : start + _SHOWN].encode(errors="replace").decode()
+
+
+def _match_json(match: tuple[str, Hit, str]) -> Json:
+    path, hit, excerpt = match
+    return {
+        "subjectId": path,
+        "line": hit.line,
+        "column": hit.column,
+        "text": excerpt,
+        "freshness": "live",
+    }
+
+
+LIVE_TEXT_SEARCH = Tool(
+    "live_text_search",
+    "Find lines in the files as they are now. `query` is a regular expression, or plain text "
+    "with `fixedStrings`. `pathGlob` is like `src/**/*.py`.",
+    LiveTextSearch,
+    _search,
+)
