@@ -95,12 +95,100 @@ class CacheRow(Model):
         table_name = "cache"
 
 
+class IndexedRow(Model):
+    """A file in the index. Its facts and its words are under the same id."""
+
+    id = AutoField()
+    path = TextField()
+    digest = TextField()
+    version = TextField()
+    indexed_at = TextField()
+    problem = TextField()
+    length = IntegerField()
+
+    class Meta:
+        table_name = "indexed"
+
+
+class FactsRow(Model):
+    id = AutoField()
+    facts = BlobField()  # MessagePack
+
+    class Meta:
+        table_name = "facts"
+
+
+class WordsRow(Model):
+    """A full-text table."""
+
+    rowid = AutoField()
+    folder = TextField()
+    name = TextField()
+    defined = TextField()
+    body = TextField()
+
+    class Meta:
+        table_name = "words"
+
+
+class OccurrenceRow(Model):
+    """SQLite's view of each word in `words`."""
+
+    term = TextField()
+    doc = IntegerField()
+    col = TextField()
+
+    class Meta:
+        table_name = "occurrence"
+        primary_key = False
+
+
+class OldFactsRow(Model):
+    """The facts about one subject that one refresh no longer found."""
+
+    id = AutoField()
+    subject = TextField()
+    facts = BlobField()  # MessagePack
+
+    class Meta:
+        table_name = "old_facts"
+
+
+class IndexNoteRow(Model):
+    """What the index knows of the whole workspace: its schemas, and when it last changed."""
+
+    name = TextField(primary_key=True)
+    value = BlobField()  # MessagePack
+
+    class Meta:
+        table_name = "index_note"
+
+
+# Those of version 1. A new store gets the others from the migrations, as an old one does.
 TABLES = (ChannelRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow)
 
 Migration = Callable[[SqliteDatabase], None]
 
+
+def _add_facts(database: SqliteDatabase) -> None:
+    for statement in (
+        "CREATE TABLE indexed (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,"
+        " digest TEXT NOT NULL, version TEXT NOT NULL, indexed_at TEXT NOT NULL,"
+        " problem TEXT NOT NULL, length INTEGER NOT NULL)",
+        "CREATE TABLE facts (id INTEGER PRIMARY KEY, facts BLOB NOT NULL)",
+        "CREATE VIRTUAL TABLE words USING fts5(folder, name, defined, body,"
+        " tokenize = 'ascii', columnsize = 0)",
+        "CREATE VIRTUAL TABLE occurrence USING fts5vocab(words, instance)",
+        "CREATE TABLE old_facts (id INTEGER PRIMARY KEY, subject TEXT NOT NULL,"
+        " facts BLOB NOT NULL)",
+        "CREATE INDEX old_facts_subject ON old_facts (subject)",
+        "CREATE TABLE index_note (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
+    ):
+        database.execute_sql(statement)
+
+
 # The first entry turns version 1 into version 2, and so on. Never edit one that was released.
-MIGRATIONS: Sequence[Migration] = ()
+MIGRATIONS: Sequence[Migration] = (_add_facts,)
 
 
 def current_version() -> int:
@@ -112,7 +200,6 @@ def upgrade(database: SqliteDatabase, version: int) -> None:
     if version == 0:
         for table in TABLES:
             SchemaManager(table, database).create_all()
-    else:
-        for migration in MIGRATIONS[version - 1 :]:
-            migration(database)
+    for migration in MIGRATIONS[max(version, 1) - 1 :]:
+        migration(database)
     database.pragma("user_version", current_version())

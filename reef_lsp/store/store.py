@@ -12,6 +12,7 @@ from reef_lsp.model.ack import Ack
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store.chain import Chain
 from reef_lsp.store.database import Database
+from reef_lsp.store.facts import Facts
 from reef_lsp.store.results import Results
 from reef_lsp.store.schema import CacheRow, ProposalRow
 
@@ -22,6 +23,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "reef.db")
         self.results = Results(self._database)
+        self.facts = Facts(self._database)
         self.chain = Chain(self._database)
         self.notices = self._database.notices
         self.writing = self._database.writing

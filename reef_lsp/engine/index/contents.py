@@ -1,0 +1,80 @@
+"""Unpacked facts and files read on the spot, remembered between one question and the next."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+from reef_lsp.engine.index import extracting
+from reef_lsp.engine.index.survey import Survey
+from reef_lsp.model.code import FileFacts
+from reef_lsp.model.fact import Entry, Extracted, KnownSchema
+from reef_lsp.store.store import Store
+
+
+class LiveFile:
+    """One that the store does not have as it is now."""
+
+    def __init__(self, extracted: Extracted) -> None:
+        self.entry = extracted.entry
+        self._extracted = extracted
+
+    @cached_property
+    def facts(self) -> FileFacts:
+        return extracting.unpack(self._extracted.facts)
+
+    @cached_property
+    def words(self) -> dict[str, Counter[str]]:
+        words = self._extracted.words
+        return {field: Counter(getattr(words, field).split()) for field in words.__struct_fields__}
+
+
+class Contents:
+    """Holds at most one stored and one live version of each file."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._stored: dict[str, tuple[Entry, FileFacts]] = {}
+        self._live: dict[str, LiveFile] = {}
+        self._folded: KnownSchema | None = None
+
+    def stored(self, entries: Collection[Entry]) -> dict[str, FileFacts]:
+        """Call it in the transaction in which the entries were current."""
+        found, missing = {}, []
+        for entry in entries:
+            known = self._stored.get(entry.path)
+            if known and known[0] == entry:
+                found[entry.path] = known[1]
+            else:
+                missing.append(entry)
+        packed = self._store.facts.packed([entry.id for entry in missing])
+        for entry in missing:
+            found[entry.path] = facts = extracting.unpack(packed.get(entry.id, b""))
+            self._stored[entry.path] = entry, facts
+        return found
+
+    def live(self, survey: Survey, paths: Collection[str]) -> dict[str, LiveFile]:
+        found = {
+            path: file
+            for path in paths
+            if (file := self._live.get(path)) and file.entry.digest == survey.digests[path]
+        }
+        if missing := [path for path in paths if path not in found]:
+            files = extracting.extract_all(survey.tree, missing)
+            read = {file.entry.path: LiveFile(file) for file in files}
+            self._live, found = self._live | read, found | read
+        return found
+
+    def folded(self, survey: Survey) -> KnownSchema:
+        known = self._folded
+        if known is None or not survey.is_folded(known):
+            known = self._folded = extracting.fold_migrations(survey.tree, survey.migrations)
+        return known
+
+    def keep_only(self, entries: Mapping[str, Entry]) -> None:
+        """Forget what has left the store, and what has reached it."""
+        self._stored = {p: known for p, known in self._stored.copy().items() if p in entries}
+        self._live = {
+            path: file
+            for path, file in self._live.items()
+            if path not in entries or entries[path].digest != file.entry.digest
+        }

@@ -1,0 +1,64 @@
+"""Read files and migrations. Nothing here touches the store."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import msgspec
+
+from reef_lsp.engine.index.inputs import VERSION
+from reef_lsp.facts.database.migrations import fold
+from reef_lsp.facts.words import words_of
+from reef_lsp.gate.parallel import spread
+from reef_lsp.model import clock
+from reef_lsp.model.code import FileFacts
+from reef_lsp.model.database import Schema
+from reef_lsp.model.fact import Entry, Extracted, KnownSchema
+from reef_lsp.syntax import extraction
+from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.tree.text import Text
+
+CHANGED_MEANWHILE = "it changed while it was being read"
+_OUTSIDE = "it is a link to a file outside the workspace"
+_decoder = msgspec.msgpack.Decoder(FileFacts)
+
+
+def extract_all(tree: Snapshot, paths: Sequence[str]) -> list[Extracted]:
+    """Less the files that cannot be read, or are no longer what `tree` saw."""
+    return [file for file in spread(partial(_extract, tree, clock.now()), paths) if file]
+
+
+def unpack(packed: bytes) -> FileFacts:
+    try:
+        return _decoder.decode(packed)
+    except (msgspec.DecodeError, UnicodeError, TypeError):
+        return FileFacts(problem="its stored facts cannot be read; run `reef index --force`")
+
+
+def fold_migrations(tree: Snapshot, digests: Mapping[str, str]) -> KnownSchema:
+    texts, problems, inputs = {}, {}, dict(digests)
+    for path in digests:
+        if (text := tree.text(path)) is None:
+            problems[path] = tree.problem(path) or CHANGED_MEANWHILE
+            inputs[path] = ""  # so that it is read again as soon as it can be
+        elif _may_read(tree, path):
+            texts[path] = text
+    schema = fold(texts) if texts else Schema()
+    schema = msgspec.structs.replace(schema, problems={**schema.problems, **problems})
+    return KnownSchema(schema, inputs, VERSION, clock.now())
+
+
+def _may_read(tree: Snapshot, path: str) -> bool:
+    return tree.is_buffer(path) or tree.is_inside(path)
+
+
+def _extract(tree: Snapshot, now: str, path: str) -> Extracted | None:
+    digest, text = tree.digest(path), tree.text(path)
+    if digest is None or text is None:
+        return None
+    if not _may_read(tree, path):
+        facts, text = FileFacts(problem=_OUTSIDE), Text("")
+    else:
+        facts = extraction.extract(path, text) if extraction.has_facts(path) else FileFacts()
+    words = words_of(path, facts, text.utf8)
+    entry = Entry(path, digest, VERSION, now, facts.problem, words.body.count(" "))
+    return Extracted(entry, msgspec.msgpack.encode(facts), words)

@@ -1,0 +1,107 @@
+"""A workspace's index of facts."""
+
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from reef_lsp.engine.index import refreshing
+from reef_lsp.engine.index.contents import Contents
+from reef_lsp.engine.index.inputs import VERSION, Inputs, inputs_among, is_input
+from reef_lsp.engine.index.links import Links
+from reef_lsp.engine.index.picture import Picture, Reach
+from reef_lsp.engine.index.refreshing import Refreshed
+from reef_lsp.engine.index.survey import Dirt, Survey
+from reef_lsp.model import clock
+from reef_lsp.model.database import Schema
+from reef_lsp.model.fact import Entry, FactSource, KnownSchema
+from reef_lsp.model.project import ProjectFacts
+from reef_lsp.store.store import Store
+from reef_lsp.tree.snapshot import Snapshot
+
+__all__ = ["Index", "is_input"]
+
+
+class Index:
+    """Any thread may call it: what it remembers is replaced whole, and checked before each use."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._contents = Contents(store)
+        self._inputs = Inputs()
+        self._entries: tuple[bytes, Mapping[str, Entry]] = b"", {}
+        self._links: Links | None = None
+        self._pictures: dict[Reach, tuple[object, Picture]] = {}
+
+    def refresh(
+        self, tree: Snapshot, paths: Collection[str] | None = None, *, force: bool = False
+    ) -> Refreshed:
+        """Store the facts of the files that are dirty, or with `force` of all. Never a buffer's."""
+        return refreshing.refresh(self._store, self.survey(tree, paths), force=force)
+
+    def refresh_database(self, root: Path) -> KnownSchema | None:
+        """Read the live database, if the environment names one."""
+        from reef_lsp.facts.database import live  # few workspaces have one
+
+        url = live.url_from_environment()
+        if url is None:
+            return None
+        known = KnownSchema(live.read_schema(url, root), {}, VERSION, clock.now())
+        refreshing.keep_schema(self._store, FactSource.DATABASE, known)
+        return known
+
+    def survey(self, tree: Snapshot, paths: Collection[str] | None = None) -> Survey:
+        with self._store.reading():
+            _, entries = self._stored()
+        return Survey(tree, self._inputs_of(tree), entries, paths)
+
+    def dirty(self, tree: Snapshot) -> dict[str, Dirt]:
+        """The files that are changed, new or deleted since they were indexed."""
+        return self.survey(tree).dirty
+
+    @contextlib.contextmanager
+    def looking(
+        self, tree: Snapshot, paths: Collection[str] | None = None, reach: Reach = Reach.BUFFERS
+    ) -> Iterator[Picture]:
+        """Stores nothing. Nothing else may write to the store from this thread meanwhile."""
+        with self._store.reading():
+            generation, entries = self._stored()
+            survey = Survey(tree, self._inputs_of(tree), entries, paths)
+            links = self._links
+            if links is None or not links.holds_for(tree, survey.inputs):
+                links = self._links = Links(tree, survey.inputs)
+            key = generation, links, survey.digests, set(tree.buffers), tree.listing.closed
+            last_key, picture = self._pictures.get(reach, (None, None))
+            if picture is None or key != last_key or survey.selection is not None:
+                picture = Picture(self._store, survey, self._contents, links, reach)
+                if survey.selection is None and picture.is_settled:
+                    self._pictures[reach] = key, picture
+            yield picture
+
+    def project(self, tree: Snapshot) -> ProjectFacts:
+        """Exactly those of `tree`. A file that cannot be read has none, and a `problem`."""
+        self.refresh(tree)
+        with self.looking(tree, reach=Reach.ALL_DIRTY) as picture:
+            return picture.project
+
+    def live_schema(self) -> Schema | None:
+        """The live database as it was last read."""
+        known = self._store.facts.schema(FactSource.DATABASE)
+        return known.schema if known else None
+
+    def drop_old(self) -> int:
+        """Forget contradicted and historical facts. Returns how many versions of files had some."""
+        with self._store.writing():
+            return self._store.facts.drop_old()
+
+    def _stored(self) -> tuple[bytes, Mapping[str, Entry]]:
+        known, generation = self._entries, self._store.facts.generation()
+        if known[0] != generation:
+            known = self._entries = generation, self._store.facts.entries()
+            self._contents.keep_only(known[1])
+        return known
+
+    def _inputs_of(self, tree: Snapshot) -> Inputs:
+        inputs = self._inputs
+        if inputs.paths is not tree.paths and inputs.paths != tree.paths:
+            inputs = self._inputs = inputs_among(tree.paths)
+        return inputs

@@ -1,0 +1,163 @@
+"""A file's facts and a schema, as the single facts that readers are given."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+import xxhash
+
+from reef_lsp.model.code import FileFacts, Import, Route, Symbol
+from reef_lsp.model.database import Origin, Schema, Table
+from reef_lsp.model.fact import Fact, Provenance
+
+Value = dict[str, Any]
+
+CODE_KINDS = ("symbol", "imports", "exports", "route", "db_usage")
+SCHEMA_KINDS = (
+    "db_table",
+    "db_column",
+    "db_index",
+    "db_foreign_key",
+    "db_rls",
+    "db_policy",
+    "db_function",
+)
+ID_PREFIX = "fact_"
+# A function whose body grew is still the function that it was.
+_INCIDENTAL = ("endLine", "resolved")
+
+
+def subject_tag(subject: str) -> str:
+    """How the id of each fact about it begins, so that an id leads to its subject."""
+    return ID_PREFIX + xxhash.xxh3_64_hexdigest(subject.encode())[:8]
+
+
+def fact_id(fact: Fact) -> str:
+    """The same on every machine, and for as long as refreshes find the fact as it was."""
+    value = {key: item for key, item in fact.value.items() if key not in _INCIDENTAL}
+    content = msgspec.json.encode((fact.subject, fact.provenance.source, fact.kind, value))
+    return subject_tag(fact.subject) + xxhash.xxh3_64_hexdigest(content)
+
+
+def of_file(path: str, facts: FileFacts, origin: Provenance, kind: str | None = None) -> list[Fact]:
+    return [
+        Fact(each, path, value, origin)
+        for each, values in _VALUES.items()
+        if kind in (None, each)
+        for value in values(facts)
+    ]
+
+
+def of_schema(schema: Schema, provenance: Callable[[str | None], Provenance]) -> list[Fact]:
+    """`provenance` is asked with the path of a fact's migration, if it has one."""
+
+    def fact(kind: str, owner: str, origin: Origin | None, value: Value) -> Fact:
+        if origin is None:
+            return Fact(kind, owner, value, provenance(None))
+        return Fact(kind, origin.path, value | {"line": origin.span.line}, provenance(origin.path))
+
+    facts = [
+        fact(kind, _qualified(table.schema, table.name), origin or table.origin, value)
+        for table in schema.tables
+        for kind, origin, value in _table_values(table)
+    ]
+    for function in schema.functions:
+        value = {
+            "name": function.name,
+            "schema": function.schema,
+            "arguments": function.arguments,
+            "returns": function.returns,
+            "securityDefiner": function.security_definer,
+        }
+        name = _qualified(function.schema, function.name)
+        facts.append(fact("db_function", name, function.origin, value))
+    return facts
+
+
+def symbol_value(symbol: Symbol) -> Value:
+    return {
+        "name": symbol.name,
+        "kind": symbol.kind,
+        "line": symbol.span.line,
+        "column": symbol.span.column,
+        "endLine": symbol.end_line,
+        "container": symbol.container,
+        "signature": symbol.signature,
+    }
+
+
+def import_value(each: Import) -> Value:
+    return {
+        "module": each.module,
+        "names": list(each.names),
+        "line": each.span.line,
+        "column": each.span.column,
+        "typeOnly": each.type_only,
+        "reexport": each.reexport,
+    }
+
+
+def _route_value(route: Route) -> Value:
+    return {
+        "method": route.method,
+        "path": route.path,
+        "line": route.span.line,
+        "framework": route.framework,
+        "handler": route.handler,
+        "guards": list(route.guards),
+    }
+
+
+_VALUES: dict[str, Callable[[FileFacts], Iterator[Value]]] = {
+    "symbol": lambda facts: map(symbol_value, facts.symbols),
+    "imports": lambda facts: map(import_value, facts.imports),
+    "exports": lambda facts: (
+        {"name": each.name, "kind": each.kind, "line": each.span.line} for each in facts.exports
+    ),
+    "route": lambda facts: map(_route_value, facts.routes),
+    "db_usage": lambda facts: (
+        {
+            "table": use.table,
+            "operation": use.operation,
+            "line": use.span.line,
+            "column": use.span.column,
+            "via": use.via,
+            "columns": list(use.columns),
+        }
+        for use in facts.table_uses
+    ),
+}
+
+
+def _qualified(schema: str, name: str) -> str:
+    return f"{schema}.{name}" if schema else name
+
+
+def _table_values(table: Table) -> Iterator[tuple[str, Origin | None, Value]]:
+    of = {"table": table.name, "schema": table.schema}
+    yield (
+        "db_table",
+        table.origin,
+        {
+            "name": table.name,
+            "schema": table.schema,
+            "columns": [column.name for column in table.columns],
+            "rowSecurity": table.row_security,
+        },
+    )
+    for column in table.columns:
+        details = {"type": column.type, "nullable": column.nullable}
+        key = {"primaryKey": column.primary_key}
+        yield "db_column", column.origin, {"name": column.name, **of, **details, **key}
+    for index in table.indexes:
+        shape = {"columns": list(index.columns), "unique": index.unique}
+        yield "db_index", index.origin, {"name": index.name, **of, **shape}
+    for link in table.foreign_keys:
+        target = {"referencesTable": link.table, "referencesColumns": list(link.references)}
+        value = {"name": link.name, **of, "columns": list(link.columns), **target}
+        yield "db_foreign_key", link.origin, value
+    yield "db_rls", table.row_security_origin, {**of, "enabled": table.row_security}
+    for policy in table.policies:
+        terms = {"roles": list(policy.roles), "using": policy.using, "check": policy.check}
+        value = {"name": policy.name, **of, "command": policy.command, **terms}
+        yield "db_policy", policy.origin, value
