@@ -1,0 +1,79 @@
+"""What a patch has to meet beyond the analyzers: where it may write, and what must still pass."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from reef_lsp.model.decoding import decode
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.reading import check_table
+from reef_lsp.settings.schema import Seconds, Word
+from reef_lsp.tree import disk
+
+_MAX_BYTES = 1024 * 1024
+
+
+class Contract(Struct, frozen=True, rename="kebab"):
+    allowed_paths: tuple[Word, ...] = ()  # patterns; none means any path
+    commands: tuple[str | tuple[str, ...], ...] = ()
+    timeout: Seconds = 600  # of each command
+
+
+def read_contract(file: Path) -> Contract:
+    try:
+        text = re.sub(r"\r+\n?", "\n", decode(disk.read(file, _MAX_BYTES)))
+    except OSError as error:
+        raise ReefError(f"cannot read the contract {file}: {error.strerror}") from error
+    is_json = file.suffix.lower() == ".json" or text.lstrip().startswith("{")
+    try:
+        table = json.loads(text, object_pairs_hook=_once) if is_json else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = f"{file} is not valid {'JSON' if is_json else 'TOML'}: {error}"
+        raise ReefError(cause, "Correct the file.") from error
+    return contract_from(table, str(file))
+
+
+def contract_from(table: object, name: str, prefix: str = "") -> Contract:
+    """`name` and `prefix` say, for messages, which file the table is in, and where."""
+    if not isinstance(table, dict):
+        raise ReefError(f"{name}: a contract is a table with `allowed-paths` and `commands`")
+    check_table(table, Contract, name, prefix)
+    contract = msgspec.convert(table, Contract)
+    if "allowed-paths" in table and not contract.allowed_paths:
+        raise ReefError(f"{name}: `{prefix}allowed-paths` is empty", "To allow any, leave it out.")
+    for command in contract.commands:
+        words_of(command, f"{name}: a command in `{prefix}commands`")
+    return contract
+
+
+def words_of(command: str | Sequence[str], what: str = "the command") -> list[str]:
+    """Split as a shell would. No shell runs it, so an operator would be a mere argument."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(command)
+    except ValueError as error:
+        raise ReefError(f"{what} cannot be split into words: {error}") from error
+    if not words or not words[0]:
+        raise ReefError(f"{what} is empty", "Name a program, and its arguments.")
+    bare = (
+        re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", command, flags=re.S)
+        if isinstance(command, str)
+        else ""
+    )
+    if operators := {"&&", "||", "|", ";", ">", ">>", "<", "&"} & set(bare.split()):
+        raise ReefError(
+            f"{what} has `{min(operators)}`, but it runs without a shell",
+            "Wrap it in sh -c '...'.",
+        )
+    return words
+
+
+def _once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key appears twice")
+    return dict(pairs)

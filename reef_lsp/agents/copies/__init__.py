@@ -1,0 +1,1 @@
+"""Throwaway copies of the tree, from which nothing leads back into the user's own."""
