@@ -43,17 +43,28 @@ def run(
     env: Mapping[str, str] | None = None,
     readable: Sequence[Path] = (),
     stdin: bytes = b"",
+    keep: int | None = None,
 ) -> process.Completed:
     """Run `command` in `copy`. Of Reef's variables it gets only harmless ones, and `env`."""
     words, variables = wrapped(command, copy, env or {}, readable)
     try:
         # Not through --setenv: every user of the machine can read a command line.
         return process.run(
-            words, cwd=copy, timeout=timeout, stdin=stdin, env=environment.only(variables)
+            words,
+            cwd=copy,
+            timeout=timeout,
+            stdin=stdin,
+            env=environment.only(variables),
+            keep=keep,
         )
     except process.ProcessError as error:
-        name = os.path.basename(command[0])
-        raise process.ProcessError(error.cause.replace("bwrap timed", f"{name} timed")) from error
+        raise naming(command, error) from error
+
+
+def naming(command: Sequence[str], error: process.ProcessError) -> process.ProcessError:
+    """A time-out is the command's, not bubblewrap's."""
+    name = os.path.basename(command[0])
+    return process.ProcessError(error.cause.replace("bwrap timed out", f"{name} timed out"))
 
 
 def wrapped(

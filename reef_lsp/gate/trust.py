@@ -5,12 +5,53 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import msgspec
+from msgspec.structs import replace
+
 from reef_lsp.settings.home import state_folder, unusable_home
 from reef_lsp.settings.schema import Settings
+from reef_lsp.settings.workers import WorkerSettings
+
+_HARMLESS = ("timeout", "max-turns", "max-tokens", "retries")
 
 
 def commands_in(settings: Settings) -> Mapping[str, Sequence[str]]:
-    """All that the settings add to a command line. Arguments count: they can name a plugin."""
+    """All that the settings add to a command line, or let a worker run, read or reach."""
+    workers = {
+        f"worker {name}": [*(worker.command or ()), *_keys_of(worker)]
+        for name, worker in sorted(settings.workers.items())
+    }
+    allowed = {
+        f"workers may run {name}": [
+            *(it.command or [name]),
+            *(f"[{option}]" for option in it.options),
+            *(["[PATH...]"] if it.paths else []),
+        ]
+        for name, it in sorted(settings.agents.allow.items())
+    }
+    return {**_of_analyzers(settings), **workers, **allowed, **_of_agents(settings)}
+
+
+def _keys_of(worker: WorkerSettings) -> list[str]:
+    """Whatever is not known to be harmless, so that a new key is covered from the start."""
+    given = msgspec.to_builtins(replace(worker, api_key_env=worker.key_variable or None))
+    usual = msgspec.to_builtins(WorkerSettings())
+    return [
+        f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
+        for key, value in given.items()
+        if key not in (*_HARMLESS, "command") and value != usual[key]
+    ]
+
+
+def _of_agents(settings: Settings) -> Mapping[str, Sequence[str]]:
+    agents = settings.agents
+    words = [f"worker={agents.worker}"] if agents.worker else []
+    words += ["sandbox=true"] * agents.sandbox + ["allow-stdio=true"] * agents.allow_stdio
+    return {"all workers": words} if words else {}
+
+
+def _of_analyzers(settings: Settings) -> Mapping[str, Sequence[str]]:
+    """Arguments count: they can name a plugin."""
     return {
         name: words
         for name, analyzer in sorted(settings.analyzers.items())
@@ -25,7 +66,11 @@ def commands_in(settings: Settings) -> Mapping[str, Sequence[str]]:
 
 
 def terms(settings: Settings) -> str:
-    return hashlib.sha256(json.dumps(commands_in(settings)).encode()).hexdigest()
+    shown = json.dumps(commands_in(settings))
+    # In the list alone, the last word of a command could pass for a key.
+    lengths = [len(worker.command or ()) for _, worker in sorted(settings.workers.items())]
+    lengths += [len(it.command) for _, it in sorted(settings.agents.allow.items())]
+    return hashlib.sha256(f"{shown}{lengths or ''}".encode()).hexdigest()
 
 
 def is_trusted(root: Path, settings: Settings) -> bool:

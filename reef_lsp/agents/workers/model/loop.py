@@ -1,0 +1,163 @@
+"""Ask the model, carry out what the gate admits, and tell the model what came of it."""
+
+import msgspec
+
+from reef_lsp.agents.actions import Actions, cut
+from reef_lsp.agents.worker import Assignment, Effort, Usage
+from reef_lsp.agents.workers.model import prompt, repertoire
+from reef_lsp.agents.workers.model.borrowed import Borrowed
+from reef_lsp.agents.workers.model.dialogue import Answer, Result, ToolCall
+from reef_lsp.agents.workers.model.session import Session, dialogue_type
+from reef_lsp.gate.action import Unknown
+from reef_lsp.gate.deadline import Deadline, OutOfTime
+from reef_lsp.gate.endpoints import require_sound
+from reef_lsp.gate.keeper import Denied, Unrecorded
+from reef_lsp.gate.secrets import MissingKey, Secrets, require_variable_name
+from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.report import SubjectKind
+from reef_lsp.settings.workers import WorkerSettings
+
+_MAX_CALLS = 32  # in one answer
+_GO_ON = "Nothing was done, as you called no tool. Call one, or `finish` if the work is done."
+
+
+def build(name: str, settings: WorkerSettings) -> "ModelWorker":
+    if not (settings.provider and settings.model):
+        raise ReefError(
+            f"[workers.{name}] needs a `provider` and a `model`",
+            'The provider is "anthropic", or "openai" for any server that is compatible with it.',
+        )
+    require_variable_name(name, settings)
+    if settings.base_url:
+        key = f"workers.{name}.base-url"
+        require_sound(settings.base_url, key, has_secret=bool(settings.key_variable))
+    dialogue_type(settings.provider)
+    return ModelWorker(name, settings)
+
+
+class ModelWorker:
+    def __init__(self, name: str, settings: WorkerSettings) -> None:
+        self.name = name
+        self._settings = settings
+
+    def complete(self, prompt: str) -> str:
+        """One question without tools. Raises ReefError."""
+        return self.completion(prompt)[0]
+
+    def completion(self, prompt: str) -> tuple[str, Usage]:
+        secrets = Secrets([self._settings])
+        session = Session(self.name, self._settings, Deadline(self.name, self._settings.timeout))
+        dialogue = session.open("", ())
+        dialogue.say(secrets.withheld(prompt))
+        answer = session.ask(dialogue)
+        if answer.hit_limit:
+            raise ReefError(f"the answer to {self.name} is too long", "Raise `max-tokens`.")
+        return secrets.withheld(answer.text), session.usage
+
+    def work(self, assignment: Assignment) -> Effort:
+        settings = self._settings
+        deadline = Deadline(self.name, settings.timeout)
+        try:
+            session = Session(self.name, settings, deadline)
+        except MissingKey as error:
+            return Effort("asked no model", f"{error.cause}. {error.remedy}", Usage("pending key"))
+        actions = Actions(assignment, settings, deadline, settings.tools)
+        try:
+            summary = _Loop(actions, session, settings).run()
+        except ReefError as error:
+            failure = actions.secrets.withheld(". ".join(filter(None, [error.cause, error.remedy])))
+            return Effort("stopped early", failure, session.usage)
+        return Effort(cut(actions.secrets.withheld(summary), 1000), usage=session.usage)
+
+
+class _Loop:
+    def __init__(self, actions: Actions, session: Session, settings: WorkerSettings) -> None:
+        self._actions = actions
+        self._session = session
+        self._settings = settings
+        self._borrowed = Borrowed(actions, settings.tools)
+        reports = (target.report for target in actions.assignment.targets)
+        self._touched = {it.path for it in reports if it.subject_kind is SubjectKind.FILE}
+
+    def run(self) -> str:
+        """The model's own summary."""
+        offers = [*repertoire.offers(), *self._borrowed.offers]
+        dialogue = self._session.open(prompt.system(self._actions), offers)
+        dialogue.say(prompt.opening(self._actions))
+        was_idle = False
+        for turn in range(1, self._settings.max_turns + 1):
+            answer = self._session.ask(dialogue, self._note_cut)
+            self._note(turn, answer)
+            results = self._results(turn, answer)
+            if results and _has_finished(results[-1]):
+                return results[-1].text or "finished"
+            if was_idle and not results:
+                if answer.hit_limit:
+                    raise ReefError("the model's answers are too long", "Raise `max-tokens`.")
+                return answer.text.strip() or "the model said nothing"
+            dialogue.keep(answer, results)
+            if was_idle := not results:
+                dialogue.say(_GO_ON)
+        raise ReefError(
+            f"the model did not finish in {counted(self._settings.max_turns, 'turn')}",
+            "Raise `max-turns`, or give it less to do.",
+        )
+
+    def _results(self, turn: int, answer: Answer) -> list[Result]:
+        results: list[Result] = []
+        for number, call in enumerate(list(answer.calls.values())[:_MAX_CALLS]):
+            call.id, call.name = call.id or f"call_{turn}_{number}", str(call.name or "unnamed")
+            if call.name == "finish" and any(result.is_error for result in results):
+                # It was written before the model could know.
+                results.append(Result(call, "Not finished: an earlier call failed.", True))
+                continue
+            results.append(self._result(call))
+            if _has_finished(results[-1]):
+                break
+        return results
+
+    def _result(self, call: ToolCall) -> Result:
+        self._actions.deadline.left()
+        try:
+            text, is_error = self._carry_out(call), False
+        except (Unrecorded, OutOfTime):
+            raise
+        except Denied as denial:
+            text, is_error = f"Denied: {denial}.", True
+        except ReefError as error:
+            self._actions.note("result", f"{call.name} failed: {error.cause}", {"ok": False})
+            text, is_error = f"Failed: {error.cause}. {error.remedy}".strip(), True
+        return Result(call, cut(self._actions.secrets.withheld(text)), is_error)
+
+    def _carry_out(self, call: ToolCall) -> str:
+        kind = repertoire.STEPS.get(call.name)
+        if kind is None and not self._borrowed.has(call.name):
+            self._actions.gate.admit(Unknown(call.name))
+        try:
+            arguments = call.parsed
+            step = kind and msgspec.convert(arguments, kind, strict=False)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise ReefError(f"its arguments are malformed: {error}", "Call it again.") from error
+        if step is None:
+            return self._borrowed.call(call.name, arguments)
+        return step.take(self._actions, self._touched)
+
+    def _note(self, turn: int, answer: Answer) -> None:
+        said = " ".join(self._actions.secrets.withheld(answer.text).split())
+        names = [str(call.name) for call in answer.calls.values()][:_MAX_CALLS]
+        content = {
+            "turn": turn,
+            "text": answer.text,
+            "calls": names,
+            "inputTokens": answer.input_tokens,
+            "outputTokens": answer.output_tokens,
+        }
+        summary = cut(said, 160) or ", ".join(names) or "no answer"
+        self._actions.note("model", f"turn {turn}: {summary}", content)
+
+    def _note_cut(self) -> None:
+        self._actions.note("model", "the answer broke off, so nothing in it was done", {})
+
+
+def _has_finished(result: Result) -> bool:
+    return result.call.name == "finish" and not result.is_error

@@ -1,0 +1,105 @@
+"""Ask a provider until an answer is whole, and keep count of what it reports."""
+
+import asyncio
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+
+from reef_lsp.agents.actions import cut
+from reef_lsp.agents.worker import Usage
+from reef_lsp.agents.workers.model.dialogue import (
+    Answer,
+    Dialogue,
+    Endpoint,
+    Offer,
+    Rejected,
+    usage_of,
+)
+from reef_lsp.gate.deadline import Deadline
+from reef_lsp.gate.secrets import Secrets, key_of
+from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.settings.workers import WorkerSettings
+
+_FIRST_PAUSE = 0.25  # seconds
+
+
+def dialogue_type(provider: str) -> type[Dialogue]:
+    try:
+        module = importlib.import_module(f"{__package__}.{provider}_dialogue")
+    except ImportError as error:
+        raise ReefError(
+            f"the provider {provider} needs the package `{provider}`: {error}",
+            f"Install Reef with its `{provider}` extra: in its folder, "
+            f"`pip install '.[{provider}]'`.",
+        ) from error
+    kind: type[Dialogue] = module.Dialogue
+    return kind
+
+
+class Session:
+    def __init__(self, name: str, settings: WorkerSettings, deadline: Deadline) -> None:
+        self._name = name
+        self._endpoint = Endpoint(settings, key_of(name, settings))
+        self._provider = settings.provider or ""
+        self._deadline = deadline
+        self._secrets = Secrets([settings])
+        self._answers: list[Answer] = []
+
+    @property
+    def usage(self) -> Usage:
+        return usage_of(self._provider, self._answers)
+
+    def open(self, system: str, offers: Sequence[Offer]) -> Dialogue:
+        return dialogue_type(self._provider)(self._endpoint, system, offers)
+
+    def ask(self, dialogue: Dialogue, on_cut: Callable[[], None] = lambda: None) -> Answer:
+        """Nothing in an answer that broke off is acted on: it is asked for again."""
+        tries = self._endpoint.settings.retries + 1
+        for attempt in range(tries):
+            answer = self._deadline.wait(functools.partial(self._once, dialogue, attempt))
+            if answer.is_whole:
+                return answer
+            on_cut()
+        raise ReefError(
+            f"the answer to {self._name} broke off, in {counted(tries, 'attempt')}",
+            "Check that `base-url` names the provider's API, or try again later.",
+        )
+
+    async def _once(self, dialogue: Dialogue, attempt: int) -> Answer:
+        if attempt:
+            await asyncio.sleep(_FIRST_PAUSE * 2 ** (attempt - 1))
+        answer = Answer()
+        self._answers.append(answer)
+        try:
+            await dialogue.ask(answer)
+        except Rejected as rejection:
+            self._answers.pop()
+            raise self._explained(rejection) from None
+        except ReefError:
+            raise
+        except Exception as error:  # the SDKs do not check the shape of what a server sends
+            raise ReefError(
+                f"the answer to {self._name} is not in {self._provider}'s format: "
+                f"{self._safe(f'{type(error).__name__}: {error}')}",
+                "Check `provider` and `base-url`.",
+            ) from None
+        finally:
+            answer.model = self._safe(answer.model) if isinstance(answer.model, str) else None
+        return answer
+
+    def _explained(self, rejection: Rejected) -> ReefError:
+        said, status = self._safe(str(rejection)), rejection.status
+        if status is None:
+            return ReefError(f"{self._name} cannot reach its model: {said}", "Check `base-url`.")
+        if status in (401, 403):
+            remedy = f"Check the key in {self._endpoint.settings.key_variable or '`api-key-env`'}."
+        elif status == 429 or status >= 500:
+            remedy = "Try again later, or raise `retries`."
+        elif status < 400:
+            remedy = "Redirects are not followed. Set `base-url` to the right address."
+        else:
+            remedy = "Check `model`, `max-tokens` and `base-url`."
+        return ReefError(f"the provider refused {self._name} with HTTP {status}: {said}", remedy)
+
+    def _safe(self, text: str) -> str:
+        return cut(" ".join(self._secrets.withheld(text).split()), 400)
