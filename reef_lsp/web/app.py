@@ -1,0 +1,44 @@
+"""The table of routes."""
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from reef_lsp.web.access import Access
+from reef_lsp.web.daemon import Daemon
+from reef_lsp.web.guard import Guard
+from reef_lsp.web.replies import error_reply
+from reef_lsp.web.routes import acks, events, findings, overview, tools
+from reef_lsp.web.static import page_routes
+
+
+def create_app(daemon: Daemon, access: Access) -> Starlette:
+    public = [Route("/health", overview.health), *page_routes()]
+    closed = [
+        Route("/tools", tools.listing),
+        Route("/tools/{name}", tools.call, methods=["POST"]),
+        Route("/events", events.events),
+        Route("/api/overview", overview.overview),
+        Route("/api/trend", overview.trend),
+        Route("/api/findings", findings.listing),
+        Route("/api/findings/{id}", findings.detail),
+        Route("/api/acks", acks.listing),
+        Route("/api/acks/{action}", acks.decide, methods=["POST"]),
+    ]
+    app = Starlette(
+        routes=[*public, *closed],
+        middleware=[Middleware(Guard, access, {route.path for route in public})],
+        exception_handlers={HTTPException: _no_route},
+    )
+    app.router.redirect_slashes = False
+    app.state.daemon = daemon
+    return app
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    cause = f"{request.method} {request.scope['path']}: {error.detail.lower()}"
+    return error_reply(error.status_code, cause, "docs/daemon.md lists the routes.", error.headers)

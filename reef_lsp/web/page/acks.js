@@ -1,0 +1,108 @@
+// The ack ledger, with what waits for a person first.
+
+import { get, latest } from "./api.js";
+import { ackForm, approval, takingBack } from "./decisions.js";
+import { el, refill } from "./dom.js";
+import { searchBox } from "./filters.js";
+import { evidenceOf, refusalOf, review } from "./finding.js";
+import { attempt, badge, button, empty, field, modal, notice, number } from "./widgets.js";
+import { pager, problem, sentence, table, when } from "./widgets.js";
+
+const PAGE = 50;
+const RENEWABLE = ["lapsed", "expired", "expiring", "holding"];
+const ADVICE = {
+  unused: "a current run no longer reports its finding. `reef acks tidy` removes all such acks",
+  unchecked: "no current run says whether its finding is still there",
+};
+
+function choices(ack, findings, done) {
+  const refusal = findings.map(refusalOf).find(Boolean);
+  const isClear = findings.length > 0 && !refusal;
+  return [
+    refusal,
+    isClear && RENEWABLE.includes(ack.standing) && ackForm(findings, done, ack),
+    el(
+      "div.bar",
+      isClear && ack.standing === "proposed" && !ack.cause && approval(ack, findings, done),
+      ack.reason && takingBack(ack, done),
+    ),
+  ];
+}
+
+/** Nothing is renewed or approved from the table: the code comes first. */
+async function open(app, ack) {
+  const fetched = (ack.findingIds ?? []).map((id) => get(`api/findings/${encodeURIComponent(id)}`));
+  const findings = await Promise.all(fetched).catch((error) => error);
+  const advice = ADVICE[ack.standing] ?? (!RENEWABLE.includes(ack.standing) && ack.cause);
+  modal(`${ack.code ?? "Ack"} in ${ack.path}`, (close) => {
+    if (findings instanceof Error) return problem(findings);
+    const done = async () => {
+      close();
+      await app.sync();
+    };
+    return [
+      findings.map(evidenceOf),
+      ack.reason && review(ack),
+      advice && notice("warn", sentence(advice)),
+      choices(ack, findings, done),
+    ];
+  });
+}
+
+function row(app, ack) {
+  const label = ack.standing === "holding" ? "Open" : "Review";
+  const attributes = { "data-key": ack.ackId, "aria-label": `${label} ${ack.code} in ${ack.path}` };
+  return [
+    [badge(ack.standing), ack.cause !== ack.standing && el("div.dim", ack.cause)],
+    [el("code.place", ack.path), el("div.dim", ack.symbol)],
+    [el("b", ack.code), el("div.dim", ack.sourceTool)],
+    el("div.reason", ack.reason),
+    [ack.by, el("div.dim", when(ack.at))],
+    el("time", ack.expires),
+    button(`${label}…`, () => open(app, ack), "", attributes),
+  ];
+}
+
+export function acksView(app, { fields, signal }) {
+  const getPage = latest();
+  const search = searchBox(fields.q, "Reason, reviewer, path or rule", () => load(0));
+  const states = el("div.bar", { role: "group", "aria-label": "State" });
+  const [list, pages] = [el("div"), el("div.bar.head.pager", { role: "status" })];
+  let [state, offset] = [fields.state ?? "", 0];
+
+  function toggle([name, count]) {
+    const choose = () => {
+      state = name;
+      load(0);
+    };
+    const attributes = { "aria-pressed": String(name === state), "data-key": name || "all" };
+    return button([name || "all", " ", el("span.count", number(count))], choose, "pill", attributes);
+  }
+
+  function load(from) {
+    return attempt(list, async () => {
+      const asked = { state, q: search.value };
+      const page = await getPage("api/acks", { ...asked, offset: from, limit: PAGE });
+      const counts = new Map(page.byState);
+      const all = [...counts.values()].reduce((sum, count) => sum + count, 0);
+      const headings = ["State", "Where", "Rule", "Reason", "By", "Expires", "Action"];
+      if (state && !counts.has(state)) counts.set(state, 0);
+      if (!signal.aborted) app.remember(asked);
+      offset = page.offset;
+      refill(states, [["", all], ...counts].map(toggle));
+      pager(pages, page, PAGE, load);
+      refill(
+        list,
+        page.total
+          ? table("Acks", headings, page.acks.map((ack) => row(app, ack)))
+          : empty("No acks here", "Baseline entries are counted apart, under Findings."),
+      );
+    });
+  }
+
+  const filters = el("div.bar.filters", { role: "search" }, field("Search", search), states);
+  return {
+    node: el("div.stack", el("h1.unseen", "Acks"), filters, el("div.card.listing", pages, list)),
+    refresh: () => load(offset),
+  };
+}

@@ -1,0 +1,63 @@
+// The findings that are ticked, as they were when they were ticked.
+
+import { ackForm } from "./decisions.js";
+import { el, refill } from "./dom.js";
+import { placeOf } from "./finding.js";
+import { startRun } from "./start.js";
+import { button, counted, modal } from "./widgets.js";
+
+export function findingSelection(app, onCleared) {
+  const chosen = new Map();
+  const node = el("div.bar.selection");
+
+  function clear() {
+    chosen.clear();
+    show();
+    onCleared();
+  }
+
+  function ack() {
+    const findings = [...chosen.values()];
+    const rows = findings.map((it) =>
+      el("li", el("code.place", `${placeOf(it)} ${it.code}`), el("code.snippet", it.snippet)),
+    );
+    modal(`Ack ${counted(findings.length, "finding")}`, (close) => [
+      el("ul.chosen", rows),
+      ackForm(findings, () => {
+        close();
+        clear();
+        return app.sync();
+      }),
+    ]);
+  }
+
+  function show() {
+    refill(
+      node,
+      chosen.size > 0 && [
+        el("strong", `${chosen.size} selected`),
+        button("Ack…", ack),
+        button("Start a run…", () => startRun(app, [...chosen.values()])),
+        button("Clear", clear, "quiet"),
+      ],
+    );
+  }
+
+  function tick(finding) {
+    const onchange = ({ target }) => {
+      if (target.checked) chosen.set(finding.findingId, finding);
+      else chosen.delete(finding.findingId);
+      show();
+    };
+    return el("input", {
+      type: "checkbox",
+      onchange,
+      tabindex: -1, // `x` ticks the focused row, so that the list is one stop for Tab
+      checked: chosen.has(finding.findingId),
+      disabled: Boolean(finding.refusal),
+      "aria-label": `Select ${finding.code} at ${placeOf(finding)}`,
+    });
+  }
+
+  return { node, tick };
+}

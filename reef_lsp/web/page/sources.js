@@ -1,0 +1,63 @@
+// How current the results are. It stands above every view, so that none looks clean unchecked.
+
+import { post } from "./api.js";
+import { el, fill, refill } from "./dom.js";
+import { badge, busy, button, notice, problem, prose, sentence, when } from "./widgets.js";
+
+const place = document.getElementById("sources");
+const errors = el("div");
+const check = button("Check now", () => busy(check, errors, refresh), "primary", {
+  "data-key": "check",
+});
+let sync;
+
+async function refresh() {
+  fill(check, "Checking…");
+  try {
+    await post("tools/diagnostic_refresh");
+    await sync();
+  } finally {
+    fill(check, "Check now");
+  }
+}
+
+const nameOf = (source) => source.name + (source.category && ` (${source.category})`);
+const isCurrent = (source) => ["fresh", "unverified"].includes(source.state);
+
+function chip(source) {
+  const state = source.idle ? badge("idle", "no files") : badge(source.state);
+  return el("li", { title: source.detail }, nameOf(source), " ", state);
+}
+
+function trouble(source) {
+  const text = [el("strong", nameOf(source)), ": ", prose(source.detail), ". "];
+  return notice(source.state === "failed" ? "bad" : "warn", text, prose(source.remedy));
+}
+
+export function showSources(app) {
+  const { sources, checked } = app.overview;
+  const last = sources.map((source) => source.lastRunAt ?? "").sort().pop();
+  const hasImports = sources.some((source) => source.state === "unverified");
+  const current = hasImports ? "Current, as far as the imported logs say" : "Checked and current";
+  const none = "no source checks any file here. List one in `.reef/config.toml`, or `reef ingest` a log";
+  sync = app.sync;
+  refill(
+    place,
+    el(
+      "div.bar",
+      el(`strong.verdict.${checked ? "good" : "warn"}`, checked ? current : "Not fully checked"),
+      el("ul.chips", sources.map(chip)),
+      el("span.dim.last", last && ["Last run ", when(last)]),
+      check,
+    ),
+    sources.every((source) => source.idle) && notice("warn", sentence(none)),
+    sources.filter((it) => !it.idle && (!isCurrent(it) || it.remedy)).map(trouble),
+    errors,
+  );
+}
+
+export function showUnknown(error) {
+  if (place.querySelector(".unknown")?.title === error.message) return;
+  const verdict = el("strong.verdict.bad.unknown", { title: error.message }, "State unknown");
+  fill(place, el("div.bar", verdict), problem(error));
+}

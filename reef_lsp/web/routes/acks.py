@@ -1,0 +1,152 @@
+"""The page's ack ledger, and the decisions that a person takes there."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from starlette.requests import Request
+from starlette.responses import Response
+
+from reef_lsp.acks import policy
+from reef_lsp.engine import acking, upkeep, wire
+from reef_lsp.engine.scribe import Terms, checked_reason
+from reef_lsp.model import clock
+from reef_lsp.model.ack import Ack, AckState, AckStatus, Scope
+from reef_lsp.model.finding import Finding
+from reef_lsp.web.board import Look
+from reef_lsp.web.daemon import daemon_of
+from reef_lsp.web.replies import Refusal, body_of, parsed, query_of
+from reef_lsp.web.routes.findings import seen_mark
+
+_EXPIRING = "expiring"
+_SOON = timedelta(days=14)
+# Those that wait for a person come first.
+_ORDER = ("proposed", "lapsed", "expired", _EXPIRING, "invalid", "unused", "unchecked", "holding")
+WAITING = _ORDER[:5]
+
+
+class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
+    state: str = ""
+    q: str = ""
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=500)] = 50
+
+
+class _Shown(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+    finding_id: str
+    seen: str
+
+
+class _Decision(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+    findings: tuple[_Shown, ...] = ()
+    ack_id: str = ""
+    reason: str = ""
+    scope: Scope | None = None
+    expires: str | None = None
+
+    @property
+    def last_day(self) -> date | None:
+        return policy.parse_expiry(self.expires, clock.today()) if self.expires else None
+
+
+async def listing(request: Request) -> Response:
+    daemon, asked = daemon_of(request), query_of(request, _Filter)
+
+    def work() -> wire.Json:
+        with daemon.board.look() as look:
+            return _page(look, asked)
+
+    return await daemon.answer(daemon.views, work)
+
+
+async def decide(request: Request) -> Response:
+    daemon, name = daemon_of(request), request.path_params["action"]
+    if name not in _ACTIONS:
+        raise Refusal(404, f"there is no action `{name}`", f"Known: {', '.join(_ACTIONS)}.")
+    decision = parsed(await body_of(request), _Decision)
+
+    def work() -> wire.Json:
+        with daemon.board.look() as look:
+            return {"acks": [wire.ack_json(ack) for ack in _ACTIONS[name](look, decision)]}
+
+    return await daemon.answer(daemon.views, work)
+
+
+def standing_of(status: AckStatus) -> str:
+    """Its state, with the holding ones that end soon set apart."""
+    last_day = status.ack.expires
+    ends_soon = last_day is not None and last_day - clock.today() <= _SOON
+    return _EXPIRING if status.state is AckState.HOLDING and ends_soon else status.state
+
+
+def _page(look: Look, asked: _Filter) -> wire.Json:
+    rows = [wire.ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
+    rows += [wire.invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
+    for word in asked.q.casefold().split()[:20]:
+        fields = ("reason", "by", "path", "code", "ackId")
+        rows = [row for row in rows if any(word in (row[f] or "").casefold() for f in fields)]
+    counts = Counter(row["standing"] for row in rows)
+    rows = [row for row in rows if asked.state in ("", row["standing"])]
+    rows.sort(key=lambda row: _ORDER.index(row["standing"]))
+    last_page = max(len(rows) - 1, 0) // asked.limit * asked.limit
+    offset = asked.offset if asked.offset < len(rows) else last_page
+    return {
+        "acks": rows[offset : offset + asked.limit],
+        "total": len(rows),
+        "offset": offset,
+        "byState": [(state, counts[state]) for state in _ORDER if counts[state]],
+    }
+
+
+def _as_shown(look: Look, decision: _Decision) -> list[Finding]:
+    """A review covers the code that was on the screen, whatever has been saved since."""
+    if not decision.findings:
+        raise Refusal(400, "no finding was named", "Send `findings`, as the page was given them.")
+    findings = []
+    for shown in decision.findings:
+        finding = look.by_id.get(shown.finding_id)
+        if finding is None or seen_mark(finding) != shown.seen:
+            raise Refusal(
+                409, "the code has changed since it was shown", "Look at it again, then decide."
+            )
+        findings.append(finding)
+    return findings
+
+
+def _ack_as_shown(look: Look, decision: _Decision) -> str:
+    shown = {finding.id for finding in _as_shown(look, decision)}
+    status = next((s for s in look.view.acks if s.ack.id == decision.ack_id), None)
+    if status is None or not shown.issuperset(status.finding_ids):
+        raise Refusal(
+            409, "that ack is gone, or bears on other code now", "Look at it again, then decide."
+        )
+    return status.ack.id
+
+
+def _ack(look: Look, decision: _Decision) -> Sequence[Ack]:
+    terms = Terms(checked_reason(decision.reason), decision.scope, decision.last_day)
+    return acking.ack(look.view, _as_shown(look, decision), terms)
+
+
+def _renew(look: Look, decision: _Decision) -> Sequence[Ack]:
+    reason = checked_reason(decision.reason) if decision.reason else None
+    named = [_ack_as_shown(look, decision)]
+    return upkeep.renew(look.view, named, reason, decision.scope, decision.last_day, sign=False)
+
+
+def _approve(look: Look, decision: _Decision) -> Sequence[Ack]:
+    return upkeep.approve(look.view, [_ack_as_shown(look, decision)], sign=False)
+
+
+def _unack(look: Look, decision: _Decision) -> Sequence[Ack]:
+    return acking.unack(look.view, [decision.ack_id])
+
+
+_ACTIONS: dict[str, Callable[[Look, _Decision], Sequence[Ack]]] = {
+    "ack": _ack,
+    "renew": _renew,
+    "approve": _approve,
+    "unack": _unack,
+}

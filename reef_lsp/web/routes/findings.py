@@ -1,0 +1,141 @@
+"""The page's findings: filtered and paged here, so that a browser never holds them all."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from starlette.requests import Request
+from starlette.responses import Response
+
+from reef_lsp.acks import rules
+from reef_lsp.engine import wire
+from reef_lsp.engine.scribe import refusal
+from reef_lsp.engine.trend import group_of
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.report import Severity, SubjectKind
+from reef_lsp.web.board import Look, searchable
+from reef_lsp.web.daemon import daemon_of
+from reef_lsp.web.replies import Refusal, query_of
+
+_TYPING_SECONDS = 5  # for which a filter reuses a look that the page has already shown
+_CONTEXT_LINES = 7
+_MAX_LINES = 60
+_MAX_COLUMNS = 2000
+
+
+class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
+    status: Literal["open", "stale", "lapsed", "acked", "baselined", "resolved", "all"] = "open"
+    source: str = ""
+    code: str = ""
+    severity: Severity | None = None
+    q: str = ""
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=500)] = 50
+    typing: bool = False
+
+
+async def listing(request: Request) -> Response:
+    daemon, asked = daemon_of(request), query_of(request, _Filter)
+
+    def work() -> wire.Json:
+        with daemon.board.look(_TYPING_SECONDS if asked.typing else 0) as look:
+            return _page(look, asked)
+
+    return await daemon.answer(daemon.views, work)
+
+
+async def detail(request: Request) -> Response:
+    daemon, id_ = daemon_of(request), request.path_params["id"]
+
+    def work() -> wire.Json:
+        with daemon.board.look() as look:
+            finding = look.by_id.get(id_) or next(
+                (finding for finding in look.view.history if finding.id == id_), None
+            )
+            if finding is None:
+                raise Refusal(404, f"there is no finding {id_}")
+            return _detail(look, finding)
+
+    return await daemon.answer(daemon.views, work)
+
+
+def seen_mark(finding: Finding) -> str:
+    """Names the code on show. A finding keeps its id through edits, so the id cannot."""
+    anchor = finding.anchor
+    shown = msgspec.json.encode([anchor.content, anchor.context, anchor.measure])
+    return hashlib.sha256(shown).hexdigest()
+
+
+def _page(look: Look, asked: _Filter) -> wire.Json:
+    found = _with_status(look, asked.status)
+    if asked.severity:
+        found = [f for f in found if f.report.severity is asked.severity]
+    for word in asked.q.casefold().split()[:20]:
+        words = look.words
+        found = [f for f in found if word in (words.get(f.id) or searchable(f))]
+    sources = _tally(f.channel.source for f in found)
+    if asked.source:
+        found = [f for f in found if f.channel.source == asked.source]
+    codes = _tally(f.report.code for f in found)
+    if asked.code:
+        found = [f for f in found if f.report.code == asked.code]
+    last_page = max(len(found) - 1, 0) // asked.limit * asked.limit
+    offset = asked.offset if asked.offset < len(found) else last_page
+    return {
+        "look": look.id,
+        "findings": [_row(finding) for finding in found[offset : offset + asked.limit]],
+        "total": len(found),
+        "offset": offset,
+        "bySource": sources,
+        "byCode": codes,
+    }
+
+
+def _with_status(look: Look, status: str) -> Sequence[Finding]:
+    findings = look.view.findings
+    if status in ("all", "resolved"):
+        return wire.selected(look.view, [status], ())
+    if status == "stale":
+        return [f for f in findings if f.status is Status.STALE and f.is_unresolved]
+    if status == "lapsed":
+        return [f for f in findings if f.lapse and f.is_unresolved]
+    return [f for f in findings if group_of(f) == status]
+
+
+def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
+    return Counter(names).most_common(500)
+
+
+def _row(finding: Finding) -> wire.Json:
+    problem = refusal(finding)
+    return wire.finding_json(finding) | {
+        "seen": seen_mark(finding),
+        "refusal": problem and {"error": problem.cause, "remedy": problem.remedy},
+    }
+
+
+def _detail(look: Look, finding: Finding) -> wire.Json:
+    settings = look.view.scene.settings
+    return _row(finding) | {
+        "excerpt": _excerpt(look, finding),
+        "change": look.changes.since_review(finding),
+        "defaultScope": rules.default_scope(finding.source, finding.report, settings.acks),
+    }
+
+
+def _excerpt(look: Look, finding: Finding) -> wire.Json | None:
+    """None where the span says nothing about the file as it is now."""
+    report = finding.report
+    if report.subject_kind is not SubjectKind.FILE or finding.status is Status.RESOLVED:
+        return None
+    text = look.view.text(report.path)
+    if text is None:
+        return None
+    first = max(finding.line - _CONTEXT_LINES, 1)
+    last = min((report.span.end_line if report.span else 1) + _CONTEXT_LINES, first + _MAX_LINES)
+    lines = text.lines[first - 1 : last]
+    cut = [line if len(line) <= _MAX_COLUMNS else f"{line[:_MAX_COLUMNS]}…" for line in lines]
+    return {"firstLine": first, "lines": cut}
