@@ -7,6 +7,11 @@ from msgspec import Struct, field
 from reef_lsp.model.report import Span
 
 
+def qualified(schema: str, name: str) -> str:
+    """The default schema, `public` or `main`, is the empty string."""
+    return f"{schema}.{name}" if schema else name
+
+
 class Origin(Struct, frozen=True, gc=False):
     """The statement in a migration that made something so. A live database gives none."""
 
@@ -56,6 +61,7 @@ class Table(Struct, frozen=True):
     row_security: bool = False
     row_security_origin: Origin | None = None
     origin: Origin | None = None
+    security_unread: bool = False  # a statement that was not read may have changed the above
 
 
 class DatabaseFunction(Struct, frozen=True, gc=False):

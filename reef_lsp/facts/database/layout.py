@@ -1,7 +1,7 @@
 """Which SQL files describe the schema, and the order in which they are applied."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 _MIGRATION_FOLDER = re.compile(
     r"(.*[-_.])?(migrations?|migrate)([-_.].*)?|drizzle|flyway|changelogs?|deploy|initdb(\.d)?"
@@ -13,7 +13,9 @@ _NOT_APPLIED = {
     *("down", "downgrade", "downgrades", "revert", "rollback", "rollbacks", "undo", "verify"),
     *("test", "tests", "__tests__", "testdata", "fixtures", "queries", "seeds", "node_modules"),
 }
-_DOWN = re.compile(r"(.*[-_.])?(down|downgrade|rollback|revert|undo)|u\d[\d._]*__.*|\d+\.undo\..*")
+_BACK = "down|downgrade|rollback|revert|undo"
+_DOWN = re.compile(rf"(.*\.|[\d_-]*)({_BACK})|({_BACK})[_-].*|u\d[\d._]*__.*|\d+\.undo\..*")
+_PERHAPS_DOWN = re.compile(rf"(.*)([-_])({_BACK})\.sql")
 _SCHEMA_NAME = re.compile(r"(.*[-_.])?(schemas?|structure|ddl)([-_.].*)?|init|(create_)?tables")
 _NUMBERED = re.compile(r"v?\d+([-_.].*)?")
 _FLYWAY = re.compile(r"[vb](\d[\d._]*)__.*|r__.*")
@@ -47,9 +49,17 @@ def series(path: str) -> str:
     return "/".join(folders[:-1] if own_folder else folders)
 
 
-def in_order(paths: Iterable[str]) -> list[str]:
+def in_order(paths: Collection[str]) -> list[str]:
     """Snapshots come first: migrations then build on a base, and overwrite a dump."""
-    return sorted(paths, key=lambda path: (_is_step(path), _rank(path), path))
+    names = {path.lower() for path in paths}
+    ups = [path for path in paths if not _undoes(path.lower(), names)]
+    return sorted(ups, key=lambda path: (_is_step(path), _rank(path), path))
+
+
+def _undoes(path: str, others: Collection[str]) -> bool:
+    """`7_scale_down.sql` is a down migration only beside `7_scale.sql` or `7_scale_up.sql`."""
+    name = _PERHAPS_DOWN.fullmatch(path)
+    return bool(name and any(f"{name[1]}{up}.sql" in others for up in ("", f"{name[2]}up")))
 
 
 def _is_step(path: str) -> bool:

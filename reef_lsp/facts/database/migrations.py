@@ -2,12 +2,33 @@
 
 from collections.abc import Mapping
 
-from reef_lsp.facts.database.layout import is_migration
+from reef_lsp.facts.database.cursor import Script
+from reef_lsp.facts.database.dialect import guess
+from reef_lsp.facts.database.draft import Draft
+from reef_lsp.facts.database.layout import in_order, is_migration, is_snapshot, series
 from reef_lsp.model.database import Schema
 from reef_lsp.tree.text import Text
 
 __all__ = ["fold", "is_migration"]
 
+_MOST_PROBLEMS_SHOWN = 10
+
 
 def fold(files: Mapping[str, Text]) -> Schema:
-    return Schema(problems=dict.fromkeys(files, "not read"))
+    if not files:
+        return Schema()
+    from reef_lsp.facts.database.statements import run  # loads sqlglot
+
+    scripts: dict[str, list[str]] = {}
+    for path, text in files.items():
+        scripts.setdefault(series(path), []).append(text.content)
+    dialects = {folder: guess(contents) for folder, contents in scripts.items()}
+    draft, problems = Draft(), {}
+    for path in in_order(files):
+        draft.series = None if is_snapshot(path) else series(path)
+        script = Script(path, Text(files[path].content), dialects[series(path)])
+        if found := list(run(draft, script)):
+            more = len(found) - _MOST_PROBLEMS_SHOWN
+            found[_MOST_PROBLEMS_SHOWN:] = [f"and {more} more"] if more > 0 else []
+            problems[path] = "; ".join(found)
+    return draft.finish(problems)
