@@ -36,6 +36,7 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     handler: str = ""
     guards: tuple[str, ...] = ()  # decorators, middleware, dependencies and checks, by name
     router: str = ""  # the app, router or blueprint in this file that it hangs on
+    partial: bool = False  # its Python view is defined in another file, and may have guards there
 
 
 class TableUse(Struct, frozen=True, array_like=True, gc=False):

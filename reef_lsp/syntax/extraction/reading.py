@@ -8,6 +8,7 @@ from tree_sitter import Node
 from reef_lsp.model.code import FileFacts
 from reef_lsp.syntax.extraction import javascript, python
 from reef_lsp.syntax.extraction.generated import generated_header
+from reef_lsp.syntax.extraction.outlines import OUTLINES
 from reef_lsp.syntax.extraction.source import Source
 from reef_lsp.syntax.grammar import Grammar, load
 from reef_lsp.syntax.repair import parse
@@ -18,6 +19,7 @@ _MINIFIED_LINE = 1000  # the mean length of a line
 _MINIFIED_BYTES = 20_000
 
 _READERS: dict[str, Callable[[Source], FileFacts]] = {
+    **{language: outline.read for language, outline in OUTLINES.items()},
     "python": python.read,
     "javascript": javascript.read,
     "typescript": javascript.read,
@@ -27,18 +29,21 @@ _READERS: dict[str, Callable[[Source], FileFacts]] = {
 
 def read(path: str, language: str, text: Text) -> FileFacts:
     grammar, data = load(language), text.utf8
-    if len(data) > _MINIFIED_BYTES and len(data) > _MINIFIED_LINE * (data.count(b"\n") + 1):
-        if language == "javascript":
-            return FileFacts(language, generated="minified", problem="not read: it is minified")
+    if language == "javascript" and _is_minified(data):
+        return FileFacts(language, generated="minified", problem="not read: it is minified")
     if len(data) > MAX_BYTES:
         return FileFacts(language, problem="not read: it is larger than 1 MB")
     if grammar.language.can_parse and not grammar.language.can_parse(data):
         return FileFacts(language, problem="not read: it is nested too deeply")
     source, problem = _parse(path, grammar, data)
-    facts = _READERS.get(language, lambda _: FileFacts())(source)
+    facts = _READERS[language](source)
     if source.is_cut_short and not problem:
         problem = "read in part: it is nested too deeply, or has too many definitions or calls"
     return replace(facts, language=language, generated=generated_header(source), problem=problem)
+
+
+def _is_minified(data: bytes) -> bool:
+    return len(data) > max(_MINIFIED_BYTES, _MINIFIED_LINE * (data.count(b"\n") + 1))
 
 
 def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:

@@ -3,16 +3,25 @@
 from reef_lsp.model.code import FileFacts
 from reef_lsp.syntax.extraction.javascript.definitions import Definitions
 from reef_lsp.syntax.extraction.javascript.exports import Exports
+from reef_lsp.syntax.extraction.javascript.handlers import Handlers
 from reef_lsp.syntax.extraction.javascript.imports import Imports, directives
+from reef_lsp.syntax.extraction.javascript.next import next_routes
+from reef_lsp.syntax.extraction.javascript.receivers import Receivers
+from reef_lsp.syntax.extraction.javascript.routes import HINT, Routes
 from reef_lsp.syntax.extraction.source import Source
 
 
 def read(source: Source) -> FileFacts:
     definitions, imports = Definitions(source), Imports(source)
     exports = Exports(source, definitions, imports)
+    handlers = Handlers(source, definitions.values)
+    routes = list(next_routes(source.path, exports, imports, handlers))
+    if HINT.search(source.data):
+        routes += Routes(source, handlers, Receivers(source, handlers, imports, definitions.values))
     return FileFacts(
         symbols=definitions.symbols,
         imports=imports.found,
         exports=tuple(exports.found.values()),
+        routes=tuple(routes),
         directives=directives(source),
     )

@@ -1,0 +1,99 @@
+"""Apps, routers and blueprints, and where one that is mounted on another ends up."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from reef_lsp.syntax.extraction.source import ancestors, holds
+
+_MAX_PLACES = 16
+_MAX_STEPS = 200
+_FUNCTIONS = frozenset(
+    """function_definition function_declaration function_expression arrow_function
+    method_definition""".split()
+)
+
+
+class Middleware(NamedTuple):
+    names: tuple[str, ...]
+    since: int = 0  # it covers what is added after this byte
+    path: str = ""
+    is_exact: bool = False
+
+    def covers(self, path: str, byte: int) -> bool:
+        wanted, given = _segments(self.path), _segments(path)
+        if byte < self.since or len(given) < len(wanted):
+            return False
+        if self.is_exact and len(given) > len(wanted):
+            return False
+        return all(a == b or a[0] in ":*" for a, b in zip(wanted, given, strict=False))
+
+
+class Mount(NamedTuple):
+    parent: "Router"
+    prefix: str
+    guards: tuple[str, ...] = ()
+    byte: int = 0
+    replaces_prefix: bool = False  # as Flask's `url_prefix` does
+
+
+@dataclass(eq=False)
+class Router:
+    framework: str
+    name: str = ""
+    prefix: str = ""
+    middleware: list[Middleware] = field(default_factory=list)
+    mounts: list[Mount] = field(default_factory=list)
+
+    def places(self, path: str, byte: int) -> list[tuple[str, tuple[str, ...]]]:
+        """Each whole path of a route that is added at `byte`, with the guards on the way to it."""
+        found: list[tuple[str, tuple[str, ...]]] = []
+        pending: list[tuple[Router, str, int, tuple[str, ...], tuple[Router, ...]]]
+        pending = [(self, path, byte, (), ())]
+        for _ in range(_MAX_STEPS):
+            if not pending or len(found) >= _MAX_PLACES:
+                break
+            router, path, byte, inner, seen = pending.pop()
+            own = [
+                name for one in router.middleware if one.covers(path, byte) for name in one.names
+            ]
+            guards, seen = (*own, *inner), (*seen, router)
+            mounts = [mount for mount in router.mounts if mount.parent not in seen]
+            if not mounts:
+                found.append((joined(router.prefix, path), guards))
+            for mount in reversed(mounts[:_MAX_PLACES]):
+                whole = joined(mount.prefix, "" if mount.replaces_prefix else router.prefix, path)
+                pending.append((mount.parent, whole, mount.byte, (*mount.guards, *guards), seen))
+        return found or [(joined(self.prefix, path), ())]
+
+
+class Routers:
+    """By name. Two functions may each have an `app` of their own."""
+
+    def __init__(self) -> None:
+        self._bound: dict[str, list[tuple[Node | None, Router]]] = {}
+
+    def bind(self, name: str, router: Router, node: Node | None = None) -> Router:
+        is_local = node is not None and "." not in name
+        around = ancestors(node) if node and is_local else ()
+        scope = next((outer for outer in around if outer.type in _FUNCTIONS), None)
+        router.name = router.name or name
+        self._bound.setdefault(name, []).append((scope, router))
+        return router
+
+    def get(self, name: str, use: Node) -> Router | None:
+        bound = self._bound.get(name, [])[-_MAX_STEPS:]
+        local = [router for scope, router in bound if scope and holds(scope, use)]
+        return next(reversed(local or [router for scope, router in bound if not scope]), None)
+
+
+def joined(*pieces: str) -> str:
+    path = ""
+    for piece in filter(None, pieces):
+        path = f"{path.rstrip('/')}/{piece.lstrip('/')}"
+    return path
+
+
+def _segments(path: str) -> list[str]:
+    return [segment for segment in path.split("/") if segment]
