@@ -24,7 +24,6 @@ T = TypeVar("T")
 OLD_VERSIONS_PER_SUBJECT = 5
 OLD_VERSIONS = 2000
 _AT_ONCE = 500  # SQLite limits the variables in one statement
-_LAST_CHARACTER = "\U0010ffff"
 
 
 class Facts:
@@ -47,12 +46,11 @@ class Facts:
     def packed(self, ids: Collection[int]) -> dict[int, bytes]:
         return dict(self._among(FactsRow.select(FactsRow.id, FactsRow.facts), FactsRow.id, ids))
 
-    def occurrences(self, word: str, *, prefix: bool = False) -> list[tuple[int, str]]:
+    def occurrences(self, word: str) -> list[tuple[int, str]]:
         """An entry's id and a field of `Words`, for each time that the word stands there."""
         row = OccurrenceRow
         # The word is a bound value and no MATCH expression, so it has no syntax.
-        wanted = row.term.between(word, word + _LAST_CHARACTER) if prefix else row.term == word
-        return self._database.rows(row.select(row.doc, row.col).where(wanted))
+        return self._database.rows(row.select(row.doc, row.col).where(row.term == word))
 
     def schema(self, source: FactSource) -> KnownSchema | None:
         return self._note(source, KnownSchema)

@@ -1,7 +1,85 @@
-"""Tools."""
+"""Tools that read facts."""
 
+from functools import partial
 from typing import Any
 
-from reef_lsp.tools.tool import Tool
+from reef_lsp.engine.index import reading
+from reef_lsp.engine.index.picture import Picture
+from reef_lsp.engine.index.wire import fact_json, index_json
+from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.facts.rows import CODE_KINDS, SCHEMA_KINDS
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.fact import FactSource
+from reef_lsp.model.finding import Freshness
+from reef_lsp.settings.reading import nearest
+from reef_lsp.tools import indexing, inspecting
+from reef_lsp.tools.index_reading import allowed, looking
+from reef_lsp.tools.tool import Reading, Tool, workspace_path
 
-TOOLS: list[Tool[Any]] = []
+_KINDS = (*CODE_KINDS, *SCHEMA_KINDS)
+
+
+class ProjectFacts(Reading, frozen=True, kw_only=True):
+    kind: str | None = None
+    source: FactSource | None = None
+
+
+class FileFacts(ProjectFacts, frozen=True, kw_only=True):
+    file_path: str
+
+
+def _facts(workspace: Workspace, asked: ProjectFacts) -> Json:
+    kind = asked.kind
+    if kind is not None and kind not in _KINDS:
+        raise ReefError(f"there is no kind of fact called `{kind}`", nearest(kind, _KINDS))
+    paths = [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFacts) else None
+    is_live, problem = (False, None) if paths else _read_database_again(workspace, asked)
+    with looking(workspace, asked, paths) as picture:
+        facts = reading.current(picture, kind, paths)
+        if is_live:
+            facts = [
+                reading.relabelled(fact, Freshness.LIVE)
+                if fact.provenance.source is FactSource.DATABASE
+                else fact
+                for fact in facts
+            ]
+        if old := allowed(asked, reading.old(picture, kind, paths), is_named=bool(paths)):
+            facts = facts + old
+        if asked.source:
+            facts = [fact for fact in facts if fact.provenance.source is asked.source]
+        page = asked.page("facts", facts, partial(fact_json, picture))
+        return page | {"index": _index(picture, paths[0] if paths else None, problem)}
+
+
+def _read_database_again(workspace: Workspace, asked: ProjectFacts) -> tuple[bool, str | None]:
+    """Only one that `db_reef_refresh` has read before: no reader is the first to connect."""
+    is_wanted = asked.kind not in CODE_KINDS and asked.source in (None, FactSource.DATABASE)
+    if asked.freshness_policy != "require_fresh" or not is_wanted:
+        return False, None
+    try:
+        index = workspace.index
+        return bool(index.live_schema() and index.refresh_database(workspace.root)), None
+    except ReefError as error:
+        return False, f"The live database was not read again: {error.cause}."
+
+
+def _index(picture: Picture, path: str | None, problem: str | None) -> Json:
+    index = index_json(picture)
+    notes = (path and inspecting.why_no_facts(picture, path), index["warning"], problem)
+    return index | {"warning": " ".join(filter(None, notes)) or None}
+
+
+FILE_FACTS = Tool(
+    "file_facts",
+    "Facts in one file or folder, each with its freshness. Kinds as in project_facts.",
+    FileFacts,
+    _facts,
+)
+PROJECT_FACTS = Tool(
+    "project_facts",
+    f"Facts in the workspace. `index` says what may be missing. Kinds: {', '.join(_KINDS)}.",
+    ProjectFacts,
+    _facts,
+)
+TOOLS: list[Tool[Any]] = [FILE_FACTS, PROJECT_FACTS, *inspecting.TOOLS, *indexing.TOOLS]

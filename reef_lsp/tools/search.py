@@ -1,7 +1,121 @@
-"""Tools."""
+"""Tools that search the index."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from reef_lsp.tools.tool import Tool
+from msgspec import Meta
 
-TOOLS: list[Tool[Any]] = []
+from reef_lsp.engine import wire
+from reef_lsp.engine.index import naming
+from reef_lsp.engine.index.naming import Fit, Wanted
+from reef_lsp.engine.index.picture import Reach
+from reef_lsp.engine.index.scouting import Scout
+from reef_lsp.engine.index.wire import index_json
+from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.facts.rows import fact_id
+from reef_lsp.model.fact import Fact
+from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.tools.index_reading import looking, question
+from reef_lsp.tools.tool import Reading, Tool, workspace_paths
+
+_DEFINITIONS_SHOWN = 3
+
+
+class ReefScout(Reading, frozen=True, kw_only=True):
+    query: str
+    focus_files: tuple[str, ...] = ()
+    limit: Annotated[int, Meta(ge=1)] = 10
+
+
+class CrossSearch(Reading, frozen=True, kw_only=True):
+    term: str
+    limit: Annotated[int, Meta(ge=1)] = 50
+
+
+def _scout(workspace: Workspace, asked: ReefScout) -> Json:
+    query, focus = question(asked.query, "query"), workspace_paths(workspace, asked.focus_files)
+    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
+        scout = Scout(picture, query, focus or ())
+
+        def candidate_json(path: str) -> Json:
+            best = scout.definitions(path)[:_DEFINITIONS_SHOWN]
+            return {
+                "subjectKind": "file",
+                "subjectId": path,
+                "score": round(scout.scores[path], 3),
+                "why": scout.why(path),
+                "symbols": [{"name": d.name, "kind": d.kind, "line": d.line} for d in best],
+                "freshness": picture.freshness(path),
+            }
+
+        page = asked.page("candidates", scout.ranked, candidate_json)
+        return page | {"index": index_json(picture)}
+
+
+def _cross_search(workspace: Workspace, asked: CrossSearch) -> Json:
+    wanted, view = Wanted(question(asked.term, "term")), asked.view(workspace)
+    with_old = asked.freshness_policy == "allow_stale"
+    found: list[tuple[Fit, Fact | Finding]] = [
+        (fit, finding)
+        for finding in (wire.selected(view, [wire.ALL], ()) if with_old else view.findings)
+        if with_old or finding.freshness is not Freshness.CONTRADICTED
+        if (fit := _fit(wanted, finding)) is not None
+    ]
+    with looking(workspace, asked, reach=Reach.NEW_FILES, rescan=False) as picture:
+        found[:0] = naming.named(picture, wanted, with_old=with_old)
+        found.sort(key=lambda pair: pair[0])
+        return asked.page("matches", found, lambda pair: _match_json(*pair)) | {
+            "sources": list(map(wire.source_json, view.sources)),
+            "index": index_json(picture),
+        }
+
+
+def _fit(wanted: Wanted, finding: Finding) -> Fit | None:
+    report = finding.report
+    if report.code.casefold() == wanted.text:
+        return Fit.EXACT
+    return wanted.fit_in_prose(f"{report.code} {report.message}")
+
+
+def _match_json(fit: Fit, found: Fact | Finding) -> Json:
+    if isinstance(found, Fact):
+        return {
+            "kind": found.kind,
+            "name": naming.name_of(found),
+            "subjectId": found.subject,
+            "line": found.value.get("line"),
+            "match": fit.name.lower(),
+            "factId": fact_id(found),
+            "value": found.value,
+            "sourceTool": found.provenance.source,
+            "freshness": found.provenance.freshness,
+        }
+    return {
+        "kind": "finding",
+        "name": found.report.code,
+        "subjectId": found.report.path,
+        "line": found.line,
+        "match": fit.name.lower(),
+        "findingId": found.id,
+        "code": found.report.code,
+        "message": found.report.message,
+        "status": found.status,
+        "sourceTool": found.source,
+        "freshness": found.freshness,
+    }
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "reef_scout",
+        "Where to look: files ranked for a question in plain words or for a name, each with why.",
+        ReefScout,
+        _scout,
+    ),
+    Tool(
+        "cross_search",
+        "The symbols, routes, tables and findings that a term names.",
+        CrossSearch,
+        _cross_search,
+    ),
+]

@@ -68,16 +68,16 @@ class Picture:
     def targets(self, path: str, facts: FileFacts) -> Targets:
         return self.links.targets(path, facts.imports)
 
-    def occurrences(self, word: str, *, prefix: bool = False) -> dict[tuple[str, str], int]:
+    def occurrences(self, word: str) -> dict[tuple[str, str], int]:
         """By path and field of `Words`."""
-        paths, stored = self._paths_by_id, self.store.facts.occurrences(word, prefix=prefix)
+        paths, stored = self._paths_by_id, self.store.facts.occurrences(word)
         found = {
             (paths[id_], field): n for (id_, field), n in Counter(stored).items() if id_ in paths
         }
         for path, file in self.live.items():
             for field, counts in file.words.items():
-                if word in counts or (prefix and any(w.startswith(word) for w in counts)):
-                    found[path, field] = counts.get(word, 1)
+                if word in counts:
+                    found[path, field] = counts[word]
         return found
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reef_lsp.engine.index import extracting
 from reef_lsp.engine.index.survey import Dirt, Survey
@@ -132,7 +131,3 @@ def _retire(store: Store, facts: Iterable[Fact]) -> None:
     for fact in facts:
         by_subject[fact.subject].append(fact)
     store.facts.retire(by_subject)
-
-
-def relabelled(fact: Fact, freshness: Freshness) -> Fact:
-    return replace(fact, provenance=replace(fact.provenance, freshness=freshness))

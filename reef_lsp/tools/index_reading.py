@@ -1,0 +1,44 @@
+"""What the tools that read the index share."""
+
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+
+from reef_lsp.engine.index.picture import Picture, Reach
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.fact import Fact
+from reef_lsp.model.finding import Freshness
+from reef_lsp.tools.tool import Reading
+
+_LONGEST_QUESTION = 4000
+
+
+def looking(
+    workspace: Workspace,
+    asked: Reading,
+    paths: Collection[str] | None = None,
+    reach: Reach = Reach.BUFFERS,
+    *,
+    rescan: bool = True,
+) -> AbstractContextManager[Picture]:
+    if asked.freshness_policy == "require_fresh":
+        workspace.index.refresh(workspace.scene(rescan=rescan).snapshot, paths)
+        # A file that was written meanwhile is read on the spot.
+        return workspace.index.looking(workspace.tree(), paths, Reach.ALL_DIRTY)
+    return workspace.index.looking(workspace.tree(rescan=rescan), paths, reach)
+
+
+def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:
+    """Whoever requires fresh facts gets a deleted file's only by naming it."""
+    if asked.freshness_policy == "allow_stale":
+        return list(old)
+    if asked.freshness_policy == "require_fresh" and not is_named:
+        return []
+    return [fact for fact in old if fact.provenance.freshness is Freshness.HISTORICAL]
+
+
+def question(text: str, argument: str) -> str:
+    """Its first part, as valid Unicode."""
+    if not text.strip():
+        raise ReefError(f"`{argument}` is empty", "Give a name, or a few words.")
+    return text.strip()[:_LONGEST_QUESTION].encode(errors="replace").decode()

@@ -1,0 +1,158 @@
+"""Tools that say how the index stands against the files, and bring it up to date."""
+
+import os
+from collections import Counter
+from functools import partial
+from typing import Any, Literal
+
+from reef_lsp.engine.index.survey import Dirt, Survey
+from reef_lsp.engine.index.wire import index_json
+from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.fact import KnownSchema
+from reef_lsp.model.finding import Freshness
+from reef_lsp.tools.index_reading import looking
+from reef_lsp.tools.tool import Arguments, Reading, Tool, workspace_paths
+from reef_lsp.tree import disk
+from reef_lsp.tree.paths import is_within
+
+
+class WorkingTreeOverlay(Reading, frozen=True, kw_only=True):
+    files: tuple[str, ...] = ()
+
+
+class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
+    mode: Literal["if_stale", "force"] = "if_stale"
+
+
+def refreshed_json(workspace: Workspace, *, force: bool) -> Json:
+    """Refresh, and say what that did. The counts are of the files as it first saw them."""
+    tree = workspace.scene().snapshot
+    done = workspace.index.refresh(tree, force=force)
+    counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
+    with workspace.index.looking(tree) as picture:
+        return counts | index_json(picture)
+
+
+def _overlay(workspace: Workspace, asked: WorkingTreeOverlay) -> Json:
+    named, tree = workspace_paths(workspace, asked.files), workspace.tree()
+    survey = workspace.index.survey(tree, named)
+    if named is None:
+        paths = sorted({*survey.dirty, *tree.buffers})
+    else:
+        paths = list(dict.fromkeys(p for each in named for p in _files_meant(survey, each)))
+    return asked.page("files", paths, partial(_file_json, survey))
+
+
+def _files_meant(survey: Survey, path: str) -> list[str]:
+    if not os.path.isdir(survey.tree.file(path)):
+        return [path]
+    return sorted(p for p in {*survey.tree.paths, *survey.entries} if is_within(p, [path]))
+
+
+def _file_json(survey: Survey, path: str) -> Json:
+    tree, entry = survey.tree, survey.entries.get(path)
+    is_buffer = tree.is_buffer(path)
+    exists = is_buffer or os.path.lexists(tree.file(path))
+    size = digest = problem = None
+    if is_buffer:
+        size, digest = len(tree.data(path) or b""), tree.digest(path)
+    elif tree.is_inside(path):
+        stamp = disk.stamp_of(tree.file(path))
+        size, digest, problem = stamp and stamp[0], tree.digest(path), tree.problem(path)
+    elif exists:
+        problem = "it is not a file inside the workspace"
+    if is_buffer:
+        state = "unsaved"
+    else:
+        state = survey.dirty.get(path) or ("unchanged" if entry else "not_indexed")
+    return {
+        "subjectId": path,
+        "exists": exists,
+        "size": size,
+        "hash": digest,
+        "indexedHash": entry and entry.digest,
+        "state": state,
+        "freshness": Freshness.LIVE,
+        "problem": problem,
+    }
+
+
+def _status(workspace: Workspace, asked: Reading) -> Json:
+    with looking(workspace, asked) as picture:
+        survey, database = picture.survey, picture.database
+        dirt = Counter(survey.dirty.values())
+        files = [
+            *({"subjectId": path, "state": state} for path, state in survey.dirty.items()),
+            *({"subjectId": p, "state": "skipped", "reason": r} for p, r in picture.gaps.items()),
+        ]
+        return {
+            **index_json(picture),
+            **{each.value: dirt[each] for each in Dirt},
+            "unsaved": len(picture.live.keys() & set(survey.tree.buffers)),
+            "indexedAt": max((entry.indexed_at for entry in survey.entries.values()), default=None),
+            "databaseReadAt": database and database.indexed_at,
+            **asked.page("files", files, dict),
+        }
+
+
+def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:
+    return refreshed_json(workspace, force=asked.mode == "force")
+
+
+def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
+    index, tree = workspace.index, workspace.scene().snapshot
+    index.refresh(tree)  # the code too, for where it uses each table
+    live = index.refresh_database(workspace.root)
+    with index.looking(tree) as picture:
+        folded = picture.migrations[0]
+        files = picture.files(picture.present).values()
+        return {
+            **_counts(live or folded),
+            "usages": sum(len(facts.table_uses) for facts in files),
+            "migrations": {"files": len(picture.survey.migrations)} | _counts(folded),
+            "database": live and _counts(live) | {"problems": dict(live.schema.problems)},
+            "index": index_json(picture),
+        }
+
+
+def _counts(known: KnownSchema | None) -> Json:
+    tables = known.schema.tables if known else ()
+    return {
+        "tables": len(tables),
+        "columns": sum(len(table.columns) for table in tables),
+        "indexes": sum(len(table.indexes) for table in tables),
+        "foreignKeys": sum(len(table.foreign_keys) for table in tables),
+        "policies": sum(len(table.policies) for table in tables),
+        "functions": len(known.schema.functions) if known else 0,
+    }
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "working_tree_overlay",
+        "Existence, size and hash of files as they are now, without parsing. Default: dirty ones.",
+        WorkingTreeOverlay,
+        _overlay,
+    ),
+    Tool(
+        "project_index_status",
+        "How many files are indexed, and which are dirty (changed, new, deleted) or skipped.",
+        Reading,
+        _status,
+    ),
+    Tool(
+        "project_index_refresh",
+        "Read the facts of dirty files again, or with `force` of all.",
+        ProjectIndexRefresh,
+        _refresh,
+        read_only=False,
+    ),
+    Tool(
+        "db_reef_refresh",
+        "Read the schema from SQL migrations, and from the database that the environment names.",
+        Arguments,
+        _refresh_database,
+        read_only=False,
+    ),
+]

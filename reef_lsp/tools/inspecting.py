@@ -1,0 +1,175 @@
+"""Tools that gather all that is known about one thing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from reef_lsp.engine import wire
+from reef_lsp.engine.index import reading
+from reef_lsp.engine.index.picture import Picture
+from reef_lsp.engine.index.wire import fact_json, index_json
+from reef_lsp.engine.view import View
+from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.facts import rows
+from reef_lsp.facts.database.migrations import is_migration
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.fact import Fact
+from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.syntax.extraction import has_facts
+from reef_lsp.tools.index_reading import allowed, looking
+from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tree.paths import is_within
+
+_MEANINGS = {
+    Freshness.LIVE: "worked out just now",
+    Freshness.FRESH: "its inputs are unchanged",
+    Freshness.STALE: "an input has changed",
+    Freshness.CONTRADICTED: "a newer reading disagrees",
+    Freshness.HISTORICAL: "its file or its source is gone",
+    Freshness.UNKNOWN: "nothing ties it to the present",
+}
+
+
+class ReefInspect(Reading, frozen=True, kw_only=True):
+    file_path: str | None = None
+    subject_id: str | None = None
+
+
+class EvidenceConfidence(ReefInspect, frozen=True, kw_only=True):
+    id: str | None = None
+    fact_id: str | None = None
+    finding_id: str | None = None
+    fingerprint: str | None = None
+
+
+def why_no_facts(picture: Picture, path: str) -> str | None:
+    """For a path that no refresh would give any."""
+    tree = picture.survey.tree
+    if path in tree:
+        is_read = has_facts(path) or is_migration(path)
+        return None if is_read else "Reef reads no facts from this kind of file."
+    if path == "." or any(each.startswith(f"{path}/") for each in tree.paths):
+        return None
+    return "It is ignored or excluded." if tree.exists(path) else "There is no such file."
+
+
+def _inspect(workspace: Workspace, asked: ReefInspect) -> Json:
+    subject = workspace_path(workspace, _only(asked, "filePath or subjectId"))
+    view = asked.view(workspace, [subject])
+    findings = _findings(asked, view)
+    with looking(workspace, asked, rescan=False) as picture:
+        facts = _about(picture, asked, subject)
+        importers = list(_importers(picture, subject))
+        return {
+            "subjectId": subject,
+            "note": None if facts else why_no_facts(picture, subject),
+            **asked.page("facts", facts, partial(fact_json, picture)),
+            "findings": list(map(wire.finding_json, findings[: asked.limit])),
+            "findingsTotal": len(findings),
+            "importedBy": importers[: asked.limit],
+            "importedByTotal": len(importers),
+            "runs": [wire.source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
+            "sources": list(map(wire.source_json, view.sources)),
+            "index": index_json(picture),
+        }
+
+
+def _confidence(workspace: Workspace, asked: EvidenceConfidence) -> Json:
+    named = _only(asked, "filePath, subjectId or an id")
+    if asked.file_path or asked.subject_id:
+        subject = workspace_path(workspace, named)
+        view = asked.view(workspace, [subject])
+        findings = _findings(asked, view)
+    else:
+        is_fact = named.startswith(rows.ID_PREFIX)
+        subject, view = None, workspace.view(()) if is_fact else asked.view(workspace)
+        findings = [f for f in wire.selected(view, [wire.ALL], ()) if named in (f.id, f.match_id)]
+    with looking(workspace, asked, rescan=False) as picture:
+        facts = _about(picture, asked, subject) if subject else reading.with_id(picture, named)
+        if not (subject or facts or findings):
+            raise ReefError(
+                f"no fact or finding has the id `{named}`",
+                "Give a whole factId, findingId or matchBasedId. Old facts are dropped in time.",
+            )
+        items: list[Fact | Finding] = [*findings, *facts]
+        return asked.page("items", items, partial(_item_json, picture)) | {
+            "counts": Counter(_freshness(item).value for item in items),
+            "sources": list(map(wire.source_json, view.sources)) if subject or findings else [],
+            "index": index_json(picture),
+        }
+
+
+def _only(asked: ReefInspect, wanted: str) -> str:
+    fields = ("file_path", "subject_id", "id", "fact_id", "finding_id", "fingerprint")
+    given: set[str] = {value for field in fields if (value := getattr(asked, field, None))}
+    if len(given) != 1:
+        cause = "more than one thing was named" if given else "nothing was named"
+        raise ReefError(cause, f"Give one of {wanted}.")
+    return given.pop()
+
+
+def _findings(asked: Reading, view: View) -> list[Finding]:
+    if asked.freshness_policy == "allow_stale":
+        return wire.selected(view, [wire.ALL], ())
+    return [f for f in view.findings if f.freshness is not Freshness.CONTRADICTED]
+
+
+def _about(picture: Picture, asked: Reading, subject: str) -> list[Fact]:
+    """A file or a folder; or else a table, with the places that use it."""
+    facts = reading.current(picture, None, [subject])
+    is_path = picture.survey.tree.exists(subject) or subject in picture.entries
+    if not is_path:
+        others = [*reading.of_schemas(picture), *reading.current(picture, "db_usage")]
+        facts += [f for f in others if f.subject != subject and _is_of_table(f, subject)]
+    return facts + allowed(asked, reading.old(picture, None, [subject]), is_named=True)
+
+
+def _is_of_table(fact: Fact, subject: str) -> bool:
+    value = fact.value
+    in_schema, _, table = str(value.get("table") or value.get("name")).rpartition(".")
+    schema, _, name = subject.rpartition(".")
+    in_schema = in_schema or value.get("schema", "")
+    return table.casefold() == name.casefold() and (schema in ("", in_schema) or not in_schema)
+
+
+def _importers(picture: Picture, subject: str) -> Iterator[Json]:
+    project, importers = picture.project, picture.graph.importers
+    wanted = {path for path in importers if is_within(path, [subject])}
+    for path in sorted({each for target in wanted for each in importers[target]}):
+        if is_within(path, [subject]):
+            continue
+        for each, targets in zip(project.files[path].imports, project.targets[path], strict=True):
+            if not wanted.isdisjoint(targets):
+                place = {"subjectId": path, "line": each.span.line}
+                what = {"module": each.module, "names": each.names}
+                yield place | what | {"freshness": picture.freshness(path)}
+
+
+def _freshness(item: Fact | Finding) -> Freshness:
+    return item.provenance.freshness if isinstance(item, Fact) else item.freshness
+
+
+def _item_json(picture: Picture, item: Fact | Finding) -> Json:
+    if isinstance(item, Fact):
+        body = {"type": "fact", **fact_json(picture, item)}
+    else:
+        body = {"type": "finding", **wire.finding_json(item)}
+    return body | {"why": _MEANINGS[_freshness(item)]}
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "reef_inspect",
+        "All that is known of a file, folder or table: facts, findings, runs, and who imports it.",
+        ReefInspect,
+        _inspect,
+    ),
+    Tool(
+        "evidence_confidence",
+        "Is it still true? The freshness of a file's facts and findings, or of one by its id.",
+        EvidenceConfidence,
+        _confidence,
+    ),
+]
