@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
 from reef_lsp.analyzers.configuration import text_of
+from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.snapshot import Snapshot
 
 
@@ -23,10 +25,13 @@ def tool_table(name: str) -> Marker:
 
 def marked_folders(snapshot: Snapshot, markers: Sequence[Marker]) -> dict[str, str]:
     """Each package's folder ("" is the root), with the first of the markers that it has."""
-    names = tuple(marker.name for marker in markers)
-    candidates = {path.rpartition("/")[0] for path in snapshot.paths if path.endswith(names)}
-    for name in (f"/{name}" for name in names if name.endswith("/")):
-        candidates |= {f"/{p}".partition(name)[0][1:] for p in snapshot.paths if name in f"/{p}"}
+    candidates = set()
+    for marker in markers:
+        name, listing = marker.name.rstrip("/"), snapshot.listing
+        named = listing.by_name if name == marker.name else listing.folders_by_name
+        for path in named.get(name.rpartition("/")[2], ()):
+            if f"/{path}".endswith(f"/{name}"):
+                candidates.add(path.removesuffix(name).rstrip("/"))
     found = {}
     # The root is always looked at, since people keep a configuration there that git ignores.
     for folder in sorted({"", *candidates}):
@@ -57,7 +62,7 @@ class Packages:
 
 
 def _is_marked(snapshot: Snapshot, path: str, marker: Marker) -> bool:
-    file = snapshot.file(path)
-    if marker.section:
-        return bool(re.search(marker.section, text_of(file), re.MULTILINE))
-    return os.path.isdir(file) if marker.name.endswith("/") else os.path.lexists(file)
+    file = os.path.join(snapshot.root, to_os(path))
+    if not os.path.lexists(file):  # with its `/`, only a folder does
+        return False
+    return not marker.section or bool(re.search(marker.section, text_of(Path(file)), re.MULTILINE))

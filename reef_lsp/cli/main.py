@@ -86,7 +86,9 @@ def main() -> NoReturn:
         if hasattr(signal, name):
             # Unwinding ends the analyzers, which sit in process groups of their own.
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    sys.exit(_run())
+    code = _run()
+    gc.freeze()  # or Python would search all that is left for cycles on its way out
+    sys.exit(code)
 
 
 def _run() -> int:

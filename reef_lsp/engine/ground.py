@@ -142,7 +142,8 @@ class WorkspaceGround:
         return self._top_levels[path]
 
     def namesakes(self, path: str) -> Sequence[str]:
-        return [other for other in self._by_name.get(path.rpartition("/")[2], ()) if other != path]
+        named_so = self._tree.listing.by_name.get(path.rpartition("/")[2], ())
+        return [other for other in named_so if other != path]
 
     def _has_symbol(self, path: str, symbol: str, signature: str) -> bool:
         text, name = self._tree.text(path), symbol.rpartition(".")[2]
@@ -153,13 +154,6 @@ class WorkspaceGround:
 
     def _state(self, path: str) -> tuple[bool, str | None]:
         return self._tree.exists(path), self._tree.digest(path)
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in self._tree.paths:
-            paths[path.rpartition("/")[2]].append(path)
-        return paths
 
     @cached_property
     def _fileless_paths(self) -> list[str]:

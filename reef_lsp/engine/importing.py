@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reef_lsp import evidence
 from reef_lsp.engine import sighting
-from reef_lsp.engine.recording import Recording, record_of
+from reef_lsp.engine.recording import Analyzed, Recording, record_of
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, SubjectKind
@@ -102,12 +102,15 @@ def _recording_of(
     unanalyzed = {path: outcome for run in runs for path, outcome in run.unanalyzed.items()}
     # A log covers files that git ignores too, but only those that it has flagged are of interest.
     ignored = [p for p in flagged_before if p not in snapshot and snapshot.is_inside(p)]
+    files = []
     for path in dict.fromkeys([*in_files, *unanalyzed, *ignored, *snapshot.paths]):
         covered = not recording.failure and is_within(path, paths)
         reports = in_files.get(path, [])
         outcome = unanalyzed.get(path, ANALYZED) if covered else None
-        if (covered or reports) and not recording.add_file(path, reports, outcome):
-            fileless += [replace(r, subject_kind=SubjectKind.EXTERNAL, fixes=()) for r in reports]
+        if covered or reports:
+            files.append(Analyzed(path, reports, outcome))
+    for file in recording.add_files(files):
+        fileless += [replace(r, subject_kind=SubjectKind.EXTERNAL, fixes=()) for r in file.reports]
     covers_all = not recording.failure and is_within(".", paths)
     recording.add_fileless(fileless, replacing=covers_all)
     return recording

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reef_lsp import evidence
 from reef_lsp.engine import sighting
 from reef_lsp.engine.tracking import Tracker
+from reef_lsp.gate.parallel import spread
 from reef_lsp.model import clock
 from reef_lsp.model.finding import Remembered, Sighting
 from reef_lsp.model.report import Report, SubjectKind, Tag
@@ -17,6 +18,15 @@ from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.results import deflate
 from reef_lsp.store.store import Store
 from reef_lsp.tree.snapshot import Snapshot
+
+_DECODE = msgspec.msgpack.Decoder(list[Sighting]).decode
+
+
+class Analyzed(msgspec.Struct, frozen=True):
+    path: str
+    reports: Sequence[Report]
+    result: FileOutcome | None  # without one, the reports are only added
+    key: str = ""
 
 
 def record_of(
@@ -46,22 +56,33 @@ class Recording:
         self._texts: dict[str, bytes] = {}
         self._replaces_fileless = False
 
-    def add_file(
-        self, path: str, reports: Sequence[Report], result: FileOutcome | None, key: str = ""
-    ) -> bool:
-        """With no `result`, the reports are only added. False if the file has changed meanwhile."""
-        digest = self._snapshot.digest(path)
-        text = self._snapshot.text(path) if reports else None
-        if digest is None or (reports and text is None):
-            return False
-        if text:
-            source = self.channel.source
-            self.sightings += sighting.sight(source, reports, text, digest, key, self._version)
-            self._texts[digest] = deflate(text.utf8)
-            self._added_to.add(path)
-        if result:
-            self._coverage[path] = Coverage(digest, key, result)
-        return True
+    def add_files(self, files: Sequence[Analyzed]) -> list[Analyzed]:
+        """Returns those that have changed meanwhile, and so were left out."""
+        digests = {file.path: self._snapshot.digest(file.path) for file in files}
+
+        def anchored(file: Analyzed) -> tuple[bytes, bytes] | None:
+            digest = digests[file.path]
+            if digest is None or (text := self._snapshot.text(file.path)) is None:
+                return None
+            source, version = self.channel.source, self._version
+            seen = sighting.sight(source, file.reports, text, digest, file.key, version)
+            return msgspec.msgpack.encode(seen), deflate(text.utf8)  # far quicker than a pickle
+
+        flagged = [file for file in files if file.reports]
+        results = dict(zip((file.path for file in flagged), spread(anchored, flagged), strict=True))
+        left_out = []
+        for file in files:
+            digest, result = digests[file.path], results.get(file.path)
+            if digest is None or (file.reports and result is None):
+                left_out.append(file)
+                continue
+            if result:
+                self.sightings += _DECODE(result[0])
+                self._texts[digest] = result[1]
+                self._added_to.add(file.path)
+            if file.result:
+                self._coverage[file.path] = Coverage(digest, file.key, file.result)
+        return left_out
 
     def add_fileless(self, reports: Sequence[Report], *, replacing: bool) -> None:
         self.sightings += sighting.sight(self.channel.source, reports, None, "", "", self._version)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from reef_lsp.engine import sighting
-from reef_lsp.engine.recording import Recording
+from reef_lsp.engine.recording import Analyzed, Recording
 from reef_lsp.engine.standing import Local
 from reef_lsp.gate.process import Cancellation
 from reef_lsp.model.errors import ReefError
@@ -78,14 +78,14 @@ def _recording_of(standing: Local, paths: Collection[str], result: RunResult) ->
     recording = Recording(standing.channel, snapshot, result.version)
     in_files, fileless = sighting.by_subject(result.reports)
     outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
-    settled = True
-    for path, outcome in outcomes.items():
-        if path in snapshot and not snapshot.problem(path):
-            key = standing.analyzer.key(path, outcome.dependencies)
-            reports = in_files.get(path, ())
-            settled &= snapshot.is_unchanged(path) and recording.add_file(
-                path, reports, outcome, key
-            )
+    key = standing.analyzer.key
+    files = [
+        Analyzed(path, in_files.get(path, ()), outcome, key(path, outcome.dependencies))
+        for path, outcome in outcomes.items()
+        if path in snapshot and not snapshot.problem(path)
+    ]
+    untouched = [file for file in files if snapshot.is_unchanged(file.path)]
+    settled = not recording.add_files(untouched) and len(untouched) == len(files)
     saw_everything = all(
         path in outcomes and outcomes[path].outcome is not Outcome.FAILED
         for path in standing.files

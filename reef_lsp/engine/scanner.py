@@ -17,14 +17,14 @@ from reef_lsp.engine.ledger import Ledger, Parsed
 from reef_lsp.engine.memory import Memory
 from reef_lsp.engine.scene import Scene
 from reef_lsp.engine.standing import Imported, Local, Retired, Standing
+from reef_lsp.engine.tree_memory import TreeMemory
 from reef_lsp.gate import trust
 from reef_lsp.model.run import Channel
 from reef_lsp.settings import reading
 from reef_lsp.settings.home import reef_home
 from reef_lsp.settings.schema import Policy, Settings
 from reef_lsp.store.store import Store
-from reef_lsp.tree.disk import DigestCache
-from reef_lsp.tree.listing import Listing, list_files
+from reef_lsp.tree.listing import Listing
 from reef_lsp.tree.paths import relative_to
 from reef_lsp.tree.snapshot import Snapshot
 
@@ -49,7 +49,7 @@ class Scanner:
         self.list_files: Callable[[Settings], Listing] = self._listing
         self.adapt: Callable[[Analyzer], Analyzer] = lambda analyzer: analyzer
         self._consent = consent
-        self._digests = DigestCache()
+        self.tree = TreeMemory(root, store)
         self._lock = threading.Lock()
         self._memories: dict[Store, dict[Channel, Memory]] = {}
         self._parsed = Parsed()
@@ -67,7 +67,7 @@ class Scanner:
         settings = self.load_settings()
         if self.authority:
             settings = replace(settings, policy=self.authority.policy)
-        snapshot = Snapshot(self.root, self.list_files(settings), self._digests)
+        snapshot = Snapshot(self.root, self.list_files(settings), self.tree.digests)
         remembered = self._recall(self.store)
         analyzers = active_analyzers(
             snapshot,
@@ -90,7 +90,7 @@ class Scanner:
         return Scene(snapshot, settings, self.store, standings, lambda: self._ledger(settings))
 
     def _listing(self, settings: Settings) -> Listing:
-        listing = list_files(self.root, settings.exclude)
+        listing = self.tree.listing(settings.exclude)
         home = relative_to(self.root, reef_home() / "workspaces")
         if home is None:
             return listing

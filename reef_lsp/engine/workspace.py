@@ -119,6 +119,7 @@ class Workspace:
                 if standing.may_run and (not sources or standing.channel.source in sources)
                 if (due := standing.overtaken(paths) if attempt else standing.due(paths, force))
             ]
+            self.scanner.tree.keep_digests(scene.snapshot.listing)
             if not work:
                 return
             shown = {

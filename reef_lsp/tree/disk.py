@@ -5,15 +5,17 @@ import errno
 import os
 import stat
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 import xxhash
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 # A file this young could change again within one tick of the file system's clock.
-_SETTLED_NS = 2_000_000_000
+SETTLED_NS = 2_000_000_000
 
 Stamp = tuple[int, int, int, int]
+Digested = tuple[Stamp, str, bool]  # with the digest, and whether the file is executable
 
 
 def digest_of(data: bytes) -> str:
@@ -64,17 +66,25 @@ def write_atomically(file: Path, data: bytes) -> None:
 class DigestCache:
     """Skips hashing only as git would: the stat data agrees, and the file had settled."""
 
-    def __init__(self) -> None:
-        self._known: dict[str, tuple[Stamp, str]] = {}
+    def __init__(self, known: dict[str, Digested] | None = None) -> None:
+        self._known = known or {}
+        self.learned = 0  # since the last `keep_only`
 
-    def digest(self, file: str) -> tuple[Stamp | None, str]:
-        """The file's stat data and digest. Raises OSError."""
-        stamp = stamp_of(file)
-        known = self._known.get(file)
+    def digest(self, name: str, file: str) -> Digested:
+        """Raises OSError."""
+        status = os.stat(file)
+        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        known = self._known.get(name)
         if known and known[0] == stamp:
             return known
         now = time.time_ns()
-        digest = digest_of(read(file))
-        if stamp and max(stamp[1:3]) < now - _SETTLED_NS:
-            self._known[file] = stamp, digest
-        return stamp, digest
+        seen = stamp, digest_of(read(file)), bool(status.st_mode & 0o111)
+        if max(stamp[1:3]) < now - SETTLED_NS:
+            self._known[name] = seen
+            self.learned += 1
+        return seen
+
+    def keep_only(self, names: Collection[str]) -> dict[str, Digested]:
+        kept = {name: seen for name, seen in self._known.copy().items() if name in names}
+        self._known, self.learned = kept.copy(), 0
+        return kept

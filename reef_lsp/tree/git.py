@@ -59,6 +59,21 @@ def setting(folder: Path, name: str) -> str | None:
     return line(folder, "config", "--get", name)
 
 
+def ignored(folder: Path, names: Sequence[bytes]) -> set[bytes] | None:
+    """Those of these paths that git ignores; None if it cannot say."""
+    try:
+        done = process.run(
+            ["git", *_INERT, "check-ignore", "-z", "--stdin"],
+            cwd=folder,
+            timeout=_TIMEOUT,
+            stdin=b"".join(b"./" + name + b"\0" for name in names),
+            env=_ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": None},  # which this command refuses
+        )
+    except process.ProcessError:
+        return None
+    return {name[2:] for name in done.stdout.split(b"\0")} if done.code in (0, 1) else None
+
+
 def head(folder: Path) -> str | None:
     return line(folder, "rev-parse", "--verify", "--quiet", "HEAD")
 

@@ -3,7 +3,9 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,10 +21,40 @@ _CLOSED = re.compile(r"could not open directory '(.*)': (Permission denied|Input
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", "__pycache__"})
 
 
-class Listing(Struct, frozen=True):
+class Listing(Struct, frozen=True, dict=True):
     paths: tuple[str, ...]  # sorted
     elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
     closed: tuple[tuple[str, str], ...] = ()  # folders that could not be read, each with why
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Sequence[str]]:
+        """The paths with each base name."""
+        return _by_name(self.paths)
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """All that lead to a file, but the root."""
+        found: set[str] = set()
+        level = {path.rpartition("/")[0] for path in self.paths}
+        while level := level - found - {""}:
+            found |= level
+            level = {folder.rpartition("/")[0] for folder in level}
+        return frozenset(found)
+
+    @cached_property
+    def folders_by_name(self) -> Mapping[str, Sequence[str]]:
+        return _by_name(self.folders)
+
+
+def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for path in paths:
+        grouped[path.rpartition("/")[2]].append(path)
+    return dict(grouped)
 
 
 class _Missing(Struct):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,15 +23,16 @@ class Snapshot:
 
     def __init__(self, root: Path, listing: Listing, cache: disk.DigestCache | None = None) -> None:
         self.root = root
+        self._prefix = os.path.join(root, "")
         self.listing = listing
         self.paths = listing.paths
         self._cache = cache or disk.DigestCache()
-        self._pinned: dict[str, tuple[disk.Stamp | None, str | None]] = {}
+        self._pinned: dict[str, disk.Digested | None] = {}
         self._problems: dict[str, str] = {}
         self._texts: dict[str, Text] = {}
 
     def __contains__(self, path: str) -> bool:
-        return path in self._listed
+        return path in self.listing.members
 
     def file(self, path: str) -> Path:
         return self.root / to_os(path)
@@ -50,12 +50,16 @@ class Snapshot:
         """None if the file cannot be read; `problem` then says why."""
         if path not in self._pinned:
             try:
-                seen = self._cache.digest(f"{self.root}/{to_os(path)}")
-                self._pinned.setdefault(path, seen)
+                self._pinned.setdefault(path, self._look_at(path))
             except OSError as error:
                 self._problems[path] = error.strerror or str(error)
-                self._pinned.setdefault(path, (None, None))
-        return self._pinned[path][1]
+                self._pinned.setdefault(path, None)
+        seen = self._pinned[path]
+        return seen[1] if seen else None
+
+    def is_executable(self, path: str) -> bool:
+        seen = self._pinned[path] if self.digest(path) else None
+        return bool(seen and seen[2])
 
     def problem(self, path: str) -> str | None:
         return None if self.digest(path) else self._problems[path]
@@ -81,7 +85,7 @@ class Snapshot:
         if self.digest(path) is None:
             return False
         try:
-            return self._cache.digest(f"{self.root}/{to_os(path)}") == self._pinned[path]
+            return self._look_at(path) == self._pinned[path]
         except OSError:
             return False
 
@@ -93,9 +97,8 @@ class Snapshot:
     def is_buffer(self, path: str) -> bool:
         return path in self.buffers
 
-    @cached_property
-    def _listed(self) -> frozenset[str]:
-        return frozenset(self.paths)
+    def _look_at(self, path: str) -> disk.Digested:
+        return self._cache.digest(path, self._prefix + to_os(path))
 
 
 class Overlay(Snapshot):
@@ -110,7 +113,7 @@ class Overlay(Snapshot):
         super().__init__(below.root, listing)
 
     def __contains__(self, path: str) -> bool:
-        return path in self._below or (path in self._buffers and path in self._listed)
+        return path in self._below or (path in self._buffers and path in self.listing.members)
 
     @property
     def buffers(self) -> Collection[str]:
@@ -120,6 +123,9 @@ class Overlay(Snapshot):
         if path in self._buffers:
             return disk.digest_of(self._buffers[path].utf8)
         return self._below.digest(path)
+
+    def is_executable(self, path: str) -> bool:
+        return self._below.is_executable(path)
 
     def problem(self, path: str) -> str | None:
         return None if path in self._buffers else self._below.problem(path)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from reef_lsp.tree import disk
@@ -35,13 +35,14 @@ class Inputs:
         self._snapshot = snapshot
         self._args = args
         self._folders: dict[str, tuple[str, ...]] = {}
+        self._has_module = cache(self._is_module)
 
     def of(self, path: str, dependencies: Sequence[str]) -> object:
         if IGNORE_FILES in dependencies:
             present = self._ignore_files
         else:
-            present = [name for name in dependencies if name in self._modules]
-        executable = os.access(f"{self._snapshot.root}/{to_os(path)}", os.X_OK)
+            present = list(filter(self._has_module, dependencies))
+        executable = self._snapshot.is_executable(path)
         return self._of_folder(path.rpartition("/")[0]), present, executable
 
     @cached_property
@@ -61,8 +62,9 @@ class Inputs:
         if folder not in self._folders:
             prefix = f"{folder}/" if folder else ""
             # Ruff obeys a configuration file even if git ignores it.
-            files = [self._snapshot.file(prefix + name) for name in (*CONFIG_NAMES, ".ignore")]
-            files = [file for file in files if os.path.exists(file)]
+            place = f"{self._snapshot.root}/{to_os(prefix)}"
+            names = (*CONFIG_NAMES, ".ignore")
+            files = [Path(place + name) for name in names if os.access(place + name, os.F_OK)]
             here = self._digests(files if folder else [*self._outer_files, *files])
             if f"{prefix}__init__.py" in self._snapshot:
                 here.append(prefix)
@@ -95,7 +97,8 @@ class Inputs:
 
     @cached_property
     def _own_files(self) -> list[str]:
-        return [p for p in self._snapshot.paths if p.rpartition("/")[2] in CONFIG_NAMES]
+        by_name = self._snapshot.listing.by_name
+        return sorted(path for name in CONFIG_NAMES for path in by_name.get(name, ()))
 
     @cached_property
     def _outer_files(self) -> list[Path]:
@@ -112,20 +115,17 @@ class Inputs:
         paths = [p for p in self._snapshot.paths if p.endswith((".gitignore", ".ignore"))]
         return self._digests([self._snapshot.file(path) for path in [*paths, ".git/info/exclude"]])
 
-    @cached_property
-    def _modules(self) -> set[str]:
-        """Every dotted name that a file or folder would have, from any source root."""
-        modules: set[str] = set()
-        seen: set[str] = set()
-        for path in self._snapshot.paths:
-            stem, _, ending = path.rpartition(".")
-            name = stem if ending in ("py", "pyi") else path.rpartition("/")[0]
-            while name and name not in seen:
-                seen.add(name)
-                parts = name.split("/")
-                modules.update(".".join(parts[start:]) for start in range(len(parts)))
-                name = name.rpartition("/")[0]
-        return modules
+    def _is_module(self, dotted: str) -> bool:
+        """Would some file or folder have this name, from any source root?"""
+        listing, tail = self._snapshot.listing, "/" + dotted.replace(".", "/")
+        last = tail.rpartition("/")[2]
+        return any(
+            f"/{path}".endswith(tail + ending)
+            for ending in (".py", ".pyi", "")
+            for path in (listing.by_name if ending else listing.folders_by_name).get(
+                last + ending, ()
+            )
+        )
 
 
 def _ruffs_part(file: Path, data: bytes) -> bytes:
