@@ -62,6 +62,7 @@ class Table(Struct, frozen=True):
     row_security_origin: Origin | None = None
     origin: Origin | None = None
     security_unread: bool = False  # a statement that was not read may have changed the above
+    row_security_forced: bool = False  # it binds the table's owner too
 
 
 class DatabaseFunction(Struct, frozen=True, gc=False):

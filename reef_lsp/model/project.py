@@ -1,10 +1,10 @@
 """The facts of a whole workspace, as conventions and rules see them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.model.code import FileFacts
+from reef_lsp.model.code import FileFacts, Import
 from reef_lsp.model.database import Schema
 
 
@@ -13,3 +13,7 @@ class ProjectFacts(Struct, frozen=True):
     # For each file, and each of its imports in order: the workspace's files that it loads.
     targets: Mapping[str, Sequence[tuple[str, ...]]]
     schema: Schema
+
+    def links(self, path: str) -> Iterator[tuple[Import, tuple[str, ...]]]:
+        """Each import of a file, with the files that it loads."""
+        return zip(self.files[path].imports, self.targets.get(path, ()), strict=False)

@@ -37,6 +37,7 @@ class DraftTable:
     row_security: bool = False
     row_security_origin: Origin | None = None
     security_unread: bool = False
+    row_security_forced: bool = False
 
     def column(self, name: str) -> Column | None:
         found = spelling(name, [column.name for column in self.columns])
@@ -187,4 +188,5 @@ class Draft:
             table.row_security_origin,
             table.origin,
             table.security_unread,
+            table.row_security_forced,
         )

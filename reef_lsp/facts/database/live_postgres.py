@@ -25,7 +25,7 @@ _OWN = """n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND NOT EXIS
     (SELECT FROM pg_depend WHERE classid = o.tableoid AND objid = o.oid AND deptype = 'e')"""
 _NAMES = """ARRAY(SELECT a.attname::text FROM unnest({}) WITH ORDINALITY k(number, place)
     JOIN pg_attribute a ON a.attrelid = {} AND a.attnum = k.number ORDER BY k.place)"""
-_TABLES = f"""SELECT o.oid, n.nspname, o.relname, o.relrowsecurity
+_TABLES = f"""SELECT o.oid, n.nspname, o.relname, o.relrowsecurity, o.relforcerowsecurity
     FROM pg_class o JOIN pg_namespace n ON n.oid = o.relnamespace
     WHERE o.relkind IN ('r', 'p') AND {_OWN}"""
 _COLUMNS = """SELECT a.attrelid, a.attname, format_type(a.atttypid, a.atttypmod), NOT a.attnotnull,
@@ -91,8 +91,9 @@ def _tables(query: Query) -> list[Table]:
             tuple(keys[table]),
             tuple(policies[table]),
             secured,
+            row_security_forced=forced,
         )
-        for table, schema, name, secured in query(_TABLES)
+        for table, schema, name, secured, forced in query(_TABLES)
     ]
 
 

@@ -2,12 +2,26 @@
 
 from fnmatch import fnmatchcase
 
+from reef_lsp.analyzers.rules.builtin import (
+    guards,
+    row_security,
+    server_imports,
+    tenant_scope,
+    unused_exports,
+)
 from reef_lsp.analyzers.rules.builtin.rule import Rule
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Report
 from reef_lsp.settings.rules import RuleSettings
 
-RULES: tuple[Rule, ...] = ()
+RULES: tuple[Rule, ...] = (
+    guards.MISSING_GUARD,
+    tenant_scope.MISSING_TENANT_SCOPE,
+    server_imports.SERVER_IMPORT,
+    row_security.DISABLED,
+    row_security.WITHOUT_POLICY,
+    unused_exports.UNUSED_EXPORT,
+)
 
 
 def is_on(code: str, settings: RuleSettings, *, default: bool = True) -> bool:

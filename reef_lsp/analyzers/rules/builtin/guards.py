@@ -1,0 +1,132 @@
+"""A route that lacks the guard its siblings use."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
+from reef_lsp.model.code import Route
+from reef_lsp.model.guards import guards_of, is_guard, is_marked_open
+from reef_lsp.model.naming import is_test, words_of
+from reef_lsp.model.project import ProjectFacts
+from reef_lsp.model.report import Related, Severity, Tag
+
+# Words of a path that those who are not signed in have to reach.
+_OPEN_PATH = re.compile(
+    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|web ?hooks?"
+    r"|health\w*|ping|heartbeat|read(yz|iness)|live(z|ness)|public|static|assets|favicon|robots"
+    r"|sitemap|well known|openapi|swagger|unsubscribe|csrf|(forgot|reset|recover) password"
+    r"|password (reset|recovery)|(verify|confirm) email)\b"
+)
+# These say so only when they are the whole path: `/status`, but not `/orders/:id/status`.
+_OPEN_ALONE = re.compile(
+    r"(api ?)?(v \d+ ?)?(status|version|ready|live|metrics|docs|about|token|refresh|terms|privacy"
+    r"|contact|pricing)"
+)
+_WHOLE_APPS = {"app", "application", "server"}
+_READS = {"GET", "HEAD", "ANY"}
+_MOST_RELATED = 3
+
+
+class Placed(NamedTuple):
+    path: str
+    route: Route
+
+
+def _find(project: ProjectFacts) -> Iterator[Hit]:
+    routes = [
+        Placed(path, route)
+        for path, facts in sorted(project.files.items())
+        if not is_test(path)
+        for route in facts.routes
+        if guards_of(route) or not _is_open(route)
+    ]
+    families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+    for placed in routes:
+        for family in _families(placed):
+            families[family].append(placed)
+    for placed in routes:
+        if guards_of(placed.route) or _may_guard_itself(project, placed):
+            continue
+        nearest = (families[key] for key in _families(placed) if len(families[key]) > 2)
+        if siblings := _telling(placed, next(nearest, [])):
+            yield _hit(placed, siblings)
+
+
+def _is_open(route: Route) -> bool:
+    if route.method == "OPTIONS" or is_marked_open(route):
+        return True
+    fixed = re.sub(r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|:\w+", " x ", route.path)
+    phrase = " ".join(words_of(fixed))
+    if not phrase:
+        front = route.router in _WHOLE_APPS or route.handler in ("index", "home", "root")
+        return front and route.method in _READS
+    return bool(_OPEN_PATH.search(phrase) or _OPEN_ALONE.fullmatch(phrase))
+
+
+def _families(placed: Placed) -> list[tuple[str, str]]:
+    """Its router; or in Next.js, where each path has a file, the folders around it."""
+    if placed.route.framework != "next":
+        return [(placed.path, placed.route.router)]
+    folders = placed.path.split("/")[:-1]
+    top = max((at for at, name in enumerate(folders) if name in ("app", "pages")), default=0)
+    return [("/".join(folders[:depth]), "") for depth in range(len(folders), top, -1)]
+
+
+def _may_guard_itself(project: ProjectFacts, placed: Placed) -> bool:
+    """Django's views mostly carry their guards, in another module than their routes."""
+    if placed.route.framework != "django":
+        return False
+    names = set(placed.route.handler.split("."))
+    for _, targets in project.links(placed.path):
+        for facts in filter(None, map(project.files.get, targets)):
+            imported = (name for one in facts.imports for name in one.names)
+            if any(symbol.name in names for symbol in facts.symbols):
+                return any(map(is_guard, imported))
+    return False
+
+
+def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
+    """The routes that show this one to be the odd one out, if there are such."""
+    reads = [other for other in family if other.route.method in _READS]
+    if placed.route.method not in _READS:
+        groups = [family, [other for other in family if other.route.method not in _READS]]
+    elif len(reads) > 1 and not any(guards_of(other.route) for other in reads):
+        groups = []  # anyone may read, and only members write
+    else:
+        groups = [family]
+    for group in groups:
+        # Several methods on one line are one decision.
+        decisions = {(other.path, other.route.span): other for other in group}
+        decisions.pop((placed.path, placed.route.span))
+        guarded = sum(bool(guards_of(other.route)) for other in decisions.values())
+        if guarded >= 2 and guarded * 4 >= len(decisions) * 3:
+            return list(decisions.values())
+    return []
+
+
+def _hit(placed: Placed, siblings: list[Placed]) -> Hit:
+    counts = Counter(guard for other in siblings for guard in guards_of(other.route))
+    [(guard, count)] = counts.most_common(1)
+    models = [other for other in siblings if guard in other.route.guards][:_MOST_RELATED]
+    return Hit(
+        placed.path,
+        placed.route.span,
+        f"{placed.route.method} {placed.route.path or '/'} has no guard, "
+        f"but `{guard}` guards {count} of the {len(siblings)} routes beside it",
+        tuple(
+            Related(path, route.span, f"{route.method} {route.path or '/'} uses `{guard}`")
+            for path, route in models
+        ),
+    )
+
+
+MISSING_GUARD = Rule(
+    "auth/missing-guard",
+    Severity.WARN,
+    True,
+    "A route lacks the guard that its siblings use.",
+    _find,
+    (Tag.SECURITY,),
+)

@@ -1,0 +1,67 @@
+"""Tables whose row-level security is off, or on without a policy."""
+
+import re
+from collections.abc import Iterator
+
+from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
+from reef_lsp.model.database import Table, qualified
+from reef_lsp.model.project import ProjectFacts
+from reef_lsp.model.report import Severity, Tag
+
+_BOOKKEEPING = re.compile(r"_*(\w+_)?migrations|flyway_schema_history|alembic_version")
+_SUPABASE_MODULE = re.compile(r"(npm:|jsr:|https://esm\.sh/)?@supabase/.*|supabase")
+
+
+def _disabled(project: ProjectFacts) -> Iterator[Hit]:
+    tables = project.schema.tables
+    imports = (one for facts in project.files.values() for one in facts.imports)
+    has_client = bool(tables) and any(_SUPABASE_MODULE.fullmatch(one.module) for one in imports)
+    for table in tables:
+        place = table.row_security_origin or table.origin
+        settled = table.row_security or table.security_unread
+        if place and not settled and not _BOOKKEEPING.fullmatch(table.name):
+            supabase = has_client or "supabase" in place.path.split("/")
+            if reason := _why_it_should_be_on(table, tables, supabase=supabase):
+                name = qualified(table.schema, table.name)
+                yield Hit(place.path, place.span, f"`{name}` has row-level security off, {reason}")
+
+
+def _why_it_should_be_on(table: Table, tables: tuple[Table, ...], *, supabase: bool) -> str:
+    if table.policies:
+        return "so its policies do nothing"
+    if supabase and not table.schema:
+        return "and Supabase serves the `public` schema to anyone who has the project's public key"
+    others = [other for other in tables if other.schema == table.schema and other is not table]
+    if secured := sum(other.row_security for other in others):
+        return f"unlike {secured} of the {len(others) + 1} tables in its schema"
+    return "because this statement turns it off" if table.row_security_origin else ""
+
+
+def _without_policy(project: ProjectFacts) -> Iterator[Hit]:
+    for table in project.schema.tables:
+        place = table.row_security_origin
+        if place and table.row_security and not (table.policies or table.security_unread):
+            yield Hit(
+                place.path,
+                place.span,
+                f"`{qualified(table.schema, table.name)}` has row-level security on but no "
+                "policy, so only roles that bypass it can read or write any row",
+            )
+
+
+DISABLED = Rule(
+    "db/rls-disabled",
+    Severity.WARN,
+    True,
+    "A table has row-level security off, in a project that uses it or Supabase.",
+    _disabled,
+    (Tag.SECURITY,),
+)
+WITHOUT_POLICY = Rule(
+    "db/rls-without-policy",
+    Severity.WARN,
+    True,
+    "A table has row-level security on, and no policy.",
+    _without_policy,
+    (Tag.SECURITY,),
+)

@@ -1,0 +1,87 @@
+"""Which tables hold the rows of many customers, and the column that tells them apart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reef_lsp.model.code import TableUse
+from reef_lsp.model.database import Table, qualified
+from reef_lsp.model.naming import is_test
+from reef_lsp.model.project import ProjectFacts
+
+_TENANT = re.compile(r"tenant|(tenant|org|organi[sz]ation|workspace|company)(id|uuid)")
+# These often mean something else, so they count only where most tables have them.
+_PERHAPS_TENANT = re.compile(r"(account|team|shop|store)id")
+
+
+class Query(NamedTuple):
+    path: str
+    use: TableUse
+
+    def names(self, column: str) -> bool:
+        return plain(column) in map(plain, self.use.columns)
+
+
+class UsedTable(NamedTuple):
+    name: str
+    table: Table | None  # None if no migration makes it
+    queries: list[Query]  # outside tests
+    tenant_column: str  # empty if it has none
+
+
+def plain(name: str) -> str:
+    """`o.tenant_id` and `tenantId` name one column."""
+    return name.rpartition(".")[2].replace("_", "").lower()
+
+
+def used_tables(project: ProjectFacts) -> Iterator[UsedTable]:
+    """The tables of the schema, then those that only queries name."""
+    tables = project.schema.tables
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for number, table in enumerate(tables):
+        by_name[plain(table.name)].append(number)
+    queries: dict[int | str, list[Query]] = defaultdict(list)
+    for path, facts in sorted(project.files.items()):
+        for use in () if is_test(path) else facts.table_uses:
+            meant = _meant(tables, by_name.get(plain(use.table), []), path, use)
+            queries[use.table if meant is None else meant].append(Query(path, use))
+    common = _common_columns(tables)
+    for number, table in enumerate(tables):
+        column = _tenant_among((column.name for column in table.columns), common)
+        yield UsedTable(qualified(table.schema, table.name), table, queries.pop(number, []), column)
+    for name, found in queries.items():
+        yield UsedTable(str(name), None, found, _habitual_scope(found))
+
+
+def _meant(tables: tuple[Table, ...], namesakes: list[int], path: str, use: TableUse) -> int | None:
+    """Of tables with one name, that of the query's schema whose migration is nearest to it."""
+    schema = use.table.rpartition(".")[0].replace("public", "")
+
+    def fit(number: int) -> tuple[bool, int]:
+        origin = tables[number].origin
+        pairs = zip(path.split("/"), origin.path.split("/") if origin else [], strict=False)
+        shared = next((depth for depth, (a, b) in enumerate(pairs) if a != b), 0)
+        return tables[number].schema == schema, shared
+
+    possible = [number for number in namesakes if not schema or tables[number].schema == schema]
+    return max(possible, key=fit, default=None)
+
+
+def _common_columns(tables: tuple[Table, ...]) -> set[str]:
+    names = [plain(column.name) for table in tables for column in table.columns]
+    if any(map(_TENANT.fullmatch, names)):
+        return set()
+    candidates = set(filter(_PERHAPS_TENANT.fullmatch, names))
+    return {name for name in candidates if names.count(name) >= max(2, len(tables) / 2)}
+
+
+def _tenant_among(columns: Iterable[str], common: set[str]) -> str:
+    found = [name for name in columns if _TENANT.fullmatch(plain(name)) or plain(name) in common]
+    return min(found, key=lambda name: not plain(name).startswith("tenant"), default="")
+
+
+def _habitual_scope(queries: list[Query]) -> str:
+    column = _tenant_among((name for query in queries for name in query.use.columns), set())
+    scoped = sum(query.names(column) for query in queries) if column else 0
+    return column if scoped >= 2 and scoped * 2 > len(queries) else ""
