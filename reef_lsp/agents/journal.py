@@ -54,6 +54,10 @@ class Journal:
         self._work.close()
         self._events.close()
 
+    @property
+    def head(self) -> str | None:
+        return self._events.head
+
     def start(self, task: str, worker: str, details: Mapping[str, object] | None = None) -> None:
         content = {"format": FORMAT, "task": task, "worker": worker, **(details or {})}
         self.note("run", f"{self._subject.id}: {task}", content)

@@ -25,6 +25,7 @@ class Secrets:
             shortest = 3 if name == SECRET_VARIABLE else _SHORTEST
             names |= {part.strip(): name for part in parts if len(part.strip()) >= shortest}
         self._names = dict(sorted(names.items(), key=lambda item: -len(item[0])))
+        self.longest = max(map(len, self._names), default=0)
 
     def hidden(self, text: str) -> str:
         for value, name in self._names.items():

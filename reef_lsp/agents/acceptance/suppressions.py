@@ -1,0 +1,175 @@
+"""Suppression comments that a patch adds, widens, or moves onto other code."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.acks.directives import Reach, comment_text, directives_in
+from reef_lsp.agents import patch
+from reef_lsp.agents.acceptance.survey import Survey
+from reef_lsp.agents.patch import Change
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.errors import ReefError
+from reef_lsp.syntax.document import open_document
+from reef_lsp.syntax.languages import language_name
+from reef_lsp.tree.text import Text
+
+# Wider than what Reef can adopt: any tool's, and those that configure one from inside a file.
+_IN_COMMENTS = re.compile(
+    r"""(?:\#|//|/\*|<!--|--|\(\*)[\s*!#/]*(?:
+        (?i:no(?:qa|sec|sem(?:grep)?|lint\w*|sonar|inspection))\b
+      | (?:mypy|(?:based)?pyright|pylint|flake8|ruff|isort|pytype|pyrefly|ty|cython-lint)\s*:
+      | type\s*:\s*ignore | shellcheck\s+[\w-]+= | lgtm\b | codeql\s*\[ | pragma:\s*allowlist
+      | @(?:ts-(?:ignore|nocheck|expect-error)|flow|generated)\b | \$Flow\w+
+      | (?!(?:note|todo|fixme|fmt|yapf|prettier|istanbul|c8|e\.g)\b)[a-z][\w.-]*
+        (?:\s*:\s*|-)(?:(?:file-)?ignore|disable|suppress|skip|fixme|allow|off)\b
+    ).*
+    | /\*\s*(?:eslint(?:-env)?|oxlint|globals?|exported|jshint)\s[^*]*
+    | (?<=\s)nosem(?:grep)?\b.* | @ts-(?:ignore|nocheck|expect-error)\b.*""",
+    re.VERBOSE,
+)
+_IN_CODE = re.compile(
+    r"\bno_type_check\b|@Suppress\w*\(.*|\[SuppressMessage.*|#!?\[(?:allow|expect)\(.*"
+    r"|#\s*pragma\s+(?:warning\s*\(?\s*disable|\w+\s+diagnostic\s+ignored).*"
+)
+_PROSE = (".md", ".rst", ".txt", ".diff", ".patch")
+_RULE_WITH_IT = re.compile(r"RUF10\d|PGH00[34]|unused-.*|ignore-without-code")
+
+
+class _Mark(Struct, frozen=True):
+    path: str
+    line: int
+    text: str
+    form: str  # equal for marks that differ only in their rules
+    codes: frozenset[str] = frozenset()  # none: every rule
+    statement: str = ""  # the digest of the one that it is about, unless it reaches further
+    place: tuple[str, str] = ("", "")
+
+
+def added_by(changes: Sequence[Change], renamed: dict[str, Change]) -> list[str]:
+    old, new, faults = [], [], []
+    for change in changes:
+        before, after = (list(_marks(change.path, text)) for text in change.texts)
+        path = renamed.get(change.path, change).path
+        old += [replace(mark, path=path) for mark in before if mark.form != "end"]
+        new += [mark for mark in after if mark.form != "end"]
+        if _open_ranges(after) > max(_open_ranges(before), 0) and len(after) < len(before):
+            faults.append(f"{change.path}: a comment that ends a suppression was removed")
+    for key in _LIKENESSES:
+        old, new = _unmatched(old, new, key)
+    return [*(f"{m.path}:{m.line}: suppression comment `{m.text}`" for m in new), *faults]
+
+
+_LIKENESSES: Sequence[Callable[[_Mark], Hashable]] = (
+    lambda mark: (mark.path, mark.statement, mark.place[0]),
+    lambda mark: mark.statement or mark.path,  # moved with its statement
+    lambda mark: (mark.path, mark.place, bool(mark.statement)),  # its statement was edited
+)
+
+
+def hidden_more(copy: Workspace, after: Survey, changes: Sequence[Change]) -> Iterator[str]:
+    """Code can be moved under a comment that was there already, so ask what the comments hide.
+
+    Takes the patch out of the copy, if it has to look there.
+    """
+    marked = [c for c in changes if any(_IN_COMMENTS.search(text.content) for text in c.texts)]
+    paths = [change.path for change in marked if change.after]
+    reported = Counter((f.source, f.report.code, f.report.path) for f in after.findings)
+    now = _past_comments(copy, paths) - reported
+    if not now:
+        return
+    patch.apply(copy.root, [change.reversed() for change in changes])
+    paths = [change.path for change in marked if change.before]
+    earlier = Counter[tuple[str, str]]()
+    for (source, code, _), count in (_past_comments(copy, paths) - _plain(copy, paths)).items():
+        earlier[source, code] += count
+    for (source, code, path), count in sorted(now.items()):
+        earlier[source, code] -= count
+        if earlier[source, code] < 0:
+            yield f"{path}: a suppression comment now hides {source} {code}"
+
+
+def _plain(copy: Workspace, paths: Sequence[str]) -> Counter[tuple[str, str, str]]:
+    return _past_comments(copy, paths, ignore_comments=False)
+
+
+def _past_comments(
+    copy: Workspace, paths: Sequence[str], *, ignore_comments: bool = True
+) -> Counter[tuple[str, str, str]]:
+    found = Counter[tuple[str, str, str]]()
+    for standing in copy.scene().local if paths else ():
+        analyzer, wanted = standing.analyzer, {*paths}
+        own = [p for p in paths if analyzer.claims(p) and analyzer.snapshot.digest(p)]
+        if own and standing.may_run and analyzer.sees_past_comments:
+            setup = replace(analyzer.setup, ignore_comments=ignore_comments)
+            try:
+                reports = type(analyzer)(setup).run(own).reports
+            except ReefError as error:
+                raise ReefError(
+                    f"{analyzer.name} did not say what comments hide: {error.cause}"
+                ) from error
+            found.update(
+                (analyzer.name, report.code, report.path)
+                for report in reports
+                if report.path in wanted and not _RULE_WITH_IT.fullmatch(report.code)
+            )
+    return found
+
+
+def _marks(path: str, text: Text) -> Iterator[_Mark]:
+    content = text.content
+    if path.endswith(_PROSE) or not (_IN_COMMENTS.search(content) or _IN_CODE.search(content)):
+        return
+    document = open_document(path, text)
+    known = defaultdict(list)
+    for found in directives_in(path, document):
+        known[found.comment].append(found)
+        form = "end" if found.reach is Reach.END else f"{found.source} {found.reach.name}"
+        mark = _Mark(path, found.line, found.text, form, frozenset(found.codes))
+        if found.reach in (Reach.LINE, Reach.NEXT_LINE):
+            anchor = document.site(text.line_span(found.target)).anchor
+            mark = replace(mark, statement=anchor.statement, place=(anchor.symbol, anchor.block))
+        yield mark
+    is_parsed = language_name(path, content) is not None and not document.has_errors
+    lines = (text.line_span(n) for n, line in enumerate(text.lines, 1) if line.strip())
+    for span in document.comments() if is_parsed else lines:
+        comment = comment_text(text, span)
+        for each in known[span]:
+            comment = comment[: each.start] + "." * (each.end - each.start) + comment[each.end :]
+        if "biome-ignore-end" in comment:
+            yield _Mark(path, span.line, "biome-ignore-end", "end")
+        elif is_parsed or not any(other.line == span.line and known[other] for other in known):
+            yield from (_other(path, span.line, m[0]) for m in _IN_COMMENTS.finditer(comment))
+    for match in _IN_CODE.finditer(content):
+        yield _other(path, content.count("\n", 0, match.start()) + 1, match[0])
+
+
+def _other(path: str, line: int, text: str) -> _Mark:
+    words = " ".join(text.split())
+    return _Mark(path, line, words[:80], words)
+
+
+def _open_ranges(marks: Sequence[_Mark]) -> int:
+    starts = sum(m.form.endswith("ONWARDS") or "ignore-start" in m.text for m in marks)
+    return starts - sum(mark.form == "end" for mark in marks)
+
+
+def _unmatched(
+    old: Sequence[_Mark], new: Sequence[_Mark], key: Callable[[_Mark], Hashable]
+) -> tuple[list[_Mark], list[_Mark]]:
+    """Each old mark excuses one new one that hides no more than it did."""
+    waiting = defaultdict(list)
+    for mark in sorted(old, key=lambda mark: (not mark.codes, len(mark.codes))):
+        waiting[mark.form, key(mark)].append(mark)
+    left = []
+    for mark in new:
+        earlier = waiting[mark.form, key(mark)]
+        fits = (e for e in earlier if not e.codes or (mark.codes and mark.codes <= e.codes))
+        if fit := next(fits, None):
+            earlier.remove(fit)
+        else:
+            left.append(mark)
+    return [mark for marks in waiting.values() for mark in marks], left

@@ -1,0 +1,63 @@
+"""What the analyzers say of one tree, run from nothing."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from reef_lsp.agents.copies.original import configuration_of
+from reef_lsp.analyzers import executables
+from reef_lsp.analyzers.tool import Tool
+from reef_lsp.engine.standing import Local
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.run import FileOutcome, Outcome
+from reef_lsp.model.source import SourceState, SourceStatus
+
+_NO_RESULT = FileOutcome(Outcome.FAILED, "no result")
+
+
+class SourceRun(Struct, frozen=True):
+    status: SourceStatus
+    has_run: bool  # false if it is not trusted, or failed as a whole
+    files: Mapping[str, FileOutcome]
+
+    def has_analyzed(self, path: str) -> bool:
+        return self.has_run and self.files.get(path, _NO_RESULT).outcome is Outcome.ANALYZED
+
+    def why_not(self, path: str) -> str:
+        result = self.files.get(path)
+        if not self.has_run:
+            return self.status.detail
+        cause = (result.detail or result.outcome.value) if result else "not its kind of file"
+        return f"{self.status.name} did not check {path} ({cause})"
+
+
+class Survey(Struct, frozen=True):
+    root: Path
+    findings: Sequence[Finding]  # acked or not
+    sources: Mapping[str, SourceRun]
+    outside: Mapping[Path, object]  # the analyzers' executables and settings beyond the copy
+
+
+def survey(copy: Workspace, scratch: Path) -> Survey:
+    """`scratch` is the folder that holds the copy."""
+    view = copy.check()
+    statuses = {status.name: status for status in view.sources}
+    sources, outside = {}, {}
+    for standing in view.scene.local:
+        status, run = statuses[standing.channel.source], standing.memory.last_run
+        has_run = status.state is not SourceState.UNTRUSTED and not (run and run.failure)
+        files = {path: standing.result(path) or _NO_RESULT for path in standing.files}
+        sources[status.name] = SourceRun(status, has_run, files)
+        outside |= {f: it for f, it in _inputs(standing).items() if not f.is_relative_to(scratch)}
+    return Survey(copy.root, view.findings, sources, outside)
+
+
+def _inputs(standing: Local) -> dict[Path, object]:
+    analyzer = standing.analyzer
+    inputs = dict(configuration_of(analyzer))
+    if isinstance(analyzer, Tool):
+        programs = filter(None, map(analyzer.executable, analyzer.packages.folders))
+        inputs |= {Path(program): executables.identity(program) for program in programs}
+    return inputs

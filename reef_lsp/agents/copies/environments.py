@@ -1,0 +1,99 @@
+"""The project's `.venv` and `node_modules`, as a copy of the tree gets them."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from reef_lsp.tree.paths import to_os
+
+NODE_MODULES = "node_modules"
+NAMES = (".venv", "venv", NODE_MODULES)
+
+
+def environments_in(root: Path, folders: Collection[str]) -> set[str]:
+    paths = (f"{folder}/{name}" if folder else name for folder in folders for name in NAMES)
+    return {path for path in paths if _is_environment(root / to_os(path))}
+
+
+def _is_environment(folder: Path) -> bool:
+    marks = ("",) if folder.name == NODE_MODULES else ("pyvenv.cfg", "bin", "Scripts")
+    return os.path.isdir(folder) and any(os.path.exists(folder / mark) for mark in marks)
+
+
+def link(real: Path, place: Path, root: Path, copy: Path) -> None:
+    """For a copy that only analyzers read. A monorepo's own packages lead into the copy."""
+    if real.name != NODE_MODULES and not real.name.startswith("@"):
+        with contextlib.suppress(FileExistsError):
+            place.symlink_to(real)
+        return
+    place.mkdir(parents=True, exist_ok=True)
+    for entry in real.iterdir():
+        target = Path(os.path.realpath(entry))
+        if entry.name.startswith("@") and entry.is_dir():
+            link(entry, place / entry.name, root, copy)
+        elif not os.path.lexists(place / entry.name):
+            is_own = (
+                target.is_relative_to(root) and NODE_MODULES not in target.relative_to(root).parts
+            )
+            (place / entry.name).symlink_to(copy / target.relative_to(root) if is_own else target)
+
+
+def duplicate(real: Path, place: Path, root: Path, copy: Path) -> None:
+    """For a copy in which anything may run: no path in it leads back to the user's files."""
+    if real.name == NODE_MODULES:
+        _copy(real, place, root, copy)
+        return
+    # Only the scripts of a Python environment are copied. It imports from the real one.
+    for name in ("pyvenv.cfg", "bin", "Scripts"):
+        if (real / name).exists():
+            place.mkdir(parents=True, exist_ok=True)
+            _copy(real / name, place / name, root, copy)
+    for script in place.glob("bin/*"):
+        if not script.is_symlink() and script.is_file() and script.stat().st_size < 1 << 16:
+            text = script.read_bytes()
+            if b"\0" not in text and bytes(real) in text:
+                script.write_bytes(text.replace(bytes(real), bytes(place)))
+    for packages in (*real.glob("lib/python*/site-packages"), *real.glob("Lib/site-packages")):
+        own = place / packages.relative_to(real)
+        own.mkdir(parents=True, exist_ok=True)
+        lines = [
+            *_editable(packages, root, copy),
+            f"import site; site.addsitedir({str(packages)!a})",
+        ]
+        (own / "reef-copy.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+
+
+def _editable(packages: Path, root: Path, copy: Path) -> list[str]:
+    """Where the project is installed as editable, imports must find the copy's code first."""
+    found = []
+    for file in (*packages.glob("*.pth"), *packages.glob("__editable__*finder.py")):
+        text = os.fsdecode(file.read_bytes())
+        named = text.splitlines() if file.suffix == ".pth" else text.split("'")
+        for path in (Path(each) for each in named if Path(each).is_relative_to(root)):
+            folder = path if file.suffix == ".pth" or path == root else path.parent
+            found.append(str(copy / folder.relative_to(root)))
+    return list(dict.fromkeys(found))
+
+
+def _copy(real: Path, place: Path, root: Path, copy: Path) -> None:
+    top, pending = Path(os.path.realpath(real)), [(Path(os.path.realpath(real)), place)]
+    while pending:
+        source, destination = pending.pop()
+        if source.is_dir() and not source.is_symlink():
+            if not destination.is_symlink():
+                destination.mkdir(parents=True, exist_ok=True)
+                pending += [(source / name, destination / name) for name in os.listdir(source)]
+        elif os.path.lexists(destination):
+            continue
+        elif source.is_symlink():
+            target = Path(os.path.realpath(source))
+            if target.is_relative_to(top):
+                destination.symlink_to(place / target.relative_to(top))
+            elif target.is_relative_to(root):
+                destination.symlink_to(copy / target.relative_to(root))
+            elif not root.is_relative_to(target):
+                destination.symlink_to(target)
+        elif source.is_file():
+            shutil.copy(source, destination)

@@ -1,0 +1,123 @@
+"""One file with some findings' safe fixes in it: from their reports, or from the analyzer itself."""
+
+import re
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.analyzers.tool import Tool
+from reef_lsp.model.decoding import encoding_of
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.report import Edit
+from reef_lsp.tree.text import Text
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_Replacement = tuple[int, int, str]
+
+
+def _ruff(tool: Tool, codes: Sequence[str]) -> list[str]:
+    only = f"--fixable={','.join(codes)}"
+    return ["check", *tool.args, "--no-cache", "--fix-only", "--no-unsafe-fixes", only]
+
+
+def _biome(tool: Tool, codes: Sequence[str]) -> list[str]:
+    only = (f"--only={code.removeprefix('lint/')}" for code in codes)
+    return ["lint", "--write", *(word for word in tool.args if word != "--unsafe"), *only]
+
+
+def _oxlint(tool: Tool, codes: Sequence[str]) -> list[str]:
+    rules = (
+        re.sub(r"(?:eslint-plugin-)?([\w-]+?)(?:-eslint)?\((.+)\)", r"\1/\2", c) for c in codes
+    )
+    return ["--fix", *tool.args, "--allow=all", *(f"--deny={rule}" for rule in rules)]
+
+
+# For reports that have no edits, or do not say whether those are safe.
+_OPTIONS: dict[str, Callable[[Tool, Sequence[str]], list[str]]] = {
+    "ruff": _ruff,
+    "biome": _biome,
+    "oxlint": _oxlint,
+}
+
+
+def may_fix(finding: Finding) -> bool:
+    return any(fix.safe for fix in finding.report.fixes) or _is_left_to_the_tool(finding)
+
+
+def fixed(
+    analyzer: Analyzer,
+    path: str,
+    data: bytes,
+    wanted: Sequence[Finding],
+    others: Sequence[Finding],
+) -> bytes:
+    """Fixes that overlap an earlier one are left out. May write to the file."""
+    if not _is_left_to_the_tool(wanted[0]):
+        return _edited(data, wanted)
+    if not isinstance(analyzer, Tool) or analyzer.setup.settings.command:
+        return data
+    codes = sorted({finding.report.code for finding in wanted})
+    with analyzer.job_in(analyzer.packages.owner(path) or "") as job:
+        job.call([*_OPTIONS[analyzer.name](analyzer, codes), job.argument(path)])
+    spared = [f for f in others if f.source == analyzer.name and f.report.code in codes]
+    return _sparing(data, analyzer.snapshot.file(path).read_bytes(), wanted, spared)
+
+
+def _is_left_to_the_tool(finding: Finding) -> bool:
+    if finding.source == "ruff":
+        return finding.report.path.endswith(".ipynb")
+    return finding.source in _OPTIONS
+
+
+def _edited(data: bytes, findings: Sequence[Finding]) -> bytes:
+    text = Text.decode(data)
+    content = text.original
+    starts = [0, *accumulate(map(len, _LINE.findall(content)))]
+
+    def offset(line: int, column: int) -> int:
+        return (
+            min(starts[line - 1] + column - 1, len(content))
+            if line <= len(starts)
+            else len(content)
+        )
+
+    def placed(edit: Edit) -> _Replacement:
+        span = edit.span
+        return offset(span.line, span.column), offset(span.end_line, span.end_column), edit.text
+
+    chosen: set[_Replacement] = set()
+    for finding in findings:
+        fix = next(fix for fix in finding.report.fixes if fix.safe)
+        own = set(map(placed, fix.edits)) - chosen  # several fixes add the same import
+        if not any(start <= b and a <= end for start, end, _ in own for a, b, _ in chosen):
+            chosen |= own
+    for start, end, replacement in sorted(chosen, reverse=True):
+        content = content[:start] + replacement + content[end:]
+    try:
+        return ("\ufeff" * text.has_bom + content).encode(encoding_of(data))
+    except UnicodeError:
+        return data
+
+
+def _sparing(
+    before: bytes, after: bytes, wanted: Sequence[Finding], spared: Sequence[Finding]
+) -> bytes:
+    """An analyzer fixes a whole rule, so take back what it did to findings that are no targets."""
+    if not spared:
+        return after
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    pieces = []
+    for _, a, a_end, b, b_end in SequenceMatcher(None, old, new).get_opcodes():
+        hunks = [(a, a_end, b, b_end)]
+        if a_end - a == b_end - b:
+            hunks = [(a + n, a + n + 1, b + n, b + n + 1) for n in range(a_end - a)]
+        for start, end, first, last in hunks:
+            is_spared = _touches(spared, start, end) and not _touches(wanted, start, end)
+            pieces += old[start:end] if is_spared else new[first:last]
+    return b"".join(pieces)
+
+
+def _touches(findings: Sequence[Finding], start: int, end: int) -> bool:
+    spans = (finding.report.span for finding in findings)
+    return any(span and span.line <= end and start < span.end_line for span in spans)

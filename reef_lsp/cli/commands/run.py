@@ -1,0 +1,83 @@
+"""`reef run`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reef_lsp.agents.contract import Contract
+from reef_lsp.cli import terminal, work_options
+from reef_lsp.cli.session import Session
+from reef_lsp.model.errors import ReefError, counted
+
+if TYPE_CHECKING:
+    from reef_lsp.agents.run import Outcome
+
+
+@click.command()
+@click.argument("task")
+@work_options.findings
+@work_options.codes
+@work_options.worker
+@work_options.worker_command
+@work_options.timeout
+@work_options.contract
+@work_options.out
+@work_options.sandbox
+@work_options.apply
+def run(
+    task: str,
+    findings: tuple[str, ...],
+    codes: tuple[str, ...],
+    worker: str | None,
+    worker_command: str | None,
+    timeout: float | None,
+    contract: Contract,
+    out: Path | None,
+    sandbox: bool,
+    apply: bool,
+) -> int:
+    """Give a task to a worker in a copy of the tree, and accept its patch only on fresh evidence."""
+    from reef_lsp.agents.folder import is_run, runs_home  # `reef --help` does without these
+    from reef_lsp.agents.run import Request, govern, new_id
+    from reef_lsp.agents.workers.autofix import Autofix
+
+    session, id_ = Session(), new_id()
+    chosen = work_options.chosen_worker(session, worker, worker_command, timeout) or Autofix()
+    folder = out or runs_home(session.workspace.root) / id_
+    request = Request(task, session.targets(findings), codes, chosen, contract, out, sandbox, id_)
+    try:
+        outcome = govern(session.workspace, request, terminal.say)
+    except (KeyboardInterrupt, SystemExit):
+        if is_run(folder):
+            _tell(f"The run is unfinished, and your tree is untouched. Its log is in {folder}")
+        raise
+    _tell(f"The run is recorded in {folder}")
+    if not outcome.has_answer:
+        raise ReefError(outcome.reason)
+    if outcome.verdict != "accepted":
+        if apply:
+            _tell("Nothing was applied, as the patch was not accepted.")
+        return terminal.NO
+    if not apply:
+        _tell("Your tree is untouched. `git apply` takes the patch.diff in that folder.")
+        return terminal.FINE
+    return _apply(session, outcome)
+
+
+def _apply(session: Session, outcome: "Outcome") -> int:
+    from reef_lsp.agents.run import apply_accepted
+
+    try:
+        apply_accepted(session.workspace, outcome)
+    except ReefError as error:
+        terminal.error(error.cause, error.remedy)
+        return terminal.NO
+    _tell(f"Applied the patch to {counted(len(outcome.changes), 'file')}.")
+    return terminal.FINE
+
+
+def _tell(line: str) -> None:
+    """Stdout holds only what `reef replay` can print again."""
+    sys.stderr.write(f"{terminal.plain(line)}\n")
