@@ -1,7 +1,9 @@
 """The analyzers that Reef knows, and which of them a workspace uses."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reef_lsp.analyzers.adapters import lines
 from reef_lsp.analyzers.adapters.bandit import Bandit
@@ -21,6 +23,9 @@ from reef_lsp.settings.reading import SETTINGS_FILE, nearest
 from reef_lsp.settings.schema import AnalyzerSettings, Settings
 from reef_lsp.tree.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from reef_lsp.analyzers.rules.services import Services
+
 ADAPTERS: dict[str, type[Analyzer]] = {
     "ruff": Ruff,
     "mypy": Mypy,
@@ -34,7 +39,9 @@ ADAPTERS: dict[str, type[Analyzer]] = {
     "biome": Biome,
     "oxlint": Oxlint,
 }
+PACKS_FOLDER = ".reef/rules"
 _OWN_RULES = "rules"
+_OWN_RULES_KEYS = ("enabled", "files", "timeout")
 _DEFAULTS = AnalyzerSettings()
 _COMMAND_KEYS = ("format", "pattern", "columns", "files", "ok_exit_codes")
 
@@ -45,6 +52,7 @@ def active_analyzers(
     *,
     trusted: bool,
     tools_root: Path,
+    services: Callable[[], "Services"],
     ran_before: Collection[str] = (),
 ) -> list[Analyzer]:
     """Those that the settings list, and those that the project's own files point to."""
@@ -54,7 +62,7 @@ def active_analyzers(
         chosen = settings.analyzers.get(name)
         if chosen:
             _check(name, chosen)
-        if not (chosen.enabled if chosen else settings.detect):
+        if name == _OWN_RULES or not (chosen.enabled if chosen else settings.detect):
             continue
         kind = Command if chosen and chosen.command else ADAPTERS[name]
         if not chosen and kind.alternative in listed:
@@ -64,22 +72,26 @@ def active_analyzers(
         # Deleting the last Python file resolves its findings; it does not take ruff away.
         if chosen or analyzer.detected() or (name == "ruff" and name in ran_before):
             active.append(analyzer)
+    chosen = settings.analyzers.get(_OWN_RULES)
+    # A team that has written packs wants them run, whether or not analyzers are detected.
+    if chosen.enabled if chosen else os.path.isdir(tools_root / PACKS_FOLDER):
+        from reef_lsp.analyzers.rules.analyzer import Rules  # most projects never load it
+
+        own = chosen or _DEFAULTS
+        setup = Setup(_OWN_RULES, snapshot, own, trusted, tools_root, listed=bool(chosen))
+        active.append(Rules(setup, PACKS_FOLDER, settings.rules, services()))
     return active
 
 
 def _check(name: str, chosen: AnalyzerSettings) -> None:
     if name == _OWN_RULES:
-        if chosen.enabled:
-            raise ReefError(
-                f"{SETTINGS_FILE}: `{name}` is reserved for Reef's own rules, and it has none yet",
-                f"Remove [analyzers.{name}], or give your command another name.",
-            )
+        _check_own_rules(chosen)
     elif chosen.command:
         _check_command(f"{SETTINGS_FILE}: `analyzers.{name}", chosen)
     elif name not in ADAPTERS:
         raise ReefError(
             f"{SETTINGS_FILE}: unknown analyzer `{name}`",
-            f"{nearest(name, ADAPTERS)} An analyzer of your own needs a `command`.",
+            f"{nearest(name, [*ADAPTERS, _OWN_RULES])} An analyzer of your own needs a `command`.",
         )
     else:
         for key in _COMMAND_KEYS:
@@ -89,6 +101,16 @@ def _check(name: str, chosen: AnalyzerSettings) -> None:
                     f"{SETTINGS_FILE}: `analyzers.{name}.{spelled}` needs a `command`",
                     f"Remove it, and use `args` or {name}'s own configuration.",
                 )
+
+
+def _check_own_rules(chosen: AnalyzerSettings) -> None:
+    for key in chosen.__struct_fields__:
+        if key not in _OWN_RULES_KEYS and getattr(chosen, key) != getattr(_DEFAULTS, key):
+            raise ReefError(
+                f"{SETTINGS_FILE}: `{_OWN_RULES}` is reserved for Reef's own rules, "
+                f"which take no `{key.replace('_', '-')}`",
+                "Choose among them under [rules], or give your command another name.",
+            )
 
 
 def _check_command(table: str, chosen: AnalyzerSettings) -> None:

@@ -29,7 +29,9 @@ from reef_lsp.tree.paths import relative_to
 from reef_lsp.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from reef_lsp.analyzers.rules.services import Services
     from reef_lsp.engine.index.index import Index
+    from reef_lsp.model.project import ProjectFacts
 
 
 class Authority(Struct, frozen=True):
@@ -74,6 +76,7 @@ class Scanner:
             settings,
             trusted=self.is_trusted(settings),
             tools_root=self.tools_root,
+            services=self._services,
             ran_before=[channel.source for channel in remembered if not channel.imported],
         )
         standings: list[Standing] = []
@@ -88,6 +91,16 @@ class Scanner:
             elif channel not in running:
                 standings.append(Retired(channel, known, self.store, snapshot))
         return Scene(snapshot, settings, self.store, standings, lambda: self._ledger(settings))
+
+    def _services(self) -> "Services":
+        from reef_lsp.analyzers.rules.services import Services  # most projects have no rules
+        from reef_lsp.engine.index.inputs import VERSION, is_input
+        from reef_lsp.facts.database.migrations import is_migration
+
+        def project(tree: Snapshot) -> "ProjectFacts":
+            return self.index.project(tree)
+
+        return Services(project, VERSION, is_input, is_migration, self.store)
 
     def _listing(self, settings: Settings) -> Listing:
         listing = list_files(self.root, settings.exclude)

@@ -19,17 +19,21 @@ class FileFindings(ProjectFindings, frozen=True, kw_only=True):
 
 
 def _findings(workspace: Workspace, asked: ProjectFindings) -> wire.Json:
-    view = asked.view(
-        workspace,
-        [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFindings) else None,
-    )
+    paths = [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFindings) else []
+    view = asked.view(workspace, paths or None)
     statuses, sources, codes = ([v] if v else [] for v in (asked.status, asked.source, asked.code))
     findings = wire.selected(view, statuses, sources, codes)
     if asked.freshness_policy != "allow_stale" and asked.status != "resolved":
         findings = [f for f in findings if f.freshness is not Freshness.CONTRADICTED]
     # An empty list says nothing unless the sources are current, so they always come with it.
     page = asked.page("findings", findings, wire.finding_json)
-    return page | {"sources": [wire.source_json(status) for status in view.sources]}
+    page["sources"] = [wire.source_json(status) for status in view.sources]
+    slips = [f"there is no file {p}" for p in paths if not view.locator.tree.exists(p)]
+    slips += [
+        f"there is no source called `{name}` here"
+        for name in set(sources) - {status.name for status in view.sources}
+    ]
+    return page | {"notice": "; ".join(slips)} if slips else page
 
 
 FILE_FINDINGS = Tool(

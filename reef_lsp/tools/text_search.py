@@ -13,6 +13,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools.text_query import BadPattern, Hit, Query
 from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tree.globs import with_braces_expanded
 from reef_lsp.tree.listing import patterns
 from reef_lsp.tree.snapshot import Snapshot
 from reef_lsp.tree.text import Text
@@ -76,25 +77,13 @@ def _matching(workspace: Workspace, paths: Sequence[str], glob: str | None) -> S
         glob = "/" + workspace_path(workspace, glob)
     if glob == "/.":
         return paths
-    lines = [*(["*"] if glob.startswith("!") else []), *_alternatives(glob)]
+    try:
+        lines = with_braces_expanded(["*", glob] if glob.startswith("!") else [glob])
+    except ValueError as error:
+        raise ReefError(f"`pathGlob` {error}", "Give a simpler one.") from error
     spec, literal = patterns(lines), glob.strip("/")
     # A folder may really be called `[id]`.
     return [p for p in paths if spec.match_file(p) or f"{p}/".startswith(f"{literal}/")]
-
-
-def _alternatives(glob: str) -> list[str]:
-    """`*.{ts,tsx}` is two patterns."""
-    done, pending = [], [glob]
-    while pending:
-        head, closed, after = (each := pending.pop()).partition("}")
-        before, opened, inner = head.rpartition("{")
-        if opened and closed:
-            pending += (before + option + after for option in inner.split(","))
-        else:
-            done.append(each)
-        if len(done) + len(pending) > 100:
-            raise ReefError("`pathGlob` has more than 100 alternatives", "Give a simpler one.")
-    return done
 
 
 def _scan(tree: Snapshot, paths: Sequence[str], query: Query) -> _Found:

@@ -36,9 +36,11 @@ class Paged(Arguments, frozen=True, kw_only=True):
 class Reading(Paged, frozen=True, kw_only=True):
     freshness_policy: Literal["prefer_fresh", "require_fresh", "allow_stale"] = "prefer_fresh"
 
-    def view(self, workspace: Workspace, paths: Sequence[str] | None = None) -> View:
+    def view(
+        self, workspace: Workspace, paths: Sequence[str] | None = None, sources: Sequence[str] = ()
+    ) -> View:
         if self.freshness_policy == "require_fresh":
-            return workspace.check(paths)
+            return workspace.check(paths, sources)
         return workspace.view(paths)
 
 
