@@ -45,11 +45,12 @@ def needed_by(program: Path, search_path: str | None) -> set[Path]:
         if file in seen or not os.path.isfile(file):
             continue
         seen.add(file)
-        needed.add(file)
-        for alias in (*(link for link, _ in links_to(file)), Path(os.path.realpath(file))):
+        real = Path(os.path.realpath(file))
+        needed |= {file, real}
+        for alias in (*(link for link, _ in links_to(file)), real):
             if os.path.isfile(alias):
                 needed.update(_installation(alias))
-        waiting.extend(_interpreters(file, search_path))
+        waiting += [it for it in _interpreters(file, search_path) if os.access(it, os.X_OK)]
     return needed
 
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from reef_lsp.gate import environment, installations, process
+from reef_lsp.gate import environment, installations, process, tripwire
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 
@@ -80,8 +80,9 @@ def wrapped(
     copy = copy.absolute()
     variables = environment.confined(copy, _HOME, "/tmp", env)
     wanted = [copy / os.path.expanduser(path) for path in readable]
-    needed = _needed(command, copy, wanted, variables.get("PATH"))
-    mounts = _mounts(copy, [*wanted, *filter(_may_be_shown, needed)])
+    needed, state = _needed(command, copy, wanted, variables.get("PATH")), reef_home()
+    shown = {*wanted, *(path for path in set(needed) if not _real(path).is_relative_to(state))}
+    mounts = _mounts(copy, [path for path in shown if not _is_up_to_the_worker(path, copy)])
     return [bwrap, *_ISOLATION, *mounts, "--chdir", str(copy), "--", *command], variables
 
 
@@ -97,27 +98,23 @@ def _needed(
         Path(path)
         for word in command[1:]
         for path in (word, word.partition("=")[2])
-        if os.path.isabs(path)
+        if os.path.isabs(path) and not tripwire.holds_credentials(path)
     ]
-    usual = [installations.locate(name, Path("/"), search_path) for name in _INTERPRETERS]
-    environments = [folder / "bin/python" for folder in readable]
-    for file in (program, Path(sys.executable), *named, *filter(None, usual), *environments):
-        # A worker can write links and scripts in the copy, and so must not choose what is shown.
-        if not Path(os.path.normpath(file)).is_relative_to(copy):
+    programs = [
+        program,
+        Path(sys.executable),
+        *filter(None, (installations.locate(it, Path("/"), search_path) for it in _INTERPRETERS)),
+        *(folder / "bin/python" for folder in readable),
+    ]
+    for file in (*named, *(each for each in programs if os.access(each, os.X_OK))):
+        if file is program or not _is_up_to_the_worker(file, copy):
             yield from installations.needed_by(file, search_path)
-    if program.is_relative_to(copy):
-        yield from _through_readable(program, readable, search_path)
 
 
-def _through_readable(program: Path, readable: Sequence[Path], path: str | None) -> set[Path]:
-    """A program such as `.venv/bin/pytest` is named in the copy, and lies in a shown folder."""
-    file = Path(os.path.realpath(program.parent), program.name)
-    is_shown = any(file.is_relative_to(os.path.realpath(folder)) for folder in readable)
-    return installations.needed_by(file, path) if is_shown else set()
-
-
-def _may_be_shown(path: Path) -> bool:
-    return not _real(path).is_relative_to(reef_home())
+def _is_up_to_the_worker(path: Path, copy: Path) -> bool:
+    """It can make links in the copy, and must not choose by them what a later command sees."""
+    inside = _real(copy)
+    return any(link.is_relative_to(inside) for link, _ in installations.links_to(path))
 
 
 def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
@@ -154,7 +151,7 @@ def _holder(path: Path, plan: Mapping[Path, str]) -> str | None:
 def _private_folders() -> list[Path]:
     import pwd
 
-    homes = [os.path.expanduser("~"), reef_home()]
+    homes = [os.path.expanduser("~"), str(reef_home())]
     try:
         homes.append(pwd.getpwuid(os.getuid()).pw_dir)
     except KeyError:

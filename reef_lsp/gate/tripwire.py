@@ -42,8 +42,12 @@ def check(action: Action) -> None:
         check_path(action.path)
 
 
+def holds_credentials(path: str) -> bool:
+    return any(map(_CREDENTIALS.fullmatch, PurePath(path).parts))
+
+
 def check_path(path: str) -> None:
-    if any(map(_CREDENTIALS.fullmatch, PurePath(path).parts)):
+    if holds_credentials(path):
         raise Refusal(f"{path} is a place for credentials")
 
 

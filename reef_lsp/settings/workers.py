@@ -7,6 +7,7 @@ from msgspec.structs import force_setattr
 
 _Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 _Word = Annotated[str, Meta(min_length=1)]
+_Absolute = Annotated[str, Meta(pattern="^[/~]")]
 _KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
@@ -15,7 +16,7 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     command: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
     timeout: _Seconds = 1800
     env: tuple[str, ...] = ()  # names of variables that it gets in the sandbox too
-    readable: tuple[_Word, ...] = ()  # further files and folders that it sees in the sandbox
+    readable: tuple[_Absolute, ...] = ()  # further files and folders that it sees in the sandbox
     api_key_env: str | None = None  # the variable's name; empty for a server that wants no key
     # For a model:
     provider: Literal["anthropic", "openai"] | None = None

@@ -135,7 +135,7 @@ class _Loop:
             self._actions.gate.admit(Unknown(call.name))
         try:
             arguments = call.parsed
-            step = kind and msgspec.convert(arguments, kind, strict=False)
+            step = None if kind is None else msgspec.convert(arguments, kind, strict=False)
         except (ValueError, msgspec.ValidationError) as error:
             raise ReefError(f"its arguments are malformed: {error}", "Call it again.") from error
         if step is None:

@@ -51,12 +51,13 @@ class Dialogue:
             # OpenAI has retired the older name, and other servers know only that.
             is_openai = client.base_url.host.endswith((".openai.com", ".azure.com"))
             limit = "max_completion_tokens" if is_openai else "max_tokens"
+            self._options[limit] = settings.max_tokens
             try:
                 stream = await client.chat.completions.create(
                     model=settings.model or "",
                     messages=self._messages,
                     stream=True,
-                    **(self._options | {limit: settings.max_tokens}),
+                    **self._options,
                 )
             except openai.APIStatusError as error:
                 raise Rejected(error.status_code, error.message) from None
