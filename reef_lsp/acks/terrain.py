@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Protocol
 
 from msgspec import Struct
@@ -31,7 +30,8 @@ class Place(Struct, frozen=True, gc=False):
 class Ground(Protocol):
     def places_in(self, path: str) -> Sequence[Place]: ...
 
-    def places(self) -> Iterable[Place]: ...
+    def places_with(self, code: str) -> Iterable[Place]:
+        """All whose reviewed code has this digest."""
 
     def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
         """Equal statements, with their paths, in files that no current run of the source covers."""
@@ -53,6 +53,7 @@ class Terrain:
         self._files: dict[str, dict[object, list[Place]]] = {}
         self._twins: dict[object, ClueIndex[Place]] = {}
         self._scopes: dict[object, Scopes] = {}
+        self._by_code: dict[str, dict[object, list[Place]]] = {}
 
     def at_home(self, source: str, code: str, home: Home) -> list[Place]:
         """Every finding of a rule under one qualified name."""
@@ -70,7 +71,7 @@ class Terrain:
         """Where in the project the content is, or might be; None if it is reported nowhere."""
         key = source, code, _portable(anchor)
         if key not in self._scopes:
-            reported = [(place.path, place.anchor) for place in self._project.get(key, [])]
+            reported = [(place.path, place.anchor) for place in self._equal(anchor).get(key, [])]
             if not reported:
                 return None
             self._scopes[key] = Scopes(
@@ -101,12 +102,12 @@ class Terrain:
             self._files[path] = index
         return self._files[path]
 
-    @cached_property
-    def _project(self) -> dict[object, list[Place]]:
-        index = defaultdict[object, list[Place]](list)
-        for place in self.ground.places():
-            index[place.source, place.code, _portable(place.anchor)].append(place)
-        return index
+    def _equal(self, anchor: Anchor) -> dict[object, list[Place]]:
+        if anchor.code not in self._by_code:
+            index = self._by_code[anchor.code] = defaultdict(list)
+            for place in self.ground.places_with(anchor.code):
+                index[place.source, place.code, _portable(place.anchor)].append(place)
+        return self._by_code[anchor.code]
 
 
 def _portable(anchor: Anchor) -> object:

@@ -41,6 +41,7 @@ class WorkspaceGround:
         self._tree = locator.tree
         self._sought = sought
         self._places: dict[str, list[Place]] = {}
+        self._places_with: dict[str, list[Place]] = defaultdict(list)
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
         self._symbols: dict[tuple[str, str, str], bool] = {}
         self._top_levels: dict[str, Anchor | None] = {}
@@ -52,7 +53,8 @@ class WorkspaceGround:
             return matching.place_all(acks, self.terrain, scene.settings.acks)
         uncovered = {source: self.uncovered(source) for source in sorted({a.source for a in acks})}
         inputs = scene.ledger.parsed.digest, [ack.id for ack in acks], scene.settings.acks
-        outlook = sorted(self.places(), key=lambda place: place.id), uncovered, self._tree.paths
+        places = (p for path in {NO_FILE, *self._locator.paths} for p in self.places_in(path))
+        outlook = sorted(places, key=lambda place: place.id), uncovered, self._tree.paths
         key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
         known = scene.store.cached("placements", key, _Matched)
         if known and all(self._state(path) == was for path, was in known.consulted.items()):
@@ -87,6 +89,8 @@ class WorkspaceGround:
                     )
                     self.by_finding[finding.id] = distinct.setdefault(same, place)
             self._places[path] = list(distinct.values())
+            for place in distinct.values():
+                self._places_with[place.anchor.code].append(place)
         return self._places[path]
 
     def place_of(self, finding: Finding) -> Place | None:
@@ -94,8 +98,10 @@ class WorkspaceGround:
         self.places_in(home_path(finding))
         return self.by_finding.get(finding.id)
 
-    def places(self) -> Iterable[Place]:
-        return (p for path in {NO_FILE, *self._locator.paths} for p in self.places_in(path))
+    def places_with(self, code: str) -> Iterable[Place]:
+        for path in self._paths_with.get(code, ()):
+            self.places_in(path)
+        return self._places_with.get(code, ())
 
     def uncovered(self, source: str) -> list[str]:
         """The files that some channel of the source would report on, and none has a result for."""
@@ -154,6 +160,23 @@ class WorkspaceGround:
 
     def _state(self, path: str) -> tuple[bool, str | None]:
         return self._tree.exists(path), self._tree.digest(path)
+
+    @cached_property
+    def _paths_with(self) -> dict[str, set[str]]:
+        """By the digest of reviewed code: the files whose places are still to be worked out."""
+        paths, locator = defaultdict(set), self._locator
+        unsettled = {NO_FILE, *self._tree.buffers, *locator.unstored_paths}
+        for standing in locator.scene.standings:
+            for path, findings in standing.memory.findings.items():
+                digest = self._tree.digest(path) if path in self._tree else None
+                for finding in findings:
+                    if finding.sighting.digest == digest:
+                        paths[finding.sighting.anchor.code].add(path)
+                    else:
+                        unsettled.add(path)
+        for path in unsettled:  # what is stored says too little about these
+            self.places_in(path)
+        return paths
 
     @cached_property
     def _fileless_paths(self) -> list[str]:

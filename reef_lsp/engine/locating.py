@@ -57,7 +57,19 @@ class Locator:
     def paths(self) -> Collection[str]:
         """Those with unresolved findings."""
         stored = (path for standing in self.scene.standings for path in standing.memory.findings)
-        return {*stored, *(path for _, path in self._live), *(f.report.path for f in self.added)}
+        return {*stored, *self.unstored_paths}
+
+    @property
+    def unstored_paths(self) -> Collection[str]:
+        return {*(path for _, path in self._live), *(f.report.path for f in self.added)}
+
+    def paths_of(self, finding_ids: Collection[str]) -> Collection[str] | None:
+        """The files that hold these findings; None unless each is the whole id of one."""
+        groups = [each.findings for each in self._live.values()]
+        groups += [found for s in self.scene.standings for found in s.memory.findings.values()]
+        found = [f for findings in groups for f in findings if f.id in finding_ids]
+        is_complete = found and {finding.id for finding in found} == set(finding_ids)
+        return {finding.sighting.report.path for finding in found} if is_complete else None
 
     def findings_in(self, path: str) -> list[Finding]:
         if path not in self._located:

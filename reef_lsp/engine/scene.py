@@ -33,6 +33,9 @@ class Scene:
     def ledger(self) -> Ledger:
         return self._read_ledger()
 
+    def with_acks_reread(self) -> "Scene":
+        return Scene(self.snapshot, self.settings, self.store, self.standings, self._read_ledger)
+
     def require_sources(self, names: Collection[str]) -> None:
         known = {standing.channel.source for standing in self.active}
         for name in names:

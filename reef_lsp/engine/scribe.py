@@ -84,7 +84,7 @@ class Scribe:
     @cached_property
     def by(self) -> str:
         """Git's identity. Anyone can set it, so only a signature proves it."""
-        name, address = (git.setting(self._root, key) for key in ("user.name", "user.email"))
+        name, address = git.identity(self._root)
         if not name:
             try:
                 name = getpass.getuser()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from reef_lsp.acks import anchoring
 from reef_lsp.model.finding import Sighting
 from reef_lsp.model.report import Report, Span, SubjectKind
-from reef_lsp.syntax.document import open_document
+from reef_lsp.syntax.document import Document, open_document
 from reef_lsp.tree.text import Text
 
 _SNIPPET = 240
@@ -24,10 +24,17 @@ def by_subject(reports: Iterable[Report]) -> tuple[dict[str, list[Report]], list
 
 
 def sight(
-    source: str, reports: Sequence[Report], text: Text | None, digest: str, key: str, version: str
+    source: str,
+    reports: Sequence[Report],
+    text: Text | None,
+    digest: str,
+    key: str,
+    version: str,
+    document: Document | None = None,
 ) -> list[Sighting]:
     """For the reports of one file, or with no text, for those about no file."""
-    document = open_document(reports[0].path, text) if text and reports else None
+    if text and reports and document is None:
+        document = open_document(reports[0].path, text)
     return [
         Sighting(
             report,

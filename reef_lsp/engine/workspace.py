@@ -97,6 +97,12 @@ class Workspace:
         snapshot, buffers = self.scene(rescan=rescan).snapshot, self._buffers
         return Overlay(snapshot, buffers) if buffers else snapshot
 
+    def reread_acks(self) -> None:
+        """Take the last look at the disk as it was, with the acks as they are now."""
+        with self._holding:
+            number, scene = self._held
+            self._held = number, scene and scene.with_acks_reread()
+
     def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
         """Runs nothing. Without `rescan`, the last look at disk, store and acks stands."""
         return View(self._locator(rescan), paths)
@@ -208,7 +214,7 @@ class Workspace:
             else target
             for target in targets
         ]
-        view = View(locator)
+        view = View(locator, locator.paths_of(set(targets)))
         findings = acking.chosen(view, targets, sources, codes)
         if self._for_agent:
             return acking.ack_as_agent(view, findings, terms, propose)

@@ -1,6 +1,7 @@
 """Spread pure work over the cores, by forking: a new interpreter costs more than it saves."""
 
 import contextlib
+import gc
 import os
 import pickle
 import threading
@@ -14,6 +15,7 @@ R = TypeVar("R")
 
 _ITEMS_PER_PROCESS = 24  # fewer do not pay for a fork
 _MAX_PROCESSES = 8
+_YOUNG_OBJECTS = 30_000
 _MAX_BATCHES = 256  # each is named by one byte
 
 
@@ -33,7 +35,7 @@ def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(map(function, batches[number]))
 
     done: dict[int, list[R]] = {}
-    with _queue(len(batches)) as take, contextlib.ExitStack() as stack:
+    with _queue(len(batches)) as take, _frozen_heap(), contextlib.ExitStack() as stack:
 
         def share() -> bytes:
             parent = os.getppid()
@@ -46,6 +48,19 @@ def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
                 done |= pickle.loads(data)
     # What a fork did not finish is done again here, where its error can be seen.
     return [result for n in range(len(batches)) for result in done.get(n) or work(n)]
+
+
+@contextlib.contextmanager
+def _frozen_heap() -> Iterator[None]:
+    """A collection in a fork would copy every page that it shares. Spared that, it is cheap."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 @contextlib.contextmanager

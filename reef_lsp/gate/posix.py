@@ -33,8 +33,15 @@ def end_group(process: Process) -> None:
             process.kill()
 
 
-def converse(process: Process, stdin: bytes, timeout: float, stdout: Sink, stderr: Sink) -> None:
+def converse(
+    process: Process,
+    stdin: bytes,
+    timeout: float,
+    outputs: tuple[Sink, Sink],
+    on_sent: Callable[[], None],
+) -> None:
     """Like `communicate`, but hands over output as it comes, and outwaits no left-over child."""
+    stdout, stderr = outputs
     if not (AVAILABLE and process.stdin and process.stdout and process.stderr):
         output, errors = process.communicate(stdin, timeout)
         stdout(output)
@@ -59,6 +66,7 @@ def converse(process: Process, stdin: bytes, timeout: float, stdout: Sink, stder
                     if not unsent:
                         selector.unregister(key.fd)
                         process.stdin.close()
+                        on_sent()
                 elif chunk := os.read(key.fd, _CHUNK):
                     key.data(chunk)
                 else:

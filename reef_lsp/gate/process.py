@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -78,6 +78,23 @@ class Cancellation:
 
 
 _active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
+_waiting_work: ContextVar[Callable[[], None] | None] = ContextVar("meanwhile", default=None)
+
+
+@contextlib.contextmanager
+def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """`work` is done, at most once, while a process that is started inside is busy."""
+    token = _waiting_work.set(work)
+    try:
+        yield
+    finally:
+        _waiting_work.reset(token)
+
+
+def _use_the_wait() -> None:
+    if work := _waiting_work.get():
+        _waiting_work.set(None)
+        work()
 
 
 def run(
@@ -113,7 +130,7 @@ def run(
         for cancellation in _active.get():
             stack.enter_context(cancellation._watching(process))
         try:
-            posix.converse(process, stdin, timeout, stdout.add, stderr.add)
+            posix.converse(process, stdin, timeout, (stdout.add, stderr.add), _use_the_wait)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
     return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))

@@ -115,15 +115,15 @@ class Folder:
         return await self._engine.call(work)
 
     async def change(self, work: Callable[[Workspace], T]) -> T:
-        """Like `call`, and the open documents show the outcome before this returns."""
+        """Like `call`, for work on acks. The open documents show the outcome before this returns."""
 
-        def work_and_rescan(workspace: Workspace) -> T:
+        def work_and_reread(workspace: Workspace) -> T:
             result = work(workspace)
-            workspace.scene()
+            workspace.reread_acks()
             return result
 
         try:
-            return await self.call(work_and_rescan)
+            return await self.call(work_and_reread)
         finally:
             await self._open.redraw().wait()
             self.redraw()

@@ -41,11 +41,11 @@ def has_grammar(path: str) -> bool:
     return language_name(path) is not None
 
 
-def open_document(path: str, text: Text) -> Document:
+def open_document(path: str, text: Text, *, being_typed: bool = False) -> Document:
     name = language_name(path, text.content)
     if name is None:
         return LineDocument(text)
     # Imported late: a command that finds everything in the store never pays for tree-sitter.
     from reef_lsp.syntax.parsed import open_parsed
 
-    return open_parsed(name, text)
+    return open_parsed(name, text, being_typed)

@@ -7,6 +7,7 @@ from importlib import import_module
 import tree_sitter
 from tree_sitter import Node, Parser, Tree
 
+from reef_lsp.syntax.edits import edited_tree
 from reef_lsp.syntax.language import Language, Rewrite
 from reef_lsp.syntax.tokens import Rules, Writer
 
@@ -19,6 +20,7 @@ class Grammar:
         self.language = language
         self._grammar = grammar = tree_sitter.Language(language.grammar())
         self._local = threading.local()
+        self._typed: tuple[Tree, bytes] | None = None
         named: dict[int, str] = {}
         tokens: dict[int, str] = {}
         for kind in range(grammar.node_kind_count):
@@ -44,10 +46,26 @@ class Grammar:
         self.not_simple = self.structural | self.definitions | language.wrappers
 
     def parse(self, source: bytes) -> Tree:
+        return self._parser().parse(source)
+
+    def reparse(self, source: bytes) -> Tree:
+        """Quicker if the last source that came this way differs only within one line.
+
+        How a parser recovers depends on what it reuses, so a tree with errors is made afresh.
+        """
+        edited = self._typed and edited_tree(*self._typed, source)
+        tree = edited and self._parser().parse(source, edited)
+        if not tree or tree.root_node.has_error:
+            tree = self.parse(source)
+        if not tree.root_node.has_error:
+            self._typed = tree, source
+        return tree
+
+    def _parser(self) -> Parser:
         parser: Parser | None = getattr(self._local, "parser", None)
         if parser is None:
             parser = self._local.parser = Parser(self._grammar)
-        return parser.parse(source)
+        return parser
 
 
 def _is_directive(token: str) -> bool:

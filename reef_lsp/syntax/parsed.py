@@ -32,12 +32,12 @@ MAX_BYTES = 1_000_000  # a larger file is anchored by lines
 _FEW_STATEMENTS = 3
 
 
-def open_parsed(language: str, text: Text) -> Document:
+def open_parsed(language: str, text: Text, being_typed: bool = False) -> Document:
     grammar = load(language)
     can_parse = grammar.language.can_parse
     if len(text.utf8) > MAX_BYTES or (can_parse and not can_parse(text.utf8)):
         return LineDocument(text, unparsed=True)
-    return ParsedDocument(grammar, text)
+    return ParsedDocument(grammar, text, being_typed)
 
 
 def _signature_of(scope: Scope) -> str:
@@ -53,9 +53,9 @@ class _Clues(NamedTuple):
 
 
 class ParsedDocument:
-    def __init__(self, grammar: Grammar, text: Text) -> None:
+    def __init__(self, grammar: Grammar, text: Text, being_typed: bool = False) -> None:
         self.text = text
-        self._parse = parse(grammar, text.utf8)
+        self._parse = parse(grammar, text.utf8, being_typed)
         self.has_errors = self._parse.has_errors
         self._outline = Outline(grammar, self._parse)
         self._file = self._outline.file

@@ -43,8 +43,9 @@ class Parse:
         return end
 
 
-def parse(grammar: Grammar, source: bytes) -> Parse:
-    first = best = Parse(source, source, tree := _tree(grammar, source), tree.root_node.has_error)
+def parse(grammar: Grammar, source: bytes, being_typed: bool = False) -> Parse:
+    tree = _tree(grammar, source, grammar.reparse(source) if being_typed else None)
+    first = best = Parse(source, source, tree, tree.root_node.has_error)
     trials = min(_MAX_TRIALS, _TRIAL_BYTES // (len(source) + 1))
     while trials > 0 and not _is_sound(grammar, best):
         current, root = best, best.tree.root_node
@@ -122,9 +123,9 @@ def _is_sound(grammar: Grammar, parse: Parse) -> bool:
     return grammar.language.lex is not None and is_balanced(parse.source)
 
 
-def _tree(grammar: Grammar, source: bytes) -> Tree:
+def _tree(grammar: Grammar, source: bytes, tree: Tree | None = None) -> Tree:
     """Only the parser sees mended text. Tokens are always read from the real one."""
-    tree, language = grammar.parse(source), grammar.language
+    tree, language = tree or grammar.parse(source), grammar.language
     is_doubtful = tree.root_node.has_error or language.lex
     if language.mend and is_doubtful and (mended := language.mend(source)) != source:
         return min(grammar.parse(mended), tree, key=lambda tree: _damage(tree.root_node))

@@ -59,6 +59,15 @@ def setting(folder: Path, name: str) -> str | None:
     return line(folder, "config", "--get", name)
 
 
+def identity(folder: Path) -> tuple[str | None, str | None]:
+    """The user's name and address."""
+    printed = ask(folder, "config", "-z", "--get-regexp", r"^user\.(name|email)$") or b""
+    found = dict(
+        entry.partition("\n")[::2] for entry in printed.decode(errors="replace").split("\0")
+    )
+    return found.get("user.name", "").strip() or None, found.get("user.email", "").strip() or None
+
+
 def ignored(folder: Path, names: Sequence[bytes]) -> set[bytes] | None:
     """Those of these paths that git ignores; None if it cannot say."""
     try:

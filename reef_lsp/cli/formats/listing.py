@@ -43,9 +43,13 @@ class Listing:
         lapsed = islice((finding for finding in self.findings if finding.lapse), _CHANGES_SHOWN)
         return {finding.id: changes.since_review(finding) for finding in lapsed}
 
+    @cached_property
+    def _in_ci(self) -> bool:
+        return bool(os.environ.get("CI"))
+
     def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
         """A command that acks it on a machine that has never seen it, where that may be needed."""
-        if not (for_ci or finding.channel.imported or os.environ.get("CI")):
+        if not (for_ci or finding.channel.imported or self._in_ci):
             return None
         ticket = tickets.issue(finding, self.view.scene.settings)
         return ticket and f'reef ack {ticket} --reason "REASON"'
