@@ -61,7 +61,7 @@ class Table(Struct, frozen=True):
     row_security: bool = False
     row_security_origin: Origin | None = None
     origin: Origin | None = None
-    security_unread: bool = False  # a statement that was not read may have changed the above
+    security_unread: Origin | None = None  # a statement, not followed, that may have changed these
     row_security_forced: bool = False  # it binds the table's owner too
 
 
@@ -78,3 +78,5 @@ class Schema(Struct, frozen=True):
     tables: tuple[Table, ...] = ()
     functions: tuple[DatabaseFunction, ...] = ()
     problems: Mapping[str, str] = field(default_factory=dict)  # by path: what could not be read
+    # By path: sound SQL that puts its statements together as it runs, which Reef cannot follow.
+    unfollowed: Mapping[str, str] = field(default_factory=dict)

@@ -1,10 +1,24 @@
 """The tool that tells what a project habitually does."""
 
+from functools import partial
 from typing import Any
 
+from reef_lsp.engine.index.picture import Picture, Reach
+from reef_lsp.engine.index.wire import index_json
 from reef_lsp.engine.wire import Json
-from reef_lsp.model.convention import Convention
-from reef_lsp.tools.tool import Tool
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.facts.conventions import infer
+from reef_lsp.model.convention import Convention, ConventionKind
+from reef_lsp.model.finding import Freshness
+from reef_lsp.tools.index_reading import looking
+from reef_lsp.tools.tool import Reading, Tool
+
+_CURRENT = (Freshness.FRESH, Freshness.LIVE)
+_LONGEST_SNIPPET = 200
+
+
+class ProjectConventions(Reading, frozen=True, kw_only=True):
+    kind: ConventionKind | None = None
 
 
 def convention_json(convention: Convention) -> Json:
@@ -21,4 +35,35 @@ def convention_json(convention: Convention) -> Json:
     }
 
 
-TOOLS: list[Tool[Any]] = []
+def _conventions(workspace: Workspace, asked: ProjectConventions) -> Json:
+    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
+        found = picture.derived("conventions", lambda: infer(picture.project))
+        wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
+        page = asked.page("conventions", wanted, partial(_with_code, picture))
+        return page | {"index": index_json(picture)}
+
+
+def _with_code(picture: Picture, convention: Convention) -> Json:
+    """A line is quoted only from the very text that its facts came from."""
+    shown, survey = convention_json(convention), picture.survey
+    for example, place in zip(convention.evidence, shown["evidence"], strict=True):
+        freshness = picture.freshness(example.path)
+        if example.path in survey.migrations and picture.migrations[1] is Freshness.STALE:
+            freshness = Freshness.STALE
+        text = survey.tree.text(example.path) if freshness in _CURRENT else None
+        place["snippet"] = text.line(example.line).strip()[:_LONGEST_SNIPPET] if text else None
+        place["freshness"] = freshness
+    # Its counts weigh every file, so any file that is behind can have changed them.
+    is_behind = survey.dirty.keys() - picture.live.keys()
+    if is_behind or picture.migrations[1] is Freshness.STALE:
+        return shown | {"freshness": Freshness.STALE}
+    return shown | {"freshness": Freshness.LIVE if picture.live else Freshness.FRESH}
+
+
+PROJECT_CONVENTIONS = Tool(
+    "project_conventions",
+    "What this project habitually does, each with a count and the code that shows it.",
+    ProjectConventions,
+    _conventions,
+)
+TOOLS: list[Tool[Any]] = [PROJECT_CONVENTIONS]

@@ -36,7 +36,7 @@ class DraftTable:
     parents: list["DraftTable"] = field(default_factory=list)  # that it inherits columns from
     row_security: bool = False
     row_security_origin: Origin | None = None
-    security_unread: bool = False
+    security_unread: Origin | None = None
     row_security_forced: bool = False
 
     def column(self, name: str) -> Column | None:
@@ -104,7 +104,8 @@ class Draft:
         self.tables: dict[str, DraftTable] = {}  # by qualified name
         self.functions: dict[tuple[str, str, tuple[str, ...]], DatabaseFunction] = {}
         self.securing: set[str] = set()  # functions whose bodies change row-level security
-        self.secures_new_tables = False  # an event trigger calls one of them
+        self.secures_new_tables: Origin | None = None  # an event trigger that calls one of them
+        self.unfollowed: dict[str, str] = {}
         self.search_path = [""]
         self.series: str | None = None
         self.tentative = False  # inside a DO block, whose conditions mostly say "if not there yet"
@@ -157,17 +158,19 @@ class Draft:
                     else:
                         del other.foreign_keys[name]
 
-    def doubt_security(self, texts: Collection[str]) -> None:
+    def doubt_security(self, texts: Collection[str], cause: Origin | None) -> None:
         """Unread code changed the security of the tables that it names, or else of any."""
         named = [table for key, table in self.tables.items() if {key, table.name} & {*texts}]
         for table in named or self.tables.values():
-            table.security_unread = True
+            table.security_unread = cause
 
     def finish(self, problems: Mapping[str, str]) -> Schema:
         tables = [*self._elsewhere, *self.tables.values()]
         tables.sort(key=lambda table: (table.schema, table.name))
         functions = (self.functions[key] for key in sorted(self.functions))
-        return Schema(tuple(map(self._finished, tables)), tuple(functions), problems)
+        return Schema(
+            tuple(map(self._finished, tables)), tuple(functions), problems, self.unfollowed
+        )
 
     def _finished(self, table: DraftTable) -> Table:
         keys = []

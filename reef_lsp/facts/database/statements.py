@@ -9,6 +9,7 @@ from reef_lsp.facts.database.cursor import Cursor, Kind, Script, Unreadable, Wor
 from reef_lsp.facts.database.draft import Draft
 from reef_lsp.facts.database.script import applied_part
 from reef_lsp.facts.database.tokens import statements
+from reef_lsp.model.database import Origin
 from reef_lsp.tree.text import Unit
 
 _READERS: dict[tuple[str, str], Callable[[Draft, Cursor], None]] = {
@@ -36,6 +37,7 @@ _OTHER_STATEMENTS = {
     *("COPY", "BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE", "SET", "USE"),
     *("RESET", "GRANT", "REVOKE", "COMMENT", "PRAGMA", "ANALYZE", "VACUUM", "REINDEX", "CLUSTER"),
     *("LOCK", "UNLOCK", "CALL", "NOTIFY", "REFRESH", "EXPLAIN", "SHOW", "FLUSH", "OPTIMIZE", "("),
+    "PERFORM",
     *("SECURITY", "PREPARE", "EXECUTE", "DEALLOCATE", "REASSIGN", "ATTACH", "DETACH", "DISCARD"),
 }
 _OTHER_OBJECTS = {
@@ -71,12 +73,12 @@ def _attempt(draft: Draft, script: Script, words: Sequence[Word], depth: int) ->
             _apply(draft, sql)
     except Unreadable as problem:
         if functions.CHANGES_SECURITY.search(" ".join(word.text for word in words)):
-            draft.doubt_security([word.text for word in words])
+            draft.doubt_security([word.text for word in words], _origin(script, words))
         yield _problem(script, words[0], str(problem))
 
 
 def _apply(draft: Draft, sql: Cursor) -> None:
-    _note_calls(draft, sql.words)
+    _note_calls(draft, sql.script, sql.words)
     if sql.take("SET SEARCH_PATH", "SET LOCAL SEARCH_PATH", "SET SESSION SEARCH_PATH"):
         sql.take("TO", "=")
         names = [part.strip() for name in sql.identifiers() for part in name.split(",")]
@@ -99,13 +101,13 @@ def _apply(draft: Draft, sql: Cursor) -> None:
         raise Unreadable("Reef does not know this statement")
 
 
-def _note_calls(draft: Draft, words: Sequence[Word]) -> None:
+def _note_calls(draft: Draft, script: Script, words: Sequence[Word]) -> None:
     if not draft.securing or draft.securing.isdisjoint(word.text.upper() for word in words):
         return
     if [word.key for word in words[:2]] == ["CREATE", "EVENT"]:
-        draft.secures_new_tables = True
+        draft.secures_new_tables = _origin(script, words)
     elif words[0].key in ("SELECT", "CALL", "PERFORM"):
-        draft.doubt_security(_strings(words))
+        draft.doubt_security(_strings(words), _origin(script, words))
 
 
 def _block(draft: Draft, script: Script, words: Sequence[Word], depth: int) -> Iterator[str]:
@@ -123,15 +125,22 @@ def _block(draft: Draft, script: Script, words: Sequence[Word], depth: int) -> I
         if not inner:
             continue
         if inner[0].key != "EXECUTE":
-            yield from attempt(inner) if inner[0].key != "PERFORM" else ()
-            _note_calls(draft, inner)
+            yield from attempt(inner)
         elif len(inner) == 2 and inner[1].kind is Kind.STRING:
             for executed in _inside(script, inner[1]):
                 yield from attempt(executed)
-        elif _CHANGES_SCHEMA.search(" ".join(_strings(inner if _strings(inner) else words))):
-            if functions.CHANGES_SECURITY.search(" ".join(_strings(inner) or _strings(words))):
-                draft.doubt_security([text for each in body for text in _strings(each)])
-            yield _problem(script, inner[0], "it puts a statement together as it runs")
+        else:
+            _note_computed(draft, script, inner, [text for s in body for text in _strings(s)])
+
+
+def _note_computed(draft: Draft, script: Script, words: Sequence[Word], around: list[str]) -> None:
+    """An EXECUTE of something other than a literal. `around` are the strings in its block."""
+    parts = " ".join(_strings(words) or around)
+    if _CHANGES_SCHEMA.search(parts):
+        problem = _problem(script, words[0], "it puts a statement together as it runs")
+        draft.unfollowed.setdefault(script.path, problem)
+    if functions.CHANGES_SECURITY.search(parts):
+        draft.doubt_security(around, _origin(script, words))
 
 
 def _command(statement: Sequence[Word]) -> Sequence[Word]:
@@ -163,3 +172,7 @@ def _strings(words: Sequence[Word]) -> list[str]:
 def _problem(script: Script, word: Word, cause: str) -> str:
     line, _ = script.text.position_in_file(word.start, Unit.CODE_POINTS)
     return f"line {line}: {cause}"
+
+
+def _origin(script: Script, words: Sequence[Word]) -> Origin | None:
+    return script.origin(words[0].start, words[-1].end)

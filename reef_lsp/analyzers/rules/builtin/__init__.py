@@ -20,6 +20,7 @@ RULES: tuple[Rule, ...] = (
     server_imports.SERVER_IMPORT,
     row_security.DISABLED,
     row_security.WITHOUT_POLICY,
+    row_security.UNCHECKED,
     unused_exports.UNUSED_EXPORT,
 )
 

@@ -75,16 +75,17 @@ def _families(placed: Placed) -> list[tuple[str, str]]:
 
 
 def _may_guard_itself(project: ProjectFacts, placed: Placed) -> bool:
-    """Django's views mostly carry their guards, in another module than their routes."""
-    if placed.route.framework != "django":
+    """Can its view, which is in another module, have a guard there? Only if that names one."""
+    if not placed.route.partial:
         return False
-    names = set(placed.route.handler.split("."))
-    for _, targets in project.links(placed.path):
-        for facts in filter(None, map(project.files.get, targets)):
-            imported = (name for one in facts.imports for name in one.names)
-            if any(symbol.name in names for symbol in facts.symbols):
-                return any(map(is_guard, imported))
-    return False
+    name = placed.route.handler.rpartition(".")[2]
+    modules = (project.files.get(path) for _, paths in project.links(placed.path) for path in paths)
+    for facts in filter(None, modules):
+        defined = [symbol.name for symbol in facts.symbols if not symbol.container]
+        if name in defined:
+            imported = [each for one in facts.imports for each in (one.module, *one.names)]
+            return any(map(is_guard, [*imported, *defined]))
+    return True
 
 
 def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:

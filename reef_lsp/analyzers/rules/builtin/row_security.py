@@ -1,14 +1,16 @@
 """Tables whose row-level security is off, or on without a policy."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
-from reef_lsp.model.database import Table, qualified
+from reef_lsp.model.database import Origin, Table, qualified
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Severity, Tag
 
 _BOOKKEEPING = re.compile(r"_*(\w+_)?migrations|flyway_schema_history|alembic_version")
+_MOST_NAMED = 5
 _SUPABASE_MODULE = re.compile(r"(npm:|jsr:|https://esm\.sh/)?@supabase/.*|supabase")
 
 
@@ -49,6 +51,29 @@ def _without_policy(project: ProjectFacts) -> Iterator[Hit]:
             )
 
 
+def _unchecked(project: ProjectFacts) -> Iterator[Hit]:
+    """Where the other two rules keep quiet because they cannot know."""
+    doubts: dict[Origin, list[str]] = defaultdict(list)
+    for table in project.schema.tables:
+        if table.security_unread and not (table.row_security and table.policies):
+            doubts[table.security_unread].append(f"`{qualified(table.schema, table.name)}`")
+    for place, names in doubts.items():
+        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+        yield Hit(
+            place.path,
+            place.span,
+            "Reef cannot follow this statement, so it has not checked the row-level security of "
+            f"{', '.join(names[:_MOST_NAMED])}{more}",
+        )
+
+
+UNCHECKED = Rule(
+    "db/rls-unchecked",
+    Severity.INFO,
+    True,
+    "A migration sets row-level security with SQL that it puts together as it runs.",
+    _unchecked,
+)
 DISABLED = Rule(
     "db/rls-disabled",
     Severity.WARN,

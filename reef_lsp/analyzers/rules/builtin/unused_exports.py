@@ -18,16 +18,16 @@ _ENTRY = re.compile(
     r"|(^|/)app/(.*/)?(page|layout|route|loading|error|global-error|not-found|template|default"
     r"|sitemap|robots|manifest|[\w-]*icon|[\w-]+-image)\.[jt]sx?$|(^|/)app/routes/"
 )
-# Reef reads no imports in these, so it cannot know what they use.
-_UNREAD = (".vue", ".svelte", ".astro")
+# Signs of components whose imports Reef does not read, so that it cannot know what they use.
+_UNREAD = re.compile(r".*\.(vue|svelte|astro)|(vue|nuxt|svelte|astro|@sveltejs)([/:].*)?")
 _TYPES = {"type", "interface"}
 _ALL = "*"
 
 
 def _find(project: ProjectFacts) -> Iterator[Hit]:
-    if any(path.endswith(_UNREAD) for path in project.files):
-        return
     scripts = {p: f for p, f in project.files.items() if f.language in SCRIPT_LANGUAGES}
+    if any(_UNREAD.fullmatch(one.module) for facts in scripts.values() for one in facts.imports):
+        return
     importers: dict[str, set[str]] = defaultdict(set)
     for path in scripts:
         for _, targets in project.links(path):
