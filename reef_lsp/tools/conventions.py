@@ -1,7 +1,7 @@
 """The tool that tells what a project habitually does."""
 
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from reef_lsp.engine.index.picture import Picture, Reach
 from reef_lsp.engine.index.wire import index_json
@@ -9,16 +9,18 @@ from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.facts.conventions import infer
 from reef_lsp.model.convention import Convention, ConventionKind
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.index_reading import looking
 from reef_lsp.tools.tool import Reading, Tool
 
+_KINDS = get_args(ConventionKind)
 _CURRENT = (Freshness.FRESH, Freshness.LIVE)
 _LONGEST_SNIPPET = 200
 
 
 class ProjectConventions(Reading, frozen=True, kw_only=True):
-    kind: ConventionKind | None = None
+    kind: str | None = None
 
 
 def convention_json(convention: Convention) -> Json:
@@ -36,6 +38,11 @@ def convention_json(convention: Convention) -> Json:
 
 
 def _conventions(workspace: Workspace, asked: ProjectConventions) -> Json:
+    if asked.kind not in (None, *_KINDS):
+        raise ReefError(
+            f"there is no kind of convention called `{asked.kind}`",
+            f"The kinds are {', '.join(_KINDS)}.",
+        )
     with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
         found = picture.derived("conventions", lambda: infer(picture.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
@@ -62,7 +69,7 @@ def _with_code(picture: Picture, convention: Convention) -> Json:
 
 PROJECT_CONVENTIONS = Tool(
     "project_conventions",
-    "What this project habitually does, each with a count and the code that shows it.",
+    f"The project's habits, with counts and the code that shows them. Kinds: {', '.join(_KINDS)}.",
     ProjectConventions,
     _conventions,
 )

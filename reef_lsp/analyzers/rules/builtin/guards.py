@@ -40,14 +40,14 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
         for path, facts in sorted(project.files.items())
         if not is_test(path)
         for route in facts.routes
-        if guards_of(route) or not _is_open(route)
+        if guards_of(route) or not (_is_open(route) or _may_guard_itself(project, path, route))
     ]
     families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
     for placed in routes:
         for family in _families(placed):
             families[family].append(placed)
     for placed in routes:
-        if guards_of(placed.route) or _may_guard_itself(project, placed):
+        if guards_of(placed.route):
             continue
         nearest = (families[key] for key in _families(placed) if len(families[key]) > 2)
         if siblings := _telling(placed, next(nearest, [])):
@@ -74,12 +74,12 @@ def _families(placed: Placed) -> list[tuple[str, str]]:
     return [("/".join(folders[:depth]), "") for depth in range(len(folders), top, -1)]
 
 
-def _may_guard_itself(project: ProjectFacts, placed: Placed) -> bool:
+def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:
     """Can its view, which is in another module, have a guard there? Only if that names one."""
-    if not placed.route.partial:
+    if not route.partial:
         return False
-    name = placed.route.handler.rpartition(".")[2]
-    modules = (project.files.get(path) for _, paths in project.links(placed.path) for path in paths)
+    name = route.handler.rpartition(".")[2]
+    modules = (project.files.get(each) for _, targets in project.links(path) for each in targets)
     for facts in filter(None, modules):
         defined = [symbol.name for symbol in facts.symbols if not symbol.container]
         if name in defined:
@@ -100,7 +100,7 @@ def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
     for group in groups:
         # Several methods on one line are one decision.
         decisions = {(other.path, other.route.span): other for other in group}
-        decisions.pop((placed.path, placed.route.span))
+        decisions.pop((placed.path, placed.route.span), None)
         guarded = sum(bool(guards_of(other.route)) for other in decisions.values())
         if guarded >= 2 and guarded * 4 >= len(decisions) * 3:
             return list(decisions.values())
