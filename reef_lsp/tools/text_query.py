@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from reef_lsp.model.errors import ReefError
 
-_SECONDS = 3.0  # of matching, for one whole search
+# Each file adds to the time that a pattern has left, so that a large project is no runaway.
+_SECONDS_IN_HAND = 3.0
+_SECONDS_PER_CHARACTER = 1e-6
+_SECONDS_IN_ALL = 30.0
 _MAX_SIZE = 100_000
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([\d\s]+)(?:,[\d\s]*)?\}|\S", re.DOTALL)
 _SIMPLER = "Give a simpler pattern, or set `fixedStrings` to search for the text itself."
@@ -30,7 +33,8 @@ class Query:
 
         self.is_literal = is_literal
         self._spans_lines = "\n" in source or (not is_literal and r"\n" in source)
-        self._left = _SECONDS
+        self._left = _SECONDS_IN_HAND
+        self._spent = 0.0
         source = source.replace("\r\n", "\n")
         if is_literal:
             source = regex.escape(source)
@@ -46,6 +50,8 @@ class Query:
 
     def hits(self, path: str, content: str) -> Iterator[Hit]:
         """The first match on each line. It goes past the line's end only if the query has one."""
+        earned = self._left + len(content) * _SECONDS_PER_CHARACTER
+        self._left = min(earned, _SECONDS_IN_HAND, _SECONDS_IN_ALL - self._spent)
         start, line = 0, 1  # `start` is always where that line begins
         while start < len(content) and (at := self._find(path, content, start, None)) is not None:
             line += content.count("\n", start, at)
@@ -65,9 +71,12 @@ class Query:
                 raise TimeoutError
             found = self._pattern.search(content, start, end, concurrent=True, timeout=self._left)
         except (TimeoutError, MemoryError) as error:
-            cause = f"the pattern is too costly: it timed out after {_SECONDS:g} seconds, in {path}"
-            raise ReefError(cause, _SIMPLER) from error
-        self._left -= time.thread_time() - began
+            raise ReefError(
+                f"the pattern is too costly: it timed out in {path}", _SIMPLER
+            ) from error
+        took = time.thread_time() - began
+        self._left -= took
+        self._spent += took
         return found.start() if found else None
 
 

@@ -54,10 +54,10 @@ class Tool(Generic[A]):
 
 
 def explained(error: Exception) -> str:
-    """What a caller is told about a tool that failed. Work that was called off stays so."""
+    """What a caller is told about a tool that failed."""
     if isinstance(error, Cancelled):
-        raise error
-    if isinstance(error, ReefError):
+        said = "the call was cancelled"
+    elif isinstance(error, ReefError):
         said = str(error)
     elif isinstance(error, OSError):
         about = f"{from_os(str(error.filename))}: " if error.filename else ""

@@ -130,3 +130,23 @@ def test_the_editor_shows_them_untrusted_and_notices_a_changed_pack(project):
         editor.settles("failed")
         assert editor.messages(f"{PACK}:2")
     assert not (project.root / "ast_grep_py.py.ran").exists()
+
+
+def test_a_built_in_rule_follows_a_change_in_another_file(project):
+    table = "CREATE TABLE notes (id int PRIMARY KEY, tenant_id int NOT NULL);\n"
+    project.settings("detect = false\n[analyzers.rules]\n")
+    project.write("migrations/001_notes.sql", table)
+    project.write("app.py", 'def notes(db):\n    return db.execute("SELECT id FROM notes")\n')
+    expected = [("auth/missing-tenant-scope", "app.py", 2)]
+    assert places(project.check("app.py", expect=1)) == expected
+
+    project.write("migrations/001_notes.sql", "CREATE TABLE notes ('id int")
+    assert places(project.check("app.py", expect=2)) == expected
+
+    project.write("migrations/001_notes.sql", table.replace("tenant_id", "size"))
+    project.check("app.py", expect=0)
+
+
+def test_a_packs_rule_cannot_take_a_built_in_rules_id(project):
+    with_pack(project, NO_EVAL.replace("no-eval", "auth/missing-tenant-scope"))
+    assert "a built-in rule has too" in project.reef("check", expect=2).err

@@ -11,6 +11,7 @@ from reef_lsp.analyzers.rules import builtin, matching
 from reef_lsp.analyzers.rules.packs import SYNTAX_ERROR, Packs
 from reef_lsp.analyzers.rules.services import Services
 from reef_lsp.analyzers.rules.values import Matched
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome, RunResult
@@ -50,7 +51,8 @@ class Rules(Analyzer):
         store, timeout = self._services.store, self.setup.settings.timeout
         matched = matching.match(self._packs, self.snapshot, paths, store, timeout)
         project = self._services.project(self.snapshot)
-        built_in = builtin.check(project, self._settings)
+        built_in = self._built_in(project)
+        gap = next(filter(self.claims, project.schema.problems), None)
         reports: list[Report] = []
         outcomes = {}
         for path in paths:
@@ -58,11 +60,22 @@ class Rules(Analyzer):
             if path in matched:
                 reports += self._reports(matched[path])
             problem = self._problem(path, project, matched.get(path))
+            if gap and not problem and path in project.files and project.files[path].table_uses:
+                problem = f"its queries depend on {gap}"
             if error := _SYNTAX_ERROR_AT.match(problem):
                 reports.append(self._syntax_error(path, int(error[1])))
             outcome = Outcome.UNPARSED if error else Outcome.FAILED
             outcomes[path] = FileOutcome(outcome, problem) if problem else ANALYZED
         return RunResult(__version__, ["reef", self.name], reports, outcomes)
+
+    def _built_in(self, project: ProjectFacts) -> dict[str, list[Report]]:
+        try:
+            return builtin.check(project, self._settings)
+        except Exception as error:  # as with any analyzer that crashes, the others carry on
+            raise ReefError(
+                f"a built-in rule crashed: {type(error).__name__}: {error}",
+                "This is a bug in Reef. `disable` under [rules] turns a rule off.",
+            ) from error
 
     def _problem(self, path: str, project: ProjectFacts, matched: Matched | None) -> str:
         """Why the rules may have missed something in a file."""
