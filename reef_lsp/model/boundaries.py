@@ -6,8 +6,9 @@ from typing import NamedTuple
 from reef_lsp.model.code import FileFacts, Import
 
 SCRIPT_LANGUAGES = ("javascript", "typescript", "tsx")
+_DECLARATIONS = ("server-only", "next/headers", "$env/static/private", "$env/dynamic/private")
 _SERVER_MODULES = {
-    *("server-only", "next/headers", "$env/static/private", "$env/dynamic/private"),
+    *_DECLARATIONS,
     *("fs", "fs/promises", "child_process", "net", "tls", "dns", "cluster", "worker_threads"),
     *("pg", "postgres", "mysql", "mysql2", "mysql2/promise", "better-sqlite3", "sqlite3"),
     *("mongodb", "ioredis", "redis", "nodemailer", "firebase-admin", "bcrypt"),
@@ -21,6 +22,7 @@ class Side(NamedTuple):
 
     reason: str  # completes "it ..."
     line: int = 1
+    declared: bool = True  # and not only inferred from the libraries that it uses
 
 
 def client_side(path: str, facts: FileFacts) -> Side | None:
@@ -37,8 +39,11 @@ def server_side(path: str, facts: FileFacts) -> Side | None:
         return None
     if _SERVER_NAME.search(path):
         return Side("is named `.server`")
-    marks = sorted(filter(needs_server, facts.imports), key=lambda one: one.module != "server-only")
-    return Side(f"imports `{marks[0].module}`", marks[0].span.line) if marks else None
+    sides = [
+        Side(f"imports `{one.module}`", one.span.line, one.module in _DECLARATIONS)
+        for one in filter(needs_server, facts.imports)
+    ]
+    return max(sides, key=lambda side: side.declared, default=None)
 
 
 def is_action(facts: FileFacts) -> bool:

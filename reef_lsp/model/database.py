@@ -61,8 +61,12 @@ class Table(Struct, frozen=True):
     row_security: bool = False
     row_security_origin: Origin | None = None
     origin: Origin | None = None
-    security_unread: Origin | None = None  # a statement, not followed, that may have changed these
+    security_doubt: Origin | None = None  # a statement, not followed, that may have changed these
     row_security_forced: bool = False  # it binds the table's owner too
+
+    @property
+    def security_unread(self) -> bool:
+        return self.security_doubt is not None
 
 
 class DatabaseFunction(Struct, frozen=True, gc=False):

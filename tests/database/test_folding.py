@@ -185,7 +185,7 @@ def test_an_unreadable_statement_is_named_and_the_rest_is_kept(bad):
 )
 def test_security_that_is_set_as_a_script_runs_is_marked_unread(sql):
     schema = folded(f"create table a (x int); create table b (x int); {sql}")
-    assert [bool(table.security_unread) for table in schema.tables] == [True, False]
+    assert [table.security_unread for table in schema.tables] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -24,16 +24,16 @@ def boundaries(project: ProjectFacts) -> Iterator[Convention]:
         if facts.language in SCRIPT_LANGUAGES and not is_test(path)
     }
     sides: dict[str, list[Example]] = defaultdict(list)
+    has_boundary = False  # a program for Node alone imports `fs` too, and has none
     for path, facts in scripts.items():
         action = Side('starts with "use server"') if is_action(facts) else None
         found = (client_side(path, facts), server_side(path, facts), action)
         for name, side in zip(_SIDES, found, strict=True):
             if side:
                 sides[name].append(Example(path, side.line, side.reason))
+                has_boundary |= side.declared
                 break
-    # A program for Node alone imports `fs` too, and has no boundary.
-    marked = any("server" in place.detail for place in sides.get("server-only", ()))
-    if marked or sides.keys() - {"server-only"}:
+    if has_boundary:
         for name, places in sides.items():
             summary = _SIDES[name].format(counted(len(places), "file"))
             yield tally("runtime_boundary", name, summary, places, len(scripts))

@@ -36,7 +36,7 @@ def alter_table(draft: Draft, sql: Cursor) -> None:
             table.row_security = switch.startswith("ENABLE")
             table.row_security_origin = sql.script.origin(sql.words[0].start, action.words[-1].end)
             if not table.row_security:
-                table.security_unread = None
+                table.security_doubt = None
         elif force := action.take("FORCE ROW LEVEL SECURITY", "NO FORCE ROW LEVEL SECURITY"):
             table.row_security_forced = force.startswith("FORCE")
         elif action.take("SET SCHEMA"):

@@ -36,7 +36,7 @@ class DraftTable:
     parents: list["DraftTable"] = field(default_factory=list)  # that it inherits columns from
     row_security: bool = False
     row_security_origin: Origin | None = None
-    security_unread: Origin | None = None
+    security_doubt: Origin | None = None
     row_security_forced: bool = False
 
     def column(self, name: str) -> Column | None:
@@ -162,7 +162,7 @@ class Draft:
         """Unread code changed the security of the tables that it names, or else of any."""
         named = [table for key, table in self.tables.items() if {key, table.name} & {*texts}]
         for table in named or self.tables.values():
-            table.security_unread = cause
+            table.security_doubt = cause
 
     def finish(self, problems: Mapping[str, str]) -> Schema:
         tables = [*self._elsewhere, *self.tables.values()]
@@ -190,6 +190,6 @@ class Draft:
             table.row_security,
             table.row_security_origin,
             table.origin,
-            table.security_unread,
+            table.security_doubt,
             table.row_security_forced,
         )

@@ -19,7 +19,7 @@ def create_table(draft: Draft, sql: Cursor) -> None:
     if sql.key() not in ("(", "AS", "LIKE", "PARTITION", "USING", "OF", "SELECT", "WITH", "ENGINE"):
         raise Unreadable("its columns are missing")
     table = DraftTable(draft.home(name), name.name, sql.origin(), draft.series)
-    table.security_unread = draft.secures_new_tables
+    table.security_doubt = draft.secures_new_tables
     if sql.take("PARTITION OF"):
         table.parents = _known(draft, [sql.name()])
         draft.add(table)

@@ -20,7 +20,7 @@ def _disabled(project: ProjectFacts) -> Iterator[Hit]:
     has_client = bool(tables) and any(_SUPABASE_MODULE.fullmatch(one.module) for one in imports)
     for table in tables:
         place = table.row_security_origin or table.origin
-        settled = table.row_security or table.security_unread
+        settled = table.row_security or table.security_doubt
         if place and not settled and not _BOOKKEEPING.fullmatch(table.name):
             supabase = has_client or "supabase" in place.path.split("/")
             if reason := _why_it_should_be_on(table, tables, supabase=supabase):
@@ -42,7 +42,7 @@ def _why_it_should_be_on(table: Table, tables: tuple[Table, ...], *, supabase: b
 def _without_policy(project: ProjectFacts) -> Iterator[Hit]:
     for table in project.schema.tables:
         place = table.row_security_origin
-        if place and table.row_security and not (table.policies or table.security_unread):
+        if place and table.row_security and not (table.policies or table.security_doubt):
             yield Hit(
                 place.path,
                 place.span,
@@ -55,8 +55,8 @@ def _unchecked(project: ProjectFacts) -> Iterator[Hit]:
     """Where the other two rules keep quiet because they cannot know."""
     doubts: dict[Origin, list[str]] = defaultdict(list)
     for table in project.schema.tables:
-        if table.security_unread and not (table.row_security and table.policies):
-            doubts[table.security_unread].append(f"`{qualified(table.schema, table.name)}`")
+        if table.security_doubt and not (table.row_security and table.policies):
+            doubts[table.security_doubt].append(f"`{qualified(table.schema, table.name)}`")
     for place, names in doubts.items():
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         yield Hit(

@@ -1,11 +1,13 @@
 """Server-only code that client code imports, directly or through other modules."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from reef_lsp.analyzers.rules.builtin.definitions import TYPES, Definitions
 from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
 from reef_lsp.model.boundaries import (
     SCRIPT_LANGUAGES,
+    Side,
     client_side,
     is_action,
     needs_server,
@@ -16,7 +18,53 @@ from reef_lsp.model.naming import is_test
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Related, Severity, Tag
 
-_TYPES = {"type", "interface"}
+
+class Ways:
+    """The shortest way from each module to server-only code.
+
+    A bundler refuses a module that declares itself server-only wherever it meets one. Any other it
+    drops if a barrel passes it on under names that nobody takes.
+    """
+
+    def __init__(
+        self, project: ProjectFacts, names: Definitions, clients: Collection[str], *, declared: bool
+    ) -> None:
+        self._names, self._declared = names, declared
+        self.ends: dict[str, Side] = {}
+        importers: dict[str, list[str]] = defaultdict(list)
+        for path, facts in sorted(project.files.items()):
+            # Another client module answers for its own imports.
+            if path in clients or is_action(facts) or facts.language not in SCRIPT_LANGUAGES:
+                continue
+            side = server_side(path, facts)
+            if side and side.declared == declared:
+                self.ends[path] = side
+            for one, targets in project.links(path):
+                for loaded in self._loaded(one, targets) if declared or not one.reexport else ():
+                    importers[loaded].append(path)
+        self._onward: dict[str, str | None] = dict.fromkeys(self.ends)
+        waiting = deque(self.ends)
+        while waiting:
+            target = waiting.popleft()
+            for path in importers[target]:
+                if path not in self._onward:
+                    self._onward[path] = target
+                    waiting.append(path)
+
+    def chain(self, one: Import, targets: tuple[str, ...]) -> list[str]:
+        chain = [path for path in self._loaded(one, targets) if path in self._onward][:1]
+        while chain and (following := self._onward[chain[-1]]):
+            chain.append(following)
+        return chain
+
+    def _loaded(self, one: Import, targets: tuple[str, ...]) -> Iterator[str]:
+        for target in () if one.type_only else targets:
+            found = [self._names.of(target, name) or (target, "") for name in one.names]
+            # TypeScript drops an import of types alone, whether or not it says `type`.
+            homes = [home for home, kind in found if kind not in TYPES]
+            if homes or not found:
+                yield target
+                yield from () if self._declared else homes
 
 
 def _find(project: ProjectFacts) -> Iterator[Hit]:
@@ -27,61 +75,21 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
     }
     if not clients:
         return
-    onward = _ways_to_a_server(project, set(clients))
+    names = Definitions(project)
+    both = [Ways(project, names, clients, declared=declared) for declared in (True, False)]
     for path, side in clients.items():
         start = f"This file {side.reason}, but"
         for one, targets in project.links(path):
             if needs_server(one) and not targets:
                 yield Hit(path, one.span, f"{start} `{one.module}` works only on a server")
-            for target in targets:
-                if target in onward and _loads(project, one, target):
-                    chain = _chain(onward, target)
-                    end = server_side(chain[-1], project.files[chain[-1]])
-                    through = f" through {' -> '.join(chain[:-1])}" if chain[1:] else ""
-                    reason = end.reason if end else ""
-                    message = f"{start} loads {chain[-1]}{through}, and that {reason}"
-                    yield Hit(path, one.span, message, (Related(chain[-1], None, f"It {reason}"),))
-
-
-def _ways_to_a_server(project: ProjectFacts, clients: set[str]) -> dict[str, str | None]:
-    """For each module that loads server-only code, the next module on the shortest way there."""
-    importers: dict[str, list[str]] = defaultdict(list)
-    onward: dict[str, str | None] = {}
-    for path, facts in sorted(project.files.items()):
-        # Another client module answers for its own imports.
-        if path in clients or is_action(facts) or facts.language not in SCRIPT_LANGUAGES:
-            continue
-        if server_side(path, facts):
-            onward[path] = None
-        for one, targets in project.links(path):
-            for target in targets:
-                if _loads(project, one, target):
-                    importers[target].append(path)
-    waiting = deque(onward)
-    while waiting:
-        target = waiting.popleft()
-        for path in importers[target]:
-            if path not in onward:
-                onward[path] = target
-                waiting.append(path)
-    return onward
-
-
-def _loads(project: ProjectFacts, one: Import, target: str) -> bool:
-    """TypeScript drops an import of types alone, whether or not it says `type`."""
-    facts = project.files.get(target)
-    if one.type_only or facts is None:
-        return False
-    kinds = [(export.name, export.kind) for export in facts.exports if export.name in one.names]
-    types = {name for name, _ in kinds} - {name for name, kind in kinds if kind not in _TYPES}
-    return not (one.names and types.issuperset(one.names))
-
-
-def _chain(onward: dict[str, str | None], first: str) -> list[str]:
-    chain = [first]
-    while following := onward[chain[-1]]:
-        chain.append(following)
-    return chain
+            for ways in both:
+                if chain := ways.chain(one, targets):
+                    *between, end = chain
+                    reason = ways.ends[end].reason
+                    through = f" through {' -> '.join(between)}" if between else ""
+                    message = f"{start} loads {end}{through}, and that {reason}"
+                    yield Hit(path, one.span, message, (Related(end, None, f"It {reason}"),))
+                    break
 
 
 SERVER_IMPORT = Rule(

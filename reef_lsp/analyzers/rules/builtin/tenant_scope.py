@@ -37,7 +37,7 @@ def _is_unscoped(used: UsedTable, query: Query) -> bool:
 
 def _has_policies(table: Table) -> bool:
     conditions = {(policy.using or policy.check).lower() for policy in table.policies}
-    return bool(table.security_unread or (table.row_security and conditions - {"true", ""}))
+    return bool(table.security_doubt or (table.row_security and conditions - {"true", ""}))
 
 
 def _hit(used: UsedTable, query: Query) -> Hit:

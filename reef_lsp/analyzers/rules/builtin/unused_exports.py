@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from reef_lsp.analyzers.rules.builtin.definitions import TYPES
 from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
 from reef_lsp.model.boundaries import SCRIPT_LANGUAGES
 from reef_lsp.model.errors import counted
@@ -20,7 +21,6 @@ _ENTRY = re.compile(
 )
 # Signs of components whose imports Reef does not read, so that it cannot know what they use.
 _UNREAD = re.compile(r".*\.(vue|svelte|astro)|(vue|nuxt|svelte|astro|@sveltejs)([/:].*)?")
-_TYPES = {"type", "interface"}
 _ALL = "*"
 
 
@@ -40,7 +40,7 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
         if _ALL in used[path] or facts.generated or generated_pattern(path) or is_test(path):
             continue
         for export in facts.exports:
-            if export.name not in used[path] and export.kind not in _TYPES and export.name != _ALL:
+            if export.name not in used[path] and export.kind not in TYPES and export.name != _ALL:
                 name = "The default export" if export.name == "default" else f"`{export.name}`"
                 yield Hit(
                     path,
