@@ -40,14 +40,14 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
         for path, facts in sorted(project.files.items())
         if not is_test(path)
         for route in facts.routes
-        if guards_of(route) or not _is_open(route)
+        if guards_of(route) or not (_is_open(route) or _may_guard_itself(project, path, route))
     ]
     families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
     for placed in routes:
         for family in _families(placed):
             families[family].append(placed)
     for placed in routes:
-        if guards_of(placed.route) or _may_guard_itself(project, placed):
+        if guards_of(placed.route):
             continue
         nearest = (families[key] for key in _families(placed) if len(families[key]) > 2)
         if siblings := _telling(placed, next(nearest, [])):
@@ -74,17 +74,18 @@ def _families(placed: Placed) -> list[tuple[str, str]]:
     return [("/".join(folders[:depth]), "") for depth in range(len(folders), top, -1)]
 
 
-def _may_guard_itself(project: ProjectFacts, placed: Placed) -> bool:
-    """Django's views mostly carry their guards, in another module than their routes."""
-    if placed.route.framework != "django":
+def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:
+    """Can its view, which is in another module, have a guard there? Only if that names one."""
+    if not route.partial:
         return False
-    names = set(placed.route.handler.split("."))
-    for _, targets in project.links(placed.path):
-        for facts in filter(None, map(project.files.get, targets)):
-            imported = (name for one in facts.imports for name in one.names)
-            if any(symbol.name in names for symbol in facts.symbols):
-                return any(map(is_guard, imported))
-    return False
+    name = route.handler.rpartition(".")[2]
+    modules = (project.files.get(each) for _, targets in project.links(path) for each in targets)
+    for facts in filter(None, modules):
+        defined = [symbol.name for symbol in facts.symbols if not symbol.container]
+        if name in defined:
+            imported = [each for one in facts.imports for each in (one.module, *one.names)]
+            return any(map(is_guard, [*imported, *defined]))
+    return True
 
 
 def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
@@ -99,7 +100,7 @@ def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
     for group in groups:
         # Several methods on one line are one decision.
         decisions = {(other.path, other.route.span): other for other in group}
-        decisions.pop((placed.path, placed.route.span))
+        decisions.pop((placed.path, placed.route.span), None)
         guarded = sum(bool(guards_of(other.route)) for other in decisions.values())
         if guarded >= 2 and guarded * 4 >= len(decisions) * 3:
             return list(decisions.values())

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from reef_lsp.analyzers.rules.builtin.definitions import TYPES
 from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
 from reef_lsp.model.boundaries import SCRIPT_LANGUAGES
 from reef_lsp.model.errors import counted
@@ -18,16 +19,15 @@ _ENTRY = re.compile(
     r"|(^|/)app/(.*/)?(page|layout|route|loading|error|global-error|not-found|template|default"
     r"|sitemap|robots|manifest|[\w-]*icon|[\w-]+-image)\.[jt]sx?$|(^|/)app/routes/"
 )
-# Reef reads no imports in these, so it cannot know what they use.
-_UNREAD = (".vue", ".svelte", ".astro")
-_TYPES = {"type", "interface"}
+# Signs of components whose imports Reef does not read, so that it cannot know what they use.
+_UNREAD = re.compile(r".*\.(vue|svelte|astro)|(vue|nuxt|svelte|astro|@sveltejs)([/:].*)?")
 _ALL = "*"
 
 
 def _find(project: ProjectFacts) -> Iterator[Hit]:
-    if any(path.endswith(_UNREAD) for path in project.files):
-        return
     scripts = {p: f for p, f in project.files.items() if f.language in SCRIPT_LANGUAGES}
+    if any(_UNREAD.fullmatch(one.module) for facts in scripts.values() for one in facts.imports):
+        return
     importers: dict[str, set[str]] = defaultdict(set)
     for path in scripts:
         for _, targets in project.links(path):
@@ -40,7 +40,7 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
         if _ALL in used[path] or facts.generated or generated_pattern(path) or is_test(path):
             continue
         for export in facts.exports:
-            if export.name not in used[path] and export.kind not in _TYPES and export.name != _ALL:
+            if export.name not in used[path] and export.kind not in TYPES and export.name != _ALL:
                 name = "The default export" if export.name == "default" else f"`{export.name}`"
                 yield Hit(
                     path,
