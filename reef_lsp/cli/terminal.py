@@ -19,7 +19,8 @@ _LOG_COMMAND = re.compile(r"(^\s*:)(:)|(#)(#(?:vso)?\[)")
 
 def plain(text: str) -> str:
     """On one line, and unable to steer a terminal or a CI runner."""
-    text = _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
+    if not text.isprintable():
+        text = _UNSAFE.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", text)
     if "::" in text or "##" in text:
         return _LOG_COMMAND.sub(lambda found: "\\".join(filter(None, found.groups())), text)
     return text
@@ -46,7 +47,7 @@ def say(*lines: str) -> None:
 
 def write_lines(lines: Iterable[str]) -> None:
     """For lines whose foreign parts are `plain` already."""
-    text = "".join(f"{line}\n" for line in lines)
+    text = "\n".join([*lines, ""])
     write(text.encode(sys.stdout.encoding or "utf-8", "replace"))
 
 

@@ -1,10 +1,8 @@
 """Findings in unsaved buffers. They belong to one editor, and never reach the store."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from operator import ne
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reef_lsp.engine import sighting
 from reef_lsp.engine.recording import is_unchecked
@@ -13,9 +11,8 @@ from reef_lsp.engine.tracking import Tracker
 from reef_lsp.gate import process
 from reef_lsp.model import clock
 from reef_lsp.model.finding import Remembered
-from reef_lsp.model.report import Span
 from reef_lsp.model.run import FileOutcome, Outcome
-from reef_lsp.syntax.document import Document, open_document
+from reef_lsp.syntax.document import Document
 from reef_lsp.tree.disk import digest_of
 from reef_lsp.tree.text import Text
 
@@ -37,14 +34,11 @@ class Live(Struct, frozen=True):
 
 def check(standing: Local, path: str, text: Text, last: Live | None) -> Live:
     """Raises ReefError if the analyzer fails."""
-    document: Document | None = None
+    documents: dict[str, Document] = {}
 
     def prepare() -> None:
-        nonlocal document
         if last and last.findings:
-            document = open_document(path, text, being_typed=True)
-            for span in _expected_spans(last, text):
-                document.site(span)
+            documents[path] = sighting.prepared(path, text, last.text, last.findings)
 
     with process.meanwhile(prepare):
         run = standing.analyzer.run_buffer(path, text)
@@ -54,7 +48,7 @@ def check(standing: Local, path: str, text: Text, last: Live | None) -> Live:
     version = run.version or (standing.memory.last_run.version if standing.memory.last_run else "")
     reports = sighting.by_subject(run.reports)[0].get(path, [])
     source = standing.channel.source
-    sightings = sighting.sight(source, reports, text, digest, key, version, document)
+    sightings = sighting.sight(source, reports, text, digest, key, version, documents.get(path))
     tracker = Tracker(standing.channel, sightings)
 
     stored = standing.memory.findings.get(path, ())
@@ -74,13 +68,3 @@ def check(standing: Local, path: str, text: Text, last: Live | None) -> Live:
     needed = {finding.sighting.digest for finding in carried}
     texts = {d: earlier for d, earlier in (last.texts if last else {}).items() if d in needed}
     return Live(text, key, result, [*findings, *carried], texts | {digest: text})
-
-
-def _expected_spans(last: Live, text: Text) -> Iterator[Span]:
-    """Where findings are likely to be after one edit. A wrong guess only wastes a little time."""
-    before, now = last.text.lines, text.lines
-    edited = next((n for n, pair in enumerate(zip(before, now, strict=False), 1) if ne(*pair)), 0)
-    for finding in last.findings:
-        if span := finding.sighting.report.span:
-            shift = len(now) - len(before) if span.line > edited else 0
-            yield replace(span, line=span.line + shift, end_line=span.end_line + shift)

@@ -17,6 +17,7 @@ from reef_lsp.model.run import Channel, FileOutcome, Outcome
 from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.results import deflate
 from reef_lsp.store.store import Store
+from reef_lsp.syntax.document import Document
 from reef_lsp.tree.snapshot import Snapshot
 
 _DECODE = msgspec.msgpack.Decoder(list[Sighting]).decode
@@ -27,6 +28,7 @@ class Analyzed(msgspec.Struct, frozen=True):
     reports: Sequence[Report]
     result: FileOutcome | None  # without one, the reports are only added
     key: str = ""
+    document: Document | None = None  # if it is open already
 
 
 def record_of(
@@ -65,7 +67,9 @@ class Recording:
             if digest is None or (text := self._snapshot.text(file.path)) is None:
                 return None
             source, version = self.channel.source, self._version
-            seen = sighting.sight(source, file.reports, text, digest, file.key, version)
+            seen = sighting.sight(
+                source, file.reports, text, digest, file.key, version, file.document
+            )
             return msgspec.msgpack.encode(seen), deflate(text.utf8)  # far quicker than a pickle
 
         flagged = [file for file in files if file.reports]

@@ -2,19 +2,22 @@
 
 import contextvars
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from reef_lsp.engine import sighting
 from reef_lsp.engine.recording import Analyzed, Recording
 from reef_lsp.engine.standing import Local
-from reef_lsp.gate.process import Cancellation
+from reef_lsp.gate.process import Cancellation, meanwhile
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult
+from reef_lsp.syntax.document import Document
 from reef_lsp.tree.paths import from_os
+from reef_lsp.tree.text import Text
 
 Progress = Callable[[str, bool], None]  # a source, and whether it has finished
 
+_FEW_FILES = 3
 _SILENT = FileOutcome(Outcome.FAILED, "the analyzer did not say that it read the file")
 
 
@@ -61,26 +64,43 @@ def _run(standing: Local, paths: Sequence[str], known_ids: Mapping[str, str]) ->
     for path in standing.files:
         standing.key(path)
         snapshot.digest(path)
+    documents: dict[str, Document] = {}
     try:
-        result = analyzer.run(paths)
+        with meanwhile(lambda: documents.update(_prepared(standing, paths))):
+            result = analyzer.run(paths)
     except ReefError as error:
         recording = Recording(standing.channel, snapshot, "")
         recording.failure, recording.remedy = from_os(error.cause), from_os(error.remedy)
         recording.commit(standing.store, {})
         return
-    recording = _recording_of(standing, paths, result)
+    recording = _recording_of(standing, paths, result, documents)
     command = [from_os(word) for word in result.command]
     recording.commit(standing.store, {"command": command}, known_ids=known_ids)
 
 
-def _recording_of(standing: Local, paths: Collection[str], result: RunResult) -> Recording:
+def _prepared(standing: Local, paths: Sequence[str]) -> Iterator[tuple[str, Document]]:
+    for path in paths if len(paths) <= _FEW_FILES else ():
+        earlier, text = standing.memory.findings.get(path), standing.snapshot.text(path)
+        if earlier and text and (data := standing.store.results.text(earlier[0].sighting.digest)):
+            yield path, sighting.prepared(path, text, Text(data.decode(errors="replace")), earlier)
+
+
+def _recording_of(
+    standing: Local, paths: Collection[str], result: RunResult, documents: Mapping[str, Document]
+) -> Recording:
     snapshot = standing.snapshot
     recording = Recording(standing.channel, snapshot, result.version)
     in_files, fileless = sighting.by_subject(result.reports)
     outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
     key = standing.analyzer.key
     files = [
-        Analyzed(path, in_files.get(path, ()), outcome, key(path, outcome.dependencies))
+        Analyzed(
+            path,
+            in_files.get(path, ()),
+            outcome,
+            key(path, outcome.dependencies),
+            documents.get(path),
+        )
         for path, outcome in outcomes.items()
         if path in snapshot and not snapshot.problem(path)
     ]

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from reef_lsp.acks import anchoring
-from reef_lsp.model.finding import Sighting
+from reef_lsp.model.finding import Remembered, Sighting
 from reef_lsp.model.report import Report, Span, SubjectKind
 from reef_lsp.syntax.document import Document, open_document
 from reef_lsp.tree.text import Text
@@ -49,6 +51,17 @@ def sight(
             reports, anchoring.anchors_for(source, reports, document), strict=True
         )
     ]
+
+
+def prepared(path: str, text: Text, before: Text, earlier: Sequence[Remembered]) -> Document:
+    """Read where findings are likely to be after an edit. A wrong guess only wastes some time."""
+    document = open_document(path, text, being_typed=True)
+    pairs = enumerate(zip(before.lines, text.lines, strict=False), 1)
+    edited = next((number for number, (old, new) in pairs if old != new), len(text.lines))
+    for span in filter(None, (finding.sighting.report.span for finding in earlier)):
+        shift = len(text.lines) - len(before.lines) if span.line >= edited else 0
+        document.site(replace(span, line=max(span.line + shift, 1), end_line=span.end_line + shift))
+    return document
 
 
 def snippet(text: Text, span: Span | None) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from peewee import chunked
+from peewee import SQL
 
 from reef_lsp.model.finding import Remembered, Sighting
 from reef_lsp.model.run import Channel
@@ -14,7 +14,6 @@ from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.database import Database
 from reef_lsp.store.schema import ChannelRow, CoverageRow, FindingRow, TextRow
 
-_AT_ONCE = 500  # SQLite limits the variables in one statement
 _TEXTS_KEPT = 32
 _encode = msgspec.json.encode
 
@@ -69,8 +68,7 @@ class Results:
         query = FindingRow.select(FindingRow.id)
         if unresolved:
             query = query.where(FindingRow.resolved_at.is_null())
-        batches = (query.where(FindingRow.id.in_(some)) for some in chunked(ids, _AT_ONCE))
-        return {id_ for batch in batches for (id_,) in self._database.rows(batch)}
+        return {id_ for (id_,) in self._database.rows(query.where(_among(FindingRow.id, ids)))}
 
     def _text(self, digest: str) -> bytes | None:
         query = TextRow.select(TextRow.deflated).where(TextRow.digest == digest)
@@ -97,9 +95,8 @@ class Results:
     ) -> None:
         number = self._id(channel)
         self._database.replace_all(CoverageRow, ((number, p, _encode(c)) for p, c in files.items()))
-        for some in chunked(gone, _AT_ONCE):
-            mine = (CoverageRow.channel == number) & CoverageRow.path.in_(some)
-            self._database.execute(CoverageRow.delete().where(mine))
+        mine = (CoverageRow.channel == number) & _among(CoverageRow.path, gone)
+        self._database.execute(CoverageRow.delete().where(mine))
 
     def set_findings(self, channel: Channel, findings: Iterable[Remembered]) -> None:
         number = self._id(channel)
@@ -131,12 +128,7 @@ class Results:
         row = FindingRow
         query = row.select(row.id, row.sighting, row.created_at, row.last_seen_at, row.resolved_at)
         query = query.where((row.channel == self._id(channel)) & condition)
-        batches = (
-            [query]
-            if values is None
-            else [query.where(column.in_(some)) for some in chunked(values, _AT_ONCE)]
-        )
-        rows = [found for batch in batches for found in self._database.rows(batch)]
+        rows = self._database.rows(query if values is None else query.where(_among(column, values)))
         sightings = self._decoded((found[1] for found in rows), Sighting)
         return [Remembered(r[0], s, *r[2:]) for r, s in zip(rows, sightings, strict=True)]
 
@@ -154,6 +146,11 @@ class Results:
             return list(map(msgspec.json.Decoder(kind).decode, blobs))
         except (msgspec.DecodeError, UnicodeError, TypeError) as error:
             raise self._database.damage(error) from error
+
+
+def _among(column: Any, values: Collection[str]) -> Any:
+    """As one variable: SQLite limits their number, and peewee is slow to write many."""
+    return column.in_(SQL("(SELECT value FROM json_each(?))", [_encode(list(values)).decode()]))
 
 
 def deflate(data: bytes) -> bytes:

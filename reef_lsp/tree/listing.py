@@ -25,6 +25,7 @@ class Listing(Struct, frozen=True, dict=True):
     paths: tuple[str, ...]  # sorted
     elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
     closed: tuple[tuple[str, str], ...] = ()  # folders that could not be read, each with why
+    walked: bool = False  # git had nothing to say, here or in a repository inside
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -60,6 +61,7 @@ def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
 class _Missing(Struct):
     elsewhere: set[str] = field(default_factory=set)
     closed: dict[str, str] = field(default_factory=dict)
+    walked: bool = False
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
@@ -67,7 +69,7 @@ def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
     paths = without(map(from_os, _list(root, "", missing)), exclude)
     causes = {from_os(folder): cause for folder, cause in missing.closed.items()}
     closed = tuple((folder, causes[folder]) for folder in without(causes, exclude))
-    return Listing(paths, frozenset(map(from_os, missing.elsewhere)), closed)
+    return Listing(paths, frozenset(map(from_os, missing.elsewhere)), closed, missing.walked)
 
 
 def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
@@ -102,6 +104,7 @@ def _list(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
         missing.closed[prefix + name] = cause
     # Git also lists nothing in a folder that an outer repository ignores.
     if not entries:
+        missing.walked = True
         yield from _walk(root, prefix, missing)
     for entry in _less_environments(entries):
         name = prefix + entry[2:].rstrip("/")

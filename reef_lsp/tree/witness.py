@@ -51,7 +51,7 @@ class Witness(Struct, frozen=True):
 def witness(root: Path, listing: Listing, listed_at: int) -> Witness | None:
     """For a listing that was begun at `listed_at`, in nanoseconds."""
     try:
-        if listing.closed or not _is_reliable(root):
+        if listing.closed or listing.walked or not _is_reliable(root):
             return None
         settled = listed_at - disk.SETTLED_NS
         files = list(_git_files(root))
@@ -86,7 +86,7 @@ def _walk(
                 inner = name if folder == b"." else folder + b"/" + name
                 if from_os(os.fsdecode(inner)) in listing.folders:
                     pending.append(inner)
-                elif name != b"node_modules" and (b"pyvenv.cfg" not in entries or folder == b"."):
+                elif name != b"node_modules":
                     unsure.append(inner)
         if unsure and not pending:
             pending, unsure = _not_ignored(root, unsure), []
