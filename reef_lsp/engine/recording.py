@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from reef_lsp import evidence
+from reef_lsp import __version__, evidence
 from reef_lsp.engine import sighting
 from reef_lsp.engine.tracking import Tracker
 from reef_lsp.gate.parallel import spread
@@ -29,6 +29,7 @@ class Analyzed(msgspec.Struct, frozen=True):
     result: FileOutcome | None  # without one, the reports are only added
     key: str = ""
     document: Document | None = None  # if it is open already
+    known: Sequence[Sighting] = ()  # of these very reports in this very text, if there are any
 
 
 def record_of(
@@ -72,20 +73,24 @@ class Recording:
             )
             return msgspec.msgpack.encode(seen), deflate(text.utf8)  # far quicker than a pickle
 
-        flagged = [file for file in files if file.reports]
+        flagged = [file for file in files if file.reports and not file.known]
         results = dict(zip((file.path for file in flagged), spread(anchored, flagged), strict=True))
         left_out = []
         for file in files:
             digest, result = digests[file.path], results.get(file.path)
-            if digest is None or (file.reports and result is None):
+            if digest is None or (file.path in results and result is None):
                 left_out.append(file)
                 continue
+            self.sightings += [replace(s, key=file.key, version=self._version) for s in file.known]
             if result:
                 self.sightings += _DECODE(result[0])
                 self._texts[digest] = result[1]
+            if file.reports:
                 self._added_to.add(file.path)
             if file.result:
-                self._coverage[file.path] = Coverage(digest, file.key, file.result)
+                self._coverage[file.path] = Coverage(
+                    digest, file.key, file.result, reef=__version__
+                )
         return left_out
 
     def add_fileless(self, reports: Sequence[Report], *, replacing: bool) -> None:

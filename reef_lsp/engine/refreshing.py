@@ -2,14 +2,18 @@
 
 import contextvars
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
+from reef_lsp import __version__
 from reef_lsp.engine import sighting
 from reef_lsp.engine.recording import Analyzed, Recording
 from reef_lsp.engine.standing import Local
 from reef_lsp.gate.process import Cancellation, meanwhile
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Sighting
+from reef_lsp.model.report import Report
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult
 from reef_lsp.syntax.document import Document
 from reef_lsp.tree.paths import from_os
@@ -100,6 +104,7 @@ def _recording_of(
             outcome,
             key(path, outcome.dependencies),
             documents.get(path),
+            _seen_before(standing, path, in_files.get(path, ())),
         )
         for path, outcome in outcomes.items()
         if path in snapshot and not snapshot.problem(path)
@@ -113,3 +118,13 @@ def _recording_of(
     )
     recording.add_fileless(fileless, replacing=saw_everything and settled)
     return recording
+
+
+def _seen_before(standing: Local, path: str, reports: Sequence[Report]) -> list[Sighting]:
+    """A project-wide analyzer repeats itself about most files, which need no new anchors."""
+    known, digest = standing.memory.coverage.get(path), standing.snapshot.digest(path)
+    if not (reports and known and known.reef == __version__ and known.digest == digest):
+        return []
+    earlier = [finding.sighting for finding in standing.memory.findings.get(path, ())]
+    is_same = Counter(seen.report for seen in earlier if seen.digest == digest) == Counter(reports)
+    return earlier if is_same and len(earlier) == len(reports) else []

@@ -81,6 +81,11 @@ _active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", defa
 _waiting_work: ContextVar[Callable[[], None] | None] = ContextVar("meanwhile", default=None)
 
 
+def raise_if_cancelled() -> None:
+    if any(cancellation.cancelled for cancellation in _active.get()):
+        raise Cancelled
+
+
 @contextlib.contextmanager
 def meanwhile(work: Callable[[], None]) -> Iterator[None]:
     """`work` is done, at most once, while a process that is started inside is busy."""

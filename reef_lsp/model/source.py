@@ -50,6 +50,7 @@ class Coverage(Struct, frozen=True, gc=False):
     key: str
     result: FileOutcome
     run: int = 0
+    reef: str = ""  # the version that anchored its findings
 
 
 class LastRun(Struct, frozen=True):
