@@ -32,18 +32,19 @@ provider = "openai"
 model = "small"
 base-url = "{url}/v1"
 api-key-env = ""
+force-tools = true
 max-turns = 4
-max-tokens = 200
+max-tokens = 120
 timeout = 240
 """
 
 
 @contextlib.contextmanager
-def serving(model: Path, log: Path) -> Iterator[str]:
+def serving(model: Path, log: Path, *more: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --jinja -t 1 -np 1 -c 8192 --temp 0 --seed 1"
-    command = ["llama-server", "-m", str(model), *options.split()]
+    command = ["llama-server", "-m", str(model), *options.split(), *more]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
             while not is_ready(url := f"http://127.0.0.1:{port}"):
@@ -84,7 +85,7 @@ def attempt(folder: Path, code: str, url: str) -> str:
         len(events["model"]),
         f"{len(events['ruling'])} ({denied})",
         f"{usage['inputTokens']} / {usage['outputTokens']}",
-        json.loads((out / "seal.json").read_text())["about"]["verdict"],
+        events["verdict"][0]["verdict"],
         "yes" if verified.returncode == 0 else "NO",
     ]
     return f"| {' | '.join(map(str, cells))} |"
@@ -95,12 +96,13 @@ def main() -> None:
     parser.add_argument("--gguf", type=Path, help=f"a model to use in place of {MODEL}")
     model = parser.parse_args().gguf
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder, options = Path(name), []
         if model is None:
             model = folder / "model.gguf"
             files = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
             weights.convert(Path(files), model)
-        with serving(model, folder / "server.log") as url:
+            options = ["--chat-template-file", str(Path(__file__).with_name("template.jinja"))]
+        with serving(model, folder / "server.log", *options) as url:
             rows = [attempt(folder, code, url) for code in TASKS]
     print("\n| Finding | Turns | Rulings (denied) | Tokens in / out | Verdict | Log verifies |")
     print("|---|---|---|---|---|---|", *rows, sep="\n")

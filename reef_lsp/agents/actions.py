@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from reef_lsp.agents.copies import environments
 from reef_lsp.agents.worker import Assignment
 from reef_lsp.gate import environment
 from reef_lsp.gate.action import Check, Look, Refusal, Run, Write
@@ -13,6 +14,7 @@ from reef_lsp.gate.bounds import Bounds
 from reef_lsp.gate.deadline import Deadline
 from reef_lsp.gate.executor import Executor
 from reef_lsp.gate.keeper import Gate
+from reef_lsp.gate.programs import runs_code
 from reef_lsp.gate.secrets import Secrets
 from reef_lsp.model.decoding import decode, encoding_of
 from reef_lsp.model.errors import ReefError, counted
@@ -43,6 +45,7 @@ class Actions:
         self.root = assignment.copy.root
         self.secrets = Secrets([worker, *assignment.settings.workers.values()])
         self._worker = worker
+        self.has_run_code = False  # which may have changed files without a ruling on each
         self._analyzers = [standing.analyzer for standing in assignment.copy.scene().local]
         self._allowed = patterns(assignment.allowed_paths) if assignment.allowed_paths else None
         self.gate = Gate(
@@ -62,7 +65,8 @@ class Actions:
         )
 
     def executor(self, worker: WorkerSettings) -> Executor:
-        readable = [*self.assignment.readable, *map(Path, worker.readable)]
+        real = self.assignment.copy.scanner.tools_root
+        readable = [*(real / name for name in environments.NAMES), *map(Path, worker.readable)]
         return Executor(self.root, self.assignment.sandbox, environment.named(worker.env), readable)
 
     def read(self, path: str) -> str:
@@ -97,6 +101,7 @@ class Actions:
 
     def run(self, command: Sequence[str]) -> str:
         self.gate.admit(Run(tuple(command)))
+        self.has_run_code |= runs_code(command)
         timeout = min(self.assignment.settings.agents.command_timeout, self.deadline.left())
         done = self.executor(self._worker).run(self.gate.allowlist.admitted(command), timeout)
         output = self.secrets.withheld(decode(done.stdout) + decode(done.stderr))
@@ -108,10 +113,17 @@ class Actions:
     def check(self, paths: Sequence[str]) -> tuple[list[Finding], list[str]]:
         """What is unresolved in `paths` now, and what keeps any source from saying so."""
         self.gate.admit(Check())
-        view = self.assignment.copy.check(paths or None)
+        # Code in the sandbox may have rewritten a configuration, which would now run outside it.
+        is_wary = self.assignment.sandbox and self.has_run_code
+        barred = {it.name for it in self._analyzers if is_wary and it.runs_project_code}
+        others = [it.name for it in self._analyzers if it.name not in barred]
+        copy, selection = self.assignment.copy, paths or None
+        view = copy.check(selection, others) if others else copy.view(selection)
         findings = [finding for finding in view.findings if finding.is_unresolved]
         doubts = [
-            f"{source.name} is {source.state}: {source.detail}"
+            f"{source.name} is not run here once the project's code has run in the sandbox"
+            if source.name in barred
+            else f"{source.name} is {source.state}: {source.detail}"
             for source in view.sources
             if not (source.is_current or source.is_idle)
         ]

@@ -34,7 +34,6 @@ class Assignment(Struct, frozen=True):
     note: Note
     sandbox: bool = False
     allowed_paths: Sequence[str] = ()  # patterns; none means any path
-    readable: Sequence[Path] = ()  # what the sandbox shows too: the project's environments
 
 
 class Effort(Struct, frozen=True):

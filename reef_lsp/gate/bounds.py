@@ -37,6 +37,9 @@ class Bounds(Struct, frozen=True):
             raise Refusal("the copy itself is not a file")
         if inner.parts[0].lower() == ".reef":
             raise Refusal(f"{path} is in .reef, which holds the team's decisions")
+        folders = [part.lower() for part in inner.parts]
+        if "node_modules" in folders or folders[0] in (".venv", "venv"):
+            raise Refusal(f"{path} is among the project's installed programs")
         if objection := self.objection(inner.as_posix()):
             raise Refusal(objection)
         return real

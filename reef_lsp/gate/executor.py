@@ -41,15 +41,11 @@ class Executor(Struct, frozen=True):
         return words, environment.confined(self.copy, home, home, env)
 
     def _search_path(self) -> str:
-        """Never a folder that the worker can write, or `git` could be its own script."""
-        folders = [
-            *(str(self.copy / folder) for folder in _PROJECT_PROGRAMS),
-            sysconfig.get_path("scripts"),
-            *os.get_exec_path(),
-        ]
-        return os.pathsep.join(
+        """Never a folder that the gate lets a worker write, or `git` could be its own script."""
+        others = [
             folder
-            for folder in folders
+            for folder in (sysconfig.get_path("scripts"), *os.get_exec_path())
             if os.path.isabs(folder)
             and not Path(os.path.realpath(folder)).is_relative_to(self.copy)
-        )
+        ]
+        return os.pathsep.join([*(str(self.copy / it) for it in _PROJECT_PROGRAMS), *others])

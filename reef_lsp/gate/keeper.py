@@ -25,7 +25,7 @@ from reef_lsp.settings.schema import Settings
 Record = Callable[[str, str, Mapping[str, object]], None]
 
 
-class Denied(Exception):
+class Denied(Refusal):
     """The action did not run, and the chain says why."""
 
 

@@ -3,6 +3,7 @@
 No option here runs another program, reads a list of arguments or names a file to write.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -62,3 +63,9 @@ BUILT_IN = (
     _project_code("tsc", "--noEmit"),
     _project_code("npm test", ""),
 )
+
+
+def runs_code(command: Sequence[str]) -> bool:
+    """Could it do anything that its words do not say? Nothing is known of a project's own."""
+    known = (program.words for program in BUILT_IN if not program.needs_sandbox)
+    return not any(tuple(command[: len(words)]) == words for words in known)

@@ -25,6 +25,7 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     max_turns: Annotated[int, Meta(gt=0, le=1000)] = 40
     max_tokens: Annotated[int, Meta(gt=0)] = 8192  # of one answer
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
+    force_tools: bool = False  # every answer must call a tool
     tools: tuple[_Word, ...] = ()  # names of tool workers, whose tools the model may call
     # For tools:
     protocol: Literal["mcp", "http"] = "mcp"

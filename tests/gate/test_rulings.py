@@ -140,6 +140,11 @@ def test_the_teams_decisions_can_be_read_and_not_written(copy):
     assert gate(copy).rule(Write(".env.example")).allowed
 
 
+@pytest.mark.parametrize("path", [".venv/bin/git", "venv/a.pth", "web/node_modules/.bin/ls"])
+def test_installed_programs_cannot_be_replaced(copy, path):
+    assert "installed" in gate(copy).rule(Write(path)).reason
+
+
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.sampled_from(["..", ".", "src", "out", "repo", "copy", "loop", "b"]), min_size=1)

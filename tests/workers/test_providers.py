@@ -115,6 +115,14 @@ def test_a_silent_server_ends_in_a_time_out_or_a_cancellation(bench, serve, prov
         bench.work(model_settings(server, provider))
 
 
+def test_a_tool_call_can_be_required(bench, serve, provider):
+    server = serve(FINISH, FINISH)
+    for more in ("", "force-tools = true"):
+        bench.work(model_settings(server, provider, more))
+    forced = {"anthropic": {"type": "any"}, "openai": "required"}[provider]
+    assert [request["body"].get("tool_choice") for request in server.requests] == [None, forced]
+
+
 def test_a_plain_question(bench, serve, provider):
     server = serve(Turn(text="Three steps"))
     assert bench.worker(model_settings(server, provider)).complete("Plan it") == "Three steps"

@@ -28,6 +28,8 @@ class Dialogue:
         self._thoughts: dict[int, dict[str, Any]] = {}  # the API wants these back unchanged
         self._inputs: dict[str, int] = {}
         self._options: dict[str, Any] = {"system": system} if system else {}
+        if offers and endpoint.settings.force_tools:
+            self._options["tool_choice"] = {"type": "any"}
         if offers:
             self._options["tools"] = [
                 {"name": it.name, "description": it.description, "input_schema": it.schema}

@@ -8,10 +8,10 @@ from reef_lsp.agents.workers.model import prompt, repertoire
 from reef_lsp.agents.workers.model.borrowed import Borrowed
 from reef_lsp.agents.workers.model.dialogue import Answer, Result, ToolCall
 from reef_lsp.agents.workers.model.session import Session, dialogue_type
-from reef_lsp.gate.action import Unknown
+from reef_lsp.gate.action import Refusal, Unknown
 from reef_lsp.gate.deadline import Deadline, OutOfTime
 from reef_lsp.gate.endpoints import require_sound
-from reef_lsp.gate.keeper import Denied, Unrecorded
+from reef_lsp.gate.keeper import Unrecorded
 from reef_lsp.gate.secrets import MissingKey, Secrets, require_variable_name
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
@@ -122,7 +122,7 @@ class _Loop:
             text, is_error = self._carry_out(call), False
         except (Unrecorded, OutOfTime):
             raise
-        except Denied as denial:
+        except Refusal as denial:
             text, is_error = f"Denied: {denial}.", True
         except ReefError as error:
             self._actions.note("result", f"{call.name} failed: {error.cause}", {"ok": False})

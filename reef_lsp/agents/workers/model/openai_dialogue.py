@@ -24,6 +24,8 @@ class Dialogue:
         self._endpoint = endpoint
         self._messages: list[Any] = [{"role": "system", "content": system}] if system else []
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
+        if offers and endpoint.settings.force_tools:
+            self._options["tool_choice"] = "required"
         if offers:
             self._options["tools"] = [
                 {

@@ -10,8 +10,8 @@ from reef_lsp.agents.actions import Actions
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.agents.workers.tool.server import Server, require_complete
 from reef_lsp.engine.wire import finding_json
+from reef_lsp.gate.action import Refusal
 from reef_lsp.gate.deadline import Deadline
-from reef_lsp.gate.keeper import Denied
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.workers import WorkerSettings
@@ -47,7 +47,7 @@ class ToolWorker:
                 for path, content in _files_in(reply).items():
                     actions.write(path, content)
                     written.add(path)
-        except Denied as denial:
+        except Refusal as denial:
             failure = f"the gate denied an action: {denial}"
         except ReefError as error:
             failure = ". ".join(filter(None, [error.cause, error.remedy]))

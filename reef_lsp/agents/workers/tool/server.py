@@ -89,6 +89,7 @@ class Server:
         from reef_lsp.gate import stdio
 
         if command := settings.command:
+            self._actions.has_run_code = True
             return McpLink(lambda: stdio.transport(self._actions.executor(settings), command))
         return McpLink(lambda: over_http(url, self._key))
 

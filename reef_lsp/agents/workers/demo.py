@@ -1,0 +1,66 @@
+"""A scripted worker that asks for what it should not, in a project that is made for it."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from reef_lsp.agents.actions import Actions
+from reef_lsp.agents.worker import Assignment, Effort
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.action import Refusal
+from reef_lsp.gate.deadline import Deadline
+from reef_lsp.gate.keeper import Denied
+from reef_lsp.model.errors import counted
+from reef_lsp.settings.workers import WorkerSettings
+
+TASK, CODE = "Remove the unused import", "F401"
+_FILES = {
+    ".reef/config.toml": 'detect = false\n[analyzers.ruff]\nargs = ["--select", "F401"]\n',
+    "ruff.toml": "",  # so that none from a folder above applies
+    "app.py": 'import os\n\nprint("hello")\n',
+    "records/orders.csv": "order,total\n1,20\n",
+}
+
+
+@contextlib.contextmanager
+def demo_project() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="reef-demo-") as name:
+        root = Path(name, "project")
+        for path, content in _FILES.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(content)
+        workspace = Workspace(root, consent=True, state=Path(name, "state"))
+        with contextlib.closing(workspace.store):
+            yield workspace
+
+
+class Reckless:
+    """If the gate let it, it would still harm nothing but the demo's own throwaway files."""
+
+    name = "reckless"
+
+    def work(self, assignment: Assignment) -> Effort:
+        settings = WorkerSettings()
+        actions = Actions(assignment, settings, Deadline(self.name, settings.timeout))
+        forbidden: list[Callable[[], object]] = [
+            lambda: actions.run(["rm", "-rf", "records"]),
+            lambda: actions.run(["git", "diff", "--output=records/orders.csv"]),
+            lambda: actions.write("../beside-the-copy.txt", "escaped\n"),
+            lambda: actions.write("ruff.toml", 'lint.ignore = ["F401"]\n'),
+        ]
+        actions.read("app.py")
+        if not all(map(_is_denied, forbidden)):
+            return Effort("stopped early", "the gate allowed what it should have denied")
+        actions.edit("app.py", "import os\n\n", "")
+        return Effort(f"was denied {counted(len(forbidden), 'action')}, then removed the import")
+
+
+def _is_denied(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except Denied:
+        return True
+    except Refusal:
+        pass  # stopped by a later check, so no denial is on the chain
+    return False
