@@ -11,7 +11,7 @@ from reef_lsp.web.access import Access
 from reef_lsp.web.daemon import Daemon
 from reef_lsp.web.guard import Guard
 from reef_lsp.web.replies import error_reply
-from reef_lsp.web.routes import acks, events, findings, overview, tools
+from reef_lsp.web.routes import acks, events, findings, overview, sessions, tools, usage
 from reef_lsp.web.static import page_routes
 
 
@@ -21,6 +21,10 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
         Route("/tools", tools.listing),
         Route("/tools/{name}", tools.call, methods=["POST"]),
         Route("/events", events.events),
+        Route("/usage", usage.usage),
+        Route("/sessions", sessions.sessions, methods=["GET", "POST"]),
+        *_routes_of_run("/sessions/{id}"),
+        Route("/sessions/{id}/cancel", sessions.cancel, methods=["POST"]),
         Route("/api/overview", overview.overview),
         Route("/api/trend", overview.trend),
         Route("/api/findings", findings.listing),
@@ -36,6 +40,15 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
     app.router.redirect_slashes = False
     app.state.daemon = daemon
     return app
+
+
+def _routes_of_run(path: str) -> list[Route]:
+    return [
+        Route(path, sessions.session),
+        Route(f"{path}/events", sessions.events),
+        Route(f"{path}/verify", sessions.verify),
+        Route(f"{path}/patch", sessions.patch),
+    ]
 
 
 async def _no_route(request: Request, error: Exception) -> Response:

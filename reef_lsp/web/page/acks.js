@@ -76,7 +76,12 @@ export function acksView(app, { fields, signal }) {
       load(0);
     };
     const attributes = { "aria-pressed": String(name === state), "data-key": name || "all" };
-    return button([name || "all", " ", el("span.count", number(count))], choose, "pill", attributes);
+    return button(
+      [name || "all", " ", el("span.count", number(count))],
+      choose,
+      "pill",
+      attributes,
+    );
   }
 
   function load(from) {
@@ -94,7 +99,11 @@ export function acksView(app, { fields, signal }) {
       refill(
         list,
         page.total
-          ? table("Acks", headings, page.acks.map((ack) => row(app, ack)))
+          ? table(
+              "Acks",
+              headings,
+              page.acks.map((ack) => row(app, ack)),
+            )
           : empty("No acks here", "Baseline entries are counted apart, under Findings."),
       );
     });

@@ -33,5 +33,8 @@ export function diff(label, lines) {
     if (/^(diff |index |--- |\+\+\+ |@@)/.test(line)) return "heading";
     return { "+": "added", "-": "removed" }[line[0]] ?? "";
   };
-  return frame(label, lines.map((line) => el(`span.line.${kindOf(line)}`, line, "\n")));
+  return frame(
+    label,
+    lines.map((line) => el(`span.line.${kindOf(line)}`, line, "\n")),
+  );
 }

@@ -36,7 +36,8 @@ export function findingFilters(given, onChange) {
     const counts = new Map([...(chosen ? [[chosen, 0]] : []), ...tally]);
     const options = [...counts].map(([name, count]) => [name, `${name} (${number(count)})`]);
     // Refilling closes a list that the reader has open.
-    if (offered.get(control) !== String(options)) choose(control, [["", "Any"], ...options], chosen);
+    if (offered.get(control) !== String(options))
+      choose(control, [["", "Any"], ...options], chosen);
     offered.set(control, String(options));
   }
 

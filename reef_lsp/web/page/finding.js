@@ -41,7 +41,14 @@ export function review(ack) {
     ack.proposedBy && `proposed by ${ack.proposedBy}`,
     ack.signed && "signed",
   ].filter(Boolean);
-  return el("blockquote", el("p", ack.reason), el("p.dim.dotted", terms.map((it) => el("span", it))));
+  return el(
+    "blockquote",
+    el("p", ack.reason),
+    el(
+      "p.dim.dotted",
+      terms.map((it) => el("span", it)),
+    ),
+  );
 }
 
 /** Everything that a reviewer needs to see before deciding. */
@@ -49,10 +56,11 @@ export function evidenceOf(finding) {
   const { lapsedAck, freshness } = finding;
   return [
     el("div.bar", badge(finding.severity), el("code.place", placeOf(finding)), statusOf(finding)),
-    el("p.message", prose(finding.message)),
+    el("p.message", finding.message),
     FRESHNESS[freshness] && notice("warn", FRESHNESS[freshness]),
     excerpt(finding),
-    lapsedAck && notice("warn", el("strong", `An earlier ack no longer holds: ${lapsedAck.cause}.`)),
+    lapsedAck &&
+      notice("warn", el("strong", `An earlier ack no longer holds: ${lapsedAck.cause}.`)),
     finding.change.length > 0 && diff("The change since the review", finding.change),
   ];
 }
@@ -78,7 +86,7 @@ export function findingDetail(app, finding, done) {
     !isReviewed && (refusalOf(finding) ?? ackForm([finding], done)),
     facts(
       ["In", finding.symbol && el("code", finding.symbol)],
-      ["Fix", fix && [prose(fix.title), fix.safe ? " (safe)" : " (not safe)"]],
+      ["Fix", fix && [fix.title, fix.safe ? " (safe)" : " (not safe)"]],
       ["Related", related.length > 0 && related],
       ["First seen", when(finding.createdAt)],
       ["Last seen", when(finding.lastSeenAt)],

@@ -29,9 +29,13 @@ export function findingsView(app, { fields, signal }) {
     const { findingId, severity } = finding;
     const content = [
       el("span.bar", el("code.place", placeOf(finding)), el("span.bar.last", statusOf(finding))),
-      el("span.what", el(`b.${severity}`, finding.code), el("span.unseen", ` ${severity}`), " ", [
-        prose(finding.message),
-      ]),
+      el(
+        "span.what",
+        el(`b.${severity}`, finding.code),
+        el("span.unseen", ` ${severity}`),
+        " ",
+        finding.message,
+      ),
     ];
     const open = button(content, () => choose(findingId), "row", { "data-key": findingId });
     return el("li", selection.tick(finding), open);
@@ -56,7 +60,10 @@ export function findingsView(app, { fields, signal }) {
       offset = page.offset;
       filters.update(page);
       pager(pages, page, PAGE, load);
-      refill(list, ids.length ? el("ul", { "aria-label": "Findings" }, page.findings.map(row)) : nothing());
+      refill(
+        list,
+        ids.length ? el("ul", { "aria-label": "Findings" }, page.findings.map(row)) : nothing(),
+      );
       // What is being written about a finding is not thrown away because the list has moved on.
       const stays = ids.includes(current) || isLinked || (!typing && isBeingWritten());
       const opened = choose(stays ? current : (ids[at] ?? ids.at(-1)), !typing);

@@ -43,6 +43,9 @@ export function plot(points, now, onPoint) {
   const areas = SERIES.map((name, at) =>
     svg(`polygon.area.${name}`, { points: [...edge(at + 1), ...edge(at).reverse()].join(" ") }),
   );
+  const outlines = SERIES.map((name, at) =>
+    svg(`polyline.outline.${name}`, { points: edge(at + 1).join(" ") }),
+  ).reverse();
   const grid = ticks.map((count) => [
     svg("line.grid", { x1: LEFT, x2: WIDTH - RIGHT, y1: y(count), y2: y(count) }),
     svg("text", { x: LEFT - 10, y: y(count) + 4, "text-anchor": "end" }, number(count)),
@@ -81,6 +84,7 @@ export function plot(points, now, onPoint) {
     },
     grid,
     areas,
+    outlines,
     labels,
     cursor,
   );

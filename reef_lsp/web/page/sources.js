@@ -36,10 +36,14 @@ function trouble(source) {
 
 export function showSources(app) {
   const { sources, checked } = app.overview;
-  const last = sources.map((source) => source.lastRunAt ?? "").sort().pop();
+  const last = sources
+    .map((source) => source.lastRunAt ?? "")
+    .sort()
+    .pop();
   const hasImports = sources.some((source) => source.state === "unverified");
   const current = hasImports ? "Current, as far as the imported logs say" : "Checked and current";
-  const none = "no source checks any file here. List one in `.reef/config.toml`, or `reef ingest` a log";
+  const none =
+    "no source checks any file here. List one in `.reef/config.toml`, or `reef ingest` a log";
   sync = app.sync;
   refill(
     place,

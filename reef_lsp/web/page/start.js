@@ -5,19 +5,27 @@ import { el } from "./dom.js";
 import { busy, choose, counted, field, modal, notice, prose } from "./widgets.js";
 
 const KINDS = {
-  runs: { title: "Start a run", route: "sessions", usual: "Default" },
-  fleets: { title: "Start a fleet", route: "fleets", usual: "Default, after autofix" },
+  runs: { title: "Start a run", route: "sessions", usual: "autofix", placeholder: "F401, I001" },
+  fleets: {
+    title: "Start a fleet",
+    route: "fleets",
+    usual: "The settings’ choice",
+    placeholder: "All",
+  },
 };
 const UNTRUSTED = "The settings’ workers need `reef trust`, typed in a terminal.";
 
 function start(name, app, findings) {
-  const { title, route, usual } = KINDS[name];
+  const { title, route, usual, placeholder } = KINDS[name];
   const { trusted, workers } = app.overview ?? { trusted: false, workers: [] };
   const rules = [...new Set(findings.map((finding) => finding.code))].join(", ");
   const task = el("input", { required: true, value: `Fix ${rules || "the open findings"}` });
-  const codes = el("input", { placeholder: "Any, or such as F401, I001" });
+  const codes = el("input", { placeholder, required: name === "runs" && !trusted });
   const names = ["autofix", ...(trusted ? workers : [])];
-  const worker = choose(el("select"), [["", usual], ...names.map((it) => [it, it])]);
+  const worker = choose(el("select"), [
+    ["", usual],
+    ...names.filter((it) => it !== usual).map((it) => [it, it]),
+  ]);
   const [submit, errors] = [el("button.primary", "Start"), el("div")];
 
   modal(title, (close) => {
@@ -40,7 +48,9 @@ function start(name, app, findings) {
       { onsubmit },
       el("p.dim", "The work is done in a copy of the tree, and your files stay as they are."),
       field("Task", task),
-      findings.length ? el("p", `For ${counted(findings.length, "finding")}.`) : field("Rules", codes),
+      findings.length
+        ? el("p", `For ${counted(findings.length, "finding")}.`)
+        : field("Rules", codes),
       !trusted && workers.length > 0 && notice("info", prose(UNTRUSTED)),
       el("div.bar.terms", field("Worker", worker), submit),
       errors,

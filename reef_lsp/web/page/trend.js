@@ -14,13 +14,15 @@ export function trendView() {
   const reading = el("div.bar.tiles", { role: "status" });
 
   function read(point) {
-    const tile = (name) => el(`div.tile.${name}`, el("b", number(point[name])), " ", el("span", name));
+    const tile = (name) =>
+      el(`div.tile.${name}`, el("b", number(point[name])), " ", el("span", name));
     fill(reading, SERIES.map(tile), el("span.dim.last", when(point.at)));
   }
 
   async function load() {
     const { points, now } = await getTrend("api/trend");
-    if (!points.length) return fill(content, empty("Nothing to plot", "No source has reported yet."));
+    if (!points.length)
+      return fill(content, empty("Nothing to plot", "No source has reported yet."));
     const rows = points.map((it) => [when(it.at), ...SERIES.map((name) => number(it[name]))]);
     refill(
       content,

@@ -4,7 +4,7 @@ import { el, fill, refill } from "./dom.js";
 
 const TONES = {
   good: "fresh fresh_indexed live holding accepted acked allowed passed verified",
-  bad: "error failed rejected invalid denied broken conflict",
+  bad: "error failed rejected invalid denied broken unreadable conflict",
   warn: `warn stale lapsed expired expiring untrusted never_run unfinished unverified unknown
     unchecked cancelled skipped`,
   info: "info proposed running queued",
@@ -71,21 +71,32 @@ export function field(label, control) {
 
 /** `options` are pairs of a value and its label. */
 export function choose(select, options, chosen = "") {
-  fill(select, options.map(([value, label]) => Object.assign(el("option", label), { value })));
+  fill(
+    select,
+    options.map(([value, label]) => Object.assign(el("option", label), { value })),
+  );
   select.value = chosen;
   return select;
 }
 
 export function facts(...pairs) {
   const given = pairs.filter(([, value]) => value || value === 0);
-  return el("dl.facts", given.map(([name, value]) => [el("dt", name), el("dd", value)]));
+  return el(
+    "dl.facts",
+    given.map(([name, value]) => [el("dt", name), el("dd", value)]),
+  );
 }
 
 /** A heading that starts with `#` is that of a column of numbers. */
 export function table(caption, headings, rows) {
   const kind = (at) => (headings[at].startsWith("#") ? "number" : "");
   const head = headings.map((name, at) => el(`th.${kind(at)}`, name.replace(/^#/, "")));
-  const body = rows.map((cells) => el("tr", cells.map((cell, at) => el(`td.${kind(at)}`, [cell]))));
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      cells.map((cell, at) => el(`td.${kind(at)}`, [cell])),
+    ),
+  );
   const parts = [el("caption.unseen", caption), el("thead", el("tr", head)), el("tbody", body)];
   return el("div.scroll", el("table", parts));
 }

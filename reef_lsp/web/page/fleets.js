@@ -1,0 +1,4 @@
+import { el } from "./dom.js";
+export function fleetsView() {
+  return { node: el("div"), refresh() {} };
+}

@@ -1,0 +1,78 @@
+"""`/usage`: what workers reported, and how often each analyzer ran. Nothing is estimated."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec import Struct
+from starlette.requests import Request
+from starlette.responses import Response
+
+from reef_lsp import evidence
+from reef_lsp.engine.wire import Json
+from reef_lsp.web.daemon import Daemon, daemon_of
+
+
+class _Run(Struct):
+    outcome: str
+    files: int
+
+
+class _Record(Struct):
+    kind: str
+    subject: tuple[evidence.Ref]
+    provenance: evidence.Provenance
+    content: _Run
+
+
+async def usage(request: Request) -> Response:
+    daemon = daemon_of(request)
+    return await daemon.answer(daemon.tools, lambda: _usage(daemon))
+
+
+def _usage(daemon: Daemon) -> Json:
+    runs = [daemon.runs.describe(folder) for folder in daemon.run_folders()]
+    by_source = defaultdict(list)
+    for run in runs:
+        if used := run.get("usage"):
+            by_source[used["source"]].append(used)
+    sources = [
+        {
+            "source": source,
+            "runs": len(used),
+            "models": sorted({each["model"] for each in used if each["model"]}),
+            "inputTokens": _total(each["inputTokens"] for each in used),
+            "outputTokens": _total(each["outputTokens"] for each in used),
+        }
+        for source, used in sorted(by_source.items())
+    ]
+    return {
+        "usage": sources,
+        "unreadable": sum(run["verdict"] == "unreadable" for run in runs),
+        "analyzers": list(_analyzers(daemon)),
+    }
+
+
+def _total(figures: Iterable[int | None]) -> int | None:
+    """No figure is not a zero."""
+    reported = [figure for figure in figures if figure is not None]
+    return sum(reported) if reported else None
+
+
+def _analyzers(daemon: Daemon) -> Iterator[Json]:
+    by_source = defaultdict(list)
+    for data, _ in daemon.workspace.store.chain.entries():
+        try:
+            record = msgspec.json.decode(data, type=_Record)
+        except (ValueError, TypeError):
+            continue  # a record of another kind
+        if record.kind in ("run", "ingest"):
+            by_source[record.subject[0].id].append(record)
+    for name, records in sorted(by_source.items()):
+        yield {
+            "name": name,
+            "runs": len(records),
+            "failed": sum(record.content.outcome == "failed" for record in records),
+            "files": sum(record.content.files for record in records),
+            "lastRunAt": records[-1].provenance.at,
+        }

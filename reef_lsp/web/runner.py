@@ -1,0 +1,50 @@
+"""The detached process that carries out one order: `python -m reef_lsp.web.runner ROOT ID`."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+from reef_lsp.gate.process import Cancellation, Cancelled
+from reef_lsp.model.errors import ReefError
+from reef_lsp.web.orders import Orders
+
+_POLL_SECONDS = 0.2
+
+
+def main(root: Path, id_: str) -> None:
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Standard input holds the order's lock, and no child may keep that after this process ends.
+    os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    orders, cancellation = Orders(root), Cancellation()
+    threading.Thread(target=_watch, args=(orders, id_, cancellation), daemon=True).start()
+    try:
+        while not (turn := orders.take_turn()):
+            if cancellation.cancelled:
+                return
+            time.sleep(_POLL_SECONDS)
+        from reef_lsp.web.work import carry_out  # a process that only waits stays small
+
+        with turn, cancellation.applied():
+            order = orders.read(id_)
+            if order and carry_out(root, order, cancellation):
+                orders.remove(id_)
+    except Cancelled:
+        pass
+    except ReefError as error:
+        sys.exit(" ".join(f"{error.cause}. {error.remedy}".split()))
+
+
+def _watch(orders: Orders, id_: str, cancellation: Cancellation) -> None:
+    while not orders.is_cancelled(id_):
+        time.sleep(_POLL_SECONDS)
+    cancellation.cancel()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])

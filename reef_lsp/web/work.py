@@ -1,0 +1,35 @@
+"""What an order may start. Asked when it is placed, and again when its turn comes."""
+
+from pathlib import Path
+
+from reef_lsp.agents.run import Request, govern
+from reef_lsp.agents.worker import Worker
+from reef_lsp.agents.workers.catalog import AUTOFIX, worker_named, worker_names
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.process import Cancellation
+from reef_lsp.model.errors import ReefError
+from reef_lsp.web.orders import Order
+
+
+class Untrusted(ReefError):
+    pass
+
+
+def worker_for(workspace: Workspace, name: str) -> Worker:
+    """Trust is checked against the very settings that the worker is built from."""
+    settings = workspace.scene().settings
+    is_foreign = name != AUTOFIX and name in worker_names(settings)
+    if is_foreign and not workspace.scanner.is_trusted(settings):
+        raise Untrusted(
+            f"the worker `{name}` comes from this project's settings, which are not trusted",
+            "Run `reef trust` in a terminal. No request can grant trust.",
+        )
+    return worker_named(name, settings)
+
+
+def carry_out(root: Path, order: Order, cancellation: Cancellation) -> bool:
+    """True if it came to its end, so that its folder says all there is to say."""
+    workspace = Workspace(root, consent=False)
+    worker = worker_for(workspace, order.worker or AUTOFIX)
+    request = Request(order.task, order.findings, order.codes, worker, id=order.id)
+    return govern(workspace, request, lambda line: None, cancellation).seal is not None
