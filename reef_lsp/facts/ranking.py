@@ -13,15 +13,35 @@ from reef_lsp.facts.words import parts_of, stem, stems_of
 Occurrences = Mapping[tuple[str, str], int]  # by path and field of `Words`
 
 _MAX_WORDS = 40
-_FILLER = frozenset(
+FILLER = frozenset(
     "a about after all an and any are as at be been before by can code could did do does for "  # noqa: SIM905
     "from has have how i if in into is it its me my no not of on or our should so than that the "
     "their them then there these they this to too us was we were what when where which who why "
     "will with would you s t".split()
 )
-_FIELD_WEIGHTS = {"name": 0.7, "folder": 0.25, "defined": 0.5}  # beside at most 1 for the body
-_COMPOUND_WEIGHT = 0.5  # for two words of a question that the code writes as one
-_SATURATION, _LENGTH_MATTERS = 1.2, 0.6
+# What code shortens, and how.
+_SHORT_FORMS = {
+    "application": "app",
+    "argument": "arg",
+    "authenticate": "auth",
+    "authorize": "auth",
+    "command": "cmd",
+    "configure": "config",
+    "context": "ctx",
+    "database": "db",
+    "directory": "dir",
+    "environment": "env",
+    "initialize": "init",
+    "message": "msg",
+    "organization": "org",
+    "parameter": "param",
+    "repository": "repo",
+    "variable": "var",
+}
+_SHORT_STEMS = {stem(word): stem(short) for word, short in _SHORT_FORMS.items()}
+_FIELD_WEIGHTS = {"name": 0.5, "folder": 0.25, "defined": 0.5}  # beside at most 1 for the body
+_VARIANT_WEIGHT = 0.5  # of a word's short form, or of two words written as one
+_SATURATION, _LENGTH_MATTERS = 2.0, 0.6
 
 _TEST = re.compile(
     r"(^|/)(tests|__tests__|specs?|e2e|fixtures|testdata|examples?)/|^test/|src/test/"
@@ -41,13 +61,16 @@ class Term(Struct, frozen=True):
 def terms_of(query: str, occurrences: Callable[[str], Occurrences], files: int) -> list[Term]:
     """Only letters and digits count, so a query has no syntax."""
     parts = parts_of(query)
-    words = [part for part in parts if part not in _FILLER] or parts
+    words = [part for part in parts if part not in FILLER] or parts
     wanted = {stem(word): (word, 1.0) for word in list(dict.fromkeys(words))[:_MAX_WORDS]}
+    for word in words[:_MAX_WORDS]:
+        if short := _SHORT_STEMS.get(stem(word)):
+            wanted.setdefault(short, (short, _VARIANT_WEIGHT))
     for name in names_in(query):
         wanted.setdefault(stems_of(name)[-1], (name, 1.0))
     for first, second in pairwise(parts[:_MAX_WORDS]):
-        if first not in _FILLER and second not in _FILLER:
-            wanted.setdefault(stem(first + second), (f"{first} {second}", _COMPOUND_WEIGHT))
+        if first not in FILLER and second not in FILLER:
+            wanted.setdefault(stem(first + second), (f"{first} {second}", _VARIANT_WEIGHT))
     terms = []
     for spelling, (word, weight) in wanted.items():
         if found := occurrences(spelling):

@@ -7,7 +7,7 @@ import msgspec
 import xxhash
 
 from reef_lsp.model.code import FileFacts, Import, Route, Symbol
-from reef_lsp.model.database import Origin, Schema, Table
+from reef_lsp.model.database import Origin, Schema, Table, qualified
 from reef_lsp.model.fact import Fact, Provenance
 
 Value = dict[str, Any]
@@ -23,6 +23,7 @@ SCHEMA_KINDS = (
     "db_function",
 )
 ID_PREFIX = "fact_"
+DATABASE_PREFIX = "db:"  # of a subject in a live database, which could pass for a folder
 # A function whose body grew is still the function that it was.
 _INCIDENTAL = ("endLine", "resolved")
 
@@ -53,11 +54,11 @@ def of_schema(schema: Schema, provenance: Callable[[str | None], Provenance]) ->
 
     def fact(kind: str, owner: str, origin: Origin | None, value: Value) -> Fact:
         if origin is None:
-            return Fact(kind, owner, value, provenance(None))
+            return Fact(kind, DATABASE_PREFIX + owner, value, provenance(None))
         return Fact(kind, origin.path, value | {"line": origin.span.line}, provenance(origin.path))
 
     facts = [
-        fact(kind, _qualified(table.schema, table.name), origin or table.origin, value)
+        fact(kind, qualified(table.schema, table.name), origin or table.origin, value)
         for table in schema.tables
         for kind, origin, value in _table_values(table)
     ]
@@ -69,7 +70,7 @@ def of_schema(schema: Schema, provenance: Callable[[str | None], Provenance]) ->
             "returns": function.returns,
             "securityDefiner": function.security_definer,
         }
-        name = _qualified(function.schema, function.name)
+        name = qualified(function.schema, function.name)
         facts.append(fact("db_function", name, function.origin, value))
     return facts
 
@@ -105,6 +106,7 @@ def _route_value(route: Route) -> Value:
         "framework": route.framework,
         "handler": route.handler,
         "guards": list(route.guards),
+        "partial": route.partial,
     }
 
 
@@ -123,14 +125,11 @@ _VALUES: dict[str, Callable[[FileFacts], Iterator[Value]]] = {
             "column": use.span.column,
             "via": use.via,
             "columns": list(use.columns),
+            "partial": use.partial,
         }
         for use in facts.table_uses
     ),
 }
-
-
-def _qualified(schema: str, name: str) -> str:
-    return f"{schema}.{name}" if schema else name
 
 
 def _table_values(table: Table) -> Iterator[tuple[str, Origin | None, Value]]:
@@ -156,7 +155,8 @@ def _table_values(table: Table) -> Iterator[tuple[str, Origin | None, Value]]:
         target = {"referencesTable": link.table, "referencesColumns": list(link.references)}
         value = {"name": link.name, **of, "columns": list(link.columns), **target}
         yield "db_foreign_key", link.origin, value
-    yield "db_rls", table.row_security_origin, {**of, "enabled": table.row_security}
+    security = {"enabled": table.row_security, "partial": table.security_unread}
+    yield "db_rls", table.row_security_origin, of | security
     for policy in table.policies:
         terms = {"roles": list(policy.roles), "using": policy.using, "check": policy.check}
         value = {"name": policy.name, **of, "command": policy.command, **terms}

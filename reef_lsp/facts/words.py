@@ -17,7 +17,8 @@ _NAME = re.compile(r"\w+")
 _PART = re.compile(r"U{2,}s(?![ls])|U+(?![ls])|U?[ls]+|0+")
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 _PLURAL = re.compile(r"(?<=..[^siu])s$|(?<=^ap.)s$|(?<=^id)s$")
-_ENDING = re.compile(r"(?<=...)(?:ations?|ators?|at(?:e|ed|ing)|ing|ed|ion|er|or|ment|ly|able)$")
+_ENDING = re.compile(r"(?<=...)(?:at(?:ion|or|e|ed|ing)|ing|ed|ion|er|or)$|(?<=....)(?:ment|ly)$")
+_WHOLE = frozenset({"setting", "header", "former", "factor", "vendor"})  # not set, head, form...
 _TAIL = re.compile(r"(?<=...)(?:i?e|y|i)$|(?<=..([bdglmnprt]))\1$")
 
 
@@ -36,6 +37,8 @@ _SHAPES = _Shapes({point: _Shapes()[point] for point in range(128)})
 def stem(word: str) -> str:
     """One spelling for parse, parses, parsed, parser and parsing. It need not be a word."""
     word = _PLURAL.sub("", word)
+    if word in _WHOLE:
+        return word
     for _ in range(2):
         shorter = _ENDING.sub("", word)
         if len(shorter) > 3 or any(vowel in shorter for vowel in "aeiouy"):  # not `str` for string

@@ -24,7 +24,7 @@ class Provenance(Struct, frozen=True, array_like=True, gc=False):
 
 class Fact(Struct, frozen=True, array_like=True, gc=False):
     kind: str
-    subject: str  # a path, or for a live database the name of a table or a function
+    subject: str  # a path, or for a live database `db:` and the name of a table or a function
     value: dict[str, Any]
     provenance: Provenance
 

@@ -79,8 +79,8 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     budget.fill(answer["activeFindings"], more, share=0.5)
     _add_excerpts(budget, tree, definitions)
 
-    wanted = zip(_LISTS, (offered, findings, conventions, instructions), strict=True)
-    omitted = {name: min(len(items) - len(answer[name]), _MANY) for name, items in wanted}
+    wanted = zip(_LISTS, map(len, (offered, findings, conventions, instructions)), strict=True)
+    omitted = {name: min(count - len(answer[name]), _MANY) for name, count in wanted}
     is_cut = any(omitted.values()) or any("truncated" in each for each in answer["instructions"])
     end = start + len(files)
     cursor = str(end) if start < end < len(ranked) else None

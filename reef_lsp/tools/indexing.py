@@ -11,6 +11,7 @@ from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.fact import KnownSchema
 from reef_lsp.model.finding import Freshness
+from reef_lsp.syntax.extraction import has_facts
 from reef_lsp.tools.index_reading import looking
 from reef_lsp.tools.tool import Arguments, Reading, Tool, workspace_paths
 from reef_lsp.tree import disk
@@ -23,14 +24,15 @@ class WorkingTreeOverlay(Reading, frozen=True, kw_only=True):
 
 class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
     mode: Literal["if_stale", "force"] = "if_stale"
+    files: tuple[str, ...] = ()
 
 
-def refreshed_json(workspace: Workspace, *, force: bool) -> Json:
+def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, force: bool) -> Json:
     """Refresh, and say what that did. The counts are of the files as it first saw them."""
     tree = workspace.scene().snapshot
-    done = workspace.index.refresh(tree, force=force)
+    done = workspace.index.refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
-    with workspace.index.looking(tree) as picture:
+    with workspace.index.looking(tree, paths) as picture:
         return counts | index_json(picture)
 
 
@@ -89,6 +91,7 @@ def _status(workspace: Workspace, asked: Reading) -> Json:
         return {
             **index_json(picture),
             **{each.value: dirt[each] for each in Dirt},
+            "searchOnly": sum(not (has_facts(p) or p in survey.migrations) for p in survey.entries),
             "unsaved": len(picture.live.keys() & set(survey.tree.buffers)),
             "indexedAt": max((entry.indexed_at for entry in survey.entries.values()), default=None),
             "databaseReadAt": database and database.indexed_at,
@@ -97,7 +100,8 @@ def _status(workspace: Workspace, asked: Reading) -> Json:
 
 
 def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:
-    return refreshed_json(workspace, force=asked.mode == "force")
+    paths = workspace_paths(workspace, asked.files)
+    return refreshed_json(workspace, paths, force=asked.mode == "force")
 
 
 def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:

@@ -129,7 +129,7 @@ def _about(picture: Picture, asked: Reading, subject: str) -> list[Fact]:
 def _is_of_table(fact: Fact, subject: str) -> bool:
     value = fact.value
     in_schema, _, table = str(value.get("table") or value.get("name")).rpartition(".")
-    schema, _, name = subject.rpartition(".")
+    schema, _, name = subject.removeprefix(rows.DATABASE_PREFIX).rpartition(".")
     in_schema = in_schema or value.get("schema", "")
     return table.casefold() == name.casefold() and (schema in ("", in_schema) or not in_schema)
 

@@ -22,7 +22,9 @@ def index(force: bool, format_: str) -> None:
     for each in done["skippedFiles"]:
         terminal.warn(f"{session.shown(each['subjectId'])}: {each['reason']}")
     if more := done["skipped"] - len(done["skippedFiles"]):
-        terminal.warn(f"{more:,} more were not fully read", "`reef tool project_index_status` names them all.")
+        terminal.warn(
+            f"{more:,} more were not fully read", "`reef tool project_index_status` names them all."
+        )
     terminal.say(
         f"{counted(done['indexed'], 'file')} indexed: {done['refreshed']:,} read, "
         f"{done['removed']:,} removed, {done['dirty']:,} still dirty."

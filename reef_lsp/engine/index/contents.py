@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from reef_lsp.engine.index import extracting
+from reef_lsp.engine.index.inputs import VERSION
 from reef_lsp.engine.index.survey import Survey
 from reef_lsp.model.code import FileFacts
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import Entry, Extracted, KnownSchema
 from reef_lsp.store.store import Store
 
@@ -20,7 +22,7 @@ class LiveFile:
 
     @cached_property
     def facts(self) -> FileFacts:
-        return extracting.unpack(self._extracted.facts)
+        return _unpacked(self.entry, self._extracted.facts)
 
     @cached_property
     def words(self) -> dict[str, Counter[str]]:
@@ -48,7 +50,7 @@ class Contents:
                 missing.append(entry)
         packed = self._store.facts.packed([entry.id for entry in missing])
         for entry in missing:
-            found[entry.path] = facts = extracting.unpack(packed.get(entry.id, b""))
+            found[entry.path] = facts = _unpacked(entry, packed.get(entry.id, b""))
             self._stored[entry.path] = entry, facts
         return found
 
@@ -78,3 +80,12 @@ class Contents:
             for path, file in self._live.items()
             if path not in entries or entries[path].digest != file.entry.digest
         }
+
+
+def _unpacked(entry: Entry, packed: bytes) -> FileFacts:
+    facts = extracting.unpack(packed)
+    if facts is None and entry.version == VERSION:
+        raise ReefError(
+            f"the stored facts of {entry.path} cannot be read", "Run `reef index --force`."
+        )
+    return facts or FileFacts()  # those of another release count as dirty anyway

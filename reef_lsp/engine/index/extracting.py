@@ -27,11 +27,12 @@ def extract_all(tree: Snapshot, paths: Sequence[str]) -> list[Extracted]:
     return [file for file in spread(partial(_extract, tree, clock.now()), paths) if file]
 
 
-def unpack(packed: bytes) -> FileFacts:
+def unpack(packed: bytes) -> FileFacts | None:
+    """None for what was damaged, or stored by another release in another shape."""
     try:
         return _decoder.decode(packed)
     except (msgspec.DecodeError, UnicodeError, TypeError):
-        return FileFacts(problem="its stored facts cannot be read; run `reef index --force`")
+        return None
 
 
 def fold_migrations(tree: Snapshot, digests: Mapping[str, str]) -> KnownSchema:
@@ -59,6 +60,10 @@ def _extract(tree: Snapshot, now: str, path: str) -> Extracted | None:
         facts, text = FileFacts(problem=_OUTSIDE), Text("")
     else:
         facts = extraction.extract(path, text) if extraction.has_facts(path) else FileFacts()
-    words = words_of(path, facts, text.utf8)
+    # As git judges it. A stray zero in code that gave facts does not count.
+    is_binary = "\0" in text.content[:8000] and not facts.symbols
+    if is_binary and not facts.problem:
+        facts = msgspec.structs.replace(facts, problem="it is not text")
+    words = words_of(path, facts, b"" if is_binary else text.utf8)
     entry = Entry(path, digest, VERSION, now, facts.problem, words.body.count(" "))
     return Extracted(entry, msgspec.msgpack.encode(facts), words)

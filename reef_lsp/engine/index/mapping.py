@@ -46,6 +46,8 @@ def notable(picture: Picture, path: str) -> list[Definition]:
 def _centrality(picture: Picture) -> dict[str, float]:
     rank, weights = picture.graph.rank, {}
     for path, facts in picture.project.files.items():
+        if path not in picture.present:
+            continue  # it could not be read
         size = math.log(2 + len(facts.symbols) + 3 * len(facts.routes))
         is_aside = role_of(path) or facts.generated
         # The root keeps one hub from taking the whole map.

@@ -6,6 +6,7 @@ from reef_lsp.engine.index import reading
 from reef_lsp.engine.index.picture import Picture
 from reef_lsp.facts.words import parts_of, stem, stems_of
 from reef_lsp.model.fact import Fact
+from reef_lsp.model.finding import Freshness
 
 _MAX_WORDS = 12
 _KINDS = ("route", "db_table", "db_function", "symbol", "db_column", "db_policy", "db_usage")
@@ -49,20 +50,23 @@ def named(picture: Picture, wanted: Wanted, *, with_old: bool) -> list[tuple[Fit
         for word in wanted.stems
     ]
     with_words = set.intersection(*defining) if defining else set()
+    is_one_word, root = len(wanted.stems) == 1, min(wanted.stems, default="")
     found = []
     for kind in _KINDS:
         # Symbols are many, so only those in files that define every word are split into words.
         candidates = [
             fact
             for name, fact in _by_name(picture, kind)
-            if kind != "symbol" or wanted.text in name or fact.subject in with_words
+            if kind != "symbol"
+            or wanted.text in name
+            or (fact.subject in with_words and (not is_one_word or root in name))
         ]
         candidates += reading.old(picture, kind) if with_old else []
         found += [
             (fit, fact)
             for fact in candidates
             if (fit := _fit(wanted, fact)) is not None
-            if with_old or not _is_of_deleted_file(fact)
+            if with_old or fact.provenance.freshness is not Freshness.HISTORICAL
         ]
     return sorted(found, key=lambda pair: pair[0])
 
@@ -83,7 +87,3 @@ def _fit(wanted: Wanted, fact: Fact) -> Fit | None:
     owner = next(filter(None, map(value.get, ("method", "container", "table", "schema"))), "")
     spellings = (f"{owner}{between}{name_of(fact)}".casefold() for between in ". ")
     return Fit.EXACT if wanted.text in spellings else None
-
-
-def _is_of_deleted_file(fact: Fact) -> bool:
-    return fact.provenance.freshness == "historical"

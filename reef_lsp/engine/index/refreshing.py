@@ -8,6 +8,7 @@ from msgspec import Struct
 from reef_lsp.engine.index import extracting
 from reef_lsp.engine.index.survey import Dirt, Survey
 from reef_lsp.facts import rows
+from reef_lsp.model.code import FileFacts
 from reef_lsp.model.fact import Entry, Extracted, Fact, FactSource, KnownSchema, Provenance
 from reef_lsp.model.finding import Freshness
 from reef_lsp.store.store import Store
@@ -118,7 +119,7 @@ def _remove(store: Store, survey: Survey, paths: Sequence[str], done: Refreshed)
 
 def _facts(entry: Entry, packed: bytes, freshness: Freshness) -> list[Fact]:
     origin = Provenance(FactSource.CODE, entry.indexed_at, entry.digest, freshness)
-    return rows.of_file(entry.path, extracting.unpack(packed), origin)
+    return rows.of_file(entry.path, extracting.unpack(packed) or FileFacts(), origin)
 
 
 def _missing(before: Iterable[Fact], after: Iterable[Fact]) -> list[Fact]:

@@ -12,7 +12,7 @@ from reef_lsp.model.code import FileFacts
 from reef_lsp.tree.paths import is_within
 
 _LOOKED_INTO = 40  # files whose definitions are compared with the question, one by one
-_DEFINITION_WEIGHT = 0.3
+_DEFINITION_WEIGHT = 0.2
 _GENERATED_WEIGHT = 0.5
 
 

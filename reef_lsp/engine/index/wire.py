@@ -44,6 +44,8 @@ def index_json(picture: Picture, *, named: int | None = _NAMED) -> Json:
         warnings.append("the migrations have changed since the last index")
     if gaps:
         warnings.append(f"{counted(len(gaps), 'file')} skipped or only partly read")
+    if survey.selection is None and picture.database and picture.database.schema.problems:
+        warnings.append("the live database was only partly read")
     warning = f"This may be incomplete: {'; '.join(warnings)}." if warnings else ""
     is_behind = bool(survey.dirty) or is_unfolded
     if is_behind:
