@@ -10,6 +10,7 @@ from reef_lsp.syntax.extraction import javascript, python
 from reef_lsp.syntax.extraction.generated import generated_header
 from reef_lsp.syntax.extraction.outlines import OUTLINES
 from reef_lsp.syntax.extraction.source import Source
+from reef_lsp.syntax.extraction.tables.strings import sql_uses
 from reef_lsp.syntax.grammar import Grammar, load
 from reef_lsp.syntax.repair import parse
 from reef_lsp.tree.text import Text
@@ -37,9 +38,16 @@ def read(path: str, language: str, text: Text) -> FileFacts:
         return FileFacts(language, problem="not read: it is nested too deeply")
     source, problem = _parse(path, grammar, data)
     facts = _READERS[language](source)
+    uses = sorted((*facts.table_uses, *sql_uses(source)), key=lambda use: use.span)
     if source.is_cut_short and not problem:
         problem = "read in part: it is nested too deeply, or has too many definitions or calls"
-    return replace(facts, language=language, generated=generated_header(source), problem=problem)
+    return replace(
+        facts,
+        language=language,
+        table_uses=tuple(uses),
+        generated=generated_header(source),
+        problem=problem,
+    )
 
 
 def _is_minified(data: bytes) -> bool:

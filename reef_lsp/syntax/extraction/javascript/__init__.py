@@ -9,6 +9,8 @@ from reef_lsp.syntax.extraction.javascript.next import next_routes
 from reef_lsp.syntax.extraction.javascript.receivers import Receivers
 from reef_lsp.syntax.extraction.javascript.routes import HINT, Routes
 from reef_lsp.syntax.extraction.source import Source
+from reef_lsp.syntax.extraction.tables.builders import builder_uses
+from reef_lsp.syntax.extraction.tables.models import model_uses
 
 
 def read(source: Source) -> FileFacts:
@@ -23,5 +25,9 @@ def read(source: Source) -> FileFacts:
         imports=imports.found,
         exports=tuple(exports.found.values()),
         routes=tuple(routes),
+        table_uses=(
+            *builder_uses(source, may_be_knex=True),
+            *model_uses(source, definitions.values),
+        ),
         directives=directives(source),
     )

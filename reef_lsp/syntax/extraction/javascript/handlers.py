@@ -17,6 +17,9 @@ from reef_lsp.syntax.extraction.javascript.nodes import (
 from reef_lsp.syntax.extraction.source import MAX_DEPTH, Source, parts
 
 _CALLABLE = FUNCTIONS | {"identifier", "member_expression", "call_expression"}
+# `listOrders(db)` makes a handler and `withAuth(listOrders)` wraps one: only names tell them apart.
+_WRAPPER = re.compile(r"(?:^|\.)(?:with|require|wrap|catch|async|auth|protect|guard)\w*$")
+_HANDLER = re.compile(r"handle|controller|^with[A-Z]", re.IGNORECASE)
 _HOLE = re.compile(r"\$\{([^{}]*)\}")
 
 
@@ -64,7 +67,9 @@ class Handlers:
         values = [(self._values.get(dotted(self._source, one), one), one) for one in given]
         functions = [one for value, one in values if value.type in FUNCTIONS]
         others = [one for value, one in values if value.type in _CALLABLE]
-        return next(reversed(functions or others), None)
+        if functions or _WRAPPER.search(name_of(self._source, call)):
+            return next(reversed(functions or others), None)
+        return next((one for one in others if _HANDLER.search(name_of(self._source, one))), None)
 
     def flat(self, nodes: list[Node]) -> list[Node]:
         """Middleware may be given in arrays, spread or not."""

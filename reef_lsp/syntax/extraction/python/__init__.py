@@ -5,6 +5,7 @@ from reef_lsp.syntax.extraction.python.definitions import Module
 from reef_lsp.syntax.extraction.python.django import Patterns, has_patterns
 from reef_lsp.syntax.extraction.python.routes import ADDITION, DECORATOR, Routes
 from reef_lsp.syntax.extraction.source import Source
+from reef_lsp.syntax.extraction.tables.builders import builder_uses
 
 
 def read(source: Source) -> FileFacts:
@@ -18,4 +19,5 @@ def read(source: Source) -> FileFacts:
         imports=module.imports,
         exports=module.exports,
         routes=tuple(sorted(routes, key=lambda route: route.span)),
+        table_uses=tuple(builder_uses(source, may_be_knex=False)),
     )
