@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping
+from enum import Enum
 from pathlib import Path
 from typing import Self
 
@@ -27,9 +28,15 @@ def require_empty(folder: Path) -> None:
 
 
 class Journal:
-    def __init__(self, folder: Path, run_id: str, on_line: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        run_id: str,
+        on_line: Callable[[str], None],
+        secrets: Secrets | None = None,
+    ) -> None:
         self.folder = folder
-        self.secrets = Secrets()
+        self.secrets = secrets or Secrets()
         self._subject = Ref("run", run_id)
         self._on_line = on_line
         self._secret = secret_from_environment()
@@ -75,7 +82,7 @@ class Journal:
     def move(self, to: State, reason: str = "") -> None:
         link = self.spine.move(to, self._text(reason)).link
         summary = f"{to}: {reason}" if reason else to.value
-        self.note("work", summary, {"state": to.value, "link": link.hash})
+        self.note("work", summary, {"state": to, "link": link.hash})
 
     def seal(self, verdict: str) -> Seal:
         with self._noting:
@@ -91,6 +98,8 @@ class Journal:
 
     def _clean(self, value: object) -> object:
         """Any value, as JSON that has a canonical form and holds no secret."""
+        if isinstance(value, Enum):
+            return value.value
         if isinstance(value, msgspec.Struct):
             value = msgspec.to_builtins(value)
         if isinstance(value, Mapping):

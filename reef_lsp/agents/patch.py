@@ -121,6 +121,7 @@ def _swap(root: Path, changes: Sequence[Change]) -> None:
             if change.after:
                 create(draft, change.after)
                 if change.before and LINK not in (change.before.mode, change.after.mode):
+                    _keep_owner(file, draft)
                     draft.chmod(_permissions(file, change.before, change.after))
         for change, file, draft, kept in sorted(steps, key=lambda step: bool(step[0].after)):
             if change.before:
@@ -135,6 +136,13 @@ def _swap(root: Path, changes: Sequence[Change]) -> None:
         with contextlib.suppress(OSError):
             for folder in file.parents[: change.path.count("/")] if change.after is None else ():
                 folder.rmdir()
+
+
+def _keep_owner(file: Path, draft: Path) -> None:
+    """In a container Reef may be root, while the files are the user's."""
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):
+            os.chown(draft, file.stat().st_uid, file.stat().st_gid)
 
 
 def _permissions(file: Path, before: Version, after: Version) -> int:

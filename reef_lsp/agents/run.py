@@ -21,6 +21,7 @@ from reef_lsp.agents.copies.original import capture
 from reef_lsp.agents.folder import CHANGES_FILE, FINDINGS_FILE, PATCH_FILE, runs_home
 from reef_lsp.agents.journal import Journal, require_empty
 from reef_lsp.agents.patch import Change, Version
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.spine import State
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.worker import Assignment, Effort, Usage, Worker
@@ -87,7 +88,8 @@ def govern(
             judge = judge or Judge(stack.enter_context(capture(workspace)))
         except Cancelled:
             return Outcome(request.id, folder, Verdict.CANCELLED, "it was cancelled")
-        journal = stack.enter_context(Journal(folder, request.id, on_line))
+        secrets = Secrets(judge.original.settings)
+        journal = stack.enter_context(Journal(folder, request.id, on_line, secrets))
         outcome = _Run(request, judge, journal, cancellation).to_its_end()
     if outcome.seal:
         content = {"verdict": outcome.verdict.value, "seal": outcome.seal, "head": outcome.head}
@@ -129,7 +131,7 @@ class _Run:
         self._cancellation = cancellation
         self._usage = Usage()
         self._changes: Sequence[Change] = ()
-        self._findings = b""
+        self._findings = b'{"findings":[],"sources":[]}'
 
     def to_its_end(self) -> Outcome:
         """A run that is stopped or that crashes is not sealed, and so reads as unfinished."""
@@ -140,10 +142,10 @@ class _Run:
             except (ReefError, OSError) as error:
                 judgement = Judgement(Verdict.FAILED, " ".join(str(error).split()))
                 has_answer = False
+            self._write_files()
             verdict, reason = judgement.verdict, journal.secrets.hidden(judgement.reason)
             self._note("verdict", f"{verdict}: {reason}", {"verdict": verdict, "reason": reason})
             journal.move(State.DONE if verdict is Verdict.ACCEPTED else State.FAILED)
-            self._write_files()
             seal = journal.seal(verdict.value)
         except BaseException as error:
             is_crash = isinstance(error, Exception) and not isinstance(error, Cancelled)
@@ -264,7 +266,7 @@ class _Run:
             return change
 
         changes = list(map(without_secrets, self._changes))
-        (folder / FINDINGS_FILE).write_bytes(secrets.hidden_in(self._findings or b"{}") + b"\n")
+        (folder / FINDINGS_FILE).write_bytes(secrets.hidden_in(self._findings) + b"\n")
         (folder / PATCH_FILE).write_bytes(diff.unified(changes))
         (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(changes) + b"\n")
 

@@ -54,7 +54,7 @@ def keeps_files(changes: Sequence[Change], targets: Sequence[Finding]) -> Criter
 
 
 def _faults(changes: Sequence[Change], patched: Original) -> Iterator[str]:
-    secrets = Secrets()
+    secrets = Secrets(patched.settings)
     for change in (each for each in changes if each.after):
         before, after = (v.data if v else b"" for v in (change.before, change.after))
         for name in secrets.gained(before, after):

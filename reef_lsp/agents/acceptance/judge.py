@@ -14,6 +14,7 @@ from reef_lsp.agents.contract import Contract, words_of
 from reef_lsp.agents.copies import checkout, running
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import Change
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Note
 from reef_lsp.gate.process import ProcessError
 from reef_lsp.model.errors import ReefError
@@ -117,8 +118,14 @@ class Judge:
 def note_survey(found: Survey, when: str, note: Note) -> None:
     for name, run in found.sources.items():
         status, count = run.status, sum(finding.source == name for finding in found.findings)
-        content = {"source": name, "when": when, "state": status.state, "version": status.version}
-        content |= {"findings": count, "files": status.checked_files}
+        content = {
+            "source": name,
+            "when": when,
+            "state": status.state,
+            "version": status.version,
+            "findings": count,
+            "files": status.checked_files,
+        }
         note("analyzer", f"{name}, {when}: {status.detail}, found {count:,}", content)
 
 
@@ -139,7 +146,7 @@ def _of_commands(
                 yield criterion("command", "", [f"`{line}`: {error.cause}"])
                 continue
             if done.code:
-                running.note_output(done, note)
+                running.note_output(done, note, Secrets(patched.settings))
             outcome = f"`{line}` {done.ending}"
             yield criterion("command", outcome, [outcome] if done.code else [])
 

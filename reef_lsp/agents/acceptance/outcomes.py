@@ -83,7 +83,7 @@ class Comparison:
             for earlier, later in self._pairing.continued
             if earlier.ack and not later.ack
         ]
-        doubts = []
+        doubts: list[str] = []
         for name in sorted({*self._before.sources, *self._after.sources}):
             for is_fault, problem in self._gaps(name):
                 (faults if is_fault else doubts).append(problem)
@@ -139,7 +139,6 @@ class Comparison:
             for target in vanished
             if target.anchor.reviewed not in (Reviewed.FILE, Reviewed.MESSAGE)
             and target.report.path in self._changes
-            and not _IMPORT.match(target.snippet)  # another file may well need the same import
         ]
         wanted = {target.anchor.statement for target in movable}
         kinds = {target.report.path.rpartition(".")[2] for target in movable}
@@ -153,8 +152,15 @@ class Comparison:
         arrived = {statement: path for (statement, path), count in counts.items() if count > 0}
         for target in movable:
             statement, home = target.anchor.statement, target.report.path
-            if (path := arrived.get(statement)) and counts[statement, home] < 0:
+            path = arrived.get(statement)
+            if path and counts[statement, home] < 0 and not self._may_need(path, target):
                 yield f"{named(target)} was only moved, to {path}, where it is not reported"
+
+    def _may_need(self, path: str, target: Finding) -> bool:
+        """Another file that is checked may well need the import that this one did not."""
+        is_checked = self._after.sources[target.source].has_analyzed(path)
+        is_other = target.report.path not in self._renamed
+        return is_checked and is_other and bool(_IMPORT.match(target.snippet))
 
     def _lost_its_types(self, target: Finding) -> str | None:
         change, symbol = self._changes.get(target.report.path), target.anchor.symbol

@@ -44,7 +44,8 @@ def survey(copy: Workspace, scratch: Path) -> Survey:
     """`scratch` is the folder that holds the copy."""
     view = copy.check()
     statuses = {status.name: status for status in view.sources}
-    sources, outside = {}, {}
+    sources = {}
+    outside: dict[Path, object] = {}
     for standing in view.scene.local:
         status, run = statuses[standing.channel.source], standing.memory.last_run
         has_run = status.state is not SourceState.UNTRUSTED and not (run and run.failure)

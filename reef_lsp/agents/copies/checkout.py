@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -67,9 +66,9 @@ def _checkout(original: Original, is_private: bool, has_ignored_code: bool) -> I
         root = _mirrored(folder, original.root)
         try:
             stand_ins = _lay_out(original, root, is_private, has_ignored_code)
-            for file in original.outer_files:
+            for file, data in original.outer_files.items():
                 _mirrored(folder, file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, _mirrored(folder, file))
+                _mirrored(folder, file).write_bytes(data)
             has_own_command = any(each.setup.settings.command for each in original.analyzers)
             if original.has_git and (is_private or has_own_command):
                 _start_repository(original, root)

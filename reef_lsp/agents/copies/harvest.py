@@ -1,4 +1,4 @@
-"""What a worker did to its copy, read from the files alone: its git and its ignore files may lie."""
+"""What a worker did to its copy, read from the files alone: its git and ignore files may lie."""
 
 import contextlib
 import os
@@ -33,7 +33,8 @@ class Harvest(Struct, frozen=True):
 def harvest(original: Original, checkout: Checkout) -> Harvest:
     known = {path for path in original.paths if path not in original.ignored_code}
     ignored = _Ignored(original)
-    changes, strays, seen, budget = [], [], set(), _MAX_PATCH_BYTES
+    strays: list[Change] = []
+    changes, seen, budget = [], set(), _MAX_PATCH_BYTES
     for path, entry, is_cached in _walk(checkout.root, known, original):
         size, before = entry.stat(follow_symlinks=False).st_size, original.version(path)
         if path in known:

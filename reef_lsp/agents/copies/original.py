@@ -23,7 +23,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 from reef_lsp.syntax.document import has_grammar
-from reef_lsp.tree import git
+from reef_lsp.tree import disk, git
 from reef_lsp.tree.listing import list_files
 from reef_lsp.tree.paths import REEF_FOLDER, from_os, is_within, relative_to, to_os
 
@@ -82,7 +82,7 @@ class Original:
         settings |= {p for p in _files_under(root, REEF_FOLDER) if not is_within(p, out)}
         # Generated code, which an import may need. Workers do not get it: it can hold secrets.
         self.ignored_code = {p for p in beside if has_grammar(p) or p.endswith(_BUILT)} - settings
-        self.outer_files = sorted(file for file in named if not file.is_relative_to(root))
+        self.outer_files = {f: disk.read(f) for f in named if not f.is_relative_to(root)}
         self._files: dict[str, _Stored] = {}
         for path in sorted(self.listed | settings | self.ignored_code):
             if version := _read(root, path, required=path in self.listed):
@@ -95,7 +95,7 @@ class Original:
 
     def version(self, path: str) -> Version | None:
         stored = self._files.get(path)
-        return stored and self._vault.get(stored)
+        return self._vault.get(stored) if stored else None
 
     def after(self, changes: Sequence[Change]) -> "Original":
         """The same tree with a patch in it."""

@@ -70,8 +70,7 @@ def ruling(words: Sequence[str]) -> dict[str, object]:
     }
 
 
-def note_output(done: process.Completed, note: Note) -> None:
-    secrets = Secrets()
+def note_output(done: process.Completed, note: Note, secrets: Secrets) -> None:
     for stream, data in (("stdout", done.stdout), ("stderr", done.stderr)):
         is_cut = len(data) >= _KEPT_BYTES
         # A cut can go through a secret, which would then not be recognised.

@@ -35,7 +35,7 @@ class Autofix:
 
 
 class _Fixing:
-    """Fixes the targets, and what those fixes cause in turn, such as an import that falls unused."""
+    """Fixes the targets, and what that causes in turn, such as an import that falls unused."""
 
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment

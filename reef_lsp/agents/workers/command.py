@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reef_lsp.agents.copies import running
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.gate.process import ProcessError
 from reef_lsp.settings.workers import WorkerSettings
@@ -36,7 +37,7 @@ class CommandWorker:
             )
         except ProcessError as error:
             return Effort(error.cause, failure=error.cause)
-        running.note_output(done, assignment.note)
+        running.note_output(done, assignment.note, Secrets(assignment.settings))
         summary = f"{os.path.basename(words[0])} {done.ending}"
         return Effort(summary, failure=summary if done.code else None)
 

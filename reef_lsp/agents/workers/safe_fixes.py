@@ -1,4 +1,4 @@
-"""One file with some findings' safe fixes in it: from their reports, or from the analyzer itself."""
+"""One file with some findings' safe fixes in it: from their reports, or from the analyzer."""
 
 import re
 from collections.abc import Callable, Sequence

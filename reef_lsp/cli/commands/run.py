@@ -38,7 +38,7 @@ def run(
     sandbox: bool,
     apply: bool,
 ) -> int:
-    """Give a task to a worker in a copy of the tree, and accept its patch only on fresh evidence."""
+    """Have a worker fix findings in a copy of the tree. Only fresh checks accept its patch."""
     from reef_lsp.agents.folder import is_run, runs_home  # `reef --help` does without these
     from reef_lsp.agents.run import Request, govern, new_id
     from reef_lsp.agents.workers.autofix import Autofix
