@@ -1,0 +1,118 @@
+"""What lies where in a pack, and the check of all the evidence in it."""
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from reef_lsp import evidence
+from reef_lsp.agents.recorded import Recorded, recorded_in
+from reef_lsp.evidence.files import verify_file
+from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
+from reef_lsp.evidence.seal import Seal
+from reef_lsp.model.decoding import decode
+from reef_lsp.model.errors import ReefError
+from reef_lsp.tree.paths import from_os
+
+CHAIN, CHECKPOINT, ACK_FILES = "workspace/chain.json", "workspace/checkpoint.json", "workspace/acks"
+ACK_REPORT, HISTORY, EXPORTS = "acks.json", "history.json", "exports"
+REPLAY, REPLAY_PROOF = "replay.txt", "replay.json"
+CONTROLS, CONTROLS_PAGE = "control-map.json", "control-map.md"
+
+OnRecord = Callable[[str, evidence.Record], None]
+
+
+class Broken(ReefError):
+    """Evidence that does not verify: an answer, and not the lack of one."""
+
+
+class ReplayProof(Struct, frozen=True):
+    id: str
+    verdict: str
+    seal: str
+    lines: int
+    sha256: str  # of the timeline
+
+
+def sealed(recorded: Recorded, name: object) -> Seal:
+    verdict = recorded.verify()
+    if verdict.seal is None:
+        raise Broken(f"the {recorded.kind} in {name} does not verify: {verdict.problem}")
+    return verdict.seal
+
+
+def replay_of(recorded: Recorded, seal: Seal) -> tuple[bytes, ReplayProof]:
+    lines = recorded.timeline()
+    data = "".join(f"{line}\n" for line in lines).encode()
+    verdict, digest = str(seal.about.get("verdict")), hashlib.sha256(data).hexdigest()
+    return data, ReplayProof(seal.subject.id, verdict, seal.digest, len(lines), digest)
+
+
+def check_chain(
+    file: Path, name: object, visit: Callable[[evidence.Record, evidence.Link], None] | None = None
+) -> evidence.Verdict:
+    """Keyed or not: a workspace's chain never is, and the manifest's key covers it."""
+    verdict = verify_file(file, None, visit)
+    if verdict.needs_secret:
+        if (secret := secret_from_environment()) is None:
+            raise ReefError(f"{name} is keyed with a secret", f"Give it in {SECRET_VARIABLE}.")
+        verdict = verify_file(file, secret, visit)
+    if not verdict.consistent:
+        raise Broken(f"{name} does not verify: {verdict.problem}")
+    return verdict
+
+
+def check_evidence(pack: Path, of: str, on_record: OnRecord) -> int:
+    """Hands on every record once it has verified. Returns the number of chains."""
+    if of != "workspace":
+        _check_replay(pack, of)
+    elif not (pack / CHAIN).is_file():
+        raise Broken(f"{CHAIN} is missing")
+    chains = [pack / CHAIN, pack / HISTORY, *sorted(pack.glob(f"{EXPORTS}/*"))]
+    logs = ("*.jsonl", "runs/*/*.jsonl")
+    chains = [
+        *filter(Path.is_file, chains),
+        *(f for p in logs for f in sorted(pack.glob(f"{of}/{p}"))),
+    ]
+
+    def visit(name: str, record: evidence.Record, _: evidence.Link) -> None:
+        on_record(name, record)
+
+    for file in chains:
+        name = from_os(file.relative_to(pack).as_posix())
+        verdict = check_chain(file, name, partial(visit, name))
+        if name == CHAIN and verdict.length:
+            _check_checkpoint(pack, verdict)
+    for file in sorted(pack.glob(f"{ACK_FILES}/*")):
+        name = f"{ACK_FILES}/{from_os(file.name)}"
+        try:
+            on_record(name, evidence.read_record(evidence.loads(decode(file.read_bytes()))))
+        except evidence.EvidenceError as error:
+            raise Broken(f"{name} does not verify: {error}") from None
+    return len(chains)
+
+
+def _check_replay(pack: Path, of: str) -> None:
+    if not any((pack / of).glob("*.jsonl")):
+        raise Broken(f"the {of} is missing")
+    recorded = recorded_in(pack / of)
+    data, proof = replay_of(recorded, sealed(recorded, f"{of}/"))
+    for name, expected in ((REPLAY, data), (REPLAY_PROOF, to_json(proof))):
+        if not (pack / name).is_file() or (pack / name).read_bytes() != expected:
+            raise Broken(f"{name} is not what the {of} replays to")
+
+
+def _check_checkpoint(pack: Path, chain: evidence.Verdict) -> None:
+    try:
+        checkpoint = evidence.read_checkpoint((pack / CHECKPOINT).read_bytes())
+    except (OSError, evidence.EvidenceError) as error:
+        raise Broken(f"{CHECKPOINT} cannot be read: {error}") from None
+    if (checkpoint.length, checkpoint.head) != (chain.length, chain.head):
+        raise Broken(f"{CHAIN} does not end where {CHECKPOINT} says")
+
+
+def to_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
