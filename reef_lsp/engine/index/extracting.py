@@ -1,6 +1,8 @@
 """Read files and migrations. Nothing here touches the store."""
 
-from collections.abc import Mapping, Sequence
+import os
+import posixpath
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 import msgspec
@@ -24,7 +26,8 @@ _decoder = msgspec.msgpack.Decoder(FileFacts)
 
 def extract_all(tree: Snapshot, paths: Sequence[str]) -> list[Extracted]:
     """Less the files that cannot be read, or are no longer what `tree` saw."""
-    return [file for file in spread(partial(_extract, tree, clock.now()), paths) if file]
+    extract = partial(_extract, tree, _outside(tree, paths), clock.now())
+    return [file for file in spread(extract, paths) if file]
 
 
 def unpack(packed: bytes) -> FileFacts | None:
@@ -37,26 +40,35 @@ def unpack(packed: bytes) -> FileFacts | None:
 
 def fold_migrations(tree: Snapshot, digests: Mapping[str, str]) -> KnownSchema:
     texts, problems, inputs = {}, {}, dict(digests)
+    outside = _outside(tree, digests)
     for path in digests:
         if (text := tree.text(path)) is None:
             problems[path] = tree.problem(path) or CHANGED_MEANWHILE
             inputs[path] = ""  # so that it is read again as soon as it can be
-        elif _may_read(tree, path):
+        elif path not in outside:
             texts[path] = text
     schema = fold(texts) if texts else Schema()
     schema = msgspec.structs.replace(schema, problems={**schema.problems, **problems})
     return KnownSchema(schema, inputs, VERSION, clock.now())
 
 
-def _may_read(tree: Snapshot, path: str) -> bool:
-    return tree.is_buffer(path) or tree.is_inside(path)
+def _outside(tree: Snapshot, paths: Collection[str]) -> set[str]:
+    """Following links is slow, so it is done once for each folder, and for files that are links."""
+    folders = {folder: tree.file(folder) for folder in set(map(posixpath.dirname, paths))}
+    linked = {folder for folder, file in folders.items() if os.path.realpath(file) != str(file)}
+    return {
+        path
+        for path in paths
+        if posixpath.dirname(path) in linked or os.path.islink(tree.file(path))
+        if not (tree.is_buffer(path) or tree.is_inside(path))
+    }
 
 
-def _extract(tree: Snapshot, now: str, path: str) -> Extracted | None:
+def _extract(tree: Snapshot, outside: set[str], now: str, path: str) -> Extracted | None:
     digest, text = tree.digest(path), tree.text(path)
     if digest is None or text is None:
         return None
-    if not _may_read(tree, path):
+    if path in outside:
         facts, text = FileFacts(problem=_OUTSIDE), Text("")
     else:
         facts = extraction.extract(path, text) if extraction.has_facts(path) else FileFacts()
