@@ -11,7 +11,7 @@ from reef_lsp.web.access import Access
 from reef_lsp.web.daemon import Daemon
 from reef_lsp.web.guard import Guard
 from reef_lsp.web.replies import error_reply
-from reef_lsp.web.routes import acks, events, findings, overview, sessions, tools, usage
+from reef_lsp.web.routes import acks, events, findings, overview, tools, usage, work
 from reef_lsp.web.static import page_routes
 
 
@@ -22,9 +22,11 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
         Route("/tools/{name}", tools.call, methods=["POST"]),
         Route("/events", events.events),
         Route("/usage", usage.usage),
-        Route("/sessions", sessions.sessions, methods=["GET", "POST"]),
-        *_routes_of_run("/sessions/{id}"),
-        Route("/sessions/{id}/cancel", sessions.cancel, methods=["POST"]),
+        Route("/sessions", work.collection, methods=["GET", "POST"]),
+        *_routes_of_work("/sessions/{id}"),
+        Route("/fleets", work.collection, methods=["GET", "POST"]),
+        *_routes_of_work("/fleets/{id}"),
+        *_routes_of_work("/fleets/{fleet}/runs/{id}"),
         Route("/api/overview", overview.overview),
         Route("/api/trend", overview.trend),
         Route("/api/findings", findings.listing),
@@ -42,12 +44,13 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
     return app
 
 
-def _routes_of_run(path: str) -> list[Route]:
+def _routes_of_work(path: str) -> list[Route]:
     return [
-        Route(path, sessions.session),
-        Route(f"{path}/events", sessions.events),
-        Route(f"{path}/verify", sessions.verify),
-        Route(f"{path}/patch", sessions.patch),
+        Route(path, work.one),
+        Route(f"{path}/events", work.events),
+        Route(f"{path}/verify", work.verify),
+        Route(f"{path}/patch", work.patch),
+        Route(f"{path}/cancel", work.cancel, methods=["POST"]),
     ]
 
 

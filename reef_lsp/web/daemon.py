@@ -3,19 +3,17 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from reef_lsp.agents.folder import EVENTS_LOG, read_run, runs_home
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.gate.process import Cancellation, Cancelled
 from reef_lsp.web.board import Board
 from reef_lsp.web.orders import Orders
 from reef_lsp.web.replies import reply
-from reef_lsp.web.shelf import Shelf
+from reef_lsp.web.shelf import FLEETS, RUNS, Shelf
 
 T = TypeVar("T")
 
@@ -25,7 +23,8 @@ class Daemon:
         self.workspace = workspace
         self.board = Board(workspace)
         self.orders = Orders(workspace.root)
-        self.runs = Shelf("run", runs_home(workspace.root), EVENTS_LOG, read_run, self.orders)
+        self.runs = Shelf(RUNS, workspace.root, self.orders)
+        self.fleets = Shelf(FLEETS, workspace.root, self.orders)
         self.stopping = asyncio.Event()
         self._cancellation = Cancellation()
         # Apart, so that slow analyzers hold up neither the page nor the streams.
@@ -44,9 +43,6 @@ class Daemon:
 
     async def answer(self, pool: ThreadPoolExecutor, work: Callable[[], object]) -> Response:
         return await self.call(pool, lambda: reply(work()))
-
-    def run_folders(self) -> list[Path]:
-        return [self.runs.home / name for name in self.runs.names_in(self.runs.home)]
 
     def stop(self) -> None:
         """Ends the streams and the analyzers. Detached work goes on."""

@@ -18,7 +18,7 @@ _QUIET_SECONDS = 15  # then a comment goes out, so that a proxy keeps the connec
 
 
 class Event(Struct, frozen=True):
-    id: int | None  # its place in the record, from 1
+    id: int  # its place in the record, from 1
     name: str
     data: object
 
@@ -64,5 +64,4 @@ def stream(request: Request, read_on: Callable[[], Batch]) -> Response:
 def _framed(event: Event) -> bytes:
     # A name comes from a stored record, and a line end in it would forge an event.
     name = re.sub(r"[^A-Za-z0-9_.-]", "_", event.name).encode()
-    id_ = b"" if event.id is None else b"id: %d\n" % event.id
-    return b"%sevent: %s\ndata: %s\n\n" % (id_, name, encoded(event.data))
+    return b"id: %d\nevent: %s\ndata: %s\n\n" % (event.id, name, encoded(event.data))

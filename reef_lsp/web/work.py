@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from reef_lsp.agents.fleet.conductor import FleetRequest, conduct
 from reef_lsp.agents.run import Request, govern
 from reef_lsp.agents.worker import Worker
 from reef_lsp.agents.workers.catalog import AUTOFIX, worker_named, worker_names
@@ -30,6 +33,17 @@ def worker_for(workspace: Workspace, name: str) -> Worker:
 def carry_out(root: Path, order: Order, cancellation: Cancellation) -> bool:
     """True if it came to its end, so that its folder says all there is to say."""
     workspace = Workspace(root, consent=False)
-    worker = worker_for(workspace, order.worker or AUTOFIX)
-    request = Request(order.task, order.findings, order.codes, worker, id=order.id)
-    return govern(workspace, request, lambda line: None, cancellation).seal is not None
+    if order.kind == "run":
+        worker = worker_for(workspace, order.worker or AUTOFIX)
+        run = Request(order.task, order.findings, order.codes, worker, id=order.id)
+        return govern(workspace, run, _unprinted, cancellation).seal is not None
+    settings = workspace.scene().settings
+    usual = settings.agents.worker if workspace.scanner.is_trusted(settings) else None
+    worker = worker_for(workspace, order.worker or usual or AUTOFIX)
+    fleet = FleetRequest(order.task, order.findings, order.codes, worker, id=order.id)
+    fleet = replace(fleet, jobs=order.jobs or fleet.jobs)
+    return conduct(workspace, fleet, _unprinted, cancellation).seal is not None
+
+
+def _unprinted(line: str) -> None:
+    """Readers take each line from the folder."""

@@ -128,6 +128,7 @@ def test_autofix_needs_no_trust_and_its_run_is_streamed_and_proven(untrusted):
     Path(run["folder"], "patch.diff").write_text("")
     proof = untrusted.get(f"{path}/verify")
     assert (proof["ok"], "patch.diff" in proof["problem"]) == (False, True)
+    assert untrusted.get(path)["verdict"] == "broken"
     Path(run["folder"], "events.jsonl").write_text("damaged\n")
     assert untrusted.get("/sessions")["sessions"][0]["status"] == "unreadable"
     assert [event["event"] for event in untrusted.stream(f"{path}/events")] == ["end"]
@@ -202,3 +203,26 @@ def test_only_so_many_orders_wait(state, monkeypatch):
     state.place(orders[-1])
     for descriptor in held:
         os.close(descriptor)
+
+
+def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, served):
+    with_worker(project).write("b.py", "import re\n\nprint(missing)\n")
+    project.settings(
+        project.read(".reef/config.toml")
+        + '[agents]\nworker = "patient"\n[analyzers.ruff]\nargs = ["--select", "F"]\n'
+    )
+    path = f"/fleets/{served.post('/fleets', expect=202)['id']}"
+    *steps, end = served.stream(f"{path}/events")
+    assert (steps[0]["event"], steps[-1]["event"]) == ("plan", "done")
+    (fleet,) = served.get("/fleets")["fleets"]
+    assert (fleet["status"], fleet["verified"]) == (end["data"]["verdict"], True)
+    assert [it["verdict"] for it in fleet["subtasks"]] == ["accepted", "accepted", "unrouted"]
+    assert not (project.folder / "started").exists()
+    assert served.get("/usage")["usage"][0]["runs"] == 2
+
+    run = served.get(f"{path}/{fleet['subtasks'][0]['folder']}")
+    assert run["files"] == ["a.py"]
+    served.get(f"{path}/runs/..", expect=404)
+    Path(run["folder"], "patch.diff").write_text("")
+    assert served.get(path)["status"] == "broken"
+    assert not served.get(f"{path}/verify")["ok"]

@@ -212,14 +212,14 @@ def test_markup_stays_text_everywhere(project, served, page):
     assert page.locator("main img").count() == 0
 
 
-def test_a_run_is_started_followed_and_proven(project, served, page):
+def test_a_run_and_a_fleet_are_started_followed_and_proven(project, served, page):
     project.write("a.py", "import os\n\nprint(1)\n")
     project.check()
     page.goto(served.url)
     button(page, "Start a run…").click()
     button(page, "Start").click()
     expect(page.get_by_label("Timeline")).to_contain_text("allowed: ruff's safe fixes for F401")
-    expect(page.get_by_label("Patch").first).to_contain_text("-import os")
+    expect(page.get_by_label("Patch")).to_contain_text("-import os")
     expect(page.get_by_label("Verdicts")).to_contain_text("passed")
     proof = page.get_by_label("Proof")
     expect(proof.locator(".badge")).to_have_text("verified")
@@ -228,6 +228,15 @@ def test_a_run_is_started_followed_and_proven(project, served, page):
     os.truncate(Path(run["folder"], "patch.diff"), 1)
     button(page, "Verify again").click()
     expect(proof).to_contain_text(re.compile(r"broken.*patch\.diff was changed", re.IGNORECASE))
+    verdict = page.locator("main header .badge")
+    expect(verdict).to_have_text("broken")
+
+    tab(page, "Fleets")
+    button(page, "Start a fleet…").click()
+    button(page, "Start").click()
+    expect(verdict).to_have_text("accepted")
+    page.get_by_role("table", name="Subtasks").get_by_role("link").click()
+    expect(page.get_by_label("Timeline")).to_contain_text("allowed: ruff's safe fixes for F401")
 
 
 CONTRASTS = """() => {

@@ -1,11 +1,11 @@
 // Governed runs, from this page and from the command line.
 
-import { runView } from "./run.js";
 import { startRun } from "./start.js";
+import { workView } from "./work.js";
 import { workList } from "./worklist.js";
 
 export function runsView(app, { id, signal }) {
-  if (id) return runView(`sessions/${id}`, signal);
+  if (id) return workView(`sessions/${id}`, signal);
   return workList({
     title: "Runs",
     route: "sessions",

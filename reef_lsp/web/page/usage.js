@@ -2,8 +2,7 @@
 
 import { latest } from "./api.js";
 import { el, fill } from "./dom.js";
-import { attempt, counted, notice, number, table, when } from "./widgets.js";
-import { card } from "./work.js";
+import { attempt, card, counted, notice, number, table, when } from "./widgets.js";
 
 const figure = (count) => (count === null ? el("span.dim", "not reported") : number(count));
 

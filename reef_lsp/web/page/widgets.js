@@ -6,7 +6,7 @@ const TONES = {
   good: "fresh fresh_indexed live holding accepted acked allowed passed verified",
   bad: "error failed rejected invalid denied broken unreadable conflict",
   warn: `warn stale lapsed expired expiring untrusted never_run unfinished unverified unknown
-    unchecked cancelled skipped`,
+    unchecked cancelled skipped partial unrouted`,
   info: "info proposed running queued",
 };
 const TONE_OF = new Map(
@@ -99,6 +99,10 @@ export function table(caption, headings, rows) {
   );
   const parts = [el("caption.unseen", caption), el("thead", el("tr", head)), el("tbody", body)];
   return el("div.scroll", el("table", parts));
+}
+
+export function card(title, ...content) {
+  return el("section.card.stack", { "aria-label": title }, el("h2", title), content);
 }
 
 export function empty(title, ...more) {

@@ -1,34 +1,24 @@
-// What the pages of a run and of a fleet have in common.
+// The page of one run or one fleet.
 
-import { get, post } from "./api.js";
-import { el, fill } from "./dom.js";
-import { diff } from "./code.js";
-import { attempt, badge, busy, button, counted, facts, notice, number } from "./widgets.js";
-import { prose, sentence } from "./widgets.js";
+import { latest, post } from "./api.js";
+import { el, fill, refill } from "./dom.js";
+import { showPatch, showProof, verdicts } from "./results.js";
+import { timeline } from "./timeline.js";
+import { attempt, badge, busy, button, card, counted, debounced, facts } from "./widgets.js";
+import { notice, number, sentence, when } from "./widgets.js";
 
-export const isGoing = (work) => ["queued", "running"].includes(work.verdict);
+const DIED = "Its process ended before it did, so it has no verdict and no seal.";
 
-export function card(title, ...content) {
-  return el("section.card.stack", { "aria-label": title }, el("h2", title), content);
-}
-
-export function tokens({ source, model, inputTokens, outputTokens }) {
+function tokens({ source, model, inputTokens, outputTokens }) {
   const figure = (count) => (count === null ? "not reported" : number(count));
   if (inputTokens === null && outputTokens === null) return source;
   return `${model ?? source}: ${figure(inputTokens)} tokens in, ${figure(outputTokens)} out`;
 }
 
-export function heading(path, work, ...pairs) {
+function heading(path, work) {
   const errors = el("div");
-  const cancel = button(
-    "Cancel",
-    () => busy(cancel, errors, () => post(`${path}/cancel`)),
-    "danger.last",
-    {
-      "data-key": "cancel",
-    },
-  );
-  const died = "Its process ended before it did, so it has no verdict and no seal.";
+  const stop = () => busy(cancel, errors, () => post(`${path}/cancel`));
+  const cancel = button("Cancel", stop, "danger.last", { "data-key": "cancel" });
   return [
     el(
       "header.bar",
@@ -37,52 +27,52 @@ export function heading(path, work, ...pairs) {
       work.cancellable && cancel,
     ),
     errors,
-    work.verdict === "unfinished" && notice("warn", died),
+    work.verdict === "unfinished" && notice("warn", DIED),
     work.reason && el("p", sentence(work.reason)),
-    facts(...pairs, ["Folder", el("code", work.folder)]),
+    facts(
+      ["Worker", work.worker],
+      ["Targets", work.targets > 0 && counted(work.targets, "finding")],
+      ["Started", when(work.startedAt)],
+      ["Usage", work.usage && tokens(work.usage)],
+      ["Folder", el("code", work.folder)],
+    ),
   ];
 }
 
-export function criteriaOf(criteria) {
-  if (!criteria?.length) return el("p.dim", "Nothing has been judged.");
-  const detail = (it) =>
-    (it.problems.length ? it.problems : [it.detail]).map((text) => el("div", prose(text)));
-  return el(
-    "dl.criteria",
-    criteria.map((it) => [el("dt", badge(it.result)), el("dd", el("b", it.name), detail(it))]),
+/** `partsOf` gives what else there is to show of it. */
+export function workView(path, signal, partsOf = () => null) {
+  const getWork = latest();
+  const top = el("div.card.stack");
+  const [parts, criteria, patch, proof] = Array.from({ length: 4 }, () => el("div.stack"));
+  let shown = null;
+
+  async function load() {
+    const work = await getWork(path);
+    if (JSON.stringify(work) === shown && top.querySelector("h1")) return;
+    shown = JSON.stringify(work);
+    refill(top, heading(path, work));
+    refill(parts, partsOf(work));
+    fill(criteria, verdicts(work.criteria));
+    if (["queued", "running"].includes(work.verdict)) {
+      for (const place of [patch, proof]) fill(place, el("p.dim", "Once it has ended."));
+    } else {
+      await Promise.all([showPatch(patch, path), showProof(proof, path, again)]);
+    }
+  }
+
+  function again() {
+    shown = null;
+    refresh();
+  }
+
+  const refresh = () => attempt(top, load);
+  const events = timeline(path, debounced(refresh, 100), signal);
+  const results = el("div.stack", card("Verdicts", criteria), card("Patch", patch));
+  const node = el(
+    "div.stack",
+    el("div.split.even", top, card("Proof", proof)),
+    parts,
+    el("div.split", card("Timeline", events), results),
   );
-}
-
-export function showPatch(place, path) {
-  return attempt(place, async () => {
-    const { patch, cut } = await get(`${path}/patch`);
-    fill(
-      place,
-      patch
-        ? diff("Patch", patch.replace(/\r?\n$/, "").split(/\r?\n/))
-        : el("p.dim", "There is no patch."),
-      cut && notice("info", "This is only its start. The whole patch is in the folder."),
-    );
-  });
-}
-
-/** Worked out from the folder's bytes each time. The verdict above is only what the folder says. */
-export function showProof(place, path) {
-  return attempt(place, async () => {
-    const proof = await get(`${path}/verify`);
-    const state = proof.unfinished || proof.needsSecret ? "unverified" : "broken";
-    const logs = Object.entries(proof.logs).map(([name, { length, head }]) => [
-      name,
-      [counted(length, "link"), head && [", head ", el("code", head)]],
-    ]);
-    const again = button("Verify again", () => showProof(place, path), "quiet.last");
-    const hadFocus = place.contains(document.activeElement);
-    fill(
-      place,
-      el("div.bar", badge(proof.ok ? "verified" : state), proof.keyed && badge("keyed"), again),
-      proof.problem && notice(state === "broken" ? "bad" : "warn", sentence(proof.problem)),
-      facts(...logs, ["Seal", proof.seal && el("code", proof.seal)]),
-    );
-    if (hadFocus) again.focus();
-  });
+  return { node, refresh, polls: true };
 }

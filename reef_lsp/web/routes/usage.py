@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp import evidence
+from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.engine.wire import Json
 from reef_lsp.web.daemon import Daemon, daemon_of
 
@@ -31,7 +32,10 @@ async def usage(request: Request) -> Response:
 
 
 def _usage(daemon: Daemon) -> Json:
-    runs = [daemon.runs.describe(folder) for folder in daemon.run_folders()]
+    fleets = daemon.fleets.folders_in(daemon.fleets.home)
+    homes = [daemon.runs.home, *(fleet / RUNS for fleet in fleets)]
+    runs = [daemon.runs.describe(it) for home in homes for it in daemon.runs.folders_in(home)]
+    runs += map(daemon.fleets.describe, fleets)  # a fleet's own usage is its planner's
     by_source = defaultdict(list)
     for run in runs:
         if used := run.get("usage"):

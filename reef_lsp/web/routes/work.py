@@ -1,6 +1,5 @@
-"""What `/sessions` and `/fleets` have in common."""
+"""`/sessions` and `/fleets`: governed work, whoever started it."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -8,25 +7,18 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from reef_lsp.agents import targets
+from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.agents.folder import PATCH_FILE
-from reef_lsp.agents.run import new_id
 from reef_lsp.engine.wire import Json
 from reef_lsp.evidence.seal import FolderVerdict
-from reef_lsp.model import clock
-from reef_lsp.web.daemon import Daemon, daemon_of
-from reef_lsp.web.orders import AT_ONCE, FORMAT, Order, TooMany
-from reef_lsp.web.replies import Refusal, body_of, parsed, query_of, reply
+from reef_lsp.web.daemon import daemon_of
+from reef_lsp.web.following import Follower
+from reef_lsp.web.replies import Refusal, query_of, reply
+from reef_lsp.web.routes.starting import start
 from reef_lsp.web.shelf import Shelf
-from reef_lsp.web.work import Untrusted, worker_for
+from reef_lsp.web.streams import resumed_after, stream
 
 _MAX_PATCH_BYTES = 400_000
-_SPELLINGS = {
-    **dict.fromkeys(("findings", "finding", "findingIds", "findingId"), "findings"),
-    **dict.fromkeys(("fingerprints", "fingerprint"), "findings"),
-    **dict.fromkeys(("codes", "code"), "codes"),
-}
-_NEVER = ("command", "contract", "plan", "out", "apply", "trust", "consent")
 
 
 class _Page(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,16 +26,11 @@ class _Page(Struct, frozen=True, forbid_unknown_fields=True):
     cursor: Annotated[int, Meta(ge=0)] = 0
 
 
-class _Wish(Struct, frozen=True, forbid_unknown_fields=True):
-    task: Annotated[str, Meta(max_length=100_000)] = ""
-    findings: tuple[str, ...] = ()
-    codes: tuple[str, ...] = ()
-    worker: str | None = None
-    jobs: Annotated[int, Meta(ge=1, le=AT_ONCE)] | None = None
-
-
-async def listing(request: Request, shelf: Shelf, name: str) -> Response:
-    daemon, page = daemon_of(request), query_of(request, _Page)
+async def collection(request: Request) -> Response:
+    daemon, shelf = daemon_of(request), _shelf(request)
+    if request.method == "POST":
+        return await start(request, shelf)
+    page, name = query_of(request, _Page), request.scope["path"].removeprefix("/")
 
     def work() -> Json:
         ids, end = shelf.ids(), page.cursor + page.limit
@@ -53,30 +40,59 @@ async def listing(request: Request, shelf: Shelf, name: str) -> Response:
     return await daemon.answer(daemon.records, work)
 
 
-async def start(request: Request, shelf: Shelf) -> Response:
-    daemon, wish = daemon_of(request), _wish_in(await body_of(request))
-    if shelf.kind == "run" and not wish.task.strip():
-        raise Refusal(400, "the run has no `task`", "Say what is to be done.")
-    if shelf.kind == "run" and wish.jobs:
-        raise Refusal(400, "only a fleet takes `jobs`", "Leave it out, or POST to /fleets.")
-    placed = await daemon.call(daemon.tools, lambda: _place(daemon, shelf, wish))
-    return reply(placed, 202, {"Location": f"{request.scope['path']}/{placed['id']}"})
+async def one(request: Request) -> Response:
+    daemon = daemon_of(request)
+    return await daemon.answer(daemon.records, lambda: _shelf(request).describe(_folder(request)))
 
 
-async def cancel(request: Request, shelf: Shelf) -> Response:
-    daemon, id_ = daemon_of(request), request.path_params["id"]
+async def events(request: Request) -> Response:
+    daemon, after = daemon_of(request), resumed_after(request) or 0
+    folder = await daemon.call(daemon.records, lambda: _folder(request))
+    return stream(request, Follower(_shelf(request), folder, after).read_on)
+
+
+async def verify(request: Request) -> Response:
+    def work() -> Json:
+        folder = _folder(request)
+        if folder.is_dir():
+            return _proof(_shelf(request).layout.verify(folder))
+        return _proof(FolderVerdict(problem="it has no folder to verify", unfinished=True))
+
+    daemon = daemon_of(request)
+    return await daemon.answer(daemon.records, work)
+
+
+async def patch(request: Request) -> Response:
+    daemon = daemon_of(request)
+    return await daemon.answer(daemon.records, lambda: _patch_in(_folder(request)))
+
+
+async def cancel(request: Request) -> Response:
+    daemon = daemon_of(request)
 
     def work() -> Json:
-        described = shelf.describe(shelf.folder(id_))
-        if not described["cancellable"]:
-            raise Refusal(409, f"{id_} has ended, or was not started through the daemon")
-        daemon.orders.cancel(id_)
-        return described
+        it = _shelf(request).describe(_folder(request))
+        if not it["cancellable"]:
+            raise Refusal(409, f"{it['id']} has ended, or was not started through the daemon")
+        daemon.orders.cancel(it["id"])
+        return it
 
     return reply(await daemon.call(daemon.records, work), 202)
 
 
-def patch_in(folder: Path) -> Json:
+def _shelf(request: Request) -> Shelf:
+    daemon, is_in_fleet = daemon_of(request), "fleet" in request.path_params
+    is_run = is_in_fleet or request.scope["path"].startswith("/sessions")
+    return daemon.runs if is_run else daemon.fleets
+
+
+def _folder(request: Request) -> Path:
+    fleet = request.path_params.get("fleet")
+    home = daemon_of(request).fleets.folder(fleet) / RUNS if fleet else None
+    return _shelf(request).folder(request.path_params["id"], home)
+
+
+def _patch_in(folder: Path) -> Json:
     try:
         with open(folder / PATCH_FILE, "rb") as file:
             data = file.read(_MAX_PATCH_BYTES + 1)
@@ -86,7 +102,7 @@ def patch_in(folder: Path) -> Json:
     return {"patch": text, "cut": len(data) > _MAX_PATCH_BYTES}
 
 
-def proof_json(verdict: FolderVerdict) -> Json:
+def _proof(verdict: FolderVerdict) -> Json:
     return {
         "ok": verdict.ok,
         "problem": verdict.problem,
@@ -96,36 +112,3 @@ def proof_json(verdict: FolderVerdict) -> Json:
         "seal": verdict.seal and verdict.seal.digest,
         "keyed": verdict.needs_secret or bool(verdict.seal and verdict.seal.keyed),
     }
-
-
-def _wish_in(body: Mapping[str, object]) -> _Wish:
-    fields: dict[str, object] = {}
-    lists: dict[str, list[object]] = {}
-    for key, value in body.items():
-        if key.lower().endswith(_NEVER):
-            raise Refusal(
-                400,
-                f"a request cannot give `{key}`",
-                "It can name a `worker`: autofix, or one in the trusted settings.",
-            )
-        if value is not None and key in _SPELLINGS:
-            given = value if isinstance(value, list) else [value]
-            lists.setdefault(_SPELLINGS[key], []).extend(given)
-        elif value is not None:
-            fields[key] = value
-    return parsed(fields | lists, _Wish)
-
-
-def _place(daemon: Daemon, shelf: Shelf, wish: _Wish) -> Json:
-    try:
-        if wish.worker is not None:
-            worker_for(daemon.workspace, wish.worker)
-        targets.select(daemon.workspace, wish.findings, wish.codes)  # so that a slip fails here
-        id_, asked = new_id(shelf.kind), (wish.task, wish.findings, wish.codes)
-        order = Order(FORMAT, shelf.kind, id_, clock.now(), *asked, wish.worker, wish.jobs)
-        daemon.orders.place(order)
-    except Untrusted as error:
-        raise Refusal(403, error.cause, error.remedy) from error
-    except TooMany as error:
-        raise Refusal(429, error.cause, error.remedy) from error
-    return shelf.describe(shelf.home / id_)

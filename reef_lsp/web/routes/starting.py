@@ -1,0 +1,76 @@
+"""`POST /sessions` and `POST /fleets`: all that a request may ask for."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from starlette.requests import Request
+from starlette.responses import Response
+
+from reef_lsp.agents import targets
+from reef_lsp.agents.run import new_id
+from reef_lsp.engine.wire import Json
+from reef_lsp.model import clock
+from reef_lsp.web.daemon import Daemon, daemon_of
+from reef_lsp.web.orders import AT_ONCE, FORMAT, Order, TooMany
+from reef_lsp.web.replies import Refusal, body_of, parsed, reply
+from reef_lsp.web.shelf import Shelf
+from reef_lsp.web.work import Untrusted, worker_for
+
+_SPELLINGS = {
+    **dict.fromkeys(("findings", "finding", "findingIds", "findingId"), "findings"),
+    **dict.fromkeys(("fingerprints", "fingerprint"), "findings"),
+    **dict.fromkeys(("codes", "code"), "codes"),
+}
+_NEVER = ("command", "contract", "plan", "out", "apply", "trust", "consent")
+
+
+class _Wish(Struct, frozen=True, forbid_unknown_fields=True):
+    task: Annotated[str, Meta(max_length=100_000)] = ""
+    findings: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
+    worker: str | None = None
+    jobs: Annotated[int, Meta(ge=1, le=AT_ONCE)] | None = None
+
+
+async def start(request: Request, shelf: Shelf) -> Response:
+    daemon, wish = daemon_of(request), _wish_in(await body_of(request))
+    if shelf.layout.kind == "run" and not wish.task.strip():
+        raise Refusal(400, "the run has no `task`", "Say what is to be done.")
+    if shelf.layout.kind == "run" and wish.jobs:
+        raise Refusal(400, "only a fleet takes `jobs`", "Leave it out, or POST to /fleets.")
+    placed = await daemon.call(daemon.tools, lambda: _place(daemon, shelf, wish))
+    return reply(placed, 202, {"Location": f"{request.scope['path']}/{placed['id']}"})
+
+
+def _wish_in(body: Mapping[str, object]) -> _Wish:
+    fields: dict[str, object] = {}
+    lists: dict[str, list[object]] = {}
+    for key, value in body.items():
+        if key.lower().endswith(_NEVER):
+            raise Refusal(
+                400,
+                f"a request cannot give `{key}`",
+                "It can name a `worker`: autofix, or one in the trusted settings.",
+            )
+        if value is not None and key in _SPELLINGS:
+            given = value if isinstance(value, list) else [value]
+            lists.setdefault(_SPELLINGS[key], []).extend(given)
+        elif value is not None:
+            fields[key] = value
+    return parsed(fields | lists, _Wish)
+
+
+def _place(daemon: Daemon, shelf: Shelf, wish: _Wish) -> Json:
+    try:
+        if wish.worker is not None:
+            worker_for(daemon.workspace, wish.worker)
+        targets.select(daemon.workspace, wish.findings, wish.codes)  # so that a slip fails here
+        id_, asked = new_id(shelf.layout.kind), (wish.task, wish.findings, wish.codes)
+        order = Order(FORMAT, shelf.layout.kind, id_, clock.now(), *asked, wish.worker, wish.jobs)
+        daemon.orders.place(order)
+    except Untrusted as error:
+        raise Refusal(403, error.cause, error.remedy) from error
+    except TooMany as error:
+        raise Refusal(429, error.cause, error.remedy) from error
+    return shelf.describe(shelf.home / id_)
