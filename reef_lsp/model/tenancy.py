@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from reef_lsp.model.code import TableUse
@@ -11,7 +11,7 @@ from reef_lsp.model.naming import is_test
 from reef_lsp.model.project import ProjectFacts
 
 _TENANT = re.compile(r"tenant|(tenant|org|organi[sz]ation|workspace|company)(id|uuid)")
-# These often mean something else, so they count only where most tables have them.
+# These often mean something else, so they count only where many tables have them.
 _PERHAPS_TENANT = re.compile(r"(account|team|shop|store)id")
 
 
@@ -44,14 +44,29 @@ def used_tables(project: ProjectFacts) -> Iterator[UsedTable]:
     queries: dict[int | str, list[Query]] = defaultdict(list)
     for path, facts in sorted(project.files.items()):
         for use in () if is_test(path) else facts.table_uses:
-            meant = _meant(tables, by_name.get(plain(use.table), []), path, use)
+            meant = _meant(tables, _namesakes(by_name, use), path, use)
             queries[use.table if meant is None else meant].append(Query(path, use))
     common = _common_columns(tables)
     for number, table in enumerate(tables):
         column = _tenant_among((column.name for column in table.columns), common)
-        yield UsedTable(qualified(table.schema, table.name), table, queries.pop(number, []), column)
-    for name, found in queries.items():
-        yield UsedTable(str(name), None, found, _habitual_scope(found))
+        name = qualified(table.schema, table.name)
+        yield UsedTable(name, table, queries.pop(number, []), _unless_own_key(name, column))
+    for key, found in queries.items():
+        yield UsedTable(str(key), None, found, _unless_own_key(str(key), _habitual_scope(found)))
+
+
+def _namesakes(by_name: Mapping[str, list[int]], use: TableUse) -> list[int]:
+    name = plain(use.table)
+    spellings = [name]
+    if use.via in ("prisma", "drizzle"):  # a model `order` is often mapped to `orders`
+        spellings += [f"{name}s", f"{name}es", f"{name.removesuffix('y')}ies"]
+    return next(filter(None, map(by_name.get, spellings)), [])
+
+
+def _unless_own_key(table: str, column: str) -> str:
+    """`tenants.tenant_id` names a tenant, and scopes nothing."""
+    owner = plain(table).replace("ies", "y").removesuffix("s")
+    return "" if plain(column) == f"{owner}id" else column
 
 
 def _meant(tables: tuple[Table, ...], namesakes: list[int], path: str, use: TableUse) -> int | None:
@@ -73,7 +88,7 @@ def _common_columns(tables: tuple[Table, ...]) -> set[str]:
     if any(map(_TENANT.fullmatch, names)):
         return set()
     candidates = set(filter(_PERHAPS_TENANT.fullmatch, names))
-    return {name for name in candidates if names.count(name) >= max(2, len(tables) / 2)}
+    return {name for name in candidates if names.count(name) >= max(2, len(tables) / 3)}
 
 
 def _tenant_among(columns: Iterable[str], common: set[str]) -> str:

@@ -1,14 +1,16 @@
 """Walk through the words of one SQL statement."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from reef_lsp.facts.database.dialect import Dialect
 from reef_lsp.model.database import Origin
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit
 
 
 class Kind(Enum):
@@ -39,14 +41,21 @@ class Unreadable(Exception):
 @dataclass(frozen=True)
 class Script:
     path: str  # empty for a live database, which gives no origins
-    text: Text  # with `\n` for line ends even in its original, as offsets count those
+    content: str
     dialect: Dialect
 
     def origin(self, start: int, end: int) -> Origin | None:
         if not self.path:
             return None
-        first, last = (self.text.position_in_file(at, Unit.CODE_POINTS) for at in (start, end))
-        return Origin(self.path, Span(*first, *last))
+        return Origin(self.path, Span(*self.position(start), *self.position(end)))
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.content.split("\n"))]
 
 
 def schema_called(name: str) -> str:
@@ -145,7 +154,7 @@ class Cursor:
 
     def written(self) -> str:
         """The rest as it was written, on one line and without comments."""
-        content, parts = self.script.text.content, []
+        content, parts = self.script.content, []
         for at in range(self.at, len(self.words)):
             word = self.words[at]
             gap = at > self.at and word.start > self.words[at - 1].end

@@ -16,7 +16,7 @@ _SIGNS = {
     Dialect.POSTGRES: r"::|\bas\s+\$\w*\$|\bdo\s+\$|\b(?:(?:big)?serial|jsonb|timestamptz|bytea"
     r"|plpgsql|row\s+level|create\s+(?:policy|extension))\b",
     Dialect.MYSQL: r"\bengine\s*=|\benum\s*\(\s*\)|\b(?:auto_increment|utf8mb4|unsigned|longtext"
-    r"|rename\s+table|modify\s+column|drop\s+foreign)\b|^\s*delimiter\s|\bmodify\s+`",
+    r"|rename\s+table|modify\s+column|drop\s+foreign)\b|^[ \t]*delimiter\s|\bmodify\s+`",
     Dialect.SQLITE: r"\b(?:autoincrement|pragma|without\s+rowid|virtual\s+table|nocase)\b"
     r"|\btable\s+\[",
 }

@@ -33,11 +33,15 @@ class DraftTable:
     foreign_keys: dict[str, ForeignKey] = field(default_factory=dict)
     policies: dict[str, RowPolicy] = field(default_factory=dict)
     primary: str | None = None  # the name of its primary key's index
-    parents: list["DraftTable"] = field(default_factory=list)  # that it inherits columns from
+    ancestors: list["DraftTable"] = field(default_factory=list)  # whose columns it inherits
     row_security: bool = False
     row_security_origin: Origin | None = None
     security_doubt: Origin | None = None
     row_security_forced: bool = False
+
+    def inherit(self, parents: Iterable["DraftTable"]) -> None:
+        line = (each for parent in parents for each in (*parent.ancestors, parent))
+        self.ancestors = [each for each in dict.fromkeys(line) if each is not self]
 
     def column(self, name: str) -> Column | None:
         found = spelling(name, [column.name for column in self.columns])
@@ -60,10 +64,10 @@ class DraftTable:
         return key.columns if key else ()
 
     def all_columns(self) -> list[Column]:
-        inherited = [column for parent in self.parents for column in parent.all_columns()]
+        inherited = [column for parent in self.ancestors for column in parent.columns]
         key = self.spelled(self.key_columns())
-        own = [replace(column, primary_key=column.name in key) for column in self.columns]
-        return list({column.name: column for column in [*inherited, *own]}.values())
+        columns = {column.name: column for column in [*inherited, *self.columns]}
+        return [replace(column, primary_key=name in key) for name, column in columns.items()]
 
     def free_name(self, columns: Iterable[str], ending: str) -> str:
         """What PostgreSQL would call a constraint or index, as a later DROP uses that name."""
@@ -131,10 +135,11 @@ class Draft:
         self.tables[key] = table
 
     def drop(self, table: DraftTable, *, cascade: bool) -> None:
-        key = qualified(table.schema, table.name)
-        self.tables.pop(key, None)
-        for child in [other for other in self.tables.values() if table in other.parents]:
-            self.drop(child, cascade=cascade)
+        self.tables = {
+            key: other
+            for key, other in self.tables.items()
+            if other is not table and table not in other.ancestors
+        }
         if cascade:
             self.change_references(table, lambda _: None)
             for other in self.tables.values():

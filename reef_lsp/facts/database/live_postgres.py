@@ -18,7 +18,6 @@ from reef_lsp.model.database import (
     TableIndex,
     qualified,
 )
-from reef_lsp.tree.text import Text
 
 # Leaves out PostgreSQL's own objects, and those of extensions.
 _OWN = """n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND NOT EXISTS
@@ -98,7 +97,7 @@ def _tables(query: Query) -> list[Table]:
 
 
 def _arguments(written: str) -> str:
-    script = Script("", Text(written), Dialect.POSTGRES)
+    script = Script("", written, Dialect.POSTGRES)
     words = [word for part in statements(written, Dialect.POSTGRES) for word in part]
     return read_arguments(Cursor(script, words))[0]
 

@@ -11,14 +11,13 @@ from reef_lsp.facts.database.statements import run
 from reef_lsp.model.database import Schema
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store.foreign import definitions_in
-from reef_lsp.tree.text import Text
 
 
 def read(location: str, root: Path) -> Schema:
     """`location` is the URL less its scheme."""
     draft, problems = Draft(), {}
     for name, definition in definitions_in(_file(location, root)):
-        if found := list(run(draft, Script("", Text(Text(definition).content), Dialect.SQLITE))):
+        if found := list(run(draft, Script("", definition, Dialect.SQLITE))):
             problems[name] = "; ".join(found)
     return draft.finish(problems)
 

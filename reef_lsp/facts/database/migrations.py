@@ -26,7 +26,7 @@ def fold(files: Mapping[str, Text]) -> Schema:
     draft, problems = Draft(), {}
     for path in in_order(files):
         draft.series = None if is_snapshot(path) else series(path)
-        script = Script(path, Text(files[path].content), dialects[series(path)])
+        script = Script(path, files[path].content, dialects[series(path)])
         if found := list(run(draft, script)):
             more = len(found) - _MOST_PROBLEMS_SHOWN
             found[_MOST_PROBLEMS_SHOWN:] = [f"and {more} more"] if more > 0 else []

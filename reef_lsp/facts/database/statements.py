@@ -10,7 +10,6 @@ from reef_lsp.facts.database.draft import Draft
 from reef_lsp.facts.database.script import applied_part
 from reef_lsp.facts.database.tokens import statements
 from reef_lsp.model.database import Origin
-from reef_lsp.tree.text import Unit
 
 _READERS: dict[tuple[str, str], Callable[[Draft, Cursor], None]] = {
     ("CREATE", "TABLE"): tables.create_table,
@@ -57,7 +56,7 @@ _DEEPEST = 4
 def run(draft: Draft, script: Script) -> Iterator[str]:
     """Yields a line for each problem. None quotes the script, which may hold secrets."""
     draft.search_path = [""]
-    for words in statements(applied_part(script.text.content), script.dialect):
+    for words in statements(applied_part(script.content), script.dialect):
         yield from _attempt(draft, script, words, depth=0)
 
 
@@ -155,7 +154,7 @@ def _command(statement: Sequence[Word]) -> Sequence[Word]:
 
 
 def _inside(script: Script, string: Word) -> Sequence[Sequence[Word]]:
-    written = script.text.content[string.start : string.end]
+    written = script.content[string.start : string.end]
     if written.startswith("$"):
         quote = (len(written) - len(string.text)) // 2
         return statements(string.text, script.dialect, string.start + quote)
@@ -170,7 +169,7 @@ def _strings(words: Sequence[Word]) -> list[str]:
 
 
 def _problem(script: Script, word: Word, cause: str) -> str:
-    line, _ = script.text.position_in_file(word.start, Unit.CODE_POINTS)
+    line, _ = script.position(word.start)
     return f"line {line}: {cause}"
 
 

@@ -21,7 +21,9 @@ def create_table(draft: Draft, sql: Cursor) -> None:
     table = DraftTable(draft.home(name), name.name, sql.origin(), draft.series)
     table.security_doubt = draft.secures_new_tables
     if sql.take("PARTITION OF"):
-        table.parents = _known(draft, [sql.name()])
+        for parent in _known(draft, [sql.name()]):
+            table.inherit([parent])
+            _copy_indexes(parent, table)
         draft.add(table)
         return
     if virtual:
@@ -49,7 +51,8 @@ def _read_item(draft: Draft, table: DraftTable, item: Cursor) -> None:
 
 
 def _copy_indexes(model: DraftTable, table: DraftTable) -> None:
-    for name, (columns, unique) in ((n, (i.columns, i.unique)) for n, i in model.indexes.items()):
+    for name, index in list(model.indexes.items()):
+        columns, unique = index.columns, index.unique
         if name == model.primary:
             definitions.add_primary_key(table, None, columns, table.origin)
         else:
@@ -60,8 +63,7 @@ def _copy_indexes(model: DraftTable, table: DraftTable) -> None:
 def _read_options(draft: Draft, table: DraftTable, sql: Cursor) -> None:
     while sql:
         if sql.take("INHERITS"):
-            parents = _known(draft, [item.name() for item in sql.group().items()])
-            table.parents = [parent for parent in parents if parent is not table]
+            table.inherit(_known(draft, [item.name() for item in sql.group().items()]))
         elif sql.take("SELECT", "AS TABLE"):
             table.columns = table.columns or _selected(draft, table, sql)
             return

@@ -104,6 +104,8 @@ def _end_of_body(keys: list[str], start: int) -> int | None:
         key = keys[at]
         if key == ";" and depth <= 0:
             return at
+        if key in _ROUTINES and keys[at - 2 : at] == [";", "CREATE"] and at > start + 1:
+            break  # the next routine, so this one's body was never closed
         if key in ("BEGIN", "CASE") and keys[at - 1] not in ("END", "."):
             depth += 1
         elif key == "END" and keys[at - 1] != "." and keys[at + 1] not in _NOT_COUNTED:

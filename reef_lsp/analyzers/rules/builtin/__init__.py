@@ -17,6 +17,8 @@ from reef_lsp.settings.rules import RuleSettings
 RULES: tuple[Rule, ...] = (
     guards.MISSING_GUARD,
     tenant_scope.MISSING_TENANT_SCOPE,
+    tenant_scope.UNCHECKED,
+    tenant_scope.UNSCOPED_QUERY,
     server_imports.SERVER_IMPORT,
     row_security.DISABLED,
     row_security.WITHOUT_POLICY,

@@ -24,8 +24,9 @@ _OPEN_ALONE = re.compile(
     r"(api ?)?(v \d+ ?)?(status|version|ready|live|metrics|docs|about|token|refresh|terms|privacy"
     r"|contact|pricing)"
 )
+_SECRET_IN_PATH = re.compile(r"[:<{\[]token\b")  # as in the link of an invitation
 _WHOLE_APPS = {"app", "application", "server"}
-_READS = {"GET", "HEAD", "ANY"}
+_READS = {"GET", "ANY"}
 _MOST_RELATED = 3
 
 
@@ -55,7 +56,9 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
 
 
 def _is_open(route: Route) -> bool:
-    if route.method == "OPTIONS" or is_marked_open(route):
+    if route.method in ("HEAD", "OPTIONS") or is_marked_open(route):
+        return True
+    if _SECRET_IN_PATH.search(route.path):
         return True
     fixed = re.sub(r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|:\w+", " x ", route.path)
     phrase = " ".join(words_of(fixed))

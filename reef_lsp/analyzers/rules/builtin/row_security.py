@@ -16,8 +16,7 @@ _SUPABASE_MODULE = re.compile(r"(npm:|jsr:|https://esm\.sh/)?@supabase/.*|supaba
 
 def _disabled(project: ProjectFacts) -> Iterator[Hit]:
     tables = project.schema.tables
-    imports = (one for facts in project.files.values() for one in facts.imports)
-    has_client = bool(tables) and any(_SUPABASE_MODULE.fullmatch(one.module) for one in imports)
+    has_client = bool(tables) and _queries_supabase(project)
     for table in tables:
         place = table.row_security_origin or table.origin
         settled = table.row_security or table.security_doubt
@@ -28,11 +27,22 @@ def _disabled(project: ProjectFacts) -> Iterator[Hit]:
                 yield Hit(place.path, place.span, f"`{name}` has row-level security off, {reason}")
 
 
+def _queries_supabase(project: ProjectFacts) -> bool:
+    """A project that only queries in other ways may have its client for files or logins."""
+    ways = {use.via for facts in project.files.values() for use in facts.table_uses}
+    if ways:
+        return "supabase" in ways
+    imports = (one for facts in project.files.values() for one in facts.imports)
+    return any(_SUPABASE_MODULE.fullmatch(one.module) for one in imports)
+
+
 def _why_it_should_be_on(table: Table, tables: tuple[Table, ...], *, supabase: bool) -> str:
     if table.policies:
         return "so its policies do nothing"
     if supabase and not table.schema:
-        return "and Supabase serves the `public` schema to anyone who has the project's public key"
+        return (
+            "and this project uses Supabase, which serves that schema to anyone with its public key"
+        )
     others = [other for other in tables if other.schema == table.schema and other is not table]
     if secured := sum(other.row_security for other in others):
         return f"unlike {secured} of the {len(others) + 1} tables in its schema"

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from reef_lsp.analyzers.rules.builtin.definitions import TYPES
+from reef_lsp.analyzers.rules.builtin.definitions import TYPES, Definitions
 from reef_lsp.analyzers.rules.builtin.rule import Hit, Rule
 from reef_lsp.model.boundaries import SCRIPT_LANGUAGES
 from reef_lsp.model.errors import counted
@@ -35,12 +35,15 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
                 importers[target].add(path)
     # What nothing imports is loaded some other way, for all that Reef can tell.
     entries = {path for path in scripts if not importers[path] or _ENTRY.search(path)}
-    used = _used(project, set(scripts), entries)
+    used, definitions = _used(project, set(scripts), entries), Definitions(project)
     for path, facts in scripts.items():
         if _ALL in used[path] or facts.generated or generated_pattern(path) or is_test(path):
             continue
         for export in facts.exports:
-            if export.name not in used[path] and export.kind not in TYPES and export.name != _ALL:
+            if export.name in used[path]:
+                continue
+            _, kind = definitions.of(path, export.name) or (path, export.kind)
+            if kind not in TYPES:
                 name = "The default export" if export.name == "default" else f"`{export.name}`"
                 yield Hit(
                     path,
