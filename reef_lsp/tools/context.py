@@ -79,7 +79,8 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     budget.fill(answer["activeFindings"], more, share=0.5)
     _add_excerpts(budget, tree, definitions)
 
-    wanted = zip(_LISTS, map(len, (offered, findings, conventions, instructions)), strict=True)
+    counts = len(offered), len(findings), len(conventions), len(instructions)
+    wanted = zip(_LISTS, counts, strict=True)
     omitted = {name: min(count - len(answer[name]), _MANY) for name, count in wanted}
     is_cut = any(omitted.values()) or any("truncated" in each for each in answer["instructions"])
     end = start + len(files)

@@ -5,6 +5,7 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.model.errors import counted
+from reef_lsp.tools.indexing import refreshed_json
 
 
 @click.command()
@@ -12,8 +13,6 @@ from reef_lsp.model.errors import counted
 @options.text_or_json
 def index(force: bool, format_: str) -> None:
     """Refresh the facts: symbols, imports, routes, tables, and the words to search by."""
-    from reef_lsp.tools.indexing import refreshed_json  # `reef --help` loads every command
-
     session = Session()
     done = refreshed_json(session.workspace, force=force)
     if format_ == "json":
