@@ -31,7 +31,7 @@ class Resolver:
         self._python, self._javascript = Python(files), JavaScript(files)
 
     def targets(self, path: str, imports: Sequence[Import]) -> list[tuple[str, ...]]:
-        """For each import of the file at `path`, the files that it loads: none if it is external."""
+        """For each import of the file at `path`, the workspace's files that it loads, if any."""
         language = language_name(path)
         if language == "python":
             return [self._python.targets(path, one) for one in imports]

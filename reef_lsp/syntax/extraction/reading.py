@@ -34,7 +34,8 @@ def read(path: str, language: str, text: Text) -> FileFacts:
         return FileFacts(language, generated="minified", problem="not read: it is minified")
     if len(data) > MAX_BYTES:
         return FileFacts(language, problem="not read: it is larger than 1 MB")
-    if grammar.language.can_parse and not grammar.language.can_parse(data):
+    can_parse = grammar.language.can_parse
+    if can_parse and _may_be_deep(data) and not can_parse(data):
         return FileFacts(language, problem="not read: it is nested too deeply")
     source, problem = _parse(path, grammar, data)
     facts = _READERS[language](source)
@@ -54,17 +55,21 @@ def _is_minified(data: bytes) -> bool:
     return len(data) > max(_MINIFIED_BYTES, _MINIFIED_LINE * (data.count(b"\n") + 1))
 
 
+def _may_be_deep(data: bytes) -> bool:
+    """The grammar's own check of the indentation costs a sixth of a parse."""
+    return any(sign in data for sign in (b" " * 100, b"\t", b"\f", b" \\\n", b"\n\\\n"))
+
+
 def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
     root = grammar.parse(data).root_node
     if not root.has_error:
-        return Source(path, data, root), ""
+        return Source(path, data, data, root), ""
     repaired = parse(grammar, data)
-    source = Source(path, repaired.source, repaired.tree.root_node)
+    source = Source(path, data, repaired.source, repaired.tree.root_node)
     if not repaired.has_errors:
         return source, ""
     byte = repaired.set_aside[0][0] if repaired.set_aside else _first_error(source.root)
-    line = data.count(b"\n", 0, byte) + 1
-    return source, f"syntax error at line {line}"
+    return source, f"syntax error at line {source.line_at(byte)}"
 
 
 def _first_error(node: Node) -> int:

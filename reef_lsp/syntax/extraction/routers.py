@@ -6,13 +6,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from reef_lsp.syntax.extraction.source import ancestors, holds
+from reef_lsp.syntax.language import kinds
 
 _MAX_PLACES = 16
 _MAX_STEPS = 200
-_FUNCTIONS = frozenset(
-    """function_definition function_declaration function_expression arrow_function
-    method_definition""".split()
-)
+_FUNCTIONS = kinds("""function_definition function_declaration function_expression arrow_function
+    method_definition""")
 
 
 class Middleware(NamedTuple):

@@ -5,8 +5,9 @@ keyword, and ask the tree only what stands there.
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from tree_sitter import Node
 
@@ -18,13 +19,15 @@ _CONTINUATION = re.compile(rb"[\x80-\xbf]")
 
 
 class Source:
-    def __init__(self, path: str, data: bytes, root: Node) -> None:
+    def __init__(self, path: str, original: bytes, data: bytes, root: Node) -> None:
+        """`data` is what was parsed: `original`, with any lines that broke the parse blanked."""
         self.path = path
         self.data = data
         self.root = root
         self.is_cut_short = False
-        self._is_ascii = data.isascii()
-        self._continuations: list[int] | None = None
+        self._line_starts = [0, *accumulate(map(len, (original + b" ").splitlines(keepends=True)))]
+        wide = () if original.isascii() else _CONTINUATION.finditer(original)
+        self._continuations = [match.start() for match in wide]
 
     def text(self, node: Node | None) -> str:
         return self.between(node.start_byte, node.end_byte) if node else ""
@@ -36,12 +39,10 @@ class Source:
         return self.text(node.child_by_field_name(name))
 
     def span(self, node: Node, last: Node | None = None) -> Span:
-        last = last or node
-        (row, column), (end_row, end_column) = node.start_point, last.end_point
-        if not self._is_ascii:
-            column = self._code_points(node.start_byte, column)
-            end_column = self._code_points(last.end_byte, end_column)
-        return Span(row + 1, column + 1, end_row + 1, end_column + 1)
+        return Span(*self._position(node.start_byte), *self._position((last or node).end_byte))
+
+    def line_at(self, byte: int) -> int:
+        return bisect_right(self._line_starts, byte)
 
     def find(self, pattern: re.Pattern[bytes], within: Node | None = None) -> Iterator[Node]:
         """The smallest named node around each match: for a keyword, the node that it opens."""
@@ -54,12 +55,13 @@ class Source:
             if node := top.named_descendant_for_byte_range(*match.span()):
                 yield node
 
-    def _code_points(self, end: int, size: int) -> int:
+    def _position(self, byte: int) -> tuple[int, int]:
         """Counted by search, since a bundle has all its definitions on one long line."""
-        if self._continuations is None:
-            self._continuations = [match.start() for match in _CONTINUATION.finditer(self.data)]
-        extra = self._continuations
-        return size - (bisect_left(extra, end) - bisect_left(extra, end - size))
+        line = bisect_right(self._line_starts, byte)
+        start = self._line_starts[line - 1]
+        if extra := self._continuations:
+            start += bisect_left(extra, byte) - bisect_left(extra, start)
+        return line, byte - start + 1
 
 
 def parts(node: Node | None) -> list[Node]:

@@ -60,13 +60,12 @@ class Symbols:
             if name is None:
                 continue
             is_method = kind == "function" and (owner or outer in _HAS_METHODS)
-            row, column = node.end_point
             symbols.append(
                 Symbol(
                     text,
                     "method" if is_method else kind,
                     source.span(name),
-                    row + (column > 0),
+                    source.line_at(node.end_byte - 1),
                     container,
                     _on_one_line(source.between(start, end)),
                 )

@@ -26,7 +26,7 @@ def read(source: Source) -> FileFacts:
         exports=tuple(exports.found.values()),
         routes=tuple(routes),
         table_uses=(
-            *builder_uses(source, may_be_knex=True),
+            *builder_uses(source, definitions.values, may_be_knex=True),
             *model_uses(source, definitions.values),
         ),
         directives=directives(source),

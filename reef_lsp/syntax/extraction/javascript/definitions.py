@@ -124,9 +124,9 @@ class Definitions:
 
     def _members(self, node: Node) -> None:
         if node.type == "object":
-            for name, key, value in entries(self._source, node):
-                if name and value.type in FUNCTIONS and key.type != "string":
-                    self._symbols.add(key.parent or key, key, "method", _body(value))
+            for text, key, inner in entries(self._source, node):
+                if text and inner.type in FUNCTIONS and key.type != "string":
+                    self._symbols.add(key.parent or key, key, "method", _body(inner))
             return
         body = None if node.type in FUNCTIONS else node.child_by_field_name("body")
         for member in body.named_children if body else ():

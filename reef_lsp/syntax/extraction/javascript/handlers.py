@@ -74,12 +74,12 @@ class Handlers:
     def flat(self, nodes: list[Node]) -> list[Node]:
         """Middleware may be given in arrays, spread or not."""
         found, pending = list[Node](), nodes[::-1]
-        for _ in range(MAX_DEPTH * 5):
-            if not pending:
-                break
+        opened = set[int]()
+        while pending:
             node = pending.pop()
             value = self._values.get(dotted(self._source, node), node)
-            if value.type in ("array", "spread_element"):
+            if value.type in ("array", "spread_element") and value.id not in opened:
+                opened.add(value.id)
                 pending += (bare(part) or part for part in reversed(parts(value)))
             else:
                 found.append(node)

@@ -38,7 +38,7 @@ def next_routes(
             yield route("GET", segments, "default")
     elif has_default and (inside := _below("pages", folders)) is not None:
         segments = inside if stem == "index" else [*inside, stem]
-        # Many React apps keep components in a folder of this name, so a page must show that it is one.
+        # Other React apps have a folder of this name too, so a page must show signs of Next.js.
         is_next = any(one.module.partition("/")[0] == "next" for one in imports.found)
         if inside[:1] == ["api"]:
             yield route("ANY", segments, "default")

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reef_lsp.syntax.extraction.source import MAX_DEPTH, Source, first_part, parts
+from reef_lsp.syntax.language import kinds
 
-FUNCTIONS = frozenset(
-    """arrow_function function_expression generator_function function_declaration
-    generator_function_declaration method_definition""".split()
-)
-TRANSPARENT = frozenset(
+FUNCTIONS = kinds("""arrow_function function_expression generator_function function_declaration
+    generator_function_declaration method_definition""")
+TRANSPARENT = kinds(
     """parenthesized_expression as_expression satisfies_expression non_null_expression
-    await_expression""".split()
+    await_expression"""
 )
 _DOTTED = re.compile(r"[\w$#.]{1,200}")
 

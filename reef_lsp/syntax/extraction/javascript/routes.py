@@ -9,7 +9,6 @@ from tree_sitter import Node
 from reef_lsp.model.code import Route
 from reef_lsp.syntax.extraction.guards import distinct
 from reef_lsp.syntax.extraction.javascript.handlers import Handlers
-from reef_lsp.syntax.extraction.javascript.receivers import Receivers, is_method
 from reef_lsp.syntax.extraction.javascript.nodes import (
     arguments,
     callee,
@@ -17,6 +16,7 @@ from reef_lsp.syntax.extraction.javascript.nodes import (
     name_of,
     string_of,
 )
+from reef_lsp.syntax.extraction.javascript.receivers import Receivers, is_method
 from reef_lsp.syntax.extraction.routers import Middleware, Mount, Router, joined
 from reef_lsp.syntax.extraction.source import Source
 

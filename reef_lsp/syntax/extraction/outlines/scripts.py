@@ -43,7 +43,8 @@ BASH = Outline(
 def _ruby_scope(source: Source, node: Node, symbols: Symbols) -> None:
     name, owner = node.child_by_field_name("name"), ""
     if name and name.type == "scope_resolution":
-        name, owner = name.child_by_field_name("name"), source.field(name, "scope")
+        owner = source.field(name, "scope")
+        name = name.child_by_field_name("name")
     symbols.add(node, name, node.type, None, owner.replace("::", "."))
 
 

@@ -19,5 +19,5 @@ def read(source: Source) -> FileFacts:
         imports=module.imports,
         exports=module.exports,
         routes=tuple(sorted(routes, key=lambda route: route.span)),
-        table_uses=tuple(builder_uses(source, may_be_knex=False)),
+        table_uses=tuple(builder_uses(source, module.values, may_be_knex=False)),
     )

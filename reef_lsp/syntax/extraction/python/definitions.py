@@ -10,6 +10,7 @@ from reef_lsp.model.code import Export, Import, Symbol
 from reef_lsp.syntax.extraction.python.nodes import SEQUENCES, call_of, dotted, string_of
 from reef_lsp.syntax.extraction.source import Source, parts
 from reef_lsp.syntax.extraction.symbols import Symbols, variable_kind
+from reef_lsp.syntax.language import kinds
 
 _DEFINITIONS = (
     (re.compile(rb"def(?=[ \t\\])"), "function_definition", "function"),
@@ -19,9 +20,9 @@ _IMPORT = re.compile(rb"import(?=[ \t\\(*])")
 _DYNAMIC_IMPORT = re.compile(rb"import_module\(")
 _TYPE_CHECKING = re.compile(rb"if (?:\w+\.)?TYPE_CHECKING:")
 _ALL = re.compile(rb"__all__(?:\.(?:extend|append)\(|\s*(?::[^=\n]*)?\+?=)")
-_BLOCKS = frozenset(
+_BLOCKS = kinds(
     """block if_statement elif_clause else_clause try_statement except_clause finally_clause
-    with_statement ERROR""".split()
+    with_statement ERROR"""
 )
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern")
 
@@ -62,7 +63,8 @@ class Module:
                     continue
                 name = self.source.text(target)
                 if name not in self.values and name != "__all__":
-                    symbols.add(node, target, variable_kind(name), right)
+                    is_chained = right is not None and right.type == "assignment"
+                    symbols.add(target if is_chained else node, target, variable_kind(name), right)
                 self.values[name] = right or target
             node = right
 

@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from reef_lsp.model.code import TableUse
+from reef_lsp.syntax.extraction.javascript.nodes import entries
 from reef_lsp.syntax.extraction.source import Source
 from reef_lsp.syntax.extraction.tables.chains import Chain, Columns, Link, chain_around, literal
+from reef_lsp.syntax.language import kinds
 
 _TABLE_CALLS = rb"from_?|table|into|selectFrom|insertInto|updateTable|deleteFrom"
-_METHOD = re.compile(rb"\.(?:%s)(?:<[\w.]+>)?\((?=\s*[\"'`])" % _TABLE_CALLS)
-_KNEX_CALL = re.compile(rb"(?:knex|db|trx|tx|database)(?:<[\w.]+>)?\((?=\s*[\"'`])")
+_OPENING = rb"(?:<[\w.]+>)?\((?=\s*[\"'`A-Z])"
+_METHOD = re.compile(rb"\.(?:%s)%s" % (_TABLE_CALLS, _OPENING))
+_KNEX_CALL = re.compile(rb"(?:knex|db|trx|tx|database)" + _OPENING)
 _KNEX = ("knex", "db", "trx", "tx", "database")
 _KYSELY = {
     "selectFrom": "select",
@@ -28,9 +33,9 @@ _OPERATIONS = {
     "truncate": "delete",
 }
 _READS = ("select", "first", "count", "pluck", "distinct", "sum", "max", "min", "avg")
-_POSTGREST = frozenset(
+_POSTGREST = kinds(
     """eq neq gt gte lt lte like ilike is is_ in in_ contains containedBy contained_by overlaps
-    filter not textSearch text_search match""".split()
+    filter not textSearch text_search match"""
 )
 _WHERE = re.compile(r"(?:and|or)?(?:[wW]here|[hH]aving)\w*")
 _JOIN = re.compile(r"\w*[jJ]oin")
@@ -38,20 +43,30 @@ _TABLE = re.compile(r"([\w.]+)(?:\s+as\s+(\w+))?", re.IGNORECASE)
 _OPAQUE = ("modify", "$if", "$call", "joinRaw")
 
 
-def builder_uses(source: Source, may_be_knex: bool) -> Iterator[TableUse]:
+def builder_uses(source: Source, values: dict[str, Node], may_be_knex: bool) -> Iterator[TableUse]:
     seen = set[int]()
     for pattern in (_METHOD, _KNEX_CALL) if may_be_knex else (_METHOD,):
         for node in source.find(pattern):
             chain = chain_around(source, node) if node.type.startswith("call") else None
             if chain and chain.node.id not in seen:
                 seen.add(chain.node.id)
-                yield from _uses(source, chain, may_be_knex)
+                yield from _uses(source, chain, values, may_be_knex)
 
 
-def _uses(source: Source, chain: Chain, may_be_knex: bool) -> Iterator[TableUse]:
+def _table(source: Source, node: Node, values: dict[str, Node]) -> re.Match[str] | None:
+    """Its name and alias, from a string or from a constant of this file such as `TABLES.users`."""
+    constant, _, key = source.text(node).partition(".")
+    value = values.get(constant, node)
+    members = {name: inner for name, _, inner in entries(source, value)}
+    return _TABLE.fullmatch(literal(source, members.get(key, value)) or "")
+
+
+def _uses(
+    source: Source, chain: Chain, values: dict[str, Node], may_be_knex: bool
+) -> Iterator[TableUse]:
     names = ("from", "from_", "table", "into", *_KYSELY, *_KNEX)
     start = next((link for link in chain.links if link.name in names and link.arguments), None)
-    table = _TABLE.fullmatch(literal(source, start.arguments[0]) or "") if start else None
+    table = _table(source, start.arguments[0], values) if start else None
     via = _library(chain, start, may_be_knex) if start and table else ""
     if not (start and table and via):
         return
@@ -62,7 +77,7 @@ def _uses(source: Source, chain: Chain, may_be_knex: bool) -> Iterator[TableUse]
     columns, tables = Columns(source), [(table, operation)]
     for link in chain.links:
         if _JOIN.fullmatch(link.name) and link.arguments:
-            if joined := _TABLE.fullmatch(literal(source, link.arguments[0]) or ""):
+            if joined := _table(source, link.arguments[0], values):
                 tables.append((joined, "select"))
             for one in link.arguments[1:]:
                 columns.named(one)
@@ -80,7 +95,7 @@ def _uses(source: Source, chain: Chain, may_be_knex: bool) -> Iterator[TableUse]
 
 
 def _library(chain: Chain, start: Link, may_be_knex: bool) -> str:
-    """Empty for `Array.from("abc")`, a storage bucket, a migration's `schema.table(…)` and so on."""
+    """Empty for `Array.from("abc")`, a storage bucket or a migration's `schema.table(…)`."""
     if start.name in _KYSELY:
         return "kysely"
     if re.search(r"(?:^[A-Z]\w*Array|^Array|^Buffer|storage|schema)$", chain.receiver):

@@ -8,15 +8,16 @@ from tree_sitter import Node
 
 from reef_lsp.syntax.extraction.javascript.nodes import FUNCTIONS, TRANSPARENT, bare
 from reef_lsp.syntax.extraction.source import MAX_DEPTH, Source, ancestors, parts
+from reef_lsp.syntax.language import kinds
 
 _CALLS = ("call_expression", "call")
 _MEMBERS = ("member_expression", "attribute")
 _STRINGS = ("string", "template_string")
 _COLLECTIONS = ("array", "list")
 _OBJECTS = ("object", "dictionary")
-_ENDS = frozenset(
-    """execute executeTakeFirst executeTakeFirstOrThrow then single maybeSingle maybe_single all get
-    run stream data""".split()
+_ENDS = kinds(
+    """execute executeTakeFirst executeTakeFirstOrThrow then single maybeSingle maybe_single all
+    get run stream data"""
 )
 
 
@@ -80,6 +81,7 @@ class Columns:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.names: list[str] = []
+        self.values: list[tuple[str, Node | None]] = []  # of those that are an object's keys
         self.is_partial = False
 
     def named(self, node: Node | None) -> None:
@@ -106,6 +108,7 @@ class Columns:
                         pending.append(entry.child_by_field_name("value"))
                     elif name:
                         self.names.append(name)
+                        self.values.append((name, entry.child_by_field_name("value")))
             else:
                 self.is_partial = True
 

@@ -16,6 +16,7 @@ from reef_lsp.syntax.extraction.javascript.nodes import (
 )
 from reef_lsp.syntax.extraction.source import Source, parts
 from reef_lsp.syntax.extraction.tables.chains import Chain, Columns, chain_around, literal
+from reef_lsp.syntax.language import kinds
 
 _PRISMA_OPERATIONS = {
     "find": "select",
@@ -40,9 +41,14 @@ _NEEDS = {
     "insert": ("values",),
     "update": ("set",),
 }
-_OPERATORS = frozenset(
-    """eq ne gt gte lt lte like ilike notLike notIlike inArray notInArray isNull isNotNull between
-    notBetween arrayContains arrayContained arrayOverlaps""".split()
+_OPERATORS = kinds(
+    """eq ne gt gte lt lte like ilike notLike notIlike inArray notInArray isNull isNotNull
+    between notBetween arrayContains arrayContained arrayOverlaps"""
+)
+_KNEX_TABLE = re.compile(r"[A-Z_]+(?:\.|$)")  # a constant that holds a string
+_FIELD_FILTERS = kinds(
+    """equals in notIn not lt lte gt gte contains startsWith endsWith mode search has hasEvery
+    hasSome isEmpty path some every none"""
 )
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
@@ -73,12 +79,12 @@ def _prisma(source: Source, call: Node, found: re.Match[str]) -> TableUse | None
     for key in ("data", "create") if operation == "insert" else ("where",):
         if value := options.get(key):
             columns.keys(value, groups=("AND", "OR", "NOT"))
-            for name, _, inner in entries(source, value):
-                inside = [key for key, _, _ in entries(source, inner)]
-                if "_".join(inside) == name:  # a compound key: `orgId_slug: {orgId, slug}`
-                    columns.names += inside
-                elif {"connect", "id", "is"} & {*inside}:  # a relation: `org: {id}` is `orgId`
-                    columns.names.append(f"{name}Id")
+    for name, inner in columns.values:
+        inside = [key for key, _, _ in entries(source, inner)]
+        if "_".join(inside) == name:  # a compound key: `orgId_slug: {orgId, slug}`
+            columns.names += inside
+        elif not {*inside} <= _FIELD_FILTERS:  # a relation: `org: {slug}` narrows by `orgId`
+            columns.names.append(f"{name}Id")
     return TableUse(
         model, operation, source.span(call), "prisma", columns.of(model), columns.is_partial
     )
@@ -97,13 +103,7 @@ def _table_name(source: Source, name: str, values: dict[str, Node]) -> str:
 def _drizzle(source: Source, chain: Chain, values: dict[str, Node]) -> Iterator[TableUse]:
     start = next((one for one in chain.links if one.name in (*_NEEDS, "delete")), None)
     table = dotted(source, start.arguments[0]) if start and start.arguments else ""
-    # Knex's chains look alike, but there a name in capitals is a constant that holds a string.
-    if (
-        not start
-        or not table
-        or table.rpartition(".")[2].isupper()
-        or not _is_drizzle(source, chain, start.name)
-    ):
+    if not (start and table and _is_drizzle(source, chain, start.name)) or _KNEX_TABLE.match(table):
         return
     operation, columns = "select" if start.name == "from" else start.name, Columns(source)
     tables = [(table, operation)]
@@ -134,6 +134,10 @@ def _drizzle(source: Source, chain: Chain, values: dict[str, Node]) -> Iterator[
 def _is_drizzle(source: Source, chain: Chain, start: str) -> bool:
     is_named = re.search(r"(?:\bdb|\btx|\btrx|Db|drizzle)$", chain.receiver) is not None
     is_imported = b"drizzle" in source.data
+    # Knex's chains look alike, but name their columns in strings and objects.
+    filters = [link.arguments[:1] for link in chain.links if "where" in link.name.lower()]
+    if any(one.type in ("string", "object") for first in filters for one in first):
+        return False
     if b"knex" in source.data and not is_imported:
         return False
     if start == "delete":

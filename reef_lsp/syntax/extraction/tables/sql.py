@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from reef_lsp.syntax.language import kinds
+
 HOLE = "\x00"  # stands for what the program puts into the text
 
 _TOKEN = re.compile(
@@ -15,18 +17,18 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _NAME = re.compile(r"""(?:[^\W\d]|["`[\x00])""")
-_CLAUSES = frozenset(
+_CLAUSES = kinds(
     """select from where join on using having group order limit offset set values returning into
-    update delete insert union intersect except window for fetch with conflict""".split()
+    update delete insert union intersect except window for fetch with conflict"""
 )
-KEYWORDS = _CLAUSES | frozenset(
+KEYWORDS = _CLAUSES | kinds(
     """as and or not in is null like ilike between exists case when then else end true false by
     left right inner outer full cross natural lateral only distinct all any asc desc interval
     current_date current_timestamp default do nothing ignore replace escape collate array
-    recursive""".split()
+    recursive"""
 )
 _FILTERS = ("where", "on", "using", "having")
-_BEFORE_VALUE = frozenset("= <> != < > <= >= == like ilike limit offset between in".split())
+_BEFORE_VALUE = kinds("= <> != < > <= >= == like ilike limit offset between in")
 _VERBS = ("select", "insert", "update", "delete")
 
 
@@ -37,7 +39,7 @@ class Use(NamedTuple):
     partial: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class _Table:
     name: str
     operation: str
@@ -108,9 +110,13 @@ class _Reader:
             self._clause(word, index, scope)
         elif is_name(word):
             self._name(index, scope)
+        elif HOLE in word and word[0] != "'":  # `x = 1` and then more
+            self.is_partial = True
 
     def _clause(self, word: str, index: int, scope: _Scope) -> None:
         before = self._words[index - 1]
+        if word == "set" and scope.clause == "conflict":
+            return
         if word == "update" and before in ("for", "do", "key"):
             scope.clause = "conflict"
         elif word in _VERBS:
@@ -127,7 +133,7 @@ class _Reader:
     def _name(self, index: int, scope: _Scope) -> None:
         before, _, after, later = self._words[index - 1 : index + 3]
         name = _unquoted(self._tokens[index])
-        if HOLE in name and not (scope.is_values or before in _BEFORE_VALUE):
+        if name.count(HOLE) > (scope.is_values or before in _BEFORE_VALUE):
             self.is_partial = True
         if scope.clause == "with" or (after == "as" and later in ("(", "materialized")):
             self.temporary.add(name)
@@ -139,7 +145,7 @@ class _Reader:
             table = _Table(name, scope.verb if is_target else "select", _unquoted(alias))
             scope.tables.append(table)
             self.tables.append(table)
-        elif HOLE not in name and after != "(" and before != "::":
+        elif HOLE not in name and before != "::" and after not in ("(", "from"):
             is_set = scope.verb == "insert" and scope.clause in ("columns", "set")
             if is_set or scope.clause in _FILTERS:
                 self._column(name, scope)
@@ -154,6 +160,8 @@ class _Reader:
 
     def _column(self, name: str, scope: _Scope) -> None:
         owner, _, column = name.rpartition(".")
+        if not column:
+            return
         tables = scope.tables
         if owner:
             # A subquery may filter on a table of the query around it.
@@ -163,3 +171,8 @@ class _Reader:
             ]
         for table in tables:
             table.columns.append(column)
+        # A filter on a subquery's result is one on the tables that the subquery reads.
+        if not tables or any(table.name in self.temporary for table in tables):
+            for table in self.tables:
+                if table.operation == "select" and table not in scope.tables:
+                    table.columns.append(column)

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from reef_lsp.model.code import TableUse
 from reef_lsp.syntax.extraction.source import MAX_MATCHES, Source, ancestors, parts
 from reef_lsp.syntax.extraction.tables.sql import HOLE, is_name, tokens_of, uses_in
+from reef_lsp.syntax.language import kinds
 
 _MAX_QUERY = 20_000
 # One search for each word is several times quicker than one for all of them.
@@ -21,8 +22,11 @@ _START = re.compile(
     r"|with\s+(?:recursive\s+)?\S+\s*(?:\([^)]*\)\s*)?as\s[\w\s]*\()",
     re.IGNORECASE | re.DOTALL,
 )
-_SIGNS = re.compile(r"[*=?$(\x00]|%s|:\w|\b(?:order by|group by|limit \d|is null)", re.IGNORECASE)
-_PROSE = frozenset("the a an this that your my our which each one here there it them".split())
+_SIGNS = re.compile(
+    r"[*=?$\x00]|\w\(|\bvalues\b|\bwhere\b|%s|:\w|\b(?:order by|group by|limit \d|is null)",
+    re.IGNORECASE,
+)
+_PROSE = kinds("the a an this that your my our which each one here there it them")
 _RUNS = re.compile(
     rb"(?i)(?:sql|query|exec|prepare|raw|fetch|text|\.all|\.get|\.run)\w*[\s(=:]*\w?$"
 )
@@ -39,19 +43,17 @@ _GROWN = (
 )
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
-_LITERALS = frozenset(
+_LITERALS = kinds(
     """string template_string string_literal raw_string_literal interpreted_string_literal
     encapsed_string verbatim_string_literal interpolated_string_expression heredoc nowdoc
-    heredoc_body""".split()
+    heredoc_body"""
 )
 _TEXT = re.compile(r"content|fragment|escape_sequence|nowdoc_string")
 _QUOTES = re.compile(r"start|end|quote|delimiter")
 _JOINS = frozenset(("concatenated_string", "binary_operator", "binary_expression", "binary"))
 _CHOICES = ("parenthesized_expression", "ternary_expression", "conditional_expression")
-_HANDED_ON = frozenset(
-    """list array return_statement arrow_function augmented_assignment
-    augmented_assignment_expression template_substitution""".split()
-)
+_HANDED_ON = kinds("""list array return_statement arrow_function augmented_assignment
+    augmented_assignment_expression template_substitution""")
 
 
 def sql_uses(source: Source) -> Iterator[TableUse]:
@@ -132,10 +134,12 @@ def _uses(source: Source, whole: Node) -> Iterator[TableUse]:
 def _is_prose(text: str, opening: str, tokens: list[str], is_run: bool) -> bool:
     words = [token.lower() for token in tokens]
     after = next((i for i, word in enumerate(words) if word in ("from", "into", "update")), 0)
-    table, *rest = [*tokens[after + 1 : after + 4], "", "", ""]
-    if table.lower() in _PROSE and not is_run:
+    following = [*words[after + 1 : after + 4], "", "", ""]
+    if following[0] in _PROSE and not is_run:
         return True
-    runs_on = all(is_name(word) and HOLE not in word for word in rest[:2])  # more than an alias
+    runs_on = all(
+        is_name(word) and HOLE not in word for word in following[1:3]
+    )  # more than an alias
     if runs_on or text.rstrip().endswith((".", "!", ":")):
         return True
     if opening[:4].isupper():
