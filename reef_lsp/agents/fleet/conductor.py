@@ -27,6 +27,7 @@ from reef_lsp.agents.folder import CHANGES_FILE, PATCH_FILE
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.patch import Change
 from reef_lsp.agents.run import Request, admitted
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Worker
 from reef_lsp.engine.recording import record_of
 from reef_lsp.engine.workspace import Workspace
@@ -74,7 +75,8 @@ def conduct(
             workers, targets = _workers(workspace, orders), _targets(workspace, orders)
             judge = Judge(stack.enter_context(capture(workspace, [folder])))
             judge.before()
-            ledger = stack.enter_context(Ledger(folder, orders.id, on_line))
+            secrets = Secrets(judge.original.settings)
+            ledger = stack.enter_context(Ledger(folder, orders.id, on_line, secrets))
             if resumed:
                 _note_resumption(ledger, orders)
             elif ledger.length:

@@ -22,12 +22,14 @@ _RUNNER_COMMAND = re.compile(r"#(?=#(?:vso)?\[)")  # CI runners obey these in a 
 class Ledger:
     """Continues the one in `folder`, if there is one. Any thread may write."""
 
-    def __init__(self, folder: Path, fleet_id: str, on_line: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, fleet_id: str, on_line: Callable[[str], None], secrets: Secrets
+    ) -> None:
         self.folder = folder
         self._subject = Ref("fleet", fleet_id)
         self._on_line = on_line
         self._secret = secret_from_environment()
-        self._secrets = Secrets()
+        self._secrets = secrets
         self._noting = threading.Lock()
         try:
             folder.mkdir(parents=True, exist_ok=True)
