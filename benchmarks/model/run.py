@@ -1,4 +1,4 @@
-"""Give three findings to a real, very small model behind llama.cpp. See README.md."""
+"""Give a finding to a real, very small model behind llama.cpp. See README.md."""
 
 import argparse
 import collections
@@ -32,19 +32,18 @@ provider = "openai"
 model = "small"
 base-url = "{url}/v1"
 api-key-env = ""
-force-tools = true
 max-turns = 4
-max-tokens = 120
+max-tokens = 200
 timeout = 240
 """
 
 
 @contextlib.contextmanager
-def serving(model: Path, log: Path, *more: str) -> Iterator[str]:
+def serving(model: Path, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --jinja -t 1 -np 1 -c 8192 --temp 0 --seed 1"
-    command = ["llama-server", "-m", str(model), *options.split(), *more]
+    command = ["llama-server", "-m", str(model), *options.split()]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
             while not is_ready(url := f"http://127.0.0.1:{port}"):
@@ -94,16 +93,17 @@ def attempt(folder: Path, code: str, url: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gguf", type=Path, help=f"a model to use in place of {MODEL}")
-    model = parser.parse_args().gguf
+    parser.add_argument("codes", nargs="*", default=["F401"], help=f"of {', '.join(TASKS)}")
+    arguments = parser.parse_args()
+    model = arguments.gguf
     with tempfile.TemporaryDirectory() as name:
-        folder, options = Path(name), []
+        folder = Path(name)
         if model is None:
             model = folder / "model.gguf"
             files = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
             weights.convert(Path(files), model)
-            options = ["--chat-template-file", str(Path(__file__).with_name("template.jinja"))]
-        with serving(model, folder / "server.log", *options) as url:
-            rows = [attempt(folder, code, url) for code in TASKS]
+        with serving(model, folder / "server.log") as url:
+            rows = [attempt(folder, code, url) for code in arguments.codes]
     print("\n| Finding | Turns | Rulings (denied) | Tokens in / out | Verdict | Log verifies |")
     print("|---|---|---|---|---|---|", *rows, sep="\n")
 

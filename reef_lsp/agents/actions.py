@@ -127,6 +127,10 @@ class Actions:
             for source in view.sources
             if not (source.is_current or source.is_idle)
         ]
+        unseen = {it.source for it in self.assignment.targets} - {it.name for it in view.sources}
+        doubts += [
+            f"{name} cannot be run here, so nothing is known of it" for name in sorted(unseen)
+        ]
         self.note("result", f"{counted(len(findings), 'finding')} unresolved", {"doubts": doubts})
         return findings, doubts
 

@@ -48,4 +48,5 @@ class Executor(Struct, frozen=True):
             if os.path.isabs(folder)
             and not Path(os.path.realpath(folder)).is_relative_to(self.copy)
         ]
-        return os.pathsep.join([*(str(self.copy / it) for it in _PROJECT_PROGRAMS), *others])
+        own = [str(self.copy / folder) for folder in _PROJECT_PROGRAMS]
+        return os.pathsep.join([*(it for it in own if os.path.realpath(it) == it), *others])

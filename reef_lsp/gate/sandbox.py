@@ -80,8 +80,9 @@ def wrapped(
     copy = copy.absolute()
     variables = environment.confined(copy, _HOME, "/tmp", env)
     wanted = [copy / os.path.expanduser(path) for path in readable]
-    needed, state = _needed(command, copy, wanted, variables.get("PATH")), reef_home()
-    shown = {*wanted, *(path for path in set(needed) if not _real(path).is_relative_to(state))}
+    needed = set(_needed(command, copy, wanted, variables.get("PATH")))
+    never = (reef_home(), Path("/proc"), Path("/sys"))
+    shown = {*wanted, *(it for it in needed if not any(map(_real(it).is_relative_to, never)))}
     mounts = _mounts(copy, [path for path in shown if not _is_up_to_the_worker(path, copy)])
     return [bwrap, *_ISOLATION, *mounts, "--chdir", str(copy), "--", *command], variables
 
@@ -127,7 +128,7 @@ def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
             plan[private] = "--tmpfs"
     plan |= {Path("/tmp"): "--tmpfs", Path(_HOME): "--tmpfs", inside: "--bind"}
     plan.pop(Path("/"), None)
-    words: list[str] = []
+    words = ["--proc", "/proc", "--dev", "/dev"]
     for path, how in sorted(plan.items()):
         if how == "--tmpfs":
             words += [how, str(path)]
@@ -141,7 +142,7 @@ def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
     git = inside / ".git"
     if git.exists() and not git.is_symlink():
         words += ["--ro-bind", str(git), str(git)]
-    return [*words, "--proc", "/proc", "--dev", "/dev", "--remount-ro", "/"]
+    return [*words, "--remount-ro", "/"]
 
 
 def _holder(path: Path, plan: Mapping[Path, str]) -> str | None:

@@ -1,5 +1,6 @@
 """The keys of `[workers.NAME]` and `[agents]`."""
 
+import os
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -25,7 +26,6 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     max_turns: Annotated[int, Meta(gt=0, le=1000)] = 40
     max_tokens: Annotated[int, Meta(gt=0)] = 8192  # of one answer
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
-    force_tools: bool = False  # every answer must call a tool
     tools: tuple[_Word, ...] = ()  # names of tool workers, whose tools the model may call
     # For tools:
     protocol: Literal["mcp", "http"] = "mcp"
@@ -37,6 +37,11 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     def __post_init__(self) -> None:
         if self.kind == "command" and self.command is None and (self.provider or self.url):
             force_setattr(self, "kind", "model" if self.provider else "tool")
+
+    @property
+    def address(self) -> str | None:
+        """Of the model's API. The variable is the one that the provider's SDK would read."""
+        return self.base_url or os.environ.get(f"{self.provider}_BASE_URL".upper()) or None
 
     @property
     def key_variable(self) -> str:

@@ -118,12 +118,12 @@ def test_output_and_turns_are_bounded(bench, ask, serve):
 
 def test_a_model_that_only_talks_is_reminded_once(bench, serve):
     server = serve(Turn(text="I would edit it"), Turn(text="As I said"))
-    assert bench.work(model_settings(server)).summary == "As I said"
+    assert bench.work(model_settings(server)).summary.endswith("As I said")
 
 
 def test_a_check_that_could_not_be_made_does_not_pass(bench, ask):
     results = ask(write("a.py", "def (:\n"), ("check_findings", {}))
-    assert "ruff" in results[1]
+    assert "syntax" in results[1]
 
 
 @pytest.mark.parametrize("sandbox", [False, True])

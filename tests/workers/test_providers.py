@@ -107,20 +107,19 @@ def test_a_redirect_is_not_followed(bench, serve, provider):
     assert other.requests == []
 
 
+def test_a_server_on_this_machine_is_not_reached_by_a_proxy(bench, serve, provider, monkeypatch):
+    proxy = serve()
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    assert bench.work(model_settings(serve(FINISH), provider)).failure is None
+    assert proxy.requests == []
+
+
 def test_a_silent_server_ends_in_a_time_out_or_a_cancellation(bench, serve, provider):
     assert "timed out" in bench.work(model_settings(serve(HANG), provider, "timeout = 0.3")).failure
     cancellation = Cancellation()
     server = serve(lambda: cancellation.cancel() or HANG)
     with cancellation.applied(), pytest.raises(Cancelled):
         bench.work(model_settings(server, provider))
-
-
-def test_a_tool_call_can_be_required(bench, serve, provider):
-    server = serve(FINISH, FINISH)
-    for more in ("", "force-tools = true"):
-        bench.work(model_settings(server, provider, more))
-    forced = {"anthropic": {"type": "any"}, "openai": "required"}[provider]
-    assert [request["body"].get("tool_choice") for request in server.requests] == [None, forced]
 
 
 def test_a_plain_question(bench, serve, provider):

@@ -3,7 +3,10 @@
 import json
 import os
 import shlex
+import signal
+import subprocess
 import sys
+import threading
 import venv
 
 import pytest
@@ -13,9 +16,9 @@ from reef_lsp.agents.workers import demo
 from reef_lsp.gate.action import Ruling
 from reef_lsp.gate.keeper import Gate
 from tests.support.needs import need
-from tests.support.project import SCRIPTS
+from tests.support.project import REEF, SCRIPTS
 from tests.workers.bench import FIX, FIXED, KEY, model_settings
-from tests.workers.loopback import FINISH, calls
+from tests.workers.loopback import FINISH, HANG, calls
 
 RUN = ("run", "Tidy up", "--code", "F401")
 
@@ -65,6 +68,22 @@ def test_a_model_runs_the_projects_tests_in_the_sandbox_and_cannot_get_out_by_a_
     assert "own is not run" in checked
     assert "F401" in checked
     assert not mark.exists()
+
+
+def test_an_interrupt_ends_the_wait_for_a_model(bench, serve):
+    project, asked = bench.project, threading.Event()
+    project.settings(model_settings(serve(lambda: asked.set() or HANG)))
+    out = project.folder / "out"
+    command = [REEF, *RUN, "--worker", "w", "--out", out]
+    with subprocess.Popen(
+        command, cwd=project.root, env=project.env, stderr=subprocess.PIPE
+    ) as reef:
+        asked.wait(120)
+        reef.send_signal(signal.SIGINT)
+        said = reef.communicate(timeout=120)[1].decode()
+    assert "unfinished" in said
+    assert "Traceback" not in said
+    assert "unfinished" in project.reef("verify", str(out), expect=1).out
 
 
 def test_a_command_worker_in_a_temporary_folder_runs_in_the_sandbox(bench):

@@ -28,8 +28,6 @@ class Dialogue:
         self._thoughts: dict[int, dict[str, Any]] = {}  # the API wants these back unchanged
         self._inputs: dict[str, int] = {}
         self._options: dict[str, Any] = {"system": system} if system else {}
-        if offers and endpoint.settings.force_tools:
-            self._options["tool_choice"] = {"type": "any"}
         if offers:
             self._options["tools"] = [
                 {"name": it.name, "description": it.description, "input_schema": it.schema}
@@ -44,9 +42,11 @@ class Dialogue:
         self._thoughts, self._inputs = {}, {}
         async with anthropic.AsyncAnthropic(
             api_key=self._endpoint.key or "none",  # or the SDK would look for other credentials
-            base_url=settings.base_url,
+            base_url=settings.address,
             max_retries=settings.retries,
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=self._endpoint.is_remote
+            ),
         ) as client:
             try:
                 stream = await client.messages.create(

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from reef_lsp.agents.worker import Usage
+from reef_lsp.gate.endpoints import is_loopback
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.workers import WorkerSettings
 
@@ -71,6 +72,11 @@ class Result(Struct, frozen=True):
 class Endpoint(Struct, frozen=True):
     settings: WorkerSettings
     key: str
+
+    @property
+    def is_remote(self) -> bool:
+        """Only then may the environment's proxy be used."""
+        return not is_loopback(self.settings.address or "")
 
 
 class Rejected(Exception):

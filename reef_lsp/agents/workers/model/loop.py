@@ -28,9 +28,10 @@ def build(name: str, settings: WorkerSettings) -> "ModelWorker":
             'The provider is "anthropic", or "openai" for any server that is compatible with it.',
         )
     require_variable_name(name, settings)
-    if settings.base_url:
-        key = f"workers.{name}.base-url"
-        require_sound(settings.base_url, key, has_secret=bool(settings.key_variable))
+    if settings.address:
+        variable = f"{settings.provider.upper()}_BASE_URL"
+        key = f"workers.{name}.base-url" if settings.base_url else variable
+        require_sound(settings.address, key, has_secret=bool(settings.key_variable))
     dialogue_type(settings.provider)
     return ModelWorker(name, settings)
 
@@ -94,7 +95,7 @@ class _Loop:
             if was_idle and not results:
                 if answer.hit_limit:
                     raise ReefError("the model's answers are too long", "Raise `max-tokens`.")
-                return answer.text.strip() or "the model said nothing"
+                return f"the model called no more tools: {answer.text.strip()}"
             dialogue.keep(answer, results)
             if was_idle := not results:
                 dialogue.say(_GO_ON)

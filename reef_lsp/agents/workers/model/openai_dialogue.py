@@ -24,8 +24,6 @@ class Dialogue:
         self._endpoint = endpoint
         self._messages: list[Any] = [{"role": "system", "content": system}] if system else []
         self._options: dict[str, Any] = {"stream_options": {"include_usage": True}}
-        if offers and endpoint.settings.force_tools:
-            self._options["tool_choice"] = "required"
         if offers:
             self._options["tools"] = [
                 {
@@ -46,9 +44,11 @@ class Dialogue:
         settings = self._endpoint.settings
         async with openai.AsyncOpenAI(
             api_key=self._endpoint.key or "none",  # or the SDK would take OPENAI_API_KEY
-            base_url=settings.base_url,
+            base_url=settings.address,
             max_retries=settings.retries,
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=self._endpoint.is_remote
+            ),
         ) as client:
             # OpenAI has retired the older name, and other servers know only that.
             is_openai = client.base_url.host.endswith((".openai.com", ".azure.com"))
