@@ -4,15 +4,21 @@ import argparse
 import random
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from corpus import PACKAGES, fetch
+from msgspec.structs import replace
 
 from reef_lsp.analyzers.rules.builtin import RULES, check
 from reef_lsp.facts.database.migrations import fold, is_migration
 from reef_lsp.facts.resolution import Resolver
+from reef_lsp.model.code import FileFacts
+from reef_lsp.model.guards import guards_of
+from reef_lsp.model.naming import is_test
 from reef_lsp.model.project import ProjectFacts
-from reef_lsp.model.report import Report
+from reef_lsp.model.report import Report, Span
+from reef_lsp.model.tenancy import plain, used_tables
 from reef_lsp.settings.rules import RuleSettings
 from reef_lsp.syntax.extraction import extract, has_facts
 from reef_lsp.tree.text import Text
@@ -34,6 +40,27 @@ def facts_of(root: Path) -> ProjectFacts:
     return ProjectFacts(facts, targets, fold({p: text(p) for p in paths if is_migration(p)}))
 
 
+def seeded(project: ProjectFacts) -> Iterator[tuple[str, bool]]:
+    """Take one guard, or one tenant filter, out of the facts at a time. Is that place flagged?"""
+    rules = {rule.code: rule for rule in RULES}
+    faults: list[tuple[str, str, Span, FileFacts]] = []
+    for path, facts in project.files.items():
+        for span in () if is_test(path) else {r.span: 0 for r in facts.routes if guards_of(r)}:
+            routes = tuple(replace(r, guards=()) if r.span == span else r for r in facts.routes)
+            faults.append(("auth/missing-guard", path, span, replace(facts, routes=routes)))
+    for used in used_tables(project):
+        for path, use in (query for query in used.queries if query.names(used.tenant_column)):
+            rest = tuple(name for name in use.columns if plain(name) != plain(used.tenant_column))
+            facts = project.files[path]
+            uses = tuple(replace(u, columns=rest) if u is use else u for u in facts.table_uses)
+            faults.append(
+                ("auth/missing-tenant-scope", path, use.span, replace(facts, table_uses=uses))
+            )
+    for code, path, span, facts in faults:
+        hits = rules[code].find(replace(project, files={**project.files, path: facts}))
+        yield code, any((hit.path, hit.span) == (path, span) for hit in hits)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", default=PACKAGES)
@@ -41,12 +68,14 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=20, help="findings to print for each rule")
     options = parser.parse_args()
     flagged: dict[str, list[tuple[str, Report]]] = defaultdict(list)
+    faults: Counter[tuple[str, bool]] = Counter()
     for package in options.packages:
         project = facts_of(fetch(options.cache, package))
         by_path = check(project, RuleSettings(enable=("*",)))
         reports = [report for path in sorted(by_path) for report in by_path[path]]
         for report in reports:
             flagged[report.code].append((package, report))
+        faults.update(seeded(project))
         size = {
             "files": len(project.files),
             "routes": sum(len(facts.routes) for facts in project.files.values()),
@@ -58,6 +87,8 @@ def main() -> None:
     for rule in RULES:
         found = flagged[rule.code]
         print(f"\n{rule.code}: {len(found)}")
+        if total := faults[rule.code, True] + faults[rule.code, False]:
+            print(f"seeded faults found: {faults[rule.code, True]} of {total}")
         chosen = random.Random(1).sample(range(len(found)), min(options.sample, len(found)))
         for package, report in (found[number] for number in sorted(chosen)):
             print(f"  {package} {report.path}:{report.span and report.span.line} {report.message}")

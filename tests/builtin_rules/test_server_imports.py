@@ -50,6 +50,24 @@ def test_what_never_reaches_the_browser(flags, line):
     flags(RULE, client(line) | {"lib/actions.ts": actions, "app/page.tsx": page})
 
 
+@pytest.mark.parametrize(
+    ("behind", "name", "is_flagged"),
+    [
+        ("fs", "db", True),
+        ("fs", "label", False),
+        ("server-only", "label", True),
+        ("server-only", "Row", False),
+    ],
+)
+def test_through_a_barrel(flags, behind, name, is_flagged):
+    files = client(f"import {{ {name} }} from '../lib';" + " // HERE" * is_flagged) | {
+        "lib/index.ts": "export * from './db'; export * from './text'; export * from '.';",
+        "lib/db.ts": DATABASE.replace("server-only", behind),
+        "lib/text.ts": "export const label = '';",
+    }
+    flags(RULE, files)
+
+
 def test_only_the_nearest_client_file_is_flagged(flags):
     files = client("import { db } from '../lib/db'; // HERE")
     flags(RULE, files | {"app/panel.tsx": "'use client';\nimport './list';"})

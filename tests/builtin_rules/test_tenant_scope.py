@@ -88,7 +88,7 @@ def test_where_scoping_is_not_the_habit_one_finding_stands_for_all(project):
     project.write("schema.sql", TABLES + "create table notes (tenant_id int);")
     project.write("orders.py", 'db.execute("SELECT * FROM orders")\n' * 10)
     scoped = 'db.execute("SELECT * FROM notes WHERE tenant_id = ?")\n'
-    project.write("notes.py", scoped * 2 + 'db.execute("SELECT * FROM notes")\n')
+    project.write("notes.py", scoped * 3 + 'db.execute("SELECT * FROM notes")\n')
     project.settings("detect = false\n[analyzers.rules]\n")
     assert [(f["subjectId"], f["code"]) for f in project.check(expect=1).findings] == [
         ("notes.py", RULE),

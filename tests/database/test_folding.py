@@ -130,7 +130,8 @@ def test_mysql():
           2fa enum('on','off'), old int,
           PRIMARY KEY (`id`), UNIQUE KEY `mails` (`mail`(20)), KEY both_ (old, 2fa)
         ) ENGINE=InnoDB;
-        CREATE TABLE posts (id int, author int, CONSTRAINT by_ FOREIGN KEY (author) REFERENCES Users (id));
+        CREATE TABLE posts (id int, author int,
+          CONSTRAINT by_ FOREIGN KEY (author) REFERENCES Users (id));
         DELIMITER $$
         CREATE DEFINER=`root`@`%` PROCEDURE wipe(IN n INT) BEGIN
           IF n THEN SELECT 1; END IF; DROP TABLE posts;
@@ -186,6 +187,7 @@ def test_an_unreadable_statement_is_named_and_the_rest_is_kept(bad):
 def test_security_that_is_set_as_a_script_runs_is_marked_unread(sql):
     schema = folded(f"create table a (x int); create table b (x int); {sql}")
     assert [table.security_unread for table in schema.tables] == [True, False]
+    assert not schema.problems
 
 
 @pytest.mark.parametrize(

@@ -114,3 +114,13 @@ def test_reefs_own_variable_wins(monkeypatch):
     assert url_from_environment() == "own"
     monkeypatch.setenv("REEF_DATABASE_URL", " ")
     assert url_from_environment() == "general"
+
+
+def test_the_tool_keeps_the_schema_and_nothing_of_the_url(postgres, project):
+    postgres.run("CREATE TABLE notes (id int)")
+    project.reef("tool", "db_reef_refresh", expect=0, env={"REEF_DATABASE_URL": postgres.url})
+    facts = project.reef("tool", "project_facts", '{"kind": "db_table"}', expect=0).json["facts"]
+    assert [fact["value"]["name"] for fact in facts] == ["notes"]
+    kept = b"".join(file.read_bytes() for file in project.home.rglob("*") if file.is_file())
+    assert b"notes" in kept
+    assert b"s3cr3t" not in kept

@@ -9,7 +9,8 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.tree.text import Text
 
 SCRIPT = """
-CREATE TABLE Authors (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, [full name] TEXT, key, old INT);
+CREATE TABLE Authors (id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, [full name] TEXT,
+    key, old INT);
 CREATE TABLE `books` (
     id INTEGER NOT NULL, author INTEGER REFERENCES authors (ID), 'title' VARCHAR(80) COLLATE NOCASE,
     PRIMARY KEY (id)

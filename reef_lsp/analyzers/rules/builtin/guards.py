@@ -14,7 +14,7 @@ from reef_lsp.model.report import Related, Severity, Tag
 
 # Words of a path that those who are not signed in have to reach.
 _OPEN_PATH = re.compile(
-    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|web ?hooks?"
+    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|(web ?)?hooks?"
     r"|health\w*|ping|heartbeat|read(yz|iness)|live(z|ness)|public|static|assets|favicon|robots"
     r"|sitemap|well known|openapi|swagger|unsubscribe|csrf|(forgot|reset|recover) password"
     r"|password (reset|recovery)|(verify|confirm) email)\b"
@@ -94,10 +94,11 @@ def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:
 def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
     """The routes that show this one to be the odd one out, if there are such."""
     reads = [other for other in family if other.route.method in _READS]
+    open_reads = sum(not guards_of(other.route) for other in reads)
     if placed.route.method not in _READS:
         groups = [family, [other for other in family if other.route.method not in _READS]]
-    elif len(reads) > 1 and not any(guards_of(other.route) for other in reads):
-        groups = []  # anyone may read, and only members write
+    elif open_reads > 2 or open_reads == len(reads) > 1:
+        groups = []  # it is usual here that anyone may read
     else:
         groups = [family]
     for group in groups:

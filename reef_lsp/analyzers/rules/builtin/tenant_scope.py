@@ -38,7 +38,7 @@ def _survey(project: ProjectFacts) -> Survey:
     is_habit = total < _MANY or total <= sum(len(scoped) for _, _, scoped in tables)
     survey = Survey([], [])
     for used, unscoped, scoped in tables:
-        stands_out = is_habit or len(scoped) > len(unscoped)
+        stands_out = is_habit or len(scoped) >= 3 * len(unscoped)
         hits = survey.odd if stands_out else survey.usual
         hits += (_hit(used, query, scoped) for query in unscoped)
     return survey
