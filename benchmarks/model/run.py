@@ -1,4 +1,4 @@
-"""Give three findings to a real, very small model behind llama.cpp. See README.md."""
+"""Give a finding to a real, very small model behind llama.cpp. See README.md."""
 
 import argparse
 import collections
@@ -84,7 +84,7 @@ def attempt(folder: Path, code: str, url: str) -> str:
         len(events["model"]),
         f"{len(events['ruling'])} ({denied})",
         f"{usage['inputTokens']} / {usage['outputTokens']}",
-        json.loads((out / "seal.json").read_text())["about"]["verdict"],
+        events["verdict"][0]["verdict"],
         "yes" if verified.returncode == 0 else "NO",
     ]
     return f"| {' | '.join(map(str, cells))} |"
@@ -93,7 +93,9 @@ def attempt(folder: Path, code: str, url: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gguf", type=Path, help=f"a model to use in place of {MODEL}")
-    model = parser.parse_args().gguf
+    parser.add_argument("codes", nargs="*", default=["F401"], help=f"of {', '.join(TASKS)}")
+    arguments = parser.parse_args()
+    model = arguments.gguf
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if model is None:
@@ -101,7 +103,7 @@ def main() -> None:
             files = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
             weights.convert(Path(files), model)
         with serving(model, folder / "server.log") as url:
-            rows = [attempt(folder, code, url) for code in TASKS]
+            rows = [attempt(folder, code, url) for code in arguments.codes]
     print("\n| Finding | Turns | Rulings (denied) | Tokens in / out | Verdict | Log verifies |")
     print("|---|---|---|---|---|---|", *rows, sep="\n")
 

@@ -1,5 +1,6 @@
 """The keys of `[workers.NAME]` and `[agents]`."""
 
+import os
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -36,6 +37,11 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     def __post_init__(self) -> None:
         if self.kind == "command" and self.command is None and (self.provider or self.url):
             force_setattr(self, "kind", "model" if self.provider else "tool")
+
+    @property
+    def address(self) -> str | None:
+        """Of the model's API. The variable is the one that the provider's SDK would read."""
+        return self.base_url or os.environ.get(f"{self.provider}_BASE_URL".upper()) or None
 
     @property
     def key_variable(self) -> str:

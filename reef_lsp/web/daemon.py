@@ -11,7 +11,9 @@ from starlette.responses import Response
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.gate.process import Cancellation, Cancelled
 from reef_lsp.web.board import Board
+from reef_lsp.web.orders import Orders
 from reef_lsp.web.replies import reply
+from reef_lsp.web.shelf import FLEETS, RUNS, Shelf
 
 T = TypeVar("T")
 
@@ -20,6 +22,9 @@ class Daemon:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.board = Board(workspace)
+        self.orders = Orders(workspace.root)
+        self.runs = Shelf(RUNS, workspace.root, self.orders)
+        self.fleets = Shelf(FLEETS, workspace.root, self.orders)
         self.stopping = asyncio.Event()
         self._cancellation = Cancellation()
         # Apart, so that slow analyzers hold up neither the page nor the streams.

@@ -8,10 +8,10 @@ from reef_lsp.agents.workers.model import prompt, repertoire
 from reef_lsp.agents.workers.model.borrowed import Borrowed
 from reef_lsp.agents.workers.model.dialogue import Answer, Result, ToolCall
 from reef_lsp.agents.workers.model.session import Session, dialogue_type
-from reef_lsp.gate.action import Unknown
+from reef_lsp.gate.action import Refusal, Unknown
 from reef_lsp.gate.deadline import Deadline, OutOfTime
 from reef_lsp.gate.endpoints import require_sound
-from reef_lsp.gate.keeper import Denied, Unrecorded
+from reef_lsp.gate.keeper import Unrecorded
 from reef_lsp.gate.secrets import MissingKey, Secrets, require_variable_name
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
@@ -28,9 +28,10 @@ def build(name: str, settings: WorkerSettings) -> "ModelWorker":
             'The provider is "anthropic", or "openai" for any server that is compatible with it.',
         )
     require_variable_name(name, settings)
-    if settings.base_url:
-        key = f"workers.{name}.base-url"
-        require_sound(settings.base_url, key, has_secret=bool(settings.key_variable))
+    if settings.address:
+        variable = f"{settings.provider.upper()}_BASE_URL"
+        key = f"workers.{name}.base-url" if settings.base_url else variable
+        require_sound(settings.address, key, has_secret=bool(settings.key_variable))
     dialogue_type(settings.provider)
     return ModelWorker(name, settings)
 
@@ -94,7 +95,7 @@ class _Loop:
             if was_idle and not results:
                 if answer.hit_limit:
                     raise ReefError("the model's answers are too long", "Raise `max-tokens`.")
-                return answer.text.strip() or "the model said nothing"
+                return f"the model called no more tools: {answer.text.strip()}"
             dialogue.keep(answer, results)
             if was_idle := not results:
                 dialogue.say(_GO_ON)
@@ -122,7 +123,7 @@ class _Loop:
             text, is_error = self._carry_out(call), False
         except (Unrecorded, OutOfTime):
             raise
-        except Denied as denial:
+        except Refusal as denial:
             text, is_error = f"Denied: {denial}.", True
         except ReefError as error:
             self._actions.note("result", f"{call.name} failed: {error.cause}", {"ok": False})

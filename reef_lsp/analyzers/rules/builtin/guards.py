@@ -14,7 +14,7 @@ from reef_lsp.model.report import Related, Severity, Tag
 
 # Words of a path that those who are not signed in have to reach.
 _OPEN_PATH = re.compile(
-    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|web ?hooks?"
+    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|(web ?)?hooks?"
     r"|health\w*|ping|heartbeat|read(yz|iness)|live(z|ness)|public|static|assets|favicon|robots"
     r"|sitemap|well known|openapi|swagger|unsubscribe|csrf|(forgot|reset|recover) password"
     r"|password (reset|recovery)|(verify|confirm) email)\b"
@@ -24,8 +24,9 @@ _OPEN_ALONE = re.compile(
     r"(api ?)?(v \d+ ?)?(status|version|ready|live|metrics|docs|about|token|refresh|terms|privacy"
     r"|contact|pricing)"
 )
+_SECRET_IN_PATH = re.compile(r"[:<{\[]token\b")  # as in the link of an invitation
 _WHOLE_APPS = {"app", "application", "server"}
-_READS = {"GET", "HEAD", "ANY"}
+_READS = {"GET", "ANY"}
 _MOST_RELATED = 3
 
 
@@ -55,7 +56,9 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
 
 
 def _is_open(route: Route) -> bool:
-    if route.method == "OPTIONS" or is_marked_open(route):
+    if route.method in ("HEAD", "OPTIONS") or is_marked_open(route):
+        return True
+    if _SECRET_IN_PATH.search(route.path):
         return True
     fixed = re.sub(r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|:\w+", " x ", route.path)
     phrase = " ".join(words_of(fixed))
@@ -91,10 +94,11 @@ def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:
 def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
     """The routes that show this one to be the odd one out, if there are such."""
     reads = [other for other in family if other.route.method in _READS]
+    open_reads = sum(not guards_of(other.route) for other in reads)
     if placed.route.method not in _READS:
         groups = [family, [other for other in family if other.route.method not in _READS]]
-    elif len(reads) > 1 and not any(guards_of(other.route) for other in reads):
-        groups = []  # anyone may read, and only members write
+    elif open_reads > 2 or open_reads == len(reads) > 1:
+        groups = []  # it is usual here that anyone may read
     else:
         groups = [family]
     for group in groups:
