@@ -36,7 +36,7 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     handler: str = ""
     guards: tuple[str, ...] = ()  # decorators, middleware, dependencies and checks, by name
     router: str = ""  # the app, router or blueprint in this file that it hangs on
-    partial: bool = False  # its Python view is defined in another file, and may have guards there
+    partial: bool = False  # its view, in Python or Next.js, is in another file with any guards
 
 
 class TableUse(Struct, frozen=True, array_like=True, gc=False):

@@ -116,3 +116,14 @@ def test_depth_and_cycles_still_give_the_routes(path, source, count):
 def test_a_file_without_a_grammar_has_no_facts():
     assert has_facts("a/b.tsx") and not has_facts("notes.md")
     assert extract("notes.md", Text("def f(): ...")).symbols == ()
+
+
+def test_a_large_file_is_read_whole():
+    source = "".join(f'export const é{n} = "中😀{"中" * (n % 7)}";\n' for n in range(5000))
+    facts = extract("a.js", Text(source))
+    assert (len(facts.exports), facts.problem) == (5000, "")
+
+
+def test_a_parse_that_takes_too_long_is_given_up(monkeypatch):
+    monkeypatch.setattr("reef_lsp.syntax.extraction.parsing._MAX_SECONDS", 0)
+    assert "too long" in extract("a.ts", Text("let a = 1;\n" * 20_000)).problem

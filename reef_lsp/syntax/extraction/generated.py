@@ -1,10 +1,12 @@
-"""Recognises the comment that a generator leaves at the top of a file."""
+"""Recognises a file that a program wrote, mostly by the comment that it left at the top."""
 
 import re
 
 from reef_lsp.syntax.extraction.source import Source
 
 _HEAD = 2000
+_MINIFIED_BYTES = 20_000
+_MINIFIED_LINE = 1000  # the mean length of a line
 _HINT = re.compile(rb"generated|do not (?:edit|modify)")
 # A comment that merely mentions generated things must not count, so the claim has to be about
 # the file, or to open its line.
@@ -20,6 +22,10 @@ _CLAIM = re.compile(
 # These scaffold a file once, and people write the rest.
 _SCAFFOLD = re.compile(r"django-admin|startproject|startapp|cookiecutter", re.IGNORECASE)
 _PREAMBLE = frozenset(("hash_bang_line", "php_tag", "package_clause", "package_declaration"))
+
+
+def is_minified(data: bytes) -> bool:
+    return len(data) > max(_MINIFIED_BYTES, _MINIFIED_LINE * (data.count(b"\n") + 1))
 
 
 def generated_header(source: Source) -> str:

@@ -25,6 +25,7 @@ _CHECK = re.compile(
     r"|auth|authenticate(?:_\w+)?|authori[sz]e(?:_\w+)?|protect|guard"
 )
 _QUALIFIED = re.compile(r"(?:.*\.)?(?:auth\.(?:api\.)?get(?:User|Session|Claims)|jwt\.verify)")
+_REFUSAL = re.compile(rb"not [\w.]{1,100}\.is_(?:authenticated|staff|superuser|admin)\b")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _NAME_BEFORE = re.compile(rb"[\w$.]*")
 
@@ -46,6 +47,9 @@ def checks_in(source: Source, function: Node | None) -> list[str]:
             name = _NAME_BEFORE.findall(backwards)[0][::-1].decode().lstrip(".")
             if is_check(name):
                 found.append(name)
+    for node in source.find(_REFUSAL, body) if body else ():
+        if node.type == "not_operator":
+            found.append(source.field(node, "argument")[:200])
     return found
 
 

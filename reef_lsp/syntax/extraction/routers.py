@@ -21,10 +21,10 @@ class Middleware(NamedTuple):
     is_exact: bool = False
 
     def covers(self, path: str, byte: int) -> bool:
+        if byte < self.since or not self.path:
+            return byte >= self.since
         wanted, given = _segments(self.path), _segments(path)
-        if byte < self.since or len(given) < len(wanted):
-            return False
-        if self.is_exact and len(given) > len(wanted):
+        if len(given) < len(wanted) or (self.is_exact and len(given) > len(wanted)):
             return False
         return all(a == b or a[0] in ":*" for a, b in zip(wanted, given, strict=False))
 

@@ -60,14 +60,14 @@ class Imports:
             if part.type == "named_imports":
                 for one in parts(part):
                     names.append(name := key_of(source, one.child_by_field_name("name")))
-                    types.append(_is_type(one))
+                    types.append(_is_type(source, one))
                     self.modules[source.field(one, "alias") or name] = module
             elif part.type != "string":
                 is_default = part.type == "identifier" and clause.type == "import_clause"
                 names.append("default" if is_default else "*")
                 types.append(False)
                 self.modules[source.text(first_part(part) or part)] = module
-        type_only = _is_type(node) or (bool(types) and all(types))
+        type_only = _is_type(source, node) or (bool(types) and all(types))
         return Import(module, source.span(node), tuple(names), type_only)
 
     def _reexport(self, node: Node) -> Import | None:
@@ -79,7 +79,9 @@ class Imports:
             one for part in parts(node) if part.type == "export_clause" for one in parts(part)
         ]
         names = tuple(key_of(source, one.child_by_field_name("name")) for one in listed)
-        type_only = _is_type(node) or (bool(listed) and all(map(_is_type, listed)))
+        type_only = _is_type(source, node) or (
+            bool(listed) and all(_is_type(source, one) for one in listed)
+        )
         return Import(module, source.span(node), names or ("*",), type_only, reexport=True)
 
     def _call(self, node: Node) -> Import | None:
@@ -106,12 +108,9 @@ class Imports:
         return Import(module, source.span(node), used, type_only, reexport)
 
 
-def _is_type(node: Node) -> bool:
-    """The grammar does not know `export type *`, and holds that `type` for an error."""
-    return any(
-        child.type in ("type", "typeof") or (child.is_error and child.text == b"type")
-        for child in node.children[:2]
-    )
+def _is_type(source: Source, node: Node) -> bool:
+    has_keyword = any(child.type in ("type", "typeof") for child in node.children[:2])
+    return has_keyword or source.data.startswith(b"export type *", node.start_byte)
 
 
 def _destructured(source: Source, pattern: Node | None) -> tuple[str, ...]:

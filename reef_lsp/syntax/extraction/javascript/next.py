@@ -22,7 +22,8 @@ def next_routes(
         read = [handlers.read(value) for value in values] or [Handler("", [], None)]
         guards = distinct(guard for handler in read for guard in handler.guards)
         span, name = exports.found[names[0]].span, read[0].name or names[0]
-        return Route(method, "/" + "/".join(segments), span, "next", name, guards)
+        is_elsewhere = read[0].function is None
+        return Route(method, "/" + "/".join(segments), span, "next", name, guards, "", is_elsewhere)
 
     file = _FILE.fullmatch(path)
     *folders, stem = file[1].split("/") if file else [""]

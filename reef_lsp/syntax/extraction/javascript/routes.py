@@ -28,6 +28,7 @@ _EVENT = re.compile(
     rb"\.(?:get|post|put|patch|delete|head|options|all|on|use|route|basePath)\s*[(<]"
     rb"|(?:express|Router|Hono|[fF]astify)(?:[\"']\))?\s*[(<]"
 )
+_MAX_MIDDLEWARE = 200  # on one router; each is tried against each route
 _PREFIX = re.compile(r"(?:path|prefix|url|base)$", re.IGNORECASE)
 _MOUNTED = re.compile(r"(?:rout(?:er|es?)|^require)$", re.IGNORECASE)
 
@@ -144,6 +145,9 @@ class Routes:
                 child.mounts += (Mount(router, path, names, byte) for path in paths)
             elif not _MOUNTED.search(name_of(self._source, node)):
                 names += handlers.middleware([node])
-        for path in paths:
+        if len(router.middleware) >= _MAX_MIDDLEWARE:
+            self._source.is_cut_short = True
+            return
+        for path in paths if names else ():
             is_exact = is_hono and bool(path) and not path.endswith("*")
             router.middleware.append(Middleware(names, byte + 1, path.rstrip("*"), is_exact))

@@ -23,11 +23,12 @@ from reef_lsp.syntax.extraction.source import first_part
 _DECLARING = (*METHODS, "route", "api_route", "websocket")
 DECORATOR = re.compile(rb"@[\w.]{1,100}\.(?:%s)\(" % "|".join(_DECLARING).encode())
 ADDITION = re.compile(rb"\.add_(?:url_rule|api_route|resource)\(")
-_CREATION = re.compile(rb"(?:Flask|Quart|Blueprint|FastAPI|APIRouter)\(")
+_CREATION = re.compile(rb"(?:Flask|Quart|Blueprint|FastAPI|Router)\(")
 _MOUNT = re.compile(rb"\.(?:register_blueprint|include_router|mount|add_middleware)\(")
 _HOOK = re.compile(rb"\.(?:before_request|before_app_request|middleware)\b")
 _MOCKS = re.compile(r"mock|^(?:responses|respx|httpretty|pook|patch)$", re.IGNORECASE)
-_FRAMEWORKS = ("fastapi", "flask", "quart", "starlette", "sanic", "aiohttp", "bottle", "ninja")
+_OTHERS = ("quart", "sanic", "bottle", "ninja")  # which declare routes in the same way
+_FRAMEWORKS = ("fastapi", "flask", *_OTHERS)
 
 
 class Routes:
@@ -61,7 +62,8 @@ class Routes:
         name = dotted(self._source, parent.child_by_field_name("left")) if parent else ""
         if call is None or not name:
             return
-        framework = "fastapi" if call.last_name.endswith(("FastAPI", "APIRouter")) else "flask"
+        framework = "fastapi" if call.last_name.endswith(("FastAPI", "Router")) else "flask"
+        framework = self._framework if self._framework in _OTHERS else framework
         prefix = self._views.path(call.keywords.get("url_prefix") or call.keywords.get("prefix"))
         guards = self._views.dependencies(call.keywords.get("dependencies"))
         self._routers.bind(name, Router(framework, name, prefix, [Middleware((*guards,))]), node)

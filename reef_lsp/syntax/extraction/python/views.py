@@ -50,7 +50,7 @@ class Views:
             call = call_of(source, view) or call_of(source, value)
             if call is None:
                 break
-            if call.last_name == "as_view":
+            if call.last_name in ("as_view", "as_api_view"):
                 return call.name.rpartition(".")[0], wrappers
             if not call.arguments or call.arguments[0].type not in _VIEWS:
                 return dotted(source, view) or call.name, wrappers

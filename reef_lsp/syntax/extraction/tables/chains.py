@@ -42,9 +42,15 @@ class Chain(NamedTuple):
         for outer in ancestors(self.node):
             if outer.type in ("await_expression", "await", "expression_statement", "array"):
                 return False
+            if outer.type in ("return_statement", "arrow_function"):
+                return not self._is_in_async_function()  # which awaits what it returns
             if outer.type not in TRANSPARENT:
                 break
         return True
+
+    def _is_in_async_function(self) -> bool:
+        function = next((outer for outer in ancestors(self.node) if outer.type in FUNCTIONS), None)
+        return function is not None and any(part.type == "async" for part in function.children)
 
 
 def chain_around(source: Source, call: Node) -> Chain:

@@ -60,11 +60,15 @@ def sql_uses(source: Source) -> Iterator[TableUse]:
     lowered, seen = source.data.lower(), set[int]()
     places = sorted(match.start() for hint in _HINTS for match in hint.finditer(lowered))
     source.is_cut_short |= len(places) > MAX_MATCHES
+    joined_to = 0
     for place in places[:MAX_MATCHES]:
+        if place < joined_to:
+            continue
         node = source.root.named_descendant_for_byte_range(place, place + 6)
         literal = _literal_around(node) if node else None
         if literal:
             whole = _expression_around(source, literal)
+            joined_to = whole.end_byte if whole != literal else 0
             if whole.id not in seen:
                 seen.add(whole.id)
                 yield from _uses(source, whole)
