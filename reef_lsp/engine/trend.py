@@ -74,11 +74,12 @@ def _present_life(finding: Finding, now: str) -> _Life:
     covers = []
     if ack := finding.ack:
         covers.append(Cover(ack.id, ack.kind, ack.at, now))
-    elif lapse := finding.lapse:
+    elif (lapse := finding.lapse) and _has_expired(old := lapse.ack):
+        covers.append(Cover(old.id, old.kind, old.at, _expiry(old, now)))
+    elif lapse and finding.created_at <= old.at:  # a later finding is not the one that it held
         # Nothing records when code changed, only the last run that saw it.
-        noticed = finding.last_seen_at if finding.last_seen_at >= lapse.ack.at else now
-        end = min(_expiry(lapse.ack, now), now if _has_expired(lapse.ack) else noticed)
-        covers.append(Cover(lapse.ack.id, lapse.ack.kind, lapse.ack.at, end))
+        noticed = finding.last_seen_at if finding.last_seen_at > old.at else now
+        covers.append(Cover(old.id, old.kind, old.at, noticed))
     spot = Spot.of(finding.source, finding.report.code, finding.anchor)
     return _Life(spot, finding.created_at, now, covers)
 

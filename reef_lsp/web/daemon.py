@@ -49,6 +49,12 @@ class Daemon:
         self.stopping.set()
         self._cancellation.cancel()
 
+    def close(self) -> None:
+        """Waits for what is being written."""
+        self.stop()
+        for pool in (self.tools, self.views, self.records):
+            pool.shutdown(cancel_futures=True)
+
 
 def daemon_of(request: Request) -> Daemon:
     daemon: Daemon = request.app.state.daemon

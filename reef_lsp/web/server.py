@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import os
+import signal
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -61,7 +62,10 @@ def serve(workspace: Workspace, access: Access, port: int, on_ready: Callable[[s
         try:
             asyncio.run(server.serve([listener]))
         finally:
-            daemon.stop()
+            # Closing waits for the engine. Whoever asks again does not want to.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_DFL)
+            daemon.close()
 
 
 def _listening(host: str, port: int) -> socket.socket:

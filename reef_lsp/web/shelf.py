@@ -88,7 +88,7 @@ class Shelf:
         elif verdict == "unfinished" and self._orders.is_cancelled(id_):
             verdict = "cancelled"
         return {
-            "verified": False,
+            "intact": False,
             **fields,
             "id": id_,
             "verdict": verdict,
@@ -106,7 +106,7 @@ class Shelf:
         summary: Json = msgspec.to_builtins(self.layout.read(folder))
         if summary["seal"]:
             proof = self.layout.verify(folder)
-            summary["verified"] = proof.ok
+            summary["intact"] = proof.ok
             if not proof.ok:
                 verdict = "unverified" if proof.needs_secret else "broken"
                 summary |= {"verdict": verdict, "reason": proof.problem}

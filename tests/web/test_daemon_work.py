@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from reef_lsp.agents.folder import timeline
+from reef_lsp.agents.folder import runs_home, timeline
+from reef_lsp.agents.journal import Journal
+from reef_lsp.agents.worker import Usage
 from reef_lsp.web.orders import AT_ONCE, FORMAT, MAX_ORDERS, Order, Orders, TooMany
 from tests.support.project import Project
 from tests.web.served import Served, until
@@ -215,7 +217,7 @@ def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, ser
     *steps, end = served.stream(f"{path}/events")
     assert (steps[0]["event"], steps[-1]["event"]) == ("plan", "done")
     (fleet,) = served.get("/fleets")["fleets"]
-    assert (fleet["status"], fleet["verified"]) == (end["data"]["verdict"], True)
+    assert (fleet["status"], fleet["intact"]) == (end["data"]["verdict"], True)
     assert [it["verdict"] for it in fleet["subtasks"]] == ["accepted", "accepted", "unrouted"]
     assert not (project.folder / "started").exists()
     assert served.get("/usage")["usage"][0]["runs"] == 2
@@ -226,3 +228,15 @@ def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, ser
     Path(run["folder"], "patch.diff").write_text("")
     assert served.get(path)["status"] == "broken"
     assert not served.get(f"{path}/verify")["ok"]
+
+
+def test_usage_adds_up_only_what_was_reported(project, served, state):
+    reported = [Usage("openai", "a", 10, 1), Usage("openai", "b", 5, None), Usage("pending key")]
+    for number, usage in enumerate(reported):
+        with Journal(runs_home(project.root) / f"run_{number}", f"run_{number}", print) as journal:
+            journal.start("Tidy up", "model")
+            journal.note("effort", "", {"usage": usage})
+    assert [list(row.values()) for row in served.get("/usage")["usage"]] == [
+        ["openai", 2, ["a", "b"], 15, 1],
+        ["pending key", 1, [], None, None],
+    ]

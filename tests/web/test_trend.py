@@ -99,6 +99,17 @@ def test_an_ack_that_lapses_and_is_renewed(project, diary):
     assert list(diary.plotted().values())[:3] == [(7, 0, 0), (6, 1, 0), (6, 1, 0)]
 
 
+def test_an_ack_stays_with_its_finding_when_another_takes_the_place(project, diary):
+    diary.workspace.ack(["b.py:2"], "Reviewed")
+    diary.next_day()
+    project.edit("b.py", "eval(x)", "x")
+    diary.next_day()
+    project.edit("b.py", "return x", "print(eval(x + x))")
+    diary.next_day()
+    diary.next_day()
+    assert diary.plotted() == diary.truth
+
+
 def test_a_long_history_is_thinned_and_keeps_its_ends(project, diary, monkeypatch):
     monkeypatch.setattr("reef_lsp.engine.trend.MAX_POINTS", 5)
     for line in range(1, 7):

@@ -5,8 +5,21 @@ import { ackForm, approval, takingBack } from "./decisions.js";
 import { el, refill } from "./dom.js";
 import { searchBox } from "./filters.js";
 import { evidenceOf, refusalOf, review } from "./finding.js";
-import { attempt, badge, button, empty, field, modal, notice, number } from "./widgets.js";
-import { pager, problem, sentence, table, when } from "./widgets.js";
+import {
+  attempt,
+  badge,
+  button,
+  empty,
+  field,
+  modal,
+  notice,
+  number,
+  pager,
+  problem,
+  sentence,
+  table,
+  when,
+} from "./widgets.js";
 
 const PAGE = 50;
 const RENEWABLE = ["lapsed", "expired", "expiring", "holding"];
@@ -57,7 +70,10 @@ function row(app, ack) {
     [el("code.place", ack.path), el("div.dim", ack.symbol)],
     [el("b", ack.code), el("div.dim", ack.sourceTool)],
     el("div.reason", ack.reason),
-    [ack.by, el("div.dim", when(ack.at))],
+    [
+      el("div", { title: ack.by }, ack.by?.replace(/ <[^<>]*@[^<>]*>$/, "")),
+      el("div.dim", when(ack.at)),
+    ],
     el("time", ack.expires),
     button(`${label}…`, () => open(app, ack), "", attributes),
   ];

@@ -5,8 +5,8 @@ import { choose, debounced, field, number } from "./widgets.js";
 
 const STATUSES = [
   ["", "Open"],
-  ["stale", "Open and stale"],
-  ["lapsed", "Open, ack lapsed"],
+  ["stale", "Stale"],
+  ["lapsed", "Ack lapsed"],
   ["acked", "Acked"],
   ["baselined", "Baselined"],
   ["resolved", "Resolved"],

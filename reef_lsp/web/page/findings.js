@@ -141,7 +141,12 @@ export function findingsView(app, { fields, signal }) {
     el("p.dim.keys", prose(KEYS)),
   );
   return {
-    node: el("div.stack", el("h1.unseen", "Findings"), filters.node, el("div.split", left, detail)),
+    node: el(
+      "div.stack",
+      el("h1.unseen", "Findings"),
+      filters.node,
+      el("div.split.review", left, detail),
+    ),
     refresh: () => load(offset),
   };
 }

@@ -20,7 +20,7 @@ function start(name, app, findings) {
   const { trusted, workers } = app.overview ?? { trusted: false, workers: [] };
   const rules = [...new Set(findings.map((finding) => finding.code))].join(", ");
   const task = el("input", { required: true, value: `Fix ${rules || "the open findings"}` });
-  const codes = el("input", { placeholder, required: name === "runs" && !trusted });
+  const codes = el("input", { placeholder, required: name === "runs" });
   const names = ["autofix", ...(trusted ? workers : [])];
   const worker = choose(el("select"), [
     ["", usual],

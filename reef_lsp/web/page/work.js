@@ -4,8 +4,20 @@ import { latest, post } from "./api.js";
 import { el, fill, refill } from "./dom.js";
 import { showPatch, showProof, verdicts } from "./results.js";
 import { timeline } from "./timeline.js";
-import { attempt, badge, busy, button, card, counted, debounced, facts } from "./widgets.js";
-import { notice, number, sentence, when } from "./widgets.js";
+import {
+  attempt,
+  badge,
+  busy,
+  button,
+  card,
+  counted,
+  debounced,
+  facts,
+  notice,
+  number,
+  sentence,
+  when,
+} from "./widgets.js";
 
 const DIED = "Its process ended before it did, so it has no verdict and no seal.";
 
