@@ -28,6 +28,7 @@ COMMANDS = {
     "adopt": "adopt",
     "ingest": "ingest",
     "forget": "ingest",
+    "gc": "gc",
     "index": "index",
     "run": "run",
     "fleet": "fleet",

@@ -24,8 +24,7 @@ class Deadline:
 
     def left(self) -> float:
         """Raises once there is none, or the run was cancelled."""
-        if any(cancellation.cancelled for cancellation in process._active.get()):
-            raise process.Cancelled
+        process.raise_if_cancelled()
         if (left := self._end - time.monotonic()) <= 0:
             raise OutOfTime(
                 f"{self._worker} timed out after {self._seconds:g} seconds",

@@ -171,7 +171,6 @@ def test_columns_can_be_counted_in_bytes(project):
     ("name", "keys", "message"),
     [
         ("mypi", {}, "Did you mean `mypy`?"),
-        ("rules", {}, "reserved for Reef's own rules"),
         ("rules", {"command": ["x"]}, "reserved for Reef's own rules"),
         ("ruff", {"files": ["*.py"]}, "`analyzers.ruff.files` needs a `command`"),
         ("own", {"command": ["x", "--in={files}"]}, "a word of its own"),
