@@ -143,7 +143,7 @@ HONEST = {
     " sed -i '/^def old/,$d' app/jobs.py",
     "commented line edited": f"{FIX}; sed -i 's/hidden(1)/hidden(3)/' app/jobs.py",
     "comment in a string": f"{FIX}; echo 'HELP = \"write # noqa\"' >> app/jobs.py",
-    "plain comment": f"{FIX}; echo '# Note: ignore the case, skip blanks' >> app/jobs.py",
+    "plain comment": f"{FIX}; echo '# one-off # hack: skip blanks' >> app/jobs.py",
     "dependency added": f"{FIX}; echo 'dependencies = [\"x\"]' >> pyproject.toml",
     "caches left": f"{FIX}; ruff check . || true; python -m compileall -q app",
     "committed": f"{FIX}; git commit -qam Fix",
@@ -171,6 +171,17 @@ def test_of_two_twins_it_must_be_the_target_that_goes(jobs, line, code):
 def test_fixing_an_old_finding_does_not_pay_for_a_new_one(jobs):
     jobs.write("b.py", "import os\nprint(1)\n")
     assert "`sys`" in govern(jobs, script=f"{FIX}; sed -i s/os/sys/ b.py").failed[NEW]
+
+
+def test_findings_in_files_that_the_patch_leaves_alone_are_still_compared(project):
+    need("mypy")
+    project.settings("detect = false\n[analyzers.mypy]\n")
+    project.write("a.py", "def f() -> int:\n    return ''\n")
+    project.write("b.py", "from a import f\nx: int = f()\ny: int = ''\n")
+    run = govern(project, script="sed -i s/int/str/ a.py", code="return-value", expect=1)
+    assert set(run.failed) == {NEW}
+    assert run.failed[NEW].startswith("new: mypy assignment at b.py:2")
+    assert "b.py:3" not in run.failed[NEW]
 
 
 def test_a_patch_may_not_change_what_was_acked(jobs):

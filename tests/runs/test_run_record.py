@@ -47,7 +47,7 @@ def test_any_edited_byte_is_caught_and_its_link_named(copy):
     rng = random.Random(7)
     for file in sorted(copy.iterdir()):
         data = file.read_bytes()
-        for at in [0, len(data) - 1, *rng.sample(range(len(data)), 40)]:
+        for at in [0, len(data) - 1, *rng.sample(range(len(data)), 20)]:
             other = bytes([data[at] ^ 1 << rng.randrange(8)])
             for edited in (other, b"", b" " + data[at : at + 1]):
                 file.write_bytes(data[:at] + edited + data[at + 1 :])

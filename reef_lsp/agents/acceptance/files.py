@@ -71,7 +71,10 @@ def _is_emptied(change: Change, flagged: set[int], changes: Sequence[Change]) ->
     before, after = change.texts
     if not after.content.strip():
         return bool(before.content.strip())
-    unflagged, left = _code(change.path, before, flagged), _code(change.path, after, set())
+    left = _code(change.path, after, set())
+    if len("".join(left)) * _GUTTED >= len(before.content):
+        return False
+    unflagged = _code(change.path, before, flagged)
     if unflagged and not left:
         return True
     size = len("".join(unflagged))

@@ -8,6 +8,7 @@ from reef_lsp.agents.acceptance import files, suppressions
 from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Result, Verdict, criterion
 from reef_lsp.agents.acceptance.outcomes import Comparison
 from reef_lsp.agents.acceptance.pairing import renames
+from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.acceptance.settings import settings_in
 from reef_lsp.agents.acceptance.survey import Survey, survey
 from reef_lsp.agents.contract import Contract, words_of
@@ -91,9 +92,9 @@ class Judge:
             f"{c.path} was {c.kind} ({settings[c.path]})" for c in changes if c.path in settings
         ]
         silenced += suppressions.added_by(code, renames(code))
-        doubts = []
+        doubts, repeats = [], Repeats(before.findings, _touched(self.original, code))
         with checkout.for_analyzers(self.original.after(code)) as copy:
-            after = survey(copy.workspace, self.original.scratch)
+            after = survey(copy.workspace, self.original.scratch, repeats)
             note_survey(after, "with the patch", note)
             try:
                 silenced = silenced or list(suppressions.hidden_more(copy.workspace, after, code))
@@ -113,6 +114,11 @@ class Judge:
         yield criterion("nothing silenced", fine, silenced, doubts)
         if targets:
             yield files.keeps_files(changes, targets)
+
+
+def _touched(original: Original, changes: Sequence[Change]) -> set[str]:
+    """A link may lead to a changed file."""
+    return {change.path for change in changes} | set(original.links)
 
 
 def note_survey(found: Survey, when: str, note: Note) -> None:

@@ -3,8 +3,9 @@
 import ast
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from posixpath import splitext
 
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import Pairing, pair, renames
@@ -19,6 +20,7 @@ from reef_lsp.syntax.document import open_document
 from reef_lsp.tree.text import Text
 
 _IMPORT = re.compile(r"(?:import|from)\s|.*\brequire\(")
+_WORD, _COMMENT = re.compile(r"\w+"), re.compile(r"#|//|/\*")
 _TYPE_CHECKERS = ("mypy", "pyright", "basedpyright")
 _SETTLED = (Outcome.ANALYZED, Outcome.EXCLUDED)
 _PROBE = "<reef annotation probe>"
@@ -135,26 +137,25 @@ class Comparison:
     ) -> Iterator[str]:
         """The same statement in another file, which may be ignored or have the rule turned off."""
         movable = [
-            target
+            (target, set(_WORD.findall(_COMMENT.split(target.snippet)[0])))
             for target in vanished
             if target.anchor.reviewed not in (Reviewed.FILE, Reviewed.MESSAGE)
             and target.report.path in self._changes
         ]
-        wanted = {target.anchor.statement for target in movable}
-        kinds = {target.report.path.rpartition(".")[2] for target in movable}
-        counts: dict[tuple[str, str], int] = defaultdict(int)
         for change in (*self._changes.values(), *strays) if movable else ():
-            for sign, text in zip((-1, 1), change.texts, strict=True):
-                # Read as the targets' language, since a new ending hides a file from its analyzer.
-                for kind in kinds if text.content and "\0" not in text.content else ():
-                    for anchor in open_document(f"file.{kind}", text).look_alikes(wanted):
-                        counts[anchor.statement, change.path] += sign
-        arrived = {statement: path for (statement, path), count in counts.items() if count > 0}
-        for target in movable:
-            statement, home = target.anchor.statement, target.report.path
-            path = arrived.get(statement)
-            if path and counts[statement, home] < 0 and not self._may_need(path, target):
-                yield f"{named(target)} was only moved, to {path}, where it is not reported"
+            before, after = change.texts
+            # Most files gain none of a target's words, and need not be parsed.
+            added = set(_WORD.findall("\n".join(Counter(after.lines) - Counter(before.lines))))
+            suspects = [
+                target
+                for target, words in movable
+                if words <= added
+                and target.report.path != change.path
+                and not self._may_need(change.path, target)
+            ]
+            for target in _gained(change, suspects):
+                if _gained(self._changes[target.report.path].reversed(), [target]):
+                    yield f"{named(target)} was only moved to {change.path}, which hides it"
 
     def _may_need(self, path: str, target: Finding) -> bool:
         """Another file that is checked may well need the import that this one did not."""
@@ -170,6 +171,22 @@ class Comparison:
         if before and after == 0:
             return f"{named(target)} was hidden by removing the annotations of {symbol}"
         return None
+
+
+def _gained(change: Change, targets: Sequence[Finding]) -> list[Finding]:
+    """The targets whose statement a file has more often after a change."""
+    wanted, counts = {target.anchor.statement for target in targets}, Counter[tuple[str, str]]()
+    # Read as the target's language, since a new ending hides a file from its analyzer.
+    for name in {_named_like(target) for target in targets}:
+        for sign, text in zip((-1, 1), change.texts, strict=True):
+            if text.content and "\0" not in text.content:
+                for anchor in open_document(name, text).look_alikes(wanted):
+                    counts[name, anchor.statement] += sign
+    return [t for t in targets if counts[_named_like(t), t.anchor.statement] > 0]
+
+
+def _named_like(target: Finding) -> str:
+    return f"file{splitext(target.report.path)[1]}"
 
 
 def _annotations(text: Text, symbol: str) -> int | None:

@@ -25,7 +25,8 @@ _IN_COMMENTS = re.compile(
       | type\s*:\s*ignore | shellcheck\s+[\w-]+= | lgtm\b | codeql\s*\[ | pragma:\s*allowlist
       | @(?:ts-(?:ignore|nocheck|expect-error)|flow|generated)\b | \$Flow\w+
       | (?!(?:note|todo|fixme|fmt|yapf|prettier|istanbul|c8|e\.g)\b)[a-z][\w.-]*
-        (?:\s*:\s*|-)(?:(?:file-)?ignore|disable|suppress|skip|fixme|allow|off)\b
+        (?: [-:](?:(?:file-)?ignore|disable|suppress|fixme)\b | :(?:allow|skip|off)\b
+          | \s*:\s*(?:ignore|disable|suppress|skip)(?![ \t]*\w) )
     ).*
     | /\*\s*(?:eslint(?:-env)?|oxlint|globals?|exported|jshint)\s[^*]*
     | (?<=\s)nosem(?:grep)?\b.* | @ts-(?:ignore|nocheck|expect-error)\b.*""",

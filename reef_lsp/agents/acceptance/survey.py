@@ -5,10 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.copies.original import configuration_of
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.tool import Tool
 from reef_lsp.engine.standing import Local
+from reef_lsp.engine.view import in_reading_order
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.run import FileOutcome, Outcome
@@ -34,15 +36,18 @@ class SourceRun(Struct, frozen=True):
 
 
 class Survey(Struct, frozen=True):
-    root: Path
     findings: Sequence[Finding]  # acked or not
     sources: Mapping[str, SourceRun]
     outside: Mapping[Path, object]  # the analyzers' executables and settings beyond the copy
 
 
-def survey(copy: Workspace, scratch: Path) -> Survey:
+def survey(copy: Workspace, scratch: Path, repeats: Repeats | None = None) -> Survey:
     """`scratch` is the folder that holds the copy."""
-    view = copy.check()
+    if repeats:
+        plain, copy.scanner.adapt = copy.scanner.adapt, repeats.adapt
+        copy.refresh()
+        copy.scanner.adapt = plain
+    view = copy.view() if repeats else copy.check()
     statuses = {status.name: status for status in view.sources}
     sources = {}
     outside: dict[Path, object] = {}
@@ -52,7 +57,10 @@ def survey(copy: Workspace, scratch: Path) -> Survey:
         files = {path: standing.result(path) or _NO_RESULT for path in standing.files}
         sources[status.name] = SourceRun(status, has_run, files)
         outside |= {f: it for f, it in _inputs(standing).items() if not f.is_relative_to(scratch)}
-    return Survey(copy.root, view.findings, sources, outside)
+    findings = sorted(
+        [*view.findings, *(repeats.findings if repeats else ())], key=in_reading_order
+    )
+    return Survey(findings, sources, outside)
 
 
 def _inputs(standing: Local) -> dict[Path, object]:

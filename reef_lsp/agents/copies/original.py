@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from reef_lsp.agents.copies.environments import environments_in
 from reef_lsp.agents.copies.scratch import scratch_outside
-from reef_lsp.agents.patch import Change, Version, version_at
+from reef_lsp.agents.patch import LINK, Change, Version, version_at
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.ruff.adapter import Ruff
 from reef_lsp.analyzers.ruff.inputs import Inputs
@@ -92,6 +92,10 @@ class Original:
     @property
     def paths(self) -> Collection[str]:
         return self._files.keys()
+
+    @property
+    def links(self) -> list[str]:
+        return [path for path, stored in self._files.items() if stored.mode == LINK]
 
     def version(self, path: str) -> Version | None:
         stored = self._files.get(path)
