@@ -102,7 +102,7 @@ class Text:
         """The line and column of an offset into the text with its own line ends, less the BOM."""
         starts = self._original_starts.get(unit)
         if starts is None:
-            parts = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", self.original)
+            parts = re.split(r"(?<=\n)|(?<=\r)(?!\n)", self.original)[:-1]
             starts = [0, *accumulate(width(part, unit) for part in parts)]
             self._original_starts[unit] = starts
         line = max(bisect_right(starts, offset), 1)

@@ -13,13 +13,13 @@ from reef_lsp.settings import reading
 @click.command()
 @click.option("--revoke", is_flag=True, help="Take the trust back.")
 def trust(revoke: bool) -> None:
-    """Let the language server run this project's own analyzers and commands."""
+    """Let Reef's servers run this project's own analyzers, commands and workers."""
     workspace = Session().workspace
     workspace.trust(revoke=revoke)
     if revoke:
         terminal.say(f"{workspace.root} is no longer trusted.")
         return
-    terminal.say(f"Trusted {workspace.root}: its analyzers may now run its code by themselves.")
+    terminal.say(f"Trusted {workspace.root}: Reef's servers may now run its code by themselves.")
     if commands := commands_in(reading.load(workspace.root)):
         terminal.say("A change to any of these needs `reef trust` again:")
         terminal.say(*(f"  {name}: {shlex.join(words)}" for name, words in commands.items()))
