@@ -194,7 +194,10 @@ class _Run:
             )
             journal.move(State.IN_PROGRESS)
             effort = self._work(assignment)
-            effects = harvest(original, copy)
+            try:
+                effects = harvest(original, copy)
+            except ReefError as error:
+                return Judgement(Verdict.FAILED, error.cause)
         self._record(effects)
         if effort.failure:
             return Judgement(Verdict.FAILED, f"the worker did not finish: {effort.failure}")

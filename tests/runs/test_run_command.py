@@ -67,6 +67,7 @@ def test_file_effects_are_recorded_as_digests(jobs):
 
 def test_a_worker_that_fails_or_takes_too_long_is_not_accepted(jobs):
     assert govern(jobs, "--apply", script=f"{FIX}; exit 3", expect=1).verdict == "failed"
+    assert govern(jobs, script='rm -r "$PWD"', expect=1).verdict == "failed"
     run = govern(jobs, "--timeout", "0.2", script="sleep 60", expect=1)
     assert "timed out" in run.result.out
     assert verify_run(run.folder).ok

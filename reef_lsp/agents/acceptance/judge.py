@@ -159,7 +159,7 @@ def _of_commands(
 
 def _added_up(criteria: Sequence[Criterion], has_goal: bool) -> Judgement:
     for result, verdict, verb in (
-        (Result.FAILED, Verdict.REJECTED, "failed"),
+        (Result.FAILED, Verdict.REJECTED, "did not pass"),
         (Result.UNCHECKED, Verdict.UNVERIFIED, "could not be checked"),
     ):
         if names := dict.fromkeys(each.name for each in criteria if each.result is result):
