@@ -26,6 +26,7 @@ from reef_lsp.model.ack import Ack, AckKind, InvalidAck, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings import reading
 from reef_lsp.settings.home import state_folder
+from reef_lsp.store import owner
 from reef_lsp.store.store import Store
 from reef_lsp.tree.disk import stamp_of
 from reef_lsp.tree.paths import find_root, is_within
@@ -68,6 +69,8 @@ class Workspace:
         self._for_agent = for_agent
         self.root = find_root(start)
         self.store = Store(state or state_folder(self.root))
+        if state is None:
+            owner.record(self.root)
         self.scanner = Scanner(self.root, self.store, consent)
         self._scans = itertools.count(1)
         self._held: tuple[int, Scene | None] = 0, None

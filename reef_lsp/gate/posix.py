@@ -25,6 +25,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def file_system_of(path: os.PathLike[str]) -> int:
+    """Tells two disks apart, also if they are mounted in one place by turns."""
+    return (os.statvfs(path).f_fsid if AVAILABLE else 0) or os.stat(path).st_dev
+
+
 def end_group(process: Process) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         if AVAILABLE:

@@ -1,10 +1,14 @@
 """Times as Reef writes them: UTC, to the second, in a form that sorts."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return days_ago(0)
+
+
+def days_ago(days: int) -> str:
+    return (datetime.now(UTC) - timedelta(days)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def today() -> date:

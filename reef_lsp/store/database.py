@@ -14,6 +14,7 @@ import peewee
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import unusable_home
 from reef_lsp.store import schema
+from reef_lsp.tree.disk import stamp_of
 
 _BUSY_SECONDS = 120
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
@@ -97,6 +98,18 @@ class Database:
                 yield
             finally:
                 self._db.pragma("busy_timeout", _BUSY_SECONDS * 1000)
+
+    def size(self) -> int:
+        """In bytes."""
+        stamps = (stamp_of(f"{self.file}{ending}") for ending in ("", "-wal"))
+        return sum(stamp[0] for stamp in stamps if stamp)
+
+    def compact(self) -> None:
+        """Give free pages back. While another process is reading, its next commit does that."""
+        with self._guarded():
+            self._db.execute_sql("VACUUM")
+        with self.without_waiting():
+            self._db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def close(self) -> None:
         self._db.close()

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import astuple
-from peewee import chunked, fn
+from peewee import SQL, chunked, fn
 
 from reef_lsp.model.fact import Entry, Extracted, Fact, FactSource, KnownSchema
 from reef_lsp.store.database import Database
@@ -100,9 +100,14 @@ class Facts:
 
     def drop_old(self) -> int:
         """Returns how many versions of a subject went."""
-        ((count,),) = self._database.rows(OldFactsRow.select(fn.COUNT(OldFactsRow.id)))
+        count = self.count_old()
         self._database.execute(OldFactsRow.delete())
+        self._database.execute(SQL("INSERT INTO words (words) VALUES ('optimize')"))
         self._set_notes({})
+        return count
+
+    def count_old(self) -> int:
+        ((count,),) = self._database.rows(OldFactsRow.select(fn.COUNT(OldFactsRow.id)))
         return int(count)
 
     def _among(self, query: Any, column: Any, values: Collection[Any] | None) -> list[Any]:

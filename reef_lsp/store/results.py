@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from peewee import SQL
+from peewee import SQL, fn
 
 from reef_lsp.model.finding import Remembered, Sighting
 from reef_lsp.model.run import Channel
@@ -116,6 +116,13 @@ class Results:
         )
         self._database.replace_all(FindingRow, rows)
 
+    def count_resolved(self, until: str | None) -> int:
+        query = FindingRow.select(fn.COUNT(FindingRow.id)).where(_resolved(until))
+        return int(self._database.rows(query)[0][0])
+
+    def drop_resolved(self, until: str | None) -> None:
+        self._database.execute(FindingRow.delete().where(_resolved(until)))
+
     def keep_texts(self, deflated: Mapping[str, bytes]) -> None:
         """Add texts by digest, and drop those that no unresolved finding needs."""
         self._database.replace_all(TextRow, deflated.items())
@@ -146,6 +153,10 @@ class Results:
             return list(map(msgspec.json.Decoder(kind).decode, blobs))
         except (msgspec.DecodeError, UnicodeError, TypeError) as error:
             raise self._database.damage(error) from error
+
+
+def _resolved(until: str | None) -> Any:
+    return FindingRow.resolved_at <= until if until else FindingRow.resolved_at.is_null(False)
 
 
 def _among(column: Any, values: Collection[str]) -> Any:

@@ -28,6 +28,8 @@ class Store:
         self.notices = self._database.notices
         self.writing = self._database.writing
         self.reading = self._database.reading
+        self.size = self._database.size
+        self.compact = self._database.compact
         self.close = self._database.close
 
     def revision(self) -> object:

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import stat
 import time
 from collections.abc import Collection
@@ -13,6 +14,7 @@ import xxhash
 MAX_FILE_BYTES = 20 * 1024 * 1024
 # A file this young could change again within one tick of the file system's clock.
 SETTLED_NS = 2_000_000_000
+_DRAFT = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
 
 Stamp = tuple[int, int, int, int]
 Digested = tuple[Stamp, str, bool]  # with the digest, and whether the file is executable
@@ -50,7 +52,9 @@ def read(file: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def write_atomically(file: Path, data: bytes) -> None:
     """Readers see the old content or the new, also after a crash."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.urandom(4).hex()}.tmp")
+    if not os.path.lexists(file) and _create_whole(file, data):
+        return
+    draft = draft_of(file)
     try:
         with open(draft, "xb") as opened:
             opened.write(data)
@@ -61,6 +65,40 @@ def write_atomically(file: Path, data: bytes) -> None:
         os.replace(draft, file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_of(file: Path) -> Path:
+    return file.with_name(f".{file.name[:40]}.{os.urandom(4).hex()}.tmp")
+
+
+def drafts_in(folder: Path) -> list[Path]:
+    """Each is being written, or was left by a process that was killed."""
+    return [file for file in folder.glob(".*.tmp") if _DRAFT.fullmatch(file.name)]
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in it survive a power cut, where the system can."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _create_whole(file: Path, data: bytes) -> bool:
+    """On Linux a file can get its name last, so that a kill leaves no draft behind."""
+    try:
+        descriptor = os.open(file.parent, os.O_WRONLY | getattr(os, "O_TMPFILE", 0), 0o666)
+        with open(descriptor, "wb") as opened:
+            opened.write(data)
+            opened.flush()
+            os.fsync(descriptor)
+            # Only with a `dir_fd`, which the absolute path overrides, is the link followed.
+            os.link(f"/proc/self/fd/{descriptor}", file, src_dir_fd=descriptor)
+    except OSError:
+        return False
+    return True
 
 
 class DigestCache:
