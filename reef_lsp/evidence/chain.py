@@ -11,7 +11,7 @@ from reef_lsp.evidence.record import (
     Record,
     check_integrity,
     digest,
-    read_unauthenticated,
+    parse_unauthenticated,
     same_digest,
 )
 
@@ -69,7 +69,7 @@ def verify_chain(
     problem = None
     try:
         for record_json, link_json in entries:
-            record, integrity = read_unauthenticated(loads(record_json), secret)
+            record, integrity = parse_unauthenticated(record_json, secret)
             link, expected = _read_link(link_json), link_after(last, record, secret)
             _check_place(link, expected)
             if secret is None:

@@ -10,6 +10,7 @@ from reef_lsp.evidence.chain import Verdict, Visit, verify_chain
 from reef_lsp.evidence.encoding import MAX_DEPTH, EvidenceError, to_text
 
 _QUOTES_IN_THE_FRAME = 4  # around its two keys
+_BATCH = 1000
 
 
 class _Export(Struct, forbid_unknown_fields=True):
@@ -51,7 +52,9 @@ def _split(data: bytes) -> _Export:
     except RecursionError:
         raise EvidenceError(f"the JSON is nested more than {MAX_DEPTH} deep") from None
     # msgspec keeps the last of two equal keys. The quotes of the other one give it away.
-    quotes = sum(bytes(entry).count(b'"') for entry in (*export.evidence, *export.chain))
+    entries = (*export.evidence, *export.chain)
+    batches = (entries[start : start + _BATCH] for start in range(0, len(entries), _BATCH))
+    quotes = sum(b"".join(batch).count(b'"') for batch in batches)
     if data.count(b'"') != quotes + _QUOTES_IN_THE_FRAME:
         raise EvidenceError("the key 'evidence' or 'chain' appears twice")
     return export

@@ -2,16 +2,23 @@
 
 import hashlib
 import hmac
+import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from reef_lsp.evidence.encoding import EvidenceError, canonical_at, loads
+from reef_lsp.evidence.encoding import MAX_DEPTH, EvidenceError, canonical, canonical_at, loads
 
 ID_PREFIX = "ev_"
 _CONTENT_DEPTH = 3  # in an export: the document, its list of records, the record
+_QUOTES_OUTSIDE_THE_STATEMENT = 8  # around `id`, `integrity` and their values
+# Found in the outline of a text, which takes a tenth of the time that a pattern would.
+_OUTLINE = bytes.maketrans(b"123456789,[-", b"000000000:::")
+_LONG_INTEGER = b":" + b"0" * 16
+_ASTRAL = re.compile(rb"[\xf0-\xf4]")
 
 
 class Ref(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
@@ -45,13 +52,27 @@ class _Statement(Struct, gc=False):
     writes as RFC 8785 does."""
 
     actor: Ref | None
-    content: Raw
+    content: Any
     kind: str
     provenance: Provenance
     subject: tuple[Ref, ...]
 
 
+class _Float(float):
+    """Unknown to msgspec, which therefore asks how to spell it."""
+
+
+def _spelled(number: _Float) -> Raw:
+    if not math.isfinite(number):
+        raise ValueError(number)
+    digits = repr(number)
+    is_usual = number and "e" not in digits
+    return Raw(digits.removesuffix(".0").encode() if is_usual else canonical(float(number)))
+
+
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
+_encode_decoded = msgspec.json.Encoder(order="sorted", enc_hook=_spelled).encode
+_decode = msgspec.json.Decoder(Record, float_hook=_Float).decode
 
 
 def digest(data: bytes, secret: str | None = None) -> str:
@@ -101,7 +122,38 @@ def read_record(wire: object, secret: str | None = None) -> Record:
 def read_unauthenticated(wire: object, secret: str | None) -> tuple[Record, str]:
     """The record, if its shape and its id are right, and the integrity that it should have."""
     record = _shaped(wire)
-    statement = _statement(record)
+    return _identified(record, _statement(record), secret)
+
+
+def parse_unauthenticated(data: bytes, secret: str | None) -> tuple[Record, str]:
+    """The same from JSON, and for most records much faster than by way of `loads`."""
+    try:
+        record = _decode(data)
+        statement = _encode_decoded(
+            _Statement(record.actor, record.content, record.kind, record.provenance, record.subject)
+        )
+    except (ValueError, RecursionError):
+        return read_unauthenticated(loads(data), secret)
+    if _is_faithful(data, statement, record.actor is not None):
+        return _identified(record, statement, secret)
+    return read_unauthenticated(loads(data), secret)
+
+
+def _is_faithful(data: bytes, statement: bytes, has_actor: bool) -> bool:
+    """Is msgspec sure to have read what `loads` would, and to have written it as RFC 8785 does?"""
+    # msgspec keeps the last of two equal keys. The quotes of the other one give it away.
+    quotes = statement.count(b'"') + _QUOTES_OUTSIDE_THE_STATEMENT - (0 if has_actor else 2)
+    is_short = len(statement) < 2 * MAX_DEPTH
+    return (
+        data.count(b'"') == quotes
+        and b"\\u0022" not in data
+        and (is_short or statement.count(b"{") + statement.count(b"[") < MAX_DEPTH - _CONTENT_DEPTH)
+        and _LONG_INTEGER not in statement.translate(_OUTLINE)
+        and (statement.isascii() or not _ASTRAL.search(statement))  # such keys sort differently
+    )
+
+
+def _identified(record: Record, statement: bytes, secret: str | None) -> tuple[Record, str]:
     unkeyed = digest(statement)
     if record.id != ID_PREFIX + unkeyed:
         raise EvidenceError("the record was changed: its id is not the digest of what it says")

@@ -71,6 +71,13 @@ def test_one_changed_byte_anywhere_turns_it_red(copy, monkeypatch):
     assert verify_fleet(copy).ok
 
 
+def test_a_keyed_fleet_needs_its_secret_even_if_a_file_is_named_like_it(project):
+    secret = {"REEF_EVIDENCE_SECRET": "test"}
+    fleet(with_unused_imports(project, "test_a.py"), env=secret, expect=0)
+    project.reef("verify", out(project), env=secret, expect=0)
+    project.reef("verify", out(project), expect=2)
+
+
 def interrupted(project, how):
     """Its first subtask has ended, and its second is at work until `go` exists."""
     counter, started, go = (project.folder / name for name in ("count", "started", "go"))

@@ -2,7 +2,11 @@
 
 import pytest
 
+from reef_lsp.agents.fleet.conductor import FleetRequest, conduct
 from reef_lsp.agents.fleet.folder import read_fleet
+from reef_lsp.agents.fleet.plan import plan_from
+from reef_lsp.agents.workers import catalog
+from reef_lsp.engine.workspace import Workspace
 from tests.fleet.fleets import (
     BOTH,
     NO_SHELL,
@@ -72,6 +76,22 @@ def test_a_bad_worker_does_not_stop_the_rest(project, script, verdict):
     assert verdicts(project) == {"fix-jobs-py": "accepted", "work-jobs-py": verdict}
     assert project.read("jobs.py") == BOTH.removeprefix("import os\n")
     project.reef("verify", out(project), expect=0)
+
+
+def test_a_worker_that_crashes_in_reefs_own_process_does_not_stop_the_rest(project, monkeypatch):
+    class Crashing:
+        name = "crashing"
+
+        def work(self, assignment):
+            raise KeyError("choices")
+
+    monkeypatch.setenv("REEF_HOME", str(project.home))
+    monkeypatch.setattr(catalog, "command_worker", lambda *_: Crashing())
+    with_unused_imports(project, "a.py")
+    steps = plan_from({"subtasks": [step("a", "true"), {"id": "b", "codes": ["F401"]}]}, "plan")
+    request = FleetRequest(plan=steps, out=out(project), jobs=1)
+    assert not conduct(Workspace(project.root, consent=True), request, print).has_answer
+    assert verdicts(project) == {"a": "failed", "b": "accepted"}
 
 
 def test_a_clean_tree_needs_no_fleet_but_a_failed_analyzer_is_no_answer(project):

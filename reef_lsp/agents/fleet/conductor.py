@@ -179,7 +179,7 @@ def _note_resumption(ledger: Ledger, orders: Orders) -> None:
     """Runs that the ledger does not pin are set aside, and sealed with the rest."""
     folder = ledger.folder
     pinned = {folder / pin.folder for _, pin in fleet_folder.pins(folder)}
-    unpinned = sorted(set(folder.glob(f"{RUNS}/*")) - pinned)
+    unpinned = sorted(set(filter(Path.is_dir, folder.glob(f"{RUNS}/*"))) - pinned)
     for run in unpinned:
         (folder / _INTERRUPTED).mkdir(exist_ok=True)
         run.replace(tempfile.mkdtemp(prefix=f"{run.name}.", dir=folder / _INTERRUPTED))

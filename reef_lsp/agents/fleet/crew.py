@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from enum import StrEnum
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -100,18 +99,17 @@ class Crew(Struct):
                 return self._attempt(subtask)
         except Conflict as conflict:
             return self._without_run(subtask, Ended(Ending.SKIPPED, str(conflict)))
-        except (ReefError, OSError) as error:
-            reason = " ".join(str(error).split())
+        except Cancelled:
+            raise
+        except Exception as error:  # not even a crash in one worker stops the rest
+            kind = "" if isinstance(error, ReefError | OSError) else f"{type(error).__name__}: "
+            reason = kind + " ".join(str(error).split())
             return self._without_run(subtask, Ended(Verdict.FAILED, reason, has_answer=False))
 
     def _attempt(self, subtask: Subtask) -> Ended:
         route, targets = route_of(subtask, self.orders), self.targets[subtask.id]
-        if route is None:
-            reason = f"{counted(len(targets), 'finding')}: {subtask.why}"
-            reason += f", and {_NO_WORKER}" if subtask.is_checkable else ""
-            content = {"subtask": subtask.id, "worker": None, "folder": None}
-            self.ledger.note("route", f"{subtask.id} -> no worker", content)
-            return self._without_run(subtask, Ended(Ending.UNROUTED, reason))
+        if not subtask.is_checkable:
+            return self._unrouted(subtask, len(targets))
         if subtask.targets and not targets:
             reason = "the tree has changed, and its findings are no longer reported as they were"
             return self._without_run(subtask, Ended(Ending.SKIPPED, reason))
@@ -123,6 +121,8 @@ class Crew(Struct):
         if targets and not left and not subtask.contract.commands:
             reason = f"{', '.join(builds_on)} resolved its findings"
             return self._without_run(subtask, Ended(Ending.UNNEEDED, reason, builds_on=builds_on))
+        if route is None:
+            return self._unrouted(subtask, len(left))
         folder = self._free_folder(subtask)
         self._note_start(subtask, route, len(left), folder)
         request = Request(
@@ -135,6 +135,13 @@ class Crew(Struct):
         )
         outcome = govern(self.workspace, request, lambda _: None, self.cancellation, judge)
         return self._with_run(subtask, outcome, folder, builds_on)
+
+    def _unrouted(self, subtask: Subtask, targets: int) -> Ended:
+        reason = f"{counted(targets, 'finding')}: {subtask.why}"
+        reason += f", and {_NO_WORKER}" if subtask.is_checkable else ""
+        content = {"subtask": subtask.id, "worker": None, "folder": None}
+        self.ledger.note("route", f"{subtask.id} -> no worker", content)
+        return self._without_run(subtask, Ended(Ending.UNROUTED, reason))
 
     def _foundation(self, subtask: Subtask) -> tuple[str, ...]:
         """The accepted subtasks that it waited for, and those that they started from."""
@@ -180,7 +187,7 @@ class Crew(Struct):
     def _free_folder(self, subtask: Subtask) -> str:
         """A run that the ledger pins stays where it is."""
         names = (f"{RUNS}/{subtask.id}{f'.{n}' if n > 1 else ''}" for n in itertools.count(1))
-        return next(name for name in names if not Path(self.ledger.folder, name).exists())
+        return next(name for name in names if not (self.ledger.folder / name).exists())
 
     def _note_start(self, subtask: Subtask, route: Route, targets: int, folder: str) -> None:
         contract, own = subtask.contract, {"subtask": subtask.id}

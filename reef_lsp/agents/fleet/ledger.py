@@ -17,6 +17,8 @@ from reef_lsp.model.errors import ReefError
 
 _LONGEST_LINE = 600
 _RUNNER_COMMAND = re.compile(r"#(?=#(?:vso)?\[)")  # CI runners obey these in a log
+# Reef reads these back, so they stay whole even where a short secret happens to occur in one.
+_REFERENCES = {"pin", "subtask", "id", "dependsOn", "after", "folder", "verdict", "result"}
 
 
 class Ledger:
@@ -54,8 +56,7 @@ class Ledger:
         with self._noting:
             provenance, summary = provenance_now(), _shortened(self._text(summary))
             line = f"{provenance.at[11:19]} {kind:<10} {summary}"
-            values = {key: self._clean(value) for key, value in (content or {}).items()}
-            values |= {"summary": summary, "line": line}
+            values = self._cleaned(content or {}) | {"summary": summary, "line": line}
             self._log.append(kind, [self._subject], values, provenance=provenance)
             self._on_line(line)
 
@@ -70,11 +71,17 @@ class Ledger:
     def _text(self, text: str) -> str:
         return self._secrets.hidden(text).encode(errors="backslashreplace").decode()
 
+    def _cleaned(self, table: Mapping[str, object]) -> dict[str, object]:
+        return {
+            key: msgspec.to_builtins(value) if key in _REFERENCES else self._clean(value)
+            for key, value in table.items()
+        }
+
     def _clean(self, value: object) -> object:
         if isinstance(value, msgspec.Struct):
             value = msgspec.to_builtins(value)
         if isinstance(value, Mapping):
-            return {str(key): self._clean(each) for key, each in value.items()}
+            return self._cleaned(value)
         if isinstance(value, (list, tuple)):
             return list(map(self._clean, value))
         is_number = isinstance(value, (int, float)) and abs(value) < 2**53

@@ -108,12 +108,16 @@ def _verify_folder(folder: Path) -> bool:
         f"The {found.kind} is consistent: {', '.join(parts)}, seal {seal.digest}.",
         f"Its verdict was: {seal.about.get('verdict')}.",
     )
-    has_state = (state_folder(find_root(Path.cwd())) / "reef.db").is_file()
-    is_anchored = recorded.is_anchored(seal, Session().workspace.store) if has_state else None
+    is_anchored = None
+    if (state_folder(find_root(Path.cwd())) / "reef.db").is_file():
+        try:
+            is_anchored = recorded.is_anchored(seal, Session().workspace.store)
+        except ReefError as error:  # the folder verifies without it
+            terminal.warn(error.cause, error.remedy)
     anchored = {
         True: "yes, its seal is on this workspace's chain.",
         False: "no. It was rewritten: this workspace's chain has another seal for it.",
-        None: "no, its seal is not on this workspace's chain. Compare it with one you trust.",
+        None: "no, its seal was not found on this workspace's chain.",
     }
     keyed = ", but it is keyed with the secret" if seal.keyed else ""
     terminal.say(f"Anchored: {anchored[is_anchored]}", f"Signed: no{keyed}.")
