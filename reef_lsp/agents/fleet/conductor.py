@@ -75,6 +75,8 @@ def conduct(
             workers, targets = _workers(workspace, orders), _targets(workspace, orders)
             judge = Judge(stack.enter_context(capture(workspace, [folder])))
             judge.before()
+            if not resumed:
+                pending.keep(root, folder, request, orders)
             secrets = Secrets(judge.original.settings)
             ledger = stack.enter_context(Ledger(folder, orders.id, on_line, secrets))
             if resumed:
@@ -82,7 +84,6 @@ def conduct(
             elif ledger.length:
                 raise ReefError(f"another fleet has taken {folder}", "Give `--out` a new folder.")
             else:
-                pending.keep(root, folder, request, orders)
                 _note_plan(ledger, orders, git.head(root))
             crew = Crew(workspace, orders, workers, targets, judge, ledger, cancellation)
             outcome = _to_its_end(crew, request.jobs)
