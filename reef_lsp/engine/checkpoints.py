@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
@@ -14,6 +13,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence import Checkpoint
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import state_folder, unusable_home
+from reef_lsp.store.chain import Anchoring
 from reef_lsp.store.store import Store
 
 RESTART = "restart"
@@ -23,34 +23,11 @@ HOW_TO_RESTART = (
 )
 
 
-class Anchoring(Struct, frozen=True):
-    """How a chain stands against one checkpoint. With neither field, none was kept."""
-
-    checkpoint: Checkpoint | None = None
-    problem: str | None = None
-
-
-def local_anchoring(store: Store) -> Anchoring:
-    kept = store.chain.checkpoints
-    if kept is None:
-        return Anchoring()
-    try:
-        # Before the chain is read: a checkpoint is written after its commit, so never ahead of it.
-        checkpoint = kept.latest()
-    except evidence.EvidenceError as error:
-        return Anchoring(problem=f"its checkpoint {kept.file} cannot be read: {error}")
-    return Anchoring(checkpoint, store.chain.mismatch(checkpoint) if checkpoint else None)
-
-
-def require_intact(workspace: Workspace, consequence: str) -> None:
-    verdict = workspace.verify().chain
-    if problem := verdict.problem or local_anchoring(workspace.store).problem:
-        raise ReefError(f"the chain is broken: {problem}", f"{consequence} See `reef verify`.")
-
-
 def take(workspace: Workspace, *, sign: bool = False) -> Checkpoint:
     """One to keep elsewhere."""
-    require_intact(workspace, "A checkpoint would vouch for it, so none was made.")
+    if problem := workspace.verify().problem:
+        remedy = "A checkpoint would vouch for it, so none was made. See `reef verify`."
+        raise ReefError(f"the chain is broken: {problem}", remedy)
     checkpoint = workspace.store.chain.checkpoint()
     if checkpoint is None:
         raise ReefError("the chain is empty, so there is nothing to pin", "Run `reef check` first.")
@@ -78,12 +55,13 @@ def restart(workspace: Workspace, reason: str) -> Anchoring:
     reason = reason.encode(errors="replace").decode().strip()
     if not reason:
         raise ReefError("starting over needs a reason", "Say what happened to the old chain.")
-    if problem := workspace.verify().chain.problem:
+    result = workspace.verify()
+    if problem := result.chain.problem:
         raise ReefError(
             f"the chain itself is broken: {problem}",
             f"Move {_store_files(workspace)} aside first. Your acks are not affected.",
         )
-    lost = local_anchoring(store)
+    lost = result.anchoring
     if kept is None or lost.problem is None:
         raise ReefError("the chain contradicts no checkpoint, so there is nothing to start over")
     content = {"reason": reason, "problem": lost.problem}

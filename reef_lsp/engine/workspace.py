@@ -27,6 +27,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.settings import reading
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
+from reef_lsp.store.chain import Anchoring
 from reef_lsp.store.store import Store
 from reef_lsp.tree.disk import stamp_of
 from reef_lsp.tree.paths import find_root, is_within
@@ -41,13 +42,20 @@ _ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
 
 class Verification(Struct, frozen=True):
     chain: evidence.Verdict
+    anchoring: Anchoring
+    damage: str | None  # for which the store was moved aside as it was opened
     acks: int
     baselined: int
     invalid: list[InvalidAck]
 
     @property
+    def problem(self) -> str | None:
+        """Why the history cannot be believed."""
+        return self.damage or self.chain.problem or self.anchoring.problem
+
+    @property
     def ok(self) -> bool:
-        return self.chain.consistent and not self.invalid
+        return not (self.problem or self.invalid)
 
 
 class Workspace:
@@ -253,7 +261,9 @@ class Workspace:
             runs = [run.number for run in self.store.results.last_runs().values() if run]
         if chain.consistent and max(runs, default=0) > chain.length:
             chain = replace(chain, problem="it ends before the record of the last stored run")
-        return Verification(chain, len(ledger.acks) - baselined, baselined, ledger.invalid)
+        anchoring, damage = self.store.chain.anchoring(), next(iter(self.store.notices), None)
+        acks = len(ledger.acks) - baselined
+        return Verification(chain, anchoring, damage, acks, baselined, ledger.invalid)
 
     def trust(self, *, revoke: bool = False) -> None:
         subject = evidence.Ref("workspace", ".")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
+from msgspec import Struct
 from peewee import fn
 
 from reef_lsp import evidence
@@ -15,6 +16,13 @@ from reef_lsp.store.database import Database
 from reef_lsp.store.schema import ChainRow
 
 _HASH = re.compile("[0-9a-f]{64}")
+
+
+class Anchoring(Struct, frozen=True):
+    """How a chain stands against one checkpoint. With neither field, none was kept."""
+
+    checkpoint: evidence.Checkpoint | None = None
+    problem: str | None = None
 
 
 class Chain:
@@ -43,6 +51,12 @@ class Chain:
         query = ChainRow.select(ChainRow.record.cast("BLOB"), ChainRow.link.cast("BLOB"))
         return self._database.stream(query.order_by(ChainRow.sequence))
 
+    def records_from(self, start: int, most: int) -> list[tuple[int, bytes]]:
+        """Each with its sequence, so that a gap in a damaged chain shifts none of the rest."""
+        query = ChainRow.select(ChainRow.sequence, ChainRow.record.cast("BLOB"))
+        query = query.where(ChainRow.sequence >= start).order_by(ChainRow.sequence).limit(most)
+        return list(self._database.rows(query))
+
     def records_with(self, part: bytes) -> list[bytes]:
         record = ChainRow.record.cast("BLOB")
         query = ChainRow.select(record).where(fn.INSTR(record, part) > 0)
@@ -57,6 +71,19 @@ class Chain:
     def mismatch(self, checkpoint: evidence.Checkpoint) -> str | None:
         """Compares one link, which stands for all before it only if the chain is consistent."""
         return checkpoint.mismatch(self.length(), self._hash_at(checkpoint.length - 1))
+
+    def anchoring(self) -> Anchoring:
+        """Against the checkpoint that Reef keeps by itself. Not for use inside a transaction."""
+        if self.checkpoints is None:
+            return Anchoring()
+        try:
+            # Before the chain is read: a checkpoint follows its commit, so it is never ahead.
+            kept = self.checkpoints.latest()
+        except evidence.EvidenceError as error:
+            return Anchoring(
+                None, f"its checkpoint {self.checkpoints.file} cannot be read: {error}"
+            )
+        return Anchoring(kept, self.mismatch(kept) if kept else None)
 
     def checkpoint(self) -> evidence.Checkpoint | None:
         """Of the chain as it is now, and as it will still be after a power cut."""

@@ -1,6 +1,8 @@
 """Acknowledging from the editor, and seeing acks that were made elsewhere."""
 
+import contextlib
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -134,6 +136,17 @@ def test_a_damaged_ack_file_holds_nothing_and_is_shown(app, editor):
     assert not editor.command("reef.verify")["intact"]
     shutil.rmtree(app.root / ".reef")
     editor.shows(file)
+
+
+def test_a_chain_whose_tail_was_cut_is_not_called_intact(app, editor):
+    editor.run(editor.action("app.py", 1, "Acknowledge"), "fine")
+    assert editor.command("reef.verify")["intact"]
+    (store,) = app.home.glob("workspaces/*/reef.db")
+    with contextlib.closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute("DELETE FROM chain WHERE sequence = (SELECT MAX(sequence) FROM chain)")
+    app.reef("verify", expect=1)
+    verdict = editor.command("reef.verify")
+    assert (verdict["intact"], "chain is broken" in verdict["message"]) == (False, True)
 
 
 def test_a_draft_is_submitted_by_its_action_alone(app, editor):

@@ -15,7 +15,7 @@ from reef_lsp.agents.audit.contents import Broken, to_json
 from reef_lsp.agents.audit.manifest import Subject, write_manifest
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.recorded import Recorded, is_anchored, recorded_in
-from reef_lsp.engine import checkpoints, wire
+from reef_lsp.engine import wire
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.log import secret_from_environment
 from reef_lsp.model import clock
@@ -85,9 +85,8 @@ def _add_work(folder: Path, recorded: Recorded, workspace: Workspace) -> bool:
 
 def _add_workspace(folder: Path, workspace: Workspace, since: str | None) -> None:
     store, root, result = workspace.store, workspace.root, workspace.verify()
-    problem = result.chain.problem or checkpoints.local_anchoring(store).problem
-    if problem := problem or next(iter(store.notices), None):
-        raise Broken(f"the workspace's chain is broken: {problem}")
+    if result.problem:
+        raise Broken(f"the workspace's chain is broken: {result.problem}")
     for invalid in result.invalid:
         raise Broken(f"{invalid.file} is invalid: {invalid.problem}")
     (folder / contents.ACK_FILES).mkdir(parents=True)

@@ -51,25 +51,25 @@ def verify(target: Path | None, kept: Path | None, signers: Path | None) -> int:
 def _verify_workspace(checkpoint: Checkpoint | None, signers: Path | None) -> bool:
     workspace = Session().workspace
     store, result = workspace.store, workspace.verify()
-    if store.notices:
+    is_anchored = is_signed = True
+    if result.damage:
         terminal.say("The chain could not be read, as the store was damaged.")
-    is_intact = not store.notices and _say_chain(result.chain)
-    if is_intact:
-        own = checkpoints.local_anchoring(store)
+    elif _say_chain(result.chain):
+        own = result.anchoring
         if own.problem:
             terminal.say(f"Anchored: no. The history is broken: {own.problem}.")
             terminal.say(checkpoints.HOW_TO_RESTART)
         elif checkpoint:
-            is_intact = _say_anchor(checkpoint, store.chain.mismatch(checkpoint), "the")
+            is_anchored = _say_anchor(checkpoint, store.chain.mismatch(checkpoint), "the")
         else:
             _say_anchor(own.checkpoint, None, "this machine's")
-        is_intact = _say_signed(checkpoint, signers) and is_intact and not own.problem
+        is_signed = _say_signed(checkpoint, signers)
         for record in checkpoints.restarts(store):
             terminal.say(f"Started over on {record.provenance.at}: {record.content['reason']}")
     terminal.say(*(f"{invalid.file} is invalid: {invalid.problem}" for invalid in result.invalid))
     entries = f" and {counted(result.baselined, 'baseline entry')}" if result.baselined else ""
     terminal.say(f"Verified {counted(result.acks, 'ack file')}{entries}.")
-    return is_intact and result.ok
+    return result.ok and is_anchored and is_signed
 
 
 def _verify_file(file: Path, checkpoint: Checkpoint | None, signers: Path | None) -> bool:

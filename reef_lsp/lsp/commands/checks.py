@@ -72,7 +72,7 @@ def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Res
     acks = ", ".join(f"{reviews[each]} {each}" for each in AckState if reviews[each]) or "none"
     if proof.invalid:
         acks += f"; {counted(len(proof.invalid), 'invalid file')}, such as {proof.invalid[0].file}"
-    chain = "intact" if proof.chain.consistent else "broken; run `reef verify` for the details"
+    chain = "broken; run `reef verify` for the details" if proof.problem else "intact"
     name = workspace.root.name if path == ROOT else path
     is_current = bool(checked_by) and not behind
     return {

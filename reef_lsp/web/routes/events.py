@@ -1,7 +1,5 @@
 """`/events`: the workspace's chain as it grows, whichever process adds to it."""
 
-from itertools import islice
-
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
@@ -37,9 +35,9 @@ class _Follower:
             return Batch([Event(0, "reset", {"kind": "reset", "cause": cause})])
         if length == start:
             return Batch()
-        self._after = min(length, start + _AT_ONCE)
-        entries = islice(self._chain.entries(), start, self._after)
-        return Batch([_event(id_, data) for id_, (data, _) in enumerate(entries, start + 1)])
+        events = [_event(n + 1, data) for n, data in self._chain.records_from(start, _AT_ONCE)]
+        self._after = events[-1].id if events else start
+        return Batch(events)
 
 
 def _event(id_: int, data: bytes) -> Event:
