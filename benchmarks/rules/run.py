@@ -46,7 +46,9 @@ def seeded(project: ProjectFacts) -> Iterator[tuple[str, bool]]:
     faults: list[tuple[str, str, Span, FileFacts]] = []
     for path, facts in project.files.items():
         for span in () if is_test(path) else {r.span: 0 for r in facts.routes if guards_of(r)}:
-            routes = tuple(replace(r, guards=()) if r.span == span else r for r in facts.routes)
+            routes = tuple(
+                replace(r, guards=(), borrows=()) if r.span == span else r for r in facts.routes
+            )
             faults.append(("auth/missing-guard", path, span, replace(facts, routes=routes)))
     for used in used_tables(project):
         for path, use in (query for query in used.queries if query.names(used.tenant_column)):

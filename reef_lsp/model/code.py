@@ -1,6 +1,6 @@
 """What one file's syntax says, with no look at any other file."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reef_lsp.model.report import Span
 
@@ -37,6 +37,39 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     guards: tuple[str, ...] = ()  # decorators, middleware, dependencies and checks, by name
     router: str = ""  # the app, router or blueprint in this file that it hangs on
     partial: bool = False  # its view, in Python or Next.js, is in another file with any guards
+    root: str = ""  # the outermost router around it in this file
+    borrows: tuple[str, ...] = ()  # imported names whose guards are its own: a view, a dependency
+
+
+class Borrowed(Struct, frozen=True, array_like=True, gc=False):
+    module: str  # as one of the file's imports writes it
+    name: str  # dotted, as that module calls it
+
+
+class Attachment(Struct, frozen=True, array_like=True, gc=False):
+    """Where the routes of the router `name` end up in this file."""
+
+    name: str
+    root: str
+    prefix: str
+    guards: tuple[str, ...] = ()
+    replaces_prefix: bool = False  # as Flask's `url_prefix` does
+
+
+class View(Struct, frozen=True, array_like=True, gc=False):
+    """A function, class or alias that another file's route may use."""
+
+    guards: tuple[str, ...] = ()
+    borrows: tuple[str, ...] = ()
+
+
+class Wiring(Struct, frozen=True, omit_defaults=True):
+    """The loose ends by which routes and guards reach from one file into another."""
+
+    borrowed: dict[str, Borrowed] = {}  # by the name that this file uses
+    routers: tuple[Attachment, ...] = ()  # made here
+    mounts: tuple[Attachment, ...] = ()  # of what is imported, and may be a router
+    views: dict[str, View] = {}
 
 
 class TableUse(Struct, frozen=True, array_like=True, gc=False):
@@ -58,3 +91,4 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     directives: tuple[str, ...] = ()  # "use client", "use server"
     generated: str = ""  # the words at its top that say that a program wrote it
     problem: str = ""  # why some facts may be missing: a syntax error, a limit
+    wiring: Wiring = field(default_factory=Wiring)

@@ -16,7 +16,9 @@ _GUARD = re.compile(
 )
 _OTHER_PURPOSE = re.compile(
     r"\b(csrf|xsrf|cors|limit\w*|throttle|cache\w*|optional|schema|json|body|fields?|params?|log"
-    r"|logger|headers|service|db|database|https|ssl|require (get|post|safe|http))\b"
+    r"|logger|headers|service|db|database|https|ssl|require (get|post|safe|http)"
+    # These find out who is asking, and let everyone through.
+    r"|passport (initialize|session)|clerk middleware)\b"
 )
 _OPEN_ON_PURPOSE = re.compile(
     r"\b(public|anonymous|allow any|not required|(no|skip|without) (auth|login)"

@@ -124,3 +124,62 @@ def test_what_looks_like_a_guard():
     others = "csrf_exempt require_POST get_db upload.single validateBody login_not_required author"
     assert all(map(is_guard, guards.split()))
     assert not any(map(is_guard, others.split()))
+
+
+def test_django_views_in_another_module(flags):
+    urls = """
+        from django.urls import path
+        from . import views
+        urlpatterns = [
+            path("list/", views.listing),
+            path("new/", views.new),
+            path("edit/", views.Edit.as_view()),
+            path("drop/", views.drop),  # HERE
+        ]
+    """
+    views = """
+        from django.contrib.auth.decorators import login_required
+        @login_required
+        def listing(request): ...
+        @login_required
+        def new(request): ...
+        class Edit(LoginRequiredMixin, View): ...
+        def drop(request): ...
+    """
+    flags("auth/missing-guard", {"blog/urls.py": urls, "blog/views.py": views})
+
+
+@pytest.mark.parametrize(("use", "mark"), [("requireAuth", ""), ("passport.session()", "// HERE")])
+def test_a_guard_on_the_mount_covers_the_router(flags, use, mark):
+    app = f'const app = express(); app.use({use}); app.use("/orders", require("./orders"));'
+    orders = f"""
+        const router = express.Router();
+        router.post("/a", requireAdmin, (req, res) => {{}});
+        router.post("/b", requireAdmin, (req, res) => {{}});
+        router.post("/c", (req, res) => {{}}); {mark}
+        module.exports = router;
+    """
+    flags("auth/missing-guard", {"app.js": app, "orders.js": orders})
+
+
+def test_a_page_is_no_sibling_of_an_api(flags):
+    checks = ("requireUser", "authorize", "validateAndAuthenticateRequest")
+    files = {f"app/api/{c}/route.ts": f"export function POST(r) {{ {c}(r) }}" for c in checks}
+    files["app/api/drop/route.ts"] = "export function POST(r) {} // HERE"
+    files["app/shop/page.tsx"] = "export default function Shop() {}"
+    flags("auth/missing-guard", files)
+
+
+def test_an_alias_from_a_library_counts_by_its_name(flags):
+    source = """
+        from fastapi import APIRouter
+        from library import AuthorizedReadFlow, CurrentUser, Order
+        router = APIRouter()
+        @router.post("/a")
+        def a(user: CurrentUser): ...
+        @router.post("/b")
+        def b(flow: AuthorizedReadFlow): ...
+        @router.post("/c")  # HERE
+        def c(order: Order): ...
+    """
+    flags("auth/missing-guard", {"api.py": source})

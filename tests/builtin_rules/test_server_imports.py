@@ -71,3 +71,22 @@ def test_through_a_barrel(flags, behind, name, is_flagged):
 def test_only_the_nearest_client_file_is_flagged(flags):
     files = client("import { db } from '../lib/db'; // HERE")
     flags(RULE, files | {"app/panel.tsx": "'use client';\nimport './list';"})
+
+
+@pytest.mark.parametrize(
+    ("use", "mark"),
+    [
+        ("let a: Engine; /* Engine */ let b = a.Engine + 'Engine' + MyEngine", ""),
+        ("let a: Engine.Options, b: typeof Engine.shared", ""),
+        ("let a: Engine = new Engine()", "// HERE"),
+        ("let a: Engine, b = { Engine }", "// HERE"),
+        ("let a: Engine, b = <Engine />", "// HERE"),
+        ("let a: Engine, b = typeof Engine", "// HERE"),
+        ("class A extends Engine { b?: Engine }", "// HERE"),
+        ("", "// HERE"),
+    ],
+)
+def test_a_class_that_is_used_only_as_a_type_is_not_loaded(flags, use, mark):
+    client = f'"use client";\nimport {{ Engine }} from "./engine"; {mark}\n{use}'
+    engine = 'import "server-only"; export class Engine {}'
+    flags("boundary/", {"panel.tsx": client, "engine.ts": engine})

@@ -102,3 +102,14 @@ def test_each_service_is_held_to_its_own_table(flags):
     query = 'db.execute("SELECT * FROM orders")'
     files = {"a/migrations/1.sql": TABLES, "a/app.py": f"{query}  # HERE", "b/app.py": query}
     flags(RULE, files | {"b/migrations/1.sql": "create table orders (id int)"})
+
+
+def test_policies_excuse_no_whole_table_that_other_queries_scope_by_hand(flags):
+    source = """
+        await supabase.from("orders").select("*").eq("tenant_id", tenant);
+        await supabase.from("orders").delete().eq("tenant_id", tenant);
+        await supabase.from("orders").select("*").eq("id", id);
+        await supabase.from("orders").select("*"); // HERE
+    """
+    [message] = flags(RULE, {"schema.sql": TABLES + POLICY, "a.ts": source})
+    assert "service key" in message

@@ -10,6 +10,7 @@ from reef_lsp.model.errors import counted
 from reef_lsp.model.guards import guards_of
 from reef_lsp.model.naming import is_test
 from reef_lsp.model.project import ProjectFacts
+from reef_lsp.model.wiring import served_routes
 
 
 def guards(project: ProjectFacts) -> Iterator[Convention]:
@@ -44,9 +45,8 @@ def patterns(project: ProjectFacts) -> Iterator[Convention]:
 def _routes(project: ProjectFacts) -> list[tuple[Route, Example]]:
     return [
         (route, Example(path, route.span.line, _described(route)))
-        for path, facts in sorted(project.files.items())
+        for path, route in served_routes(project)
         if not is_test(path)
-        for route in facts.routes
     ]
 
 

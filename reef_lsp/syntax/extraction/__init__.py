@@ -4,7 +4,7 @@ from reef_lsp.model.code import FileFacts
 from reef_lsp.syntax.languages import language_name
 from reef_lsp.tree.text import Text
 
-VERSION = 1  # raise it when a file would give other facts, so that stored ones are read again
+VERSION = 2  # raise it when a file would give other facts, so that stored ones are read again
 
 
 def has_facts(path: str) -> bool:

@@ -22,7 +22,8 @@ _CHECK = re.compile(
     r"|validate_(?:session|token|jwt|api_key|auth)\w*"
     r"|(?:get_)?(?:current|authenticated|logged_in|auth|session)_user(?:_id)?"
     r"|get_(?:server_auth_|server_|auth_|iron_|current_)session|get_auth|get_token"
-    r"|auth|authenticate(?:_\w+)?|authori[sz]e(?:_\w+)?|protect|guard"
+    r"|auth|protect|guard"
+    r"|(?:\w+_and_)?(?:authenticate|authori[sz]e)(?:_\w+)?"
 )
 _QUALIFIED = re.compile(r"(?:.*\.)?(?:auth\.(?:api\.)?get(?:User|Session|Claims)|jwt\.verify)")
 _REFUSAL = re.compile(rb"not [\w.]{1,100}\.is_(?:authenticated|staff|superuser|admin)\b")

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from reef_lsp.model.code import Attachment
+from reef_lsp.model.wiring import joined
 from reef_lsp.syntax.extraction.source import ancestors, holds
 from reef_lsp.syntax.language import kinds
 
 _MAX_PLACES = 16
 _MAX_STEPS = 200
+_ANY_ROUTE = "/{any}"
 _FUNCTIONS = kinds("""function_definition function_declaration function_expression arrow_function
     method_definition""")
 
@@ -29,12 +32,25 @@ class Middleware(NamedTuple):
         return all(a == b or a[0] in ":*" for a, b in zip(wanted, given, strict=False))
 
 
+class Place(NamedTuple):
+    path: str
+    guards: tuple[str, ...]
+    root: str
+
+
 class Mount(NamedTuple):
     parent: "Router"
     prefix: str
     guards: tuple[str, ...] = ()
     byte: int = 0
     replaces_prefix: bool = False  # as Flask's `url_prefix` does
+
+    def attachments(self, name: str) -> list[Attachment]:
+        """If what it mounts is in another file."""
+        return [
+            Attachment(name, at.root, at.prefix, (*at.guards, *self.guards), self.replaces_prefix)
+            for at in self.parent.attachments(name, self.prefix, self.byte)
+        ]
 
 
 @dataclass(eq=False)
@@ -45,9 +61,9 @@ class Router:
     middleware: list[Middleware] = field(default_factory=list)
     mounts: list[Mount] = field(default_factory=list)
 
-    def places(self, path: str, byte: int) -> list[tuple[str, tuple[str, ...]]]:
+    def places(self, path: str, byte: int) -> list[Place]:
         """Each whole path of a route that is added at `byte`, with the guards on the way to it."""
-        found: list[tuple[str, tuple[str, ...]]] = []
+        found: list[Place] = []
         pending: list[tuple[Router, str, int, tuple[str, ...], tuple[Router, ...]]]
         pending = [(self, path, byte, (), ())]
         for _ in range(_MAX_STEPS):
@@ -60,11 +76,18 @@ class Router:
             guards, seen = (*own, *inner), (*seen, router)
             mounts = [mount for mount in router.mounts if mount.parent not in seen]
             if not mounts:
-                found.append((joined(router.prefix, path), guards))
+                found.append(Place(joined(router.prefix, path), guards, router.name))
             for mount in reversed(mounts[:_MAX_PLACES]):
                 whole = joined(mount.prefix, "" if mount.replaces_prefix else router.prefix, path)
                 pending.append((mount.parent, whole, mount.byte, (*mount.guards, *guards), seen))
-        return found or [(joined(self.prefix, path), ())]
+        return found or [Place(joined(self.prefix, path), (), self.name)]
+
+    def attachments(self, name: str, prefix: str = "", byte: int = 0) -> list[Attachment]:
+        """For routes that another file declares, and that come in at `prefix`."""
+        return [
+            Attachment(name, root, path.removesuffix(_ANY_ROUTE), guards)
+            for path, guards, root in self.places(joined(prefix, _ANY_ROUTE), byte)
+        ]
 
 
 class Routers:
@@ -85,13 +108,6 @@ class Routers:
         bound = self._bound.get(name, [])[-_MAX_STEPS:]
         local = [router for scope, router in bound if scope and holds(scope, use)]
         return next(reversed(local or [router for scope, router in bound if not scope]), None)
-
-
-def joined(*pieces: str) -> str:
-    path = ""
-    for piece in filter(None, pieces):
-        path = f"{path.rstrip('/')}/{piece.lstrip('/')}"
-    return path
 
 
 def _segments(path: str) -> list[str]:

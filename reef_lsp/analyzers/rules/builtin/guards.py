@@ -11,6 +11,7 @@ from reef_lsp.model.guards import guards_of, is_guard, is_marked_open
 from reef_lsp.model.naming import is_test, words_of
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Related, Severity, Tag
+from reef_lsp.model.wiring import served_routes
 
 # Words of a path that those who are not signed in have to reach.
 _OPEN_PATH = re.compile(
@@ -38,9 +39,8 @@ class Placed(NamedTuple):
 def _find(project: ProjectFacts) -> Iterator[Hit]:
     routes = [
         Placed(path, route)
-        for path, facts in sorted(project.files.items())
+        for path, route in served_routes(project)
         if not is_test(path)
-        for route in facts.routes
         if guards_of(route) or not (_is_open(route) or _may_guard_itself(project, path, route))
     ]
     families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
@@ -74,7 +74,10 @@ def _families(placed: Placed) -> list[tuple[str, str]]:
         return [(placed.path, placed.route.router)]
     folders = placed.path.split("/")[:-1]
     top = max((at for at, name in enumerate(folders) if name in ("app", "pages")), default=0)
-    return [("/".join(folders[:depth]), "") for depth in range(len(folders), top, -1)]
+    # A page is guarded in other ways than an API: by its layout, or by what it fetches.
+    is_api = "/pages/api/" in f"/{placed.path}" or "/route." in placed.path
+    kind = "api" if is_api else "page"
+    return [("/".join(folders[:depth]), kind) for depth in range(len(folders), top, -1)]
 
 
 def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:

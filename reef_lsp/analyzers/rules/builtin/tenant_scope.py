@@ -66,10 +66,14 @@ def _is_unscoped(used: UsedTable, query: Query) -> bool:
     elif _identifies(used, query):
         return False
     table = used.table
-    # Policies bind Supabase's clients, but a table's owner only if they are forced.
-    return not (
-        table and _has_policies(table) and (table.row_security_forced or use.via == "supabase")
-    )
+    if not (table and _has_policies(table)):
+        return True
+    # Policies bind a table's owner only if they are forced, and never Supabase's service key.
+    if use.via != "supabase":
+        return not table.row_security_forced
+    is_whole_table = use.operation != "insert" and "id" not in map(plain, use.columns)
+    by_hand = sum(other.names(used.tenant_column) for other in used.queries)
+    return is_whole_table and by_hand * 2 >= len(used.queries)
 
 
 def _identifies(used: UsedTable, query: Query) -> bool:
@@ -91,7 +95,11 @@ def _hit(used: UsedTable, query: Query, scoped: list[Query]) -> Hit:
     if scoped:
         message += f", unlike {len(scoped)} of the {len(used.queries)} queries on that table"
     if table and _has_policies(table):
-        message += ". Its row-level security is not forced, so it does not bind the table's owner"
+        message += (
+            ". Its policies do not bind a client with the service key"
+            if query.use.via == "supabase"
+            else ". Its row-level security is not forced, so it does not bind the table's owner"
+        )
     for origin in (c.origin for c in (table.columns if table else ()) if c.name == column):
         related += [Related(origin.path, origin.span, "The tenant column")] if origin else []
     return Hit(query.path, query.use.span, message, tuple(related))

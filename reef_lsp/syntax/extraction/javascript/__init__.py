@@ -1,6 +1,6 @@
 """The facts of a JavaScript or TypeScript file."""
 
-from reef_lsp.model.code import FileFacts
+from reef_lsp.model.code import FileFacts, Wiring
 from reef_lsp.syntax.extraction.javascript.definitions import Definitions
 from reef_lsp.syntax.extraction.javascript.exports import Exports
 from reef_lsp.syntax.extraction.javascript.handlers import Handlers
@@ -18,8 +18,11 @@ def read(source: Source) -> FileFacts:
     exports = Exports(source, definitions, imports)
     handlers = Handlers(source, definitions.values)
     routes = list(next_routes(source.path, exports, imports, handlers))
+    wiring = Wiring()
     if HINT.search(source.data):
-        routes += Routes(source, handlers, Receivers(source, handlers, imports, definitions.values))
+        hung = Routes(source, handlers, Receivers(source, handlers, imports, definitions.values))
+        routes += hung
+        wiring = hung.wiring(imports)
     return FileFacts(
         symbols=definitions.symbols,
         imports=imports.found,
@@ -30,4 +33,5 @@ def read(source: Source) -> FileFacts:
             *model_uses(source, definitions.values),
         ),
         directives=directives(source),
+        wiring=wiring,
     )

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from reef_lsp.model.code import Import
+from reef_lsp.model.code import Borrowed, Import
 from reef_lsp.syntax.extraction.javascript.nodes import (
     arguments,
     bound_names,
@@ -14,11 +14,12 @@ from reef_lsp.syntax.extraction.javascript.nodes import (
     key_of,
     string_of,
 )
-from reef_lsp.syntax.extraction.source import Source, ancestors, first_part, parts
+from reef_lsp.syntax.extraction.source import Source, ancestors, first_part, holds, parts
 
 _IMPORT = re.compile(rb"import(?=[\s{*\"'])")
 _EXPORT = re.compile(rb"export(?=\s*(?:type\s*)?[{*])")
 _CALLS = (re.compile(rb"require\s*\("), re.compile(rb"import\s*\("))
+_MAX_MENTIONS = 500
 _TYPES = frozenset(("type_annotation", "type_alias_declaration", "type_query", "type_arguments"))
 
 
@@ -38,6 +39,8 @@ class Imports:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.modules: dict[str, str] = {}  # where each local name comes from
+        self._originals: dict[str, str] = {}  # what the module calls it, unless it is the whole
+        self._is_typed = source.path.endswith((".ts", ".tsx", ".mts", ".cts"))
         found = [self._statement(node) for node in source.find(_IMPORT)]
         found += [self._reexport(node) for node in source.find(_EXPORT)]
         found += [self._call(node) for pattern in _CALLS for node in source.find(pattern)]
@@ -45,6 +48,19 @@ class Imports:
 
     def mentions(self, *packages: str) -> bool:
         return any(one.module.startswith(packages) for one in self.found)
+
+    def borrowed(self, node: Node) -> Borrowed | None:
+        """For an imported name, a member of one, or a `require` in place."""
+        source = self._source
+        if node.type == "call_expression":
+            if source.text(callee(node)) == "require":
+                module = string_of(source, next(iter(arguments(node)), None))
+                return Borrowed(module, "default") if module else None
+            node = callee(node) or node  # a function that makes a router
+        local, _, member = dotted(source, node).partition(".")
+        if local not in self.modules:
+            return None
+        return Borrowed(self.modules[local], member or self._originals.get(local, "default"))
 
     def _statement(self, node: Node) -> Import | None:
         source = self._source
@@ -55,20 +71,39 @@ class Imports:
         module = string_of(source, origin)
         if not module:
             return None
-        names, types = [], []
+        names, values = [], []
         for part in parts(clause) if clause.type.startswith("import_") else ():
             if part.type == "named_imports":
                 for one in parts(part):
                     names.append(name := key_of(source, one.child_by_field_name("name")))
-                    types.append(_is_type(source, one))
-                    self.modules[source.field(one, "alias") or name] = module
+                    local = source.field(one, "alias") or name
+                    self.modules[local], self._originals[local] = module, name
+                    values += [] if _is_type(source, one) else [local]
             elif part.type != "string":
                 is_default = part.type == "identifier" and clause.type == "import_clause"
                 names.append("default" if is_default else "*")
-                types.append(False)
-                self.modules[source.text(first_part(part) or part)] = module
-        type_only = _is_type(source, node) or (bool(types) and all(types))
+                values.append(local := source.text(first_part(part) or part))
+                self.modules[local] = module
+        type_only = _is_type(source, node) or (
+            bool(names) and all(self._is_used_as_type(local, node) for local in values)
+        )
         return Import(module, source.span(node), tuple(names), type_only)
+
+    def _is_used_as_type(self, name: str, statement: Node) -> bool:
+        """And as nothing else, so that TypeScript drops its import. An unused name is not."""
+        source, word, is_used = self._source, name.encode(), False
+        at = source.data.find(word) if self._is_typed and word else -1
+        for _ in range(_MAX_MENTIONS):
+            if at < 0:
+                return is_used
+            node = source.root.named_descendant_for_byte_range(at, at + len(word))
+            if node and node.byte_range == (at, at + len(word)) and not holds(statement, node):
+                if node.type == "type_identifier" or _is_in_type(node):
+                    is_used = True
+                elif node.type in ("identifier", "shorthand_property_identifier"):
+                    return False
+            at = source.data.find(word, at + len(word))
+        return False
 
     def _reexport(self, node: Node) -> Import | None:
         source = self._source
@@ -95,7 +130,10 @@ class Imports:
         kind = user.type if user else ""
         if user and kind == "variable_declarator":
             pattern = user.child_by_field_name("name")
-            self.modules |= dict.fromkeys(map(source.text, bound_names(pattern)), module)
+            bound = list(map(source.text, bound_names(pattern)))
+            self.modules |= dict.fromkeys(bound, module)
+            if pattern and pattern.type == "object_pattern":
+                self._originals |= zip(bound, _destructured(source, pattern), strict=False)
             return Import(module, source.span(node), _destructured(source, pattern))
         if user and kind == "member_expression":
             name = source.field(user, "property")
@@ -106,6 +144,13 @@ class Imports:
         type_only = is_import and any(outer.type in _TYPES for outer in ancestors(node))
         used = () if kind == "expression_statement" else names
         return Import(module, source.span(node), used, type_only, reexport)
+
+
+def _is_in_type(node: Node) -> bool:
+    """`a` in the types `a.B` and `typeof a.b`."""
+    paths = ("member_expression", "nested_identifier")
+    outer = next((each.type for each in ancestors(node) if each.type not in paths), "")
+    return outer in ("nested_type_identifier", "type_query")
 
 
 def _is_type(source: Source, node: Node) -> bool:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from reef_lsp.model.code import Route
+from reef_lsp.model.code import Route, Wiring
+from reef_lsp.model.wiring import joined
 from reef_lsp.syntax.extraction.guards import distinct
 from reef_lsp.syntax.extraction.javascript.handlers import Handlers
+from reef_lsp.syntax.extraction.javascript.imports import Imports
 from reef_lsp.syntax.extraction.javascript.nodes import (
     arguments,
     callee,
@@ -17,7 +19,7 @@ from reef_lsp.syntax.extraction.javascript.nodes import (
     string_of,
 )
 from reef_lsp.syntax.extraction.javascript.receivers import Receivers, is_method
-from reef_lsp.syntax.extraction.routers import Middleware, Mount, Router, joined
+from reef_lsp.syntax.extraction.routers import Middleware, Mount, Router
 from reef_lsp.syntax.extraction.source import Source
 
 HINT = re.compile(
@@ -29,6 +31,7 @@ _EVENT = re.compile(
     rb"|(?:express|Router|Hono|[fF]astify)(?:[\"']\))?\s*[(<]"
 )
 _MAX_MIDDLEWARE = 200  # on one router; each is tried against each route
+_MAX_MOUNTS = 1000
 _PREFIX = re.compile(r"(?:path|prefix|url|base)$", re.IGNORECASE)
 _MOUNTED = re.compile(r"(?:rout(?:er|es?)|^require)$", re.IGNORECASE)
 
@@ -48,6 +51,7 @@ class Routes:
         self._handlers = handlers
         self._receivers = receivers
         self._declared: list[_Declared] = []
+        self._foreign: list[tuple[Node, Mount]] = []  # what is mounted, and not known as a router
         self._chains: set[Router] = set()  # what `route(path)` returns, whose methods take no path
 
     def __iter__(self) -> Iterator[Route]:
@@ -60,11 +64,31 @@ class Routes:
             own = (*self._handlers.middleware(stack[:-1]), *handler.guards)
             framework = router.framework or self._receivers.guess(handler.function)
             last = call.child_by_field_name("arguments")
-            for whole, outer in router.places(path, name.start_byte):
+            for whole, outer, root in router.places(path, name.start_byte):
                 # Unlike Flask, these serve a router's "/" at its prefix, with no slash.
                 whole_path = (whole.rstrip("/") if path == "/" else whole) or "/"
                 guards, span = distinct((*outer, *own)), source.span(name, last)
-                yield Route(method, whole_path, span, framework, handler.name, guards, router.name)
+                yield Route(
+                    method,
+                    whole_path,
+                    span,
+                    framework,
+                    handler.name,
+                    guards,
+                    router.name,
+                    root=root,
+                )
+
+    def wiring(self, imports: Imports) -> Wiring:
+        """Call it after reading the routes."""
+        borrowed, mounts = {}, []
+        for node, mount in self._foreign:
+            if found := imports.borrowed(node):
+                name = name_of(self._source, node)
+                name = found.module if name == "require" else name
+                borrowed[name] = found
+                mounts += mount.attachments(name)
+        return Wiring(borrowed, mounts=tuple(mounts))
 
     def _call(self, call: Node) -> None:
         receivers, function = self._receivers, callee(call)
@@ -82,8 +106,7 @@ class Routes:
         elif method == "basePath" or (method == "route" and len(given) == 1):
             router = self._branch(router, method, given[0], name.start_byte)
         elif method == "route":
-            if child := receivers.known(given[1]):
-                child.mounts.append(Mount(router, self._path(given[0]), (), name.start_byte))
+            self._mount(given[1], Mount(router, self._path(given[0]), (), name.start_byte))
         elif method == "on" and len(given) > 2:
             for one in self._handlers.flat(given[:1]):
                 if verb := string_of(self._source, one):
@@ -91,6 +114,12 @@ class Routes:
         elif is_method(method) and not self._declare(router, method.upper(), name, call, given):
             return
         receivers.returns(call, router)
+
+    def _mount(self, node: Node, mount: Mount) -> None:
+        if child := self._receivers.known(node):
+            child.mounts.append(mount)
+        elif len(self._foreign) < _MAX_MOUNTS:
+            self._foreign.append((node, mount))
 
     def _path(self, node: Node) -> str:
         path = self._handlers.path(node)
@@ -141,9 +170,9 @@ class Routes:
         is_hono = (router.framework or self._receivers.guess(None)) == "hono"
         names: tuple[str, ...] = ()
         for node in handlers.flat(given):
-            if child := self._receivers.known(node):
-                child.mounts += (Mount(router, path, names, byte) for path in paths)
-            elif not _MOUNTED.search(name_of(self._source, node)):
+            for path in paths:
+                self._mount(node, Mount(router, path, names, byte))
+            if not (self._receivers.known(node) or _MOUNTED.search(name_of(self._source, node))):
                 names += handlers.middleware([node])
         if len(router.middleware) >= _MAX_MIDDLEWARE:
             self._source.is_cut_short = True

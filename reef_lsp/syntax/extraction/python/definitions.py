@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from reef_lsp.model.code import Export, Import, Symbol
+from reef_lsp.model.code import Borrowed, Export, Import, Symbol
 from reef_lsp.syntax.extraction.python.nodes import SEQUENCES, call_of, dotted, string_of
 from reef_lsp.syntax.extraction.source import Source, parts
 from reef_lsp.syntax.extraction.symbols import Symbols, variable_kind
@@ -36,6 +37,26 @@ class Module:
         listed = self._listed()
         self.imports = self._imports(listed)
         self.exports = self._exports(listed)
+
+    def borrowed(self, name: str) -> Borrowed | None:
+        """Where a dotted name comes from, if it is imported."""
+        pieces = name.split(".")
+        for count in range(len(pieces), 0, -1):
+            if found := self._bound.get(".".join(pieces[:count])):
+                inner = ".".join(filter(None, (found.name, *pieces[count:])))
+                return Borrowed(found.module, inner)
+        return None
+
+    @cached_property
+    def _bound(self) -> dict[str, Borrowed]:
+        source, bound = self.source, {}
+        for node in source.find(_IMPORT):
+            module = source.field(node, "module_name").replace(" ", "")
+            for one in node.children_by_field_name("name") if "import" in node.type else ():
+                name = source.field(one, "name") or source.text(one)
+                origin = Borrowed(module, name) if module else Borrowed(name, "")
+                bound[source.field(one, "alias") or name] = origin
+        return bound
 
     def _symbols(self) -> tuple[Symbol, ...]:
         source, symbols = self.source, Symbols(self.source)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from reef_lsp.model.code import Route
+from reef_lsp.model.code import Attachment, Borrowed, Import, Route
 from reef_lsp.syntax.extraction.guards import distinct
 from reef_lsp.syntax.extraction.python.definitions import Module
 from reef_lsp.syntax.extraction.python.nodes import Call, call_of, decorators_of, dotted, string_of
-from reef_lsp.syntax.extraction.python.views import METHODS, Views
+from reef_lsp.syntax.extraction.python.views import Views
 from reef_lsp.syntax.extraction.routers import Mount, Router
 from reef_lsp.syntax.extraction.source import ancestors
 
@@ -32,6 +32,11 @@ class Patterns:
     def __init__(self, module: Module) -> None:
         self._source = module.source
         self._views = Views(module)
+        self._module = module
+        # These three are filled as the routes are read.
+        self.mounts: list[Attachment] = []
+        self.borrowed: dict[str, Borrowed] = {}
+        self.imports: list[Import] = []
         self._lists: dict[str, Router] = {}  # by the name of the variable
         self._inline: dict[int, Router] = {}  # by the id of the pattern that includes the list
 
@@ -93,19 +98,13 @@ class Patterns:
         handler, guards = views.unwrap(call.argument(1, "view"))
         if target := self._included(call):
             handler, guards = f"include({string_of(source, target) or dotted(source, target)})", []
+            self._mount(handler, target, Mount(owner, self._path(call)))
         view = views.named(handler)
-        if view and view.type == "class_definition":
-            guards += views.class_guards(view)
-            # The route is one for every method, so only what they all have counts.
-            each = [
-                views.function_guards(m) for n, m in views.members(view).items() if n in METHODS
-            ]
-            guards += [name for name in next(iter(each), []) if all(name in own for own in each)]
-        elif view:
-            guards += views.function_guards(view)
+        guards += views.view_guards(view) if view else ()
+        borrows = views.borrowed_by(view, [handler])
         span, path = source.span(call.node), self._path(call)
         for method in self._methods(view, guards):
-            for whole, _ in owner.places(path, 0):
+            for whole, _, root in owner.places(path, 0):
                 yield Route(
                     method,
                     whole or "/",
@@ -115,7 +114,23 @@ class Patterns:
                     distinct(guards),
                     owner.name,
                     view is None,
+                    root,
+                    borrows,
                 )
+
+    def _mount(self, name: str, target: Node, mount: Mount) -> None:
+        """What is included is a module, by its name or imported, or a list or router in one."""
+        if module := string_of(self._source, target):
+            self.imports.append(Import(module, self._source.span(target), ("urlpatterns",)))
+            found: Borrowed | None = Borrowed(module, "")
+        else:
+            written = dotted(self._source, target)
+            found = self._module.borrowed(re.sub(r"(?<=router)\.urls$", "", written))
+        if found:
+            is_module = not found.name or found.name.endswith("urls")
+            inner = f"{found.name}.urlpatterns".lstrip(".") if is_module else found.name
+            self.borrowed[name] = Borrowed(found.module, inner)
+            self.mounts += mount.attachments(name)
 
     def _methods(self, view: Node | None, guards: list[str]) -> list[str]:
         for decorator in decorators_of(view) if view else ():

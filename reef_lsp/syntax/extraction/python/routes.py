@@ -1,11 +1,11 @@
 """Routes that hang on an app, router or blueprint: Flask's and FastAPI's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from reef_lsp.model.code import Route
+from reef_lsp.model.code import Attachment, Route
 from reef_lsp.syntax.extraction.guards import checks_in, distinct
 from reef_lsp.syntax.extraction.python.definitions import Module
 from reef_lsp.syntax.extraction.python.nodes import (
@@ -21,8 +21,8 @@ from reef_lsp.syntax.extraction.routers import Middleware, Mount, Router, Router
 from reef_lsp.syntax.extraction.source import first_part
 
 _DECLARING = (*METHODS, "route", "api_route", "websocket")
-DECORATOR = re.compile(rb"@[\w.]{1,100}\.(?:%s)\(" % "|".join(_DECLARING).encode())
-ADDITION = re.compile(rb"\.add_(?:url_rule|api_route|resource)\(")
+_DECORATOR = re.compile(rb"@[\w.]{1,100}\.(?:%s)\(" % "|".join(_DECLARING).encode())
+_ADDITION = re.compile(rb"\.add_(?:url_rule|api_route|resource)\(")
 _CREATION = re.compile(rb"(?:Flask|Quart|Blueprint|FastAPI|Router)\(")
 _MOUNT = re.compile(rb"\.(?:register_blueprint|include_router|mount|add_middleware)\(")
 _HOOK = re.compile(rb"\.(?:before_request|before_app_request|middleware)\b")
@@ -31,11 +31,24 @@ _OTHERS = ("quart", "sanic", "bottle", "ninja")  # which declare routes in the s
 _FRAMEWORKS = ("fastapi", "flask", *_OTHERS)
 
 
+def has_routes(module: Module) -> bool:
+    """Or a router that other modules add them to."""
+    is_web = any(one.module.startswith(_FRAMEWORKS) for one in module.imports)
+    signs = (_DECORATOR, _ADDITION, *((_CREATION, _MOUNT) if is_web else ()))
+    return any(sign.search(module.source.data) for sign in signs)
+
+
+def _less_routes(decorators: Iterable[str]) -> list[str]:
+    return [name for name in decorators if name.rpartition(".")[2] not in _DECLARING]
+
+
 class Routes:
     def __init__(self, module: Module) -> None:
         self._source = source = module.source
         self._views = Views(module)
         self._routers = Routers()
+        self._made: list[Router] = []
+        self._foreign: list[tuple[str, Mount]] = []
         packages = {re.split(r"[._]", one.module)[0] for one in module.imports}
         self._framework = next((name for name in _FRAMEWORKS if name in packages), "")
         for node in source.find(_CREATION):
@@ -46,12 +59,18 @@ class Routes:
             self._hook(node)
 
     def __iter__(self) -> Iterator[Route]:
-        for node in self._source.find(DECORATOR):
+        for node in self._source.find(_DECORATOR):
             if node.type == "decorator" and (call := call_of(self._source, first_part(node))):
                 yield from self._decorated(call, node.parent)
-        for node in self._source.find(ADDITION):
+        for node in self._source.find(_ADDITION):
             if call := call_of(self._source, node):
                 yield from self._added(call)
+
+    def routers(self) -> list[Attachment]:
+        return [each for router in self._made for each in router.attachments(router.name)]
+
+    def mounts(self) -> list[Attachment]:
+        return [each for name, mount in self._foreign for each in mount.attachments(name)]
 
     def _router(self, name: str, use: Node) -> Router:
         """One that is not made here is imported, or passed in."""
@@ -66,7 +85,8 @@ class Routes:
         framework = self._framework if self._framework in _OTHERS else framework
         prefix = self._views.path(call.keywords.get("url_prefix") or call.keywords.get("prefix"))
         guards = self._views.dependencies(call.keywords.get("dependencies"))
-        self._routers.bind(name, Router(framework, name, prefix, [Middleware((*guards,))]), node)
+        router = Router(framework, name, prefix, [Middleware((*guards,))])
+        self._made.append(self._routers.bind(name, router, node))
 
     def _mount(self, node: Node) -> None:
         source, call = self._source, call_of(self._source, node)
@@ -84,7 +104,9 @@ class Routes:
             prefix = self._views.path(replaced or call.keywords.get("prefix"))
             guards = self._views.dependencies(call.keywords.get("dependencies"))
             mount = Mount(parent, prefix, (*guards,), replaces_prefix=replaced is not None)
-            self._router(name, node).mounts.append(mount)
+            child = self._router(name, node)
+            child.mounts.append(mount)
+            self._foreign += [] if child.framework else [(name, mount)]
 
     def _hook(self, node: Node) -> None:
         source, user = self._source, node.parent
@@ -117,7 +139,7 @@ class Routes:
             return
         # A decorator above the route's own wraps a function that is already registered.
         below = [one for one in decorators_of(definition) if one.start_byte > call.node.start_byte]
-        guards = [n for n in views.decorator_names(below) if n.rpartition(".")[2] not in _DECLARING]
+        guards = _less_routes(views.decorator_names(below))
         yield from self._routes(
             call, router, path, source.field(definition, "name"), definition, guards
         )
@@ -136,7 +158,7 @@ class Routes:
         handler, guards = views.unwrap(view)
         definition = views.named(handler)
         if definition and definition.type == "function_definition":
-            guards += views.decorator_names(decorators_of(definition))
+            guards += _less_routes(views.decorator_names(decorators_of(definition)))
         for path in map(views.path, paths):
             if path.startswith("/") or (path and router.framework):
                 yield from self._routes(call, router, path, handler, definition, guards)
@@ -154,10 +176,19 @@ class Routes:
         framework = router.framework or self._framework or self._guess(call, path, definition)
         span, is_elsewhere = self._source.span(call.node), definition is None
         for method, own in self._by_method(call, definition):
-            for whole, outer in router.places(path, 0):
+            for whole, outer, root in router.places(path, 0):
                 every = distinct((*outer, *guards, *own))
                 yield Route(
-                    method, whole or "/", span, framework, handler, every, router.name, is_elsewhere
+                    method,
+                    whole or "/",
+                    span,
+                    framework,
+                    handler,
+                    every,
+                    router.name,
+                    is_elsewhere,
+                    root,
+                    self._views.borrowed_by(definition, [handler, *every]),
                 )
 
     def _by_method(self, call: Call, definition: Node | None) -> list[tuple[str, list[str]]]:

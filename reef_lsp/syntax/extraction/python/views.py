@@ -1,11 +1,11 @@
 """What guards a Python view that is defined in this file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from reef_lsp.syntax.extraction.guards import checks_in
+from reef_lsp.syntax.extraction.guards import checks_in, distinct
 from reef_lsp.syntax.extraction.python.definitions import Module
 from reef_lsp.syntax.extraction.python.nodes import (
     call_of,
@@ -20,7 +20,9 @@ from reef_lsp.syntax.extraction.source import MAX_DEPTH, parts
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 _DEPENDS = re.compile(rb"(?:Depends|Security)\(")
 # An alias from another file cannot be looked into, but these are the names that they are given.
-_ALIAS = re.compile(r"(?:Current|Auth(?:ed|enticated)?(?=User)|Require)[A-Z]\w*|\w+Dep(?:endency)?")
+_ALIAS = re.compile(
+    r"(?:Current|Auth(?:ed|enticated|ori[sz]ed|(?=User))|Require)[A-Z]\w*|\w+Dep(?:endency)?"
+)
 _VIEWS = ("identifier", "attribute", "call", "lambda")
 _CARRIERS = ("method_decorator", "permission_classes", "authentication_classes")
 _ATTRIBUTES = ("decorators", "method_decorators", "permission_classes", "authentication_classes")
@@ -28,6 +30,7 @@ _ATTRIBUTES = ("decorators", "method_decorators", "permission_classes", "authent
 
 class Views:
     def __init__(self, module: Module) -> None:
+        self._module = module
         self._source = module.source
         self._values = module.values
         self._by_name: dict[str, list[Node]] = {}
@@ -99,6 +102,31 @@ class Views:
     def function_guards(self, function: Node) -> list[str]:
         return [*self.decorator_names(decorators_of(function)), *checks_in(self._source, function)]
 
+    def view_guards(self, view: Node) -> list[str]:
+        """Of a class, only what all its methods have: its route is one for every method."""
+        if view.type != "class_definition":
+            return self.function_guards(view)
+        each = [self.function_guards(m) for n, m in self.members(view).items() if n in METHODS]
+        shared = [name for name in next(iter(each), []) if all(name in own for own in each)]
+        return self.class_guards(view) + shared
+
+    def borrowed_by(self, view: Node | None, guards: Iterable[str]) -> tuple[str, ...]:
+        """The imported names that may bring more guards: dependencies, annotations and bases."""
+        source, names = self._source, list(guards)
+        if view:
+            names += (source.field(one, "type") for one in self._parts(view, "parameters"))
+        family = [view] if view else []
+        for one in family:
+            bases = [dotted(source, base) for base in self._parts(one, "superclasses")]
+            names += bases
+            own = filter(None, map(self.named, bases if len(family) < MAX_DEPTH else ()))
+            family += [base for base in own if base not in family]
+        return distinct(filter(self._module.borrowed, names))
+
+    @staticmethod
+    def _parts(node: Node, field: str) -> list[Node]:
+        return parts(node.child_by_field_name(field))
+
     def class_guards(self, node: Node) -> list[str]:
         """What covers every method: its own and its bases' decorators, mixins and attributes."""
         source, found = self._source, list[str]()
@@ -139,6 +167,14 @@ class Views:
                     inner = self.named(name)
                     pending += filter(None, [inner and inner.child_by_field_name("parameters")])
         return list(found)
+
+    def dependencies_in(self, value: Node | None) -> list[str]:
+        """Those of an alias, such as `Annotated[User, Depends(current_user)]`."""
+        if value is None or value.type not in ("subscript", "call"):
+            return []
+        is_alias = self._source.text(value).partition("[")[0].endswith("Annotated")
+        is_bare = name_of(self._source, value).endswith(("Depends", "Security"))
+        return self.dependencies(value.parent) if is_alias or is_bare else []
 
     def _depended_on(self, node: Node) -> Iterator[str]:
         source = self._source
