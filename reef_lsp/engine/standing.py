@@ -178,6 +178,11 @@ class Local(Standing):
         remedy = f"{status.remedy} Run `reef trust` to use the project's.".strip()
         return replace(status, detail=f"{status.detail} ({note})", remedy=remedy, stand_in=True)
 
+    def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
+        if selection is not None and all(path in self.snapshot for path in selection):
+            return list(filter(self.analyzer.claims, sorted(selection)))
+        return [path for path in self.files if is_within(path, selection)]
+
     def _own_status(self, selection: Collection[str] | None) -> SourceStatus:
         run, name = self.memory.last_run, self.channel.source
         if not self.may_run:
@@ -186,7 +191,7 @@ class Local(Standing):
         if run and run.failure:
             detail = f"{name} did not check this project: {run.failure}"
             return self._status(SourceState.FAILED, detail, run.remedy)
-        paths = [path for path in self.files if is_within(path, selection)]
+        paths = self._files_in(selection)
         closed = [each for each in self.snapshot.listing.closed if is_within(each[0], selection)]
         if run is None and not closed and not any(map(self.snapshot.problem, paths)):
             why = self.analyzer.detected() or "listed in the settings"

@@ -54,7 +54,10 @@ class View:
 
     @cached_property
     def sources(self) -> list[SourceStatus]:
-        return [self._status(standing) for standing in self.scene.active]
+        return self.sources_of(self.selection)
+
+    def sources_of(self, selection: Collection[str] | None) -> list[SourceStatus]:
+        return [self._status(standing, selection) for standing in self.scene.active]
 
     @cached_property
     def acks(self) -> list[AckStatus]:
@@ -119,12 +122,12 @@ class View:
         lapse = self._verdicts.lapses.get(place.id)
         return replace(finding, lapse=lapse) if lapse else finding
 
-    def _status(self, standing: Standing) -> SourceStatus:
-        status = standing.status(self.selection)
+    def _status(self, standing: Standing, selection: Collection[str] | None) -> SourceStatus:
+        status = standing.status(selection)
         unseen = [
             path
             for path in self.locator.tree.buffers
-            if is_within(path, self.selection)
+            if is_within(path, selection)
             and standing.looks_at(path)
             and (not standing.channel.imported or path in standing.files)
             and not self.locator.has_analyzed(standing, path)

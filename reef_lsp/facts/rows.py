@@ -98,7 +98,7 @@ def import_value(each: Import) -> Value:
     }
 
 
-def _route_value(route: Route) -> Value:
+def route_value(route: Route) -> Value:
     return {
         "method": route.method,
         "path": route.path,
@@ -116,7 +116,7 @@ _VALUES: dict[str, Callable[[FileFacts], Iterator[Value]]] = {
     "exports": lambda facts: (
         {"name": each.name, "kind": each.kind, "line": each.span.line} for each in facts.exports
     ),
-    "route": lambda facts: map(_route_value, facts.routes),
+    "route": lambda facts: map(route_value, facts.routes),
     "db_usage": lambda facts: (
         {
             "table": use.table,

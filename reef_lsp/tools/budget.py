@@ -7,6 +7,7 @@ from reef_lsp.engine.index.picture import Picture
 from reef_lsp.engine.wire import Json
 
 CHARACTERS_PER_TOKEN = 4
+MOST_TOKENS = 10**12
 _SEPARATOR = len(", ")
 
 

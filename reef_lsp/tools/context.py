@@ -15,10 +15,10 @@ from reef_lsp.facts.conventions import infer
 from reef_lsp.facts.words import parts_of, stem
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import Severity
-from reef_lsp.tools.budget import Budget, brief_index_json, size
+from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.conventions import convention_json
 from reef_lsp.tools.index_reading import looking, question
-from reef_lsp.tools.overview import instructions_for
+from reef_lsp.tools.instructions import instructions_for
 from reef_lsp.tools.repo_map import REPO_MAP
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
 from reef_lsp.tree.paths import is_within
@@ -36,7 +36,7 @@ _MANY = 999_999  # holds the place of a count that is not known yet
 class ContextPacket(Reading, frozen=True, kw_only=True):
     request: str
     focus_files: tuple[str, ...] = ()
-    budget_tokens: Annotated[int, Meta(ge=25)] = 4000
+    budget_tokens: Annotated[int, Meta(ge=25, le=MOST_TOKENS)] = 4000
     limit: Annotated[int, Meta(ge=1)] = 12
 
 
@@ -70,7 +70,7 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     # No findings is good news only if something has looked.
     budget.put(answer, {"sources": [{"name": s.name, "state": s.state} for s in view.sources]})
     findings = _most_pressing(view.findings, named, paths)
-    instructions = instructions_for(workspace, scope)
+    instructions = instructions_for(view.locator.tree, scope)
     budget.fill(answer["activeFindings"], map(_finding_json, findings), share=0.3)
     _add_instructions(budget, instructions, share=0.5)
     budget.fill(answer["conventions"], conventions, share=0.3)

@@ -34,9 +34,9 @@ class _Entry(Struct):
     lines: list[str] = []
 
 
-def instructions_for(workspace: Workspace, paths: Sequence[str] | None) -> list[Json]:
+def instructions_for(tree: Snapshot, paths: Sequence[str] | None) -> list[Json]:
     """Nearest first. Without paths, those that apply everywhere."""
-    tree, named = workspace.tree(), list(dict.fromkeys(paths or ()))
+    named = list(dict.fromkeys(paths or ()))
     return [*_agents_files(tree, named), *_own_entries(tree, named)]
 
 
@@ -131,7 +131,7 @@ def _json(
 
 
 def _instructions(workspace: Workspace, asked: ReefInstructions) -> Json:
-    found = instructions_for(workspace, workspace_paths(workspace, asked.files))
+    found = instructions_for(workspace.tree(), workspace_paths(workspace, asked.files))
     return asked.page("instructions", found, dict)
 
 

@@ -12,7 +12,7 @@ from reef_lsp.engine.index.scouting import Definition
 from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.finding import Freshness
-from reef_lsp.tools.budget import Budget, brief_index_json, size
+from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.index_reading import looking
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
 from reef_lsp.tree.paths import is_within
@@ -22,7 +22,7 @@ _CHARACTERS_PER_FILE = 120  # a name and about two definitions
 
 
 class RepoMap(Reading, frozen=True, kw_only=True):
-    token_budget: Annotated[int, Meta(ge=10)] = 1024
+    token_budget: Annotated[int, Meta(ge=10, le=MOST_TOKENS)] = 1024
     focus_files: tuple[str, ...] = ()
     limit: Annotated[int, Meta(ge=1)] = 1000
 

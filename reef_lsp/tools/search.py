@@ -7,14 +7,16 @@ from msgspec import Meta
 from reef_lsp.engine import wire
 from reef_lsp.engine.index import naming
 from reef_lsp.engine.index.naming import Fit, Wanted
-from reef_lsp.engine.index.picture import Reach
+from reef_lsp.engine.index.picture import Picture, Reach
 from reef_lsp.engine.index.scouting import Scout
-from reef_lsp.engine.index.wire import index_json
+from reef_lsp.engine.index.wire import index_json, value_json
+from reef_lsp.engine.view import View
 from reef_lsp.engine.wire import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.facts.rows import fact_id
 from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.model.report import Report
 from reef_lsp.tools.index_reading import looking, question
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
 
@@ -53,31 +55,45 @@ def _scout(workspace: Workspace, asked: ReefScout) -> Json:
 
 
 def _cross_search(workspace: Workspace, asked: CrossSearch) -> Json:
-    wanted, view = Wanted(question(asked.term, "term")), asked.view(workspace)
+    wanted = Wanted(question(asked.term, "term"))
+    view = _view(workspace, asked, wanted)
     with_old = asked.freshness_policy == "allow_stale"
     found: list[tuple[Fit, Fact | Finding]] = [
         (fit, finding)
         for finding in (wire.selected(view, [wire.ALL], ()) if with_old else view.findings)
         if with_old or finding.freshness is not Freshness.CONTRADICTED
-        if (fit := _fit(wanted, finding)) is not None
+        if (fit := _fit(wanted, finding.report)) is not None
     ]
     with looking(workspace, asked, reach=Reach.NEW_FILES, rescan=False) as picture:
         found[:0] = naming.named(picture, wanted, with_old=with_old)
         found.sort(key=lambda pair: pair[0])
-        return asked.page("matches", found, lambda pair: _match_json(*pair)) | {
-            "sources": list(map(wire.source_json, view.sources)),
+        return asked.page("matches", found, lambda pair: _match_json(picture, *pair)) | {
+            "sources": list(map(wire.source_json, view.sources_of(None))),
             "index": index_json(picture),
         }
 
 
-def _fit(wanted: Wanted, finding: Finding) -> Fit | None:
-    report = finding.report
+def _view(workspace: Workspace, asked: CrossSearch, wanted: Wanted) -> View:
+    """Judging findings is slow, so only the files are looked at in which one fits."""
+    if asked.freshness_policy != "prefer_fresh":
+        return asked.view(workspace)
+    paths = {
+        path
+        for standing in workspace.scene().standings
+        for path, findings in standing.memory.findings.items()
+        if any(_fit(wanted, each.sighting.report) is not None for each in findings)
+    }
+    unstored = workspace.view((), rescan=False).locator.unstored_paths
+    return workspace.view({*paths, *unstored}, rescan=False)
+
+
+def _fit(wanted: Wanted, report: Report) -> Fit | None:
     if report.code.casefold() == wanted.text:
         return Fit.EXACT
     return wanted.fit_in_prose(f"{report.code} {report.message}")
 
 
-def _match_json(fit: Fit, found: Fact | Finding) -> Json:
+def _match_json(picture: Picture, fit: Fit, found: Fact | Finding) -> Json:
     if isinstance(found, Fact):
         return {
             "kind": found.kind,
@@ -86,7 +102,7 @@ def _match_json(fit: Fit, found: Fact | Finding) -> Json:
             "line": found.value.get("line"),
             "match": fit.name.lower(),
             "factId": fact_id(found),
-            "value": found.value,
+            "value": value_json(picture, found),
             "sourceTool": found.provenance.source,
             "freshness": found.provenance.freshness,
         }

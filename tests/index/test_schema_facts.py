@@ -73,3 +73,11 @@ def test_a_live_database_is_kept_apart_and_is_only_live_when_just_read(
     kept = [each.read_bytes() for each in project.home.rglob("*") if each.is_file()]
     assert kept
     assert not any(b"private-name" in data for data in kept)
+
+
+def test_sql_that_is_put_together_as_it_runs_is_a_gap(server, project):
+    loop = "DO $$ BEGIN EXECUTE format('CREATE TABLE %I (id int)', 'made'); END $$;"
+    project.write("migrations/002_loop.sql", loop)
+    index = server("project_facts", kind="db_table", freshnessPolicy="require_fresh")["index"]
+    assert [each["subjectId"] for each in index["skippedFiles"]] == ["migrations/002_loop.sql"]
+    assert "incomplete" in index["warning"]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from reef_lsp.facts.words import parts_of, stem
+from reef_lsp.model.errors import ReefError
 
 
 @pytest.mark.parametrize(
@@ -143,3 +144,19 @@ def test_whole_answers_keep_to_their_budget_and_use_it(server, project):
         shown += [line for line in page["text"].splitlines() if line[0] != " "]
         cursor = page["nextCursor"]
     assert len(shown) == len(set(shown)) == page["total"]
+
+
+def test_a_packet_looks_at_the_files_once_and_shows_a_route_with_its_handler(server, monkeypatch):
+    scanner, looks = server.workspace.scanner, []
+    scan = scanner.scan
+    monkeypatch.setattr(scanner, "scan", lambda: looks.append(1) or scan())
+    packet = server("context_packet", request="/invoices", focusFiles=["shop/web.py"])
+    assert "def listing(db):" in packet["files"][0]["excerpt"]["text"]
+    assert len(looks) == 1
+
+
+def test_an_absurd_budget_is_a_bad_argument(server):
+    with pytest.raises(ReefError, match="tokenBudget"):
+        server("repo_map", tokenBudget=10**30, limit=10**30)
+    with pytest.raises(ReefError, match="budgetTokens"):
+        server("context_packet", request="invoices", budgetTokens=10**400)

@@ -1,7 +1,8 @@
 """A workspace's index of facts."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 from reef_lsp.engine.index import refreshing
@@ -10,10 +11,11 @@ from reef_lsp.engine.index.inputs import VERSION, Inputs, inputs_among, is_input
 from reef_lsp.engine.index.links import Links
 from reef_lsp.engine.index.picture import Picture, Reach
 from reef_lsp.engine.index.refreshing import Refreshed
+from reef_lsp.engine.index.stored import Stored
 from reef_lsp.engine.index.survey import Dirt, Survey
 from reef_lsp.model import clock
 from reef_lsp.model.database import Schema
-from reef_lsp.model.fact import Entry, FactSource, KnownSchema
+from reef_lsp.model.fact import FactSource, KnownSchema
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.store.store import Store
 from reef_lsp.tree.snapshot import Snapshot
@@ -28,7 +30,7 @@ class Index:
         self._store = store
         self._contents = Contents(store)
         self._inputs = Inputs()
-        self._entries: tuple[bytes, Mapping[str, Entry]] = b"", {}
+        self._known: Stored | None = None
         self._links: Links | None = None
         self._pictures: dict[Reach, tuple[object, Picture]] = {}
 
@@ -51,7 +53,7 @@ class Index:
 
     def survey(self, tree: Snapshot, paths: Collection[str] | None = None) -> Survey:
         with self._store.reading():
-            _, entries = self._stored()
+            entries = self._stored().entries
         return Survey(tree, self._inputs_of(tree), entries, paths)
 
     def dirty(self, tree: Snapshot) -> dict[str, Dirt]:
@@ -64,18 +66,7 @@ class Index:
     ) -> Iterator[Picture]:
         """Stores nothing. Nothing else may write to the store from this thread meanwhile."""
         with self._store.reading():
-            generation, entries = self._stored()
-            survey = Survey(tree, self._inputs_of(tree), entries, paths)
-            links = self._links
-            if links is None or not links.holds_for(tree, survey.inputs):
-                links = self._links = Links(tree, survey.inputs)
-            key = generation, links, survey.digests, set(tree.buffers), tree.listing.closed
-            last_key, picture = self._pictures.get(reach, (None, None))
-            if picture is None or key != last_key or survey.selection is not None:
-                picture = Picture(self._store, survey, self._contents, links, reach)
-                if survey.selection is None and picture.is_settled:
-                    self._pictures[reach] = key, picture
-            yield picture
+            yield self._picture(self._stored(), tree, paths, reach)
 
     def project(self, tree: Snapshot) -> ProjectFacts:
         """Exactly those of `tree`. A file that cannot be read has none, and a `problem`."""
@@ -93,11 +84,29 @@ class Index:
         with self._store.writing():
             return self._store.facts.drop_old()
 
-    def _stored(self) -> tuple[bytes, Mapping[str, Entry]]:
-        known, generation = self._entries, self._store.facts.generation()
-        if known[0] != generation:
-            known = self._entries = generation, self._store.facts.entries()
-            self._contents.keep_only(known[1])
+    def _picture(
+        self, stored: Stored, tree: Snapshot, paths: Collection[str] | None, reach: Reach
+    ) -> Picture:
+        survey = Survey(tree, self._inputs_of(tree), stored.entries, paths)
+        links = self._links
+        if links is None or not links.holds_for(tree, survey.inputs):
+            links = self._links = Links(tree, survey.inputs)
+        if survey.selection is not None:
+            widen = partial(self._picture, stored, tree, None, reach)
+            return Picture(stored, survey, self._contents, links, reach, widen)
+        key = stored, links, survey.digests, set(tree.buffers), tree.listing.closed
+        last_key, picture = self._pictures.get(reach, (None, None))
+        if picture is None or key != last_key:
+            picture = Picture(stored, survey, self._contents, links, reach)
+            if picture.is_settled:
+                self._pictures[reach] = key, picture
+        return picture
+
+    def _stored(self) -> Stored:
+        known, generation = self._known, self._store.facts.generation()
+        if known is None or known.generation != generation:
+            known = self._known = Stored(self._store, generation)
+            self._contents.keep_only(known.entries)
         return known
 
     def _inputs_of(self, tree: Snapshot) -> Inputs:

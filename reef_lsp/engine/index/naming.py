@@ -1,5 +1,6 @@
 """Find the symbols, routes and tables that a term names."""
 
+from collections import defaultdict
 from enum import IntEnum
 
 from reef_lsp.engine.index import reading
@@ -24,6 +25,7 @@ class Wanted:
         self.text = term.strip().casefold()
         self.parts = list(dict.fromkeys(parts_of(term)))[:_MAX_WORDS]
         self.stems = frozenset(map(stem, self.parts))
+        self.hint = max(self.stems, key=len, default="")  # any name with all the words has it
 
     def fit(self, name: str) -> Fit | None:
         folded = name.casefold()
@@ -35,7 +37,7 @@ class Wanted:
 
     def fit_in_prose(self, text: str) -> Fit | None:
         folded = text.casefold()
-        is_there = self.text in folded or (self.parts and all(p in folded for p in self.parts))
+        is_there = self.text in folded or (self.parts and all(map(folded.__contains__, self.parts)))
         return Fit.PART if is_there else None
 
 
@@ -45,45 +47,58 @@ def name_of(fact: Fact) -> str:
 
 def named(picture: Picture, wanted: Wanted, *, with_old: bool) -> list[tuple[Fit, Fact]]:
     """The best fits first, and among those by kind, name and place."""
-    defining = [
-        {path for path, field in picture.occurrences(word) if field == "defined"}
-        for word in wanted.stems
-    ]
-    with_words = set.intersection(*defining) if defining else set()
-    is_one_word, root = len(wanted.stems) == 1, min(wanted.stems, default="")
     found = []
     for kind in _KINDS:
-        # Symbols are many, so only those in files that define every word are split into words.
-        candidates = [
-            fact
-            for name, fact in _by_name(picture, kind)
-            if kind != "symbol"
-            or wanted.text in name
-            or (fact.subject in with_words and (not is_one_word or root in name))
-        ]
-        candidates += reading.old(picture, kind) if with_old else []
+        names = _names(picture, kind)
+        facts = names.likely(picture, wanted) if kind == "symbol" else names.facts
         found += [
             (fit, fact)
-            for fact in candidates
-            if (fit := _fit(wanted, fact)) is not None
+            for fact in (*facts, *(reading.old(picture, kind) if with_old else ()))
+            if (fit := _fit(picture, wanted, fact)) is not None
             if with_old or fact.provenance.freshness is not Freshness.HISTORICAL
         ]
     return sorted(found, key=lambda pair: pair[0])
 
 
-def _by_name(picture: Picture, kind: str) -> list[tuple[str, Fact]]:
-    def sort() -> list[tuple[str, Fact]]:
-        pairs = [(name_of(fact).casefold(), fact) for fact in reading.current(picture, kind)]
-        return sorted(pairs, key=lambda pair: (len(pair[0]), pair[0]))
+class _Names:
+    """The facts of one kind, the shortest name first."""
 
-    return picture.derived(("names", kind), sort)
+    def __init__(self, facts: list[Fact]) -> None:
+        pairs = [(name_of(fact).casefold(), fact) for fact in facts]
+        pairs.sort(key=lambda pair: (len(pair[0]), pair[0]))
+        self.facts = [fact for _, fact in pairs]
+        self._names = [name for name, _ in pairs]
+        self._in_file: dict[str, list[int]] = defaultdict(list)
+        for number, fact in enumerate(self.facts):
+            self._in_file[fact.subject].append(number)
+
+    def likely(self, picture: Picture, wanted: Wanted) -> list[Fact]:
+        """Splitting every name into words would be slow, so first rule out all that cannot fit."""
+        defining = [
+            {path for path, field in picture.occurrences(word) if field == "defined"}
+            for word in wanted.stems
+        ]
+        names, text = self._names, wanted.text
+        numbers = {number for number, name in enumerate(names) if text in name}
+        for path in set.intersection(*defining) if defining else ():
+            numbers.update(
+                number
+                for number in self._in_file.get(path, ())
+                if wanted.hint in names[number] or text.endswith(names[number])
+            )
+        return [self.facts[number] for number in sorted(numbers)]
 
 
-def _fit(wanted: Wanted, fact: Fact) -> Fit | None:
-    fit, value = wanted.fit(name_of(fact)), fact.value
-    if fit is not None or len(wanted.parts) < 2:
-        return fit
+def _names(picture: Picture, kind: str) -> _Names:
+    return picture.derived(("names", kind), lambda: _Names(reading.current(picture, kind)))
+
+
+def _fit(picture: Picture, wanted: Wanted, fact: Fact) -> Fit | None:
+    names = [name_of(fact), *(each.route.path for each in reading.served(picture, fact))]
     # `GET /users`, `Session.close`, `users.email`
-    owner = next(filter(None, map(value.get, ("method", "container", "table", "schema"))), "")
-    spellings = (f"{owner}{between}{name_of(fact)}".casefold() for between in ". ")
-    return Fit.EXACT if wanted.text in spellings else None
+    owner = next(filter(None, map(fact.value.get, ("method", "container", "table", "schema"))), "")
+    if len(wanted.parts) > 1 and any(
+        wanted.text == f"{owner}{between}{name}".casefold() for name in names for between in ". "
+    ):
+        return Fit.EXACT
+    return min((fit for fit in map(wanted.fit, names) if fit is not None), default=None)

@@ -1,6 +1,5 @@
 """What is known of the files at one moment, and how fresh each part of it is."""
 
-from collections import Counter
 from collections.abc import Callable, Collection
 from enum import Enum, auto
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 from reef_lsp.engine.index.contents import Contents
 from reef_lsp.engine.index.extracting import CHANGED_MEANWHILE
 from reef_lsp.engine.index.links import Links, Targets
+from reef_lsp.engine.index.stored import Stored
 from reef_lsp.engine.index.survey import Dirt, Survey
 from reef_lsp.facts.graph import Graph
 from reef_lsp.model.code import FileFacts
@@ -16,7 +16,7 @@ from reef_lsp.model.database import Schema
 from reef_lsp.model.fact import Entry, FactSource, KnownSchema, Provenance
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.project import ProjectFacts
-from reef_lsp.store.store import Store
+from reef_lsp.model.wiring import Wires
 from reef_lsp.syntax.extraction import has_facts
 
 T = TypeVar("T")
@@ -36,13 +36,20 @@ class Picture:
     """Use it inside `Index.looking`, where the store stands still."""
 
     def __init__(
-        self, store: Store, survey: Survey, contents: Contents, links: Links, reach: Reach
+        self,
+        stored: Stored,
+        survey: Survey,
+        contents: Contents,
+        links: Links,
+        reach: Reach,
+        widen: "Callable[[], Picture] | None" = None,
     ) -> None:
-        self.store = store
+        self.stored = stored
         self.survey = survey
         self.links = links
         self._contents = contents
         self._reach = reach
+        self._widen = widen
         self._derived: dict[object, Any] = {}
         self.live = contents.live(survey, self._to_read())
         entries = {**survey.entries, **{path: file.entry for path, file in self.live.items()}}
@@ -70,10 +77,8 @@ class Picture:
 
     def occurrences(self, word: str) -> dict[tuple[str, str], int]:
         """By path and field of `Words`."""
-        paths, stored = self._paths_by_id, self.store.facts.occurrences(word)
-        found = {
-            (paths[id_], field): n for (id_, field), n in Counter(stored).items() if id_ in paths
-        }
+        paths, stored = self._paths_by_id, self.stored.occurrences(word)
+        found = {(paths[id_], field): n for (id_, field), n in stored.items() if id_ in paths}
         for path, file in self.live.items():
             for field, counts in file.words.items():
                 if word in counts:
@@ -88,13 +93,22 @@ class Picture:
         return result
 
     @cached_property
+    def whole(self) -> "Picture":
+        """Of the whole workspace at the same moment, whatever this one selects."""
+        return self._widen() if self._widen else self
+
+    @cached_property
+    def wires(self) -> Wires:
+        return Wires(self.project)
+
+    @cached_property
     def present(self) -> dict[str, Entry]:
         return {path: e for path, e in self.entries.items() if not self.survey.is_gone(path)}
 
     @cached_property
     def migrations(self) -> tuple[KnownSchema | None, Freshness]:
         survey = self.survey
-        known = self.store.facts.schema(FactSource.MIGRATIONS)
+        known = self.stored.migrations
         is_unsaved = any(map(survey.tree.is_buffer, survey.migrations))
         if survey.is_folded(known) and not is_unsaved:
             return known, Freshness.FRESH
@@ -105,14 +119,14 @@ class Picture:
 
     @cached_property
     def database(self) -> KnownSchema | None:
-        return self.store.facts.schema(FactSource.DATABASE)
+        return self.stored.database
 
     @cached_property
     def gaps(self) -> dict[str, str]:
         """The files that were skipped or only partly read, each with why."""
         gaps = {path: entry.problem for path, entry in self.present.items() if entry.problem}
         if known := self.migrations[0]:
-            problems = known.schema.problems.items()
+            problems = {**known.schema.unfollowed, **known.schema.problems}.items()
             gaps |= {p: why for p, why in problems if self.survey.covers(p) and p in self.present}
         return dict(sorted((gaps | self.survey.unreadable).items()))
 

@@ -9,9 +9,11 @@ from reef_lsp.engine.index.refreshing import schema_facts
 from reef_lsp.facts import rows
 from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.wiring import Served
 from reef_lsp.tree.paths import is_within
 
 Selection = Collection[str] | None
+_PAST = (Freshness.CONTRADICTED, Freshness.HISTORICAL)
 
 
 def current(picture: Picture, kind: str | None = None, selection: Selection = None) -> list[Fact]:
@@ -34,10 +36,24 @@ def of_schemas(picture: Picture) -> list[Fact]:
 
 
 def with_id(picture: Picture, fact_id: str) -> list[Fact]:
-    subjects = {*picture.entries, *picture.store.facts.old_subjects()}
+    subjects = {*picture.entries, *picture.stored.old_subjects}
     paths = [each for each in subjects if fact_id.startswith(rows.subject_tag(each))]
     facts = [*_current(picture, None, paths), *of_schemas(picture), *_old(picture, None, paths)]
     return [fact for fact in facts if rows.fact_id(fact) == fact_id][:1]
+
+
+def served(picture: Picture, fact: Fact) -> list[Served]:
+    """A current route at each of its addresses; nothing if no other file has a part in it."""
+    if fact.kind != "route" or fact.provenance.freshness in _PAST:
+        return []
+
+    def of_file() -> dict[str, list[Served]]:
+        whole, path = picture.whole, fact.subject
+        routes = whole.project.files[path].routes if path in whole.project.files else ()
+        found = {repr(rows.route_value(r)): whole.wires.served(path, r) for r in routes}
+        return {key: places for key, places in found.items() if any(p.files for p in places)}
+
+    return picture.derived(("served", fact.subject), of_file).get(repr(fact.value), [])
 
 
 def relabelled(fact: Fact, freshness: Freshness) -> Fact:
@@ -73,8 +89,8 @@ def _of_schemas(picture: Picture) -> list[Fact]:
 
 
 def _old(picture: Picture, kind: str | None, selection: Selection) -> Iterator[Fact]:
-    stored = picture.store.facts
-    subjects = [subject for subject in stored.old_subjects() if is_within(subject, selection)]
+    stored = picture.stored
+    subjects = [subject for subject in stored.old_subjects if is_within(subject, selection)]
     facts = [fact for fact in stored.old(subjects) if kind in (None, fact.kind)]
     if not facts:
         return

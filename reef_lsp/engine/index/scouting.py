@@ -8,12 +8,13 @@ from reef_lsp.engine.index import reading
 from reef_lsp.engine.index.picture import Picture
 from reef_lsp.facts import ranking
 from reef_lsp.facts.words import stems_of
-from reef_lsp.model.code import FileFacts
+from reef_lsp.model.code import FileFacts, Route
 from reef_lsp.tree.paths import is_within
 
 _LOOKED_INTO = 40  # files whose definitions are compared with the question, one by one
 _DEFINITION_WEIGHT = 0.2
 _GENERATED_WEIGHT = 0.5
+_MOST_DECORATORS = 6
 
 
 class Definition(Struct, frozen=True):
@@ -120,10 +121,18 @@ def definitions_in(picture: Picture, path: str) -> list[Definition]:
 
 
 def _of_code(facts: FileFacts) -> list[Definition]:
+    symbols = {symbol.name: symbol for symbol in facts.symbols}
+
+    def end_of(route: Route) -> int:
+        """With its handler, if that follows it as a function follows its decorator."""
+        handler = symbols.get(route.handler)
+        follows = handler and 0 <= handler.span.line - route.span.end_line <= _MOST_DECORATORS
+        return handler.end_line if handler and follows else route.span.end_line
+
     return [
         *(Definition(s.name, s.kind, s.span.line, s.end_line, s.signature) for s in facts.symbols),
         *(
-            Definition(r.path, "route", r.span.line, r.span.end_line, f"{r.method} {r.path}")
+            Definition(r.path, "route", r.span.line, end_of(r), f"{r.method} {r.path}")
             for r in facts.routes
         ),
     ]

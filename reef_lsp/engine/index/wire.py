@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import islice
 
+from reef_lsp.engine.index import reading
 from reef_lsp.engine.index.picture import Picture
 from reef_lsp.engine.index.survey import Dirt
 from reef_lsp.engine.wire import Json
@@ -10,25 +11,40 @@ from reef_lsp.facts import rows
 from reef_lsp.model.errors import counted
 from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.wiring import Served
 
 _NAMED = 20  # `project_index_status` names all
 
 
 def fact_json(picture: Picture, fact: Fact) -> Json:
-    origin, value = fact.provenance, fact.value
-    if fact.kind == "imports":
-        value = value | {"resolved": _resolved(picture, fact)}
+    origin = fact.provenance
     return {
         "factId": rows.fact_id(fact),
         "subjectKind": "database" if origin.source is FactSource.DATABASE else "file",
         "subjectId": fact.subject,
         "kind": fact.kind,
-        "value": value,
+        "value": value_json(picture, fact),
         "sourceTool": origin.source,
         "indexedAt": origin.indexed_at,
         "fileHash": origin.file_hash,
         "freshness": origin.freshness,
     }
+
+
+def value_json(picture: Picture, fact: Fact) -> Json:
+    """With what other files add, which is worked out on each read and is no part of the fact."""
+    if fact.kind == "imports":
+        return fact.value | {"resolved": _resolved(picture, fact)}
+    if places := reading.served(picture, fact):
+        return fact.value | {"served": [_served_json(picture.whole, fact, p) for p in places]}
+    return fact.value
+
+
+def _served_json(picture: Picture, fact: Fact, served: Served) -> Json:
+    labels = set(map(picture.freshness, (fact.subject, *served.files)))
+    worst = next(each for each in (Freshness.STALE, Freshness.LIVE, *labels) if each in labels)
+    route = served.route
+    return {"path": route.path, "guards": route.guards, "files": served.files, "freshness": worst}
 
 
 def index_json(picture: Picture, *, named: int | None = _NAMED) -> Json:
