@@ -28,6 +28,7 @@ CASES = {
     "severity": (HEAD + "pattern: f()\nseverity: fatal\n", 4, "unknown severity"),
     "duplicate": ("\n" * 2 + NO_EVAL, 3, f"duplicate id `no-eval`, which the rule at {PACK}:1"),
     "newer": ("format: 2\nrules: []\nnovel: x\n", 1, "upgrade Reef"),
+    "semgrep": (HEAD + "pattern: print(...)\n", 3, "Write `$$$`"),
     "open bracket": (HEAD + "rule:\n  pattern: print($A\n", 4, "does not parse as python"),
     "no code": (HEAD + "pattern: def def = =\n", 3, "bad `pattern`"),
     "two statements": (HEAD + "pattern: |\n  a\n  b\n", 3, "Multiple AST nodes"),

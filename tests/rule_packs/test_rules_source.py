@@ -150,3 +150,11 @@ def test_a_built_in_rule_follows_a_change_in_another_file(project):
 def test_a_packs_rule_cannot_take_a_built_in_rules_id(project):
     with_pack(project, NO_EVAL.replace("no-eval", "auth/missing-tenant-scope"))
     assert "a built-in rule has too" in project.reef("check", expect=2).err
+
+
+def test_a_template_that_does_not_parse_is_told_the_way_out(project):
+    with_pack(project).write("app.py", "x = 1\n")
+    project.write("catalog.js", "{% autoescape off %}\n{{ code }} {% end %}\n")
+    assert "add its path to `exclude`" in project.reef("check", expect=1).out
+    project.settings("detect = false\nexclude = ['catalog.js']\n")
+    project.check(expect=0)

@@ -114,7 +114,8 @@ class Rules(Analyzer):
         text = self.snapshot.text(path)
         return Report(
             SYNTAX_ERROR,
-            "This does not parse, so the rules may have missed something in the file",
+            "This does not parse, so the rules may have missed something in the file. If it is "
+            "no plain code, such as a template, add its path to `exclude` in .reef/config.toml",
             Severity.ERROR,
             path,
             text.line_span(line) if text else None,

@@ -23,9 +23,10 @@ _SEVERITIES = {
 }
 _ID = re.compile(r"\w[\w./@-]{0,119}")
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
-_LIST_KEYS = ("rules", "format", "name", "description")
+_ELLIPSIS = re.compile(r"[(,]\s*\.\.\.\s*[,)]")
+_LIST_KEYS = ("rules", "format", "name", "description", "version")
 _MATCHING = ("rule", "pattern", "constraints", "utils", "transform")
-_REPORTING = ("message", "severity", "note", "url", "fix", "labels", "metadata")
+_REPORTING = ("message", "severity", "note", "url", "fix", "labels", "metadata", "description")
 _KEYS = ("id", "language", "languages", "files", "ignores", *_MATCHING, *_REPORTING)
 _RELATIONS = ("inside", "has", "precedes", "follows")
 _MATCHERS = ("pattern", "kind", "regex", "nthChild", "range", "all", "any", "not", "matches")
@@ -119,6 +120,10 @@ class _Matchers:
 
     def config(self, main: Node, keys: Mapping[str, Node]) -> dict[str, Any]:
         is_short = main.name == "pattern"
+        # In Python it would parse, and then match next to nothing.
+        if is_short and isinstance(main.value, str) and _ELLIPSIS.search(main.value):
+            remedy = "Write `$$$` for any arguments. For a real `...`, put `pattern` under `rule`."
+            raise main.error("`...` is no wildcard in a `pattern`", remedy)
         config: dict[str, Any] = {
             "rule": {"pattern": self._value(main)} if is_short else self._matcher(main)
         }
