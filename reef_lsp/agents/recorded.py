@@ -21,12 +21,12 @@ class Recorded(Struct, frozen=True):
     _verify: Callable[[Path], FolderVerdict]
     _timeline: Callable[[Path], list[str]]
 
-    def verify(self) -> FolderVerdict:
+    def verify(self, store: Store | None = None) -> FolderVerdict:
         verdict = self._verify(self.folder)
         if verdict.needs_secret:
             cause = f"{self.folder} is keyed with a secret"
             raise ReefError(cause, f"Give it in {SECRET_VARIABLE}.")
-        return verdict
+        return held_against(verdict, store)
 
     def timeline(self) -> list[str]:
         return self._timeline(self.folder)
@@ -45,6 +45,14 @@ def recorded_in(folder: Path) -> Recorded:
         f"{folder} holds neither a run nor a fleet",
         "Give the folder that `reef run` or `reef fleet` named. A pack takes `reef audit-verify`.",
     )
+
+
+def held_against(verdict: FolderVerdict, store: Store | None) -> FolderVerdict:
+    """A folder that was wholly written anew is consistent. Only the workspace's chain tells."""
+    if store and verdict.seal and is_anchored(verdict.seal, store) is False:
+        problem = "it was rewritten: this workspace's chain has another seal for it"
+        return FolderVerdict(verdict.logs, problem=problem)
+    return verdict
 
 
 def is_anchored(seal: Seal, store: Store) -> bool | None:

@@ -4,20 +4,23 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from reef_lsp.agents.staging import left_behind
 from reef_lsp.cli import terminal
 from reef_lsp.engine.targets import LOCATION
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
-from reef_lsp.tree.paths import from_os, relative_to, to_os
+from reef_lsp.settings.home import state_folder
+from reef_lsp.store.store import Store
+from reef_lsp.tree.paths import find_root, from_os, relative_to, to_os
 
 
 class Session:
     def __init__(self) -> None:
         self.folder = Path.cwd()
         self.workspace = Workspace(self.folder, consent=True)
-        for notice in self.workspace.store.notices:
+        for notice in (*self.workspace.store.notices, *left_behind(self.workspace.root)):
             terminal.warn(notice)
 
     def path(self, typed: str) -> str:
@@ -55,3 +58,14 @@ class Session:
             return "(project)"
         path = self.shown(report.path) if report.subject_kind is SubjectKind.FILE else report.path
         return f"{path}:{finding.line}:{finding.column}" if report.span else path
+
+
+def existing_store() -> Store | None:
+    """For commands that work anywhere, and so must not start a workspace's state."""
+    if not (state_folder(find_root(Path.cwd())) / "reef.db").is_file():
+        return None
+    try:
+        return Session().workspace.store
+    except ReefError as error:
+        terminal.warn(error.cause, error.remedy)
+        return None

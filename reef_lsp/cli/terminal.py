@@ -73,6 +73,11 @@ def flush() -> None:
     write(b"")
 
 
+def aside(line: str) -> None:
+    """On stderr, where stdout has to hold only what `reef replay` can print again."""
+    sys.stderr.write(f"{plain(line)}\n")
+
+
 def error(cause: str, remedy: str = "") -> None:
     _complain("error", "red", cause, remedy)
 

@@ -23,8 +23,8 @@ class Daemon:
         self.workspace = workspace
         self.board = Board(workspace)
         self.orders = Orders(workspace.root)
-        self.runs = Shelf(RUNS, workspace.root, self.orders)
-        self.fleets = Shelf(FLEETS, workspace.root, self.orders)
+        self.runs = Shelf(RUNS, workspace, self.orders)
+        self.fleets = Shelf(FLEETS, workspace, self.orders)
         self.stopping = asyncio.Event()
         self._cancellation = Cancellation()
         # Apart, so that slow analyzers hold up neither the page nor the streams.

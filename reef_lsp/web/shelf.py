@@ -10,7 +10,9 @@ import msgspec
 
 from reef_lsp.agents import folder as runs
 from reef_lsp.agents.fleet import folder as fleets
+from reef_lsp.agents.recorded import held_against
 from reef_lsp.engine.wire import Json
+from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.seal import SEAL_FILE, FolderVerdict
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tree.disk import stamp_of
@@ -48,9 +50,10 @@ FLEETS = Layout(
 
 
 class Shelf:
-    def __init__(self, layout: Layout, root: Path, orders: Orders) -> None:
+    def __init__(self, layout: Layout, workspace: Workspace, orders: Orders) -> None:
         self.layout = layout
-        self.home = layout.home(root)
+        self.home = layout.home(workspace.root)
+        self._store = workspace.store
         self._orders = orders
         self._sealed: dict[Path, tuple[object, Json]] = {}
 
@@ -70,6 +73,9 @@ class Shelf:
         if not (is_ordered or (_NAME.fullmatch(id_) and stamp_of(folder / self.layout.log))):
             raise Refusal(404, f"there is no {self.layout.kind} called `{id_}`")
         return folder
+
+    def verify(self, folder: Path) -> FolderVerdict:
+        return held_against(self.layout.verify(folder), self._store)
 
     def describe(self, folder: Path) -> Json:
         """Never raises for one bad folder, which must not hide the others."""
@@ -105,7 +111,7 @@ class Shelf:
             return known[1]
         summary: Json = msgspec.to_builtins(self.layout.read(folder))
         if summary["seal"]:
-            proof = self.layout.verify(folder)
+            proof = self.verify(folder)
             summary["intact"] = proof.ok
             if not proof.ok:
                 verdict = "unverified" if proof.needs_secret else "broken"

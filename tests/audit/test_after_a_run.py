@@ -41,6 +41,7 @@ def test_a_run_that_was_written_anew_shows_against_the_workspaces_chain(done, tm
         journal.move(State.FAILED)
         journal.seal("rejected")
     assert "rewritten" in done[0].reef("verify", journal.folder, expect=1).out
+    assert done[0].reef("replay", journal.folder, expect=1).out == ""
     done[0].reef("audit-pack", journal.folder, "--out", tmp_path / "pack", expect=1)
 
 

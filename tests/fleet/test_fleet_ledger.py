@@ -9,6 +9,7 @@ import time
 import pytest
 
 from reef_lsp.agents.fleet.folder import read_fleet, verify_fleet
+from reef_lsp.agents.folder import read_run
 from tests.fleet.fleets import fleet, kinds, out, plan, step, verdicts, with_unused_imports
 from tests.support.project import REEF, Project
 
@@ -125,3 +126,13 @@ def test_resuming_repeats_what_the_tree_has_outdated_and_only_at_home(project):
     assert project.read("one") == "edited\n1\n"
     assert read_fleet(out(project)).subtasks[0].folder == "runs/one.2"
     project.reef("verify", out(project), expect=0)
+
+
+@pytest.mark.parametrize("word", ["accepted", "passed", "source", "fix-a-py"])
+def test_a_secret_that_is_one_of_reefs_own_words_garbles_no_record(project, word):
+    secret = {"REEF_EVIDENCE_SECRET": word}
+    fleet(with_unused_imports(project, "a.py"), env=secret, expect=0)
+    assert verdicts(project) == {"fix-a-py": "accepted"}
+    run = read_run(out(project) / "runs/fix-a-py")
+    assert {each.result for each in run.criteria} == {"passed"}
+    project.reef("audit-pack", out(project), "--out", project.folder / "pack", env=secret, expect=0)

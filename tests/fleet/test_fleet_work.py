@@ -60,7 +60,7 @@ def test_what_has_no_safe_fix_goes_to_the_configured_worker_after_autofix(projec
 def test_findings_that_nobody_can_take_are_named_and_the_rest_is_applied(project):
     with_unused_imports(project).write("jobs.py", BOTH)
     ingest(project, ("jobs.py", "go"))
-    assert "no worker is configured" in fleet(project, "--apply", expect=1).out
+    assert "no other worker is configured" in fleet(project, "--apply", expect=1).out
     expected = {"fix-jobs-py": "accepted", "no-safe-fix": "unrouted", "imported": "unrouted"}
     assert verdicts(project) == expected
     assert "import os" not in project.read("jobs.py")

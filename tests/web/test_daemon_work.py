@@ -1,6 +1,7 @@
 """Runs and fleets through the daemon: what a request may start, and what outlives a restart."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -38,6 +39,12 @@ def with_worker(project):
 
 def ended(served, path):
     return until(lambda: (work := served.get(path))["status"] not in GOING and work)
+
+
+def runner_above(pid):
+    while b"reef_lsp.web.runner" not in Path(f"/proc/{pid}/cmdline").read_bytes():
+        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+    return pid
 
 
 def start_worker(served):
@@ -163,7 +170,7 @@ def test_a_run_that_died_or_was_cancelled_says_so(project, served):
     with_worker(project).reef("trust", expect=0)
     path = start_worker(served)
     stream = served.stream(f"{path}/events")
-    os.kill(int((project.folder / "parent").read_text()), signal.SIGKILL)
+    os.kill(runner_above(int((project.folder / "parent").read_text())), signal.SIGKILL)
     assert list(stream)[-1]["data"]["verdict"] == "unfinished"
     assert not served.get(f"{path}/verify")["ok"]
     served.post(f"{path}/cancel", expect=409)
@@ -219,6 +226,7 @@ def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, ser
     (fleet,) = served.get("/fleets")["fleets"]
     assert (fleet["status"], fleet["intact"]) == (end["data"]["verdict"], True)
     assert [it["verdict"] for it in fleet["subtasks"]] == ["accepted", "accepted", "unrouted"]
+    assert "`patient` comes from settings that are not trusted" in fleet["subtasks"][2]["reason"]
     assert not (project.folder / "started").exists()
     assert served.get("/usage")["usage"][0]["runs"] == 2
 
@@ -228,6 +236,17 @@ def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, ser
     Path(run["folder"], "patch.diff").write_text("")
     assert served.get(path)["status"] == "broken"
     assert not served.get(f"{path}/verify")["ok"]
+
+
+def test_a_run_that_was_written_anew_is_not_called_accepted(untrusted):
+    untrusted.project.reef("run", "Nothing", expect=1)
+    run = next(it for it in untrusted.get("/sessions")["sessions"] if it.get("task") == "Nothing")
+    shutil.rmtree(run["folder"])
+    with Journal(Path(run["folder"]), run["id"], print) as journal:
+        journal.start("Another story", "autofix")
+        journal.seal("accepted")
+    assert untrusted.get(f"/sessions/{run['id']}")["verdict"] == "broken"
+    assert "rewritten" in untrusted.get(f"/sessions/{run['id']}/verify")["problem"]
 
 
 def test_usage_adds_up_only_what_was_reported(project, served, state):

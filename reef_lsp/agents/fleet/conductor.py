@@ -18,7 +18,7 @@ from reef_lsp.agents.copies.original import capture
 from reef_lsp.agents.fleet import folder as fleet_folder
 from reef_lsp.agents.fleet import pending
 from reef_lsp.agents.fleet.crew import Crew, route_of
-from reef_lsp.agents.fleet.folder import FORMAT, LEDGER, RUNS, SubtaskSummary
+from reef_lsp.agents.fleet.folder import FORMAT, LEDGER, RUNS, Planned
 from reef_lsp.agents.fleet.ledger import Ledger
 from reef_lsp.agents.fleet.planning import orders_for, own_route
 from reef_lsp.agents.fleet.request import FleetRequest, Orders, Route, key_of
@@ -157,10 +157,9 @@ def _targets(workspace: Workspace, orders: Orders) -> dict[str, list[Finding]]:
 
 def _note_plan(ledger: Ledger, orders: Orders, commit: str | None) -> None:
     subtasks = [
-        SubtaskSummary(each.id, each.task, len(each.targets), each.depends_on, each.after)
+        Planned(each.id, each.task, len(each.targets), each.depends_on, each.after)
         for each in orders.subtasks
     ]
-    kept = "id", "task", "targets", "dependsOn", "after"
     content = {
         "format": FORMAT,
         "reef": __version__,
@@ -170,7 +169,7 @@ def _note_plan(ledger: Ledger, orders: Orders, commit: str | None) -> None:
         "usage": orders.usage,
         "contract": orders.contract,
         "sandbox": orders.sandbox,
-        "subtasks": [{key: row[key] for key in kept} for row in msgspec.to_builtins(subtasks)],
+        "subtasks": subtasks,
     }
     size = f"{counted(len(subtasks), 'subtask')}, {orders.author}"
     ledger.note("plan", f"{orders.id}: {orders.task} ({size})", content)

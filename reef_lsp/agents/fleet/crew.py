@@ -27,8 +27,6 @@ from reef_lsp.gate.process import Cancellation, Cancelled
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 
-_NO_WORKER = "no worker is configured: give --worker or --worker-command, or set `agents.worker`"
-
 
 class Ending(StrEnum):
     """How a subtask ends, if not with a run's verdict."""
@@ -138,10 +136,20 @@ class Crew(Struct):
 
     def _unrouted(self, subtask: Subtask, targets: int) -> Ended:
         reason = f"{counted(targets, 'finding')}: {subtask.why}"
-        reason += f", and {_NO_WORKER}" if subtask.is_checkable else ""
+        reason += f", and {self._why_no_worker()}" if subtask.is_checkable else ""
         content = {"subtask": subtask.id, "worker": None, "folder": None}
         self.ledger.note("route", f"{subtask.id} -> no worker", content)
         return self._without_run(subtask, Ended(Ending.UNROUTED, reason))
+
+    def _why_no_worker(self) -> str:
+        settings = self.judge.original.settings
+        name = settings.agents.worker
+        if name in (None, AUTOFIX):
+            remedy = "give --worker or --worker-command, or set `agents.worker`"
+            return f"no other worker is configured: {remedy}"
+        if not self.workspace.scanner.is_trusted(settings):
+            return f"the worker `{name}` comes from settings that are not trusted: run `reef trust`"
+        return f"{AUTOFIX} was asked for in place of the worker `{name}`"
 
     def _foundation(self, subtask: Subtask) -> tuple[str, ...]:
         """The accepted subtasks that it waited for, and those that they started from."""

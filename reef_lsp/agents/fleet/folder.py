@@ -35,12 +35,17 @@ class Pinned(Struct, frozen=True):
     builds_on: tuple[str, ...] = ()  # the subtasks whose patches it started from
 
 
-class SubtaskSummary(Struct, frozen=True, rename="camel"):
+class Planned(Struct, frozen=True, rename="camel"):
+    """What the `plan` says of a subtask."""
+
     id: str
     task: str = ""
     targets: int = 0
     depends_on: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
+
+
+class SubtaskSummary(Planned, frozen=True):
     worker: str | None = None
     # Before its end: waiting, running or unfinished. Then a run's verdict, or one of the fleet's:
     # unrouted, skipped, unneeded or conflict.

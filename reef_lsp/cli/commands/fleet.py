@@ -1,6 +1,5 @@
 """`reef fleet`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -85,9 +84,11 @@ def fleet(
         outcome = conduct(session.workspace, request, terminal.say)
     except (KeyboardInterrupt, SystemExit):
         if is_fleet(folder):
-            _tell(f"The fleet in {folder} is unfinished. `reef fleet --resume` carries on with it.")
+            terminal.aside(
+                f"The fleet in {folder} is unfinished. `reef fleet --resume` carries on with it."
+            )
         raise
-    _tell(f"The fleet is recorded in {folder}")
+    terminal.aside(f"The fleet is recorded in {folder}")
     is_delivered = _deliver(session, outcome, apply)
     if not outcome.has_answer:
         raise ReefError("a subtask could not be run or checked", "Its line above says why.")
@@ -112,19 +113,14 @@ def _deliver(session: Session, outcome: "FleetOutcome", apply: bool) -> bool:
     from reef_lsp.agents.fleet.conductor import apply_accepted
 
     if not outcome.may_apply:
-        _tell("Your tree is untouched, as there is no accepted patch.")
+        terminal.aside("Your tree is untouched, as there is no accepted patch.")
     elif not apply:
-        _tell("Your tree is untouched. `git apply` takes the patch.diff in that folder.")
+        terminal.aside("Your tree is untouched. `git apply` takes the patch.diff in that folder.")
     else:
         try:
             apply_accepted(session.workspace, outcome)
         except ReefError as error:
             terminal.error(error.cause, error.remedy)
             return False
-        _tell(f"Applied the accepted patches to {counted(len(outcome.changes), 'file')}.")
+        terminal.aside(f"Applied the accepted patches to {counted(len(outcome.changes), 'file')}.")
     return True
-
-
-def _tell(line: str) -> None:
-    """Stdout holds only what `reef replay` can print again."""
-    sys.stderr.write(f"{terminal.plain(line)}\n")

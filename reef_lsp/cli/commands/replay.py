@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reef_lsp.cli import terminal
+from reef_lsp.cli.session import existing_store
 
 
 @click.command()
@@ -14,7 +15,7 @@ def replay(folder: Path) -> int:
     from reef_lsp.agents.recorded import recorded_in  # `reef --help` does without it
 
     recorded = recorded_in(folder)
-    if problem := recorded.verify().problem:
+    if problem := recorded.verify(existing_store()).problem:
         cause = f"the {recorded.kind} in {folder} does not verify: {problem}"
         terminal.error(cause, "Only what verifies is replayed.")
         return terminal.NO

@@ -7,14 +7,13 @@ import click
 from reef_lsp import evidence
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.cli import terminal
-from reef_lsp.cli.session import Session
+from reef_lsp.cli.session import Session, existing_store
 from reef_lsp.engine import checkpoints
 from reef_lsp.evidence import Checkpoint, Verdict
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.settings.home import state_folder
 from reef_lsp.tree.paths import find_root
 
 _MAX_BYTES = 1024 * 1024
@@ -95,8 +94,8 @@ def _verify_folder(folder: Path) -> bool:
     from reef_lsp.agents import recorded  # slow to import
     from reef_lsp.agents.fleet.folder import pins
 
-    found = recorded.recorded_in(folder)
-    verdict = found.verify()
+    found, store = recorded.recorded_in(folder), existing_store()
+    verdict = found.verify(store)
     seal = verdict.seal
     if seal is None:
         terminal.say(f"The {found.kind} does not verify: {verdict.problem}")
@@ -108,20 +107,12 @@ def _verify_folder(folder: Path) -> bool:
         f"The {found.kind} is consistent: {', '.join(parts)}, seal {seal.digest}.",
         f"Its verdict was: {seal.about.get('verdict')}.",
     )
-    is_anchored = None
-    if (state_folder(find_root(Path.cwd())) / "reef.db").is_file():
-        try:
-            is_anchored = recorded.is_anchored(seal, Session().workspace.store)
-        except ReefError as error:  # the folder verifies without it
-            terminal.warn(error.cause, error.remedy)
-    anchored = {
-        True: "yes, its seal is on this workspace's chain.",
-        False: "no. It was rewritten: this workspace's chain has another seal for it.",
-        None: "no, its seal was not found on this workspace's chain.",
-    }
-    keyed = ", but it is keyed with the secret" if seal.keyed else ""
-    terminal.say(f"Anchored: {anchored[is_anchored]}", f"Signed: no{keyed}.")
-    return is_anchored is not False
+    if store and recorded.is_anchored(seal, store):
+        terminal.say("Anchored: yes, its seal is on this workspace's chain.")
+    else:
+        terminal.say("Anchored: no, its seal was not found on this workspace's chain.")
+    terminal.say(f"Signed: no{', but it is keyed with the secret' if seal.keyed else ''}.")
+    return True
 
 
 def _say_chain(verdict: Verdict) -> bool:

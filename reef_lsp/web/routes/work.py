@@ -55,7 +55,7 @@ async def verify(request: Request) -> Response:
     def work() -> Json:
         folder = _folder(request)
         if folder.is_dir():
-            return _proof(_shelf(request).layout.verify(folder))
+            return _proof(_shelf(request).verify(folder))
         return _proof(FolderVerdict(problem="it has no folder to verify", unfinished=True))
 
     daemon = daemon_of(request)
