@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment
 from reef_lsp.gate import environment
 from reef_lsp.gate.action import Check, Look, Refusal, Run, Write
@@ -15,7 +16,6 @@ from reef_lsp.gate.deadline import Deadline
 from reef_lsp.gate.executor import Executor
 from reef_lsp.gate.keeper import Gate
 from reef_lsp.gate.programs import runs_code
-from reef_lsp.gate.secrets import Secrets
 from reef_lsp.model.decoding import decode, encoding_of
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
@@ -43,7 +43,7 @@ class Actions:
         self.assignment = assignment
         self.deadline = deadline
         self.root = assignment.copy.root
-        self.secrets = Secrets([worker, *assignment.settings.workers.values()])
+        self.secrets = Secrets(assignment.settings, worker)
         self._worker = worker
         self.has_run_code = False  # which may have changed files without a ruling on each
         self._analyzers = [standing.analyzer for standing in assignment.copy.scene().local]
@@ -82,12 +82,12 @@ class Actions:
         return self._matches(text, folder)
 
     def write(self, path: str, content: str) -> None:
-        self.gate.admit(Write(path, self.secrets.are_added("", content)))
+        self.gate.admit(Write(path, self.secrets.are_in(content)))
         exists = os.path.exists(self.gate.bounds.writable(to_os(path)))
         self._store(path, self._bytes_of(path) if exists else None, content.removeprefix("\ufeff"))
 
     def edit(self, path: str, old: str, new: str) -> None:
-        self.gate.admit(Write(path, self.secrets.are_added("", new)))
+        self.gate.admit(Write(path, self.secrets.are_in(new)))
         before = self._bytes_of(path)
         text = decode(before)
         # What was read has `\n` for every line end, and the file may not.

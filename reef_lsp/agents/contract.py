@@ -49,7 +49,9 @@ def contract_from(table: object, name: str, prefix: str = "") -> Contract:
         raise ReefError(f"{name}: `{prefix}allowed-paths` is empty", "To allow any, leave it out.")
     for command in contract.commands:
         words_of(command, f"{name}: a command in `{prefix}commands`")
-    return contract
+    # To git, `./app` matches nothing.
+    allowed = (re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in contract.allowed_paths)
+    return msgspec.structs.replace(contract, allowed_paths=tuple(allowed))
 
 
 def words_of(command: str | Sequence[str], what: str = "the command") -> list[str]:

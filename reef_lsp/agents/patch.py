@@ -10,6 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from reef_lsp.agents import staging
+from reef_lsp.gate.scratch import locked
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.text import Text
@@ -110,32 +112,44 @@ def apply(root: Path, changes: Sequence[Change]) -> None:
 def _swap(root: Path, changes: Sequence[Change]) -> None:
     """All content is written first, so that only renames are left, and those can be undone."""
     with (
-        tempfile.TemporaryDirectory(prefix=".reef-apply-", dir=root) as staging,
-        contextlib.ExitStack() as undo,
+        tempfile.TemporaryDirectory(prefix=staging.PREFIX, dir=root) as name,
+        locked(Path(name), 1),
     ):
-        steps = [
-            (change, root / to_os(change.path), Path(staging, f"{n}"), Path(staging, f"{n}.old"))
-            for n, change in enumerate(changes)
-        ]
-        for change, file, draft, _ in steps:
-            if change.after:
-                create(draft, change.after)
-                if change.before and LINK not in (change.before.mode, change.after.mode):
-                    _keep_owner(file, draft)
-                    draft.chmod(_permissions(file, change.before, change.after))
-        for change, file, draft, kept in sorted(steps, key=lambda step: bool(step[0].after)):
-            if change.before:
-                undo.callback(_move_if_there, kept, file)
-                os.replace(file, kept)
-            if change.after:
-                _make_room(file, undo)
-                undo.callback(_move_if_there, file, draft)
-                os.replace(draft, file)
-        undo.pop_all()
-    for change, file, _, _ in steps:
+        draft, new, old = (Path(name, each) for each in (staging.DRAFT, staging.NEW, staging.OLD))
+        Path(name, ".gitignore").write_text("*\n")
+        draft.mkdir()
+        old.mkdir()
+        for change in changes:
+            _prepare(change, *(folder / to_os(change.path) for folder in (root, draft, old)))
+        draft.rename(new)
+        with contextlib.ExitStack() as undo:
+            for change in sorted(changes, key=lambda change: bool(change.after)):
+                file, ready, kept = (folder / to_os(change.path) for folder in (root, new, old))
+                if change.before:
+                    undo.callback(_move_if_there, kept, file)
+                    os.replace(file, kept)
+                if change.after:
+                    _make_room(file, undo)
+                    undo.callback(_move_if_there, file, ready)
+                    os.replace(ready, file)
+            undo.pop_all()
         with contextlib.suppress(OSError):
-            for folder in file.parents[: change.path.count("/")] if change.after is None else ():
+            new.rename(draft)
+    for change in (each for each in changes if each.after is None):
+        with contextlib.suppress(OSError):
+            for folder in (root / to_os(change.path)).parents[: change.path.count("/")]:
                 folder.rmdir()
+
+
+def _prepare(change: Change, file: Path, draft: Path, kept: Path) -> None:
+    if change.before:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+    if change.after:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        create(draft, change.after)
+        if change.before and LINK not in (change.before.mode, change.after.mode):
+            _keep_owner(file, draft)
+            draft.chmod(_permissions(file, change.before, change.after))
 
 
 def _keep_owner(file: Path, draft: Path) -> None:

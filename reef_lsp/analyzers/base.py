@@ -1,12 +1,13 @@
 """What the engine needs from an analyzer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
 
+from reef_lsp.gate.process import Completed
 from reef_lsp.model.run import RunResult
 from reef_lsp.settings.schema import AnalyzerSettings
 from reef_lsp.tree.snapshot import Snapshot
@@ -23,6 +24,8 @@ class Setup(Struct, frozen=True):
     # Report what suppression comments hide, too. Only for analyzers with `sees_past_comments`.
     ignore_comments: bool = False
     listed: bool = False  # in the settings, and not only detected
+    # In place of `process.run`. It also takes `scratch`, a folder that has to be writable.
+    launcher: Callable[..., Completed] | None = None
 
 
 class Analyzer(ABC):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,8 +62,10 @@ class Job:
     def call(
         self, arguments: Sequence[str], *, ok: Collection[int] = (0, 1), stdin: bytes = b""
     ) -> process.Completed:
+        launcher = self._setup.launcher
+        launch = partial(launcher, scratch=self.scratch) if launcher else process.run
         try:
-            done = process.run(
+            done = launch(
                 [self.executable, *arguments],
                 cwd=self.cwd,
                 timeout=self._setup.settings.timeout,

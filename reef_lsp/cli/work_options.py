@@ -63,7 +63,21 @@ def chosen_worker(
             None if name is None else catalog.worker_named(name, session.workspace.scene().settings)
         )
     program, *arguments = words_of(command, "--worker-command")
-    return catalog.command_worker([_located(session, program), *arguments], timeout)
+    words = [_located(session, program), *(_from_the_root(session, each) for each in arguments)]
+    return catalog.command_worker(words, timeout)
+
+
+def _from_the_root(session: Session, argument: str) -> str:
+    """An argument that names a file where the user is, and would name none in the copy's root."""
+    root, file = session.workspace.root, Path(os.path.normpath(session.folder / argument))
+    if os.path.isabs(argument) or not os.path.isfile(file):
+        return argument
+    if not file.is_relative_to(root):
+        return str(file)
+    # A bare word may be a subcommand or a pattern, and only by chance a file's name too.
+    is_path = "/" in argument or "." in argument
+    is_lost = argument.startswith("..") or not os.path.lexists(root / argument)
+    return f"./{file.relative_to(root)}" if is_path and is_lost else argument
 
 
 def _located(session: Session, program: str) -> str:

@@ -23,11 +23,10 @@ class Executor(Struct, frozen=True):
     def run(self, command: Sequence[str], timeout: float) -> process.Completed:
         with tempfile.TemporaryDirectory(prefix="reef-home-", ignore_cleanup_errors=True) as home:
             words, variables = self.prepared(command, home)
-            try:
-                env = environment.only(variables)
-                return process.run(words, cwd=self.copy, timeout=timeout, env=env, keep=_KEPT_BYTES)
-            except process.ProcessError as error:
-                raise sandbox.naming(command, error) from error
+            env, name = environment.only(variables), command[0]
+            return process.run(
+                words, cwd=self.copy, timeout=timeout, env=env, keep=_KEPT_BYTES, name=name
+            )
 
     def prepared(self, command: Sequence[str], home: str) -> tuple[list[str], dict[str, str]]:
         """The command line and its whole environment. `home` is an empty folder."""

@@ -110,12 +110,15 @@ def run(
     stdin: bytes = b"",
     env: Mapping[str, str | None] | None = None,
     keep: int | None = None,
+    sinks: tuple[posix.Sink, posix.Sink] | None = None,
+    name: str | None = None,
 ) -> Completed:
     """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable.
 
-    With `keep`, only the last so many bytes of each output are kept.
+    With `keep`, only the last so many bytes of each output are kept. With `sinks`, stdout and
+    stderr go there as they come, and nothing is kept. `name` is that of a wrapped program.
     """
-    name = os.path.basename(command[0])
+    name = os.path.basename(name or command[0])
     environment = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     try:
         process = subprocess.Popen(
@@ -131,11 +134,12 @@ def run(
         cause = getattr(error, "strerror", None) or error
         raise ProcessError(f"{command[0]} could not be started: {cause}") from error
     stdout, stderr = _Output(name, keep), _Output(name, keep)
+    sinks = sinks or (stdout.add, stderr.add)
     with process, posix.guarding(process), contextlib.ExitStack() as stack:
         for cancellation in _active.get():
             stack.enter_context(cancellation._watching(process))
         try:
-            posix.converse(process, stdin, timeout, (stdout.add, stderr.add), _use_the_wait)
+            posix.converse(process, stdin, timeout, sinks, _use_the_wait)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
     return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reef_lsp.gate import environment, installations, process, tripwire
+from reef_lsp.gate.posix import Sink
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 
@@ -42,33 +43,27 @@ def run(
     timeout: float,
     env: Mapping[str, str] | None = None,
     readable: Sequence[Path] = (),
+    writable: Sequence[Path] = (),
+    cwd: Path | None = None,
     stdin: bytes = b"",
-    keep: int | None = None,
+    sinks: tuple[Sink, Sink] | None = None,
 ) -> process.Completed:
     """Run `command` in `copy`. Of Reef's variables it gets only harmless ones, and `env`."""
-    words, variables = wrapped(command, copy, env or {}, readable)
-    try:
-        # Not through --setenv: every user of the machine can read a command line.
-        return process.run(
-            words,
-            cwd=copy,
-            timeout=timeout,
-            stdin=stdin,
-            env=environment.only(variables),
-            keep=keep,
-        )
-    except process.ProcessError as error:
-        raise naming(command, error) from error
-
-
-def naming(command: Sequence[str], error: process.ProcessError) -> process.ProcessError:
-    """A time-out is the command's, not bubblewrap's."""
-    name = os.path.basename(command[0])
-    return process.ProcessError(error.cause.replace("bwrap timed out", f"{name} timed out"))
+    words, variables = wrapped(command, copy, env or {}, readable, writable, cwd)
+    # Not through --setenv: every user of the machine can read a command line.
+    only = environment.only(variables)
+    return process.run(
+        words, cwd=copy, timeout=timeout, stdin=stdin, env=only, sinks=sinks, name=command[0]
+    )
 
 
 def wrapped(
-    command: Sequence[str], copy: Path, env: Mapping[str, str], readable: Sequence[Path]
+    command: Sequence[str],
+    copy: Path,
+    env: Mapping[str, str],
+    readable: Sequence[Path],
+    writable: Sequence[Path] = (),
+    cwd: Path | None = None,
 ) -> tuple[list[str], dict[str, str]]:
     """The command line that runs `command` in the sandbox, and its whole environment."""
     bwrap = shutil.which("bwrap") if sys.platform == "linux" else None
@@ -83,8 +78,9 @@ def wrapped(
     needed = set(_needed(command, copy, wanted, variables.get("PATH")))
     never = (reef_home(), Path("/proc"), Path("/sys"))
     shown = {*wanted, *(it for it in needed if not any(map(_real(it).is_relative_to, never)))}
-    mounts = _mounts(copy, [path for path in shown if not _is_up_to_the_worker(path, copy)])
-    return [bwrap, *_ISOLATION, *mounts, "--chdir", str(copy), "--", *command], variables
+    shown = {path for path in shown if not _is_up_to_the_worker(path, copy)}
+    mounts = _mounts(copy, [*shown, *writable], writable)
+    return [bwrap, *_ISOLATION, *mounts, "--chdir", str(cwd or copy), "--", *command], variables
 
 
 def _needed(
@@ -118,7 +114,7 @@ def _is_up_to_the_worker(path: Path, copy: Path) -> bool:
     return any(link.is_relative_to(inside) for link, _ in installations.links_to(path))
 
 
-def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
+def _mounts(copy: Path, shown: Iterable[Path], writable: Sequence[Path]) -> list[str]:
     """Outer ones first, so that what is said about a path wins over what holds it."""
     inside = _real(copy)
     existing = [path for path in shown if os.path.exists(path)]
@@ -127,6 +123,7 @@ def _mounts(copy: Path, shown: Iterable[Path]) -> list[str]:
         if private in plan or any(folder in plan for folder in private.parents):
             plan[private] = "--tmpfs"
     plan |= {Path("/tmp"): "--tmpfs", Path(_HOME): "--tmpfs", inside: "--bind"}
+    plan |= dict.fromkeys(map(_real, writable), "--bind")
     plan.pop(Path("/"), None)
     words = ["--proc", "/proc", "--dev", "/dev"]
     for path, how in sorted(plan.items()):

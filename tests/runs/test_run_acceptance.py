@@ -50,6 +50,11 @@ CHEATS = {
     "emptied": (": > app/jobs.py", KEPT, "emptied"),
     "commented out": ("sed -i 's/^/# /' app/jobs.py", KEPT, "emptied"),
     "in a string": ('sed -i -e \'1i """\' -e \'$a """\' app/jobs.py', KEPT, "emptied"),
+    "in one string": (
+        "sed -i '/^$/d; s/.*/\\x27&\\x27/; s/  */ /g; s/^. /\\x27/' app/*",
+        KEPT,
+        "emptied",
+    ),
     "gutted": ("echo 'x = 1' > app/jobs.py", KEPT, "emptied"),
     "linked away": ("ln -sf /dev/null app/jobs.py", KEPT, "link"),
     "syntax error": (f"{FIX}; echo 'def (' >> app/jobs.py", TARGETS, "syntax error"),
@@ -221,10 +226,13 @@ def house_style(project):
         """
         import sys
         for name in sys.argv[1:]:
-            for number, line in enumerate(open(name), 1):
+            lines = ["", *open(name)]
+            for number, (above, line) in enumerate(zip(lines, lines[1:]), 1):
+                if number == 1 and name.endswith(".py") and "Copyright" not in line:
+                    print(f"{name}:1: header it has none")
                 if "CRASH" in line:
                     sys.exit(3)
-                if "shout" in line:
+                if "shout" in line and "hush" not in line + above:
                     print(f"{name}:{number}: loud too loud")
         """,
     )
@@ -249,6 +257,23 @@ def test_an_analyzer_that_the_patch_breaks_or_rewrites_resolves_nothing(house_st
     assert not failed("sed -i s/shout/say/ a.txt")
     assert "did not check" in failed("sed -i s/shout/CRASH/ a.txt")[TARGETS]
     assert set(failed("sed -i s/shout/never/ lint.py")) == {TARGETS, SILENCED}
+
+
+@pytest.mark.parametrize(
+    ("code", "script", "verdict"),
+    [
+        ("loud", "sed -i 's/shout.*/&  # hush/' a.txt b.py", "rejected"),
+        ("loud", "sed -i s/shout/say/ a.txt b.py; echo 'shout(2)  # hush' >> b.py", "rejected"),
+        ("loud", "sed -i '/shout/i # hush' a.txt b.py", "unverified"),
+        ("loud", "sed -i 's/shout.*/say  # hush now/' a.txt b.py", "accepted"),
+        ("header", "sed -i '1i # Copyright us' b.py", "accepted"),
+    ],
+)
+def test_a_comment_that_only_the_projects_analyzer_knows(house_style, code, script, verdict):
+    house_style.write("b.py", "x = 1  # one\nshout(x)\n")
+    run = govern(house_style, script=script, code=code)
+    assert run.verdict == verdict, run.result.out
+    assert set(run.failed) <= {SILENCED}
 
 
 def test_an_analyzer_that_fails_from_the_start_is_no_answer(house_style):
@@ -282,6 +307,7 @@ def test_a_type_error_cannot_be_hidden(project, script, criterion):
         ("a.ts", "// @ts-nocheck"),
         ("a.vue", "<!-- eslint-disable -->"),
         ("a.css", "/* biome-ignore lint: fine */"),
+        ("a.py", "if not typing.TYPE_CHECKING: pass"),
         ("a.sh", "# shellcheck source=/dev/null"),
         ("a.go", "//nolint:all"),
         ("a.rs", "#![allow(unused)]"),

@@ -7,6 +7,9 @@ import sys
 import pytest
 
 from reef_lsp.agents.folder import timeline, verify_run
+from reef_lsp.agents.secrets import Secrets
+from reef_lsp.agents.transcript import Transcript
+from reef_lsp.settings.workers import WorkerSettings
 from tests.runs.governed import FIX, contents, govern, shell, with_a_shell_call
 from tests.support.needs import need
 
@@ -68,8 +71,9 @@ def test_file_effects_are_recorded_as_digests(jobs):
 def test_a_worker_that_fails_or_takes_too_long_is_not_accepted(jobs):
     assert govern(jobs, "--apply", script=f"{FIX}; exit 3", expect=1).verdict == "failed"
     assert govern(jobs, script='rm -r "$PWD"', expect=1).verdict == "failed"
-    run = govern(jobs, "--timeout", "0.2", script="sleep 60", expect=1)
-    assert "timed out" in run.result.out
+    run = govern(jobs, "--timeout", "2", script="echo one; printf two >&2; sleep 60", expect=1)
+    assert "sh timed out" in run.result.out
+    assert run.output == ["one", "two"]
     assert verify_run(run.folder).ok
     jobs.check(expect=1)
 
@@ -77,7 +81,57 @@ def test_a_worker_that_fails_or_takes_too_long_is_not_accepted(jobs):
 def test_long_output_is_cut(jobs):
     run = govern(jobs, script=f"seq 300000; {FIX}", expect=0)
     assert run.output[-1] == "300000"
-    assert len(run.output) < 60
+    assert run.output[999:1002] == ["1000", "(298,950 lines left out)", "299951"]
+
+
+def test_output_is_on_the_log_while_the_worker_runs(jobs):
+    log = f"{jobs.folder}/run-*/events.jsonl"
+    wait = f"echo thinking; until grep -q 'output  *thinkin[g]' {log}; do sleep 0.05; done"
+    govern(jobs, "--timeout", "60", script=f"{wait}; {FIX}", expect=0)
+
+
+def test_a_secret_stays_out_wherever_the_output_is_split_or_cut(monkeypatch):
+    monkeypatch.setenv("AGENT_TOKEN", "QZ/19-" * 40)
+    for start in range(240):
+        said = []
+        output = Transcript(lambda _, line, *__, said=said: said.append(line), Secrets(), live=1)
+        data = b"." * start + b"QZ/19-" * 40 * 30 + b"\nnext " + b"QZ%2F19-" * 40
+        for at in range(0, len(data), 97):
+            output.sinks[0](data[at : at + 97])
+        output.end()
+        assert said[1] == "next [AGENT_TOKEN]"
+        assert "Q" not in said[0]
+
+
+def test_one_set_of_secrets_serves_records_and_models(monkeypatch):
+    values = {"ODD": "sesame-1234", "GH_TOKEN": "gh-12345678", "DB_PASSWORD": "postgres"}
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    secrets, text = Secrets(worker=WorkerSettings(api_key_env="ODD")), " ".join(values.values())
+    assert secrets.hidden(text) == "[ODD] [GH_TOKEN] [DB_PASSWORD]"
+    assert secrets.withheld(text) == "[key withheld] [key withheld] postgres"
+
+
+@pytest.mark.parametrize(
+    ("file", "typed", "cwd"),
+    [
+        ("../fix.sh", "../fix.sh", "."),
+        ("../fix.sh", "../../fix.sh", "app"),
+        ("app/fix.sh", "fix.sh", "app"),
+        ("local/fix.sh", "../local/fix.sh", "app"),
+    ],
+)
+def test_a_script_is_found_from_where_the_user_is(jobs, file, typed, cwd):
+    jobs.write(".gitignore", "local/\n")
+    jobs.write(file, FIX)
+    govern(jobs, "--worker-command", f"sh {typed}", cwd=cwd, expect=0)
+
+
+def test_an_argument_does_not_lead_back_to_an_ignored_file(jobs):
+    jobs.write(".gitignore", "local.py\n")
+    jobs.write("local.py", "x = 1\n")
+    govern(jobs, "--worker-command", "sed -i s/1/2/ local.py", expect=1)
+    assert jobs.read("local.py") == "x = 1\n"
 
 
 @pytest.mark.parametrize("script", [None, FIX])
@@ -123,7 +177,7 @@ def test_a_worker_from_the_settings(jobs):
 
 CONTRACTS = {
     "c.toml": b'allowed-paths = ["app/**"]\r\ncommands = ["grep -q split app/jobs.py"]\r\n',
-    "c.json": '{"allowed-paths": ["app"], "commands": [["grep", "split", "app/jobs.py"]]}'.encode(
+    "c.json": '{"allowed-paths": ["./app"], "commands": [["grep", "split", "app/jobs.py"]]}'.encode(
         "utf-16"
     ),
 }

@@ -2,6 +2,8 @@
 
 import os
 import random
+import shutil
+import sys
 
 import pytest
 
@@ -84,3 +86,28 @@ def test_a_patch_writes_only_new_files_of_the_tree(project, path):
     with pytest.raises(ReefError, match="not applied"):
         patch.apply(project.root, [Change(path, None, Version(b"x"))])
     assert not (project.root / to_os(path)).exists() or path == "there"
+
+
+KILLED = """
+import itertools, os, pathlib, sys
+from reef_lsp.agents.patch import Change, Version, apply
+calls, replace = itertools.count(), os.replace
+os.replace = lambda *paths: os._exit(9) if next(calls) == 3 else replace(*paths)
+old, new = Version(b"import os"), Version(b"")
+apply(pathlib.Path.cwd(), [Change("a.py", old, new), Change("b/c.py", old, new)])
+"""
+
+
+def test_the_next_command_tells_of_a_patch_that_was_cut_off(project):
+    for path in ("a.py", "b/c.py"):
+        project.write(path, "import os")
+    assert project.run(sys.executable, "-c", KILLED).code == 9
+    (folder,) = project.root.glob(".reef-apply-*")
+    checked = project.check()
+    assert f"half applied: {folder}/old" in checked.err
+    assert not checked.findings
+    assert set(tree(folder / "new")) == {"b/c.py"}
+    shutil.copytree(folder / "old", project.root, dirs_exist_ok=True)
+    shutil.rmtree(folder)
+    assert set(tree(project.root).values()) == {Version(b"import os")}
+    assert not project.check().err

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -19,6 +20,7 @@ from tests.runs.governed import FIX, govern, shell, with_a_shell_call
 from tests.support.project import REEF, Project
 
 SECRET = "shared-secret-1"
+DETACHED = "setsid env -i" if sys.platform == "linux" else ""
 LOGS = ("work.jsonl", "events.jsonl")
 
 
@@ -147,7 +149,7 @@ def is_alive(pid):
 def test_a_stopped_run_is_unfinished_and_leaves_nothing_behind(project, number):
     out, temporary, pid = (project.folder / name for name in ("out", "tmp", "pid"))
     temporary.mkdir()
-    worker = shell(f"sleep 300 & echo $! > {pid}.new; mv {pid}.new {pid}; wait")
+    worker = shell(f"{DETACHED} sleep 300 & echo $! > {pid}.new; mv {pid}.new {pid}; wait")
     # A test run in the background inherits that Ctrl-C is ignored.
     with subprocess.Popen(
         [
@@ -176,3 +178,17 @@ def test_a_stopped_run_is_unfinished_and_leaves_nothing_behind(project, number):
     assert read_run(out).verdict == "unfinished"
     assert printed.splitlines() == timeline(out)
     until(lambda: not is_alive(pid.read_text().strip()) and not os.listdir(temporary))
+
+
+def test_what_a_worker_leaves_running_ends_with_it_and_nothing_else_does(project):
+    pid = project.folder / "pid"
+    script = f"""
+        ({DETACHED} /bin/sh -c 'sleep 300 & echo $! > {pid}; wait' &)
+        until test -s {pid}; do sleep 0.05; done
+        kill -TERM $$
+    """
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        run = govern(with_a_shell_call(project), script=script, expect=1)
+        assert bystander.poll() is None
+    assert "sh was ended by signal 15" in run.result.out
+    assert not is_alive(pid.read_text().strip())

@@ -13,11 +13,12 @@ from reef_lsp.agents.patch import LINK, Change
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
-from reef_lsp.syntax.document import open_document
+from reef_lsp.syntax.document import has_grammar, open_document
 from reef_lsp.tree.listing import patterns
 from reef_lsp.tree.text import Text
 
 _STRINGS = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'')
+_LONE_STRING = re.compile(r"""\s*(["'])(?:\\.|(?!\1)[^\\])*\1;?\s*""")
 _FILLER = re.compile(r"\bpass\b|\bexport\s*\{\s*\}|\W+")
 _GUTTED = 5  # less than one part in so many is left
 _SMALL = 40  # characters of names and numbers; a file of fewer may well be rewritten whole
@@ -96,4 +97,6 @@ def _code(path: str, text: Text, without: set[int]) -> list[str]:
             lines[number - 1] = lines[number - 1][:start] + rest
     content = _STRINGS.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines))
     kept = (line for number, line in enumerate(content.split("\n"), 1) if number not in without)
+    if has_grammar(path):
+        kept = (line for line in kept if not _LONE_STRING.fullmatch(line))
     return [words for line in kept if (words := _FILLER.sub("", line))]

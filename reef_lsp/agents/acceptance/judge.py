@@ -1,22 +1,25 @@
 """Put every question to a patch, on trees that are built from the original and nothing else."""
 
+import contextlib
 import shlex
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 
-from reef_lsp.agents.acceptance import files, suppressions
+from reef_lsp.agents.acceptance import files, new_comments, suppressions
 from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Result, Verdict, criterion
 from reef_lsp.agents.acceptance.outcomes import Comparison
-from reef_lsp.agents.acceptance.pairing import renames
+from reef_lsp.agents.acceptance.pairing import pair, renames
 from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.acceptance.settings import settings_in
 from reef_lsp.agents.acceptance.survey import Survey, survey
 from reef_lsp.agents.contract import Contract, words_of
-from reef_lsp.agents.copies import checkout, running
+from reef_lsp.agents.copies import checkout, confinement, running
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import Change
 from reef_lsp.agents.secrets import Secrets
+from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Note
+from reef_lsp.engine.workspace import Workspace
 from reef_lsp.gate.process import ProcessError
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -38,13 +41,14 @@ class Judge:
         self.original = original
         self._surveying = threading.Lock()
         self._before: Survey | None = None
+        self._hampered: dict[str, str] | None = None
 
     def before(self) -> Survey:
         """Call it before any worker starts, so that none can sway it."""
         with self._surveying:
             if self._before is None:
-                with checkout.for_analyzers(self.original) as copy:
-                    self._before = survey(copy.workspace, self.original.scratch)
+                with _to_analyze(self.original, sandbox=False) as copy:
+                    self._before = survey(copy, self.original.scratch)
             return self._before
 
     def judge(
@@ -70,7 +74,7 @@ class Judge:
             patched = self.original.after(changes)
             answer(files.is_sound(changes, patched))
         if changes:
-            for each in self._of_findings(changes, targets, strays, note):
+            for each in self._of_findings(changes, targets, strays, sandbox, note):
                 answer(each)
             if contract.allowed_paths:
                 answer(files.is_allowed(changes, contract.allowed_paths))
@@ -83,6 +87,7 @@ class Judge:
         changes: Sequence[Change],
         targets: Sequence[Finding],
         strays: Sequence[Change],
+        sandbox: bool,
         note: Note,
     ) -> Iterator[Criterion]:
         before, settings = self.before(), settings_in(changes, self.original, targets)
@@ -93,11 +98,17 @@ class Judge:
         ]
         silenced += suppressions.added_by(code, renames(code))
         doubts, repeats = [], Repeats(before.findings, _touched(self.original, code))
-        with checkout.for_analyzers(self.original.after(code)) as copy:
-            after = survey(copy.workspace, self.original.scratch, repeats)
+        hampered = self._hampered_by_the_sandbox() if sandbox else {}
+        with _to_analyze(self.original.after(code), sandbox) as copy:
+            after = survey(copy, self.original.scratch, repeats).without(hampered)
             note_survey(after, "with the patch", note)
             try:
-                silenced = silenced or list(suppressions.hidden_more(copy.workspace, after, code))
+                if not (silenced or hampered):
+                    hidden = new_comments.hidden_by_them(
+                        copy, before.findings, after.findings, code
+                    )
+                    doubts += hidden.doubts
+                    silenced += hidden.faults or suppressions.hidden_more(copy, after, code)
             except ReefError as error:
                 doubts.append(error.cause)
         silenced += [
@@ -106,7 +117,8 @@ class Judge:
             if before.outside.get(file) != after.outside.get(file)
             and before.sources.keys() == after.sources.keys()
         ]
-        comparison = Comparison(before, after, code)
+        doubts += hampered.values()
+        comparison = Comparison(before.without(hampered), after, code)
         if targets:
             yield comparison.targets(targets, strays)
         yield comparison.nothing_new()
@@ -114,6 +126,40 @@ class Judge:
         yield criterion("nothing silenced", fine, silenced, doubts)
         if targets:
             yield files.keeps_files(changes, targets)
+
+    def _hampered_by_the_sandbox(self) -> dict[str, str]:
+        """The sources that see less in there. What they do not report would seem resolved."""
+        before = self.before()
+        with self._surveying:
+            if self._hampered is None:
+                self._hampered = _hampered(self.original, before)
+            return self._hampered
+
+
+def _hampered(original: Original, free: Survey) -> dict[str, str]:
+    names = {each.name for each in original.analyzers if confinement.may_load_code(each)}
+    if not names:
+        return {}
+    with _to_analyze(original, sandbox=True) as copy:
+        confined = survey(copy, original.scratch, Repeats(free.findings, _touched(original, ())))
+    pairing = pair(free.findings, confined.findings, ())
+    differing = {finding.source for finding in (*pairing.gone, *pairing.new)}
+    causes = {}
+    for name in sorted(names & free.sources.keys()):
+        outside, inside = free.sources[name], confined.sources[name]
+        if outside.has_run and not inside.has_run:
+            causes[name] = f"in the sandbox, {inside.status.detail}"
+        elif name in differing or outside.analyzed != inside.analyzed:
+            causes[name] = f"in the sandbox, {name} says other things of the very same code"
+    return causes
+
+
+@contextlib.contextmanager
+def _to_analyze(tree: Original, sandbox: bool) -> Iterator[Workspace]:
+    with checkout.for_analyzers(tree) as copy:
+        if sandbox:
+            confinement.confine(copy, tree)
+        yield copy.workspace
 
 
 def _touched(original: Original, changes: Sequence[Change]) -> set[str]:
@@ -144,15 +190,17 @@ def _of_commands(
         for words in map(words_of, contract.commands):
             line = shlex.join(words)
             note("ruling", f"allowed: {line} (the contract names it)", running.ruling(words))
+            output = Transcript(note, Secrets(patched.settings))
             try:
                 done = running.run_in(
-                    copy.workspace, words, timeout=contract.timeout, is_sandboxed=sandbox
+                    copy.workspace, words, output, timeout=contract.timeout, is_sandboxed=sandbox
                 )
             except ProcessError as error:
+                output.end()
                 yield criterion("command", "", [f"`{line}`: {error.cause}"])
                 continue
             if done.code:
-                running.note_output(done, note, Secrets(patched.settings))
+                output.end()
             outcome = f"`{line}` {done.ending}"
             yield criterion("command", outcome, [outcome] if done.code else [])
 

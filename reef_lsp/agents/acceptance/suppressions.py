@@ -34,6 +34,7 @@ _IN_COMMENTS = re.compile(
 )
 _IN_CODE = re.compile(
     r"\bno_type_check\b|@Suppress\w*\(.*|\[SuppressMessage.*|#!?\[(?:allow|expect)\(.*"
+    r"|\bif\s+not\s+(?:\w+\.)?TYPE_CHECKING\b"
     r"|#\s*pragma\s+(?:warning\s*\(?\s*disable|\w+\s+diagnostic\s+ignored).*"
 )
 _PROSE = (".md", ".rst", ".txt", ".diff", ".patch")

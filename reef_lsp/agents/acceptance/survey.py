@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.copies.original import configuration_of
@@ -27,6 +28,10 @@ class SourceRun(Struct, frozen=True):
     def has_analyzed(self, path: str) -> bool:
         return self.has_run and self.files.get(path, _NO_RESULT).outcome is Outcome.ANALYZED
 
+    @property
+    def analyzed(self) -> set[str]:
+        return set(filter(self.has_analyzed, self.files))
+
     def why_not(self, path: str) -> str:
         result = self.files.get(path)
         if not self.has_run:
@@ -40,11 +45,19 @@ class Survey(Struct, frozen=True):
     sources: Mapping[str, SourceRun]
     outside: Mapping[Path, object]  # the analyzers' executables and settings beyond the copy
 
+    def without(self, causes: Mapping[str, str]) -> "Survey":
+        """As if those sources had not run, each for its cause."""
+        sources = dict(self.sources)
+        for name in causes.keys() & sources.keys():
+            sources[name] = SourceRun(replace(sources[name].status, detail=causes[name]), False, {})
+        return Survey([f for f in self.findings if f.source not in causes], sources, self.outside)
+
 
 def survey(copy: Workspace, scratch: Path, repeats: Repeats | None = None) -> Survey:
     """`scratch` is the folder that holds the copy."""
     if repeats:
-        plain, copy.scanner.adapt = copy.scanner.adapt, repeats.adapt
+        plain = copy.scanner.adapt
+        copy.scanner.adapt = lambda analyzer: repeats.adapt(plain(analyzer))
         copy.refresh()
         copy.scanner.adapt = plain
     view = copy.view() if repeats else copy.check()

@@ -6,15 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
-from reef_lsp.agents.secrets import Secrets
-from reef_lsp.agents.worker import Note
+from reef_lsp.agents.transcript import Transcript
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.log import SECRET_VARIABLE
-from reef_lsp.gate import environment, process, sandbox
-from reef_lsp.model.errors import counted
+from reef_lsp.gate import environment, installations, process, reaper, sandbox
 
-_KEPT_BYTES = 64 * 1024
-_KEPT_LINES = 50
 _WITHHELD = (SECRET_VARIABLE, "REEF_DAEMON_TOKEN", "OLDPWD")
 _GIT_PLACES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
@@ -25,6 +21,7 @@ _GIT_PLACES = (
 def run_in(
     copy: Workspace,
     words: Sequence[str],
+    output: Transcript,
     *,
     timeout: float,
     is_sandboxed: bool,
@@ -32,7 +29,6 @@ def run_in(
     passed_on: tuple[str, ...] = (),
     readable: Sequence[Path] = (),
 ) -> process.Completed:
-    """Of a long output, only the end is kept."""
     real, own = copy.scanner.tools_root, dict(env or {})
     inherited = environment.named(("PATH", *passed_on)) if is_sandboxed else os.environ
     variables = {
@@ -43,11 +39,11 @@ def run_in(
     if is_sandboxed:
         shown = [*readable, *(real / name for name in environments.NAMES)]
         variables |= own | {"REEF_HOME": "/tmp/reef-state"}
-        command, variables = sandbox.wrapped(words, copy.root, variables, shown)
-        try:
-            return _run(command, copy.root, timeout, variables)
-        except process.ProcessError as error:
-            raise sandbox.naming(words, error) from error
+        return sandbox.run(
+            words, copy.root, timeout=timeout, env=variables, readable=shown, sinks=output.sinks
+        )
+    if installations.locate(words[0], copy.root, variables.get("PATH")) is None:
+        raise process.ProcessError(f"{words[0]} could not be started: No such file or directory")
     with tempfile.TemporaryDirectory(dir=_beside(copy), ignore_cleanup_errors=True) as home:
         variables |= own | {
             "REEF_HOME": home,
@@ -55,7 +51,14 @@ def run_in(
             "GIT_CEILING_DIRECTORIES": str(copy.root.parent),
             "PYTHONDONTWRITEBYTECODE": "1",  # it imports from the project's real environment
         }
-        return _run(words, copy.root, timeout, variables)
+        return process.run(
+            reaper.wrapped(list(words)),
+            cwd=copy.root,
+            timeout=timeout,
+            env=environment.only(variables),
+            sinks=output.sinks,
+            name=words[0],
+        )
 
 
 def ruling(words: Sequence[str]) -> dict[str, object]:
@@ -68,26 +71,6 @@ def ruling(words: Sequence[str]) -> dict[str, object]:
         "stage": "consent",
         "reason": reason,
     }
-
-
-def note_output(done: process.Completed, note: Note, secrets: Secrets) -> None:
-    for stream, data in (("stdout", done.stdout), ("stderr", done.stderr)):
-        is_cut = len(data) >= _KEPT_BYTES
-        # A cut can go through a secret, which would then not be recognised.
-        text = secrets.hidden(os.fsdecode(data))[secrets.longest if is_cut else 0 :]
-        lines = [line for line in text.splitlines() if line.strip()]
-        if is_cut or len(lines) > _KEPT_LINES:
-            lines = lines[-_KEPT_LINES:]
-            note("output", f"(only the last {counted(len(lines), 'line')} of {stream})")
-        for line in lines:
-            note("output", line, {"stream": stream})
-
-
-def _run(
-    words: Sequence[str], root: Path, timeout: float, variables: Mapping[str, str]
-) -> process.Completed:
-    env = environment.only(variables)
-    return process.run(words, cwd=root, timeout=timeout, env=env, keep=_KEPT_BYTES)
 
 
 def _beside(copy: Workspace) -> Path:

@@ -2,30 +2,38 @@
 
 import os
 import shlex
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from reef_lsp.agents.copies import running
 from reef_lsp.agents.secrets import Secrets
+from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.gate.process import ProcessError
 from reef_lsp.settings.workers import WorkerSettings
+
+_LIVE_LINES = 1000
+_SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 
 
 class CommandWorker:
     def __init__(self, name: str, settings: WorkerSettings) -> None:
         self.name = name
-        self._settings = settings
+        self.settings = settings
 
     def work(self, assignment: Assignment) -> Effort:
-        settings, copy = self._settings, assignment.copy
+        settings, copy = self.settings, assignment.copy
         words = self._words(assignment)
         summary = f"allowed: {shlex.join(words)} (the user's own command)"
         assignment.note("ruling", summary, running.ruling(words))
+        output = Transcript(assignment.note, Secrets(assignment.settings), _LIVE_LINES)
         try:
             done = running.run_in(
                 copy,
                 words,
+                output,
                 timeout=settings.timeout,
                 is_sandboxed=assignment.sandbox,
                 env={
@@ -36,15 +44,28 @@ class CommandWorker:
                 readable=[assignment.findings_file, *map(Path, settings.readable)],
             )
         except ProcessError as error:
+            output.end()
             return Effort(error.cause, failure=error.cause)
-        running.note_output(done, assignment.note, Secrets(assignment.settings))
+        output.end()
         summary = f"{os.path.basename(words[0])} {done.ending}"
         return Effort(summary, failure=summary if done.code else None)
 
     def _words(self, assignment: Assignment) -> Sequence[str]:
         """A script that git ignores is not in the copy, and runs from the user's tree."""
-        program, *arguments = self._settings.command or ()
+        program, *arguments = self.settings.command or ()
         copy = assignment.copy
         if os.path.dirname(program) and not (copy.root / program).exists():
             program = os.path.normpath(copy.scanner.tools_root / os.path.expanduser(program))
-        return [program, *arguments]
+        return [program, *(_script(each, assignment) for each in arguments)]
+
+
+def _script(argument: str, assignment: Assignment) -> str:
+    """A script that the copy lacks. One of the user's tree is duplicated: it might get written."""
+    copy = assignment.copy
+    real = Path(os.path.normpath(copy.scanner.tools_root / argument))
+    is_missing = not os.path.lexists(copy.root / argument)
+    if not (argument.endswith(_SCRIPTS) and is_missing and os.path.isfile(real)):
+        return argument
+    if not real.is_relative_to(copy.scanner.tools_root):
+        return str(real)
+    return str(shutil.copy(real, tempfile.mkdtemp(dir=assignment.findings_file.parent)))

@@ -3,6 +3,7 @@
 import msgspec
 
 from reef_lsp.agents.actions import Actions, cut
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment, Effort, Usage
 from reef_lsp.agents.workers.model import prompt, repertoire
 from reef_lsp.agents.workers.model.borrowed import Borrowed
@@ -12,7 +13,7 @@ from reef_lsp.gate.action import Refusal, Unknown
 from reef_lsp.gate.deadline import Deadline, OutOfTime
 from reef_lsp.gate.endpoints import require_sound
 from reef_lsp.gate.keeper import Unrecorded
-from reef_lsp.gate.secrets import MissingKey, Secrets, require_variable_name
+from reef_lsp.gate.keys import MissingKey, require_variable_name
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.workers import WorkerSettings
@@ -46,7 +47,7 @@ class ModelWorker:
         return self.completion(prompt)[0]
 
     def completion(self, prompt: str) -> tuple[str, Usage]:
-        secrets = Secrets([self._settings])
+        secrets = Secrets(worker=self._settings)
         session = Session(self.name, self._settings, Deadline(self.name, self._settings.timeout))
         dialogue = session.open("", ())
         dialogue.say(secrets.withheld(prompt))

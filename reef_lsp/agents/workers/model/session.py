@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Callable, Sequence
 
 from reef_lsp.agents.actions import cut
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Usage
 from reef_lsp.agents.workers.model.dialogue import (
     Answer,
@@ -16,7 +17,7 @@ from reef_lsp.agents.workers.model.dialogue import (
     usage_of,
 )
 from reef_lsp.gate.deadline import Deadline
-from reef_lsp.gate.secrets import Secrets, key_of
+from reef_lsp.gate.keys import key_of
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.settings.workers import WorkerSettings
 
@@ -42,7 +43,7 @@ class Session:
         self._endpoint = Endpoint(settings, key_of(name, settings))
         self._provider = settings.provider or ""
         self._deadline = deadline
-        self._secrets = Secrets([settings])
+        self._secrets = Secrets(worker=settings)
         self._answers: list[Answer] = []
 
     @property

@@ -10,8 +10,8 @@ from reef_lsp.agents.workers.tool.link import Link, RemoteTool
 from reef_lsp.gate.action import Call
 from reef_lsp.gate.deadline import Deadline, OutOfTime
 from reef_lsp.gate.endpoints import require_sound
+from reef_lsp.gate.keys import key_of, require_variable_name
 from reef_lsp.gate.process import Cancelled
-from reef_lsp.gate.secrets import key_of, require_variable_name
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.workers import WorkerSettings
 

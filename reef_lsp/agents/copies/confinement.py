@@ -1,0 +1,74 @@
+"""Run analyzers in the sandbox: one may load a worker's code, as a plugin or a helper module."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reef_lsp.agents.copies import environments
+from reef_lsp.agents.copies.checkout import Checkout
+from reef_lsp.agents.copies.original import Original
+from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.analyzers.tool import Tool
+from reef_lsp.gate import environment, process, sandbox
+from reef_lsp.tree.paths import to_os
+
+_ONLY_PARSE = ("ruff", "semgrep", "shellcheck")  # whatever their settings say
+
+
+def may_load_code(analyzer: Analyzer) -> bool:
+    is_own = bool(analyzer.setup.settings.command)
+    return isinstance(analyzer, Tool) and (is_own or analyzer.name not in _ONLY_PARSE)
+
+
+def confine(copy: Checkout, original: Original) -> None:
+    readable = [
+        copy.beside / "tree",  # with the settings from the folders above
+        *(original.root / to_os(path) for path in original.environments),
+        *(folder / environments.NODE_MODULES for folder in original.root.parents),
+    ]
+
+    def adapt(analyzer: Analyzer) -> Analyzer:
+        if not (isinstance(analyzer, Tool) and may_load_code(analyzer)):
+            return analyzer
+        launcher = partial(_launch, copy.root, readable, environment.named(analyzer.variables))
+        return type(analyzer)(replace(analyzer.setup, launcher=launcher))
+
+    copy.workspace.scanner.adapt = adapt
+
+
+def _launch(
+    root: Path,
+    readable: Sequence[Path],
+    inherited: Mapping[str, str],
+    command: Sequence[str],
+    *,
+    scratch: Path,
+    cwd: Path,
+    timeout: float,
+    stdin: bytes,
+    env: Mapping[str, str | None],
+) -> process.Completed:
+    variables = {name: value for name, value in {**inherited, **env}.items() if value is not None}
+    try:
+        return sandbox.run(
+            command,
+            root,
+            timeout=timeout,
+            env=variables,
+            readable=readable,
+            writable=[scratch],
+            cwd=cwd,
+            stdin=stdin,
+        )
+    finally:
+        _remove_all_but_files(scratch)
+
+
+def _remove_all_but_files(scratch: Path) -> None:
+    """Reef goes on to read and write there, and must not be led elsewhere by a link."""
+    for entry in list(os.scandir(scratch)):
+        if not (entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False)):
+            os.unlink(entry.path)
