@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit, code_points, width
+from reef_lsp.tree.text import Text, Unit, width
 
 Position = tuple[int, int]
 
@@ -59,11 +59,9 @@ class Ruler:
 
     def position(self, line: int, column: int) -> Position:
         offset = column - self._counting.first_column - (self._bom if line == 1 else 0)
-        if self._split_lines:
-            line, before, content = self._split_lines[min(max(line, 1), len(self._split_lines)) - 1]
-        else:
-            before, content = 0, self.text.line(line)
-        return line, before + code_points(content, offset, self._counting.unit) + 1
+        if self._splits_lines:
+            return self.text.javascript_position(line, offset, self._counting.unit)
+        return line, self.text.column(line, offset, self._counting.unit)
 
     def _not_empty(self, span: Span) -> Span:
         """An empty span at the start would mean the whole file, whose ack never lapses."""
@@ -72,8 +70,7 @@ class Ruler:
         return Span(1, 1, 2, 1) if span == Span(1, 1, 1, 1) and self.text.content else span
 
     @cached_property
-    def _split_lines(self) -> list[tuple[int, int, str]]:
-        """For each of the analyzer's lines, if they differ: ours, where in it, and its text."""
-        if not (self._counting.unicode_line_ends and _UNICODE_LINE_END.search(self.text.content)):
-            return []
-        return self.text.javascript_lines
+    def _splits_lines(self) -> bool:
+        """Do the analyzer's lines differ from ours?"""
+        ends = self._counting.unicode_line_ends and _UNICODE_LINE_END.search(self.text.content)
+        return bool(ends)

@@ -126,8 +126,12 @@ class ProjectTool(Tool):
                     yield report
             elif report.path in self.snapshot:
                 yield about_project(report)
-            elif os.path.isabs(report.path) or _INSTALLED.search(f"/{report.path}"):
+            elif not self._is_ignored(report.path):
                 yield structs.replace(report, subject_kind=SubjectKind.EXTERNAL)
+
+    def _is_ignored(self, path: str) -> bool:
+        is_foreign = os.path.isabs(path) or _INSTALLED.search(f"/{path}")
+        return not is_foreign and self.snapshot.exists(path)
 
     def _files_meant(self, dependency: str) -> list[str]:
         if not dependency.endswith("/"):

@@ -176,7 +176,10 @@ class Workspace:
         scene, text = self.scene(rescan=False), self._buffers.get(path)
         if text is None:
             return
-        is_saved = not Overlay(scene.snapshot, {path: text}).is_buffer(path)
+        overlay = Overlay(scene.snapshot, {path: text})
+        is_saved = not overlay.is_buffer(path)
+        if (cause := overlay.problem(path)) and any(s.looks_at(path) for s in scene.local):
+            raise ReefError(f"{path}: {cause}", "Make it smaller, or `exclude` it.")
         for standing in scene.local:
             key = standing.channel.source, path
             last = self._live.get(key)

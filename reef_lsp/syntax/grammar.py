@@ -3,6 +3,7 @@
 import threading
 from functools import cache
 from importlib import import_module
+from time import thread_time
 
 import tree_sitter
 from tree_sitter import Node, Parser, Tree
@@ -13,6 +14,14 @@ from reef_lsp.syntax.tokens import Rules, Writer
 
 _ERROR = 0xFFFF
 _CONSTANTS = frozenset(b"True False None true false null nil undefined NULL self this".split())
+# Of CPU: some fifty times what sound code needs. Recovering from errors can take cubic time.
+_SECONDS = 1.0
+_SECONDS_PER_BYTE = 8e-6
+_CHUNK = 512
+
+
+class TooSlow(Exception):
+    """The parser was stopped, so there is no tree."""
 
 
 class Grammar:
@@ -45,8 +54,19 @@ class Grammar:
         self.definitions = language.functions | language.classes
         self.not_simple = self.structural | self.definitions | language.wrappers
 
-    def parse(self, source: bytes) -> Tree:
-        return self._parser().parse(source)
+    def parse(self, source: bytes, earlier: Tree | None = None) -> Tree:
+        """Raises TooSlow."""
+        deadline = thread_time() + _SECONDS + len(source) * _SECONDS_PER_BYTE
+        is_parsing = True  # afterwards, the tree reads its nodes' text through `read`
+
+        def read(byte: int, _: object) -> bytes:
+            return b"" if is_parsing and thread_time() > deadline else source[byte : byte + _CHUNK]
+
+        tree = self._parser().parse(read, earlier) if earlier else self._parser().parse(read)
+        is_parsing = False
+        if thread_time() > deadline:
+            raise TooSlow
+        return tree
 
     def reparse(self, source: bytes) -> Tree:
         """Quicker if the last source that came this way differs only within one line.
@@ -54,7 +74,7 @@ class Grammar:
         How a parser recovers depends on what it reuses, so a tree with errors is made afresh.
         """
         edited = self._typed and edited_tree(*self._typed, source)
-        tree = edited and self._parser().parse(source, edited)
+        tree = edited and self.parse(source, edited)
         if not tree or tree.root_node.has_error:
             tree = self.parse(source)
         if not tree.root_node.has_error:

@@ -19,16 +19,17 @@ from reef_lsp.syntax.context import Contexts
 from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
 from reef_lsp.syntax.document import Document
 from reef_lsp.syntax.flagged import Flagged, flag, innermost, reviewed_code, snap
-from reef_lsp.syntax.grammar import Grammar, load
+from reef_lsp.syntax.grammar import Grammar, TooSlow, load
 from reef_lsp.syntax.lines import LineDocument
 from reef_lsp.syntax.naming import Names
 from reef_lsp.syntax.outline import Outline
 from reef_lsp.syntax.relocation import Index, carry
-from reef_lsp.syntax.repair import parse
+from reef_lsp.syntax.repair import Parse, parse
 from reef_lsp.syntax.units import START, Scope, ScopeKind, Unit
 from reef_lsp.tree.text import Text
 
 MAX_BYTES = 1_000_000  # a larger file is anchored by lines
+_MAX_NODES = 400_000  # so is one with more; real code has about one for every five bytes
 _FEW_STATEMENTS = 3
 
 
@@ -37,7 +38,13 @@ def open_parsed(language: str, text: Text, being_typed: bool = False) -> Documen
     can_parse = grammar.language.can_parse
     if len(text.utf8) > MAX_BYTES or (can_parse and not can_parse(text.utf8)):
         return LineDocument(text, unparsed=True)
-    return ParsedDocument(grammar, text, being_typed)
+    try:
+        parsed = parse(grammar, text.utf8, being_typed)
+    except TooSlow:
+        return LineDocument(text, unparsed=True)
+    if parsed.tree.root_node.descendant_count > _MAX_NODES:
+        return LineDocument(text, unparsed=True)
+    return ParsedDocument(grammar, text, parsed)
 
 
 def _signature_of(scope: Scope) -> str:
@@ -53,9 +60,9 @@ class _Clues(NamedTuple):
 
 
 class ParsedDocument:
-    def __init__(self, grammar: Grammar, text: Text, being_typed: bool = False) -> None:
+    def __init__(self, grammar: Grammar, text: Text, parsed: Parse) -> None:
         self.text = text
-        self._parse = parse(grammar, text.utf8, being_typed)
+        self._parse = parsed
         self.has_errors = self._parse.has_errors
         self._outline = Outline(grammar, self._parse)
         self._file = self._outline.file
@@ -143,10 +150,12 @@ class ParsedDocument:
 
     def _is_detached(self, byte: int) -> bool:
         detached = self._outline.language.detached
-        node = self._file.node.descendant_for_byte_range(byte, byte + 1) if detached else None
-        while node and node.type not in detached:
-            node = node.parent
-        return node is not None
+        node: Node | None = self._file.node
+        leaf = self._file.node.descendant_for_byte_range(byte, byte + 1) if detached else None
+        # Downwards, as each step up to a parent starts again from the root.
+        while leaf and node and node.type not in detached:
+            node = node.child_with_descendant(leaf) if node != leaf else None
+        return bool(leaf and node)
 
     def _site_by_lines(self, span: Span) -> Site:
         """The lines, and as much of their statement as can be told without a tree."""

@@ -6,11 +6,12 @@ are found by trial and set aside: replaced by spaces, which keeps every position
 
 from dataclasses import dataclass
 from itertools import islice
+from time import thread_time
 
 from tree_sitter import Node, Tree
 
 from reef_lsp.syntax.blocks import Block, block_at
-from reef_lsp.syntax.grammar import Grammar
+from reef_lsp.syntax.grammar import Grammar, TooSlow
 from reef_lsp.syntax.lines import normalise
 from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, is_level, line_at, suspects
 
@@ -18,6 +19,7 @@ _MAX_TRIALS = 24
 _TRIAL_BYTES = 3_000_000  # all trials together parse no more than this
 _TRIALS_PER_ERROR = 10
 _MAX_HEADERS = 3
+_MAX_SECONDS = 10.0  # of CPU, for all trials together
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Parse:
 
 
 def parse(grammar: Grammar, source: bytes, being_typed: bool = False) -> Parse:
+    """Raises TooSlow."""
+    deadline = thread_time() + _MAX_SECONDS
     tree = _tree(grammar, source, grammar.reparse(source) if being_typed else None)
     first = best = Parse(source, source, tree, tree.root_node.has_error)
     trials = min(_MAX_TRIALS, _TRIAL_BYTES // (len(source) + 1))
@@ -53,6 +57,8 @@ def parse(grammar: Grammar, source: bytes, being_typed: bool = False) -> Parse:
         lines = suspects(grammar.language, root, current.source)
         lines = [line for line in lines if line not in current.set_aside]
         for line in lines[: min(trials, _TRIALS_PER_ERROR)]:
+            if thread_time() > deadline:
+                raise TooSlow
             trials -= 1
             trial = _without(grammar, current, line)
             if _is_sound(grammar, trial):

@@ -12,6 +12,7 @@ from pathlib import Path
 import xxhash
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
+MAX_LINES = 1_000_000  # each costs far more memory than its bytes do
 # A file this young could change again within one tick of the file system's clock.
 SETTLED_NS = 2_000_000_000
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
@@ -47,6 +48,15 @@ def read(file: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
             return opened.readall()
     finally:
         os.close(descriptor)
+
+
+def excess(data: bytes) -> str | None:
+    """The limit on a workspace's files that this content is past, if any."""
+    if len(data) > MAX_FILE_BYTES:
+        return f"Larger than the limit of {MAX_FILE_BYTES // 1024:,} KB"
+    if len(data) > MAX_LINES and max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        return f"Longer than the limit of {MAX_LINES:,} lines"
+    return None
 
 
 def write_atomically(file: Path, data: bytes) -> None:
@@ -116,7 +126,9 @@ class DigestCache:
         if known and known[0] == stamp:
             return known
         now = time.time_ns()
-        seen = stamp, digest_of(read(file)), bool(status.st_mode & 0o111)
+        if cause := excess(data := read(file)):
+            raise OSError(errno.EFBIG, cause)
+        seen = stamp, digest_of(data), bool(status.st_mode & 0o111)
         if max(stamp[1:3]) < now - SETTLED_NS:
             self._known[name] = seen
             self.learned += 1

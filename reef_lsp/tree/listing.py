@@ -87,7 +87,7 @@ def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
     def is_valid(line: str) -> bool:
         try:
             GitIgnoreSpec.from_lines([line], backend="simple")
-        except ValueError:
+        except (ValueError, re.error):
             return False
         return True
 

@@ -111,6 +111,9 @@ class Overlay(Snapshot):
         if new := [path for path in self._buffers if not below.exists(path)]:
             listing = replace(listing, paths=tuple(sorted([*listing.paths, *new])))
         super().__init__(below.root, listing)
+        for path, text in self._buffers.items():
+            if cause := disk.excess(text.utf8):
+                self._problems[path] = cause
 
     def __contains__(self, path: str) -> bool:
         return path in self._below or (path in self._buffers and path in self.listing.members)
@@ -121,21 +124,25 @@ class Overlay(Snapshot):
 
     def digest(self, path: str) -> str | None:
         if path in self._buffers:
-            return disk.digest_of(self._buffers[path].utf8)
+            return None if self.problem(path) else disk.digest_of(self._buffers[path].utf8)
         return self._below.digest(path)
 
     def is_executable(self, path: str) -> bool:
         return self._below.is_executable(path)
 
     def problem(self, path: str) -> str | None:
-        return None if path in self._buffers else self._below.problem(path)
+        return self._problems.get(path) if path in self._buffers else self._below.problem(path)
 
     def data(self, path: str) -> bytes | None:
+        if path in self._problems:
+            return None
         if path in self._buffers:
             return self._buffers[path].original.encode("utf-8", "replace")
         return self._below.data(path)
 
     def text(self, path: str) -> Text | None:
+        if path in self._problems:
+            return None
         return self._buffers.get(path) or self._below.text(path)
 
     def is_unchanged(self, path: str) -> bool:

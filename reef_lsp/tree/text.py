@@ -11,6 +11,7 @@ from reef_lsp.model.decoding import decode
 from reef_lsp.model.report import Span
 
 _WORD = re.compile(r"\w+|.")
+_STRIDE = 2048  # a longer line is measured once, in pieces, and not again for each finding on it
 
 
 class Unit(StrEnum):
@@ -76,16 +77,41 @@ class Text:
                 before += len(part) + 1
         return lines
 
+    def size(self, unit: Unit) -> int:
+        """With its own line ends, less the BOM."""
+        last = len(self.lines)
+        return self._starts_in_file(unit)[-1] + self.offset(last, len(self.lines[-1]) + 1, unit)
+
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
 
     def column(self, line: int, offset: int, unit: Unit) -> int:
         """The column that lies `offset` units into a line."""
-        return code_points(self.line(line), offset, unit) + 1
+        text = self.line(line)
+        if len(text) <= _STRIDE:
+            return code_points(text, offset, unit) + 1
+        marks = self._marks_of(line, unit)
+        piece = max(bisect_right(marks, offset) - 1, 0)
+        start = piece * _STRIDE
+        return start + code_points(text[start : start + _STRIDE], offset - marks[piece], unit) + 1
+
+    def javascript_position(self, line: int, offset: int | None, unit: Unit) -> tuple[int, int]:
+        """Our line and column for an offset into one of `javascript_lines`; None is its end."""
+        lines = self.javascript_lines
+        line, before, part = lines[min(max(line, 1), len(lines)) - 1]
+        end = before + len(part) + 1
+        if offset is None:
+            return line, end
+        offset = self.offset(line, before + 1, unit) + max(offset, 0)
+        return line, min(self.column(line, offset, unit), end)
 
     def offset(self, line: int, column: int, unit: Unit) -> int:
         """How many units lie before a column on its line."""
-        return width(self.line(line)[: max(column - 1, 0)], unit)
+        text, end = self.line(line), max(column - 1, 0)
+        if len(text) <= _STRIDE:
+            return width(text[:end], unit)
+        piece = min(end, len(text) - 1) // _STRIDE
+        return self._marks_of(line, unit)[piece] + width(text[piece * _STRIDE : end], unit)
 
     def byte_at(self, line: int, column: int) -> int:
         """The index into `utf8` of a position."""
@@ -100,11 +126,7 @@ class Text:
 
     def position_in_file(self, offset: int, unit: Unit) -> tuple[int, int]:
         """The line and column of an offset into the text with its own line ends, less the BOM."""
-        starts = self._original_starts.get(unit)
-        if starts is None:
-            parts = re.split(r"(?<=\n)|(?<=\r)(?!\n)", self.original)[:-1]
-            starts = [0, *accumulate(width(part, unit) for part in parts)]
-            self._original_starts[unit] = starts
+        starts = self._starts_in_file(unit)
         line = max(bisect_right(starts, offset), 1)
         return line, self.column(line, offset - starts[line - 1], unit)
 
@@ -118,6 +140,25 @@ class Text:
         """The word at a position, for a report that gives no end."""
         word = _WORD.match(self.line(line), column - 1)
         return Span(line, column, line, word.end() + 1 if word else column)
+
+    def _starts_in_file(self, unit: Unit) -> list[int]:
+        if unit not in self._original_starts:
+            parts = re.split(r"(?<=\n)|(?<=\r)(?!\n)", self.original)[:-1]
+            self._original_starts[unit] = [0, *accumulate(width(part, unit) for part in parts)]
+        return self._original_starts[unit]
+
+    def _marks_of(self, line: int, unit: Unit) -> list[int]:
+        """How many units lie before each piece of a long line."""
+        if (line, unit) not in self._marks:
+            text = self.line(line)
+            ends = range(_STRIDE, len(text), _STRIDE)
+            widths = (width(text[end - _STRIDE : end], unit) for end in ends)
+            self._marks[line, unit] = [0, *accumulate(widths)]
+        return self._marks[line, unit]
+
+    @cached_property
+    def _marks(self) -> dict[tuple[int, Unit], list[int]]:
+        return {}
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -77,7 +77,10 @@ class Bandit(FileTool):
         output, asked = decoded(done, _Output), set(paths)
         expect_findings(done, len(output.results))
         for issue in output.results:
-            if (path := job.path_of(issue.filename)) in asked:
+            path = job.path_of(issue.filename)
+            if not self.snapshot.exists(path):
+                raise ReefError(f"it reported on {path}, which is not there")
+            if path in asked:
                 severity = _SEVERITIES.get(issue.issue_severity, Severity.WARN)
                 span, url = _span(job, path, issue), link(issue.more_info)
                 job.add(

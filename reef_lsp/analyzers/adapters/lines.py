@@ -12,6 +12,7 @@ from reef_lsp.tree.snapshot import Snapshot
 
 _NUMBERS = ("line", "column", "end_line", "end_column")
 _GROUPS = ("path", "file", *_NUMBERS, "code", "severity", "message")
+_NUMBER = re.compile(r"\d{1,9}")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _CRASH = re.compile(rb"^(?:Traceback \(most recent call last\):|panic: |Node\.js v\d)", re.M)
 
@@ -59,7 +60,7 @@ def _report(job: Job, match: re.Match[str], source: str, snapshot: Snapshot) -> 
     if path not in snapshot:
         return Report(code, message, severity, path, subject_kind=SubjectKind.EXTERNAL)
     line, column, end_line, end_column = (
-        int(said[group]) if said.get(group, "").isdecimal() else None for group in _NUMBERS
+        int(said[group]) if _NUMBER.fullmatch(said.get(group, "")) else None for group in _NUMBERS
     )
     span = job.ruler(path).flagged(line or 0, column, end_line, end_column)
     return Report(code, message, severity, path, span)

@@ -48,7 +48,7 @@ def documents(file: str, content: str) -> Iterator[Node]:
     reader = _Reader(file)
     # Not the C loader, which overflows its stack on deep nesting.
     try:
-        loader = yaml.SafeLoader(content)
+        loader = _Loader(content)
     except yaml.reader.ReaderError as error:
         line = content.count("\n", 0, error.position) + 1
         raise reader.error(line, "it has a control character, which YAML forbids") from error
@@ -62,6 +62,14 @@ def documents(file: str, content: str) -> Iterator[Node]:
         raise reader.error(loader.line + 1, "it is nested too deeply") from error
     except (ValueError, OverflowError) as error:  # an escape that is no character
         raise reader.error(loader.line + 1, f"not valid YAML: {error}") from error
+
+
+class _Loader(yaml.SafeLoader):
+    def fetch_flow_collection_start(self, TokenClass: type[yaml.Token]) -> None:
+        # The scanner looks at every open bracket again for each token.
+        if self.flow_level > _MAX_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
 
 
 class _Reader:

@@ -5,7 +5,7 @@ import re
 from reef_lsp.analyzers.sarif.producers import Producer
 from reef_lsp.analyzers.sarif.schema import Region
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit, code_points, width
+from reef_lsp.tree.text import Text, Unit, width
 
 _UNICODE_LINE_END = re.compile("[\u2028\u2029]")
 _START_OF_FILE = Span(1, 1, 1, 1)
@@ -62,7 +62,7 @@ class Ruler:
             # A region that takes in the last line's end may close on the line after it.
             return line > count or (region.end_line or 0) > count + 1
         offset, _, unit = self._offsets(region)
-        return offset > width(self.text.original, unit)
+        return offset > self.text.size(unit)
 
     def _from_lines(self, region: Region, line: int) -> Span:
         start = self._position(line, known(region.start_column) or 1)
@@ -75,15 +75,12 @@ class Ruler:
     def _position(self, line: int, column: int | None) -> tuple[int, int]:
         """No column means the end of the line."""
         skipped = self._bom if line == 1 else 0
+        offset = None if column is None else column - 1 - skipped
         if self._splits_lines:
-            line, before, content = self.text.javascript_lines[
-                min(line, len(self.text.javascript_lines)) - 1
-            ]
-        else:
-            before, content = 0, self.text.line(line)
-        if column is None:
-            return line, before + len(content) + 1
-        return line, before + code_points(content, column - 1 - skipped, self._unit) + 1
+            return self.text.javascript_position(line, offset, self._unit)
+        if offset is None:
+            return line, len(self.text.line(line)) + 1
+        return line, self.text.column(line, offset, self._unit)
 
     def _offsets(self, region: Region) -> tuple[int, int, Unit]:
         """The start, or -1, and the end; neither counts the BOM."""

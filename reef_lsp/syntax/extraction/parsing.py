@@ -1,19 +1,16 @@
 """Parses a file for its facts, within limits that no text can get round."""
 
 from itertools import islice
-from time import thread_time
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from reef_lsp.syntax.extraction.source import Source
-from reef_lsp.syntax.grammar import Grammar
+from reef_lsp.syntax.grammar import Grammar, TooSlow
 from reef_lsp.syntax.repair import parse as parse_repaired
 from reef_lsp.syntax.suspects import errors
 
 _MAX_BYTES = 1_000_000
 _LARGE = 100_000
-_MAX_SECONDS = 3.0  # of CPU; several times what a sound file of the largest size needs
-_CHUNK = 8192
 _MAX_ERRORS = 20  # with more, the file is not half typed but in another dialect
 
 
@@ -24,12 +21,17 @@ def parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source | None, str]
     can_parse = grammar.language.can_parse
     if can_parse and _may_be_deep(data) and not can_parse(data):
         return None, "not read: it is nested too deeply"
+    try:
+        return _parse(path, grammar, data)
+    except TooSlow:
+        return None, "not read: it takes too long to parse"
+
+
+def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
     is_large = len(data) > _LARGE
     # TypeScript's grammar lacks this form, and repair would blank the line.
     legible = data.replace(b"export type * ", b"export      * ")
-    root = _parse_in_time(grammar, legible) if is_large else grammar.parse(legible).root_node
-    if root is None:
-        return None, "not read: it takes too long to parse"
+    root = grammar.parse(legible).root_node
     source = Source(path, data, data, root)
     if not root.has_error:
         return source, ""
@@ -46,17 +48,6 @@ def parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source | None, str]
 def _may_be_deep(data: bytes) -> bool:
     """The grammar's own check of the indentation costs a sixth of a parse."""
     return any(sign in data for sign in (b" " * 100, b"\t", b"\f", b" \\\n", b"\n\\\n"))
-
-
-def _parse_in_time(grammar: Grammar, data: bytes) -> Node | None:
-    """Recovering from errors can take quadratic time, so the text ends when the time does."""
-    deadline = thread_time() + _MAX_SECONDS
-
-    def read(byte: int, _: object) -> bytes:
-        return data[byte : byte + _CHUNK] if thread_time() < deadline else b""
-
-    root = Parser(grammar.parse(b"").language).parse(read).root_node
-    return root if thread_time() < deadline else None
 
 
 def _first_error(node: Node) -> int:
