@@ -24,10 +24,20 @@ class Placement(Struct, frozen=True, array_like=True, gc=False):
     contenders: tuple[Home, ...] = ()  # its code has left home, and is at one of these
 
 
-def place_all(acks: Sequence[Ack], terrain: Terrain, settings: AckSettings) -> list[Placement]:
-    placements = [
-        _place(ack, rules.names_of(ack.source, ack.code, settings), terrain) for ack in acks
-    ]
+Placed = dict[str, tuple[Ack, Placement]]  # by ack id: where each lies, regardless of the others
+
+
+def place_all(
+    acks: Sequence[Ack], terrain: Terrain, settings: AckSettings, known: Placed | None = None
+) -> list[Placement]:
+    """`known` is read and added to. It is good for this terrain and these settings only."""
+    known, placements = {} if known is None else known, []
+    for ack in acks:
+        earlier = known.get(ack.id)
+        if earlier is None or earlier[0] != ack:
+            codes = rules.names_of(ack.source, ack.code, settings)
+            earlier = known[ack.id] = ack, _place(ack, codes, terrain)
+        placements.append(earlier[1])
     _share_out_twins(acks, placements, terrain)
     return placements
 

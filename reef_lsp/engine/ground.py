@@ -17,6 +17,7 @@ from reef_lsp.model.ack import Ack
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import SubjectKind, Tag
+from reef_lsp.tree.snapshot import Snapshot
 
 NO_FILE = "."  # the home of every finding that is about no file of the workspace
 
@@ -45,23 +46,35 @@ class WorkspaceGround:
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
         self._symbols: dict[tuple[str, str, str], bool] = {}
         self._top_levels: dict[str, Anchor | None] = {}
-        self._consulted: set[str] = set()
+        self._consulted: dict[str, tuple[bool, str | None]] = {}
+        self._placed: matching.Placed = {}
+
+    def move_to(self, locator: Locator, sought: Collection[str]) -> bool:
+        """Keep what is worked out, for a later scene with the same findings, files and settings.
+
+        False, and nothing moves, if a file that an answer rested on has changed.
+        """
+        if any(_state(locator.tree, path) != was for path, was in self._consulted.items()):
+            return False
+        if any(statement not in self._sought for statement in sought):
+            self._unreported, self._sought = {}, sought
+        self._locator, self._tree = locator, locator.tree
+        return True
 
     def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
         scene = self._locator.scene
-        if not (cached and acks):
-            return matching.place_all(acks, self.terrain, scene.settings.acks)
+        if self._placed or not (cached and acks):
+            return matching.place_all(acks, self.terrain, scene.settings.acks, self._placed)
         uncovered = {source: self.uncovered(source) for source in sorted({a.source for a in acks})}
         inputs = scene.ledger.parsed.digest, [ack.id for ack in acks], scene.settings.acks
         places = (p for path in {NO_FILE, *self._locator.paths} for p in self.places_in(path))
         outlook = sorted(places, key=lambda place: place.id), uncovered, self._tree.paths
         key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
         known = scene.store.cached("placements", key, _Matched)
-        if known and all(self._state(path) == was for path, was in known.consulted.items()):
+        if known and all(_state(self._tree, path) == was for path, was in known.consulted.items()):
             return known.placements
-        placements = matching.place_all(acks, self.terrain, scene.settings.acks)
-        consulted = {path: self._state(path) for path in self._consulted}
-        scene.store.cache("placements", key, _Matched(placements, consulted))
+        placements = matching.place_all(acks, self.terrain, scene.settings.acks, self._placed)
+        scene.store.cache("placements", key, _Matched(placements, self._consulted))
         return placements
 
     def places_in(self, path: str) -> Sequence[Place]:
@@ -120,7 +133,7 @@ class WorkspaceGround:
         if source not in self._unreported:
             found = defaultdict(list)
             for path in self.uncovered(source):
-                self._consulted.add(path)
+                self._consult(path)
                 document = self._locator.document(path)
                 for anchor in document.look_alikes(self._sought) if document else ():
                     found[anchor.statement].append((path, anchor))
@@ -131,18 +144,18 @@ class WorkspaceGround:
 
     def exists(self, path: str) -> bool:
         if path not in self._tree:
-            self._consulted.add(path)
+            self._consult(path)
         return self._tree.exists(path)
 
     def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool:
         if symbol and (path, symbol, signature) not in self._symbols:
-            self._consulted.add(path)
+            self._consult(path)
             self._symbols[path, symbol, signature] = self._has_symbol(path, symbol, signature)
         return not symbol or self._symbols[path, symbol, signature]
 
     def top_level(self, path: str) -> Anchor | None:
         if path not in self._top_levels:
-            self._consulted.add(path)
+            self._consult(path)
             document = self._locator.document(path)
             self._top_levels[path] = document.site(None).anchor if document else None
         return self._top_levels[path]
@@ -158,8 +171,9 @@ class WorkspaceGround:
         document = self._locator.document(path)
         return document is None or document.has_symbol(symbol, signature)
 
-    def _state(self, path: str) -> tuple[bool, str | None]:
-        return self._tree.exists(path), self._tree.digest(path)
+    def _consult(self, path: str) -> None:
+        if path not in self._consulted:
+            self._consulted[path] = _state(self._tree, path)
 
     @cached_property
     def _paths_with(self) -> dict[str, set[str]]:
@@ -189,6 +203,10 @@ class WorkspaceGround:
             }
             | {f.report.path for f in self._locator.added if home_path(f) == NO_FILE}
         )
+
+
+def _state(tree: Snapshot, path: str) -> tuple[bool, str | None]:
+    return tree.exists(path), tree.digest(path)
 
 
 def _can_be_acked(finding: Finding) -> bool:

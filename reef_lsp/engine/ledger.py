@@ -22,6 +22,7 @@ class Parsed(Struct, frozen=True):
     digest: str = ""
     entries: list[Entry] = []
     invalid: list[InvalidAck] = []
+    baseline_digest: str = ""
 
 
 class Ledger:
@@ -117,15 +118,21 @@ def _parsed(
 ) -> Parsed:
     if not (acks or baselines):
         return Parsed()
-    digest = hashlib.sha256(msgspec.msgpack.encode([acks, baselines])).hexdigest()
+    baseline_digest = hashlib.sha256(msgspec.msgpack.encode(baselines)).hexdigest()
+    digest = hashlib.sha256(msgspec.msgpack.encode([acks, baseline_digest])).hexdigest()
     if known.digest == digest:
         return known
     if cached := store.cached("ledger", digest, Parsed):
         return cached
     results = [folder.parse_ack(file, data) for file, data in acks.items()]
-    results += [line for file, data in baselines.items() for line in baseline.parse(file, data)]
+    if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
+        earlier: list[Entry | InvalidAck] = [*known.entries, *known.invalid]
+        results += [each for each in earlier if each.file.startswith(baseline.BASELINE_FOLDER)]
+    else:
+        results += [line for file, data in baselines.items() for line in baseline.parse(file, data)]
     entries = [result for result in results if isinstance(result, Entry)]
-    parsed = Parsed(digest, entries, [r for r in results if isinstance(r, InvalidAck)])
+    invalid = [result for result in results if isinstance(result, InvalidAck)]
+    parsed = Parsed(digest, entries, invalid, baseline_digest)
     store.cache("ledger", digest, parsed)
     return parsed
 

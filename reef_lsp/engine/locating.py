@@ -77,6 +77,12 @@ class Locator:
             self._located[path] = [finding for findings in each for finding in findings]
         return self._located[path]
 
+    def under(self, scene: Scene) -> "Locator":
+        """For a later scene in which only the acks differ, so that no finding has moved."""
+        later = Locator(scene, scene.snapshot, {})
+        later._located = self._located
+        return later
+
     def add(self, finding: Finding) -> str:
         """Take in a finding that no channel here may know. Returns the id that it goes by."""
         path = finding.report.path

@@ -11,6 +11,7 @@ from reef_lsp.acks.verdicts import Verdicts
 from reef_lsp.engine.dormancy import Dormancy
 from reef_lsp.engine.ground import NO_FILE, WorkspaceGround
 from reef_lsp.engine.locating import Locator, as_finding
+from reef_lsp.engine.scene import Scene
 from reef_lsp.engine.standing import Standing
 from reef_lsp.model import clock
 from reef_lsp.model.ack import (
@@ -33,20 +34,31 @@ from reef_lsp.tree.text import Text
 class View:
     """Of the whole workspace, or of the files and folders in `selection`. Runs nothing."""
 
-    def __init__(self, locator: Locator, selection: Collection[str] | None = None) -> None:
+    def __init__(
+        self,
+        locator: Locator,
+        selection: Collection[str] | None = None,
+        ground: WorkspaceGround | None = None,
+    ) -> None:
         self.locator = locator
         self.scene = locator.scene
         self.selection = None if selection is None or "." in selection else frozenset(selection)
         paths = sorted(path for path in locator.paths if is_within(path, self.selection))
         located = [finding for path in paths for finding in locator.findings_in(path)]
         self._acks = self._acks_that_bear_on(located)
-        self.ground = WorkspaceGround(locator, {ack.anchor.statement for ack in self._acks})
+        sought = {ack.anchor.statement for ack in self._acks}
+        is_kept = ground is not None and ground.move_to(locator, sought)
+        self.ground = ground if ground and is_kept else WorkspaceGround(locator, sought)
         is_plain = self.selection is None and not locator.tree.buffers
         self._placements = self.ground.placements(self._acks, cached=is_plain)
         self._dormancy = Dormancy(locator, self.ground.terrain)
         placed = self._dormancy.set_aside(self._acks, self._placements)
         self._verdicts = Verdicts(self._acks, placed, self.ground.terrain, clock.today())
         self.findings = sorted(map(self._judged, located), key=in_reading_order)
+
+    def with_acks_of(self, scene: Scene) -> "View":
+        """Of a later scene in which nothing else differs. This view must not be used again."""
+        return View(self.locator.under(scene), self.selection, self.ground)
 
     @property
     def invalid(self) -> list[InvalidAck]:

@@ -15,7 +15,6 @@ from reef_lsp.engine.trend import Point, group_of, trend_of
 from reef_lsp.engine.view import View
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.finding import Finding
-from reef_lsp.tree.snapshot import Snapshot
 
 
 class Look:
@@ -52,7 +51,8 @@ class Board:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._look: Look | None = None
-        self._inputs: object = None
+        self._code: object = None
+        self._decisions: object = None
         self._checked_at = 0.0
 
     @contextlib.contextmanager
@@ -68,10 +68,12 @@ class Board:
         started, last, self._look = time.monotonic(), self._look, None
         revision = self._workspace.revision()  # before the scan, so that no change falls between
         scene = self._workspace.scene()
-        inputs = revision, _inputs_of(scene)
-        if last is None or inputs != self._inputs:
+        code, decisions = _code_in(scene), (revision, _acks_in(scene))
+        if last is None or code != self._code:
             last = Look(View(Locator(scene, scene.snapshot, {})))
-        self._inputs, self._checked_at = inputs, started
+        elif decisions != self._decisions:
+            last = Look(last.view.with_acks_of(scene))
+        self._code, self._decisions, self._checked_at = code, decisions, started
         return last
 
 
@@ -81,13 +83,12 @@ def searchable(finding: Finding) -> str:
     return "\n".join(parts).casefold()
 
 
-def _inputs_of(scene: Scene) -> object:
-    snapshot: Snapshot = scene.snapshot
-    ledger = scene.ledger
+def _code_in(scene: Scene) -> object:
+    """All that bears on which findings there are, where, and how fresh."""
+    snapshot = scene.snapshot
     sources = [
         (
             standing.status(),
-            standing.memory.last_run,
             [(snapshot.digest(path), standing.key(path)) for path in standing.files],
         )
         for standing in scene.active
@@ -97,5 +98,10 @@ def _inputs_of(scene: Scene) -> object:
         for standing in scene.standings
         for path in standing.memory.findings
     ]
-    acks = ledger.parsed.digest, ledger.signers, len(ledger.acks), list(ledger.invalid)
-    return scene.settings, snapshot.listing, sources, flagged, acks
+    runs = [(standing.channel, standing.memory.last_run) for standing in scene.standings]
+    return scene.settings, snapshot.listing, sources, runs, flagged
+
+
+def _acks_in(scene: Scene) -> object:
+    ledger = scene.ledger
+    return ledger.parsed.digest, ledger.signers, len(ledger.acks), list(ledger.invalid)

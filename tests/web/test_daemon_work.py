@@ -9,6 +9,7 @@ import pytest
 
 from reef_lsp.agents.folder import runs_home, timeline
 from reef_lsp.agents.journal import Journal
+from reef_lsp.agents.spine import State
 from reef_lsp.agents.worker import Usage
 from reef_lsp.web.orders import AT_ONCE, FORMAT, MAX_ORDERS, Order, Orders, TooMany
 from tests.support.project import Project
@@ -238,13 +239,14 @@ def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, ser
     assert not served.get(f"{path}/verify")["ok"]
 
 
-def test_a_run_that_was_written_anew_is_not_called_accepted(untrusted):
+def test_a_run_that_was_written_anew_is_broken(untrusted):
     untrusted.project.reef("run", "Nothing", expect=1)
     run = next(it for it in untrusted.get("/sessions")["sessions"] if it.get("task") == "Nothing")
     shutil.rmtree(run["folder"])
     with Journal(Path(run["folder"]), run["id"], print) as journal:
         journal.start("Another story", "autofix")
-        journal.seal("accepted")
+        journal.move(State.FAILED)
+        journal.seal("rejected")
     assert untrusted.get(f"/sessions/{run['id']}")["verdict"] == "broken"
     assert "rewritten" in untrusted.get(f"/sessions/{run['id']}/verify")["problem"]
 
