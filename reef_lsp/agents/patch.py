@@ -4,14 +4,13 @@ import contextlib
 import hashlib
 import os
 import stat
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from reef_lsp.agents import staging
-from reef_lsp.gate.scratch import locked
+from reef_lsp.gate import system
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.text import Text
@@ -105,20 +104,14 @@ def apply(root: Path, changes: Sequence[Change]) -> None:
     except OSError as error:
         raise ReefError(
             f"the patch was not applied: {error.filename2 or error.filename}: {error.strerror}",
-            "Every file is as it was. The run's folder has patch.diff.",
+            " ".join(staging.left_behind(root))
+            or "Every file is as it was. The run's folder has patch.diff.",
         ) from error
 
 
 def _swap(root: Path, changes: Sequence[Change]) -> None:
     """All content is written first, so that only renames are left, and those can be undone."""
-    with (
-        tempfile.TemporaryDirectory(prefix=staging.PREFIX, dir=root) as name,
-        locked(Path(name), 1),
-    ):
-        draft, new, old = (Path(name, each) for each in (staging.DRAFT, staging.NEW, staging.OLD))
-        Path(name, ".gitignore").write_text("*\n")
-        draft.mkdir()
-        old.mkdir()
+    with staging.folders_in(root) as (draft, new, old):
         for change in changes:
             _prepare(change, *(folder / to_os(change.path) for folder in (root, draft, old)))
         draft.rename(new)
@@ -148,15 +141,8 @@ def _prepare(change: Change, file: Path, draft: Path, kept: Path) -> None:
         draft.parent.mkdir(parents=True, exist_ok=True)
         create(draft, change.after)
         if change.before and LINK not in (change.before.mode, change.after.mode):
-            _keep_owner(file, draft)
+            system.keep_owner(file, draft)
             draft.chmod(_permissions(file, change.before, change.after))
-
-
-def _keep_owner(file: Path, draft: Path) -> None:
-    """In a container Reef may be root, while the files are the user's."""
-    if hasattr(os, "chown"):
-        with contextlib.suppress(OSError):
-            os.chown(draft, file.stat().st_uid, file.stat().st_gid)
 
 
 def _permissions(file: Path, before: Version, after: Version) -> int:

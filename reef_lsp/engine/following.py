@@ -1,6 +1,7 @@
 """Follow findings through edits that no analyzer has seen yet."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -12,6 +13,9 @@ from reef_lsp.syntax.document import Document
 from reef_lsp.tree.line_map import LineMap
 
 Followed = tuple[Span | None, Anchor]
+
+# In one file. Each of a thousand twins has a thousand places, and those left over stay adrift.
+_MAX_PLACES = 50_000
 
 
 def follow(
@@ -30,10 +34,13 @@ def follow(
         for s, f in zip(sightings, followed, strict=True)
         if f
     }
-    result = []
+    result, tried = [], 0
     for sighting, found in zip(sightings, followed, strict=True):
         span, anchor = sighting.report.span, sighting.anchor
-        here = found or _by_its_tokens(sighting, earlier, now, taken)
+        is_lost = found is None and anchor.code and tried < _MAX_PLACES
+        places = now.relocate(earlier, span) if span and is_lost else []
+        tried += len(places)
+        here = found or _by_its_tokens(sighting, places, now, taken)
         result.append(here or (span and lines.nearest_span(span), anchoring.adrift(anchor)))
     return result
 
@@ -58,19 +65,14 @@ def _on_its_lines(
 
 
 def _by_its_tokens(
-    sighting: Sighting,
-    earlier: Document,
-    now: Document,
-    taken: set[object],
+    sighting: Sighting, places: Sequence[Span], now: Document, taken: set[object]
 ) -> Followed | None:
-    before, anchor = sighting.report.span, sighting.anchor
-    if before is None or not anchor.code:
-        return None
-    for span in now.relocate(earlier, before):
+    anchor, has_symbol = sighting.anchor, cache(now.has_symbol)
+    for span in places:
         claim = sighting.report.code, anchor.content, span
         if claim in taken or not _is_same(site := now.site(span), anchor):
             continue
-        if site.anchor.symbol == anchor.symbol or not now.has_symbol(anchor.symbol):
+        if site.anchor.symbol == anchor.symbol or not has_symbol(anchor.symbol):
             taken.add(claim)
             return span, _carried(anchor, site)
     return None

@@ -1,4 +1,7 @@
-"""The calls that only POSIX systems have. Elsewhere each falls back, or `AVAILABLE` is false."""
+"""The calls that only POSIX systems have. Elsewhere each falls back, or `AVAILABLE` is false.
+
+Those that start and end processes are here, and the others in `system`.
+"""
 
 import atexit
 import contextlib

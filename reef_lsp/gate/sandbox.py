@@ -10,6 +10,7 @@ from pathlib import Path
 
 from reef_lsp.gate import environment, installations, process, tripwire
 from reef_lsp.gate.posix import Sink
+from reef_lsp.gate.system import home_of_the_account
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 
@@ -147,13 +148,7 @@ def _holder(path: Path, plan: Mapping[Path, str]) -> str | None:
 
 
 def _private_folders() -> list[Path]:
-    import pwd
-
-    homes = [os.path.expanduser("~"), str(reef_home())]
-    try:
-        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
-    except KeyError:
-        homes.append("/root")  # a container's user may have no entry
+    homes = [os.path.expanduser("~"), str(reef_home()), home_of_the_account() or "/root"]
     system = {_real(folder) for folder in ("/", *_SYSTEM)}
     return [home for home in map(_real, homes) if home.is_dir() and home not in system]
 

@@ -5,14 +5,13 @@ import contextlib
 import gc
 import logging
 import os
-import signal
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 from pygls.io_ import StdoutWriter, run_async
 
+from reef_lsp.gate import system
 from reef_lsp.gate.process import Cancellation
 from reef_lsp.lsp.server import Server, create_server
 
@@ -51,9 +50,7 @@ def _take_standard_streams() -> tuple[int, BinaryIO]:
 async def _serve(server: Server, source: int) -> None:
     loop, ended = asyncio.get_running_loop(), server.state.ended
     loop.set_default_executor(ThreadPoolExecutor(_MOST_WORKERS))
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            loop.add_signal_handler(number, ended.set)
+    system.on_ending_signals(loop, ended.set)
     reader = asyncio.StreamReader()
     threading.Thread(target=_pump, args=(source, reader, loop), daemon=True).start()
     everything = Cancellation()

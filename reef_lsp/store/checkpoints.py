@@ -1,18 +1,16 @@
 """The chain's latest checkpoint, in a folder that outlives the workspace's own state."""
 
 import contextlib
-import os
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from reef_lsp.evidence import Checkpoint, EvidenceError, read_checkpoint
+from reef_lsp.gate import posix, scratch
 from reef_lsp.settings.home import reef_home
 from reef_lsp.tree import disk
 
 _MAX_BYTES = 64 * 1024
-_LOCK_ATTEMPTS = 200
+_LOCK_SECONDS = 1.0
 
 
 class Checkpoints:
@@ -36,27 +34,10 @@ class Checkpoints:
     def locked(self) -> Iterator[None]:
         """So that an older checkpoint never replaces a newer. The lock ends with its process."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if sys.platform == "win32":
-            yield
-            return
-        import fcntl
-
-        descriptor = os.open(self._folder, os.O_RDONLY)
-        try:
-            for _ in range(_LOCK_ATTEMPTS):
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    time.sleep(0.005)
-                    continue
-                except OSError:
-                    pass  # no locks on this file system; an older checkpoint is still a true one
-                break
-            else:
+        with scratch.locked(self._folder, _LOCK_SECONDS) as is_held:
+            if posix.AVAILABLE and not is_held:  # elsewhere, a folder has no lock
                 raise TimeoutError(f"another process holds {self._folder}")
             yield
-        finally:
-            os.close(descriptor)
 
 
 def checkpoints_of(state: Path) -> Checkpoints | None:

@@ -1,12 +1,14 @@
 """Anchors by normalised lines, for text that has no syntax tree."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
 from reef_lsp.model.report import Span
@@ -50,12 +52,20 @@ class _Line:
     before: bytes  # the nearest earlier line that differs
 
 
+class _Tokens(NamedTuple):
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+
 class LineDocument:
     def __init__(self, text: Text, *, unparsed: bool = False) -> None:
         self.text = text
         self.has_errors = False
         self._unparsed = unparsed
-        self._token_cache: dict[int, list[tuple[int, int]]] = {}
+        # A minified line has thousands of findings, and is read only once for all of them.
+        self._token_cache: dict[int, _Tokens] = {}
+        self._code_cache: dict[tuple[int, int], tuple[bytes, _Line]] = {}
+        self._earlier: LineDocument | None = None
 
     def site(self, span: Span | None) -> Site:
         if span is None or is_whole_file(span):
@@ -67,14 +77,10 @@ class LineDocument:
             blank = digest(b"line", ()).decode()
             return Site(self._anchor(Reviewed.LINES, blank, 0, blank), (1, 1), (1, 1))
         first = covered[0]
-        covered += self._value_of(covered)
-        code = first.digest
-        if len(covered) > 1:
-            nested = (b"%d %s" % (line.depth - first.depth, line.digest) for line in covered)
-            code = digest(b"lines", nested)
-        token = bisect_right(self._tokens(first), start, key=lambda token: token[1])
+        code, last = self._code_of(covered)
+        token = bisect_right(self._tokens(first).ends, start)
         anchor = self._anchor(Reviewed.LINES, code.decode(), token, first.digest.decode(), first)
-        lines = self.text.position_at(first.start)[0], self.text.position_at(covered[-1].end)[0]
+        lines = self.text.position_at(first.start)[0], self.text.position_at(last.end)[0]
         return Site(anchor, lines, lines)
 
     def has_symbol(self, symbol: str, signature: str = "") -> bool:
@@ -94,7 +100,9 @@ class LineDocument:
     def relocate(self, earlier: "Document", span: Span) -> list[Span]:
         if is_whole_file(span):
             return [span]
-        old = earlier if isinstance(earlier, LineDocument) else LineDocument(earlier.text)
+        old = earlier if isinstance(earlier, LineDocument) else self._earlier
+        if old is None or old.text is not earlier.text:
+            old = self._earlier = LineDocument(earlier.text)
         start, end = old._bytes(span)
         covered = old._covered(start, end)
         if not covered:
@@ -117,13 +125,14 @@ class LineDocument:
     ) -> int:
         """The place in the line `now` that matches `byte` in the line `was`."""
         before, after = old._tokens(was), self._tokens(now)
-        if was.digest != now.digest or len(before) != len(after) or not before:
+        count = len(before.starts)
+        if was.digest != now.digest or count != len(after.starts) or not count:
             return now.end if is_end else now.start
         if is_end:
-            index = max(bisect_left(before, (byte,)) - 1, 0)
+            index = max(bisect_left(before.starts, byte) - 1, 0)
         else:
-            index = min(bisect_right(before, byte, key=lambda token: token[1]), len(before) - 1)
-        return min(after[index][0] + max(byte - before[index][0], 0), after[index][1])
+            index = min(bisect_right(before.ends, byte), count - 1)
+        return min(after.starts[index] + max(byte - before.starts[index], 0), after.ends[index])
 
     def _bytes(self, span: Span) -> tuple[int, int]:
         start = self.text.byte_at(span.line, span.column)
@@ -134,6 +143,16 @@ class LineDocument:
         lines = self._lines
         first = min(bisect_left(lines, start, key=lambda line: line.end), len(lines) - 1)
         return lines[first : max(first + 1, bisect_left(lines, end, key=lambda line: line.start))]
+
+    def _code_of(self, covered: list[_Line]) -> tuple[bytes, _Line]:
+        """The digest of these lines and of those that they open, and the last of them."""
+        first, key = covered[0], (covered[0].start, covered[-1].start)
+        if key not in self._code_cache:
+            lines = covered + self._value_of(covered)
+            nested = (b"%d %s" % (line.depth - first.depth, line.digest) for line in lines)
+            code = digest(b"lines", nested) if len(lines) > 1 else first.digest
+            self._code_cache[key] = code, lines[-1]
+        return self._code_cache[key]
 
     def _value_of(self, covered: list[_Line]) -> list[_Line]:
         """The lines after these that they open: an indented block, a YAML list or a heredoc."""
@@ -154,10 +173,11 @@ class LineDocument:
             stop += 1
         return lines[start:stop]
 
-    def _tokens(self, line: _Line) -> list[tuple[int, int]]:
+    def _tokens(self, line: _Line) -> _Tokens:
         if line.start not in self._token_cache:
             matches = _TOKEN.finditer(self.text.utf8, line.start, line.end)
-            self._token_cache[line.start] = [match.span() for match in matches]
+            bounds = array("L", chain.from_iterable(map(re.Match.span, matches)))
+            self._token_cache[line.start] = _Tokens(bounds[::2], bounds[1::2])
         return self._token_cache[line.start]
 
     def _anchor(

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import xxhash
 
+from reef_lsp.gate import system
+
 MAX_FILE_BYTES = 20 * 1024 * 1024
 MAX_LINES = 1_000_000  # each costs far more memory than its bytes do
 # A file this young could change again within one tick of the file system's clock.
@@ -62,7 +64,7 @@ def excess(data: bytes) -> str | None:
 def write_atomically(file: Path, data: bytes) -> None:
     """Readers see the old content or the new, also after a crash."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    if not os.path.lexists(file) and _create_whole(file, data):
+    if not os.path.lexists(file) and system.create_whole(file, data):
         return
     draft = draft_of(file)
     try:
@@ -94,21 +96,6 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _create_whole(file: Path, data: bytes) -> bool:
-    """On Linux a file can get its name last, so that a kill leaves no draft behind."""
-    try:
-        descriptor = os.open(file.parent, os.O_WRONLY | getattr(os, "O_TMPFILE", 0), 0o666)
-        with open(descriptor, "wb") as opened:
-            opened.write(data)
-            opened.flush()
-            os.fsync(descriptor)
-            # Only with a `dir_fd`, which the absolute path overrides, is the link followed.
-            os.link(f"/proc/self/fd/{descriptor}", file, src_dir_fd=descriptor)
-    except OSError:
-        return False
-    return True
 
 
 class DigestCache:

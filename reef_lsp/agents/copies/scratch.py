@@ -4,35 +4,13 @@ import contextlib
 import os
 import shutil
 import stat
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from reef_lsp.evidence.log import try_lock
-from reef_lsp.gate import posix, process
+from reef_lsp.gate import posix, process, system
 from reef_lsp.model.errors import ReefError
-
-# Leaves Reef's process group, and waits for a lock that ends with Reef, however that ends.
-_SWEEPER = """
-import fcntl, os, sys
-folder = sys.argv[1]
-lock = os.open(folder, os.O_RDONLY)
-if os.fork():
-    os.wait()
-    os._exit(0)
-os.setsid()
-if os.fork():
-    os._exit(0)
-os.closerange(0, 3)
-fcntl.flock(lock, fcntl.LOCK_SH)
-for _ in range(20):
-    if not os.path.exists(folder):
-        os._exit(0)
-    import shutil, time
-    time.sleep(0.1)
-    shutil.rmtree(folder, ignore_errors=True)
-"""
 
 
 @contextlib.contextmanager
@@ -48,7 +26,7 @@ def scratch_outside(root: Path) -> Iterator[Path]:
             stack.callback(os.close, lock)
         stack.callback(remove, folder)
         if posix.AVAILABLE and try_lock(lock) and _is_locked(folder):
-            process.run([sys.executable, "-ISc", _SWEEPER, str(folder)], cwd=place, timeout=60)
+            process.run(system.sweeper(folder), cwd=place, timeout=60)
         yield folder
 
 

@@ -5,7 +5,6 @@ or a file. In a process of its own, none of that takes a server down with it.
 """
 
 import re
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +23,7 @@ from reef_lsp.analyzers.rules.values import (
     Starting,
     Task,
 )
+from reef_lsp.gate import system
 from reef_lsp.model.report import Span
 
 _MAX_MATCHES = 2000  # of one rule in one file
@@ -90,9 +90,7 @@ def _match(number: int, rule: PackRule, node: SgNode, content: str) -> Match:
 
 def _start(rule: int | None, path: str | None, seconds: float) -> None:
     _say(Starting(rule, path))
-    if sys.platform != "win32":
-        # With no handler the signal ends the process, even inside ast-grep.
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+    system.limit_own_cpu(seconds)
 
 
 def _say(answer: Answer) -> None:

@@ -1,6 +1,5 @@
 """Match the packs' rules against files, skipping each file whose matches are remembered."""
 
-import signal
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -20,7 +19,7 @@ from reef_lsp.analyzers.rules.values import (
     Starting,
     Task,
 )
-from reef_lsp.gate import process
+from reef_lsp.gate import process, system
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store.store import Store
 from reef_lsp.tree.disk import stamp_of
@@ -114,8 +113,7 @@ def _failure(done: process.Completed, last: Answer | None, rules: Sequence[PackR
     if not isinstance(last, Starting):
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return ReefError(f"ast-grep {done.ending}: {said}", "Check Reef's installation.")
-    is_slow = sys.platform != "win32" and done.code == -signal.SIGPROF
-    what = "took too long" if is_slow else "crashed"
+    what = "took too long" if system.ran_out_of_cpu(done.code) else "crashed"
     if last.rule is None:
         cause = f"ast-grep {what} while it parsed {last.path}"
         return ReefError(cause, "Add the file to the rules' `ignores`.")

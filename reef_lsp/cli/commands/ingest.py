@@ -38,7 +38,11 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
     session = Session()
     workspace = session.workspace
     selection = session.paths(paths, must_exist=False)
-    done = workspace.ingest([_read(file) for file in files], selection, prefixes)
+    try:
+        done = workspace.ingest([_read(file) for file in files], selection, prefixes)
+    except MemoryError:
+        cause = f"there is not enough memory to import {', '.join(map(from_os, files))}"
+        raise ReefError(cause, "Split the analysis into smaller logs, each with --path.") from None
     for channel, count in done.findings.items():
         category = f" ({channel.category})" if channel.category else ""
         terminal.say(f"Imported {counted(count, 'finding')} from {channel.source}{category}.")

@@ -1,12 +1,12 @@
 """`initialize`, `initialized`, `shutdown` and `exit`."""
 
 import asyncio
-import os
 from pathlib import Path
 
 from lsprotocol import types
 
 from reef_lsp import __version__
+from reef_lsp.gate.system import is_running
 from reef_lsp.lsp.requests.code_action import KINDS
 from reef_lsp.lsp.requests.execute_command import COMMANDS
 from reef_lsp.lsp.state import State
@@ -21,7 +21,7 @@ def initialize(state: State, params: types.InitializeParams) -> types.Initialize
     state.client.configure(params.initialization_options)
     state.opened_folders = _folders(params)
     # From inside a container the editor cannot be seen at all, and then there is nothing to watch.
-    if params.process_id and _is_running(params.process_id):
+    if params.process_id and is_running(params.process_id):
         state.client.spawn(_end_with(params.process_id, state))
     capabilities = types.ServerCapabilities(
         position_encoding=state.client.unit.value,
@@ -59,16 +59,6 @@ def _folders(params: types.InitializeParams) -> list[Path]:
 
 async def _end_with(editor: int, state: State) -> None:
     """Input does not end with the editor if one of its children has inherited the pipe."""
-    while _is_running(editor):
+    while is_running(editor):
         await asyncio.sleep(_EDITOR_POLL_SECONDS)
     state.ended.set()
-
-
-def _is_running(process: int) -> bool:
-    if os.name == "nt" or process < 0:  # on Windows, any signal ends the process
-        return False
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
