@@ -1,5 +1,6 @@
 """`.reef/acks/`: one small file for each ack, named after its content, so branches merge."""
 
+import contextlib
 import errno
 import os
 from collections.abc import Iterable, Mapping
@@ -67,31 +68,67 @@ def file_of(ack_id: str) -> str:
 
 
 class Changes:
-    """Writes and removes files in the project, and can put all of them back."""
+    """Writes and removes files in the project, and can put all of them back.
 
-    def __init__(self, root: Path) -> None:
+    Until `finish`, a second name in `spares` keeps each old file's blocks, so that putting it back
+    needs no room on a disk that has filled up meanwhile.
+    """
+
+    def __init__(self, root: Path, spares: Path) -> None:
         self._root = root
+        self._spares_folder = spares
         self._before: dict[Path, bytes | None] = {}
+        self._spares: dict[Path, Path] = {}
 
     def apply(self, written: Mapping[str, bytes], removed: Iterable[str] = ()) -> None:
         """Writes come first, so that a crash in between loses nothing."""
-        for name, data in [*written.items(), *((n, None) for n in removed if n not in written)]:
+        self._put_all(written)
+        self._put_all({name: None for name in removed if name not in written})
+
+    def undo(self) -> None:
+        """Old files come first, and unless all are back, the new ones stay in their place."""
+        is_whole = True
+        for file, data in sorted(self._before.items(), key=lambda item: item[1] is None):
+            try:
+                if file in self._spares:
+                    os.replace(self._spares[file], file)
+                elif data is not None or is_whole:
+                    _put(file, data)
+            except OSError:
+                is_whole &= data is None  # the first error is on its way up
+        self.finish()
+
+    def finish(self) -> None:
+        for spare in self._spares.values():
+            with contextlib.suppress(OSError):
+                spare.unlink()
+
+    def _put_all(self, files: Mapping[str, bytes | None]) -> None:
+        for name, data in files.items():
             file = self._root / to_os(name)
             try:
                 _refuse_outside(self._root, file.parent)
-                self._before.setdefault(file, file.read_bytes() if file.is_file() else None)
+                before = file.read_bytes() if file.is_file() else None
+                if before is not None:
+                    self._keep_spare(file)
+                self._before.setdefault(file, before)
                 _put(file, data)
             except OSError as error:
                 raise ReefError(
                     f"cannot change {name}: {error.strerror}", "Nothing was changed."
                 ) from error
+        for folder in {(self._root / to_os(name)).parent for name in files}:
+            disk.sync_folder(folder)
 
-    def undo(self) -> None:
-        for file, data in reversed(self._before.items()):
-            try:
-                _put(file, data)
-            except OSError:
-                continue  # the others may still work, and the first error is on its way up
+    def _keep_spare(self, file: Path) -> None:
+        spare = disk.draft_of(self._spares_folder / file.name)
+        try:
+            os.link(file, spare)
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise
+        else:
+            self._spares[file] = spare
 
 
 def _put(file: Path, data: bytes | None) -> None:

@@ -2,10 +2,10 @@
 
 import os
 import re
-import tempfile
 from pathlib import Path
 
 from reef_lsp.gate import process
+from reef_lsp.gate.scratch import scratch_folder
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tree import git
 
@@ -25,13 +25,13 @@ def signing_key(root: Path) -> str:
 
 
 def sign(text: str, key: str, root: Path) -> str:
-    with tempfile.TemporaryDirectory(prefix="reef-") as folder:
+    with scratch_folder() as folder:
         file = root / os.path.expanduser(key)
         if key.startswith(("key::", "ssh-")) and " " in key:
             # Git lets the setting be a public key whose private half is in the agent.
             file = Path(folder, "key.pub")
             file.write_text(key.removeprefix("key::"), encoding="utf-8")
-        done = _ssh_keygen(["sign", "-f", str(file)], text, Path(folder))
+        done = _ssh_keygen(["sign", "-f", str(file)], text, folder)
     if done.code or not done.stdout.startswith(b"-----BEGIN SSH SIGNATURE"):
         raise ReefError(
             f"ssh-keygen could not sign with {key}: {done.complaint}",
@@ -45,11 +45,11 @@ def is_signed_by(text: str, signature: str, by: str, signers: str) -> bool:
     address = re.search(r"<([^<>\0]+)>\s*$", by)
     if address is None:
         return False
-    with tempfile.TemporaryDirectory(prefix="reef-") as folder:
+    with scratch_folder() as folder:
         Path(folder, "signers").write_text(signers, encoding="utf-8")
         Path(folder, "signature").write_text(signature, encoding="utf-8")
         arguments = ["verify", "-f", "signers", "-s", "signature", "-I", address[1]]
-        return _ssh_keygen(arguments, text, Path(folder)).code == 0
+        return _ssh_keygen(arguments, text, folder).code == 0
 
 
 def _ssh_keygen(arguments: list[str], text: str, folder: Path) -> process.Completed:

@@ -18,6 +18,7 @@ from reef_lsp.analyzers.configuration import Configuration, fingerprint, named_i
 from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import Marker, Packages, marked_folders
 from reef_lsp.analyzers.positions import Counting
+from reef_lsp.gate.scratch import scratch_folder
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import Report, SubjectKind
 from reef_lsp.model.run import FileOutcome, RunResult
@@ -131,15 +132,12 @@ class Tool(Analyzer):
 
     @contextlib.contextmanager
     def job_in(self, package: str) -> Iterator[Job]:
-        import tempfile  # slow to import, and most commands run nothing
-
         self.check_arguments()
         executable = self.executable(package)
         if executable is None:
             raise self.missing()
         try:
-            with tempfile.TemporaryDirectory(prefix="reef-", ignore_cleanup_errors=True) as name:
-                scratch = Path(name)
+            with scratch_folder() as scratch:
                 yield Job(self.setup, package, executable, scratch, self.counting, self.environment)
         except OSError as error:
             raise ReefError(f"a file that the run needs cannot be used: {error}") from error

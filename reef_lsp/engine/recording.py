@@ -142,7 +142,10 @@ class Recording:
             )
             coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
             results.set_coverage(channel, coverage, gone)
-            results.set_findings(channel, [*findings, *resolved])
+            results.set_findings(channel, findings)
+            if resolved:
+                results.trim_resolved(channel, {f.sighting.report.path for f in resolved})
+                results.set_findings(channel, resolved)
             results.keep_texts(self._texts)
 
     def _gone(self, paths: Collection[str]) -> set[str]:

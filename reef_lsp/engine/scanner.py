@@ -1,7 +1,8 @@
 """Take a new look at a workspace, reusing whatever has not changed since the last one."""
 
-import tempfile
+import contextlib
 import threading
+import weakref
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from reef_lsp.engine.scene import Scene
 from reef_lsp.engine.standing import Imported, Local, Retired, Standing
 from reef_lsp.engine.tree_memory import TreeMemory
 from reef_lsp.gate import trust
+from reef_lsp.gate.scratch import scratch_folder
 from reef_lsp.model.run import Channel
 from reef_lsp.settings import reading
 from reef_lsp.settings.home import reef_home
@@ -125,7 +127,7 @@ class Scanner:
     @cached_property
     def _scratch(self) -> Store:
         """For a stand-in's results, which must not pass for those of the project's own analyzer."""
-        self._scratch_folder = tempfile.TemporaryDirectory(
-            prefix="reef-", ignore_cleanup_errors=True
-        )
-        return Store(Path(self._scratch_folder.name))
+        stack = contextlib.ExitStack()
+        folder = stack.enter_context(scratch_folder())
+        weakref.finalize(self, stack.close)
+        return Store(folder / "state")

@@ -1,6 +1,7 @@
 """Draft acks, and write them: files and chain together, or neither."""
 
 import getpass
+import os
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import cached_property
@@ -9,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.acks import folder, look_alikes, policy, rules, signatures
+from reef_lsp.acks import baseline, folder, look_alikes, policy, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.terrain import Place
 from reef_lsp.engine.ground import WorkspaceGround
@@ -20,6 +21,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Tag
 from reef_lsp.tree import git
+from reef_lsp.tree.paths import to_os
 
 MAX_REASON = 4000
 
@@ -161,14 +163,31 @@ class Scribe:
         removed: Sequence[str],
         records: Sequence[evidence.Record],
     ) -> None:
-        changes, store = folder.Changes(self._root), self._scene.store
-        try:
-            with store.writing():
-                store.chain.append(records)
-                changes.apply(written, removed)
-        except BaseException:
-            changes.undo()
-            raise
+        store = self._scene.store
+        changes = folder.Changes(self._root, store.folder)
+        with store.writing():
+            self._require_unchanged([*written, *removed])
+            store.after_rollback(changes.undo)
+            store.after_commit(changes.finish)
+            store.chain.append(records)
+            changes.apply(written, removed)
+
+    def is_still_there(self, ack: Ack) -> bool:
+        """Call inside `Store.writing()`, where no other Reef can change the answer."""
+        files = self._scene.ledger.files_of[ack.id]
+        return all(os.path.lexists(self._root / to_os(file)) for file in files)
+
+    def _require_unchanged(self, names: Collection[str]) -> None:
+        """What was worked out from an older look must not undo another process's decision."""
+        ledger = self._scene.ledger
+        limit = baseline.MAX_BASELINE_BYTES
+        known = {file for files in ledger.files_of.values() for file in files}
+        changed = [n for n in names if n in known and not os.path.lexists(self._root / to_os(n))]
+        if own := [name for name in names if name.startswith(f"{baseline.BASELINE_FOLDER}/")]:
+            now, _ = folder.read_folder(self._root, baseline.BASELINE_FOLDER, ".jsonl", limit)
+            changed += [name for name in own if now.get(name) != ledger.baseline_files.get(name)]
+        if changed:
+            raise ReefError(f"{changed[0]} was changed meanwhile", "Nothing was done. Try again.")
 
     def _revocation(self, ack_id: str, why: str) -> evidence.Record:
         return evidence.create_record(

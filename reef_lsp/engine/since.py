@@ -3,7 +3,6 @@
 import contextlib
 import os
 import stat
-import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from reef_lsp.engine.scene import Scene
 from reef_lsp.engine.scribe import Scribe, refusal
 from reef_lsp.engine.view import View
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.scratch import scratch_folder
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.decoding import decode
@@ -89,7 +89,7 @@ def _copy_at(
 
     Also yields the files that are not the commit's own. Configuration can have findings too.
     """
-    with tempfile.TemporaryDirectory(prefix="reef-base-", ignore_cleanup_errors=True) as folder:
+    with scratch_folder() as folder:
         root = Path(os.path.realpath(folder), "tree", workspace.root.name or "root")
         (root / REEF_FOLDER).mkdir(parents=True)
         try:

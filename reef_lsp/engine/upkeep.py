@@ -87,8 +87,12 @@ def tidy(view: View, dry_run: bool) -> Tidied:
     moved = [(ack, finding) for ack, finding in away if not ack.signature]
     if (removed or moved) and not dry_run:
         scribe = Scribe(view, [finding for _, finding in moved])
-        why = {ack.id: "unused" for ack in removed} | {ack.id: "re-anchored" for ack, _ in moved}
-        scribe.write([_reanchored(scribe, *pair) for pair in moved], why, sign=False)
+        drafts = {ack.id: _reanchored(scribe, ack, finding) for ack, finding in moved}
+        with view.scene.store.writing():
+            removed = list(filter(scribe.is_still_there, removed))
+            moved = [(ack, finding) for ack, finding in moved if scribe.is_still_there(ack)]
+            why = {a.id: "unused" for a in removed} | {a.id: "re-anchored" for a, _ in moved}
+            scribe.write([drafts[ack.id] for ack, _ in moved], why, sign=False)
     unchecked = sum(status.state is AckState.UNCHECKED for status in view.acks)
     return Tidied(removed, moved, [ack for ack, _ in away if ack.signature], unchecked)
 

@@ -26,7 +26,8 @@ from reef_lsp.model.ack import (
 )
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import SubjectKind
-from reef_lsp.model.source import SourceState, SourceStatus
+from reef_lsp.model.run import Channel
+from reef_lsp.model.source import LastRun, SourceState, SourceStatus
 from reef_lsp.tree.paths import is_within
 from reef_lsp.tree.text import Text
 
@@ -173,6 +174,8 @@ class View:
             run = standing.memory.last_run
             if standing.channel.source != ack.source or run is None or run.failure:
                 continue
+            if standing.channel.imported and self._last_runs.get(standing.channel) != run:
+                continue  # the ack may be for a log that came in after this look
             if home and home[0] != NO_FILE and not self.locator.has_analyzed(standing, home[0]):
                 continue
             # If home is gone, the code may be in any file that no run has covered.
@@ -199,6 +202,10 @@ class View:
             cause = None if place else verdicts.lapsed.get(ack.id, Cause.CODE_CHANGED)
             statuses.append(AckStatus(ack, AckState.PROPOSED, cause, (place,) if place else ()))
         return statuses
+
+    @cached_property
+    def _last_runs(self) -> dict[Channel, LastRun | None]:
+        return self.scene.store.results.last_runs()
 
     @cached_property
     def _uncovered(self) -> dict[Standing, bool]:

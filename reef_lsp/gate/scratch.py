@@ -14,7 +14,7 @@ _PAUSE = 0.005
 
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """If Reef is killed it stays behind, unlocked, for `reef gc`."""
+    """Locked while in use, so a store, which locks its own folder, goes in a subfolder."""
     import tempfile  # slow to import, and most commands need none
 
     with (

@@ -11,37 +11,55 @@ from typing import Any
 
 import peewee
 
+from reef_lsp.gate.scratch import locked
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import unusable_home
 from reef_lsp.store import schema
 from reef_lsp.tree.disk import stamp_of
 
 _BUSY_SECONDS = 120
+_LOCK_SECONDS = 5  # it is held for a moment, unless its process was suspended
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
+_PRAGMAS = {"synchronous": "normal", "journal_size_limit": 8 * 1024 * 1024}
+_SIGNS_OF_DAMAGE = (
+    "malformed",
+    "not a database",
+    "no such table",
+    "no such column",
+    "unsupported file format",
+    "Could not decode",
+    "vtable constructor failed",
+    "fts5",
+)
+# After some errors SQLite rolls back by itself. Peewee's own attempt then fails, and hides them.
+_AFTERMATH = ("cannot rollback", "no such savepoint")
 
 
 class DamagedStore(ReefError):
     """The file has been moved aside, so the same work can be tried again on an empty store."""
 
 
-class _Due(threading.local):
+class _Thread(threading.local):
     def __init__(self) -> None:
-        self.actions: set[Callable[[], None]] = set()
+        self.inode: int | None = None  # of the file that its connection has open
+        self.on_commit: set[Callable[[], None]] = set()
+        self.on_rollback: list[Callable[[], None]] = []
 
 
 class Database:
-    """Each thread gets a connection of its own, so a reader never waits for a writer."""
+    """Each thread gets a connection of its own, so a reader never waits for a writer.
+
+    Between transactions, a connection follows the file's name: what it wrote to a file that was
+    moved aside or deleted, no other process would ever see.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file = file
         self.notices: list[str] = []
-        self._due = _Due()
-        self._db = self._connect()
-        try:
-            self._prepare()
-        except DamagedStore as damage:
-            self.notices.append(damage.cause)
-        self._inode = self._inode_now()
+        self._thread = _Thread()
+        self._db = peewee.SqliteDatabase(str(file), timeout=_BUSY_SECONDS, pragmas=_PRAGMAS)
+        with contextlib.suppress(DamagedStore), self._guarded():
+            pass
 
     def rows(self, query: Any) -> list[Any]:
         """Plain tuples: building models would take six times as long."""
@@ -65,14 +83,30 @@ class Database:
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        with self._guarded(), self._db.atomic("IMMEDIATE"):
-            yield
-        while self._due.actions and not self._db.in_transaction():
-            self._due.actions.pop()()
+        own, is_outermost = self._thread, not self._db.in_transaction()
+        try:
+            with self._guarded(), self._db.atomic("IMMEDIATE"):
+                if is_outermost:
+                    self._version()
+                yield
+        except BaseException:
+            while is_outermost and own.on_rollback:
+                own.on_rollback.pop()()
+            if is_outermost:
+                own.on_commit.clear()
+            raise
+        if is_outermost:
+            own.on_rollback.clear()
+            while own.on_commit:
+                own.on_commit.pop()()
 
     def after_commit(self, action: Callable[[], None]) -> None:
         """Once this thread has next committed, and holds no lock."""
-        self._due.actions.add(action)
+        self._thread.on_commit.add(action)
+
+    def after_rollback(self, action: Callable[[], None]) -> None:
+        """If the outermost `writing()` fails, if only in its commit. The latest comes first."""
+        self._thread.on_rollback.append(action)
 
     def sync(self) -> None:
         """Make what is committed survive a power cut, which SQLite leaves until later."""
@@ -81,13 +115,14 @@ class Database:
             os.fsync(log.fileno())
 
     def is_replaced(self) -> bool:
-        """Has someone else deleted or moved the file that this process has open?"""
-        return self._inode_now() != self._inode
+        """Has someone else deleted or moved the file that this thread has open?"""
+        return self._inode_now() != self._thread.inode
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
         """Queries inside see one state of the store."""
         with self._guarded(), self._db.atomic():
+            self._version()
             yield
 
     @contextlib.contextmanager
@@ -126,36 +161,44 @@ class Database:
         except OSError:
             return None
 
-    def _connect(self) -> peewee.SqliteDatabase:
-        pragmas = {"synchronous": "normal"}
-        return peewee.SqliteDatabase(str(self.file), timeout=_BUSY_SECONDS, pragmas=pragmas)
-
-    def _set_aside(self, cause: object) -> DamagedStore:
-        aside = f"{self.file}.damaged-{time.time_ns()}"
-        with contextlib.suppress(peewee.PeeweeException):
-            self._db.connection().close()
-        self._db = self._connect()
-        for ending in _SIDE_FILES:
-            with contextlib.suppress(FileNotFoundError):
-                os.rename(f"{self.file}{ending}", f"{aside}{ending}")
-        self._prepare()
-        self._inode = self._inode_now()
-        return DamagedStore(
-            f"the store was damaged ({cause}), and has been moved to {aside}",
-            "Run `reef check` to fill the new one. Your acks are in the project, and not affected.",
-        )
-
-    def _prepare(self) -> None:
+    def _open(self) -> None:
+        self._db.close()
         try:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise unusable_home(self.file.parent, error.strerror) from error
-        with self._guarded():
-            if self._version() == schema.current_version():
-                return
-            self._use_wal()
-            with self._db.atomic("IMMEDIATE"):
-                schema.upgrade(self._db, self._version())
+        try:
+            with locked(self.file.parent, _LOCK_SECONDS):  # never a file that is half moved aside
+                try:
+                    version = self._version()
+                finally:
+                    self._thread.inode = self._inode_now()
+            if version < schema.current_version():
+                self._use_wal()
+                with self._db.atomic("IMMEDIATE"):
+                    schema.upgrade(self._db, self._version())
+        except BaseException:
+            self._db.close()
+            raise
+
+    def _set_aside(self, cause: object) -> DamagedStore:
+        aside = f"{self.file}.damaged-{time.time_ns()}"
+        with locked(self.file.parent, _LOCK_SECONDS):
+            self._db.close()
+            fate = "aside by another process" if self.is_replaced() else f"to {aside}"
+            for ending in () if self.is_replaced() else _SIDE_FILES:
+                try:
+                    os.rename(f"{self.file}{ending}", f"{aside}{ending}")
+                except FileNotFoundError:
+                    continue
+                except OSError as error:
+                    why = f"the store is damaged, and cannot be moved aside ({error.strerror})"
+                    raise unusable_home(self.file.parent, why) from error
+        self.notices.append(f"the store was damaged ({cause}), and has been moved {fate}")
+        return DamagedStore(
+            self.notices[-1],
+            "Run `reef check` to fill the new one. Your acks are in the project, and not affected.",
+        )
 
     def _version(self) -> int:
         version = int(self._db.pragma("user_version"))
@@ -177,10 +220,15 @@ class Database:
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
+            if not self._db.in_transaction() and (self._db.is_closed() or self.is_replaced()):
+                self._open()
             yield
         except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
             if self._db.in_transaction():
                 raise  # the outermost guard deals with it, after the rollback
-            if any(sign in str(error) for sign in ("malformed", "not a database", "no such table")):
-                raise self._set_aside(error) from error
-            raise unusable_home(self.file.parent, error) from error
+            cause: BaseException = error
+            while str(cause).startswith(_AFTERMATH) and cause.__context__:
+                cause = cause.__context__
+            if any(sign in str(cause) for sign in _SIGNS_OF_DAMAGE):
+                raise self._set_aside(cause) from error
+            raise unusable_home(self.file.parent, cause) from error

@@ -14,6 +14,7 @@ from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.database import Database
 from reef_lsp.store.schema import ChannelRow, CoverageRow, FindingRow, TextRow
 
+RESOLVED_PER_FILE = 200
 _TEXTS_KEPT = 32
 _encode = msgspec.json.encode
 
@@ -115,6 +116,15 @@ class Results:
             for f in findings
         )
         self._database.replace_all(FindingRow, rows)
+
+    def trim_resolved(self, channel: Channel, paths: Collection[str]) -> None:
+        """Make room for more in these files. Those resolved together stay or go together."""
+        row, rowid = FindingRow, SQL("rowid")
+        place = fn.RANK().over(partition_by=[row.path], order_by=[row.resolved_at.desc()])
+        mine = (row.channel == self._id(channel)) & (row.resolved_at > "") & _among(row.path, paths)
+        ranked = row.select(rowid.alias("number"), place.alias("place")).where(mine)
+        surplus = ranked.select_from(ranked.c.number).where(ranked.c.place >= RESOLVED_PER_FILE)
+        self._database.execute(row.delete().where(rowid.in_(surplus)))
 
     def count_resolved(self, until: str | None) -> int:
         query = FindingRow.select(fn.COUNT(FindingRow.id)).where(_resolved(until))

@@ -21,19 +21,20 @@ _own = threading.local()
 _SELDOM_NEEDED = ("__main__", "lsp", "mcp", "web", "tree.watch", "agents.workers.")
 
 
-def run_reef(arguments, cwd, env, stdin):
-    """Returns the exit code, stdout and stderr."""
-    if not hasattr(_own, "server"):
+def run_reef(arguments, cwd, env, stdin, script=__file__):
+    """Returns the exit code, stdout and stderr. `script` calls `serve_commands`."""
+    if not (server := vars(_own).get(script)):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        _own.server = subprocess.Popen([sys.executable, "-P", __file__], text=True, **pipes)
-        atexit.register(_own.server.communicate)
+        server = subprocess.Popen([sys.executable, "-P", script], text=True, **pipes)
+        vars(_own)[script] = server
+        atexit.register(server.communicate)
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
         for stream, data in zip(streams, (stdin, b"", b""), strict=True):
             stream.write_bytes(data)
         request = [list(map(os.fspath, arguments)), str(cwd), env, list(map(str, streams))]
-        print(json.dumps(request), file=_own.server.stdin, flush=True)
-        return int(_own.server.stdout.readline()), streams[1].read_bytes(), streams[2].read_bytes()
+        print(json.dumps(request), file=server.stdin, flush=True)
+        return int(server.stdout.readline()), streams[1].read_bytes(), streams[2].read_bytes()
 
 
 def _serve():
@@ -51,7 +52,7 @@ def _serve():
     sys.exit()
 
 
-if __name__ == "__main__":
+def serve_commands(prepare=lambda: None):
     from reef_lsp.cli.main import main
 
     sys.argv[1:], cwd, env, streams = _serve()
@@ -61,6 +62,7 @@ if __name__ == "__main__":
     os.environ.clear()
     os.environ.update(env)
     signal.alarm(300)
+    prepare()
     try:
         main()
     except SystemExit as ending:
@@ -68,3 +70,7 @@ if __name__ == "__main__":
         sys.stderr.flush()
         atexit._run_exitfuncs()
         os._exit(ending.code)  # tearing the modules down would take as long as the command
+
+
+if __name__ == "__main__":
+    serve_commands()

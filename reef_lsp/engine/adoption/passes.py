@@ -1,7 +1,6 @@
 """Runs of the analyzers with other options than the project's, kept out of the real store."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.refreshing import Progress
 from reef_lsp.engine.view import View
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.gate.scratch import scratch_folder
 
 # The option that makes an analyzer name its own unused comments, and the rule that it uses.
 UNUSED_RULES = {
@@ -38,8 +38,8 @@ def trial(
     sources: Collection[str],
     on_progress: Progress | None,
 ) -> Iterator[View]:
-    with tempfile.TemporaryDirectory(prefix="reef-adopt-", ignore_cleanup_errors=True) as folder:
-        workspace = Workspace(root, consent=True, state=Path(folder))
+    with scratch_folder() as folder:
+        workspace = Workspace(root, consent=True, state=folder / "state")
         workspace.scanner.adapt = adapt
         try:
             if sources:
