@@ -1,6 +1,5 @@
 """What a patch has to meet beyond the analyzers: where it may write, and what must still pass."""
 
-import json
 import re
 import shlex
 import tomllib
@@ -10,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from reef_lsp import evidence
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import check_table
@@ -32,7 +32,7 @@ def read_contract(file: Path) -> Contract:
         raise ReefError(f"cannot read the contract {file}: {error.strerror}") from error
     is_json = file.suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
-        table = json.loads(text, object_pairs_hook=_once) if is_json else tomllib.loads(text)
+        table = evidence.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = f"{file} is not valid {'JSON' if is_json else 'TOML'}: {error}"
         raise ReefError(cause, "Correct the file.") from error
@@ -73,9 +73,3 @@ def words_of(command: str | Sequence[str], what: str = "the command") -> list[st
             "Wrap it in sh -c '...'.",
         )
     return words
-
-
-def _once(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("a key appears twice")
-    return dict(pairs)
