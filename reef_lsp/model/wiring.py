@@ -89,7 +89,7 @@ class Wires:
         home = self._home(*router)
         steps = [(home.path, e) for e in self._ends(home)] if home else self._mounts.get(router, ())
         route = inner.route
-        for path, step in steps:
+        for path, step in steps[:_MAX_PLACES]:
             rest = route.path
             if step.replaces_prefix:
                 own = next((end.prefix.rstrip("/") for end in self._ends(router)), "")

@@ -160,3 +160,12 @@ def test_an_absurd_budget_is_a_bad_argument(server):
         server("repo_map", tokenBudget=10**30, limit=10**30)
     with pytest.raises(ReefError, match="budgetTokens"):
         server("context_packet", request="invoices", budgetTokens=10**400)
+
+
+def test_a_search_judges_only_the_findings_that_fit_but_speaks_for_every_file(server, project):
+    project.write("shop/old.py", "import os\n")
+    server("diagnostic_refresh")
+    project.write("shop/money.py", "x = 1\n")
+    answer = server("cross_search", term="F401")
+    assert "shop/old.py" in [match["subjectId"] for match in answer["matches"]]
+    assert {each["name"]: each["state"] for each in answer["sources"]}["ruff"] == "stale"

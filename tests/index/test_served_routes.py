@@ -154,3 +154,10 @@ def test_routers_that_mount_each_other_come_to_an_end(server, project):
         """
     indexed(server, project, {"srv/a.js": ring % "b", "srv/b.js": ring % "a"})
     assert [each["path"] for each in served(server, "srv/a.js")] == ["/again/again/x"]
+
+
+def test_a_router_that_is_mounted_very_often_is_followed_to_the_first_sixteen(server, project):
+    mounts = "".join(f'app.use("/{n}", require("./orders"));\n' for n in range(300))
+    indexed(server, project, EXPRESS | {"srv/app.js": f"const app = express();\n{mounts}"})
+    paths = [each["path"] for each in served(server, "srv/orders.js")]
+    assert paths == [f"/{n}" for n in range(16)]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar
 
 from ruff import find_ruff_bin
@@ -173,9 +173,15 @@ class Ruff(FileTool):
     @cached_property
     def _bundled(self) -> str | None:
         try:
-            return str(find_ruff_bin())
+            return _find_bundled()
         except FileNotFoundError:
             return None
+
+
+@cache
+def _find_bundled() -> str:
+    """Asking Python where its scripts are would add a tenth to each look at a workspace."""
+    return str(find_ruff_bin())
 
 
 def _lossy(name: str) -> str:

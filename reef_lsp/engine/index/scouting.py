@@ -45,7 +45,7 @@ class Scout:
 
     def definitions(self, path: str) -> list[Definition]:
         """Those whose names have words of the question, the best first."""
-        fits = [(self._fit(each), each) for each in definitions_in(self._picture, path)]
+        fits = [(self._fit(each), each) for each in self._candidates(path)]
         return [each for fit, each in sorted(fits, key=lambda pair: -pair[0]) if fit]
 
     def why(self, path: str) -> str:
@@ -67,7 +67,7 @@ class Scout:
         for path in scores:
             scores[path] *= roles[ranking.role_of(path)]
         for path, facts in self._picture.files(best_first(scores)[:_LOOKED_INTO]).items():
-            best = max(map(self._fit, definitions_in(self._picture, path)), default=0)
+            best = max(map(self._fit, self._candidates(path)), default=0)
             scores[path] += _DEFINITION_WEIGHT * best * roles[ranking.role_of(path)]
             if facts.generated:
                 scores[path] *= _GENERATED_WEIGHT
@@ -79,10 +79,15 @@ class Scout:
             for path in self.focus:
                 scores[path] = 2 * scores.get(path, 0) + floor
 
+    def _candidates(self, path: str) -> list[Definition]:
+        """The file's definitions that have a word of the question, in the order of the file."""
+        definitions = definitions_in(self._picture, path)
+        having = self._picture.derived(("stems", path), lambda: _by_stem(definitions))
+        numbers = {number for stem in self._weights for number in having.get(stem, ())}
+        return [definitions[number] for number in sorted(numbers)]
+
     def _fit(self, definition: Definition) -> float:
         stems = stems_of(definition.name)
-        if self._weights.keys().isdisjoint(stems):
-            return 0
         shared = [self._weights[each] for each in stems if each in self._weights]
         fit = sum(shared) * (1 + len(shared) / len(stems)) / 2
         return fit * 4 if definition.name.casefold() in self._names else fit
@@ -118,6 +123,14 @@ def definitions_in(picture: Picture, path: str) -> list[Definition]:
         return sorted(found, key=lambda each: each.line)
 
     return picture.derived(("definitions", path), gather)
+
+
+def _by_stem(definitions: Sequence[Definition]) -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for number, definition in enumerate(definitions):
+        for stem in stems_of(definition.name):
+            numbers.setdefault(stem, []).append(number)
+    return numbers
 
 
 def _of_code(facts: FileFacts) -> list[Definition]:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from reef_lsp.model.code import Attachment
 from reef_lsp.model.wiring import joined
+from reef_lsp.syntax.extraction.guards import distinct
 from reef_lsp.syntax.extraction.source import ancestors, holds
 from reef_lsp.syntax.language import kinds
 
@@ -85,7 +86,7 @@ class Router:
     def attachments(self, name: str, prefix: str = "", byte: int = 0) -> list[Attachment]:
         """For routes that another file declares, and that come in at `prefix`."""
         return [
-            Attachment(name, root, path.removesuffix(_ANY_ROUTE), guards)
+            Attachment(name, root, path.removesuffix(_ANY_ROUTE), distinct(guards))
             for path, guards, root in self.places(joined(prefix, _ANY_ROUTE), byte)
         ]
 
