@@ -69,7 +69,7 @@ class _Loader(yaml.SafeLoader):
         # The scanner looks at every open bracket again for each token.
         if self.flow_level > _MAX_DEPTH:
             raise RecursionError
-        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(TokenClass)
 
 
 class _Reader:
