@@ -1,5 +1,7 @@
 """What every request passes first, and what every answer carries."""
 
+import asyncio
+import contextlib
 import os
 import traceback
 from collections.abc import Collection
@@ -33,6 +35,7 @@ _PREFLIGHT = {
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Last-Event-ID",
     "Access-Control-Max-Age": "600",
 }
+_DRAIN_SECONDS = 3
 
 
 class Guard:
@@ -45,24 +48,38 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         added = dict(_ALWAYS)
-        has_started = False
+        headers, has_started = Headers(scope=scope), False
+        is_unread = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+
+        async def receive_noted() -> Message:
+            nonlocal is_unread
+            message = await receive()
+            is_unread = is_unread and message.get("more_body", False)
+            return message
 
         async def send_marked(message: Message) -> None:
             nonlocal has_started
             if message["type"] == "http.response.start":
                 has_started = True
                 MutableHeaders(scope=message).update(added)
+            elif is_unread and not message.get("more_body"):
+                # Closing on a client that is still sending resets it, and it never sees the answer.
+                await send({**message, "more_body": True})
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(_DRAIN_SECONDS):
+                        while is_unread:
+                            await receive_noted()
+                message = {"type": "http.response.body"}
             await send(message)
 
         try:
-            headers = Headers(scope=scope)
             if origin := self._checked_origin(headers):
                 added["Access-Control-Allow-Origin"] = origin
             if origin and scope["method"] == "OPTIONS":  # a browser sends no token with this
                 await Response(None, 204, _PREFLIGHT)(scope, receive, send_marked)
             else:
                 self._admit(scope, headers)
-                await self._app(scope, receive, send_marked)
+                await self._app(scope, receive_noted, send_marked)
         except ClientDisconnect:
             pass
         except Exception as error:

@@ -1,5 +1,7 @@
 """Splitting, routing, dependencies and the combined patch."""
 
+import json
+
 import pytest
 
 from reef_lsp.agents.fleet.conductor import FleetRequest, conduct
@@ -170,3 +172,11 @@ def test_nothing_is_applied_over_a_file_that_changed_meanwhile(project):
     assert "changed meanwhile" in fleet(project, plan(project, *steps), "--apply", expect=1).err
     assert project.read("notes") == "mine\n"
     assert not (project.root / "b").exists()
+
+
+def test_an_incomplete_log_is_not_taken_for_nothing_to_do(project):
+    run = {"tool": {"driver": {"name": "lint"}}, "invocations": [{"executionSuccessful": False}]}
+    log = {"version": "2.1.0", "runs": [run | {"results": []}]}
+    project.write("a.py", "print(1)\n")
+    project.reef("ingest", "-", stdin=json.dumps(log).encode(), expect=2)
+    assert "incomplete" in fleet(project, expect=2).err

@@ -2,13 +2,13 @@
 
 import http.client
 import json
+import os
 import re
 import signal
-import subprocess
 import time
 from dataclasses import dataclass
 
-from tests.support.project import REEF
+from tests.web.launching import Forked, executed
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 
@@ -17,7 +17,7 @@ def until(probe):
     deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return found
 
 
@@ -64,19 +64,13 @@ class Served:
     def __init__(self, project, env=None):
         self.project = project
         self.log = project.folder / f"serve-{time.time_ns()}.log"
-        with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [REEF, "serve", "0"],
-                cwd=project.root,
-                env=project.env | (env or {}),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                start_new_session=True,
-            )
-        self.greeting = self.process.stdout.readline().decode()
+        self.log.touch()
+        launch = executed if env else Forked
+        self.process = launch(project.root, project.env | (env or {}), self.log)
+        until(lambda: "\n" in self.log.read_text() or self.process.poll() is not None)
+        self.greeting = self.log.read_text().partition("\n")[0] + "\n"
         found = re.search(r"http://127\.0\.0\.1:(\d+)/(?:#token=(\w+))?", self.greeting)
-        assert found, self.greeting + self.log.read_text()
+        assert found, self.log.read_text()
         self.url, self.port = found[0], int(found[1])
         self.token = found[2] or env["REEF_DAEMON_TOKEN"]
         self._connections = []
@@ -85,19 +79,20 @@ class Served:
         return self
 
     def __exit__(self, *_):
-        if self.process.returncode is None:
+        if self.process.poll() is None:
             self.stop()
         for connection in self._connections:
             connection.close()
 
     def stop(self, how=signal.SIGINT):
         """Returns the exit code, and what it printed after its first line."""
-        self.process.send_signal(how)
+        if self.process.poll() is None:
+            os.kill(self.process.pid, how)
         try:
-            out, _ = self.process.communicate(timeout=PATIENCE)
+            code = self.process.wait(PATIENCE)
         finally:
             self.process.kill()
-        return self.process.returncode, out.decode() + self.log.read_text()
+        return code, self.log.read_text().removeprefix(self.greeting)
 
     def send(self, method, path, body=None, headers=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)

@@ -131,6 +131,17 @@ def test_a_body_has_a_limit_whether_or_not_it_states_its_length(daemon):
     assert daemon.ask("POST", path, iter([fits, b" "])).status == 413
 
 
+@pytest.mark.parametrize(("headers", "status"), [({}, 413), ({"Authorization": None}, 401)])
+def test_a_client_that_sends_its_whole_body_first_still_gets_the_refusal(daemon, headers, status):
+    body, headers = bytes(32 * MAX_BODY_BYTES), {"Connection": "close", **headers}
+    assert daemon.ask("POST", "/tools/project_findings", body, headers).status == status
+
+
+def test_a_body_that_is_only_announced_is_refused_without_waiting_for_it(daemon):
+    announced = {"Content-Length": str(2**40)}
+    assert daemon.ask("POST", "/tools/project_findings", b"", announced).status == 413
+
+
 @pytest.mark.parametrize(
     ("route", "body", "status", "said"),
     [

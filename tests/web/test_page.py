@@ -14,6 +14,10 @@ from tests.web.served import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
+KINDS_OF_LINES = """async (lines) => {
+  const { diff } = await import("/static/code.js");
+  return [...diff("", lines).querySelectorAll(".line")].map((line) => line.className);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -216,11 +220,14 @@ def test_a_run_and_a_fleet_are_started_followed_and_proven(project, served, page
     project.write("a.py", "import os\n\nprint(1)\n")
     project.check()
     page.goto(served.url)
+    expect(page.get_by_label("The open finding").locator(".line")).to_have_count(3)
     button(page, "Start a run…").click()
     button(page, "Start").click()
     expect(page.get_by_label("Timeline")).to_contain_text("allowed: ruff's safe fixes for F401")
     expect(page.get_by_label("Patch")).to_contain_text("-import os")
     expect(page.get_by_label("Verdicts")).to_contain_text("passed")
+    patch = ["diff --git a/q.sql b/q.sql", "--- a/q.sql", "+++ b/q.sql", "@@ -1 +0,0 @@", "--- no"]
+    assert page.evaluate(KINDS_OF_LINES, patch) == ["line file", "line heading", "line removed"]
     proof = page.get_by_label("Proof")
     expect(proof.locator(".badge")).to_have_text("verified")
 

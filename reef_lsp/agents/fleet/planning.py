@@ -17,6 +17,7 @@ from reef_lsp.engine.view import View
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceState
 from reef_lsp.settings.schema import Settings
 from reef_lsp.tree.listing import patterns
 
@@ -61,8 +62,11 @@ def orders_for(workspace: Workspace, request: FleetRequest) -> Orders:
 def _require_answers(view: View, needs_source: bool) -> None:
     """Without them, a fleet would take an analyzer's silence for a clean tree."""
     for source in view.sources:
-        is_behind = not (source.is_current or source.is_idle or source.only_unparsed)
-        if is_behind and not source.channel.imported:
+        if source.channel.imported:
+            is_missing = source.state is SourceState.FAILED and needs_source and not _open(view)
+        else:
+            is_missing = not (source.is_current or source.is_idle or source.only_unparsed)
+        if is_missing:
             raise ReefError(source.detail, source.remedy)
     if needs_source and not view.findings and all(source.is_idle for source in view.sources):
         cause = "no analyzer checks this workspace, so a fleet has nothing to work from"

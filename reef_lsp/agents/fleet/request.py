@@ -47,7 +47,7 @@ class Route(Struct, frozen=True):
 
 
 def route_to(worker: Worker, settings: Settings) -> Route:
-    own = worker._settings if isinstance(worker, CommandWorker) else None
+    own = worker.settings if isinstance(worker, CommandWorker) else None
     if own and own != settings.workers.get(worker.name):
         return Route(worker.name, own.command, own.timeout)
     return Route(worker.name)

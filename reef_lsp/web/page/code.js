@@ -28,13 +28,17 @@ export function excerpt(finding) {
   return frame("Code", rows);
 }
 
+/** Inside a hunk, `--- x` is a removed line and no heading. */
 export function diff(label, lines) {
-  const kindOf = (line) => {
-    if (/^(diff |index |--- |\+\+\+ |@@)/.test(line)) return "heading";
-    return { "+": "added", "-": "removed" }[line[0]] ?? "";
-  };
-  return frame(
-    label,
-    lines.map((line) => el(`span.line.${kindOf(line)}`, line, "\n")),
-  );
+  let isInHeader = false;
+  const rows = lines.map((line) => {
+    let kind = { "+": "added", "-": "removed", "@": "heading" }[line[0]] ?? "";
+    if (line.startsWith("diff ")) [isInHeader, kind] = [true, "file"];
+    else if (line.startsWith("@@")) isInHeader = false;
+    else if (isInHeader && /^(index|---|\+\+\+) /.test(line)) return null;
+    else if (isInHeader) kind = "heading";
+    const text = kind === "file" ? line.replace(/^diff --git a\/(.*) b\/\1$/, "$1") : line;
+    return el(`span.line.${kind}`, text, "\n");
+  });
+  return frame(label, rows);
 }

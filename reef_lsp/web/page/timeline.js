@@ -7,6 +7,7 @@ const TONES = new Map([
   ...["allowed", "passed", "accepted"].map((word) => [word, "good"]),
   ...["denied", "failed", "rejected", "conflict"].map((word) => [word, "bad"]),
   ...["unchecked", "unverified", "cancelled", "partial"].map((word) => [word, "warn"]),
+  ...["unrouted", "skipped"].map((word) => [word, "warn"]),
 ]);
 
 function step({ kind, summary, at, content }) {

@@ -137,5 +137,7 @@ def _excerpt(look: Look, finding: Finding) -> wire.Json | None:
     first = max(finding.line - _CONTEXT_LINES, 1)
     last = min((report.span.end_line if report.span else 1) + _CONTEXT_LINES, first + _MAX_LINES)
     lines = text.lines[first - 1 : last]
+    if len(text.lines) <= last and lines[-1:] == [""] and finding.line < len(text.lines):
+        lines = lines[:-1]  # what follows the last line end is no line
     cut = [line if len(line) <= _MAX_COLUMNS else f"{line[:_MAX_COLUMNS]}…" for line in lines]
     return {"firstLine": first, "lines": cut}
