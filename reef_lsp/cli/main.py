@@ -57,6 +57,7 @@ class _LazyGroup(click.Group):
             return None
         module = importlib.import_module(f"reef_lsp.cli.commands.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        command.short_help = command.get_short_help_str(limit=200)  # wrapped, not cut off
         return command
 
 
