@@ -36,6 +36,8 @@ def read_contract(file: Path) -> Contract:
     except (ValueError, RecursionError) as error:
         cause = f"{file} is not valid {'JSON' if is_json else 'TOML'}: {error}"
         raise ReefError(cause, "Correct the file.") from error
+    if table == {}:  # as a failed export leaves it; any patch would meet it
+        raise ReefError(f"the contract {file} is empty", "Give `allowed-paths` or `commands`.")
     return contract_from(table, str(file))
 
 

@@ -23,6 +23,7 @@ from reef_lsp.tree.text import Text
 
 T = TypeVar("T")
 
+_LAST_POSITION = 2**31 - 1
 _NOISE = re.compile(
     rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*", re.MULTILINE
 )
@@ -121,6 +122,10 @@ class Job:
         return self._last[1]
 
     def add(self, report: Report) -> None:
+        spans = [report.span, *(edit.span for fix in report.fixes for edit in fix.edits)]
+        for span in filter(None, spans):
+            if max(map(abs, msgspec.structs.astuple(span))) > _LAST_POSITION:
+                raise ReefError(f"it reported on a place in {report.path} that no file has")
         self.reports.append(report)
 
     def analyzed(self, path: str, dependencies: Iterable[str] = ()) -> None:

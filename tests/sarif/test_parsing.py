@@ -149,3 +149,10 @@ def test_no_log_raises_anything_but_a_reef_error():
         for span in (report.span for one in runs for report in one.reports if report.span):
             assert (1, 1) <= (span.line, span.column) <= (span.end_line, span.end_column)
     assert read > 1000
+
+
+@pytest.mark.parametrize("name", ["bandit", "eslint", "semgrep"])
+def test_whole_numbers_may_have_a_point(name):
+    folder, data = Folder(RECORDED / "project"), (RECORDED / f"logs/{name}.sarif").read_bytes()
+    pointed = json.dumps(json.loads(data, parse_int=float)).encode()
+    assert folder.read_bytes(pointed) == folder.read_bytes(data)

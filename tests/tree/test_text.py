@@ -63,3 +63,13 @@ def test_a_changed_line_is_found_between_its_neighbours():
     assert lines.span(Span(2, 1, 2, 2)) is None
     assert lines.nearest_span(Span(2, 1, 2, 2)) == Span(4, 1, 4, 2)
     assert lines.span(Span(3, 1, 3, 2)) == Span(5, 1, 5, 2)
+
+
+@pytest.mark.parametrize("unit", CODECS)
+def test_a_very_long_line_is_measured_like_a_short_one(unit):
+    line, (codec, size) = "aé😀" * 2048, CODECS[unit]
+    text = Text(f"\n{line}\n")
+    for index in (0, 1, 2047, 2048, 2049, 4096, 6143, 6144, 9000):
+        units = len(line[:index].encode(codec)) // size
+        assert text.offset(2, index + 1, unit) == units
+        assert text.column(2, units, unit) == min(index, len(line)) + 1

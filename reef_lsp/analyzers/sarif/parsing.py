@@ -38,7 +38,7 @@ def parse(data: bytes, name: str) -> Log:
         # Lone surrogates and NULs cannot be stored or printed. The replacement is as long.
         data = _HARMFUL_ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
     try:
-        log = msgspec.json.decode(data, type=Log)
+        log = _decoded(data)
     except msgspec.ValidationError as error:
         with contextlib.suppress(msgspec.DecodeError):
             _check_version(msgspec.json.decode(data, type=Versioned).version, name)
@@ -48,6 +48,21 @@ def parse(data: bytes, name: str) -> Log:
         raise ReefError(f"{name} is not valid JSON: {_place(error, data)}", _REMEDY) from None
     _check_version(log.version, name)
     return log
+
+
+def _decoded(data: bytes) -> Log:
+    try:
+        return msgspec.json.decode(data, type=Log)
+    except msgspec.ValidationError as error:
+        if "got `float`" not in str(error):
+            raise
+    # To JSON Schema, 3.0 is an integer, and some languages write every number so.
+    return msgspec.convert(msgspec.json.Decoder(float_hook=_number).decode(data), Log)
+
+
+def _number(digits: str) -> int | float:
+    number = float(digits)
+    return int(number) if number.is_integer() else number
 
 
 def _is_plain_utf8(data: bytes) -> bool:
