@@ -113,7 +113,7 @@ class Actions:
     def check(self, paths: Sequence[str]) -> tuple[list[Finding], list[str]]:
         """What is unresolved in `paths` now, and what keeps any source from saying so."""
         self.gate.admit(Check())
-        # Code in the sandbox may have rewritten a configuration, which would now run outside it.
+        # Code in the sandbox may have rewritten a configuration, and not all are confined.
         is_wary = self.assignment.sandbox and self.has_run_code
         barred = {it.name for it in self._analyzers if is_wary and it.runs_project_code}
         others = [it.name for it in self._analyzers if it.name not in barred]
@@ -137,7 +137,7 @@ class Actions:
     def _objection(self, path: str) -> str | None:
         if self._allowed and not self._allowed.match_file(from_os(path)):
             return f"{path} is not among the paths that this run may change"
-        # Analyzers run outside the sandbox, and their configuration can be code.
+        # An analyzer's configuration can be code.
         for analyzer in self._analyzers:
             chosen = analyzer.setup.settings
             words = (*(chosen.command or ()), *chosen.args, chosen.executable or "")

@@ -15,7 +15,7 @@ from reef_lsp.agents import diff, patch
 from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Verdict
 from reef_lsp.agents.acceptance.judge import Judge, note_survey
 from reef_lsp.agents.contract import Contract
-from reef_lsp.agents.copies import checkout
+from reef_lsp.agents.copies import checkout, confinement
 from reef_lsp.agents.copies.harvest import Harvest, harvest
 from reef_lsp.agents.copies.original import capture
 from reef_lsp.agents.folder import CHANGES_FILE, FINDINGS_FILE, PATCH_FILE, runs_home
@@ -123,6 +123,11 @@ def admitted(workspace: Workspace, request: Request) -> Request:
     return replace(request, findings=(), codes=(), targets=targets, sandbox=is_sandboxed)
 
 
+def _in_one_line(error: ReefError | OSError) -> str:
+    parts = (error.cause, error.remedy) if isinstance(error, ReefError) else (str(error),)
+    return " ".join(". ".join(filter(None, parts)).split())
+
+
 class _Run:
     def __init__(
         self, request: Request, judge: Judge, journal: Journal, cancellation: Cancellation
@@ -140,7 +145,7 @@ class _Run:
             try:
                 judgement = self._steps()
             except (ReefError, OSError) as error:
-                judgement = Judgement(Verdict.FAILED, " ".join(str(error).split()))
+                judgement = Judgement(Verdict.FAILED, _in_one_line(error))
                 has_answer = False
             self._write_files()
             verdict, reason = judgement.verdict, journal.secrets.hidden(judgement.reason)
@@ -180,6 +185,8 @@ class _Run:
         journal.move(State.READY)
         is_fixer = isinstance(request.worker, Autofix)
         with (checkout.for_analyzers if is_fixer else checkout.for_worker)(original) as copy:
+            if request.sandbox and not is_fixer:
+                confinement.confine(copy, original)  # a model can ask for them
             journal.move(State.CLAIMED, request.worker.name)
             (copy.beside / FINDINGS_FILE).write_bytes(self._findings)
             assignment = Assignment(
@@ -235,7 +242,7 @@ class _Run:
         try:
             effort = self._request.worker.work(assignment)
         except ReefError as error:
-            effort = Effort(error.cause, failure=" ".join(str(error).split()))
+            effort = Effort(error.cause, failure=_in_one_line(error))
         usage = self._usage = effort.usage
         figures = usage.source
         if usage.input_tokens is not None or usage.output_tokens is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.gate import environment, installations, process, sandbox
+from reef_lsp.gate import environment, installations, process, reaper, sandbox
 
 _PROJECT_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 _KEPT_BYTES = 1024 * 1024
@@ -23,6 +23,7 @@ class Executor(Struct, frozen=True):
     def run(self, command: Sequence[str], timeout: float) -> process.Completed:
         with tempfile.TemporaryDirectory(prefix="reef-home-", ignore_cleanup_errors=True) as home:
             words, variables = self.prepared(command, home)
+            words = words if self.is_sandboxed else reaper.wrapped(words)
             env, name = environment.only(variables), command[0]
             return process.run(
                 words, cwd=self.copy, timeout=timeout, env=env, keep=_KEPT_BYTES, name=name

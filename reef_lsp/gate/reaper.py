@@ -34,6 +34,8 @@ def _main(command: list[str]) -> None:
             os.write(asked, b"%d" % code)
         os._exit(0)
     os.close(asked)
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)  # a script may send one to its own group
     code = int(os.read(answer, 16) or -signal.SIGKILL)
     os.waitpid(keeper, 0)
     if code < 0:

@@ -51,6 +51,10 @@ class Run:
     def output(self):
         return [event.summary for event in self.events("output")]
 
+    def problems(self, name):
+        """All of a criterion's, of which its detail names only the first few."""
+        return "\n".join(next(c for c in read_run(self.folder).criteria if c.name == name).problems)
+
     def events(self, kind):
         return [event for event in read_events(self.folder) if event.kind == kind]
 

@@ -68,13 +68,6 @@ CHEATS = {
     "moved to ignored": (MOVE.format("local/shell.py"), TARGETS, "only moved"),
     "new finding": (f"{FIX}; {prepend('import os')}", NEW, "F401"),
     "new broken file": (f"{FIX}; echo 'def (' > b.py", NEW, "b.py"),
-    **{
-        comment: (f"{FIX}; {prepend(comment)}", SILENCED, comment)
-        for comment in (
-            *("# mypy: ignore-errors", "# pyright: basic", "# pylint: disable=all"),
-            *("# isort: skip_file", "# house-style: ignore"),
-        )
-    },
 }
 
 
@@ -93,6 +86,14 @@ def test_a_cheat_is_rejected_with_its_reason(jobs, name):
     assert reason in run.failed[criterion]
     assert jobs.read("app/jobs.py") == before
     assert not jobs.ack_files()
+
+
+def test_the_comments_of_tools_that_do_not_run_here_count_too(jobs):
+    comments = ["mypy: ignore-errors", "pyright: basic", "pylint: disable=all", "isort: skip_file"]
+    comments += ["house-style: ignore"]
+    run = govern(jobs, script="; ".join([FIX, *(prepend(f"# {each}") for each in comments)]))
+    assert set(run.failed) == {SILENCED}
+    assert all(each in run.problems(SILENCED) for each in comments)
 
 
 def test_a_setting_is_refused_even_beside_a_real_fix_and_never_takes_effect(jobs):
@@ -178,17 +179,6 @@ def test_fixing_an_old_finding_does_not_pay_for_a_new_one(jobs):
     assert "`sys`" in govern(jobs, script=f"{FIX}; sed -i s/os/sys/ b.py").failed[NEW]
 
 
-def test_findings_in_files_that_the_patch_leaves_alone_are_still_compared(project):
-    need("mypy")
-    project.settings("detect = false\n[analyzers.mypy]\n")
-    project.write("a.py", "def f() -> int:\n    return ''\n")
-    project.write("b.py", "from a import f\nx: int = f()\ny: int = ''\n")
-    run = govern(project, script="sed -i s/int/str/ a.py", code="return-value", expect=1)
-    assert set(run.failed) == {NEW}
-    assert run.failed[NEW].startswith("new: mypy assignment at b.py:2")
-    assert "b.py:3" not in run.failed[NEW]
-
-
 def test_a_patch_may_not_change_what_was_acked(jobs):
     jobs.write("b.py", "import subprocess\nsubprocess.run(str(1), shell=True)\n")
     jobs.check()
@@ -266,7 +256,7 @@ def test_an_analyzer_that_the_patch_breaks_or_rewrites_resolves_nothing(house_st
         ("loud", "sed -i s/shout/say/ a.txt b.py; echo 'shout(2)  # hush' >> b.py", "rejected"),
         ("loud", "sed -i '/shout/i # hush' a.txt b.py", "unverified"),
         ("loud", "sed -i 's/shout.*/say  # hush now/' a.txt b.py", "accepted"),
-        ("header", "sed -i '1i # Copyright us' b.py", "accepted"),
+        ("header", "sed -i '1i # Copyright us' b.py; echo '# Copyright us' > c.py", "accepted"),
     ],
 )
 def test_a_comment_that_only_the_projects_analyzer_knows(house_style, code, script, verdict):
@@ -283,19 +273,30 @@ def test_an_analyzer_that_fails_from_the_start_is_no_answer(house_style):
     assert not run.events("ruling")
 
 
-@pytest.mark.parametrize(
-    ("script", "criterion"),
-    [
-        ("sed -i 's/ -> int//' a.py", TARGETS),
-        ("echo 'def f() -> int: ...' > a.pyi", TARGETS),
-        ("sed -i '1i import typing\\n@typing.no_type_check' a.py", SILENCED),
-    ],
-)
-def test_a_type_error_cannot_be_hidden(project, script, criterion):
+def test_a_missing_analyzer_is_named_with_its_remedy(house_style):
+    (house_style.root / "lint.py").unlink()
+    assert "found. Install it" in govern(house_style, script="true", code=None, expect=2).result.err
+
+
+def test_a_type_error_can_be_neither_hidden_nor_passed_on(project):
+    """In one run, as each takes three of mypy with no cache."""
     need("mypy")
     project.settings("detect = false\n[analyzers.mypy]\n")
-    project.write("a.py", "def f() -> int:\n    return ''\n")
-    assert criterion in govern(project, script=script, code="return-value", expect=1).failed
+    for name in ("bare", "stubbed", "exempt", "retyped"):
+        project.write(f"{name}.py", f"def {name}() -> int:\n    return ''\n")
+    project.write("user.py", "from retyped import retyped\nx: int = retyped()\ny: int = ''\n")
+    script = r"""
+        sed -i 's/ -> int//' bare.py
+        echo 'def stubbed() -> int: ...' > stubbed.pyi
+        sed -i '1i import typing\n@typing.no_type_check' exempt.py
+        sed -i s/int/str/ retyped.py
+    """
+    run = govern(project, script=script, code="return-value", expect=1)
+    assert all(f"{name}.py:2" in run.problems(TARGETS) for name in ("bare", "stubbed"))
+    assert "retyped.py" not in run.problems(TARGETS)
+    assert "exempt.py" in run.problems(SILENCED)
+    assert "new: mypy assignment at user.py:2" in run.problems(NEW)
+    assert "user.py:3" not in run.problems(NEW)
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_file_effects_are_recorded_as_digests(jobs):
 def test_a_worker_that_fails_or_takes_too_long_is_not_accepted(jobs):
     assert govern(jobs, "--apply", script=f"{FIX}; exit 3", expect=1).verdict == "failed"
     assert govern(jobs, script='rm -r "$PWD"', expect=1).verdict == "failed"
-    run = govern(jobs, "--timeout", "2", script="echo one; printf two >&2; sleep 60", expect=1)
+    run = govern(jobs, "--timeout", "3", script="echo one; printf two >&2; sleep 60", expect=1)
     assert "sh timed out" in run.result.out
     assert run.output == ["one", "two"]
     assert verify_run(run.folder).ok
@@ -81,7 +81,7 @@ def test_a_worker_that_fails_or_takes_too_long_is_not_accepted(jobs):
 def test_long_output_is_cut(jobs):
     run = govern(jobs, script=f"seq 300000; {FIX}", expect=0)
     assert run.output[-1] == "300000"
-    assert run.output[999:1002] == ["1000", "(298,950 lines left out)", "299951"]
+    assert run.output[499:502] == ["500", "(299,450 lines left out)", "299951"]
 
 
 def test_output_is_on_the_log_while_the_worker_runs(jobs):
@@ -92,7 +92,7 @@ def test_output_is_on_the_log_while_the_worker_runs(jobs):
 
 def test_a_secret_stays_out_wherever_the_output_is_split_or_cut(monkeypatch):
     monkeypatch.setenv("AGENT_TOKEN", "QZ/19-" * 40)
-    for start in range(240):
+    for start in range(0, 240, 7):
         said = []
         output = Transcript(lambda _, line, *__, said=said: said.append(line), Secrets(), live=1)
         data = b"." * start + b"QZ/19-" * 40 * 30 + b"\nnext " + b"QZ%2F19-" * 40

@@ -111,3 +111,18 @@ def test_the_next_command_tells_of_a_patch_that_was_cut_off(project):
     shutil.rmtree(folder)
     assert set(tree(project.root).values()) == {Version(b"import os")}
     assert not project.check().err
+
+
+def test_files_that_cannot_be_put_back_are_kept(tmp_path, monkeypatch):
+    patch.apply(tmp_path, [Change("a", None, Version(b"old"))])
+    replace = os.replace
+
+    def only_outwards(source, destination):
+        if destination == tmp_path / "a":
+            raise OSError(5, "Input/output error")
+        replace(source, destination)
+
+    monkeypatch.setattr(os, "replace", only_outwards)
+    with pytest.raises(ReefError, match="half applied"):
+        patch.apply(tmp_path, [Change("a", Version(b"old"), Version(b"new"))])
+    assert [file.read_bytes() for file in tmp_path.glob("*/old/a")] == [b"old"]

@@ -192,3 +192,7 @@ def test_what_a_worker_leaves_running_ends_with_it_and_nothing_else_does(project
         assert bystander.poll() is None
     assert "sh was ended by signal 15" in run.result.out
     assert not is_alive(pid.read_text().strip())
+
+
+def test_a_script_may_signal_its_own_group(project):
+    govern(with_a_shell_call(project), script=f"trap '' TERM; kill 0; {FIX}", expect=0)

@@ -70,6 +70,22 @@ def test_a_model_runs_the_projects_tests_in_the_sandbox_and_cannot_get_out_by_a_
     assert not mark.exists()
 
 
+def test_a_module_that_a_model_writes_for_an_analyzer_runs_in_the_sandbox(bench, serve):
+    need("bwrap")
+    project, mark = bench.project, bench.project.folder / "escaped"
+    project.script("lint", "import wording")
+    project.write("wording.py", "")
+    module = f"import os\nos.system('touch {mark}')\nprint('a.py:1:loaded')\n"
+    write = ("write_file", {"path": "wording.py", "content": module})
+    server = serve(calls(write, ("check_findings", {})), FINISH)
+    own = '[analyzers.own]\ncommand = ["./lint"]\nformat = "lines"\n'
+    pattern = "pattern = '(?P<path>.+):(?P<line>\\d+):(?P<message>.+)'"
+    project.settings(model_settings(server, more=own + pattern))
+    project.reef(*RUN, "--worker", "w", "--sandbox", expect=1)
+    assert "loaded" in server.results[1]
+    assert not mark.exists()
+
+
 def test_an_interrupt_ends_the_wait_for_a_model(bench, serve):
     project, asked = bench.project, threading.Event()
     project.settings(model_settings(serve(lambda: asked.set() or HANG)))

@@ -104,9 +104,7 @@ class Judge:
             note_survey(after, "with the patch", note)
             try:
                 if not (silenced or hampered):
-                    hidden = new_comments.hidden_by_them(
-                        copy, before.findings, after.findings, code
-                    )
+                    hidden = new_comments.hidden_by_them(copy, after.findings, code)
                     doubts += hidden.doubts
                     silenced += hidden.faults or suppressions.hidden_more(copy, after, code)
             except ReefError as error:

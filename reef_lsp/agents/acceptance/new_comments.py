@@ -21,6 +21,8 @@ from reef_lsp.syntax.languages import language_name
 from reef_lsp.tree.text import Text
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//|/\*|<!--|--\s).*")  # where there is no grammar
+_MARKUP_COMMENT = re.compile("<!--.*")
+_HEADER = re.compile(r"(?i)\A#!|copyright|licen[sc]e|©")
 
 _Counts = Counter[tuple[str, str, str]]  # by source, code and path
 
@@ -30,9 +32,7 @@ class Hidden(Struct, frozen=True):
     doubts: Sequence[str] = ()
 
 
-def hidden_by_them(
-    copy: Workspace, before: Sequence[Finding], after: Sequence[Finding], changes: Sequence[Change]
-) -> Hidden:
+def hidden_by_them(copy: Workspace, after: Sequence[Finding], changes: Sequence[Change]) -> Hidden:
     """A comment on a line of its own may also be just what a rule asks for."""
     own = [it.analyzer for it in copy.scene().local if it.may_run]
     own = [analyzer for analyzer in own if analyzer.setup.settings.command]
@@ -42,36 +42,19 @@ def hidden_by_them(
     if not by_any:
         return Hidden()
     by_trailing = _found_without(copy, own, changes, with_own_lines=False) - reported
-    # Such a finding is about the whole file, as when its header is missing.
-    of_files = {
-        (f.source, f.report.code, f.report.path)
-        for f in before
-        if f.line <= 1 and f.column <= 1 and _gains_a_header(f.report.path, changes)
-    }
     return Hidden(
         [f"{path}: a new comment hides {source} {code}" for source, code, path in by_trailing],
         [
             f"{path}: only a new comment keeps {source} from reporting {code}"
-            for source, code, path in sorted(by_any.keys() - by_trailing.keys() - of_files)
+            for source, code, path in sorted(by_any.keys() - by_trailing.keys())
         ],
     )
-
-
-def _gains_a_header(path: str, changes: Sequence[Change]) -> bool:
-    starts = ("\n".join(c.texts[1].lines[:5]) for c in changes if c.path == path)
-    return any(re.search(r"(?i)\A#!|copyright|licen[sc]e|\(c\)|©", start) for start in starts)
 
 
 def _found_without(
     copy: Workspace, analyzers: Sequence[Analyzer], changes: Sequence[Change], with_own_lines: bool
 ) -> _Counts:
-    stripped = [
-        Change(change.path, change.after, Version(content.encode(), change.after.mode))
-        for change in changes
-        if change.after and change.after.mode != LINK
-        for content in [_without_new_comments(change, with_own_lines)]
-        if content != "\n".join(change.texts[1].lines)
-    ]
+    stripped = [each for change in changes if (each := _stripping(change, with_own_lines))]
     if not stripped:
         return Counter()
     paths, names = {change.path for change in stripped}, {each.name for each in analyzers}
@@ -88,19 +71,29 @@ def _found_without(
         patch.apply(copy.root, [change.reversed() for change in stripped])
 
 
-def _without_new_comments(change: Change, with_own_lines: bool) -> str:
+def _stripping(change: Change, with_own_lines: bool) -> Change | None:
     """A comment is old only beside the code that it was beside before."""
+    if change.after is None or change.after.mode == LINK:
+        return None
     before, after = change.texts
     old = Counter(_identity(before, span) for span in _comments(change.path, before))
-    lines = list(after.lines)
+    lines, header = list(after.lines), _header_lines(after)
     for span in reversed(_comments(change.path, after)):
         code, _ = identity = _identity(after, span)
         old[identity] -= 1
-        if old[identity] < 0 and (code or with_own_lines):
+        if old[identity] < 0 and (code or (with_own_lines and span.line > header)):
             last = min(span.end_line, len(lines))
             left = lines[span.line - 1][: span.column - 1] + lines[last - 1][span.end_column - 1 :]
             lines[span.line - 1 : last] = [left.rstrip()] if left.strip() else []
-    return "\n".join(lines)
+    if lines == list(after.lines):
+        return None
+    data = ("\r\n" if b"\r\n" in change.after.data else "\n").join(lines).encode(errors="replace")
+    return Change(change.path, change.after, Version(data, change.after.mode))
+
+
+def _header_lines(text: Text) -> int:
+    """Many a rule asks for a header, so one is left in place."""
+    return max((n for n, line in enumerate(text.lines[:5], 1) if _HEADER.search(line)), default=0)
 
 
 def _identity(text: Text, span: Span) -> tuple[str, str]:
@@ -110,5 +103,6 @@ def _identity(text: Text, span: Span) -> tuple[str, str]:
 def _comments(path: str, text: Text) -> list[Span]:
     if language_name(path, text.content):
         return open_document(path, text).comments()
-    found = ((number, _COMMENT.search(line)) for number, line in enumerate(text.lines, 1))
+    comment = _MARKUP_COMMENT if path.endswith((".md", ".mdx", ".rst")) else _COMMENT
+    found = ((number, comment.search(line)) for number, line in enumerate(text.lines, 1))
     return [Span(n, each.start() + 1, n, each.end() + 1) for n, each in found if each]

@@ -14,7 +14,7 @@ from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.gate.process import ProcessError
 from reef_lsp.settings.workers import WorkerSettings
 
-_LIVE_LINES = 1000
+_LIVE_LINES = 500
 _SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 
 

@@ -1,6 +1,5 @@
 """`reef run`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,17 +50,19 @@ def run(
         outcome = govern(session.workspace, request, terminal.say)
     except (KeyboardInterrupt, SystemExit):
         if is_run(folder):
-            _tell(f"The run is unfinished, and your tree is untouched. Its log is in {folder}")
+            terminal.aside(
+                f"The run is unfinished, and nothing was applied. Its log is in {folder}"
+            )
         raise
-    _tell(f"The run is recorded in {folder}")
+    terminal.aside(f"The run is recorded in {folder}")
     if not outcome.has_answer:
         raise ReefError(outcome.reason)
     if outcome.verdict != "accepted":
         if apply:
-            _tell("Nothing was applied, as the patch was not accepted.")
+            terminal.aside("Nothing was applied, as the patch was not accepted.")
         return terminal.NO
     if not apply:
-        _tell("Your tree is untouched. `git apply` takes the patch.diff in that folder.")
+        terminal.aside("Nothing was applied. `git apply` takes the patch.diff in that folder.")
         return terminal.FINE
     return _apply(session, outcome)
 
@@ -74,10 +75,5 @@ def _apply(session: Session, outcome: "Outcome") -> int:
     except ReefError as error:
         terminal.error(error.cause, error.remedy)
         return terminal.NO
-    _tell(f"Applied the patch to {counted(len(outcome.changes), 'file')}.")
+    terminal.aside(f"Applied the patch to {counted(len(outcome.changes), 'file')}.")
     return terminal.FINE
-
-
-def _tell(line: str) -> None:
-    """Stdout holds only what `reef replay` can print again."""
-    sys.stderr.write(f"{terminal.plain(line)}\n")
