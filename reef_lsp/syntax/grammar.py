@@ -1,6 +1,7 @@
 """Loads a language's grammar, and turns its tables into look-ups by node kind."""
 
 import threading
+from collections import deque
 from functools import cache
 from importlib import import_module
 from time import thread_time
@@ -30,6 +31,7 @@ class Grammar:
         self._grammar = grammar = tree_sitter.Language(language.grammar())
         self._local = threading.local()
         self._typed: tuple[Tree, bytes] | None = None
+        self._too_slow = deque[int](maxlen=64)  # hashes; a server would try each again and again
         named: dict[int, str] = {}
         tokens: dict[int, str] = {}
         for kind in range(grammar.node_kind_count):
@@ -56,6 +58,8 @@ class Grammar:
 
     def parse(self, source: bytes, earlier: Tree | None = None) -> Tree:
         """Raises TooSlow."""
+        if self._too_slow and hash(source) in list(self._too_slow):
+            raise TooSlow
         deadline = thread_time() + _SECONDS + len(source) * _SECONDS_PER_BYTE
         is_parsing = True  # afterwards, the tree reads its nodes' text through `read`
 
@@ -65,6 +69,7 @@ class Grammar:
         tree = self._parser().parse(read, earlier) if earlier else self._parser().parse(read)
         is_parsing = False
         if thread_time() > deadline:
+            self._too_slow.append(hash(source))
             raise TooSlow
         return tree
 
