@@ -189,3 +189,18 @@ def test_the_chain_holds_every_kind_of_decision(acked):
     acked.reef("trust", expect=0)
     kinds = [record["kind"] for record in acked.reef("evidence", "export").json["evidence"]]
     assert kinds == ["run", "ack", "ingest", "revocation", "baseline", "trust"]
+
+
+def test_an_export_is_keyed_with_the_secret_that_will_verify_it(acked):
+    secret, export = {"REEF_EVIDENCE_SECRET": "of the team"}, acked.folder / "export.json"
+    checkpoint = acked.folder / "checkpoint.json"
+    checkpoint.write_text(acked.reef("evidence", "checkpoint").out)
+    acked.reef("trust", expect=0)
+    keyed = acked.reef("evidence", "export", env=secret, expect=0)
+    ids = [record["id"] for record in acked.reef("evidence", "export").json["evidence"]]
+    assert [record["id"] for record in keyed.json["evidence"]] == ids
+    export.write_text(keyed.out)
+    acked.reef("verify", export, "--checkpoint", checkpoint, env=secret, expect=0)
+    acked.reef("verify", export, expect=2)
+    cut(acked)
+    assert acked.reef("evidence", "export", env=secret, expect=2).out == ""

@@ -1,8 +1,10 @@
 """Tools, events and the page's routes, over the same engine as the command line."""
 
+import contextlib
 import json
 import signal
 import socket
+import sqlite3
 
 from tests.web.served import Served, until
 
@@ -77,6 +79,12 @@ def test_events_come_from_every_process_and_resume_after_a_restart(project):
         ]
         project.reef("unack", second["findingId"], expect=0)
         assert [event["id"] for event in live.through("revocation")] == ["4"]
+
+        (store,) = project.home.glob("workspaces/*/reef.db")
+        with contextlib.closing(sqlite3.connect(store)) as connection, connection:
+            connection.execute("DELETE FROM chain WHERE sequence = 1")
+        events = served.stream("/events", after="0").through("revocation")
+        assert [event["id"] for event in events] == ["1", "3", "4"]
 
 
 def test_neither_a_stalled_reader_nor_an_analyzer_holds_up_others_or_the_exit(project, served):

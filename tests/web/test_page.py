@@ -21,28 +21,37 @@ KINDS_OF_LINES = """async (lines) => {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """One for all, as opening it costs more than a test. Each daemon is an origin of its own."""
     chromium = need("chromium")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        page = browser.new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        yield page
 
 
 @pytest.fixture
-def page(browser, served):
+def page(window, served):
     """Fails if a script fails, the policy has to step in, or anything else is asked for."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    context.set_default_timeout(PATIENCE * 1000)
-    page, faults = context.new_page(), []
-    own = f"http://127.0.0.1:{served.port}/"
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda it: "Failed to load" in it.text or faults.append(it.text))
-    page.on("request", lambda it: it.url.startswith(own) or faults.append(it.url))
-    yield page
-    assert page.locator("#injected").count() == 0
-    context.close()
-    assert faults == []
+    own, faults = f"http://127.0.0.1:{served.port}/", []
+    listeners = {
+        "pageerror": faults.append,
+        "dialog": faults.append,
+        "console": lambda it: "Failed to load" in it.text or faults.append(it.text),
+        "request": lambda it: it.url.startswith(own) or faults.append(it.url),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
+    window.set_viewport_size({"width": 1280, "height": 800})
+    window.emulate_media(color_scheme="light")
+    yield window
+    injected = window.locator("#injected").count()
+    window.goto("about:blank")
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
+    assert (injected, faults) == (0, [])
 
 
 def button(page, name):

@@ -54,7 +54,7 @@ def replay_of(recorded: Recorded, seal: Seal) -> tuple[bytes, ReplayProof]:
 def check_chain(
     file: Path, name: object, visit: Callable[[evidence.Record, evidence.Link], None] | None = None
 ) -> evidence.Verdict:
-    """Keyed or not: a workspace's chain never is, and the manifest's key covers it."""
+    """Keyed or not: the pack's own chains never are, and the manifest's key covers it."""
     verdict = verify_file(file, None, visit)
     if verdict.needs_secret:
         if (secret := secret_from_environment()) is None:

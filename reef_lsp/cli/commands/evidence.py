@@ -4,7 +4,8 @@ import click
 
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import checkpoints
+from reef_lsp.engine import checkpoints, exporting
+from reef_lsp.evidence.log import secret_from_environment
 
 
 @click.group()
@@ -15,7 +16,7 @@ def evidence() -> None:
 @evidence.command()
 def export() -> None:
     """Print the chain in the wire format, for any verifier."""
-    for part in Session().workspace.store.chain.export():
+    for part in exporting.export(Session().workspace, secret_from_environment()):
         terminal.write(part)
 
 

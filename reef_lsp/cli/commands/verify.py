@@ -72,21 +72,26 @@ def _verify_workspace(checkpoint: Checkpoint | None, signers: Path | None) -> bo
 
 
 def _verify_file(file: Path, checkpoint: Checkpoint | None, signers: Path | None) -> bool:
-    place, hashes = checkpoint.length - 1 if checkpoint else None, []
+    secret, hash_there = secret_from_environment(), None
+    unkeyed: evidence.Link | None = None
 
-    def visit(_: evidence.Record, link: evidence.Link) -> None:
-        if link.sequence == place:
-            hashes.append(link.hash)
+    def visit(record: evidence.Record, link: evidence.Link) -> None:
+        """A workspace's checkpoint pins the links that its keyed export has without the secret."""
+        nonlocal hash_there, unkeyed
+        if checkpoint and link.sequence < checkpoint.length:
+            unkeyed = evidence.link_after(unkeyed, record) if secret else link
+            if link.sequence == checkpoint.length - 1:
+                hash_there = link.hash if link.hash == checkpoint.head else unkeyed.hash
 
     try:
-        verdict = verify_file(file, secret_from_environment(), visit)
+        verdict = verify_file(file, secret, visit)
     except OSError as error:
         raise ReefError(f"cannot read {file}: {error.strerror}") from error
     if verdict.needs_secret:
         raise ReefError(f"{file} is keyed with a secret", f"Give it in {SECRET_VARIABLE}.")
     if not _say_chain(verdict):
         return False
-    mismatch = checkpoint.mismatch(verdict.length, next(iter(hashes), None)) if checkpoint else None
+    mismatch = checkpoint.mismatch(verdict.length, hash_there) if checkpoint else None
     return all([_say_anchor(checkpoint, mismatch, "the"), _say_signed(checkpoint, signers)])
 
 
