@@ -94,7 +94,8 @@ def _read_line(text: str) -> _Line:
         except msgspec.ValidationError:
             ack_format.check_versions(msgspec.json.decode(text))
             raise
-    except (msgspec.DecodeError, RecursionError) as error:
+        msgspec.msgpack.encode(line)  # as the store will, which takes no number over 64 bits
+    except (msgspec.DecodeError, RecursionError, OverflowError) as error:
         is_marker = text.startswith(("<<<<<<<", "=======", ">>>>>>>"))
         raise ack_format.Unusable(
             "it is a merge conflict marker" if is_marker else error

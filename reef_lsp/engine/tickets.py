@@ -7,9 +7,10 @@ import base64
 import hashlib
 import zlib
 from collections.abc import Iterator
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring, rules
@@ -30,6 +31,7 @@ PREFIX = "ticket1_"
 _CLUE = 8  # digits
 _CHECKSUM = 2  # bytes
 
+_Count = Annotated[int, Meta(ge=0, lt=10**15)]
 _Fit = tuple[Span | None, Anchor]
 
 
@@ -45,9 +47,9 @@ class _Ticket(Struct, array_like=True, omit_defaults=True):
     version: str = ""
     follows_data: bool = False
     category: str = ""
-    rank: tuple[int, int] = (0, 1)
+    rank: tuple[_Count, _Count] = (0, 1)
     names: bytes = b""
-    measure: int | None = None
+    measure: _Count | None = None
     subject_kind: SubjectKind | None = None  # if it is about no file here
 
 

@@ -28,7 +28,10 @@ def _decode(data: bytes) -> tuple[str, str]:
     for encoding in (_wide_encoding(data), "utf-8", _declared_encoding(data), "cp1252"):
         if encoding:
             with contextlib.suppress(UnicodeError, LookupError):
-                return data.decode(encoding), encoding
+                text = data.decode(encoding)
+                if encoding != "utf-8":
+                    text.encode()  # some codecs give halves of pairs, which nothing can store
+                return text, encoding
     return data.decode("latin-1"), "latin-1"
 
 

@@ -99,6 +99,18 @@ def test_baselines(app, command, fuzz):
     fuzz(attempt, 60)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"{", b"# coding: unicode_escape\n\xff\\ud800{"), (b'"token":0', b'"token":%d' % 10**30)],
+)
+def test_a_baseline_line_that_no_store_could_hold_is_invalid(app, command, old, new):
+    command("baseline")
+    file = app.root / ".reef/baseline/ruff.jsonl"
+    file.write_bytes(file.read_bytes().replace(old, new, 1))
+    assert len(hidden(command)) == 2
+    assert command("verify").code == 1
+
+
 def test_tickets(app, command, fuzz):
     text = printed_tickets(app)[1][1]
     tree = Workspace(app.root).tree()
