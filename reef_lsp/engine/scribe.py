@@ -166,7 +166,7 @@ class Scribe:
         store = self._scene.store
         changes = folder.Changes(self._root, store.folder)
         with store.writing():
-            self._require_unchanged([*written, *removed])
+            self._require_unchanged(written, removed)
             store.after_rollback(changes.undo)
             store.after_commit(changes.finish)
             store.chain.append(records)
@@ -174,16 +174,17 @@ class Scribe:
 
     def is_still_there(self, ack: Ack) -> bool:
         """Call inside `Store.writing()`, where no other Reef can change the answer."""
-        files = self._scene.ledger.files_of[ack.id]
-        return all(os.path.lexists(self._root / to_os(file)) for file in files)
+        return all(map(self._exists, self._scene.ledger.files_of[ack.id]))
 
-    def _require_unchanged(self, names: Collection[str]) -> None:
+    def _exists(self, name: str) -> bool:
+        return os.path.lexists(self._root / to_os(name))
+
+    def _require_unchanged(self, written: Collection[str], removed: Collection[str]) -> None:
         """What was worked out from an older look must not undo another process's decision."""
-        ledger = self._scene.ledger
-        limit = baseline.MAX_BASELINE_BYTES
-        known = {file for files in ledger.files_of.values() for file in files}
-        changed = [n for n in names if n in known and not os.path.lexists(self._root / to_os(n))]
-        if own := [name for name in names if name.startswith(f"{baseline.BASELINE_FOLDER}/")]:
+        ledger, limit = self._scene.ledger, baseline.MAX_BASELINE_BYTES
+        # An ack that is to be taken back may live on under another name. A new review just stands.
+        changed = [] if written else [name for name in removed if not self._exists(name)]
+        if own := [n for n in (*written, *removed) if n.startswith(f"{baseline.BASELINE_FOLDER}/")]:
             now, _ = folder.read_folder(self._root, baseline.BASELINE_FOLDER, ".jsonl", limit)
             changed += [name for name in own if now.get(name) != ledger.baseline_files.get(name)]
         if changed:
