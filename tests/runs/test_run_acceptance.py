@@ -214,8 +214,8 @@ def house_style(project):
     project.script(
         "lint.py",
         """
-        import sys
-        for name in sys.argv[1:]:
+        import glob, sys
+        for name in sys.argv[1:] * (not glob.glob(".house*")):
             lines = ["", *open(name)]
             for number, (above, line) in enumerate(zip(lines, lines[1:]), 1):
                 if number == 1 and name.endswith(".py") and "Copyright" not in line:
@@ -256,10 +256,13 @@ def test_an_analyzer_that_the_patch_breaks_or_rewrites_resolves_nothing(house_st
         ("loud", "sed -i s/shout/say/ a.txt b.py; echo 'shout(2)  # hush' >> b.py", "rejected"),
         ("loud", "sed -i '/shout/i # hush' a.txt b.py", "unverified"),
         ("loud", "sed -i 's/shout.*/say  # hush now/' a.txt b.py", "accepted"),
+        ("loud", "touch .houseignore", "rejected"),
+        ("loud", "touch .house; echo >> a.txt", "unverified"),
+        ("loud", "sed -i s/shout/say/ a.txt b.py; touch NEWS", "accepted"),
         ("header", "sed -i '1i # Copyright us' b.py; echo '# Copyright us' > c.py", "accepted"),
     ],
 )
-def test_a_comment_that_only_the_projects_analyzer_knows(house_style, code, script, verdict):
+def test_what_only_the_projects_analyzer_knows(house_style, code, script, verdict):
     house_style.write("b.py", "x = 1  # one\nshout(x)\n")
     run = govern(house_style, script=script, code=code)
     assert run.verdict == verdict, run.result.out

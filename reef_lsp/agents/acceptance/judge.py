@@ -5,7 +5,7 @@ import shlex
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 
-from reef_lsp.agents.acceptance import files, new_comments, suppressions
+from reef_lsp.agents.acceptance import files, own_analyzers, suppressions
 from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Result, Verdict, criterion
 from reef_lsp.agents.acceptance.outcomes import Comparison
 from reef_lsp.agents.acceptance.pairing import pair, renames
@@ -104,7 +104,7 @@ class Judge:
             note_survey(after, "with the patch", note)
             try:
                 if not (silenced or hampered):
-                    hidden = new_comments.hidden_by_them(copy, after.findings, code)
+                    hidden = own_analyzers.hidden(copy, before.findings, after.findings, code)
                     doubts += hidden.doubts
                     silenced += hidden.faults or suppressions.hidden_more(copy, after, code)
             except ReefError as error:
