@@ -124,8 +124,7 @@ def admitted(workspace: Workspace, request: Request) -> Request:
 
 
 def _in_one_line(error: ReefError | OSError) -> str:
-    parts = (error.cause, error.remedy) if isinstance(error, ReefError) else (str(error),)
-    return " ".join(". ".join(filter(None, parts)).split())
+    return (error if isinstance(error, ReefError) else ReefError(str(error))).in_one_line
 
 
 class _Run:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,13 +69,11 @@ def write_seal(
     secret: str | None = None,
     *,
     about: Mapping[str, object] | None = None,
-    apart: Collection[str] = (),
 ) -> Seal:
-    """`apart` names subfolders that are left out, as they have seals of their own."""
     content = _Content(
         FORMAT,
         {log.file.name: Pin(log.length, log.head) for log in logs},
-        {name: _sha256(folder / name) for name in _names(folder, apart)},
+        {name: _sha256(folder / name) for name in _names(folder)},
         dict(about or {}),
     )
     record = create_record(
@@ -100,9 +98,7 @@ def read_seal(folder: Path) -> Seal | None:
     return found[0] if found else None
 
 
-def verify_folder(
-    folder: Path, logs: Sequence[str], secret: str | None = None, *, apart: Collection[str] = ()
-) -> FolderVerdict:
+def verify_folder(folder: Path, logs: Sequence[str], secret: str | None = None) -> FolderVerdict:
     """Works everything out again from the bytes. Raises NewerFormat and OSError."""
     verdicts: dict[str, Verdict] = {}
     is_sealed = os.path.lexists(folder / SEAL_FILE)
@@ -120,7 +116,7 @@ def verify_folder(
             if not lacks_secret:
                 _check_key(record, integrity, secret)
                 _check_pins(seal, verdicts)
-            _check_files(folder, seal, apart)
+            _check_files(folder, seal)
     except NewerFormat:
         raise
     except EvidenceError as error:
@@ -188,8 +184,8 @@ def _check_pins(seal: Seal, verdicts: Mapping[str, Verdict]) -> None:
             )
 
 
-def _check_files(folder: Path, seal: Seal, apart: Collection[str]) -> None:
-    present = set(_names(folder, apart))
+def _check_files(folder: Path, seal: Seal) -> None:
+    present = set(_names(folder))
     for name in sorted(present | seal.files.keys()):
         if name not in present:
             raise EvidenceError(f"{name} is missing")
@@ -199,7 +195,7 @@ def _check_files(folder: Path, seal: Seal, apart: Collection[str]) -> None:
             raise EvidenceError(f"{name} was changed: its SHA-256 is not the one in the seal")
 
 
-def _names(folder: Path, apart: Collection[str]) -> Iterator[str]:
+def _names(folder: Path) -> Iterator[str]:
     pending = [""]
     while pending:
         prefix = pending.pop()
@@ -207,7 +203,7 @@ def _names(folder: Path, apart: Collection[str]) -> Iterator[str]:
             name = prefix + os.fsencode(entry.name).decode(errors="backslashreplace")
             if not entry.is_dir(follow_symlinks=False):
                 yield from [] if name == SEAL_FILE else [name]
-            elif name not in apart:
+            else:
                 pending.append(f"{prefix}{entry.name}/")
 
 

@@ -9,6 +9,10 @@ class ReefError(Exception):
         self.cause = cause
         self.remedy = remedy
 
+    @property
+    def in_one_line(self) -> str:
+        return " ".join(". ".join(filter(None, (self.cause, self.remedy))).split())
+
 
 def counted(number: int, noun: str) -> str:
     """`1 file`, `2 files`: for messages."""

@@ -37,7 +37,7 @@ def main(root: Path, id_: str) -> None:
     except Cancelled:
         pass
     except ReefError as error:
-        sys.exit(" ".join(f"{error.cause}. {error.remedy}".split()))
+        sys.exit(error.in_one_line)
 
 
 def _watch(orders: Orders, id_: str, cancellation: Cancellation) -> None:

@@ -62,12 +62,12 @@ class ModelWorker:
         try:
             session = Session(self.name, settings, deadline)
         except MissingKey as error:
-            return Effort("asked no model", f"{error.cause}. {error.remedy}", Usage("pending key"))
+            return Effort("asked no model", error.in_one_line, Usage("pending key"))
         actions = Actions(assignment, settings, deadline, settings.tools)
         try:
             summary = _Loop(actions, session, settings).run()
         except ReefError as error:
-            failure = actions.secrets.withheld(". ".join(filter(None, [error.cause, error.remedy])))
+            failure = actions.secrets.withheld(error.in_one_line)
             return Effort("stopped early", failure, session.usage)
         return Effort(cut(actions.secrets.withheld(summary), 1000), usage=session.usage)
 

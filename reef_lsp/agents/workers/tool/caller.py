@@ -50,7 +50,7 @@ class ToolWorker:
         except Refusal as denial:
             failure = f"the gate denied an action: {denial}"
         except ReefError as error:
-            failure = ". ".join(filter(None, [error.cause, error.remedy]))
+            failure = error.in_one_line
         else:
             made = f"{counted(calls, 'call')} of {self._tool}"
             return Effort(f"{made} returned {counted(len(written), 'file')}")
