@@ -25,17 +25,22 @@ class Contract(Struct, frozen=True, rename="kebab"):
     timeout: Seconds = 600  # of each command
 
 
-def read_contract(file: Path) -> Contract:
+def read_table(file: Path, what: str, limit: int = _MAX_BYTES) -> object:
+    """From TOML or JSON."""
     try:
-        text = re.sub(r"\r+\n?", "\n", decode(disk.read(file, _MAX_BYTES)))
+        text = re.sub(r"\r+\n?", "\n", decode(disk.read(file, limit)))
     except OSError as error:
-        raise ReefError(f"cannot read the contract {file}: {error.strerror}") from error
+        raise ReefError(f"cannot read the {what} {file}: {error.strerror}") from error
     is_json = file.suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
-        table = evidence.loads(text) if is_json else tomllib.loads(text)
+        return evidence.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = f"{file} is not valid {'JSON' if is_json else 'TOML'}: {error}"
         raise ReefError(cause, "Correct the file.") from error
+
+
+def read_contract(file: Path) -> Contract:
+    table = read_table(file, "contract")
     if table == {}:  # as a failed export leaves it; any patch would meet it
         raise ReefError(f"the contract {file} is empty", "Give `allowed-paths` or `commands`.")
     return contract_from(table, str(file))

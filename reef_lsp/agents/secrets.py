@@ -35,7 +35,7 @@ class Secrets:
         workers = [worker, *(settings.workers.values() if settings else ())]
         keys = {*_REEFS_OWN, *(each.key_variable for each in workers if each)}
         names: dict[str, str] = {}
-        telling = set()
+        telling: set[str] = set()
         for name, value in os.environ.items():
             is_secret = name in keys or (_NAME.search(name) and not _NOT_ITSELF.search(name))
             parts = value.splitlines() if is_secret else _URL_PASSWORD.findall(value)

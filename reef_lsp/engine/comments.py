@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -15,6 +16,15 @@ from reef_lsp.tree.paths import from_os, is_within, to_os
 from reef_lsp.tree.text import Text
 
 _PATHS_AT_ONCE = 200
+
+
+class _Hiding(Protocol):
+    @property
+    def codes(self) -> frozenset[str]:
+        """None of them means every rule."""
+
+
+C = TypeVar("C", bound=_Hiding)
 
 
 class Comment(Struct, frozen=True):
@@ -77,8 +87,9 @@ def new_since(scene: Scene, ref: str | None, selection: Collection[str] | None) 
     old = [comment for path, text in at_base(sorted(files)) for comment in _comments(path, text)]
     changed = (path for path in files if path not in unchanged)
     new = [comment for path in changed for comment in _comments(path, snapshot.text(path))]
-    new = _unmatched(new, old, lambda c: (c.path, c.statement, c.place[0]))
-    new = _unmatched(new, old, lambda c: (c.path, c.place, bool(c.statement)))  # edited in place
+    new = unexcused(new, old, lambda c: (c.source, c.path, c.statement, c.place[0]))
+    # Edited in place.
+    new = unexcused(new, old, lambda c: (c.source, c.path, c.place, bool(c.statement)))
     if new and commit:
         # They may have moved here from any file, so only now is the rest of the base read.
         names = git.ask(root, "ls-tree", "-r", "-z", "--name-only", commit) or b""
@@ -87,7 +98,7 @@ def new_since(scene: Scene, ref: str | None, selection: Collection[str] | None) 
         old += [comment for path, text in gone_from for comment in _comments(path, text)]
         # One about a whole file can only have moved with its file.
         old = [c for c in old if c.statement or not snapshot.exists(c.path)]
-        new = _unmatched(new, old, lambda c: c.statement)
+        new = unexcused(new, old, lambda c: (c.source, c.statement))
     return [comment for comment in new if is_within(comment.path, selection)]
 
 
@@ -110,16 +121,14 @@ def _comments(path: str, text: Text | None) -> Iterator[Comment]:
             yield Comment(path, found.line, found.text, found.source, codes, statement, place)
 
 
-def _unmatched(
-    new: Sequence[Comment], old: list[Comment], key: Callable[[Comment], Hashable]
-) -> list[Comment]:
+def unexcused(new: Sequence[C], old: list[C], key: Callable[[C], Hashable]) -> list[C]:
     """Each of `old` excuses one comment that hides no more than it did, and is then removed."""
     waiting = defaultdict(list)
     for comment in sorted(old, key=lambda comment: (not comment.codes, len(comment.codes))):
-        waiting[comment.source, key(comment)].append(comment)
+        waiting[key(comment)].append(comment)
     left = []
     for comment in new:
-        earlier = waiting[comment.source, key(comment)]
+        earlier = waiting[key(comment)]
         fits = (e for e in earlier if not e.codes or (comment.codes and comment.codes <= e.codes))
         if fit := next(fits, None):
             earlier.remove(fit)

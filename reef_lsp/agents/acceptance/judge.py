@@ -97,7 +97,8 @@ class Judge:
             f"{c.path} was {c.kind} ({settings[c.path]})" for c in changes if c.path in settings
         ]
         silenced += suppressions.added_by(code, renames(code))
-        doubts, repeats = [], Repeats(before.findings, _touched(self.original, code))
+        doubts: list[str] = []
+        repeats = Repeats(before.findings, _touched(self.original, code))
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:
             after = survey(copy, self.original.scratch, repeats).without(hampered)

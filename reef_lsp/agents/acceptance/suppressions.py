@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from reef_lsp.acks.directives import Reach, comment_text, directives_in
 from reef_lsp.agents import patch
 from reef_lsp.agents.acceptance.survey import Survey
 from reef_lsp.agents.patch import Change
+from reef_lsp.engine.comments import unexcused
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.syntax.document import open_document
@@ -60,8 +62,8 @@ def added_by(changes: Sequence[Change], renamed: dict[str, Change]) -> list[str]
         new += [mark for mark in after if mark.form != "end"]
         if _open_ranges(after) > max(_open_ranges(before), 0) and len(after) < len(before):
             faults.append(f"{change.path}: a comment that ends a suppression was removed")
-    for key in _LIKENESSES:
-        old, new = _unmatched(old, new, key)
+    for likeness in _LIKENESSES:
+        new = unexcused(new, old, partial(_alike, likeness))
     return [*(f"{m.path}:{m.line}: suppression comment `{m.text}`" for m in new), *faults]
 
 
@@ -154,24 +156,10 @@ def _other(path: str, line: int, text: str) -> _Mark:
     return _Mark(path, line, words[:80], words)
 
 
+def _alike(likeness: Callable[[_Mark], Hashable], mark: _Mark) -> Hashable:
+    return mark.form, likeness(mark)
+
+
 def _open_ranges(marks: Sequence[_Mark]) -> int:
     starts = sum(m.form.endswith("ONWARDS") or "ignore-start" in m.text for m in marks)
     return starts - sum(mark.form == "end" for mark in marks)
-
-
-def _unmatched(
-    old: Sequence[_Mark], new: Sequence[_Mark], key: Callable[[_Mark], Hashable]
-) -> tuple[list[_Mark], list[_Mark]]:
-    """Each old mark excuses one new one that hides no more than it did."""
-    waiting = defaultdict(list)
-    for mark in sorted(old, key=lambda mark: (not mark.codes, len(mark.codes))):
-        waiting[mark.form, key(mark)].append(mark)
-    left = []
-    for mark in new:
-        earlier = waiting[mark.form, key(mark)]
-        fits = (e for e in earlier if not e.codes or (mark.codes and mark.codes <= e.codes))
-        if fit := next(fits, None):
-            earlier.remove(fit)
-        else:
-            left.append(mark)
-    return [mark for marks in waiting.values() for mark in marks], left

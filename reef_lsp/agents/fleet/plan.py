@@ -3,7 +3,6 @@
 import graphlib
 import json
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,13 +10,10 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reef_lsp import evidence
-from reef_lsp.agents.contract import Contract, contract_from, words_of
-from reef_lsp.model.decoding import decode
+from reef_lsp.agents.contract import Contract, contract_from, read_table, words_of
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import check_table, nearest
 from reef_lsp.settings.schema import Word
-from reef_lsp.tree import disk
 
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")  # it names a folder
 _MAX_BYTES = 4 * 1024 * 1024
@@ -49,17 +45,7 @@ class Plan(Struct, frozen=True):
 
 
 def read_plan(file: Path) -> Plan:
-    try:
-        text = re.sub(r"\r+\n?", "\n", decode(disk.read(file, _MAX_BYTES)))
-    except OSError as error:
-        raise ReefError(f"cannot read the plan {file}: {error.strerror}") from error
-    is_json = file.suffix.lower() == ".json" or text.lstrip().startswith("{")
-    try:
-        table = evidence.loads(text) if is_json else tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = f"{file} is not valid {'JSON' if is_json else 'TOML'}: {error}"
-        raise ReefError(cause, "Correct the file.") from error
-    return plan_from(table, str(file))
+    return plan_from(read_table(file, "plan", _MAX_BYTES), str(file))
 
 
 def plan_from(table: object, name: str) -> Plan:
