@@ -92,6 +92,8 @@ def queries(new: Callable[[int], Project], _cache: Path) -> None:
         for name, arguments in (
             ("file_findings", file),
             ("file_facts", file),
+            ("project_facts", {"kind": "route"}),
+            ("cross_search", {"term": "order_by"}),
             ("reef_scout", {"query": "where are querysets ordered"}),
         ):
             sides = side_by_side(
