@@ -1,4 +1,4 @@
-"""Seeded fuzzing. REEF_TEST_LONG=1 runs twenty times the rounds; REEF_TEST_SEED=N runs others."""
+"""Seeded fuzzing. REEF_TEST_LONG=1 runs fifty times the rounds; REEF_TEST_SEED=N runs others."""
 
 import os
 import random
@@ -12,7 +12,7 @@ from reef_lsp.cli.main import reef
 from reef_lsp.model.errors import ReefError
 from tests.support.project import Result
 
-_FACTOR = 20 if os.environ.get("REEF_TEST_LONG") else 1
+_FACTOR = 50 if os.environ.get("REEF_TEST_LONG") else 1
 _SEED = os.environ.get("REEF_TEST_SEED", "0")
 _HANG = 20  # seconds of CPU in one round, which needs a few hundredths
 

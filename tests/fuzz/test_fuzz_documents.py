@@ -68,7 +68,7 @@ def test_settings(project, command, fuzz):
         assert result.code == 0 or "config.toml" in result.err, result.err
         return result.code
 
-    fuzz(attempt, 300)
+    fuzz(attempt, 100)
 
 
 @pytest.mark.parametrize("write", [as_toml, as_json])
@@ -79,7 +79,7 @@ def test_contracts(tmp_path, fuzz, write):
         json.dumps([contract.allowed_paths, contract.commands], ensure_ascii=False).encode()
         return patterns(contract.allowed_paths).match_file("app/jobs.py")
 
-    fuzz(attempt, 400)
+    fuzz(attempt, 160)
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "{}"])
@@ -100,7 +100,7 @@ def test_plans(tmp_path, fuzz, write):
             seen.add(step.id)
         return len(seen)
 
-    fuzz(attempt, 400)
+    fuzz(attempt, 160)
 
 
 def test_rule_packs(fuzz):
@@ -110,7 +110,7 @@ def test_rule_packs(fuzz):
         data = spoiled(RULE, chance) if chance.random() < 0.6 else mangled(text, chance)
         return len(list(rules_in("team.yml", decode(data))))
 
-    fuzz(attempt, 400)
+    fuzz(attempt, 160)
 
 
 def test_rule_packs_at_work(project, command, fuzz):
@@ -124,4 +124,4 @@ def test_rule_packs_at_work(project, command, fuzz):
         assert result.code != 2 or "team.yml" in source["detail"], source
         return result.code
 
-    fuzz(attempt, 25)
+    fuzz(attempt, 10)

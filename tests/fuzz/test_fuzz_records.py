@@ -48,7 +48,7 @@ def test_ack_files(app, command, fuzz):
         assert isinstance(entry, InvalidAck) or entry == original
         return getattr(entry, "problem", "")
 
-    fuzz(attempt, 1000)
+    fuzz(attempt, 400)
 
 
 def test_ack_files_whose_id_was_made_to_fit(app, command, fuzz):
@@ -80,7 +80,7 @@ def test_ack_files_whose_id_was_made_to_fit(app, command, fuzz):
         read_everywhere(command, chance)
         return bool(lines)
 
-    fuzz(attempt, 100)
+    fuzz(attempt, 40)
 
 
 def test_baselines(app, command, fuzz):
@@ -96,7 +96,7 @@ def test_baselines(app, command, fuzz):
         assert command("baseline", "--prune").code == 0
         return len(lines)
 
-    fuzz(attempt, 60)
+    fuzz(attempt, 24)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_tickets(app, command, fuzz):
         shutil.rmtree(app.root / ".reef/acks", ignore_errors=True)
         return "redeemed"
 
-    fuzz(attempt, 100)
+    fuzz(attempt, 40)
 
 
 @pytest.mark.parametrize("form", ["export", "log"])
@@ -152,7 +152,7 @@ def test_chains(app, command, fuzz, form):
         assert not verdict.consistent or seen == export["evidence"][: verdict.length]
         return verdict.problem
 
-    fuzz(attempt, 600)
+    fuzz(attempt, 240)
 
 
 def test_checkpoints(app, command, fuzz):
@@ -166,4 +166,4 @@ def test_checkpoints(app, command, fuzz):
             assert (read.length, read.head) == (kept.length, kept.head)
         return code
 
-    fuzz(attempt, 60)
+    fuzz(attempt, 24)

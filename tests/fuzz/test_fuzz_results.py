@@ -15,11 +15,11 @@ from tests.fuzz.mangling import spoiled_lines
 from tests.sarif.logs import RECORDED, log, region, result, run
 
 FORMATS = ("text", "json", "sarif", "github", "gitlab")
-_SCRATCH = re.compile(r"[^=@]*/reef-[a-z0-9_]{8}(?=/|$)")
+_SCRATCH = re.compile(r"[^=@]*/reef-scratch-\w+(?=/|$)")
 
 
 class Replay:
-    """Starts an analyzer once for each command line, and from then on repeats what it printed."""
+    """Starts a program once for each command line, and from then on repeats what it printed."""
 
     def __init__(self, monkeypatch):
         self.spoil = lambda done: done
@@ -28,8 +28,6 @@ class Replay:
         monkeypatch.setattr(process, "run", self._replayed)
 
     def _replayed(self, words, **options):
-        if Path(words[0]).name == "git":
-            return self._run(words, **options)
         key = tuple(_SCRATCH.sub("", word) for word in words)
         folders = {Path(found[0]) for word in words if (found := _SCRATCH.search(word))}
         if key not in self._calls:
@@ -40,7 +38,7 @@ class Replay:
         for folder in folders:
             for name, data in files.items():
                 (folder / name).write_bytes(data)
-        return self.spoil(done)
+        return done if Path(words[0]).name == "git" else self.spoil(done)
 
 
 def fuzz_output(project, command, fuzz, monkeypatch):
@@ -67,7 +65,7 @@ def fuzz_output(project, command, fuzz, monkeypatch):
         assert command("findings", "--format", chance.choice(FORMATS)).code == 0
         return source["state"]
 
-    fuzz(attempt, 25)
+    fuzz(attempt, 10)
 
 
 @each(but=["basedpyright", "tsc5"])
@@ -104,4 +102,4 @@ def test_sarif_logs(project, command, fuzz):
         shutil.rmtree(project.root / ".reef/baseline", ignore_errors=True)
         return 0
 
-    fuzz(attempt, 60)
+    fuzz(attempt, 20)
