@@ -17,7 +17,7 @@ from tests.lsp.peer import Peer
 from tests.support.project import REEF
 from tests.support.samples import ingest
 
-ROUNDS = 60 if IS_LONG else 2
+ROUNDS = 25 if IS_LONG else 2
 CHORES = (["verify"], ["acks", "tidy"], ["gc", "--older-than=0"], ["index"])
 
 

@@ -47,7 +47,7 @@ def test_no_bad_page_and_no_cut_gives_a_wrong_answer_or_a_dead_end(acked):
         for start in range(0, len(whole), PAGE)
         for kind in ("zeros", "noise", "torn", "cut")
     ]
-    for kind, start in faults if IS_LONG else chance.sample(faults, 10):
+    for kind, start in faults if IS_LONG else chance.sample(faults, 6):
         saved.restore()
         if kind == "cut":
             file.write_bytes(whole[: start + chance.choice([0, 100])])

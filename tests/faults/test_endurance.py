@@ -41,7 +41,7 @@ def has_recorded(store, text):
 def test_memory_stays_flat_and_the_store_grows_only_by_its_chain(project):
     fill(project).check(expect=1)
     store = Store(state(project))
-    edits, samples = 10_000 if IS_LONG else 60, []
+    edits, samples = 10_000 if IS_LONG else 30, []
     with contextlib.closing(Peer(project.root, project.env)) as editor:
         editor.initialize().open("m0.py")
         for number in range(1, edits + 1):

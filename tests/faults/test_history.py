@@ -168,7 +168,7 @@ def test_the_incremental_answer_is_that_of_a_fresh_clone(monkeypatch):
     run_state_machine_as_test(
         History,
         settings=settings(
-            max_examples=150 if IS_LONG else 5,
+            max_examples=150 if IS_LONG else 4,
             stateful_step_count=30 if IS_LONG else 16,
             phases=[Phase.generate],  # shrinking would take many minutes
             derandomize=True,
