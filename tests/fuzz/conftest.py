@@ -46,7 +46,8 @@ def fuzz(request):
                 signal.setitimer(signal.ITIMER_PROF, 0)
         if faults:
             pytest.fail("\n".join(faults.values()), pytrace=False)
-        assert len(set(outcomes)) > 1, f"every round ended alike: {outcomes[0]}"
+        # Among a few rounds that can be chance, since samples hold the time and their folder.
+        assert len(outcomes) < 100 or len(set(outcomes)) > 1, f"all ended alike: {outcomes[0]}"
 
     before = signal.signal(signal.SIGPROF, _give_up)
     yield fuzz

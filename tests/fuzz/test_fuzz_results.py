@@ -44,6 +44,8 @@ class Replay:
 def fuzz_output(project, command, fuzz, monkeypatch):
     replay, workspace = Replay(monkeypatch), Workspace(project.root, consent=True)
     assert command("check").code == 1
+    workspace.refresh(force=True)
+    assert [f["status"] for f in command("findings", "--format=json").findings] == ["open"]
 
     def attempt(chance):
         denials = []
