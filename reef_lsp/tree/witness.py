@@ -10,13 +10,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from reef_lsp.gate import system
 from reef_lsp.tree import disk, git
 from reef_lsp.tree.listing import Listing
 from reef_lsp.tree.paths import REEF_FOLDER, from_os
 
 _RELIABLE = frozenset({"ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"})
 _NOT_ENTERED = (b".git", REEF_FOLDER.encode())
-_ABSENT = -1
+_ABSENT = -1, -1
+
+# Change time and inode. A checkout gives many folders one time, which moving a parent keeps.
+Mark = tuple[int, int]
 
 
 class _NoProof(Exception):
@@ -25,8 +29,8 @@ class _NoProof(Exception):
 
 class Witness(Struct, frozen=True):
     environment: bytes
-    folders: list[tuple[bytes, int, str]]  # each with its change time, and a digest of its names
-    files: list[tuple[bytes, int]]  # all that git's answer rests on, each with its change time
+    folders: list[tuple[bytes, Mark, str]]  # each with a digest of its names
+    files: list[tuple[bytes, Mark]]  # all that git's answer rests on
 
     def holds(self, root: Path) -> bool:
         if self.environment != _environment():
@@ -37,9 +41,8 @@ class Witness(Struct, frozen=True):
             return False
         try:
             # An editor that saves by renaming moves the folder's time, and leaves its names.
-            return all(_changed_at(file) == was for file, was in self.files) and all(
-                os.stat(folder, dir_fd=at).st_ctime_ns == was
-                or _digest(_entries(os.fsencode(root), folder)) == names
+            return all(_mark(file) == was for file, was in self.files) and all(
+                _mark(folder, at) == was or _digest(_entries(os.fsencode(root), folder)) == names
                 for folder, was, names in self.folders
             )
         except OSError:
@@ -55,19 +58,19 @@ def witness(root: Path, listing: Listing, listed_at: int) -> Witness | None:
             return None
         settled = listed_at - disk.SETTLED_NS
         files = list(_git_files(root))
-        if max(map(_changed_at, files)) >= settled:
+        if max(map(_mark, files))[0] >= settled:
             return None
         folders = _walk(root, listing, settled, files)
-        times = list(map(_changed_at, files))
+        marks = list(map(_mark, files))
     except (OSError, _NoProof):
         return None
-    stamped = list(zip(files, times, strict=True))
-    return Witness(_environment(), folders, stamped) if max(times) < settled else None
+    stamped = list(zip(files, marks, strict=True))
+    return Witness(_environment(), folders, stamped) if max(marks)[0] < settled else None
 
 
 def _walk(
     root: Path, listing: Listing, settled: int, files: list[bytes]
-) -> list[tuple[bytes, int, str]]:
+) -> list[tuple[bytes, Mark, str]]:
     """Every folder in which a new file would be listed. Adds their ignore files to `files`."""
     base, device = os.fsencode(root), os.stat(root).st_dev
     found, pending, unsure = [], [b"."], []
@@ -78,7 +81,7 @@ def _walk(
         is_nested = b".git" in entries and folder != b"."
         if status.st_ctime_ns >= settled or status.st_dev != device or is_nested:
             raise _NoProof
-        found.append((folder, status.st_ctime_ns, _digest(entries)))
+        found.append((folder, (status.st_ctime_ns, status.st_ino), _digest(entries)))
         if b".gitignore" in entries:
             files.append(os.path.join(base, folder, b".gitignore"))
         for name, is_folder in entries.items():
@@ -124,6 +127,8 @@ def _git_files(root: Path) -> Iterator[bytes]:
             yield os.path.join(top, os.path.expanduser(value))
     user = os.fsencode(os.environ.get("XDG_CONFIG_HOME", "")) or home + b"/.config"
     yield from (home + b"/.gitconfig", user + b"/git/config", user + b"/git/ignore")
+    for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"):  # which may be empty or absent so far
+        yield os.path.join(top, os.fsencode(os.environ.get(name) or "/etc/gitconfig"))
 
 
 def _entries(base: bytes, folder: bytes) -> dict[bytes, bool]:
@@ -135,11 +140,12 @@ def _digest(entries: dict[bytes, bool]) -> str:
     return disk.digest_of(repr(sorted(entries.items())).encode())[:16]
 
 
-def _changed_at(file: bytes) -> int:
+def _mark(file: bytes, at: int | None = None) -> Mark:
     try:
-        return os.stat(file).st_ctime_ns
+        status = system.stat_in(at, file)
     except (FileNotFoundError, NotADirectoryError):
         return _ABSENT
+    return status.st_ctime_ns, status.st_ino
 
 
 def _environment() -> bytes:
@@ -149,8 +155,4 @@ def _environment() -> bytes:
 
 def _is_reliable(root: Path) -> bool:
     """Raises OSError on any system but Linux."""
-    mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    device = os.stat(root).st_dev
-    own = f"{os.major(device)}:{os.minor(device)}"
-    kinds = (line.partition(" - ")[2].split()[0] for line in mounts if line.split()[2] == own)
-    return next(kinds, None) in _RELIABLE
+    return system.kind_of_file_system(root) in _RELIABLE
