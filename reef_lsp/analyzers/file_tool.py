@@ -88,6 +88,10 @@ class FileTool(Tool):
             for batch in self.batches([path for path in paths if path not in job.files]):
                 self._narrow_down(job, batch)
             self.version_of(job)
+        # A file with a report was read, even if the analyzer's own list of files lacks it.
+        for path in {report.path for report in job.reports} & job.files.keys():
+            if job.files[path].outcome is Outcome.EXCLUDED:
+                job.files[path] = FileOutcome(Outcome.ANALYZED)
         return job
 
     def _narrow_down(self, job: Job, paths: Sequence[str]) -> None:

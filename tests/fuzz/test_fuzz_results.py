@@ -54,7 +54,9 @@ def fuzz_output(project, command, fuzz, monkeypatch):
             if not done.code and chance.random() < 0.5:
                 return done
             done = replace(done, stdout=spoiled_lines(done.stdout, chance))
-            denials.append(done.code and done.stdout[:700])
+            # A whole SARIF log may be empty, with any exit code that the settings allow.
+            is_empty_log = b'"runs"' in done.stdout and b'"results": []' in done.stdout
+            denials.append(done.code and not is_empty_log and done.stdout[:700])
             return done
 
         replay.spoil = spoil
