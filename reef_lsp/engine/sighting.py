@@ -56,6 +56,8 @@ def sight(
 def prepared(path: str, text: Text, before: Text, earlier: Sequence[Remembered]) -> Document:
     """Read where findings are likely to be after an edit. A wrong guess only wastes some time."""
     document = open_document(path, text, being_typed=True)
+    if document.has_errors:
+        return document  # an analyzer will report those instead
     pairs = enumerate(zip(before.lines, text.lines, strict=False), 1)
     edited = next((number for number, (old, new) in pairs if old != new), len(text.lines))
     for span in filter(None, (finding.sighting.report.span for finding in earlier)):

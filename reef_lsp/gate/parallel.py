@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import pickle
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -28,6 +27,8 @@ def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     processes = min(posix.cores(), _MAX_PROCESSES, len(items) // _ITEMS_PER_PROCESS)
     if processes < 2 or not posix.AVAILABLE or threading.active_count() > 1:
         return list(map(function, items))
+    import pickle  # most commands have too little work to get here
+
     size = -(-len(items) // _MAX_BATCHES)
     batches = [items[start : start + size] for start in range(0, len(items), size)]
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,9 +39,9 @@ def sweeper(folder: Path) -> list[str]:
     return [sys.executable, "-ISc", _SWEEPER, str(folder)]
 
 
-def stat_in(folder: int | None, name: bytes) -> os.stat_result:
+def stat_in(folder: int) -> Callable[[bytes], os.stat_result]:
     """Relative to an open folder, which is quicker than a whole path. POSIX only."""
-    return os.stat(name, dir_fd=folder)
+    return partial(os.stat, dir_fd=folder)
 
 
 def kind_of_file_system(path: Path) -> str | None:

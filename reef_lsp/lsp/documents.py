@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 from lsprotocol import types
 
@@ -44,12 +43,11 @@ class Document:
 
 
 def _index(content: str, position: types.Position, unit: Unit) -> int:
-    start = 0
-    if position.line:
-        previous = next(islice(_LINE_END.finditer(content), position.line - 1, None), None)
-        if previous is None:
-            return len(content)
-        start = previous.end()
+    same_length = content.replace("\r\n", " \n").replace("\r", "\n")
+    lines = same_length.split("\n", min(position.line, len(content)))
+    if len(lines) <= position.line:
+        return len(content)
+    start = len(content) - len(lines[-1])
     end = _LINE_END.search(content, start)
     line = content[start : end.start() if end else None]
     return start + code_points(line, position.character, unit)

@@ -115,7 +115,7 @@ class Folder:
         return await self._engine.call(work)
 
     async def change(self, work: Callable[[Workspace], T]) -> T:
-        """Like `call`, for work on acks. The open documents show the outcome before this returns."""
+        """Like `call`, for work on acks. Open documents show the outcome before this returns."""
 
         def work_and_reread(workspace: Workspace) -> T:
             result = work(workspace)

@@ -19,6 +19,7 @@ from reef_lsp.tree.disk import stamp_of
 
 _BUSY_SECONDS = 120
 _LOCK_SECONDS = 5  # it is held for a moment, unless its process was suspended
+_CACHE_KB, _BULK_CACHE_KB = 2_000, 32_000
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
 _PRAGMAS = {"synchronous": "normal", "journal_size_limit": 8 * 1024 * 1024}
 _SIGNS_OF_DAMAGE = (
@@ -79,7 +80,12 @@ class Database:
         columns = table._meta.sorted_fields
         query = table.replace(dict.fromkeys(columns)).bind(self._db)
         with self._guarded():
-            self._db.cursor().executemany(query.sql()[0], rows)
+            # With room for the indexes, a large batch does not write each page many times over.
+            self._db.pragma("cache_size", -_BULK_CACHE_KB)
+            try:
+                self._db.cursor().executemany(query.sql()[0], rows)
+            finally:
+                self._db.pragma("cache_size", -_CACHE_KB)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

@@ -85,6 +85,8 @@ class Language:
     # assignment does, to a name that the file declares and the function does not.
     global_writes: re.Pattern[bytes] | None = None
     global_markers: frozenset[bytes] = frozenset()  # without one of these tokens, a name is local
+    # No function is part of an expression, and only `global_writes` reach out of a body.
+    sealed_functions: bool = False
     calls: Mapping[str, str] = field(default_factory=dict)  # kind: the field that ends the callee
     strings: Kinds = frozenset()
     member: bytes = b"."  # the name after this token is not a variable

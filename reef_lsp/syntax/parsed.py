@@ -18,6 +18,7 @@ from reef_lsp.syntax.comments import find_comments, paragraphs, read_remark
 from reef_lsp.syntax.context import Contexts
 from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
 from reef_lsp.syntax.document import Document
+from reef_lsp.syntax.edits import sealed_line
 from reef_lsp.syntax.flagged import Flagged, flag, innermost, reviewed_code, snap
 from reef_lsp.syntax.grammar import Grammar, TooSlow, load
 from reef_lsp.syntax.lines import LineDocument
@@ -32,6 +33,8 @@ MAX_BYTES = 1_000_000  # a larger file is anchored by lines
 _MAX_NODES = 400_000  # so is one with more; real code has about one for every five bytes
 _FEW_STATEMENTS = 3
 
+_last_typed: dict[str, "ParsedDocument"] = {}  # by language
+
 
 def open_parsed(language: str, text: Text, being_typed: bool = False) -> Document:
     grammar = load(language)
@@ -44,7 +47,12 @@ def open_parsed(language: str, text: Text, being_typed: bool = False) -> Documen
         return LineDocument(text, unparsed=True)
     if parsed.tree.root_node.descendant_count > _MAX_NODES:
         return LineDocument(text, unparsed=True)
-    return ParsedDocument(grammar, text, parsed)
+    document = ParsedDocument(grammar, text, parsed)
+    if being_typed and not document.has_errors:
+        if earlier := _last_typed.get(language):
+            document.take_over(earlier)
+        _last_typed[language] = document
+    return document
 
 
 def _signature_of(scope: Scope) -> str:
@@ -76,11 +84,26 @@ class ParsedDocument:
         self._paragraphs: list[list[Node]] | None = None
         self._remarks: dict[int, Unit] = {}
         self._index: Index | None = None
+        self._in_functions: dict[Span, Site] = {}
+
+    def take_over(self, earlier: "ParsedDocument") -> None:
+        """Keep the anchors that the edit since `earlier` cannot have changed."""
+        before, now = ((each._parse.tree, each._parse.source) for each in (earlier, self))
+        if line := sealed_line(self._outline.language, before, now):
+            with earlier._lock:
+                known = list(earlier._in_functions.items())
+            self._in_functions = {
+                span: site
+                for span, site in known
+                if not site.scope_lines[0] <= line <= site.scope_lines[1]
+            }
 
     def site(self, span: Span | None) -> Site:
         with self._lock:
             if span is None or is_whole_file(span):
                 return Site(self._file_anchor(), whole := (1, len(self.text.lines)), whole)
+            if known := self._in_functions.get(span):
+                return known
             flagged = self._flagged(span)
             if flagged is None:
                 return self._site_by_lines(span)
@@ -92,7 +115,12 @@ class ParsedDocument:
             first, last = (entry.first, entry.stop - 1) if entry else (0, -1)
             lines = self._lines(unit.spans[first][0], max(unit.spans[last][1], flagged.end))
             anchor = self._anchor(unit, kind, code, token, self._contexts.of(unit, entry))
-            return Site(anchor, lines, self._clues[unit.scope].lines or lines)
+            function = self._clues[unit.scope].lines
+            site = Site(anchor, lines, function or lines)
+            is_inside = function and function[0] <= span.line and span.end_line <= function[1]
+            if is_inside and unit.kind is not Reviewed.WORDS:
+                self._in_functions[span] = site
+            return site
 
     def has_symbol(self, symbol: str, signature: str = "") -> bool:
         with self._lock:

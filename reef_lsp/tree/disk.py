@@ -18,6 +18,7 @@ MAX_LINES = 1_000_000  # each costs far more memory than its bytes do
 # A file this young could change again within one tick of the file system's clock.
 SETTLED_NS = 2_000_000_000
 _DRAFT = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
+_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 Stamp = tuple[int, int, int, int]
 Digested = tuple[Stamp, str, bool]  # with the digest, and whether the file is executable
@@ -38,16 +39,18 @@ def stamp_of(file: str | Path) -> Stamp | None:
 
 def read(file: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """Raises OSError for anything but a regular file within the limit, and never blocks."""
-    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-    descriptor = os.open(file, flags)
+    descriptor = os.open(file, _READING)
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file")
         if status.st_size > limit:
             raise OSError(errno.EFBIG, f"Larger than the limit of {limit // 1024:,} KB")
+        data = os.read(descriptor, status.st_size + 1)
+        if len(data) == status.st_size:
+            return data
         with open(descriptor, "rb", buffering=0, closefd=False) as opened:
-            return opened.readall()
+            return data + opened.readall()
     finally:
         os.close(descriptor)
 

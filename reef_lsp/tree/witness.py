@@ -40,11 +40,14 @@ class Witness(Struct, frozen=True):
         except OSError:
             return False
         try:
-            # An editor that saves by renaming moves the folder's time, and leaves its names.
-            return all(_mark(file) == was for file, was in self.files) and all(
-                _mark(folder, at) == was or _digest(_entries(os.fsencode(root), folder)) == names
-                for folder, was, names in self.folders
-            )
+            stat = system.stat_in(at)
+            for folder, (changed_at, inode), names in self.folders:
+                status = stat(folder)
+                is_touched = status.st_ctime_ns != changed_at or status.st_ino != inode
+                # An editor that saves by renaming moves the folder's time, and leaves its names.
+                if is_touched and _digest(_entries(os.fsencode(root), folder)) != names:
+                    return False
+            return all(_mark(file) == was for file, was in self.files)
         except OSError:
             return False
         finally:
@@ -140,9 +143,9 @@ def _digest(entries: dict[bytes, bool]) -> str:
     return disk.digest_of(repr(sorted(entries.items())).encode())[:16]
 
 
-def _mark(file: bytes, at: int | None = None) -> Mark:
+def _mark(file: bytes) -> Mark:
     try:
-        status = system.stat_in(at, file)
+        status = os.stat(file)
     except (FileNotFoundError, NotADirectoryError):
         return _ABSENT
     return status.st_ctime_ns, status.st_ino

@@ -16,14 +16,14 @@ IGNORE_FILES = "<ignore files>"  # the dependency of a file that ruff left out
 _EXTEND = re.compile(rb"""\bextend["']?\s*=\s*["']([^"'\n]+)["']""")
 _WIDENS = re.compile(rb"""\b(?:include|extension)["']?\s*=|\.extension\]|--extension""")
 _OTHER_TABLE = re.compile(rb"^\[+tool\.(?!\W*ruff\b).*(?:\n(?![ \t]*\[).*)*", re.M)
-_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))", re.M)
+_IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))")
 
 
 def imported_modules(data: bytes) -> tuple[str, ...]:
     """Import sorting asks, of each of these, whether the project has such a module."""
     names = {
         name.split()[0]
-        for origin, plain in _IMPORT.findall(data.removeprefix(b"\xef\xbb\xbf"))
+        for origin, plain in _IMPORT.findall(b"\n" + data.removeprefix(b"\xef\xbb\xbf"))
         for name in (origin or plain).split(b",")
         if name.strip() and not name.startswith(b".")
     }

@@ -198,6 +198,7 @@ LANGUAGE = Language(
     ),
     global_writes=re.compile(rb"global[ \t]((?:[\w\x80-\xff, \t]|\\\n)+)"),
     global_markers=frozenset({b"global"}),
+    sealed_functions=True,
     header=re.compile(rb"(?:async|def|class|if|elif|else|for|while|with|try|except)\b[^(\[{\\]*"),
     filler=b"#",
     open_header=re.compile(rb"\n[ \t]*+(?:async|def|class)\b[^#\n]*+(?<![:(\[,\s])"),
