@@ -22,7 +22,9 @@ def analyzer_of(project, monkeypatch):
     def build(*, trusted=True, **changes):
         snapshot = Snapshot(project.root, list_files(project.root))
         settings = load(project.root)
-        [analyzer] = active_analyzers(snapshot, settings, trusted=trusted, tools_root=project.root)
+        [analyzer] = active_analyzers(
+            snapshot, settings, trusted=trusted, tools_root=project.root, services=None
+        )
         return type(analyzer)(replace(analyzer.setup, **changes))
 
     return build
