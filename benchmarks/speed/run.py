@@ -111,7 +111,7 @@ def tenfold(new: Callable[[int], Project], _cache: Path) -> None:
     sides = side_by_side(
         lambda: large.after_an_edit("index"), lambda: small.after_an_edit("index"), 5
     )
-    ratio("At 10x: `reef index`, one file changed", sides, "1x")
+    ratio("At 10x: `reef index`, one file changed", sides, "1x", 1)
     with servers.reef_server(small) as editor:
         usual = statistics.median(servers.keystrokes(small, editor))
     with servers.reef_server(large) as editor:
