@@ -134,20 +134,26 @@ class _Watchdog:
         self._lock = threading.RLock()
         self._groups: set[int] = set()
         self._shell: Process | None = None
+        self._is_dismissed = False
 
     @contextlib.contextmanager
     def guarding(self, process: Process) -> Iterator[None]:
         try:
             self._tell(self._groups.add, process.pid)
+            if self._is_dismissed:
+                end_group(process)
             yield
         finally:
             end_group(process)
             self._tell(self._groups.discard, process.pid)
 
     def dismiss(self) -> None:
-        if self._shell and self._shell.stdin:
-            self._shell.stdin.close()
-            self._shell.wait()
+        """For good: daemon threads outlast it, and a shell that they started would never end."""
+        with self._lock:
+            self._is_dismissed = True
+            if self._shell and self._shell.stdin:
+                self._shell.stdin.close()
+                self._shell.wait()
 
     def disown(self) -> None:
         """In a fork, which must not keep the pipe open."""
@@ -159,6 +165,8 @@ class _Watchdog:
     def _tell(self, change: Callable[[int], None], group: int) -> None:
         with self._lock, contextlib.suppress(OSError, ValueError):  # work goes on without it
             change(group)
+            if self._is_dismissed:
+                return
             if AVAILABLE and (self._shell is None or self._shell.poll() is not None):
                 self._shell = subprocess.Popen(
                     ["/bin/sh", "-c", _WATCHDOG],

@@ -82,6 +82,18 @@ def test_killing_reef_ends_what_it_started(tmp_path, lifeline):
     assert lifeline.next() == b""
 
 
+def test_reef_exits_while_its_threads_go_on_starting_processes():
+    # Registered first, so it runs last: as a watcher's thread may, after the watchdog has gone.
+    code = """
+import atexit
+atexit.register(lambda: print(run(["sleep", "600"], cwd=".", timeout=600).code))
+from reef_lsp.gate.process import run
+run(["true"], cwd=".", timeout=600)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60, check=True)
+    assert (int(done.stdout), done.stderr) == (-signal.SIGKILL, b"")
+
+
 def test_a_child_that_keeps_the_output_open_does_not_hold_up_the_result(tmp_path):
     done = process.run(["sh", "-c", "sleep 600 & echo done"], cwd=tmp_path, timeout=300)
     assert (done.code, done.stdout) == (0, b"done\n")
