@@ -145,7 +145,7 @@ class Local(Standing):
 
     def looks_at(self, path: str) -> bool:
         if path not in self.snapshot and self.snapshot.exists(path):
-            return False
+            return self.snapshot.is_out_of_reach(path) and self.analyzer.claims(path)
         # The file's own content has no bearing on whether the configuration leaves it out.
         known = self.memory.coverage.get(path)
         if known and known.result.outcome is Outcome.EXCLUDED and known.key == self.key(path):

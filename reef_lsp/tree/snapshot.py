@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reef_lsp.tree import disk
 from reef_lsp.tree.listing import Listing
-from reef_lsp.tree.paths import to_os
+from reef_lsp.tree.paths import is_within, to_os
 from reef_lsp.tree.text import Text
 
 _TEXTS_KEPT = 32
@@ -38,8 +38,14 @@ class Snapshot:
         return self.root / to_os(path)
 
     def exists(self, path: str) -> bool:
-        """Also true of a file that is ignored, excluded, or outside a sparse checkout."""
-        return path in self or path in self.listing.elsewhere or os.path.lexists(self.file(path))
+        """Also true of one that is ignored, outside a sparse checkout, or may be out of reach."""
+        if path in self or path in self.listing.elsewhere:
+            return True
+        return os.path.lexists(self.file(path)) or self.is_out_of_reach(path)
+
+    def is_out_of_reach(self, path: str) -> bool:
+        """Does it lie in a folder that could not be listed?"""
+        return is_within(path, [folder.rstrip("/") for folder, _ in self.listing.closed])
 
     def is_inside(self, path: str) -> bool:
         """Is it a file that really lies in the workspace, with every link followed?"""

@@ -221,3 +221,20 @@ def test_a_folder_that_cannot_be_read_is_never_called_clean(project, has_git):
     result = project.run(*as_user, REEF, "check")
     (project.root / "closed").chmod(0o755)
     assert (result.code, "closed/ (Permission denied)" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_findings_in_a_folder_that_can_no_longer_be_read_are_stale(project, has_git):
+    project.write("closed/inner/b.py", "import os\n")
+    if not has_git:
+        (project.root / ".git").rename(project.folder / "away")
+    before = project.check(expect=1).findings
+    project.write("a.py", "")  # so that there is a run, which might resolve them
+    (project.root / "closed").chmod(0)
+    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
+    result = project.run(*as_user, REEF, "check", "--format=json")
+    (project.root / "closed").chmod(0o755)
+    assert result.code == 2
+    assert [(f["findingId"], f["status"], f["freshness"]) for f in result.findings] == [
+        (before[0]["findingId"], "stale", "stale")
+    ]
