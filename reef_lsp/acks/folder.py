@@ -42,7 +42,11 @@ def read_folder(
         return {}, [InvalidAck(folder, error.strerror or str(error))]
     for entry in entries:
         name = f"{folder}/{from_os(entry.name)}"
-        if not entry.name.endswith(ending) or entry.name.startswith("."):
+        if entry.name.startswith("."):
+            continue
+        if not entry.name.endswith(ending):
+            if folder == ACKS_FOLDER and entry.is_dir(follow_symlinks=False):
+                invalid += _misplaced(root, Path(entry.path))
             continue
         try:
             if entry.is_symlink():
@@ -53,6 +57,11 @@ def read_folder(
         except OSError as error:
             invalid.append(InvalidAck(name, error.strerror or str(error)))
     return files, invalid
+
+
+def _misplaced(root: Path, subfolder: Path) -> list[InvalidAck]:
+    names = (from_os(file.relative_to(root).as_posix()) for file in subfolder.rglob("*.json"))
+    return [InvalidAck(name, f"it is not directly in {ACKS_FOLDER}/") for name in sorted(names)]
 
 
 def parse_ack(file: str, data: bytes) -> Entry | InvalidAck:

@@ -60,6 +60,15 @@ def test_a_bad_file_holds_nothing_is_named_and_spoils_no_other(project, file, ca
     assert file.exists()
 
 
+def test_an_ack_moved_to_a_subfolder_holds_nothing_and_is_named(project, file):
+    (file.parent / "team/old").mkdir(parents=True)
+    moved = file.rename(file.parent / "team/old" / file.name)
+    result = project.check(expect=1)
+    assert f"team/old/{file.name} holds nothing: it is not directly in .reef/acks/" in result.err
+    moved.rename(file)
+    assert project.check(expect=0).err == ""
+
+
 def test_an_expired_ack_says_when_and_is_renewed_in_one_step(project, file):
     resealed(file, at="2020-01-01T00:00:00Z", expires="2020-01-31")
     lapsed = only(project.check(expect=1).findings)["lapsedAck"]
