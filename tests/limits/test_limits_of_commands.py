@@ -36,6 +36,15 @@ def test_every_finding_is_kept_where_it_is(project, capped, files):
     assert flagged == {"eval(a)"}
 
 
+def test_a_file_that_overflows_the_stack_of_ruff_is_named_and_spoils_no_other(project, capped):
+    (project.root / "ruff.toml").unlink()  # it takes the default rules
+    project.write("app.py", "import os\n")
+    project.write("deep.py", "x = " + " + ".join(['"a"'] * 20_000))
+    result = capped("check", "--format=json", expect=2)
+    assert [f["code"] for f in result.findings] == ["F401"]
+    assert "did not check deep.py (it is nested too deeply" in result.err
+
+
 def test_an_ack_on_a_minified_line_hides_one_finding(project, capped):
     project.write("bundle.py", extremes.PYTHON_BUNDLE)
     before = capped("check", "--format=json", "bundle.py", expect=1).findings

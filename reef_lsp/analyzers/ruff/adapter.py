@@ -11,11 +11,12 @@ from ruff import find_ruff_bin
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.configuration import fingerprint
-from reef_lsp.analyzers.file_tool import FileTool
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
+from reef_lsp.analyzers.file_tool import FileTool, SomeFileFailed
+from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unreadable
 from reef_lsp.analyzers.packages import Marker, Packages
 from reef_lsp.analyzers.ruff import output
-from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, IGNORE_FILES, Inputs, imported_modules
+from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, Inputs
+from reef_lsp.analyzers.ruff.modules import imported_modules
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.run import FileOutcome, Outcome
@@ -23,6 +24,7 @@ from reef_lsp.tree.paths import to_os
 
 # Without these, the project's own configuration could make ruff rewrite files or leave a cache.
 _READ_ONLY = ("--no-fix", "--no-fix-only", "--no-cache", "--force-exclude")
+_ANY_CODE = range(-(2**32), 2**32)
 
 
 class Ruff(FileTool):
@@ -112,10 +114,15 @@ class Ruff(FileTool):
         included = {root + name.removesuffix("\r") for name in names}
         for path in paths:
             if self._as_printed(path) not in included:
-                job.files[path] = FileOutcome(Outcome.EXCLUDED, dependencies=(IGNORE_FILES,))
+                job.files[path] = FileOutcome(Outcome.EXCLUDED)
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
-        done = job.call([*self._command, "--output-format=json", *map(job.argument, paths)])
+        command = [*self._command, "--output-format=json", *map(job.argument, paths)]
+        done = job.call(command, ok=_ANY_CODE)
+        if done.code not in (0, 1):
+            if b"overflowed its stack" in done.stderr:
+                raise SomeFileFailed("it is nested too deeply, and ruff overflowed its stack")
+            raise failure(done)
         self._read(job, done, {path: self.snapshot.data(path) for path in paths})
 
     def check_buffer(self, job: Job, path: str, data: bytes) -> None:

@@ -6,28 +6,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
+from reef_lsp.analyzers.ruff import ignore_files
+from reef_lsp.analyzers.ruff.modules import Modules
 from reef_lsp.tree import disk
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.snapshot import Snapshot
 
 CONFIG_NAMES = ("pyproject.toml", "ruff.toml", ".ruff.toml")
-IGNORE_FILES = "<ignore files>"  # the dependency of a file that ruff left out
 
 _EXTEND = re.compile(rb"""\bextend["']?\s*=\s*["']([^"'\n]+)["']""")
 _WIDENS = re.compile(rb"""\b(?:include|extension)["']?\s*=|\.extension\]|--extension""")
 _OTHER_TABLE = re.compile(rb"^\[+tool\.(?!\W*ruff\b).*(?:\n(?![ \t]*\[).*)*", re.M)
-_IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))")
-
-
-def imported_modules(data: bytes) -> tuple[str, ...]:
-    """Import sorting asks, of each of these, whether the project has such a module."""
-    names = {
-        name.split()[0]
-        for origin, plain in _IMPORT.findall(b"\n" + data.removeprefix(b"\xef\xbb\xbf"))
-        for name in (origin or plain).split(b",")
-        if name.strip() and not name.startswith(b".")
-    }
-    return tuple(sorted(name.decode() for name in names))
 
 
 class Inputs:
@@ -35,13 +24,10 @@ class Inputs:
         self._snapshot = snapshot
         self._args = args
         self._folders: dict[str, tuple[str, ...]] = {}
-        self._has_module = cache(self._is_module)
+        self._places = cache(lambda dotted: "\0".join(self._modules.places(dotted)))
 
     def of(self, path: str, dependencies: Sequence[str]) -> object:
-        if IGNORE_FILES in dependencies:
-            present = self._ignore_files
-        else:
-            present = list(filter(self._has_module, dependencies))
+        present = list(filter(None, map(self._places, dependencies)))
         executable = self._snapshot.is_executable(path)
         return self._of_folder(path.rpartition("/")[0]), present, executable
 
@@ -58,15 +44,17 @@ class Inputs:
         return {Path(os.path.normpath(file)): data for file, data in found if data is not None}
 
     def _of_folder(self, folder: str) -> tuple[str, ...]:
-        """The configuration and the packages on the way from the root to a folder."""
+        """The configuration, ignore rules and packages on the way from the root to a folder."""
         if folder not in self._folders:
             prefix = f"{folder}/" if folder else ""
             # Ruff obeys a configuration file even if git ignores it.
             place = f"{self._snapshot.root}/{to_os(prefix)}"
-            names = (*CONFIG_NAMES, ".ignore")
-            files = [Path(place + name) for name in names if os.access(place + name, os.F_OK)]
-            here = self._digests(files if folder else [*self._outer_files, *files])
-            if f"{prefix}__init__.py" in self._snapshot:
+            files = [Path(place + n) for n in CONFIG_NAMES if os.access(place + n, os.F_OK)]
+            files += ignore_files.in_folder(place)
+            if not folder:
+                files += [*self._outer_files, *ignore_files.above(self._snapshot.root)]
+            here = self._digests(files)
+            if os.access(place + "__init__.py", os.F_OK):
                 here.append(prefix)
             above = self._of_folder(folder.rpartition("/")[0]) if folder else ()
             self._folders[folder] = (*above, *here)
@@ -111,21 +99,8 @@ class Inputs:
         ]
 
     @cached_property
-    def _ignore_files(self) -> list[str]:
-        paths = [p for p in self._snapshot.paths if p.endswith((".gitignore", ".ignore"))]
-        return self._digests([self._snapshot.file(path) for path in [*paths, ".git/info/exclude"]])
-
-    def _is_module(self, dotted: str) -> bool:
-        """Would some file or folder have this name, from any source root?"""
-        listing, tail = self._snapshot.listing, "/" + dotted.replace(".", "/")
-        last = tail.rpartition("/")[2]
-        return any(
-            f"/{path}".endswith(tail + ending)
-            for ending in (".py", ".pyi", "")
-            for path in (listing.by_name if ending else listing.folders_by_name).get(
-                last + ending, ()
-            )
-        )
+    def _modules(self) -> Modules:
+        return Modules(self._snapshot, self.configuration_files)
 
 
 def _ruffs_part(file: Path, data: bytes) -> bytes:

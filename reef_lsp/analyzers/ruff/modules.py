@@ -1,0 +1,68 @@
+"""Import sorting asks, of each module that a file imports, whether the project has it."""
+
+import contextlib
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from reef_lsp.tree.snapshot import Snapshot
+
+_IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))")
+_SOURCE_ROOTS = re.compile(rb"""\bsrc["']?\s*=\s*\[([^\]]*)""")
+_QUOTED = re.compile(rb"""["']([^"'\n\0]+)["']""")
+_ENDINGS = ("", ".py", ".pyi")
+
+
+def imported_modules(data: bytes) -> tuple[str, ...]:
+    names = {
+        name.split()[0]
+        for origin, plain in _IMPORT.findall(b"\n" + data.removeprefix(b"\xef\xbb\xbf"))
+        for name in (origin or plain).split(b",")
+        if name.strip() and not name.startswith(b".")
+    }
+    return tuple(sorted(name.decode() for name in names))
+
+
+class Modules:
+    """Ruff asks the disk, so an empty folder and a file that git ignores count too."""
+
+    def __init__(self, snapshot: Snapshot, configurations: Mapping[Path, bytes]) -> None:
+        self._snapshot = snapshot
+        self._prefix = os.path.join(snapshot.root, "")
+        self._roots_with: dict[str, set[str]] = defaultdict(set)  # by a top-level module's name
+        for root in set(_source_roots(snapshot.root, configurations)):
+            with contextlib.suppress(OSError):
+                for name in os.listdir(root):
+                    self._roots_with[name.partition(".")[0]].add(os.path.join(root, ""))
+
+    def places(self, dotted: str) -> list[str]:
+        """Each file or folder that would have this name from some source root."""
+        listing, tail = self._snapshot.listing, dotted.replace(".", "/")
+        last = tail.rpartition("/")[2]
+        # Any folder of the project may be a root, by a setting that is not understood here.
+        found = [
+            self._prefix + path
+            for ending in _ENDINGS
+            for path in (listing.by_name if ending else listing.folders_by_name).get(
+                last + ending, ()
+            )
+            if f"/{path}".endswith(f"/{tail}{ending}")
+        ]
+        for root in self._roots_with.get(dotted.partition(".")[0], ()):
+            files = [root + tail + ending for ending in _ENDINGS]
+            if not any(file in found for file in files):
+                found += filter(os.path.exists, files)
+        return sorted(found)
+
+
+def _source_roots(root: Path, configurations: Mapping[Path, bytes]) -> Iterator[str]:
+    for folder in (root, *(file.parent for file in configurations)):
+        yield from (str(folder), str(folder / "src"))
+    for file, data in configurations.items():
+        for name in _QUOTED.findall(b" ".join(_SOURCE_ROOTS.findall(data))):
+            pattern = os.path.expanduser(os.path.expandvars(os.fsdecode(name)))
+            for match in glob.glob(pattern, root_dir=file.parent):
+                yield os.path.normpath(file.parent / match)
