@@ -26,6 +26,7 @@ class Listing(Struct, frozen=True, dict=True):
     elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
     closed: tuple[tuple[str, str], ...] = ()  # folders that could not be read, each with why
     walked: bool = False  # git had nothing to say, here or in a repository inside
+    deleted: frozenset[str] = frozenset()  # tracked files, which are listed once they are back
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -62,6 +63,7 @@ class _Missing(Struct):
     elsewhere: set[str] = field(default_factory=set)
     closed: dict[str, str] = field(default_factory=dict)
     walked: bool = False
+    deleted: set[str] = field(default_factory=set)
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
@@ -69,7 +71,8 @@ def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
     paths = without(map(from_os, _list(root, "", missing)), exclude)
     causes = {from_os(folder): cause for folder, cause in missing.closed.items()}
     closed = tuple((folder, causes[folder]) for folder in without(causes, exclude))
-    return Listing(paths, frozenset(map(from_os, missing.elsewhere)), closed, missing.walked)
+    elsewhere, deleted = (frozenset(map(from_os, s)) for s in (missing.elsewhere, missing.deleted))
+    return Listing(paths, elsewhere, closed, missing.walked, deleted)
 
 
 def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
@@ -111,8 +114,7 @@ def _list(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
         try:
             mode = os.lstat(f"{root}/{name}").st_mode
         except (FileNotFoundError, NotADirectoryError):
-            if entry[0] == "S":
-                missing.elsewhere.add(name)
+            (missing.elsewhere if entry[0] == "S" else missing.deleted).add(name)
             continue
         except OSError:
             mode = stat.S_IFREG  # listed, so that whoever reads it reports the cause

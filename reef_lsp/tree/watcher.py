@@ -15,6 +15,7 @@ from pathlib import Path
 import watchfiles
 from msgspec import Struct
 
+from reef_lsp.tree import git
 from reef_lsp.tree.disk import Stamp, stamp_of
 from reef_lsp.tree.listing import list_files
 from reef_lsp.tree.paths import REEF_FOLDER, to_os
@@ -127,18 +128,26 @@ def _folders(root: str, files: list[str]) -> Iterator[str]:
     for file in files:
         while (file := os.path.dirname(file)) not in listed:
             listed.add(file)
-    pending = [root]
+    pending, doubtful = [root], list[str]()
     while pending:
         folder = pending.pop()
         with contextlib.suppress(OSError), os.scandir(folder) as scan:
             entries = list(scan)
-            inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+            subfolders = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+            inner = [e.path for e in subfolders if e.path in listed or e.name not in _NEVER_WATCHED]
             yield folder
-            # A folder with files of which none is listed is ignored: stop at its top.
-            if folder in listed or len(inner) == len(entries):
-                pending += (
-                    e.path for e in inner if e.path in listed or e.name not in _NEVER_WATCHED
-                )
+            if folder in listed or len(subfolders) == len(entries):
+                pending += inner
+            elif not any(entry.name == "pyvenv.cfg" for entry in entries):
+                doubtful += inner  # none of its files is listed, so it is probably ignored
+        if doubtful and not pending:
+            pending, doubtful = _known_not_to_be_ignored(root, doubtful), []
+
+
+def _known_not_to_be_ignored(root: str, folders: list[str]) -> list[str]:
+    names = {os.fsencode(os.path.relpath(folder, root)): folder for folder in folders}
+    ignored = git.ignored(Path(root), list(names))
+    return [] if ignored is None else [names[name] for name in names.keys() - ignored]
 
 
 def _replaces_any(events: _Events, folders: frozenset[str]) -> bool:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from reef_lsp.gate import system
 from reef_lsp.tree import disk, git
 from reef_lsp.tree.listing import Listing
-from reef_lsp.tree.paths import REEF_FOLDER, from_os
+from reef_lsp.tree.paths import REEF_FOLDER, from_os, to_os
 
 _RELIABLE = frozenset({"ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"})
 _NOT_ENTERED = (b".git", REEF_FOLDER.encode())
@@ -60,7 +60,8 @@ def witness(root: Path, listing: Listing, listed_at: int) -> Witness | None:
         if listing.closed or listing.walked or not _is_reliable(root):
             return None
         settled = listed_at - disk.SETTLED_NS
-        files = list(_git_files(root))
+        # A deleted file may come back in an ignored folder, which is not looked at.
+        files = [*_git_files(root), *(os.fsencode(root / to_os(p)) for p in listing.deleted)]
         if max(map(_mark, files))[0] >= settled:
             return None
         folders = _walk(root, listing, settled, files)
@@ -107,7 +108,8 @@ def _not_ignored(root: Path, folders: Sequence[bytes]) -> list[bytes]:
 
 
 def _git_files(root: Path) -> Iterator[bytes]:
-    own = [word for name in ("index", "info/exclude", "HEAD") for word in ("--git-path", name)]
+    names = ("index", "info/exclude", "HEAD", "config.worktree")
+    own = [word for name in names for word in ("--git-path", name)]
     paths = git.ask(root, "rev-parse", "--show-cdup", *own)
     settings = git.ask(root, "config", "-z", "--list", "--show-origin")
     if paths is None or settings is None:
@@ -118,6 +120,7 @@ def _git_files(root: Path) -> Iterator[bytes]:
     yield from (os.path.join(base, file) for file in files)
     for level in range(upwards.count(b"../")):
         yield os.path.join(base, b"../" * (level + 1), b".gitignore")
+        yield os.path.join(base, b"../" * level, b".git")  # a new repository in between
     words = settings.split(b"\0")
     for origin, setting in zip(words[::2], words[1::2], strict=False):
         key, _, value = setting.partition(b"\n")

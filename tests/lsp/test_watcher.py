@@ -67,6 +67,19 @@ def watched(monkeypatch):
     return folders
 
 
+def test_looks_below_a_folder_whose_own_files_are_all_ignored(project, observe, watched):
+    project.write(".git/info/exclude", "*.log\n")
+    for name in ("logs/a.log", "logs/deep/b.log", "build/out.py"):
+        project.write(name, "")
+    for name in ("logs/deep/empty", "build/empty"):
+        (project.root / name).mkdir()
+    observer = observe()
+    until(lambda: watched)
+    assert str(project.root / "logs/deep/empty") in watched
+    assert str(project.root / "build/empty") not in watched
+    assert observer.notices_writes_to("logs/deep/empty/new.py")
+
+
 def test_follows_new_moved_and_recreated_folders(project, observe):
     observer = observe()
     assert observer.notices_writes_to("new/deep/a.py")

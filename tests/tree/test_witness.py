@@ -67,6 +67,27 @@ def test_adding_an_ignored_file_to_git_is_noticed(tree):
     assert not proof.holds(tree.root)
 
 
+def test_a_tracked_file_that_comes_back_in_an_ignored_folder_is_noticed(tree):
+    tree.git("add", "--force", "build/out.py")
+    (tree.root / "build/out.py").unlink()
+    _, proof = proof_of(tree.root)
+    tree.write("build/out.py", "")
+    assert not proof.holds(tree.root)
+
+
+def test_a_first_setting_of_the_worktree_is_noticed(tree):
+    tree.git("config", "extensions.worktreeConfig", "true")
+    _, proof = proof_of(tree.root)
+    tree.git("config", "--worktree", "core.excludesFile", os.devnull)
+    assert not proof.holds(tree.root)
+
+
+def test_a_new_repository_around_the_workspace_is_noticed(tree):
+    _, proof = proof_of(tree.root / "src/deep")
+    tree.git("init", "src")
+    assert not proof.holds(tree.root / "src/deep")
+
+
 def test_saving_a_file_and_building_leave_it_standing(tree):
     _, proof = proof_of(tree.root)
     disk.write_atomically(tree.root / "src/b.py", b"x = 2\n")
