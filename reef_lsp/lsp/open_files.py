@@ -15,7 +15,7 @@ from reef_lsp.lsp.jobs import Job
 from reef_lsp.lsp.publisher import Page, Publisher, by_file
 from reef_lsp.lsp.status import Standing, tally
 from reef_lsp.model.finding import Finding, Freshness, Status
-from reef_lsp.model.source import SourceStatus
+from reef_lsp.model.source import SourceState, SourceStatus
 
 _PATIENCE_SECONDS = 0.3  # a check may take this long before the old findings are shown as stale
 
@@ -108,6 +108,10 @@ class OpenFiles:
                     stale = replace(finding, status=Status.STALE, freshness=Freshness.STALE)
                     shown.append(diagnostics.for_finding(stale, ruler))
             self._publisher.publish(path, Page(hash((document, problem)), shown), document.version)
+            self._standing.in_documents[path] = [
+                replace(source, state=SourceState.STALE, detail=problem, remedy="")
+                for source in self._standing.surveyed
+            ]
 
     def _is_current(self, path: str, document: Document) -> bool:
         return self._engine.documents.get(path) is document

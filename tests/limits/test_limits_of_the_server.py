@@ -49,10 +49,12 @@ def test_a_buffer_past_a_limit_is_not_shown_as_clean(project, capped_editor):
         editor.type("big.py", content)
         (shown,) = published(editor, "big.py")
         assert (shown["code"], "limit" in shown["message"]) == ("unchecked", True)
+        assert "big.py" in editor.settles("stale")["sources"][0]["detail"]
         assert_serves_another_file(editor)
 
     editor.type("big.py", "eval(a)\n")
     editor.shows("big.py", "S307")
+    editor.settles("fresh")
 
 
 def test_a_saved_file_past_a_limit_is_not_shown_as_clean(project, capped_editor):
