@@ -29,6 +29,7 @@ class _Owner(Struct, frozen=True):
     root: bytes  # a path need not be text
     file_system: int
     ancestors: list[int]  # the inodes of the folders above it on that file system, nearest first
+    is_part: bool = False  # of a repository, so that it comes and goes with a branch
 
 
 def record(root: Path) -> None:
@@ -38,7 +39,7 @@ def record(root: Path) -> None:
         file_system = posix.file_system_of(root)
         above = [each for each in root.parents if posix.file_system_of(each) == file_system]
         inodes = [each.stat().st_ino if each in above else 0 for each in root.parents]
-        owner = _Owner(_FORMAT, os.fsencode(root), file_system, inodes)
+        owner = _Owner(_FORMAT, os.fsencode(root), file_system, inodes, _is_part(root))
         if owner != _read(folder):
             disk.write_atomically(folder / OWNER_FILE, msgspec.json.encode(owner))
 
@@ -55,12 +56,18 @@ def whereabouts(folder: Path) -> tuple[Path | None, Presence]:
             if inode is None:
                 return root, Presence.THERE
             is_same = (found, posix.file_system_of(place)) == (inode, owner.file_system)
-            return root, Presence.GONE if is_same else Presence.OUT_OF_SIGHT
+            is_gone = is_same and not (owner.is_part and _is_part(root))
+            return root, Presence.GONE if is_gone else Presence.OUT_OF_SIGHT
         except FileNotFoundError:
             continue
         except (OSError, ValueError):
             break
     return root, Presence.OUT_OF_SIGHT
+
+
+def _is_part(root: Path) -> bool:
+    own, *above = (os.path.exists(folder / ".git") for folder in (root, *root.parents))
+    return not own and any(above)
 
 
 def _read(folder: Path) -> _Owner | None:

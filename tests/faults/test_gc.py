@@ -127,3 +127,16 @@ def test_a_store_in_doubt_is_kept(project, doubt):
         record.unlink() if doubt == "no record" else record.write_text('{"format": 2}')
     assert f"In doubt, so kept: {store}" in project.reef("gc", "--gone-workspaces", expect=0).out
     assert (store / "reef.db").exists()
+
+
+def test_a_workspace_that_only_another_branch_has_keeps_its_chain(project):
+    fill(project, files=1).commit()
+    project.git("switch", "-c", "topic")
+    project.write("service/.reef/config.toml", "")
+    project.write("service/a.py", "import os\n")
+    project.commit()
+    project.reef("-C", "service", "check", expect=1)
+    (store,) = project.home.glob("workspaces/service-*")
+    project.git("switch", "main")
+    assert f"In doubt, so kept: {store}" in project.reef("gc", "--gone-workspaces", expect=0).out
+    assert (store / "reef.db").exists()

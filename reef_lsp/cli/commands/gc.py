@@ -47,7 +47,8 @@ def _settle(stray: collecting.Stray, may_delete: bool, dry_run: bool) -> bool:
         terminal.say(f"In doubt, so kept: {store} does not say which workspace it belongs to.")
     elif stray.presence is Presence.OUT_OF_SIGHT:
         terminal.say(
-            f"In doubt, so kept: {store} belongs to {stray.root}, which may only be unmounted."
+            f"In doubt, so kept: {store} belongs to {stray.root}, "
+            "which may only be unmounted, or on another branch."
         )
     elif not may_delete:
         terminal.say(f"{stray.root} is gone. `reef gc --gone-workspaces` deletes {store}.")
