@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.report import Report, Tag
@@ -80,6 +81,7 @@ def names_of(source: str, code: str, settings: AckSettings) -> list[str]:
         names.append(later)
 
 
+@lru_cache(maxsize=1024)  # a large log repeats few messages
 def measure_in(message: str) -> int | None:
     found = _MEASURE.search(message, 0, 500)
     return int(found[found.lastindex or 0][:15]) if found else None

@@ -71,7 +71,7 @@ class Inputs:
         pending, seen = list(files), set()
         while pending:
             file = pending.pop()
-            if "\0" in str(file) or (real := os.path.realpath(file)) in seen:
+            if not os.path.exists(file) or (real := os.path.realpath(file)) in seen:
                 continue
             seen.add(real)
             try:

@@ -13,7 +13,6 @@ from reef_lsp.tree.snapshot import Snapshot
 _IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))")
 _SOURCE_ROOTS = re.compile(rb"""\bsrc["']?\s*=\s*\[([^\]]*)""")
 _QUOTED = re.compile(rb"""["']([^"'\n\0]+)["']""")
-_ENDINGS = ("", ".py", ".pyi")
 
 
 def imported_modules(data: bytes) -> tuple[str, ...]:
@@ -40,20 +39,19 @@ class Modules:
 
     def places(self, dotted: str) -> list[str]:
         """Each file or folder that would have this name from some source root."""
-        listing, tail = self._snapshot.listing, dotted.replace(".", "/")
-        last = tail.rpartition("/")[2]
+        listing, stem = self._snapshot.listing, dotted.replace(".", "/")
+        last, names = stem.rpartition("/")[2], (stem, f"{stem}.py", f"{stem}.pyi")
         # Any folder of the project may be a root, by a setting that is not understood here.
-        found = [
-            self._prefix + path
-            for ending in _ENDINGS
-            for path in (listing.by_name if ending else listing.folders_by_name).get(
-                last + ending, ()
-            )
-            if f"/{path}".endswith(f"/{tail}{ending}")
-        ]
+        listed = (
+            *listing.folders_by_name.get(last, ()),
+            *listing.by_name.get(f"{last}.py", ()),
+            *listing.by_name.get(f"{last}.pyi", ()),
+        )
+        tails = tuple(f"/{name}" for name in names)
+        found = [self._prefix + path for path in listed if path in names or path.endswith(tails)]
         for root in self._roots_with.get(dotted.partition(".")[0], ()):
-            files = [root + tail + ending for ending in _ENDINGS]
-            if not any(file in found for file in files):
+            files = {root + name for name in names}
+            if files.isdisjoint(found):
                 found += filter(os.path.exists, files)
         return sorted(found)
 
