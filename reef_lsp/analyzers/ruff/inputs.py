@@ -41,7 +41,7 @@ class Inputs:
     def configuration_files(self) -> dict[Path, bytes]:
         files = [*self._outer_files, *(self._snapshot.file(path) for path in self._own_files)]
         found = self._with_extended(files)
-        return {Path(os.path.normpath(file)): data for file, data in found if data is not None}
+        return {Path(os.path.normpath(file)): data for file, data in found}
 
     def _of_folder(self, folder: str) -> tuple[str, ...]:
         """The configuration, ignore rules and packages on the way from the root to a folder."""
@@ -64,10 +64,9 @@ class Inputs:
         return [
             disk.digest_of(os.fsencode(file) + b"\0" + data)
             for file, data in self._with_extended(files)
-            if data is not None
         ]
 
-    def _with_extended(self, files: Sequence[Path]) -> Iterator[tuple[Path, bytes | None]]:
+    def _with_extended(self, files: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
         pending, seen = list(files), set()
         while pending:
             file = pending.pop()
@@ -77,7 +76,6 @@ class Inputs:
             try:
                 data = disk.read(file)
             except OSError:
-                yield file, None
                 continue
             yield file, data
             for target in _EXTEND.findall(data.replace(b"\0", b"")):
