@@ -10,12 +10,15 @@ from reef_lsp.tree import disk
 from reef_lsp.tree.paths import relative_to
 from reef_lsp.tree.snapshot import Snapshot
 
-_SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
-_ENDINGS = ("", *_SCRIPTS, ".json", "/index.js", "/index.ts")
+SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx")
+_ENDINGS = ("", *SCRIPTS, ".json", "/index.js", "/index.ts")
 _IMPORTED = re.compile(r"""\b(?:from|import|require|readFileSync|URL)\s*\(?\s*["']([^"'\n]+)""")
 _INCLUDED = re.compile(
     r"""\b(?:extends|plugins|jsPlugins|configfile|baselineFile)["']?\s*[:=]\s*(\[[^\]]*|[^\n,]*)"""
 )
+_REFERENCED = re.compile(r'"path"\s*:\s*"([^"\n]+)"')
+_SPLICED = re.compile(r"^:include[ \t]+(.*\S)", re.M)
+_VARIABLE = re.compile(r"""\bprocess\.env(?:\.|\[["'])(\w+)""")
 _NAME = re.compile(r"""["']([^"'\n]+)["']|([\w@./-]+)""")
 _NODE_PACKAGE = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
 
@@ -77,8 +80,10 @@ class Configuration:
                 here += [file for place in self._snapshot.root.parents for file in self._in(place)]
                 here += self._extra
             own = self._with_included(here)
+            scripts = (text for file, text in own.items() if file.name.endswith(SCRIPTS))
+            variables = [os.environ.get(n) for text in scripts for n in _VARIABLE.findall(text)]
             self._known[folder] = (
-                ({**above[0], **own}, fingerprint(above[1], own)) if own else above
+                ({**above[0], **own}, fingerprint(above[1], own, variables)) if own else above
             )
         return self._known[folder]
 
@@ -120,7 +125,12 @@ class Configuration:
 
 
 def _names_in(file: Path, text: str) -> list[str]:
-    names = _IMPORTED.findall(text) if file.name.endswith(_SCRIPTS) else []
+    names = _IMPORTED.findall(text) if file.name.endswith(SCRIPTS) else []
+    if file.name.startswith("tsconfig"):
+        references = _REFERENCED.findall(text)
+        names += [*references, *(f"{folder}/tsconfig.json" for folder in references)]
+    elif file.name == ".semgrepignore":
+        names += _SPLICED.findall(text)
     for value in _INCLUDED.findall(text):
         names += [quoted or bare for quoted, bare in _NAME.findall(value)]
     return names

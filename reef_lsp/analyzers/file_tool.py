@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.analyzers.configuration import SCRIPTS, fingerprint
 from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.tool import UNNAMEABLE, Tool, in_package, is_nameable
 from reef_lsp.model.errors import ReefError
@@ -107,4 +107,9 @@ class FileTool(Tool):
     @cached_property
     def _all_sources(self) -> str:
         sources = (*self.suffixes, ".json")  # manifests decide what an import means
-        return self.digest_of_files([p for p in self.snapshot.paths if p.endswith(sources)])
+        listed = [path for path in self.snapshot.paths if path.endswith(sources)]
+        # Development servers keep rewriting their hidden folders.
+        generated = [
+            p for p in self.snapshot.unlisted if p.endswith(SCRIPTS) and "/." not in f"/{p}"
+        ]
+        return fingerprint(self.digest_of_files(listed), self.stamps_of_files(generated))

@@ -19,6 +19,7 @@ from reef_lsp.model.run import FileOutcome, Outcome, RunResult
 _EXCLUDED = FileOutcome(Outcome.EXCLUDED)
 _WORST_FIRST = (Outcome.UNPARSED, Outcome.FAILED, Outcome.ANALYZED)
 _INSTALLED = re.compile(r"/(?:node_modules|site-packages|dist-packages|typeshed)/")
+_GENERATED = re.compile(r"/node_modules/\.[^/]+/(?!.*node_modules/)")  # as Prisma's client is
 
 
 class ProjectTool(Tool):
@@ -75,8 +76,12 @@ class ProjectTool(Tool):
             path
             for path in job.files
             if not (path in self.snapshot and path.endswith(self.input_suffixes))
-            and not _INSTALLED.search(f"/{path}")
+            and (not _INSTALLED.search(f"/{path}") or _GENERATED.search(f"/{path}"))
         ]
+
+    def within_reach(self, unlisted: Sequence[str]) -> object:
+        """Code that an import may find next time. What was read is in `other_inputs`."""
+        return unlisted
 
     def stopped_by(self, job: Job, broken: Report, paths: Iterable[str]) -> None:
         """One file's syntax error kept the analyzer from checking the others."""
@@ -150,4 +155,5 @@ class ProjectTool(Tool):
         return fingerprint(
             [(self.inputs_of(p), self.configuration.digest(p)) for p in packages],
             self.digest_of_files(paths),
+            self.within_reach([p for p in self.snapshot.unlisted if p.endswith(self.suffixes)]),
         )

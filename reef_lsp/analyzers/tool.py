@@ -22,6 +22,7 @@ from reef_lsp.gate.scratch import scratch_folder
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import Report, SubjectKind
 from reef_lsp.model.run import FileOutcome, RunResult
+from reef_lsp.tree.disk import stamp_of
 from reef_lsp.tree.listing import patterns
 
 UNNAMEABLE = "its name is not plain UTF-8 on one line, so it cannot be told from others"
@@ -112,16 +113,24 @@ class Tool(Analyzer):
         """Does the configuration that applies in a folder, or an argument, match a pattern?"""
         key = self.configuration.digest(folder), pattern
         if key not in self._mentions:
-            files = self.configuration.files(folder).items()
-            texts = [text for file, text in files if file.name != "package.json"]
-            self._mentions[key] = any(re.search(pattern, text) for text in [*texts, *self.args])
+            texts = [*self._texts(folder), *self.args]
+            self._mentions[key] = any(re.search(pattern, text) for text in texts)
         return self._mentions[key]
+
+    def values_of(self, folder: str, option: str) -> list[str]:
+        """The words that the configuration and the arguments give to an option, by its pattern."""
+        setting = rf"""\b{option}["']?[ \t]*[:= ][ \t]*["']?([^\s"',\0]+)"""
+        return re.findall(setting, "\n".join([*self._texts(folder), " ".join(self.args)]))
 
     def has_option(self, *options: str) -> bool:
         return any(argument.partition("=")[0] in options for argument in self.args)
 
     def digest_of_files(self, paths: Sequence[str]) -> str:
         return fingerprint([(path, self.snapshot.digest(path)) for path in paths])
+
+    def stamps_of_files(self, paths: Sequence[str]) -> object:
+        """For files outside the listing, whose digests are not remembered."""
+        return [(path, stamp_of(self.snapshot.file(path))) for path in paths]
 
     def version_of(self, job: Job) -> str:
         if not job.version:
@@ -159,6 +168,10 @@ class Tool(Analyzer):
         version = ", ".join(sorted({job.version for job in jobs if job.version}))
         command = self.setup.settings.command or (self.program,)
         return RunResult(version, [*command, *self.args], reports, files)
+
+    def _texts(self, folder: str) -> list[str]:
+        files = self.configuration.files(folder).items()
+        return [text for file, text in files if file.name != "package.json"]
 
     @cached_property
     def marked(self) -> dict[str, str]:

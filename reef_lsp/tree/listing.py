@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _CLOSED = re.compile(r"could not open directory '(.*)': (Permission denied|Input/output error)")
-_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", "__pycache__"})
+NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", "__pycache__"})
 
 
 class Listing(Struct, frozen=True, dict=True):
@@ -153,7 +153,7 @@ def _walk(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
             if not entry.is_dir(follow_symlinks=False):
                 if name != ".git" and not _is_ignored(folder + name, rules):
                     yield folder + name
-            elif name not in _NEVER_ENTERED and not _is_ignored(f"{folder}{name}/", rules):
+            elif name not in NEVER_ENTERED and not _is_ignored(f"{folder}{name}/", rules):
                 pending.append((f"{folder}{name}/", rules))
 
 

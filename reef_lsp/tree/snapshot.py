@@ -1,7 +1,8 @@
 """One consistent look at the workspace: the disk, with any unsaved buffers laid over it."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from reef_lsp.tree import disk
 from reef_lsp.tree.listing import Listing
 from reef_lsp.tree.paths import is_within, to_os
 from reef_lsp.tree.text import Text
+from reef_lsp.tree.unlisted import unlisted_files
 
 _TEXTS_KEPT = 32
 
@@ -33,6 +35,10 @@ class Snapshot:
 
     def __contains__(self, path: str) -> bool:
         return path in self.listing.members
+
+    @cached_property
+    def unlisted(self) -> Sequence[str]:
+        return unlisted_files(self.root, self.listing)
 
     def file(self, path: str) -> Path:
         return self.root / to_os(path)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analyzers.tools import state
+from tests.analyzers.tools import only, state
 from tests.support.samples import select
 
 IMPORTS = "import generated\nimport requests\n\nprint(generated, requests)\n"
@@ -68,3 +68,14 @@ def test_an_ignored_file_makes_a_package_too(project):
     assert codes(project) == []
     marker.unlink()
     assert codes(project) == ["INP001"]
+
+
+def test_a_source_root_can_come_from_the_arguments_and_the_environment(project):
+    only(project, "ruff", args=["--select=I001", "--config", 'src = ["$LIBRARY"]'])
+    project.write("a.py", IMPORTS)
+    project.write("one/other.py", "")
+    project.write("two/generated.py", "")
+    project.env["LIBRARY"] = "one"
+    assert codes(project) == []
+    project.env["LIBRARY"] = "two"
+    assert codes(project) == ["I001"]

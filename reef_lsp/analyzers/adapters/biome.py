@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
+from reef_lsp.analyzers import ignore_files
 from reef_lsp.analyzers.adapters import javascript
+from reef_lsp.analyzers.configuration import text_of
 from reef_lsp.analyzers.file_tool import FileTool, SomeFileFailed
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, link, unreadable
 from reef_lsp.analyzers.packages import Marker
@@ -61,6 +63,7 @@ class Biome(FileTool):
     suffixes = (*javascript.SOURCES, ".json", ".jsonc", ".css", ".graphql", ".gql", ".html", ".md")
     markers = tuple(map(Marker, ("biome.json", "biome.jsonc", ".biome.json", ".biome.jsonc")))
     other_configuration = (".gitignore", ".ignore", ".editorconfig", "package.json")
+    user_configuration = ("~/.config/biome/biome.json", "~/.config/biome/biome.jsonc")
     configuration_options = ("--config-path",)
     refused_options = (
         *("--write", "--fix", "--suppress", "--reporter", "--reporter-file", "--watch"),
@@ -73,6 +76,10 @@ class Biome(FileTool):
         r"|no(?:Unresolved|Private|Deprecated)Imports|useImportExtensions|noUnnecessaryConditions"
         r"|useExhaustiveSwitchCases"
     )
+
+    def installed(self, package: str) -> object:
+        rules = ignore_files.in_folder(f"{self.snapshot.root}/")
+        return super().installed(package), [text_of(file) for file in rules]
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
         names = [*self.args, *map(job.argument, paths)]

@@ -67,7 +67,15 @@ class Mypy(ProjectTool):
 
     def installed(self, package: str) -> object:
         own = python.interpreter(self.setup, package)
-        return super().installed(package), executables.installed_beside(own)
+        named = python.installed_for(
+            self.setup, package, self.values_of(package, "python.executable")
+        )
+        return super().installed(package), executables.installed_beside(own), named
+
+    def within_reach(self, unlisted: Sequence[str]) -> object:
+        obeys_git = any(self.mentions(p, "exclude.gitignore") for p in self.packages.folders)
+        rules = self.snapshot.listing.by_name.get(".gitignore", ()) if obeys_git else ()
+        return unlisted, self.digest_of_files(rules)
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
         done = self._call(job, paths)

@@ -84,7 +84,16 @@ class Pyright(ProjectTool):
 
     def installed(self, package: str) -> object:
         chosen = python.interpreter(self.setup, package) or shutil.which("python3")
-        return super().installed(package), executables.installed_beside(chosen)
+        named = self.values_of(package, "pythonpath") + [
+            f"{folder}/{name}/bin/python"
+            for folder in self.values_of(package, "venv[Pp]ath")
+            for name in self.values_of(package, "venv")
+        ]
+        own = executables.installed_beside(chosen), python.installed_for(self.setup, package, named)
+        return super().installed(package), own
+
+    def within_reach(self, unlisted: Sequence[str]) -> object:
+        return self.stamps_of_files(unlisted)  # it does not name the files that it only imports
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
         done = job.call(["--outputjson", *self.options(job)])

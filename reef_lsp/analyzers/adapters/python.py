@@ -1,12 +1,15 @@
 """What the adapters for Python share."""
 
+import os
 import warnings
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.model.report import Span
+from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.text import Text
 
 SOURCES = (".py", ".pyi")
@@ -25,6 +28,12 @@ class Fault(Struct, frozen=True):
 def interpreter(setup: Setup, package: str) -> str | None:
     """The Python of the project's environment, whose packages a type checker has to see."""
     return executables.in_project("python", setup.tools_root, package)
+
+
+def installed_for(setup: Setup, package: str, interpreters: Iterable[str]) -> object:
+    """Changes with the packages of the Pythons that a configuration names."""
+    folder = setup.tools_root / to_os(package)
+    return [executables.installed_beside(str(folder / os.path.expanduser(i))) for i in interpreters]
 
 
 def syntax_error(text: Text) -> Fault | None:

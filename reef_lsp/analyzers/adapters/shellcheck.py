@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ _OPTIONS = ("--format=json1", "--external-sources")  # plain `json` expands tabs
 _SHELLS = {".bash": "bash", ".bats": "bats", ".dash": "dash", ".ksh": "ksh"}
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*[/ ](?:(?:ba|da|k|a)?sh|bats)(?:\s|$)")
 _SOURCED = re.compile(r"(?:^|[\s;&|({])(?:source|\.)[ \t]+([^\n;&|#]+)|\bsource=(\S+)", re.M)
+_SEARCHED = re.compile(r"\bsource-path=([^\s\0]+)")
 _STOPS_PARSING = frozenset({1009, 1070, 1071, 1072, 1073, 1088, 1089})
 _BAD_CONFIGURATION = 1134
 _UNUSED = frozenset({2034, 2317, 2329})
@@ -116,30 +117,33 @@ class ShellCheck(FileTool):
         """Every file that a `source` in a script could mean, and those that they source."""
         found: set[str] = set()
         pending = [(script, job.ruler(script).text.content)]
+        searched = self.values_of(posixpath.dirname(script), "(?:source-path|(?<=-)P)")
         while pending:
             path, content = pending.pop()
+            searched += _SEARCHED.findall(content)
             for command, directive in _SOURCED.findall(content):
                 # ShellCheck reads a leading `$dir/` or `$(...)/` as `./`.
                 words = re.sub(
                     r"""["']|^["']?\$(?:\(.*\)|\{.*?\}|\w+)["']?/""", "", command
                 ).split()
                 name = directive or (words[0] if words else "")
-                if not name or name.startswith(("/", "~")) or re.search(r"[$\0]", name):
+                if not name or name.startswith("~") or re.search(r"[$\0]", name):
                     continue
-                places = job.folder, posixpath.dirname(script), posixpath.dirname(path)
-                meant = {posixpath.normpath(posixpath.join(place, name)) for place in places}
-                for other in {*meant, *self._by_name.get(posixpath.basename(name), ())} - found:
+                folders = job.folder, posixpath.dirname(script), posixpath.dirname(path)
+                meant = self._meant(name, folders, searched)
+                for other in meant - found:
                     found.add(other)
                     if text := self.snapshot.text(other):
                         pending.append((other, text.content))
         return sorted(found)
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.snapshot.paths:
-            paths.setdefault(path.rpartition("/")[2], []).append(path)
-        return paths
+    def _meant(self, name: str, folders: Sequence[str], searched: Sequence[str]) -> set[str]:
+        """Whether or not they are there yet."""
+        root = self.snapshot.root
+        below = {".", *(p.replace("SCRIPTDIR", ".") for each in searched for p in each.split(":"))}
+        files = (root / folder / place / name for folder in folders for place in below)
+        listed = self.snapshot.listing.by_name.get(posixpath.basename(name), ())
+        return {*(Path(os.path.relpath(file, root)).as_posix() for file in files), *listed}
 
 
 def _fixes(ruler: Ruler, comment: _Comment) -> tuple[Fix, ...]:

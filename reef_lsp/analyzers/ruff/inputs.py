@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
-from reef_lsp.analyzers.ruff import ignore_files
+from reef_lsp.analyzers import ignore_files
 from reef_lsp.analyzers.ruff.modules import Modules
 from reef_lsp.tree import disk
 from reef_lsp.tree.paths import to_os
@@ -56,9 +57,13 @@ class Inputs:
             here = self._digests(files)
             if os.access(place + "__init__.py", os.F_OK):
                 here.append(prefix)
-            above = self._of_folder(folder.rpartition("/")[0]) if folder else ()
+            above = self._of_folder(folder.rpartition("/")[0]) if folder else self._around_root()
             self._folders[folder] = (*above, *here)
         return self._folders[folder]
+
+    def _around_root(self) -> tuple[str, ...]:
+        markers = (os.path.join(folder, "__init__.py") for folder in self._snapshot.root.parents)
+        return *takewhile(os.path.exists, markers), *self._modules.named_roots
 
     def _digests(self, files: Sequence[Path]) -> list[str]:
         return [
@@ -98,7 +103,8 @@ class Inputs:
 
     @cached_property
     def _modules(self) -> Modules:
-        return Modules(self._snapshot, self.configuration_files)
+        inline = {self._snapshot.root / "<args>": os.fsencode(" ".join(self._args))}
+        return Modules(self._snapshot, self.configuration_files | inline)
 
 
 def _ruffs_part(file: Path, data: bytes) -> bytes:

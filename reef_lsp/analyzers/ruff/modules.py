@@ -32,7 +32,9 @@ class Modules:
         self._snapshot = snapshot
         self._prefix = os.path.join(snapshot.root, "")
         self._roots_with: dict[str, set[str]] = defaultdict(set)  # by a top-level module's name
-        for root in set(_source_roots(snapshot.root, configurations)):
+        self.named_roots = sorted(_named_roots(configurations))
+        projects = {snapshot.root, *(file.parent for file in configurations)}
+        for root in {*self.named_roots, *(str(p / name) for p in projects for name in ("", "src"))}:
             with contextlib.suppress(OSError):
                 for name in os.listdir(root):
                     self._roots_with[name.partition(".")[0]].add(os.path.join(root, ""))
@@ -56,9 +58,7 @@ class Modules:
         return sorted(found)
 
 
-def _source_roots(root: Path, configurations: Mapping[Path, bytes]) -> Iterator[str]:
-    for folder in (root, *(file.parent for file in configurations)):
-        yield from (str(folder), str(folder / "src"))
+def _named_roots(configurations: Mapping[Path, bytes]) -> Iterator[str]:
     for file, data in configurations.items():
         for name in _QUOTED.findall(b" ".join(_SOURCE_ROOTS.findall(data))):
             pattern = os.path.expanduser(os.path.expandvars(os.fsdecode(name)))

@@ -1,4 +1,4 @@
-"""Where ruff looks for ignore rules. Unlike git, it applies them to tracked files too."""
+"""Where analyzers look for git's ignore rules, which they apply to tracked files too."""
 
 import os
 import re
