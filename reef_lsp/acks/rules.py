@@ -14,6 +14,13 @@ from reef_lsp.settings.schema import AckSettings
 # code around them does not bear on the verdict.
 _NO_DATA_FLOW = re.compile(r"101|10[4-8]|11[02]|4\d\d")
 _BANDIT_RULE = {"ruff": re.compile(r"S(\d{3})"), "bandit": re.compile(r"B(\d{3})")}
+# Linters, and some logs, tag no rule. The last of these are gosec's, about input and paths.
+_ABOUT_INPUT = re.compile(
+    r"security|injection|unsanitized|traversal|deseriali[sz]|\b(?:xss|ssrf|sqli|xxe)\b"
+    r"|no-(?:implied-)?eval|no-new-func|no-danger|no-v-html|^G(?:107|20\d|30[45]|70\d)$",
+    re.IGNORECASE,
+)
+_ABOUT_A_LITERAL = re.compile(r"secret|hard.?coded", re.IGNORECASE)
 
 _TYPE_CHECKERS = frozenset({"mypy", "pyright", "basedpyright", "tsc", "ty", "pyrefly"})
 _QUOTED = re.compile(r""""([^"\n]+)"|(?<!\w)'([^'\n]+)'(?!\w)|`([^`\n]+)`""")
@@ -66,7 +73,8 @@ def default_scope(source: str, report: Report, settings: AckSettings) -> Scope:
         number = _BANDIT_RULE[source].fullmatch(report.code)
         follows_data = bool(number and not _NO_DATA_FLOW.fullmatch(number[1]))
     else:
-        follows_data = Tag.SECURITY in report.tags
+        is_named_so = _ABOUT_INPUT.search(report.code) and not _ABOUT_A_LITERAL.search(report.code)
+        follows_data = Tag.SECURITY in report.tags or bool(is_named_so)
     return Scope.FUNCTION if follows_data else Scope.STATEMENT
 
 

@@ -92,6 +92,19 @@ def test_default_scopes_and_their_setting(project):
     assert wide == {"S101", "S307", "B307", "py/injection"}
 
 
+def test_an_untagged_rule_that_is_named_like_a_security_rule_follows_its_input(project):
+    wide = ["no-eval", "security/detect-child-process", "js/reflected-xss", "G204"]
+    narrow = ["no-unused-vars", "lint/security/noSecrets", "G101"]
+    project.settings("detect = false\n")
+    project.write("a.js", "function f(request) {\n  const code = '1';\n  eval(code);\n}\n")
+    results = [("a.js", "eval", rule) for rule in wide + narrow]
+    ingest(project, *results)
+    project.ack("--source=probe")
+    project.edit("a.js", "'1'", "request.query.code")
+    ingest(project, *results)
+    assert {finding["code"] for finding in project.check(expect=1).findings} == set(wide)
+
+
 def test_a_type_error_about_other_names_is_another_finding(project):
     project.write("a.py", "f(x)\n")
 
