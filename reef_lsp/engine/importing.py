@@ -46,9 +46,11 @@ def ingest(
         found = read_log(log.data, snapshot, name=log.name, strip_prefixes=strip_prefixes)
         if not found:
             empty.append(f"{log.name} has no runs")
+        failed = [run for run in found if run.failure]
+        failures += [f"{log.name}: {run.failure}" for run in failed]
+        doubt = f"the run of {failed[0].channel.source} in the same log failed" if failed else None
         for run in found:
-            runs[run.channel].append(run)
-            failures += [f"{log.name}: {run.failure}"] if run.failure else []
+            runs[run.channel].append(replace(run, failure=run.failure or doubt))
     # An empty log may be a shard of any tool, so with it the others are not the whole story.
     recordings = [
         _recording_of(each, snapshot, paths, empty, store.results.unresolved_paths(channel))

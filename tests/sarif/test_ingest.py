@@ -73,6 +73,17 @@ def test_an_incomplete_log_resolves_nothing_until_a_good_one_comes(project, logs
     project.check(expect=0)
 
 
+def test_one_unsuccessful_run_keeps_its_whole_log_from_resolving(project):
+    ingest(project, run(A))
+    ingest(project, log(run(), run(tool="Other", invocations=UNSUCCESSFUL)), expect=2)
+    assert standing(project) == ["a.py"]
+
+
+def test_a_path_that_is_not_there_gets_a_warning(project):
+    result = project.reef("ingest", "-", "--path=lbi", stdin=log(run()), expect=0)
+    assert "there is no lbi here" in result.err
+
+
 def test_an_invalid_or_empty_log_changes_nothing(project):
     ingest(project, run(A))
     before = project.findings(), project.reef("evidence", "export").out

@@ -38,6 +38,9 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
     session = Session()
     workspace = session.workspace
     selection = session.paths(paths, must_exist=False)
+    for path in paths:
+        if not os.path.lexists(path):
+            terminal.warn(f"there is no {from_os(path)} here", "Check the spelling of --path.")
     try:
         done = workspace.ingest([_read(file) for file in files], selection, prefixes)
     except MemoryError:
