@@ -100,6 +100,8 @@ class Job:
 
     def path_of(self, printed: str) -> str:
         """The workspace path of a file that the analyzer names; absolute if it lies outside."""
+        if "\0" in printed:
+            raise ReefError("it reported on a file with a name that no file can have")
         root = self._setup.snapshot.root
         file = os.path.normpath(os.path.join(self.cwd, printed))
         if file.startswith(prefix := os.path.join(root, "")):
