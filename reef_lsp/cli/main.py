@@ -103,11 +103,12 @@ def _run() -> int:
     except click.ClickException as error:
         error.show()
     except ReefError as error:
-        terminal.error(error.cause, error.remedy)
+        with contextlib.suppress(OSError):
+            terminal.give_up(error.cause, error.remedy)
     except OSError as error:
         about = f"{error.filename}: " if error.filename else ""
         with contextlib.suppress(OSError):
-            terminal.error(f"{about}{error.strerror or error}")
+            terminal.give_up(f"{about}{error.strerror or error}")
     except Exception as error:
         if os.environ.get("REEF_DEBUG"):
             raise

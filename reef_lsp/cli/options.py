@@ -2,8 +2,15 @@
 
 import click
 
+from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import FORMATS
 from reef_lsp.model.ack import Scope
+
+
+def _format(_context: click.Context, _option: click.Parameter, name: str) -> str:
+    terminal.owed.json = name == "json"
+    return name
+
 
 paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 sources = click.option(
@@ -18,10 +25,20 @@ codes = click.option(
     "--code", "codes", multiple=True, metavar="RULE", help="Only this rule. Repeatable."
 )
 any_format = click.option(
-    "--format", "format_", type=click.Choice(list(FORMATS)), default="text", show_default=True
+    "--format",
+    "format_",
+    type=click.Choice(list(FORMATS)),
+    callback=_format,
+    default="text",
+    show_default=True,
 )
 text_or_json = click.option(
-    "--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True
+    "--format",
+    "format_",
+    type=click.Choice(["text", "json"]),
+    callback=_format,
+    default="text",
+    show_default=True,
 )
 scope = click.option(
     "--scope",

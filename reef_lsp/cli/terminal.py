@@ -17,6 +17,13 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\
 _LOG_COMMAND = re.compile(r"(^\s*:)(:)|(#)(#(?:vso)?\[)")
 
 
+class _Owed:
+    json = False  # a document has been asked for, and not yet written
+
+
+owed = _Owed()
+
+
 def plain(text: str) -> str:
     """On one line, and unable to steer a terminal or a CI runner."""
     if not text.isprintable():
@@ -52,7 +59,7 @@ def write_lines(lines: Iterable[str]) -> None:
 
 
 def write_json(document: object) -> None:
-    data = msgspec.json.encode(document)
+    data, owed.json = msgspec.json.encode(document), False
     if sys.stdout.isatty():
         # JSON escapes only the first 32 control characters by itself.
         text = msgspec.json.format(data.decode())
@@ -80,6 +87,13 @@ def aside(line: str) -> None:
 
 def error(cause: str, remedy: str = "") -> None:
     _complain("error", "red", cause, remedy)
+
+
+def give_up(cause: str, remedy: str = "") -> None:
+    """An error that ends the command. Its JSON has no `findings`, so it cannot pass for clean."""
+    error(cause, remedy)
+    if owed.json:
+        write_json({"error": {"cause": plain(cause), "remedy": plain(remedy)}})
 
 
 def warn(cause: str, remedy: str = "") -> None:

@@ -188,7 +188,7 @@ class Local(Standing):
         if not self.may_run:
             detail = f"{name} runs code from this project, which is not trusted"
             return self._status(SourceState.UNTRUSTED, detail, "Run `reef trust` to allow it.")
-        if run and run.failure:
+        if run and run.failure and self.files:  # without any, no later run could clear it
             detail = f"{name} did not check this project: {run.failure}"
             return self._status(SourceState.FAILED, detail, run.remedy)
         paths = self._files_in(selection)

@@ -34,8 +34,11 @@ def call(workspace: Workspace, name: str, arguments: Mapping[str, object]) -> Js
     if tool is None:
         raise ReefError(f"there is no tool called `{name}`", nearest(name, TOOLS))
     known = [field.encode_name for field in msgspec.structs.fields(tool.arguments)]
+    given = {
+        key: value for key, value in arguments.items() if value is not None or key not in known
+    }
     try:
-        parsed = msgspec.convert(arguments, tool.arguments)
+        parsed = msgspec.convert(given, tool.arguments)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise ReefError(
             f"bad arguments for {name}: {error}", f"It takes {', '.join(known)}."

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -238,3 +239,33 @@ def test_findings_in_a_folder_that_can_no_longer_be_read_are_stale(project, has_
     assert [(f["findingId"], f["status"], f["freshness"]) for f in result.findings] == [
         (before[0]["findingId"], "stale", "stale")
     ]
+
+
+@pytest.mark.parametrize("command", ["check", "findings", "status", "acks"])
+def test_json_is_one_document_even_if_nothing_could_be_done(project, command):
+    project.settings("detcet = false\n")
+    result = project.reef(command, "--format=json", expect=2)
+    assert list(result.json) == ["error"]
+    assert "detcet" in result.json["error"]["cause"]
+    assert "detcet" in result.err
+
+
+def test_a_source_that_is_left_with_no_file_meets_no_requirement(project):
+    project.write("a.py", "import os\n")
+    project.settings('[analyzers.ruff]\nargs = ["--bogus"]\n')
+    project.check(expect=2)
+    project.settings('exclude = ["*.py"]\n[analyzers.ruff]\n')
+    assert "bogus" not in project.check().err
+    assert "ruff checks no file" in project.check("--require=ruff", expect=2).err
+
+
+def test_a_tool_takes_paths_from_the_current_folder_or_else_the_root(project):
+    project.write("app/a.py", "import os\n")
+    project.check(expect=1)
+    for path in ("a.py", "app/a.py"):
+        arguments = {"filePath": path, "limit": None}
+        batch = {"ops": [{"tool": "file_findings", "args": arguments}]}
+        one = project.reef("tool", "file_findings", json.dumps(arguments), cwd="app", expect=0)
+        many = project.reef("tool", "tool_batch", json.dumps(batch), cwd="app", expect=0)
+        assert [finding["subjectId"] for finding in one.findings] == ["app/a.py"]
+        assert one.findings[0]["findingId"] in many.out

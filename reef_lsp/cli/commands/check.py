@@ -58,7 +58,7 @@ def check(
     chosen = [finding for finding in view.findings if not sources or finding.source in sources]
     findings = [finding for finding in chosen if finding.is_unresolved and finding.id not in old]
     suppressed = [finding for finding in chosen if finding.status is Status.SUPPRESSED]
-    gaps = [*_unmet(required, view.sources), *_nothing_checked(statuses, findings, paths)]
+    gaps = [*_unmet(required, view.sources, paths), *_nothing_checked(statuses, findings, paths)]
     listing = Listing(session, view, findings, statuses, suppressed, True, len(old), gaps)
     if view.scene.settings.policy.forbid_new_comments:
         listing.new_comments = comments.new_since(view.scene, since, selection)
@@ -115,7 +115,9 @@ def _trouble(status: SourceStatus, findings: Sequence[Finding]) -> ReefError | N
     return None
 
 
-def _unmet(required: Sequence[str], statuses: Sequence[SourceStatus]) -> list[ReefError]:
+def _unmet(
+    required: Sequence[str], statuses: Sequence[SourceStatus], paths: Sequence[str]
+) -> list[ReefError]:
     problems = []
     for name in required:
         channels = [status for status in statuses if status.name == name.lower()]
@@ -128,6 +130,9 @@ def _unmet(required: Sequence[str], statuses: Sequence[SourceStatus]) -> list[Re
             for s in ran
             if not s.is_current
         ]
+        if ran and not paths and all(s.is_idle and not s.channel.imported for s in ran):
+            remedy = "Check `exclude`, and the analyzer's own configuration."
+            problems.append(ReefError(f"the required source {name} checks no file", remedy))
         if ran and all(status.leaves_out for status in ran):
             cause = f"no log of the required source {name} covers {ran[0].leaves_out}"
             problems.append(ReefError(cause, "Ingest the missing part, or check only its PATH."))

@@ -1,5 +1,8 @@
 """`reef tool`."""
 
+import os
+from typing import Any
+
 import click
 import msgspec
 
@@ -7,6 +10,9 @@ from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools import registry
+from reef_lsp.tree.paths import relative_to, to_os
+
+_PATHS = frozenset({"filePath", "files", "focusFiles"})
 
 
 @click.command(epilog=f"Tools: {', '.join(registry.TOOLS)}.")
@@ -18,4 +24,26 @@ def tool(name: str, arguments: str) -> None:
         parsed = msgspec.json.decode(arguments, type=dict[str, object])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise ReefError(f"the arguments are not a JSON object: {error}") from error
-    terminal.write_json(registry.call(Session().workspace, name, parsed))
+    session = Session()
+    batch = parsed.get("ops")
+    for op in batch if isinstance(batch, list) else ():
+        if isinstance(op, dict) and "args" in op:
+            op["args"] = _rebased(session, op["args"])
+    terminal.write_json(registry.call(session.workspace, name, _rebased(session, parsed)))
+
+
+def _rebased(session: Session, arguments: object) -> Any:
+    """A typed path means the file in the current folder, if that has one of the name."""
+
+    def path(typed: object) -> object:
+        if not (isinstance(typed, str) and os.path.lexists(to_os(typed))):
+            return typed
+        return relative_to(session.workspace.root, session.folder / to_os(typed)) or typed
+
+    if not isinstance(arguments, dict):
+        return arguments
+    rebased = dict(arguments)
+    for name in arguments.keys() & _PATHS:
+        value = arguments[name]
+        rebased[name] = list(map(path, value)) if isinstance(value, list) else path(value)
+    return rebased
