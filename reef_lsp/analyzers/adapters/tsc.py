@@ -129,7 +129,10 @@ class Tsc(ProjectTool):
         ]
         done = job.call([*self.args, "--project", project, listing, *options], ok=(0, 1, 2))
         lines = re.split(r"\r?\n", done.stdout.decode(errors="replace"))
-        errors = list(_errors_in(lines))
+        try:
+            errors = list(_errors_in(lines))
+        except ValueError as error:
+            raise unreadable(done, "it reported on a line that no file has") from error
         # Its timings come last. Only an error in the configuration stops it before them.
         if not any(line.startswith("Total time:") for line in lines):
             if errors and all(e.file is None or e.file.endswith(".json") for e in errors):
