@@ -17,10 +17,10 @@ from msgspec import Struct
 
 from reef_lsp.tree import git
 from reef_lsp.tree.disk import Stamp, stamp_of
-from reef_lsp.tree.listing import list_files
+from reef_lsp.tree.listing import NEVER_ENTERED, list_files
 from reef_lsp.tree.paths import REEF_FOLDER, to_os
 
-_NEVER_WATCHED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
+_NEVER_WATCHED = NEVER_ENTERED - {REEF_FOLDER}
 _QUIET_MS = 50  # a batch ends after this long without an event
 _LONGEST_BATCH_MS = 1500
 _POLL_SECONDS = 1.0

@@ -1,10 +1,8 @@
 """The report, tidying, renewing, proposals and analyzer upgrades."""
 
-import os
-
 import pytest
 
-from tests.support.needs import need
+from tests.support.needs import as_user
 from tests.support.project import REEF
 from tests.support.samples import ingest, only, with_jobs
 
@@ -145,8 +143,6 @@ def test_tidy_keeps_an_ack_whose_folder_cannot_be_read(acked):
     acked.write("other.py", "")
     acked.check(expect=0)
     (acked.root / "app").chmod(0)
-    # Root reads everything, unless it gives up the capabilities that let it.
-    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
-    result = acked.run(*as_user, REEF, "acks", "tidy")
+    result = acked.run(*as_user(), REEF, "acks", "tidy")
     (acked.root / "app").chmod(0o755)
     assert (result.code, len(acked.ack_files())) == (0, 2)

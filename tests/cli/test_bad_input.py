@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support.needs import need
+from tests.support.needs import as_user
 from tests.support.project import REEF, RUFF
 from tests.support.samples import JOBS, only, select, statuses, with_jobs
 
@@ -217,9 +217,7 @@ def test_a_folder_that_cannot_be_read_is_never_called_clean(project, has_git):
     project.write("closed/b.py", "import os\n").parent.chmod(0)
     if not has_git:
         (project.root / ".git").rename(project.folder / "away")
-    # Root reads everything, unless it gives up the capabilities that let it.
-    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
-    result = project.run(*as_user, REEF, "check")
+    result = project.run(*as_user(), REEF, "check")
     (project.root / "closed").chmod(0o755)
     assert (result.code, "closed/ (Permission denied)" in result.err) == (2, True)
 
@@ -232,8 +230,7 @@ def test_findings_in_a_folder_that_can_no_longer_be_read_are_stale(project, has_
     before = project.check(expect=1).findings
     project.write("a.py", "")  # so that there is a run, which might resolve them
     (project.root / "closed").chmod(0)
-    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
-    result = project.run(*as_user, REEF, "check", "--format=json")
+    result = project.run(*as_user(), REEF, "check", "--format=json")
     (project.root / "closed").chmod(0o755)
     assert result.code == 2
     assert [(f["findingId"], f["status"], f["freshness"]) for f in result.findings] == [

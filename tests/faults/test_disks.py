@@ -1,7 +1,6 @@
 """Disks that are full, or that cannot be written to."""
 
 import contextlib
-import os
 import re
 import shutil
 import subprocess
@@ -11,7 +10,7 @@ import pytest
 from reef_lsp.store.store import Store
 from tests.faults.rigged import IS_LONG, rigged
 from tests.faults.scenes import Saved, answer, current, decisions, fill, function, state
-from tests.support.needs import need
+from tests.support.needs import as_user
 from tests.support.project import REEF, Project
 
 PAGE = 4096
@@ -101,10 +100,9 @@ def test_where_no_file_may_grow_a_command_works_or_says_why_and_changes_nothing(
 @contextlib.contextmanager
 def read_only(project, folder):
     """Yields a way to run `reef` that even root cannot write with."""
-    as_user = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
     subprocess.run(["chmod", "-R", "a-w", folder], check=True)
     try:
-        yield lambda *arguments: project.run(*as_user, REEF, *arguments)
+        yield lambda *arguments: project.run(*as_user(), REEF, *arguments)
     finally:
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
 

@@ -15,3 +15,8 @@ def need(program):
     if os.environ.get("CI"):
         pytest.fail(f"{program} is not installed, and CI must not skip a test for that")
     pytest.skip(f"{program} is not installed")
+
+
+def as_user():
+    """Root reads and writes everything, unless it gives up the capabilities that let it."""
+    return [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []

@@ -19,7 +19,6 @@ from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, Inputs
 from reef_lsp.analyzers.ruff.modules import imported_modules
 from reef_lsp.gate.process import Completed
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.tree.paths import to_os
 
 # Without these, the project's own configuration could make ruff rewrite files or leave a cache.
@@ -114,7 +113,7 @@ class Ruff(FileTool):
         included = {root + name.removesuffix("\r") for name in names}
         for path in paths:
             if self._as_printed(path) not in included:
-                job.files[path] = FileOutcome(Outcome.EXCLUDED)
+                job.excluded(path)
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
         command = [*self._command, "--output-format=json", *map(job.argument, paths)]

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from reef_lsp.analyzers import ignore_files
-from reef_lsp.analyzers.ruff.modules import Modules
+from reef_lsp.analyzers.ruff.modules import Modules, expanded
 from reef_lsp.tree import disk
 from reef_lsp.tree.paths import to_os
 from reef_lsp.tree.snapshot import Snapshot
@@ -84,7 +84,7 @@ class Inputs:
                 continue
             yield file, data
             for target in _EXTEND.findall(data.replace(b"\0", b"")):
-                pending.append(file.parent / _expanded(os.fsdecode(target)))
+                pending.append(file.parent / expanded(os.fsdecode(target)))
 
     @cached_property
     def _own_files(self) -> list[str]:
@@ -94,11 +94,11 @@ class Inputs:
     @cached_property
     def _outer_files(self) -> list[Path]:
         root = self._snapshot.root
-        user = Path(os.environ.get("XDG_CONFIG_HOME") or _expanded("~/.config"), "ruff")
+        user = Path(os.environ.get("XDG_CONFIG_HOME") or expanded("~/.config"), "ruff")
         named = [a.removeprefix("--config=") for a in self._args if a.endswith(".toml")]
         return [
             *(folder / name for folder in (*root.parents, user) for name in CONFIG_NAMES),
-            *(root / _expanded(name) for name in named),
+            *(root / expanded(name) for name in named),
         ]
 
     @cached_property
@@ -110,7 +110,3 @@ class Inputs:
 def _ruffs_part(file: Path, data: bytes) -> bytes:
     """Build tools have an `include` in pyproject.toml, too."""
     return _OTHER_TABLE.sub(b"", data) if file.name == "pyproject.toml" else data
-
-
-def _expanded(path: str) -> str:
-    return os.path.expanduser(os.path.expandvars(path))

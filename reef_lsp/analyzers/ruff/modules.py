@@ -25,6 +25,11 @@ def imported_modules(data: bytes) -> tuple[str, ...]:
     return tuple(sorted(name.decode() for name in names))
 
 
+def expanded(path: str) -> str:
+    """As ruff reads a path in its configuration."""
+    return os.path.expanduser(os.path.expandvars(path))
+
+
 class Modules:
     """Ruff asks the disk, so an empty folder and a file that git ignores count too."""
 
@@ -61,6 +66,5 @@ class Modules:
 def _named_roots(configurations: Mapping[Path, bytes]) -> Iterator[str]:
     for file, data in configurations.items():
         for name in _QUOTED.findall(b" ".join(_SOURCE_ROOTS.findall(data))):
-            pattern = os.path.expanduser(os.path.expandvars(os.fsdecode(name)))
-            for match in glob.glob(pattern, root_dir=file.parent):
+            for match in glob.glob(expanded(os.fsdecode(name)), root_dir=file.parent):
                 yield os.path.normpath(file.parent / match)

@@ -50,7 +50,7 @@ class Survey:
 
     def is_gone(self, path: str) -> bool:
         """A file in a folder that cannot be read may well be there."""
-        return path not in self.tree and not is_within(path, self._closed)
+        return path not in self.tree and not self.tree.is_out_of_reach(path)
 
     @cached_property
     def dirty(self) -> dict[str, Dirt]:
@@ -63,7 +63,7 @@ class Survey:
             and (digest or path in self.entries)
         }
         for path in self.entries.keys() - self.digests.keys():
-            dirty[path] = Dirt.CHANGED if is_within(path, self._closed) else Dirt.DELETED
+            dirty[path] = Dirt.CHANGED if self.tree.is_out_of_reach(path) else Dirt.DELETED
         return dict(sorted(dirty.items()))
 
     @cached_property
