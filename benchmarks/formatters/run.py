@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 from corpora import CORPORA, Corpus
 
-from reef_lsp.engine.importing import Log
+from reef_lsp.anchors.document import open_document
+from reef_lsp.engine.sources.importing import SarifFile
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.text import Text
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span
-from reef_lsp.syntax.document import open_document
-from reef_lsp.tree.text import Text
 
 _WORD = re.compile(r"(?<![\w\\$])[A-Za-z_]\w{2,}")
 _MAX_BYTES = 60_000
@@ -105,7 +105,7 @@ def ingest(
     results = [_result(index, one.path, version.span(one)) for index, one in enumerate(planted)]
     run = {"tool": {"driver": {"name": "planted"}}, "columnKind": "unicodeCodePoints"}
     log = {"version": "2.1.0", "runs": [run | {"results": results}]}
-    workspace.ingest([Log("planted.sarif", json.dumps(log).encode())])
+    workspace.ingest([SarifFile("planted.sarif", json.dumps(log).encode())])
     return {planted[int(one.report.message)]: one for one in workspace.view().findings}
 
 

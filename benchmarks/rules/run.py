@@ -10,18 +10,18 @@ from pathlib import Path
 from corpus import PACKAGES, fetch
 from msgspec.structs import replace
 
-from reef_lsp.analyzers.rules.builtin import RULES, check
-from reef_lsp.facts.database.migrations import fold, is_migration
-from reef_lsp.facts.resolution import Resolver
+from reef_lsp.files.text import Text
+from reef_lsp.index.extract import extract, has_facts
+from reef_lsp.index.resolve import Resolver
+from reef_lsp.index.sql.migrations import fold, is_migration
 from reef_lsp.model.code import FileFacts
 from reef_lsp.model.guards import guards_of
 from reef_lsp.model.naming import is_test
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Report, Span
 from reef_lsp.model.tenancy import plain, used_tables
+from reef_lsp.rules.builtin import RULES, check
 from reef_lsp.settings.rules import RuleSettings
-from reef_lsp.syntax.extraction import extract, has_facts
-from reef_lsp.tree.text import Text
 
 # Built files, which git would ignore in the project's own repository.
 _BUILT = {"dist", "build", "node_modules", "static", "assets", ".next"}

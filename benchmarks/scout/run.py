@@ -11,9 +11,9 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
-from reef_lsp.engine.index.inputs import is_indexed
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts.ranking import FILLER
+from reef_lsp.index.inputs import is_indexed
+from reef_lsp.index.search.ranking import FILLER
 from reef_lsp.tools import registry
 
 _WHEEL = (sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:")

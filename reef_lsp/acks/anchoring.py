@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from reef_lsp.acks import rules
+from reef_lsp.anchors.document import Document
 from reef_lsp.model.anchor import Anchor, Reviewed
 from reef_lsp.model.report import Report, Span, Tie
-from reef_lsp.syntax.document import Document
 
 _WHOLE_FILE = Span(0, 0, 0, 0)
 

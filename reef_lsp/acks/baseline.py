@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from reef_lsp.acks import format as ack_format
-from reef_lsp.acks.folder import Entry
+from reef_lsp.acks.folder import AckEntry
 from reef_lsp.model.ack import Ack, AckKind, InvalidAck, Scope
 from reef_lsp.model.decoding import decode
 
@@ -45,7 +45,7 @@ def file_of(source: str) -> str:
     return f"{BASELINE_FOLDER}/{re.sub(r'[^a-z0-9_-]+', '-', source)[:80]}.jsonl"
 
 
-def parse(file: str, data: bytes) -> Iterator[Entry | InvalidAck]:
+def parse(file: str, data: bytes) -> Iterator[AckEntry | InvalidAck]:
     for number, text in enumerate(_lines(data), 1):
         if text.strip():
             try:
@@ -59,12 +59,12 @@ def to_line(ack: Ack) -> str:
     return msgspec.json.encode(line).decode()
 
 
-def entry_of(ack: Ack) -> Entry:
+def entry_of(ack: Ack) -> AckEntry:
     return _entry(file_of(ack.source), _decode_line(to_line(ack)))
 
 
 def rewritten(
-    files: dict[str, bytes], added: Iterable[Entry], removed: Collection[str]
+    files: dict[str, bytes], added: Iterable[AckEntry], removed: Collection[str]
 ) -> dict[str, bytes]:
     """The new bytes of each file that changes. Lines that Reef cannot read are kept."""
     lines = defaultdict(set)
@@ -104,11 +104,11 @@ def _read_line(text: str) -> _Line:
     return line
 
 
-def _entry(file: str, line: _Line) -> Entry:
+def _entry(file: str, line: _Line) -> AckEntry:
     digest = hashlib.sha256(msgspec.json.encode(line, order="sorted")).hexdigest()
     id_ = f"base_{digest[:16]}"
     ack = line.to_ack(id_, AckKind.BASELINE, Scope.STATEMENT, REASON, line.by, line.at)
-    return Entry(file, ack, digest)
+    return AckEntry(file, ack, digest)
 
 
 def _id_in(file: str, text: str) -> str | None:

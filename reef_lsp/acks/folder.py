@@ -9,17 +9,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.acks import format as ack_format
+from reef_lsp.files import disk
+from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.ack import Ack, InvalidAck
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import from_os, to_os
 
 ACKS_FOLDER = ".reef/acks"
 MAX_ACK_BYTES = 64 * 1024
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class AckEntry(Struct, frozen=True, array_like=True, gc=False):
     """An ack or a baseline entry, and the file that it came from."""
 
     file: str
@@ -64,19 +64,19 @@ def _misplaced(root: Path, subfolder: Path) -> list[InvalidAck]:
     return [InvalidAck(name, f"it is not directly in {ACKS_FOLDER}/") for name in sorted(names)]
 
 
-def parse_ack(file: str, data: bytes) -> Entry | InvalidAck:
+def parse_ack(file: str, data: bytes) -> AckEntry | InvalidAck:
     try:
         ack, record = ack_format.from_text(decode(data))
     except ack_format.Unusable as problem:
         return InvalidAck(file, str(problem))
-    return Entry(file, ack, ack_format.signed_text(record) if ack.signature else "")
+    return AckEntry(file, ack, ack_format.signed_text(record) if ack.signature else "")
 
 
 def file_of(ack_id: str) -> str:
     return f"{ACKS_FOLDER}/{ack_id}.json"
 
 
-class Changes:
+class FileChanges:
     """Writes and removes files in the project, and can put all of them back.
 
     Until `finish`, a second name in `spares` keeps each old file's blocks, so that putting it back

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reef_lsp import evidence
 from reef_lsp.model.ack import Ack, AckKind, LookAlikes, Scope
 from reef_lsp.model.anchor import ALGORITHM, Anchor
-from reef_lsp.model.run import Channel
+from reef_lsp.model.run import SourceKey
 
 FORMAT = 1
 _KIND = "ack"
@@ -47,11 +47,11 @@ class Subject(
         needed = [self.anchor.code, *([self.anchor.context] if scope is Scope.FUNCTION else [])]
         if not all(map(_DIGEST.fullmatch, needed)):
             raise Unusable("its anchor has no digest of the reviewed code")
-        channel = Channel(self.source, self.imported, self.category)
+        source_key = SourceKey(self.source, self.imported, self.category)
         return Ack(
             id_,
             kind,
-            channel,
+            source_key,
             self.rule,
             self.path,
             scope,
@@ -79,8 +79,8 @@ def subject_fields(ack: Ack) -> dict[str, Any]:
         "path": ack.path,
         "rule": ack.code,
         "source": ack.source,
-        "imported": ack.channel.imported,
-        "category": ack.channel.category,
+        "imported": ack.source_key.imported,
+        "category": ack.source_key.category,
         "analyzer_version": ack.analyzer_version,
         "format": FORMAT,
         "algorithm": ALGORITHM,

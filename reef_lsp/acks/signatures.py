@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from reef_lsp.gate import process
-from reef_lsp.gate.scratch import scratch_folder
+from reef_lsp.files import git
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import git
+from reef_lsp.system import process
+from reef_lsp.system.scratch import scratch_folder
 
 SIGNERS_FILE = ".reef/allowed_signers"
 _NAMESPACE = "reef-ack"

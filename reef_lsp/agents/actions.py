@@ -7,23 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
+from reef_lsp.agents.deadline import Deadline
+from reef_lsp.agents.policy.action import Check, Look, Refusal, Run, Write
+from reef_lsp.agents.policy.bounds import Bounds
+from reef_lsp.agents.policy.enforce import Gate
+from reef_lsp.agents.policy.programs import runs_code
+from reef_lsp.agents.sandbox import environment
+from reef_lsp.agents.sandbox.executor import Executor
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment
-from reef_lsp.gate import environment
-from reef_lsp.gate.action import Check, Look, Refusal, Run, Write
-from reef_lsp.gate.bounds import Bounds
-from reef_lsp.gate.deadline import Deadline
-from reef_lsp.gate.executor import Executor
-from reef_lsp.gate.keeper import Gate
-from reef_lsp.gate.programs import runs_code
+from reef_lsp.files import disk
+from reef_lsp.files.listing import list_files, patterns
+from reef_lsp.files.paths import from_os, is_within, to_os
+from reef_lsp.files.text import Text
 from reef_lsp.model.decoding import decode, encoding_of
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.settings.workers import WorkerSettings
-from reef_lsp.tree import disk
-from reef_lsp.tree.listing import list_files, patterns
-from reef_lsp.tree.paths import from_os, is_within, to_os
-from reef_lsp.tree.text import Text
 
 MAX_SHOWN = 16_000  # characters of one result
 _MAX_NOTED = 2_000  # characters of one text in an event
@@ -46,7 +46,7 @@ class Actions:
         self.secrets = Secrets(assignment.settings, worker)
         self._worker = worker
         self.has_run_code = False  # which may have changed files without a ruling on each
-        self._analyzers = [standing.analyzer for standing in assignment.copy.scene().local]
+        self._analyzers = [results.analyzer for results in assignment.copy.snapshot().local]
         self._allowed = patterns(assignment.allowed_paths) if assignment.allowed_paths else None
         self.gate = Gate(
             Bounds(self.root, self._objection),
@@ -65,7 +65,7 @@ class Actions:
         )
 
     def executor(self, worker: WorkerSettings) -> Executor:
-        real = self.assignment.copy.scanner.tools_root
+        real = self.assignment.copy.builder.tools_root
         readable = [*(real / name for name in environments.NAMES), *map(Path, worker.readable)]
         return Executor(self.root, self.assignment.sandbox, environment.named(worker.env), readable)
 

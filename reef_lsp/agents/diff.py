@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 from reef_lsp.agents.patch import LINK, Change, Version
-from reef_lsp.tree.paths import to_os
+from reef_lsp.files.paths import to_os
 
 _NEEDS_QUOTES = re.compile(rb'[^ -~]|["\\]')
 _LENGTHS = (string.ascii_uppercase + string.ascii_lowercase).encode()

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reef_lsp.agents import spine
+from reef_lsp.agents import states
 from reef_lsp.agents.acceptance.criteria import Criterion
 from reef_lsp.agents.patch import Change
 from reef_lsp.agents.worker import Usage
@@ -74,7 +74,7 @@ def verify_run(folder: Path, secret: str | None = None) -> FolderVerdict:
         verdict = verify_folder(folder, (WORK_LOG, EVENTS_LOG), secret or secret_from_environment())
         if verdict.ok or verdict.unfinished:
             read_run(folder)  # refuses a newer format
-            if fault := spine.fault_in(read_log(folder / WORK_LOG), must_end=verdict.ok):
+            if fault := states.fault_in(read_log(folder / WORK_LOG), must_end=verdict.ok):
                 return FolderVerdict(verdict.logs, problem=f"{WORK_LOG}: {fault}")
     except (NewerFormat, OSError) as error:
         raise _unreadable(folder, error) from error

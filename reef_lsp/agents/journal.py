@@ -7,7 +7,7 @@ from typing import Self
 from reef_lsp.agents.folder import EVENTS_LOG, FORMAT, WORK_LOG, proof_lines
 from reef_lsp.agents.notes import Notes
 from reef_lsp.agents.secrets import Secrets
-from reef_lsp.agents.spine import Spine, State
+from reef_lsp.agents.states import State, StateMachine
 from reef_lsp.evidence import Ref
 from reef_lsp.evidence.log import Log, secret_from_environment
 from reef_lsp.evidence.seal import Seal, write_seal
@@ -43,7 +43,7 @@ class Journal:
                 f"cannot record the run in {folder}: {error.strerror}",
                 "Give `--out` a writable folder, or set REEF_HOME to one.",
             ) from error
-        self.spine = Spine(self._work, self._subject)
+        self.states = StateMachine(self._work, self._subject)
         self._notes = Notes(self._events, self._subject, on_line, self.secrets, width=9)
 
     def __enter__(self) -> Self:
@@ -66,7 +66,7 @@ class Journal:
         self._notes.note(kind, summary, content)
 
     def move(self, to: State, reason: str = "") -> None:
-        link = self.spine.move(to, self._notes.text(reason)).link
+        link = self.states.move(to, self._notes.text(reason)).link
         summary = f"{to}: {reason}" if reason else to.value
         self.note("work", summary, {"state": to, "link": link.hash})
 

@@ -10,7 +10,7 @@ import msgspec
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.evidence import Ref
 from reef_lsp.evidence.log import Log, provenance_now
-from reef_lsp.tree.paths import from_os
+from reef_lsp.files.paths import from_os
 
 _LONGEST_LINE = 600
 _RUNNER_COMMAND = re.compile(r"#(?=#(?:vso)?\[)")  # CI runners obey these in a log

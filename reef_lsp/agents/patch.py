@@ -10,10 +10,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.agents import staging
-from reef_lsp.gate import system
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.text import Text
+from reef_lsp.system import os_calls
 
 FILE, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # the modes that git knows
 
@@ -141,7 +141,7 @@ def _prepare(change: Change, file: Path, draft: Path, kept: Path) -> None:
         draft.parent.mkdir(parents=True, exist_ok=True)
         create(draft, change.after)
         if change.before and LINK not in (change.before.mode, change.after.mode):
-            system.keep_owner(file, draft)
+            os_calls.keep_owner(file, draft)
             draft.chmod(_permissions(file, change.before, change.after))
 
 

@@ -12,30 +12,30 @@ from msgspec.structs import replace
 
 from reef_lsp import __version__
 from reef_lsp.agents import diff, patch
-from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Verdict
+from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement
 from reef_lsp.agents.acceptance.judge import Judge, note_survey
 from reef_lsp.agents.contract import Contract
 from reef_lsp.agents.copies import checkout, confinement
-from reef_lsp.agents.copies.harvest import Harvest, harvest
+from reef_lsp.agents.copies.collect_changes import WorkerChanges, collect_changes
 from reef_lsp.agents.copies.original import capture
 from reef_lsp.agents.folder import CHANGES_FILE, FINDINGS_FILE, PATCH_FILE, runs_home
 from reef_lsp.agents.journal import Journal, require_empty
 from reef_lsp.agents.patch import Change, Version
+from reef_lsp.agents.sandbox import bubblewrap
 from reef_lsp.agents.secrets import Secrets
-from reef_lsp.agents.spine import State
+from reef_lsp.agents.states import State
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.worker import Assignment, Effort, Usage, Worker
 from reef_lsp.agents.workers.autofix import Autofix
-from reef_lsp.engine import wire
-from reef_lsp.engine.recording import record_of
+from reef_lsp.engine import json
+from reef_lsp.engine.sources.recording import record_of
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence import Ref
-from reef_lsp.gate import sandbox
-from reef_lsp.gate.process import Cancellation, Cancelled
+from reef_lsp.files import git
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState
-from reef_lsp.tree import git
+from reef_lsp.system.process import Cancellation, Cancelled
 
 
 def new_id(prefix: str = "run") -> str:
@@ -58,7 +58,7 @@ class Request(Struct, frozen=True):
 class Outcome(Struct, frozen=True):
     id: str
     folder: Path
-    verdict: Verdict
+    verdict: Acceptance
     reason: str = ""
     criteria: Sequence[Criterion] = ()
     usage: Usage = field(default_factory=Usage)
@@ -87,7 +87,7 @@ def govern(
             request = admitted(workspace, request)
             judge = judge or Judge(stack.enter_context(capture(workspace)))
         except Cancelled:
-            return Outcome(request.id, folder, Verdict.CANCELLED, "it was cancelled")
+            return Outcome(request.id, folder, Acceptance.CANCELLED, "it was cancelled")
         secrets = Secrets(judge.original.settings)
         journal = stack.enter_context(Journal(folder, request.id, on_line, secrets))
         outcome = _Run(request, judge, journal, cancellation).to_its_end()
@@ -99,7 +99,7 @@ def govern(
 
 def apply_accepted(workspace: Workspace, outcome: Outcome) -> None:
     """Writes the patch into the user's tree, or raises ReefError and writes nothing."""
-    if outcome.verdict is not Verdict.ACCEPTED:
+    if outcome.verdict is not Acceptance.ACCEPTED:
         raise ReefError(f"the patch was not applied: the run's verdict is {outcome.verdict}")
     patch.apply(workspace.root, outcome.changes)
     content = {"seal": outcome.seal, "paths": [change.path for change in outcome.changes]}
@@ -108,17 +108,17 @@ def apply_accepted(workspace: Workspace, outcome: Outcome) -> None:
 
 def admitted(workspace: Workspace, request: Request) -> Request:
     """The request with its targets looked up, or a ReefError that says why it cannot run."""
-    settings = workspace.scene().settings
+    settings = workspace.snapshot().settings
     if not request.task.strip():
         raise ReefError("the task is empty", "Say what is to be done.")
     runs_programs = not isinstance(request.worker, Autofix) or request.contract.commands
-    if runs_programs and not workspace.scanner.is_trusted(settings):
+    if runs_programs and not workspace.builder.is_trusted(settings):
         cause = "this run would start programs in a project that is not trusted"
         raise ReefError(cause, "Run `reef trust` to allow it.")
     if request.out:
         require_empty(request.out)
     if is_sandboxed := request.sandbox or settings.agents.sandbox:
-        sandbox.require()
+        bubblewrap.require()
     targets = [*request.targets, *select(workspace, request.findings, request.codes)]
     return replace(request, findings=(), codes=(), targets=targets, sandbox=is_sandboxed)
 
@@ -144,12 +144,12 @@ class _Run:
             try:
                 judgement = self._steps()
             except (ReefError, OSError) as error:
-                judgement = Judgement(Verdict.FAILED, _in_one_line(error))
+                judgement = Judgement(Acceptance.FAILED, _in_one_line(error))
                 has_answer = False
             self._write_files()
             verdict, reason = judgement.verdict, journal.secrets.hidden(judgement.reason)
             self._note("verdict", f"{verdict}: {reason}", {"verdict": verdict, "reason": reason})
-            journal.move(State.DONE if verdict is Verdict.ACCEPTED else State.FAILED)
+            journal.move(State.DONE if verdict is Acceptance.ACCEPTED else State.FAILED)
             seal = journal.seal(verdict.value)
         except BaseException as error:
             is_crash = isinstance(error, Exception) and not isinstance(error, Cancelled)
@@ -160,7 +160,7 @@ class _Run:
                     journal.move(State.CANCELLED, "the run was stopped, and is unfinished")
             if not isinstance(error, Cancelled):
                 raise
-            return Outcome(request.id, journal.folder, Verdict.CANCELLED, "it was cancelled")
+            return Outcome(request.id, journal.folder, Acceptance.CANCELLED, "it was cancelled")
         return Outcome(
             request.id,
             journal.folder,
@@ -201,12 +201,12 @@ class _Run:
             journal.move(State.IN_PROGRESS)
             effort = self._work(assignment)
             try:
-                effects = harvest(original, copy)
+                effects = collect_changes(original, copy)
             except ReefError as error:
-                return Judgement(Verdict.FAILED, error.cause)
+                return Judgement(Acceptance.FAILED, error.cause)
         self._record(effects)
         if effort.failure:
-            return Judgement(Verdict.FAILED, f"the worker did not finish: {effort.failure}")
+            return Judgement(Acceptance.FAILED, f"the worker did not finish: {effort.failure}")
         return self._judge.judge(
             effects.changes,
             request.targets,
@@ -228,8 +228,8 @@ class _Run:
         before = self._judge.before()
         self._findings = msgspec.json.encode(
             {
-                "findings": list(map(wire.finding_json, targets)),
-                "sources": [wire.source_json(run.status) for run in before.sources.values()],
+                "findings": list(map(json.finding_json, targets)),
+                "sources": [json.source_json(run.status) for run in before.sources.values()],
             }
         )
         note_survey(before, "before", self._note)
@@ -250,7 +250,7 @@ class _Run:
         self._note("effort", f"{effort.summary} (usage: {figures})", content)
         return effort
 
-    def _record(self, effects: Harvest) -> None:
+    def _record(self, effects: WorkerChanges) -> None:
         self._changes = effects.changes
         for change in effects.changes:
             content: dict[str, object] = {"path": change.path, "change": change.kind}

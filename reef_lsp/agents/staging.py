@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from reef_lsp.gate.scratch import locked
+from reef_lsp.system.scratch import locked
 
 _PREFIX = ".reef-apply-"
 _DRAFT, _NEW, _OLD = "draft", "new", "old"

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from reef_lsp.engine.targets import Targets, unknown
-from reef_lsp.engine.view import in_reading_order
+from reef_lsp.engine.findings.view import in_reading_order
+from reef_lsp.engine.review.targets import Targets, unknown
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding

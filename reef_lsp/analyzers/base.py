@@ -7,16 +7,16 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from reef_lsp.gate.process import Completed
+from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.run import RunResult
 from reef_lsp.settings.schema import AnalyzerSettings
-from reef_lsp.tree.snapshot import Snapshot
-from reef_lsp.tree.text import Text
+from reef_lsp.system.process import Completed
 
 
 class Setup(Struct, frozen=True):
     name: str
-    snapshot: Snapshot
+    tree: FileTree
     settings: AnalyzerSettings
     trusted: bool
     # Where the project's environments are. It is the snapshot's root, unless that is a copy.
@@ -38,7 +38,7 @@ class Analyzer(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.name = setup.name
-        self.snapshot = setup.snapshot
+        self.tree = setup.tree
 
     @abstractmethod
     def detected(self) -> str | None:

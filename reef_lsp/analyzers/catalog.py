@@ -18,13 +18,13 @@ from reef_lsp.analyzers.adapters.shellcheck import ShellCheck
 from reef_lsp.analyzers.adapters.tsc import Tsc
 from reef_lsp.analyzers.base import Analyzer, Setup
 from reef_lsp.analyzers.ruff.adapter import Ruff
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import SETTINGS_FILE, nearest
 from reef_lsp.settings.schema import AnalyzerSettings, Settings
-from reef_lsp.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from reef_lsp.analyzers.rules.services import Services
+    from reef_lsp.rules.services import Services
 
 ADAPTERS: dict[str, type[Analyzer]] = {
     "ruff": Ruff,
@@ -47,7 +47,7 @@ _COMMAND_KEYS = ("format", "pattern", "columns", "files", "ok_exit_codes")
 
 
 def active_analyzers(
-    snapshot: Snapshot,
+    tree: FileTree,
     settings: Settings,
     *,
     trusted: bool,
@@ -67,7 +67,7 @@ def active_analyzers(
         kind = Command if chosen and chosen.command else ADAPTERS[name]
         if not chosen and kind.alternative in listed:
             continue
-        setup = Setup(name, snapshot, chosen or _DEFAULTS, trusted, tools_root, listed=bool(chosen))
+        setup = Setup(name, tree, chosen or _DEFAULTS, trusted, tools_root, listed=bool(chosen))
         analyzer = kind(setup)
         # Deleting the last Python file resolves its findings; it does not take ruff away.
         if chosen or analyzer.detected() or (name == "ruff" and name in ran_before):
@@ -75,10 +75,10 @@ def active_analyzers(
     chosen = settings.analyzers.get(_OWN_RULES)
     # A team that has written packs wants them run, whether or not analyzers are detected.
     if chosen.enabled if chosen else os.path.isdir(tools_root / PACKS_FOLDER):
-        from reef_lsp.analyzers.rules.analyzer import Rules  # most projects never load it
+        from reef_lsp.rules.analyzer import Rules  # most projects never load it
 
         own = chosen or _DEFAULTS
-        setup = Setup(_OWN_RULES, snapshot, own, trusted, tools_root, listed=bool(chosen))
+        setup = Setup(_OWN_RULES, tree, own, trusted, tools_root, listed=bool(chosen))
         active.append(Rules(setup, PACKS_FOLDER, settings.rules, services()))
     return active
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
+from reef_lsp.files import disk
+from reef_lsp.files.paths import relative_to
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.decoding import decode
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import relative_to
-from reef_lsp.tree.snapshot import Snapshot
 
 SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx")
 _ENDINGS = ("", *SCRIPTS, ".json", "/index.js", "/index.ts")
@@ -55,9 +55,9 @@ class Configuration:
     """Reads the disk, as the analyzer will: it obeys a file that git ignores, too."""
 
     def __init__(
-        self, snapshot: Snapshot, tools_root: Path, names: Collection[str], extra: Iterable[Path]
+        self, tree: FileTree, tools_root: Path, names: Collection[str], extra: Iterable[Path]
     ) -> None:
-        self._snapshot = snapshot
+        self._tree = tree
         self._tools_root = tools_root
         self._names = names
         self._extra = list(extra)
@@ -72,12 +72,12 @@ class Configuration:
 
     def _of(self, folder: str) -> tuple[Mapping[Path, str], str]:
         if folder not in self._known:
-            here = self._in(self._snapshot.file(folder))
+            here = self._in(self._tree.file(folder))
             if folder:
                 above = self._of(folder.rpartition("/")[0])
             else:
                 above = {}, ""
-                here += [file for place in self._snapshot.root.parents for file in self._in(place)]
+                here += [file for place in self._tree.root.parents for file in self._in(place)]
                 here += self._extra
             own = self._with_included(here)
             scripts = (text for file, text in own.items() if file.name.endswith(SCRIPTS))
@@ -119,8 +119,8 @@ class Configuration:
                 if os.path.islink(link):
                     path = relative_to(self._tools_root, Path(os.path.realpath(link)))
                     if path and "node_modules" not in path:
-                        paths = (p for p in self._snapshot.paths if p.startswith(f"{path}/"))
-                        yield from map(self._snapshot.file, paths)
+                        paths = (p for p in self._tree.paths if p.startswith(f"{path}/"))
+                        yield from map(self._tree.file, paths)
                     return
 
 

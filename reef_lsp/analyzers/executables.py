@@ -7,9 +7,9 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
+from reef_lsp.files.disk import stamp_of
+from reef_lsp.files.paths import to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.disk import stamp_of
-from reef_lsp.tree.paths import to_os
 
 _PROJECT_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
 # What npm, pnpm and yarn rewrite with each installation.

@@ -9,9 +9,9 @@ from typing import ClassVar
 from reef_lsp.analyzers.configuration import SCRIPTS, fingerprint
 from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.tool import UNNAMEABLE, Tool, in_package, is_nameable
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult
-from reef_lsp.tree.text import Text
 
 _COMMAND_BYTES = 7_000 if os.name == "nt" else 100_000  # npm's commands go through cmd.exe
 
@@ -107,9 +107,7 @@ class FileTool(Tool):
     @cached_property
     def _all_sources(self) -> str:
         sources = (*self.suffixes, ".json")  # manifests decide what an import means
-        listed = [path for path in self.snapshot.paths if path.endswith(sources)]
+        listed = [path for path in self.tree.paths if path.endswith(sources)]
         # Development servers keep rewriting their hidden folders.
-        generated = [
-            p for p in self.snapshot.unlisted if p.endswith(SCRIPTS) and "/." not in f"/{p}"
-        ]
+        generated = [p for p in self.tree.unlisted if p.endswith(SCRIPTS) and "/." not in f"/{p}"]
         return fingerprint(self.digest_of_files(listed), self.stamps_of_files(generated))

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from reef_lsp.tree import disk
+from reef_lsp.files import disk
 
 _EXCLUDES_FILE = re.compile(r'^\s*excludesfile\s*=\s*"?([^"\r\n]*[^"\s])', re.I | re.M)
 

@@ -12,14 +12,14 @@ import msgspec
 
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.configuration import fingerprint
-from reef_lsp.analyzers.positions import Counting, Ruler
-from reef_lsp.gate import process
+from reef_lsp.analyzers.positions import Counting, PositionConverter
+from reef_lsp.files.paths import from_os, relative_to, to_os
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, Tag
 from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.settings.home import state_folder
-from reef_lsp.tree.paths import from_os, relative_to, to_os
-from reef_lsp.tree.text import Text
+from reef_lsp.system import process
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Job:
         environment: Mapping[str, str | None],
     ) -> None:
         self.folder = folder
-        self.cwd = setup.snapshot.file(folder)
+        self.cwd = setup.tree.file(folder)
         self.executable = executable
         self.scratch = scratch
         self.version = ""
@@ -58,7 +58,7 @@ class Job:
         self._setup = setup
         self._counting = counting
         self._environment = _ENVIRONMENT | dict(environment)
-        self._last: tuple[str, Ruler] | None = None
+        self._last: tuple[str, PositionConverter] | None = None
 
     def call(
         self, arguments: Sequence[str], *, ok: Collection[int] = (0, 1), stdin: bytes = b""
@@ -84,7 +84,7 @@ class Job:
     def cache(self) -> Path:
         """A folder outside the project that outlasts the run, unless the tree is only a copy."""
         setup = self._setup
-        if setup.snapshot.root != setup.tools_root or setup.ignore_comments:
+        if setup.tree.root != setup.tools_root or setup.ignore_comments:
             return self.scratch
         name = f"{setup.name}-{fingerprint(self.folder)[:12]}"
         folder = state_folder(setup.tools_root) / "caches" / name
@@ -102,7 +102,7 @@ class Job:
         """The workspace path of a file that the analyzer names; absolute if it lies outside."""
         if "\0" in printed:
             raise ReefError("it reported on a file with a name that no file can have")
-        root = self._setup.snapshot.root
+        root = self._setup.tree.root
         file = os.path.normpath(os.path.join(self.cwd, printed))
         if file.startswith(prefix := os.path.join(root, "")):
             return from_os(file.removeprefix(prefix))
@@ -114,13 +114,13 @@ class Job:
             raise ReefError(f"it reported on {path}, which it was not asked to check")
         return path
 
-    def ruler(self, path: str) -> Ruler:
+    def ruler(self, path: str) -> PositionConverter:
         if self._last is None or self._last[0] != path:
-            snapshot = self._setup.snapshot
-            text = self.buffers.get(path) or (snapshot.text(path) if path in snapshot else Text(""))
+            tree = self._setup.tree
+            text = self.buffers.get(path) or (tree.text(path) if path in tree else Text(""))
             if text is None:
-                self.fail(path, snapshot.problem(path) or "it changed during the run")
-            self._last = path, Ruler(text or Text(""), self._counting)
+                self.fail(path, tree.problem(path) or "it changed during the run")
+            self._last = path, PositionConverter(text or Text(""), self._counting)
         return self._last[1]
 
     def add(self, report: Report) -> None:

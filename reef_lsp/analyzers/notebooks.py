@@ -4,7 +4,7 @@ import json
 import re
 from functools import lru_cache
 
-from reef_lsp.tree.text import Text
+from reef_lsp.files.text import Text
 
 _SOURCE_KEY = re.compile(r'"source"\s*:\s*')
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

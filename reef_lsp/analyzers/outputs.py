@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.files import disk
+from reef_lsp.files.paths import to_os
 from reef_lsp.settings.home import state_folder
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import to_os
 
 
 class _Written(Struct):

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.analyzers.configuration import text_of
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.tree import FileTree
 
 
 class Marker(Struct, frozen=True):
@@ -23,11 +23,11 @@ def tool_table(name: str) -> Marker:
     return Marker("pyproject.toml", rf"""^[ \t]*\[*[ \t]*tool[ \t]*\.[ \t]*["']?{name}\b(?!-)""")
 
 
-def marked_folders(snapshot: Snapshot, markers: Sequence[Marker]) -> dict[str, str]:
+def marked_folders(tree: FileTree, markers: Sequence[Marker]) -> dict[str, str]:
     """Each package's folder ("" is the root), with the first of the markers that it has."""
     candidates = set()
     for marker in markers:
-        name, listing = marker.name.rstrip("/"), snapshot.listing
+        name, listing = marker.name.rstrip("/"), tree.listing
         named = listing.by_name if name == marker.name else listing.folders_by_name
         for path in named.get(name.rpartition("/")[2], ()):
             if f"/{path}".endswith(f"/{name}"):
@@ -37,7 +37,7 @@ def marked_folders(snapshot: Snapshot, markers: Sequence[Marker]) -> dict[str, s
     for folder in sorted({"", *candidates}):
         for marker in markers:
             path = f"{folder}/{marker.name}" if folder else marker.name
-            if _is_marked(snapshot, path, marker):
+            if _is_marked(tree, path, marker):
                 found[folder] = path
                 break
     return found
@@ -61,8 +61,8 @@ class Packages:
         return [f.removeprefix(prefix) for f in self.folders if f and f.startswith(prefix)]
 
 
-def _is_marked(snapshot: Snapshot, path: str, marker: Marker) -> bool:
-    file = os.path.join(snapshot.root, to_os(path))
+def _is_marked(tree: FileTree, path: str, marker: Marker) -> bool:
+    file = os.path.join(tree.root, to_os(path))
     if not os.path.lexists(file):  # with its `/`, only a folder does
         return False
     return not marker.section or bool(re.search(marker.section, text_of(Path(file)), re.MULTILINE))

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from reef_lsp.files.text import Text, Unit, width
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit, width
 
 Position = tuple[int, int]
 
@@ -22,7 +22,7 @@ class Counting(Struct, frozen=True):
     unicode_line_ends: bool = False  # U+2028 and U+2029 end a line, as in JavaScript
 
 
-class Ruler:
+class PositionConverter:
     def __init__(self, text: Text, counting: Counting) -> None:
         self.text = text
         self._counting = counting

@@ -47,7 +47,7 @@ class ProjectTool(Tool):
 
     def run(self, paths: Sequence[str]) -> RunResult:
         self.key("", ())  # pins the inputs as they are before the analyzer reads them
-        claimed = list(filter(self.claims, self.snapshot.paths))
+        claimed = list(filter(self.claims, self.tree.paths))
         jobs: dict[str, Job] = {}
         errors: dict[str, ReefError] = {}
         for package in self.packages.folders:
@@ -75,7 +75,7 @@ class ProjectTool(Tool):
         return [
             path
             for path in job.files
-            if not (path in self.snapshot and path.endswith(self.input_suffixes))
+            if not (path in self.tree and path.endswith(self.input_suffixes))
             and (not _INSTALLED.search(f"/{path}") or _GENERATED.search(f"/{path}"))
         ]
 
@@ -86,7 +86,7 @@ class ProjectTool(Tool):
     def stopped_by(self, job: Job, broken: Report, paths: Iterable[str]) -> None:
         """One file's syntax error kept the analyzer from checking the others."""
         place = f"{broken.path}:{broken.span.line}" if broken.span else broken.path
-        if not (broken.path in self.snapshot and self.claims(broken.path)):
+        if not (broken.path in self.tree and self.claims(broken.path)):
             raise ReefError(f"{broken.path} has a syntax error: {broken.message}")
         for path in paths:
             if job.files.get(path, _EXCLUDED).outcome is not Outcome.UNPARSED:
@@ -129,31 +129,31 @@ class ProjectTool(Tool):
             if report.path in speakers:
                 if job in speakers[report.path]:
                     yield report
-            elif report.path in self.snapshot:
+            elif report.path in self.tree:
                 yield about_project(report)
             elif not self._is_ignored(report.path):
                 yield structs.replace(report, subject_kind=SubjectKind.EXTERNAL)
 
     def _is_ignored(self, path: str) -> bool:
         is_foreign = os.path.isabs(path) or _INSTALLED.search(f"/{path}")
-        return not is_foreign and self.snapshot.exists(path)
+        return not is_foreign and self.tree.exists(path)
 
     def _files_meant(self, dependency: str) -> list[str]:
         if not dependency.endswith("/"):
             return [dependency]
-        place = self.snapshot.file(dependency.removesuffix("/"))
+        place = self.tree.file(dependency.removesuffix("/"))
         try:
             names = sorted(name for name in os.listdir(place) if name.endswith(self.input_suffixes))
         except OSError:
             return []
-        return [os.path.relpath(place / name, self.snapshot.root) for name in names]
+        return [os.path.relpath(place / name, self.tree.root) for name in names]
 
     @cached_property
     def _inputs(self) -> str:
         packages = self.packages.folders
-        paths = [path for path in self.snapshot.paths if path.endswith(self.input_suffixes)]
+        paths = [path for path in self.tree.paths if path.endswith(self.input_suffixes)]
         return fingerprint(
             [(self.inputs_of(p), self.configuration.digest(p)) for p in packages],
             self.digest_of_files(paths),
-            self.within_reach([p for p in self.snapshot.unlisted if p.endswith(self.suffixes)]),
+            self.within_reach([p for p in self.tree.unlisted if p.endswith(self.suffixes)]),
         )

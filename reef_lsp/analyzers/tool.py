@@ -18,12 +18,12 @@ from reef_lsp.analyzers.configuration import Configuration, fingerprint, named_i
 from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import Marker, Packages, marked_folders
 from reef_lsp.analyzers.positions import Counting
-from reef_lsp.gate.scratch import scratch_folder
+from reef_lsp.files.disk import stamp_of
+from reef_lsp.files.listing import patterns
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import Report, SubjectKind
 from reef_lsp.model.run import FileOutcome, RunResult
-from reef_lsp.tree.disk import stamp_of
-from reef_lsp.tree.listing import patterns
+from reef_lsp.system.scratch import scratch_folder
 
 UNNAMEABLE = "its name is not plain UTF-8 on one line, so it cannot be told from others"
 
@@ -68,7 +68,7 @@ class Tool(Analyzer):
         if path.rpartition("/")[2] in self._configuration_names:
             return True
         # A source file that a configuration imports is still code under review.
-        return self.snapshot.file(path) in self._configuration_files and not self.is_source(path)
+        return self.tree.file(path) in self._configuration_files and not self.is_source(path)
 
     def is_source(self, path: str) -> bool:
         return path.endswith(self.suffixes)
@@ -86,7 +86,7 @@ class Tool(Analyzer):
         """Configuration that is not found by its name in the workspace's folders."""
         own = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
         user = [name.replace("~/.config", own) for name in self.user_configuration]
-        places = [self.snapshot.file(package) for package in self.packages.folders]
+        places = [self.tree.file(package) for package in self.packages.folders]
         return [file for place in places for file in named_in([*self.args, *user], place)]
 
     def executable(self, package: str) -> str | None:
@@ -126,11 +126,11 @@ class Tool(Analyzer):
         return any(argument.partition("=")[0] in options for argument in self.args)
 
     def digest_of_files(self, paths: Sequence[str]) -> str:
-        return fingerprint([(path, self.snapshot.digest(path)) for path in paths])
+        return fingerprint([(path, self.tree.digest(path)) for path in paths])
 
     def stamps_of_files(self, paths: Sequence[str]) -> object:
         """For files outside the listing, whose digests are not remembered."""
-        return [(path, stamp_of(self.snapshot.file(path))) for path in paths]
+        return [(path, stamp_of(self.tree.file(path))) for path in paths]
 
     def version_of(self, job: Job) -> str:
         if not job.version:
@@ -175,7 +175,7 @@ class Tool(Analyzer):
 
     @cached_property
     def marked(self) -> dict[str, str]:
-        return marked_folders(self.snapshot, self.markers)
+        return marked_folders(self.tree, self.markers)
 
     @cached_property
     def packages(self) -> Packages:
@@ -188,7 +188,7 @@ class Tool(Analyzer):
     @cached_property
     def configuration(self) -> Configuration:
         names = [*self._configuration_names, *_VERSION_PINS]
-        return Configuration(self.snapshot, self.setup.tools_root, names, self.named_files())
+        return Configuration(self.tree, self.setup.tools_root, names, self.named_files())
 
     @cached_property
     def _configuration_names(self) -> list[str]:
@@ -201,7 +201,7 @@ class Tool(Analyzer):
     @cached_property
     def _declared_inputs(self) -> str:
         declared = self.setup.settings.inputs
-        paths = list(patterns(declared).match_files(self.snapshot.paths)) if declared else []
+        paths = list(patterns(declared).match_files(self.tree.paths)) if declared else []
         return self.digest_of_files(paths)
 
 

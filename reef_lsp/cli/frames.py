@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from reef_lsp.cli.session import Session
 from reef_lsp.cli.terminal import Paint, plain
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.files.text import Text
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind
-from reef_lsp.tree.text import Text
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARN: "yellow", Severity.INFO: "cyan"}
 _WIDTH = 160
@@ -48,7 +48,7 @@ def change_lines(change: Sequence[str], paint: Paint) -> Iterator[str]:
 
 
 def _labels(finding: Finding) -> Iterator[str]:
-    yield f"{finding.source} (imported)" if finding.channel.imported else finding.source
+    yield f"{finding.source} (imported)" if finding.source_key.imported else finding.source
     yield finding.report.severity
     if finding.status is not Status.OPEN:
         yield finding.status

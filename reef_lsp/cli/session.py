@@ -6,14 +6,14 @@ from pathlib import Path
 
 from reef_lsp.agents.staging import left_behind
 from reef_lsp.cli import terminal
-from reef_lsp.engine.targets import LOCATION
+from reef_lsp.engine.review.targets import LOCATION
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.paths import find_root, from_os, relative_to, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store.store import Store
-from reef_lsp.tree.paths import find_root, from_os, relative_to, to_os
 
 
 class Session:

@@ -9,8 +9,8 @@ import click
 from reef_lsp.agents.contract import Contract, read_contract, words_of
 from reef_lsp.agents.worker import Worker
 from reef_lsp.cli.session import Session
+from reef_lsp.files.paths import relative_to, to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import relative_to, to_os
 
 findings = click.option(
     "--finding", "findings", multiple=True, metavar="ID", help="A finding to resolve. Repeatable."
@@ -60,7 +60,9 @@ def chosen_worker(
                 "--timeout needs --worker-command", "A worker's settings have `timeout`."
             )
         return (
-            None if name is None else catalog.worker_named(name, session.workspace.scene().settings)
+            None
+            if name is None
+            else catalog.worker_named(name, session.workspace.snapshot().settings)
         )
     program, *arguments = words_of(command, "--worker-command")
     words = [_located(session, program), *(_from_the_root(session, each) for each in arguments)]

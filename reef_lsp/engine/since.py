@@ -8,25 +8,25 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from reef_lsp.acks.match.verdicts import Verdicts
 from reef_lsp.acks.signatures import SIGNERS_FILE
-from reef_lsp.acks.verdicts import Verdicts
-from reef_lsp.engine import baselining
-from reef_lsp.engine.ground import WorkspaceGround
-from reef_lsp.engine.scanner import Authority
-from reef_lsp.engine.scene import Scene
-from reef_lsp.engine.scribe import Scribe, refusal
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.candidates import WorkspaceCandidates
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import baselining
+from reef_lsp.engine.review.ack_writer import AckWriter, refusal
+from reef_lsp.engine.snapshot import Snapshot
+from reef_lsp.engine.snapshot_builder import Authority
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.scratch import scratch_folder
+from reef_lsp.files import git
+from reef_lsp.files.listing import Listing, without
+from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.settings import reading
-from reef_lsp.tree import git
-from reef_lsp.tree.listing import Listing, without
-from reef_lsp.tree.paths import REEF_FOLDER, to_os
+from reef_lsp.system.scratch import scratch_folder
 
 _ENVIRONMENTS = (".venv", "venv", "node_modules")
 
@@ -46,44 +46,46 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
 
     Imported findings never are: nothing can say what their tool would have found there.
     """
-    candidates = [f for f in view.findings if f.is_unresolved and not f.channel.imported]
-    wanted = {f.source for f in candidates if not sources or f.source in sources}
+    unresolved = [f for f in view.findings if f.is_unresolved and not f.source_key.imported]
+    wanted = {f.source for f in unresolved if not sources or f.source in sources}
     if not wanted:
         return set()
-    with _copy_at(workspace, view.scene, base) as (copy, borrowed):
-        present = wanted & {standing.channel.source for standing in copy.scene().local}
+    with _copy_at(workspace, view.snapshot, base) as (copy, borrowed):
+        present = wanted & {results.source_key.source for results in copy.snapshot().local}
         if not present:
             return set()
         copy.refresh(sources=present)
         debt = _debt(copy.view(rescan=False), present, base, borrowed)
-    ground = WorkspaceGround(view.locator, {entry.anchor.statement for entry in debt})
-    verdicts = Verdicts(debt, ground.placements(debt, cached=False), ground.terrain, clock.today())
+    candidates = WorkspaceCandidates(view.relocator, {entry.anchor.statement for entry in debt})
+    verdicts = Verdicts(
+        debt, candidates.placements(debt, cached=False), candidates.index, clock.today()
+    )
 
     def was_open(finding: Finding) -> bool:
-        place = ground.place_of(finding)
+        place = candidates.candidate_of(finding)
         return place is not None and place.id in verdicts.held
 
-    return {finding.id for finding in candidates if was_open(finding)}
+    return {finding.id for finding in unresolved if was_open(finding)}
 
 
 def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[str]) -> list[Ack]:
     """The base's open findings as baseline entries, to be matched as strictly as any ack."""
-    for standing in then.scene.local:
-        run = standing.memory.last_run
-        if standing.channel.source in sources and run and run.failure:
-            name = standing.channel.source
+    for results in then.snapshot.local:
+        run = results.stored.last_run
+        if results.source_key.source in sources and run and run.failure:
+            name = results.source_key.source
             raise ReefError(f"{name} did not check the base {base[:12]}: {run.failure}", run.remedy)
     findings = [f for f in then.findings if f.status is Status.OPEN and not refusal(f)]
     findings = [finding for finding in findings if finding.report.path not in borrowed]
     # What was acked there and has expired since is not old debt.
     findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
-    drafts = baselining.drafts_for(Scribe(then, findings), findings)
+    drafts = baselining.drafts_for(AckWriter(then, findings), findings)
     return [replace(draft, id=str(number)) for number, draft in enumerate(drafts)]
 
 
 @contextlib.contextmanager
 def _copy_at(
-    workspace: Workspace, today: Scene, commit: str
+    workspace: Workspace, today: Snapshot, commit: str
 ) -> Iterator[tuple[Workspace, set[str]]]:
     """The commit's code and acks, with today's settings, configuration and tools.
 
@@ -97,28 +99,28 @@ def _copy_at(
         except OSError as error:
             raise ReefError(f"cannot copy commit {commit[:12]} to {folder}: {error}") from error
         copy = Workspace(root, consent=True, state=Path(folder, "state"))
-        copy.scanner.tools_root = workspace.root
-        copy.scanner.authority = workspace.scanner.authority
-        copy.scanner.load_settings = lambda: today.settings
-        copy.scanner.list_files = lambda settings: Listing(without(paths, settings.exclude))
+        copy.builder.tools_root = workspace.root
+        copy.builder.authority = workspace.builder.authority
+        copy.builder.load_settings = lambda: today.settings
+        copy.builder.list_files = lambda settings: Listing(without(paths, settings.exclude))
         try:
             yield copy, borrowed
         finally:
             copy.store.close()
 
 
-def _fill(root: Path, real: Path, today: Scene, commit: str) -> tuple[list[str], set[str]]:
+def _fill(root: Path, real: Path, today: Snapshot, commit: str) -> tuple[list[str], set[str]]:
     def is_configuration(path: str) -> bool:
-        return any(standing.analyzer.is_configuration(path) for standing in today.local)
+        return any(results.analyzer.is_configuration(path) for results in today.local)
 
     stored = {path: (mode, data) for path, mode, data in git.files_at(real, commit)}
     files = {
         p: it for p, it in stored.items() if ".." not in p.split("/") and not is_configuration(p)
     }
     borrowed = set()
-    for path in filter(is_configuration, today.snapshot.paths):
-        if (data := today.snapshot.data(path)) is not None:
-            files[path] = today.snapshot.file(path).stat().st_mode, data
+    for path in filter(is_configuration, today.tree.paths):
+        if (data := today.tree.data(path)) is not None:
+            files[path] = today.tree.file(path).stat().st_mode, data
             if path not in stored or stored[path][1].splitlines() != data.splitlines():
                 borrowed.add(path)
     links = {path: data for path, (mode, data) in files.items() if stat.S_ISLNK(mode)}

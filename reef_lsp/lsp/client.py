@@ -9,8 +9,8 @@ import msgspec
 from lsprotocol import types
 from pygls.protocol import JsonRPCProtocol
 
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.text import Unit
 
 _log = logging.getLogger(__name__)
 

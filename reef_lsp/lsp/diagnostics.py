@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from lsprotocol import types
 
 from reef_lsp.lsp.client import Options
-from reef_lsp.lsp.documents import Ruler
+from reef_lsp.lsp.documents import RangeConverter
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
@@ -25,13 +25,13 @@ Locate = Callable[[str, Span | None], types.Location]
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
     """What stands now, less the imported copy of anything that a local run reports as well."""
-    standing = [f for f in findings if f.is_unresolved or f.status is Status.SUPPRESSED]
-    if not any(f.channel.imported for f in standing):
-        return standing
+    status = [f for f in findings if f.is_unresolved or f.status is Status.SUPPRESSED]
+    if not any(f.source_key.imported for f in status):
+        return status
     first_seen_in = {}
-    for finding in sorted(standing, key=lambda f: f.channel, reverse=True):
-        first_seen_in[_place(finding)] = finding.channel
-    return [f for f in standing if first_seen_in[_place(f)] == f.channel]
+    for finding in sorted(status, key=lambda f: f.source_key, reverse=True):
+        first_seen_in[_place(finding)] = finding.source_key
+    return [f for f in status if first_seen_in[_place(f)] == f.source_key]
 
 
 def _place(finding: Finding) -> object:
@@ -44,7 +44,9 @@ def is_shown(finding: Finding, options: Options) -> bool:
     return finding.source not in options.mute and (finding.is_unresolved or options.show_acks)
 
 
-def for_finding(finding: Finding, ruler: Ruler, locate: Locate | None = None) -> types.Diagnostic:
+def for_finding(
+    finding: Finding, ruler: RangeConverter, locate: Locate | None = None
+) -> types.Diagnostic:
     report = finding.report
     related = [
         types.DiagnosticRelatedInformation(locate(other.path, other.span), other.message)
@@ -69,7 +71,7 @@ def for_finding(finding: Finding, ruler: Ruler, locate: Locate | None = None) ->
     )
 
 
-def for_invalid_ack(invalid: InvalidAck, ruler: Ruler) -> types.Diagnostic:
+def for_invalid_ack(invalid: InvalidAck, ruler: RangeConverter) -> types.Diagnostic:
     return types.Diagnostic(
         range=ruler.range(None),
         message=f"This ack holds nothing: {invalid.problem}",
@@ -79,7 +81,7 @@ def for_invalid_ack(invalid: InvalidAck, ruler: Ruler) -> types.Diagnostic:
     )
 
 
-def for_problem(problem: str, ruler: Ruler) -> types.Diagnostic:
+def for_problem(problem: str, ruler: RangeConverter) -> types.Diagnostic:
     return types.Diagnostic(
         range=ruler.range(None),
         message=f"Reef cannot check this file: {problem}",

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from lsprotocol import types
 
+from reef_lsp.files.text import Text, Unit, code_points, width
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit, code_points, width
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class OpenDocument:
     """One version of a buffer. Compared by identity, since a reopened file counts from 1 again."""
 
     uri: str
@@ -25,12 +25,12 @@ class Document:
     def text(self) -> Text:
         return Text(self.content)
 
-    def ruler(self, unit: Unit) -> "Ruler":
-        return Ruler(self.text, unit, counts_bom=self.text.has_bom)
+    def ruler(self, unit: Unit) -> "RangeConverter":
+        return RangeConverter(self.text, unit, counts_bom=self.text.has_bom)
 
     def edited(
         self, version: int, changes: Iterable[types.TextDocumentContentChangeEvent], unit: Unit
-    ) -> "Document":
+    ) -> "OpenDocument":
         content = self.content
         for change in changes:
             if isinstance(change, types.TextDocumentContentChangePartial):
@@ -39,7 +39,7 @@ class Document:
                 content = content[:start] + change.text + content[end:]
             else:
                 content = change.text
-        return Document(self.uri, version, content)
+        return OpenDocument(self.uri, version, content)
 
 
 def _index(content: str, position: types.Position, unit: Unit) -> int:
@@ -54,7 +54,7 @@ def _index(content: str, position: types.Position, unit: Unit) -> int:
 
 
 @dataclass(frozen=True)
-class Ruler:
+class RangeConverter:
     """Turns Reef's spans into the client's ranges, for one text."""
 
     text: Text | None

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancellation
-from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.jobs import in_thread
+from reef_lsp.system.process import Cancellation
 
 T = TypeVar("T")
 
@@ -18,9 +18,9 @@ class Engine:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._workspace: Workspace | None = None
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, OpenDocument] = {}
 
-    def set_buffer(self, path: str, document: Document) -> None:
+    def set_buffer(self, path: str, document: OpenDocument) -> None:
         self.documents[path] = document
         if self._workspace:
             self._workspace.set_buffer(path, document.content)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lsprotocol import types
 
 from reef_lsp.lsp.client import Client
-from reef_lsp.lsp.look import Look
+from reef_lsp.lsp.file_state import FileState
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Edit, Fix, Span
 
@@ -19,7 +19,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 class Editor:
     client: Client
     uri: str
-    look: Look
+    look: FileState
 
     def actions(self, finding: Finding) -> Iterator[types.CodeAction]:
         for fix in finding.report.fixes if finding.is_unresolved else ():

@@ -9,23 +9,23 @@ from pathlib import Path
 from typing import TypeVar
 
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancelled
+from reef_lsp.files.paths import is_within
+from reef_lsp.files.watcher import Watcher
 from reef_lsp.lsp.client import Client, explain
-from reef_lsp.lsp.documents import Document
-from reef_lsp.lsp.echo import EchoGuard
+from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.engine import Engine
+from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.jobs import Job, on_loop
-from reef_lsp.lsp.look import Look
 from reef_lsp.lsp.open_files import OpenFiles
 from reef_lsp.lsp.progress import Progress
 from reef_lsp.lsp.publisher import BLANK, ROOT, Publisher, by_file
-from reef_lsp.lsp.status import Standing
-from reef_lsp.lsp.survey import Survey, survey
+from reef_lsp.lsp.retry_limit import RetryLimit
+from reef_lsp.lsp.status import WorkspaceStatus
+from reef_lsp.lsp.workspace_diagnostics import WorkspaceDiagnostics, collect
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.run import Channel
+from reef_lsp.model.run import SourceKey
 from reef_lsp.model.source import SourceState
-from reef_lsp.tree.paths import is_within
-from reef_lsp.tree.watcher import Watcher
+from reef_lsp.system.process import Cancelled
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Folder:
     ) -> None:
         self.root = root
         self.is_whole = is_whole  # if not, only its open files are checked
-        self.standing = Standing(spelled.as_uri(), busy=True)
+        self.status = WorkspaceStatus(spelled.as_uri(), busy=True)
         self.progress: Progress | None = None
         self._client = client
         self._report = report
@@ -49,8 +49,8 @@ class Folder:
         self._publisher = Publisher(client, spelled)
         self._inner: frozenset[str] = frozenset()
         self._forced: set[str] = set()
-        self._due: set[Channel] = set()
-        self._echoes = EchoGuard()
+        self._due: set[SourceKey] = set()
+        self._retries = RetryLimit()
         self._refreshed_at = 0.0
         self._was_cancelled = False
         self._told: set[str] = set()
@@ -58,12 +58,12 @@ class Folder:
         self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
         self._refreshing = Job(client, self._refresh)
         self._surveying = Job(client, self._survey)
-        self._open = OpenFiles(client, self._engine, self._publisher, self.standing, report)
+        self._open = OpenFiles(client, self._engine, self._publisher, self.status, report)
         self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn))
         self._life = client.spawn(self._live())
 
     @property
-    def documents(self) -> Mapping[str, Document]:
+    def documents(self) -> Mapping[str, OpenDocument]:
         return self._engine.documents
 
     @property
@@ -73,7 +73,7 @@ class Folder:
     def uri(self, path: str) -> str:
         return self._publisher.uri(path)
 
-    def set_document(self, path: str, document: Document) -> None:
+    def set_document(self, path: str, document: OpenDocument) -> None:
         is_new = path not in self.documents
         self._open.set(path, document)
         if is_new and not self.is_whole:
@@ -128,15 +128,15 @@ class Folder:
             await self._open.redraw().wait()
             self.redraw()
 
-    async def look(self, path: str) -> Look | None:
+    async def look(self, path: str) -> FileState | None:
         """None if nothing can be said about the text as it is now."""
         document, layout = self.documents.get(path), self._publisher.layout([path])
 
-        def look(workspace: Workspace) -> Look:
+        def look(workspace: Workspace) -> FileState:
             view = workspace.view([path], rescan=document is None)
             findings = by_file(view.findings).get(path, [])
             ruler = layout.ruler(view, path, document)
-            return Look(findings, view.acks, ruler, document.version if document else None)
+            return FileState(findings, view.acks, ruler, document.version if document else None)
 
         with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
             seen = await self.call(look)
@@ -169,14 +169,12 @@ class Folder:
         forced, self._forced = self._forced, set()
         paths = sorted(forced) if forced and ROOT not in forced else self.selection
         progress = self.progress = Progress(self._client)
-        sources = self._echoes.sources(
-            self.standing.surveyed, time.monotonic() - self._refreshed_at
-        )
+        sources = self._retries.sources(self.status.surveyed, time.monotonic() - self._refreshed_at)
 
         @on_loop
         def on_progress(source: str, done: bool) -> None:
             progress.update(source, done)
-            self.standing.busy = True
+            self.status.busy = True
             self._report()
             if done and progress.is_running:
                 self.redraw()  # a quick analyzer's findings do not wait for a slow one
@@ -208,48 +206,50 @@ class Folder:
         paths, layout, started = self.selection, self._publisher.layout(), time.monotonic()
         self._next_heartbeat = started + _HEARTBEAT_SECONDS
         try:
-            seen = await self._engine.call(lambda workspace: survey(workspace, paths, layout))
+            seen = await self._engine.call(lambda workspace: collect(workspace, paths, layout))
         except Exception as error:
-            self.standing.problem = explain(error)
+            self.status.problem = explain(error)
             await self._open.redraw().wait()
         else:
             self._next_heartbeat += (time.monotonic() - started) * _HEARTBEAT_REST
             redrawn = self._open.redraw()
             await self._publish(seen, was_open)
             await redrawn.wait()
-            self.standing.problem, self.standing.surveyed = self._refresh_problem, seen.sources
-            self.standing.warnings = seen.notices
+            self.status.problem, self.status.surveyed = self._refresh_problem, seen.sources
+            self.status.warnings = seen.notices
             if not was_busy:
                 self._refresh_if_newly_due(seen)
-        self.standing.busy = was_busy or self._refreshing.is_busy
+        self.status.busy = was_busy or self._refreshing.is_busy
         self._give_notices()
         self._report()
 
-    async def _publish(self, seen: Survey, was_open: set[str]) -> None:
-        known = [*self._publisher.paths, *self.standing.counted_paths, *seen.pages, *seen.counts]
+    async def _publish(self, seen: WorkspaceDiagnostics, was_open: set[str]) -> None:
+        known = [*self._publisher.paths, *self.status.counted_paths, *seen.pages, *seen.counts]
         for path in dict.fromkeys(known):
             if path not in was_open and path not in self.documents:
                 is_ours = not self._is_inner(path)
                 page = seen.pages.get(path, BLANK) if is_ours else BLANK
                 self._publisher.publish(path, page)
-                self.standing.count(path, (is_ours and seen.counts.get(path)) or Counter())
+                self.status.count(path, (is_ours and seen.counts.get(path)) or Counter())
                 if page.diagnostics:
                     await asyncio.sleep(0)  # a keystroke may come between two files
 
-    def _refresh_if_newly_due(self, seen: Survey) -> None:
+    def _refresh_if_newly_due(self, seen: WorkspaceDiagnostics) -> None:
         """As when trust is given in a terminal. Only newly: some sources stay stale for good."""
         waiting = (SourceState.STALE, SourceState.NEVER_RUN)
-        due = {s.channel for s in seen.sources if s.state in waiting and not s.channel.imported}
+        due = {
+            s.source_key for s in seen.sources if s.state in waiting and not s.source_key.imported
+        }
         if due - self._due and not self._was_cancelled:
             self._refreshing.wake()
         self._due, self._was_cancelled = due, False
 
     def _give_notices(self) -> None:
-        notices = dict(self.standing.notices())
+        notices = dict(self.status.notices())
         for key in sorted(notices.keys() - self._told):
             self._client.warn(notices[key])
         # While a failed source runs again it may pass for stale, and its notice must not repeat.
-        self._told = notices.keys() | (self._told if self.standing.busy else ())
+        self._told = notices.keys() | (self._told if self.status.busy else ())
 
     def _is_inner(self, path: str) -> bool:
         return bool(self._inner) and is_within(path, self._inner)

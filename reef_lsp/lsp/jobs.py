@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from reef_lsp.gate.process import Cancellation
 from reef_lsp.lsp.client import Client, explain
+from reef_lsp.system.process import Cancellation
 
 T = TypeVar("T")
 

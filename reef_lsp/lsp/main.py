@@ -11,9 +11,9 @@ from typing import BinaryIO
 
 from pygls.io_ import StdoutWriter, run_async
 
-from reef_lsp.gate import system
-from reef_lsp.gate.process import Cancellation
 from reef_lsp.lsp.server import Server, create_server
+from reef_lsp.system import os_calls
+from reef_lsp.system.process import Cancellation
 
 # Started only as needed. With few, slow runs in several workspaces would hold up each keystroke.
 _MOST_WORKERS = 64
@@ -50,7 +50,7 @@ def _take_standard_streams() -> tuple[int, BinaryIO]:
 async def _serve(server: Server, source: int) -> None:
     loop, ended = asyncio.get_running_loop(), server.state.ended
     loop.set_default_executor(ThreadPoolExecutor(_MOST_WORKERS))
-    system.on_ending_signals(loop, ended.set)
+    os_calls.on_ending_signals(loop, ended.set)
     reader = asyncio.StreamReader()
     threading.Thread(target=_pump, args=(source, reader, loop), daemon=True).start()
     everything = Cancellation()

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancellation, Cancelled
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, explain
-from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.jobs import Job
 from reef_lsp.lsp.publisher import Page, Publisher, by_file
-from reef_lsp.lsp.status import Standing, tally
+from reef_lsp.lsp.status import WorkspaceStatus, tally
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.source import SourceState, SourceStatus
+from reef_lsp.system.process import Cancellation, Cancelled
 
 _PATIENCE_SECONDS = 0.3  # a check may take this long before the old findings are shown as stale
 
@@ -26,20 +26,20 @@ class OpenFiles:
         client: Client,
         engine: Engine,
         publisher: Publisher,
-        standing: Standing,
+        status: WorkspaceStatus,
         report: Callable[[], None],
     ) -> None:
         self._client = client
         self._engine = engine
         self._publisher = publisher
-        self._standing = standing
+        self._status = status
         self._report = report
         self._pending: dict[str, None] = {}  # the latest to be typed in comes last
         self._checking: dict[str, Cancellation] = {}
         self._last_found: dict[str, list[Finding]] = {}
         self.job = Job(client, self._check_pending)
 
-    def set(self, path: str, document: Document) -> None:
+    def set(self, path: str, document: OpenDocument) -> None:
         self._engine.set_buffer(path, document)
         self._publisher.spell(path, document.uri)
         if outdated := self._checking.get(path):
@@ -50,7 +50,7 @@ class OpenFiles:
 
     def drop(self, path: str) -> None:
         self._engine.drop_buffer(path)
-        for known in (self._pending, self._last_found, self._standing.in_documents):
+        for known in (self._pending, self._last_found, self._status.in_documents):
             known.pop(path, None)
 
     def redraw(self) -> asyncio.Event:
@@ -64,7 +64,7 @@ class OpenFiles:
                 await self._check(path, self._engine.documents[path])
         self._report()
 
-    async def _check(self, path: str, document: Document) -> None:
+    async def _check(self, path: str, document: OpenDocument) -> None:
         scope = self._checking[path] = Cancellation()
         check = asyncio.create_task(self._engine.call(lambda w: w.check_buffer(path), scope))
         try:
@@ -80,7 +80,7 @@ class OpenFiles:
             check.cancel()
             del self._checking[path]
 
-    async def _show(self, path: str, document: Document) -> None:
+    async def _show(self, path: str, document: OpenDocument) -> None:
         if not self._is_current(path, document):
             return
         layout = self._publisher.layout([path])
@@ -95,10 +95,10 @@ class OpenFiles:
         if self._is_current(path, document):
             self._last_found[path] = found
             self._publisher.publish(path, page, document.version)
-            self._standing.count(path, tally(found))
-            self._standing.in_documents[path] = sources
+            self._status.count(path, tally(found))
+            self._status.in_documents[path] = sources
 
-    def _show_problem(self, path: str, document: Document, problem: str) -> None:
+    def _show_problem(self, path: str, document: OpenDocument, problem: str) -> None:
         """What was last known stays, marked stale, below a diagnostic that says why."""
         if self._is_current(path, document):
             ruler = document.ruler(self._client.unit)
@@ -108,10 +108,10 @@ class OpenFiles:
                     stale = replace(finding, status=Status.STALE, freshness=Freshness.STALE)
                     shown.append(diagnostics.for_finding(stale, ruler))
             self._publisher.publish(path, Page(hash((document, problem)), shown), document.version)
-            self._standing.in_documents[path] = [
+            self._status.in_documents[path] = [
                 replace(source, state=SourceState.STALE, detail=problem, remedy="")
-                for source in self._standing.surveyed
+                for source in self._status.surveyed
             ]
 
-    def _is_current(self, path: str, document: Document) -> bool:
+    def _is_current(self, path: str, document: OpenDocument) -> bool:
         return self._engine.documents.get(path) is document

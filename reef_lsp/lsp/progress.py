@@ -6,8 +6,8 @@ import uuid
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from reef_lsp.gate.process import Cancellation
 from reef_lsp.lsp.client import Client
+from reef_lsp.system.process import Cancellation
 
 
 class Progress:

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.text import Unit
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, Options
-from reef_lsp.lsp.documents import Document, Ruler
+from reef_lsp.lsp.documents import OpenDocument, RangeConverter
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span, SubjectKind
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.text import Unit
 
 ROOT = "."  # findings with no file here are published on the workspace's folder
 
@@ -63,7 +63,7 @@ class Layout:
         path: str,
         findings: Sequence[Finding],
         invalid: Sequence[InvalidAck],
-        document: Document | None = None,
+        document: OpenDocument | None = None,
     ) -> Page:
         shown = [f for f in findings if diagnostics.is_shown(f, self.options)]
         if not shown and not invalid and document is None:
@@ -81,10 +81,10 @@ class Layout:
         found = [diagnostics.for_finding(finding, ruler, locate) for finding in shown]
         return Page(key, [*found, *(diagnostics.for_invalid_ack(i, ruler) for i in invalid)])
 
-    def ruler(self, view: View, path: str, document: Document | None = None) -> Ruler:
+    def ruler(self, view: View, path: str, document: OpenDocument | None = None) -> RangeConverter:
         if document:
             return document.ruler(self.unit)
-        return Ruler(None if path == ROOT else view.text(path), self.unit)
+        return RangeConverter(None if path == ROOT else view.text(path), self.unit)
 
 
 class Publisher:

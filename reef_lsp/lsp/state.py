@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from reef_lsp.files.paths import REEF_FOLDER, find_root, relative_to
 from reef_lsp.lsp import drafts, status
 from reef_lsp.lsp.client import Client
-from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.protocol import Protocol
 from reef_lsp.lsp.uris import as_spelled, file_of
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import REEF_FOLDER, find_root, relative_to
 
 
 class State:
@@ -20,7 +20,7 @@ class State:
         self.protocol = protocol
         self.client = Client(protocol)
         self.folders: dict[Path, Folder] = {}
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, OpenDocument] = {}
         self.drafts: dict[Path, drafts.Draft] = {}
         self.opened_folders: list[Path] = []  # the editor's, which may share a workspace
         self.last_offer: dict[str, Folder] = {}  # the ids in the latest code actions
@@ -49,7 +49,7 @@ class State:
         self._hand_out_documents()
         self.send_status()
 
-    def change(self, document: Document) -> None:
+    def change(self, document: OpenDocument) -> None:
         self.documents[document.uri] = document
         if place := self._places.get(document.uri):
             place[0].set_document(place[1], document)
@@ -81,7 +81,7 @@ class State:
         return self.drafts.get(Path(os.path.realpath(file))) if file else None
 
     def send_status(self) -> None:
-        summary = status.summary([folder.standing for folder in self.folders.values()])
+        summary = status.summary([folder.status for folder in self.folders.values()])
         if summary != self._status:
             self._status = summary
             self.client.notify(status.NOTIFICATION, summary)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reef_lsp.engine.wire import source_json
+from reef_lsp.engine.json import source_json
 from reef_lsp.lsp.client import sentences
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
@@ -26,7 +26,7 @@ def tally(findings: Iterable[Finding]) -> Counter[str]:
 
 
 @dataclass
-class Standing:
+class WorkspaceStatus:
     workspace: str
     busy: bool = False
     problem: str | None = None  # why nothing can be said, such as broken settings
@@ -50,12 +50,12 @@ class Standing:
     @property
     def sources(self) -> list[SourceStatus]:
         behind = {
-            source.channel: source
+            source.source_key: source
             for sources in self.in_documents.values()
             for source in sources
             if not source.is_current
         }
-        return [behind.get(s.channel, s) if s.is_current else s for s in self.surveyed]
+        return [behind.get(s.source_key, s) if s.is_current else s for s in self.surveyed]
 
     @property
     def states(self) -> list[SourceState]:
@@ -74,28 +74,29 @@ class Standing:
             yield names, f"Reef does not run {names} until you trust this project. {_HOW_TO_TRUST}"
         for source in self.surveyed:
             if source.state is SourceState.FAILED:
-                yield f"failed {source.channel}", f"Reef: {sentences(source.detail, source.remedy)}"
+                yield (
+                    f"failed {source.source_key}",
+                    f"Reef: {sentences(source.detail, source.remedy)}",
+                )
             if source.stand_in:
                 cause = f"Reef runs its own {source.name}, as this project's is not trusted."
-                yield f"stand-in {source.channel}", f"{cause} {_HOW_TO_TRUST}"
+                yield f"stand-in {source.source_key}", f"{cause} {_HOW_TO_TRUST}"
 
 
-def summary(standings: Sequence[Standing]) -> dict[str, Any]:
-    states = {state for standing in standings for state in standing.states}
+def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
+    states = {state for status in statuses for state in status.states}
     best = SourceState.FRESH if states else SourceState.NEVER_RUN
     return {
         "state": next((state for state in _WORST_FIRST if state in states), best).value,
-        "busy": any(standing.busy for standing in standings),
-        "counts": {name: sum(s.counts[name] for s in standings) for name in _COUNTS},
-        "problems": [standing.problem for standing in standings if standing.problem],
-        "sources": [
-            _as_shown(source, standing) for standing in standings for source in standing.sources
-        ],
+        "busy": any(status.busy for status in statuses),
+        "counts": {name: sum(s.counts[name] for s in statuses) for name in _COUNTS},
+        "problems": [status.problem for status in statuses if status.problem],
+        "sources": [_as_shown(source, status) for status in statuses for source in status.sources],
     }
 
 
-def _as_shown(source: SourceStatus, standing: Standing) -> dict[str, Any]:
-    shown = {**source_json(source), "workspace": standing.workspace}
-    if standing.problem:
-        shown |= {"state": SourceState.FAILED.value, "detail": standing.problem}
+def _as_shown(source: SourceStatus, status: WorkspaceStatus) -> dict[str, Any]:
+    shown = {**source_json(source), "workspace": status.workspace}
+    if status.problem:
+        shown |= {"state": SourceState.FAILED.value, "detail": status.problem}
     return shown

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from pathlib import Path
 
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancellation
+from reef_lsp.system.process import Cancellation
 from reef_lsp.tools import registry
 
 _MOST_AT_ONCE = 32

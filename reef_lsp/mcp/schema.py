@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 
 _SAYS_NOTHING: tuple[object, ...] = (None, [], ())
 

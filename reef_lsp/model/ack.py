@@ -3,10 +3,10 @@
 from datetime import date
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reef_lsp.model.anchor import Anchor
-from reef_lsp.model.run import Channel
+from reef_lsp.model.run import SourceKey
 
 
 class Scope(StrEnum):
@@ -60,7 +60,8 @@ class LookAlikes(
 class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     kind: AckKind
-    channel: Channel  # where the finding came from; the ack holds in every channel of the source
+    # Where the finding came from; the ack holds for all of that source. The store has this name.
+    source_key: SourceKey = field(name="channel")
     code: str
     path: str
     scope: Scope
@@ -79,7 +80,7 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def source(self) -> str:
-        return self.channel.source
+        return self.source_key.source
 
 
 class Lapse(Struct, frozen=True, gc=False):

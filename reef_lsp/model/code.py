@@ -56,7 +56,7 @@ class Attachment(Struct, frozen=True, array_like=True, gc=False):
     replaces_prefix: bool = False  # as Flask's `url_prefix` does
 
 
-class View(Struct, frozen=True, array_like=True, gc=False):
+class RouteHandler(Struct, frozen=True, array_like=True, gc=False):
     """A function, class or alias that another file's route may use."""
 
     guards: tuple[str, ...] = ()
@@ -69,7 +69,7 @@ class Wiring(Struct, frozen=True, omit_defaults=True):
     borrowed: dict[str, Borrowed] = {}  # by the name that this file uses
     routers: tuple[Attachment, ...] = ()  # made here
     mounts: tuple[Attachment, ...] = ()  # of what is imported, and may be a router
-    views: dict[str, View] = {}
+    views: dict[str, RouteHandler] = {}
 
 
 class TableUse(Struct, frozen=True, array_like=True, gc=False):

@@ -38,7 +38,7 @@ class Words(Struct, frozen=True, array_like=True, gc=False):
     body: str
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class IndexedFile(Struct, frozen=True, array_like=True, gc=False):
     """One version of a file that has been read."""
 
     path: str
@@ -51,7 +51,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Extracted(Struct, frozen=True, array_like=True, gc=False):
-    entry: Entry
+    entry: IndexedFile
     facts: bytes  # its `FileFacts`, packed: that is cheap to pass between processes and to store
     words: Words
 

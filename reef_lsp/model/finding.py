@@ -7,7 +7,7 @@ from msgspec import Struct
 from reef_lsp.model.ack import Ack, Lapse
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.report import Report
-from reef_lsp.model.run import Channel
+from reef_lsp.model.run import SourceKey
 
 
 class Status(StrEnum):
@@ -26,7 +26,7 @@ class Freshness(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
+class AnchoredReport(Struct, frozen=True, omit_defaults=True, gc=False):
     """A report, anchored in one version of its file."""
 
     report: Report
@@ -38,9 +38,9 @@ class Sighting(Struct, frozen=True, omit_defaults=True, gc=False):
     version: str = ""  # of the analyzer
 
 
-class Remembered(Struct, frozen=True, gc=False):
+class StoredFinding(Struct, frozen=True, gc=False):
     id: str
-    sighting: Sighting
+    anchored: AnchoredReport
     created_at: str
     last_seen_at: str
     resolved_at: str | None = None
@@ -50,7 +50,7 @@ class Finding(Struct, frozen=True, gc=False):
     """A remembered finding, followed to where its code is now."""
 
     id: str
-    channel: Channel
+    source_key: SourceKey
     report: Report
     anchor: Anchor
     match_id: str
@@ -66,7 +66,7 @@ class Finding(Struct, frozen=True, gc=False):
 
     @property
     def source(self) -> str:
-        return self.channel.source
+        return self.source_key.source
 
     @property
     def line(self) -> int:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from reef_lsp.model.report import Report
 
 
-class Channel(Struct, frozen=True, order=True):
+class SourceKey(Struct, frozen=True, order=True):
     """A line of runs that replace each other. Channels of a source share acks and nothing else."""
 
     source: str
@@ -45,7 +45,7 @@ class RunResult(Struct, frozen=True):
 class ImportedRun(Struct, frozen=True):
     """One run of a SARIF log. It covers every file but those in `unanalyzed`."""
 
-    channel: Channel
+    source_key: SourceKey
     version: str
     reports: Sequence[Report]
     unanalyzed: Mapping[str, FileOutcome]

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from reef_lsp.model.run import Channel, FileOutcome
+from reef_lsp.model.run import FileOutcome, SourceKey
 
 
 class SourceState(StrEnum):
@@ -17,7 +17,7 @@ class SourceState(StrEnum):
 
 
 class SourceStatus(Struct, frozen=True):
-    channel: Channel
+    source_key: SourceKey
     state: SourceState
     detail: str
     remedy: str = ""
@@ -30,7 +30,7 @@ class SourceStatus(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.channel.source
+        return self.source_key.source
 
     @property
     def is_current(self) -> bool:

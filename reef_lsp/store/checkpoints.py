@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reef_lsp.evidence import Checkpoint, EvidenceError, read_checkpoint
-from reef_lsp.gate import posix, scratch
+from reef_lsp.files import disk
 from reef_lsp.settings.home import reef_home
-from reef_lsp.tree import disk
+from reef_lsp.system import posix, scratch
 
 _MAX_BYTES = 64 * 1024
 _LOCK_SECONDS = 1.0

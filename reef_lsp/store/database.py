@@ -11,11 +11,11 @@ from typing import Any
 
 import peewee
 
-from reef_lsp.gate.scratch import locked
+from reef_lsp.files.disk import stamp_of
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import unusable_home
 from reef_lsp.store import schema
-from reef_lsp.tree.disk import stamp_of
+from reef_lsp.system.scratch import locked
 
 _BUSY_SECONDS = 120
 _LOCK_SECONDS = 5  # it is held for a moment, unless its process was suspended

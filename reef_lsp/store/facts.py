@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import astuple
 from peewee import SQL, chunked, fn
 
-from reef_lsp.model.fact import Entry, Extracted, Fact, FactSource, KnownSchema
+from reef_lsp.model.fact import Extracted, Fact, FactSource, IndexedFile, KnownSchema
 from reef_lsp.store.database import Database
 from reef_lsp.store.schema import (
     FactsRow,
@@ -36,12 +36,12 @@ class Facts:
         """Differs after any write. It is no counter, as a store can be replaced by a new one."""
         return self._note("generation", bytes) or b""
 
-    def entries(self, paths: Collection[str] | None = None) -> dict[str, Entry]:
+    def entries(self, paths: Collection[str] | None = None) -> dict[str, IndexedFile]:
         row = IndexedRow
         query = row.select(
             row.path, row.digest, row.version, row.indexed_at, row.problem, row.length, row.id
         )
-        return {found[0]: Entry(*found) for found in self._among(query, row.path, paths)}
+        return {found[0]: IndexedFile(*found) for found in self._among(query, row.path, paths)}
 
     def packed(self, ids: Collection[int]) -> dict[int, bytes]:
         return dict(self._among(FactsRow.select(FactsRow.id, FactsRow.facts), FactsRow.id, ids))
@@ -65,7 +65,7 @@ class Facts:
         query = OldFactsRow.select(OldFactsRow.subject).distinct()
         return [subject for (subject,) in self._database.rows(query)]
 
-    def replace(self, outdated: Collection[Entry], files: Sequence[Extracted]) -> None:
+    def replace(self, outdated: Collection[IndexedFile], files: Sequence[Extracted]) -> None:
         """Drop some entries, and add others."""
         database = self._database
         for some in chunked([entry.id for entry in outdated], _AT_ONCE):

@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from reef_lsp.gate import posix
+from reef_lsp.files import disk
 from reef_lsp.settings.home import state_folder
-from reef_lsp.tree import disk
+from reef_lsp.system import posix
 
 OWNER_FILE = "workspace.json"
 _FORMAT = 1

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from peewee import SQL, fn
 
-from reef_lsp.model.finding import Remembered, Sighting
-from reef_lsp.model.run import Channel
+from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.run import SourceKey
 from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.database import Database
-from reef_lsp.store.schema import ChannelRow, CoverageRow, FindingRow, TextRow
+from reef_lsp.store.schema import CoverageRow, FindingRow, SourceRow, TextRow
 
 RESOLVED_PER_FILE = 200
 _TEXTS_KEPT = 32
@@ -27,43 +27,47 @@ class Results:
         # A view that is a moment behind still needs a text that the newest run has just dropped.
         self.text = lru_cache(maxsize=_TEXTS_KEPT)(self._text)
 
-    def last_runs(self) -> dict[Channel, LastRun | None]:
+    def last_runs(self) -> dict[SourceKey, LastRun | None]:
         """None for a source that was forgotten."""
-        row = ChannelRow
+        row = SourceRow
         rows = self._database.rows(row.select(row.source, row.imported, row.category, row.last_run))
         runs = self._decoded((r[3] or b"null" for r in rows), LastRun | None)
-        return {Channel(r[0], bool(r[1]), r[2]): run for r, run in zip(rows, runs, strict=True)}
+        return {SourceKey(r[0], bool(r[1]), r[2]): run for r, run in zip(rows, runs, strict=True)}
 
-    def coverage(self, channel: Channel) -> dict[str, Coverage]:
+    def coverage(self, source_key: SourceKey) -> dict[str, Coverage]:
         query = CoverageRow.select(CoverageRow.path, CoverageRow.body)
-        rows = self._database.rows(query.where(CoverageRow.channel == self._id(channel)))
+        rows = self._database.rows(query.where(CoverageRow.channel == self._id(source_key)))
         bodies = self._decoded((body for _, body in rows), Coverage)
         return {path: body for (path, _), body in zip(rows, bodies, strict=True)}
 
-    def covered_paths(self, channel: Channel) -> list[str]:
-        query = CoverageRow.select(CoverageRow.path).where(CoverageRow.channel == self._id(channel))
+    def covered_paths(self, source_key: SourceKey) -> list[str]:
+        query = CoverageRow.select(CoverageRow.path).where(
+            CoverageRow.channel == self._id(source_key)
+        )
         return [path for (path,) in self._database.rows(query)]
 
     def unresolved(
-        self, channel: Channel, paths: Collection[str] | None = None
-    ) -> list[Remembered]:
+        self, source_key: SourceKey, paths: Collection[str] | None = None
+    ) -> list[StoredFinding]:
         condition = FindingRow.resolved_at.is_null()
-        return self._findings(channel, condition, FindingRow.path, paths)
+        return self._findings(source_key, condition, FindingRow.path, paths)
 
-    def unresolved_paths(self, channel: Channel) -> list[str]:
+    def unresolved_paths(self, source_key: SourceKey) -> list[str]:
         query = FindingRow.select(FindingRow.path).distinct()
-        mine = (FindingRow.channel == self._id(channel)) & FindingRow.resolved_at.is_null()
+        mine = (FindingRow.channel == self._id(source_key)) & FindingRow.resolved_at.is_null()
         return [path for (path,) in self._database.rows(query.where(mine))]
 
-    def resolved(self, channel: Channel, code: Collection[str] | None = None) -> list[Remembered]:
+    def resolved(
+        self, source_key: SourceKey, code: Collection[str] | None = None
+    ) -> list[StoredFinding]:
         """All of them, or those whose reviewed code has one of the given digests."""
         condition = FindingRow.resolved_at > ""
         ids = None
         if code is not None:
             query = FindingRow.select(FindingRow.id, FindingRow.code_digest)
-            mine = (FindingRow.channel == self._id(channel)) & condition
+            mine = (FindingRow.channel == self._id(source_key)) & condition
             ids = [id_ for id_, digest in self._database.rows(query.where(mine)) if digest in code]
-        return self._findings(channel, condition, FindingRow.id, ids)
+        return self._findings(source_key, condition, FindingRow.id, ids)
 
     def existing_ids(self, ids: Collection[str], *, unresolved: bool = False) -> set[str]:
         query = FindingRow.select(FindingRow.id)
@@ -80,48 +84,50 @@ class Results:
                 return None
         return None
 
-    def set_last_run(self, channel: Channel, run: LastRun | None) -> None:
-        row = ChannelRow
+    def set_last_run(self, source_key: SourceKey, run: LastRun | None) -> None:
+        row = SourceRow
         key = {
-            row.source: channel.source,
-            row.imported: channel.imported,
-            row.category: channel.category,
+            row.source: source_key.source,
+            row.imported: source_key.imported,
+            row.category: source_key.category,
         }
         self._database.execute(row.insert(key).on_conflict_ignore())
         update = row.update(last_run=run and _encode(run))
-        self._database.execute(update.where(row.id == self._id(channel)))
+        self._database.execute(update.where(row.id == self._id(source_key)))
 
     def set_coverage(
-        self, channel: Channel, files: Mapping[str, Coverage], gone: Collection[str]
+        self, source_key: SourceKey, files: Mapping[str, Coverage], gone: Collection[str]
     ) -> None:
-        number = self._id(channel)
+        number = self._id(source_key)
         self._database.replace_all(CoverageRow, ((number, p, _encode(c)) for p, c in files.items()))
         mine = (CoverageRow.channel == number) & _among(CoverageRow.path, gone)
         self._database.execute(CoverageRow.delete().where(mine))
 
-    def set_findings(self, channel: Channel, findings: Iterable[Remembered]) -> None:
-        number = self._id(channel)
+    def set_findings(self, source_key: SourceKey, findings: Iterable[StoredFinding]) -> None:
+        number = self._id(source_key)
         rows = (
             (
                 f.id,
                 number,
-                f.sighting.report.path,
-                f.sighting.digest,
-                f.sighting.anchor.code,
+                f.anchored.report.path,
+                f.anchored.digest,
+                f.anchored.anchor.code,
                 f.created_at,
                 f.last_seen_at,
                 f.resolved_at,
-                _encode(f.sighting),
+                _encode(f.anchored),
             )
             for f in findings
         )
         self._database.replace_all(FindingRow, rows)
 
-    def trim_resolved(self, channel: Channel, paths: Collection[str]) -> None:
+    def trim_resolved(self, source_key: SourceKey, paths: Collection[str]) -> None:
         """Make room for more in these files. Those resolved together stay or go together."""
         row, rowid = FindingRow, SQL("rowid")
         place = fn.RANK().over(partition_by=[row.path], order_by=[row.resolved_at.desc()])
-        mine = (row.channel == self._id(channel)) & (row.resolved_at > "") & _among(row.path, paths)
+        mine = (
+            (row.channel == self._id(source_key)) & (row.resolved_at > "") & _among(row.path, paths)
+        )
         ranked = row.select(rowid.alias("number"), place.alias("place")).where(mine)
         surplus = ranked.select_from(ranked.c.number).where(ranked.c.place >= RESOLVED_PER_FILE)
         self._database.execute(row.delete().where(rowid.in_(surplus)))
@@ -140,21 +146,21 @@ class Results:
         self._database.execute(TextRow.delete().where(TextRow.digest.not_in(needed)))
 
     def _findings(
-        self, channel: Channel, condition: Any, column: Any, values: Collection[str] | None
-    ) -> list[Remembered]:
+        self, source_key: SourceKey, condition: Any, column: Any, values: Collection[str] | None
+    ) -> list[StoredFinding]:
         row = FindingRow
         query = row.select(row.id, row.sighting, row.created_at, row.last_seen_at, row.resolved_at)
-        query = query.where((row.channel == self._id(channel)) & condition)
+        query = query.where((row.channel == self._id(source_key)) & condition)
         rows = self._database.rows(query if values is None else query.where(_among(column, values)))
-        sightings = self._decoded((found[1] for found in rows), Sighting)
-        return [Remembered(r[0], s, *r[2:]) for r, s in zip(rows, sightings, strict=True)]
+        anchored_reports = self._decoded((found[1] for found in rows), AnchoredReport)
+        return [StoredFinding(r[0], s, *r[2:]) for r, s in zip(rows, anchored_reports, strict=True)]
 
-    def _id(self, channel: Channel) -> int:
-        row = ChannelRow
+    def _id(self, source_key: SourceKey) -> int:
+        row = SourceRow
         query = row.select(row.id).where(
-            row.source == channel.source,
-            row.imported == channel.imported,
-            row.category == channel.category,
+            row.source == source_key.source,
+            row.imported == source_key.imported,
+            row.category == source_key.category,
         )
         return next((int(number) for (number,) in self._database.rows(query)), -1)
 

@@ -18,7 +18,7 @@ from peewee import (
 )
 
 
-class ChannelRow(Model):
+class SourceRow(Model):
     id = AutoField()
     source = TextField()
     imported = BooleanField()
@@ -165,7 +165,7 @@ class IndexNoteRow(Model):
 
 
 # Those of version 1. A new store gets the others from the migrations, as an old one does.
-TABLES = (ChannelRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow)
+TABLES = (SourceRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow)
 
 Migration = Callable[[SqliteDatabase], None]
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from reef_lsp import __version__
+from reef_lsp.files.disk import digest_of
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store.chain import Chain
@@ -15,7 +16,6 @@ from reef_lsp.store.database import DamagedStore, Database
 from reef_lsp.store.facts import Facts
 from reef_lsp.store.results import Results
 from reef_lsp.store.schema import CacheRow, ProposalRow
-from reef_lsp.tree.disk import digest_of
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""Turns a place in a file into an anchor. The only code that knows tree-sitter."""
+"""Grammars, each language's tables, and parsing that copes with half-typed code."""

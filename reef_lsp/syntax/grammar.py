@@ -11,7 +11,7 @@ from tree_sitter import Node, Parser, Tree
 
 from reef_lsp.syntax.edits import edited_tree
 from reef_lsp.syntax.language import Language, Rewrite
-from reef_lsp.syntax.tokens import Rules, Writer
+from reef_lsp.syntax.tokens import TokenRules, Writer
 
 _ERROR = 0xFFFF
 _CONSTANTS = frozenset(b"True False None true false null nil undefined NULL self this".split())
@@ -47,7 +47,7 @@ class Grammar:
             for kind, name in named.items()
             if (dropped := language.optional.get(name))
         }
-        self.rules = Rules(language, rewrites, optional)
+        self.rules = TokenRules(language, rewrites, optional)
         self.keywords = _CONSTANTS | {
             text.encode() for kind, text in tokens.items() if grammar.node_kind_is_visible(kind)
         }

@@ -10,9 +10,9 @@ from time import thread_time
 
 from tree_sitter import Node, Tree
 
+from reef_lsp.anchors.by_lines import normalise
 from reef_lsp.syntax.blocks import Block, block_at
 from reef_lsp.syntax.grammar import Grammar, TooSlow
-from reef_lsp.syntax.lines import normalise
 from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, is_level, line_at, suspects
 
 _MAX_TRIALS = 24

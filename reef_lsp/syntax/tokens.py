@@ -24,27 +24,27 @@ _ARITY = [MARK + b"%d" % count for count in range(32)]
 _NOTHING: frozenset[int] = frozenset()
 
 
-class Rules(NamedTuple):
+class TokenRules(NamedTuple):
     language: Language
     rewrites: Mapping[int, Rewrite]
     optional: Mapping[int, frozenset[int]]
 
 
 @dataclass(slots=True)
-class Entry:
+class Element:
     """An element: where it lies among the tokens and among the parts."""
 
     first: int
     stop: int
     parts: slice
-    listings: list["Listing"]
+    listings: list["ElementList"]
 
 
 @dataclass(slots=True)
-class Listing:
+class ElementList:
     """The entries of one literal, import or parameter list."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Element] = field(default_factory=list)
     start: int = 0  # among the parts
     stop: int = 0
     introduction: bytes = b""  # its digest, once known
@@ -53,14 +53,14 @@ class Listing:
 class Writer:
     """Collects the normal form of one statement or header."""
 
-    def __init__(self, source: bytes, rules: Rules, depth: int) -> None:
+    def __init__(self, source: bytes, rules: TokenRules, depth: int) -> None:
         self.source = source
         self.rules = rules
         self.depth = depth  # of the statement in its file
         self.path: list[Node] = []  # the nodes being written, outermost first
         self.parts: list[bytes] = []  # tokens and marks
         self.spans: list[tuple[int, int]] = []  # in bytes, one for each token
-        self.listings: list[Listing] = []
+        self.listings: list[ElementList] = []
         self.functions: list[tuple[Node, Node, int]] = []  # each elided one, its body, its depth
         self.has_error = False
 
@@ -220,7 +220,10 @@ class Writer:
 
     def entries(self, parent: Node, nodes: Iterable[Node], introduction: bytes = b"") -> int:
         """Elements, as one item, so that what surrounds them does not show their number."""
-        listing, outer = Listing(start=len(self.parts), introduction=introduction), self.listings
+        listing, outer = (
+            ElementList(start=len(self.parts), introduction=introduction),
+            self.listings,
+        )
         count = 0
         self.path.append(parent)
         for node in nodes:
@@ -228,7 +231,7 @@ class Writer:
             count += self.write(node)
             if node.is_named and len(self.spans) > first:
                 parts = slice(start, len(self.parts))
-                listing.entries.append(Entry(first, len(self.spans), parts, self.listings))
+                listing.entries.append(Element(first, len(self.spans), parts, self.listings))
         self.path.pop()
         self.mark(b"entries %d" % count)
         listing.stop, self.listings = len(self.parts), outer

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine import wire
+from reef_lsp.engine import json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.ack import AckState, AckStatus, Scope
 from reef_lsp.tools.tool import Arguments, Reading, Tool
@@ -26,14 +26,14 @@ class FindingAckBatch(_Terms, frozen=True, kw_only=True):
     fingerprints: Annotated[list[str], Meta(min_length=1)]
 
 
-def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> wire.Json:
+def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> json.Json:
     acks = workspace.ack(
         targets, terms.reason, scope=terms.scope, expires=terms.expires, propose=terms.propose
     )
     known = {status.ack.id: status for status in workspace.view().acks}
     statuses = [known.get(ack.id) or AckStatus(ack, AckState.UNCHECKED) for ack in acks]
-    result: wire.Json = {
-        "acks": list(map(wire.ack_status_json, statuses)),
+    result: json.Json = {
+        "acks": list(map(json.ack_status_json, statuses)),
         "total": len(statuses),
         "nextCursor": None,
     }
@@ -42,8 +42,8 @@ def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> wire.Js
     return result
 
 
-def _report(workspace: Workspace, asked: Reading) -> wire.Json:
-    return asked.page("acks", wire.acks_json(asked.view(workspace)), dict)
+def _report(workspace: Workspace, asked: Reading) -> json.Json:
+    return asked.page("acks", json.acks_json(asked.view(workspace)), dict)
 
 
 FINDING_ACK = Tool(

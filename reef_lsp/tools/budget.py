@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from reef_lsp.engine.index.picture import Picture
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
+from reef_lsp.index.snapshot import IndexSnapshot
 
 CHARACTERS_PER_TOKEN = 4
 MOST_TOKENS = 10**12
@@ -47,5 +47,5 @@ class Budget:
         self.answer |= {name: value for name, value in fields.items() if name in self.answer}
 
 
-def brief_index_json(picture: Picture) -> Json:
-    return {"dirty": len(picture.survey.dirty), "skipped": len(picture.gaps)}
+def brief_index_json(indexed: IndexSnapshot) -> Json:
+    return {"dirty": len(indexed.status.dirty), "skipped": len(indexed.gaps)}

@@ -6,13 +6,15 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from reef_lsp.engine.index import mapping
-from reef_lsp.engine.index.picture import Picture, Reach
-from reef_lsp.engine.index.scouting import Definition, Scout, best_first, relation
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts.conventions import infer
-from reef_lsp.facts.words import parts_of, stem
+from reef_lsp.files.paths import is_within
+from reef_lsp.files.tree import FileTree
+from reef_lsp.index.conventions import infer
+from reef_lsp.index.search import repo_map
+from reef_lsp.index.search.query import Definition, RankedSearch, best_first, relation
+from reef_lsp.index.search.words import parts_of, stem
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import Severity
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
@@ -21,8 +23,6 @@ from reef_lsp.tools.index_reading import looking, question
 from reef_lsp.tools.instructions import instructions_for
 from reef_lsp.tools.repo_map import REPO_MAP
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
-from reef_lsp.tree.paths import is_within
-from reef_lsp.tree.snapshot import Snapshot
 
 _LISTS = ("files", "activeFindings", "conventions", "instructions")
 _SEEDS = 5  # the best matches, whose neighbours in the import graph matter too
@@ -45,24 +45,24 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     named = workspace_paths(workspace, asked.focus_files) or []
     answer: Json = {**{name: [] for name in _LISTS}, "truncated": False}
     budget, files = Budget(asked.budget_tokens, answer), answer["files"]
-    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
-        scout = Scout(picture, request, named)
-        ranked = _ranked(picture, scout, named)
+    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+        scout = RankedSearch(indexed, request, named)
+        ranked = _ranked(indexed, scout, named)
         offered = ranked[start : start + asked.limit]
-        entries = (_file_json(picture, scout, path, ranked[:_SEEDS]) for path in offered)
+        entries = (_file_json(indexed, scout, path, ranked[:_SEEDS]) for path in offered)
         budget.fill(files, islice(entries, 1))
-        budget.put(answer, {"index": brief_index_json(picture)})
+        budget.put(answer, {"index": brief_index_json(indexed)})
         budget.put(answer, {"total": len(ranked), "nextCursor": str(_MANY)})
         budget.put(answer, {"omitted": dict.fromkeys(_LISTS, _MANY)})
         budget.fill(files, entries if files else (), share=0.35)
         paths = offered[: len(files)]
         definitions = {
-            path: scout.definitions(path) or mapping.notable(picture, path)
+            path: scout.definitions(path) or repo_map.notable(indexed, path)
             for path in paths
-            if path in picture.present
+            if path in indexed.present
         }
-        conventions = _conventions(picture, request, paths)
-        tree = picture.survey.tree
+        conventions = _conventions(indexed, request, paths)
+        tree = indexed.status.tree
 
     scope = list(dict.fromkeys([*named, *paths]))
     is_required = asked.freshness_policy == "require_fresh" and scope
@@ -70,7 +70,7 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     # No findings is good news only if something has looked.
     budget.put(answer, {"sources": [{"name": s.name, "state": s.state} for s in view.sources]})
     findings = _most_pressing(view.findings, named, paths)
-    instructions = instructions_for(view.locator.tree, scope)
+    instructions = instructions_for(view.relocator.tree, scope)
     budget.fill(answer["activeFindings"], map(_finding_json, findings), share=0.3)
     _add_instructions(budget, instructions, share=0.5)
     budget.fill(answer["conventions"], conventions, share=0.3)
@@ -89,34 +89,34 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
     return answer
 
 
-def _ranked(picture: Picture, scout: Scout, named: Sequence[str]) -> list[str]:
+def _ranked(indexed: IndexSnapshot, scout: RankedSearch, named: Sequence[str]) -> list[str]:
     """The files that were named, then those that match or are tied by imports to one that does."""
     top = max(scout.scores.values(), default=1)
     # Squared, so that a close neighbour of the best match beats a file that shares one word.
     own = {path: (score / top) ** 2 for path, score in scout.scores.items()}
     seeds = {path: own[path] for path in scout.ranked[:_SEEDS]} | dict.fromkeys(scout.focus, 1.0)
-    near = picture.graph.around(seeds)
+    near = indexed.graph.around(seeds)
     relevance = {
         path: (own.get(path, 0) + near.get(path, 0) / 2) if path not in seeds else seeds[path] * 1.5
         for path in own.keys() | near.keys()
-        if path in picture.present
+        if path in indexed.present
     }
     relevant = best_first({p: each for p, each in relevance.items() if each >= _LEAST_RELEVANCE})
-    first = [path for path in named if path in picture.survey.tree]
+    first = [path for path in named if path in indexed.status.tree]
     return list(dict.fromkeys([*first, *relevant]))
 
 
-def _file_json(picture: Picture, scout: Scout, path: str, best: Sequence[str]) -> Json:
-    why = (scout.why(path) or relation(picture, path, best)) if path in picture.present else ""
-    others = "in focus" if path not in picture.present else "two imports away from a match"
-    return {"subjectId": path, "why": why or others, "freshness": picture.freshness(path)}
+def _file_json(indexed: IndexSnapshot, scout: RankedSearch, path: str, best: Sequence[str]) -> Json:
+    why = (scout.why(path) or relation(indexed, path, best)) if path in indexed.present else ""
+    others = "in focus" if path not in indexed.present else "two imports away from a match"
+    return {"subjectId": path, "why": why or others, "freshness": indexed.freshness(path)}
 
 
-def _conventions(picture: Picture, request: str, paths: Sequence[str]) -> list[Json]:
+def _conventions(indexed: IndexSnapshot, request: str, paths: Sequence[str]) -> list[Json]:
     """First those that these files follow, or that share a word with the request."""
     asked = set(map(stem, parts_of(request)))
     conventions = sorted(
-        picture.derived("conventions", lambda: infer(picture.project)),
+        indexed.derived("conventions", lambda: infer(indexed.project)),
         key=lambda each: (
             set(paths).isdisjoint(each.paths)
             + asked.isdisjoint(map(stem, parts_of(f"{each.kind} {each.name}")))
@@ -178,7 +178,7 @@ def _definitions_json(definitions: Sequence[Definition]) -> Iterator[Json]:
     return ({"name": each.name, "kind": each.kind, "line": each.line} for each in definitions)
 
 
-def _add_excerpts(budget: Budget, tree: Snapshot, definitions: dict[str, list[Definition]]) -> None:
+def _add_excerpts(budget: Budget, tree: FileTree, definitions: dict[str, list[Definition]]) -> None:
     for file in budget.answer["files"]:
         path = file["subjectId"]
         # The lines of a stale definition may hold anything by now.

@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Any, get_args
 
-from reef_lsp.engine.index.picture import Picture, Reach
-from reef_lsp.engine.index.wire import index_json
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts.conventions import infer
+from reef_lsp.index.conventions import infer
+from reef_lsp.index.json import index_json
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.convention import Convention, ConventionKind
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
@@ -43,28 +43,28 @@ def _conventions(workspace: Workspace, asked: ProjectConventions) -> Json:
             f"there is no kind of convention called `{asked.kind}`",
             f"The kinds are {', '.join(_KINDS)}.",
         )
-    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
-        found = picture.derived("conventions", lambda: infer(picture.project))
+    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+        found = indexed.derived("conventions", lambda: infer(indexed.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
-        page = asked.page("conventions", wanted, partial(_with_code, picture))
-        return page | {"index": index_json(picture)}
+        page = asked.page("conventions", wanted, partial(_with_code, indexed))
+        return page | {"index": index_json(indexed)}
 
 
-def _with_code(picture: Picture, convention: Convention) -> Json:
+def _with_code(indexed: IndexSnapshot, convention: Convention) -> Json:
     """A line is quoted only from the very text that its facts came from."""
-    shown, survey = convention_json(convention), picture.survey
+    shown, status = convention_json(convention), indexed.status
     for example, place in zip(convention.evidence, shown["evidence"], strict=True):
-        freshness = picture.freshness(example.path)
-        if example.path in survey.migrations and picture.migrations[1] is Freshness.STALE:
+        freshness = indexed.freshness(example.path)
+        if example.path in status.migrations and indexed.migrations[1] is Freshness.STALE:
             freshness = Freshness.STALE
-        text = survey.tree.text(example.path) if freshness in _CURRENT else None
+        text = status.tree.text(example.path) if freshness in _CURRENT else None
         place["snippet"] = text.line(example.line).strip()[:_LONGEST_SNIPPET] if text else None
         place["freshness"] = freshness
     # Its counts weigh every file, so any file that is behind can have changed them.
-    is_behind = survey.dirty.keys() - picture.live.keys()
-    if is_behind or picture.migrations[1] is Freshness.STALE:
+    is_behind = status.dirty.keys() - indexed.live.keys()
+    if is_behind or indexed.migrations[1] is Freshness.STALE:
         return shown | {"freshness": Freshness.STALE}
-    return shown | {"freshness": Freshness.LIVE if picture.live else Freshness.FRESH}
+    return shown | {"freshness": Freshness.LIVE if indexed.live else Freshness.FRESH}
 
 
 PROJECT_CONVENTIONS = Tool(

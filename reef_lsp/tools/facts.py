@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any
 
-from reef_lsp.engine.index import reading
-from reef_lsp.engine.index.picture import Picture
-from reef_lsp.engine.index.wire import fact_json, index_json
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts.rows import CODE_KINDS, SCHEMA_KINDS
+from reef_lsp.index import reading
+from reef_lsp.index.json import fact_json, index_json
+from reef_lsp.index.rows import CODE_KINDS, SCHEMA_KINDS
+from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import FactSource
 from reef_lsp.model.finding import Freshness
@@ -35,8 +35,8 @@ def _facts(workspace: Workspace, asked: ProjectFacts) -> Json:
         raise ReefError(f"there is no kind of fact called `{kind}`", nearest(kind, _KINDS))
     paths = [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFacts) else None
     is_live, problem = (False, None) if paths else _read_database_again(workspace, asked)
-    with looking(workspace, asked, paths) as picture:
-        facts = reading.current(picture, kind, paths)
+    with looking(workspace, asked, paths) as indexed:
+        facts = reading.current(indexed, kind, paths)
         if is_live:
             facts = [
                 reading.relabelled(fact, Freshness.LIVE)
@@ -44,12 +44,12 @@ def _facts(workspace: Workspace, asked: ProjectFacts) -> Json:
                 else fact
                 for fact in facts
             ]
-        if old := allowed(asked, reading.old(picture, kind, paths), is_named=bool(paths)):
+        if old := allowed(asked, reading.old(indexed, kind, paths), is_named=bool(paths)):
             facts = facts + old
         if asked.source:
             facts = [fact for fact in facts if fact.provenance.source is asked.source]
-        page = asked.page("facts", facts, partial(fact_json, picture))
-        return page | {"index": _index(picture, paths[0] if paths else None, problem)}
+        page = asked.page("facts", facts, partial(fact_json, indexed))
+        return page | {"index": _index(indexed, paths[0] if paths else None, problem)}
 
 
 def _read_database_again(workspace: Workspace, asked: ProjectFacts) -> tuple[bool, str | None]:
@@ -64,9 +64,9 @@ def _read_database_again(workspace: Workspace, asked: ProjectFacts) -> tuple[boo
         return False, f"The live database was not read again: {error.cause}."
 
 
-def _index(picture: Picture, path: str | None, problem: str | None) -> Json:
-    index = index_json(picture)
-    notes = (path and inspecting.why_no_facts(picture, path), index["warning"], problem)
+def _index(indexed: IndexSnapshot, path: str | None, problem: str | None) -> Json:
+    index = index_json(indexed)
+    notes = (path and inspecting.why_no_facts(indexed, path), index["warning"], problem)
     return index | {"warning": " ".join(filter(None, notes)) or None}
 
 

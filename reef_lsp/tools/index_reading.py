@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 
-from reef_lsp.engine.index.picture import Picture, Reach
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Freshness
@@ -17,14 +17,14 @@ def looking(
     workspace: Workspace,
     asked: Reading,
     paths: Collection[str] | None = None,
-    reach: Reach = Reach.BUFFERS,
+    reach: LiveReading = LiveReading.BUFFERS,
     *,
     rescan: bool = True,
-) -> AbstractContextManager[Picture]:
+) -> AbstractContextManager[IndexSnapshot]:
     if asked.freshness_policy == "require_fresh":
-        workspace.index.refresh(workspace.scene(rescan=rescan).snapshot, paths)
+        workspace.index.refresh(workspace.snapshot(rescan=rescan).tree, paths)
         # A file that was written meanwhile is read on the spot.
-        return workspace.index.looking(workspace.tree(), paths, Reach.ALL_DIRTY)
+        return workspace.index.looking(workspace.tree(), paths, LiveReading.ALL_DIRTY)
     return workspace.index.looking(workspace.tree(rescan=rescan), paths, reach)
 
 

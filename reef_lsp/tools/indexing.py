@@ -5,17 +5,17 @@ from collections import Counter
 from functools import partial
 from typing import Any, Literal
 
-from reef_lsp.engine.index.survey import Dirt, Survey
-from reef_lsp.engine.index.wire import index_json
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files import disk
+from reef_lsp.files.paths import is_within
+from reef_lsp.index.extract import has_facts
+from reef_lsp.index.json import index_json
+from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.model.fact import KnownSchema
 from reef_lsp.model.finding import Freshness
-from reef_lsp.syntax.extraction import has_facts
 from reef_lsp.tools.index_reading import looking
 from reef_lsp.tools.tool import Arguments, Reading, Tool, workspace_paths
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import is_within
 
 
 class WorkingTreeOverlay(Reading, frozen=True, kw_only=True):
@@ -29,31 +29,31 @@ class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
 
 def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, force: bool) -> Json:
     """Refresh, and say what that did. The counts are of the files as it first saw them."""
-    tree = workspace.scene().snapshot
+    tree = workspace.snapshot().tree
     done = workspace.index.refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
-    with workspace.index.looking(tree, paths) as picture:
-        return counts | index_json(picture)
+    with workspace.index.looking(tree, paths) as indexed:
+        return counts | index_json(indexed)
 
 
 def _overlay(workspace: Workspace, asked: WorkingTreeOverlay) -> Json:
     named, tree = workspace_paths(workspace, asked.files), workspace.tree()
-    survey = workspace.index.survey(tree, named)
+    status = workspace.index.status(tree, named)
     if named is None:
-        paths = sorted({*survey.dirty, *tree.buffers})
+        paths = sorted({*status.dirty, *tree.buffers})
     else:
-        paths = list(dict.fromkeys(p for each in named for p in _files_meant(survey, each)))
-    return asked.page("files", paths, partial(_file_json, survey))
+        paths = list(dict.fromkeys(p for each in named for p in _files_meant(status, each)))
+    return asked.page("files", paths, partial(_file_json, status))
 
 
-def _files_meant(survey: Survey, path: str) -> list[str]:
-    if not os.path.isdir(survey.tree.file(path)):
+def _files_meant(status: IndexStatus, path: str) -> list[str]:
+    if not os.path.isdir(status.tree.file(path)):
         return [path]
-    return sorted(p for p in {*survey.tree.paths, *survey.entries} if is_within(p, [path]))
+    return sorted(p for p in {*status.tree.paths, *status.entries} if is_within(p, [path]))
 
 
-def _file_json(survey: Survey, path: str) -> Json:
-    tree, entry = survey.tree, survey.entries.get(path)
+def _file_json(status: IndexStatus, path: str) -> Json:
+    tree, entry = status.tree, status.entries.get(path)
     is_buffer = tree.is_buffer(path)
     exists = is_buffer or os.path.lexists(tree.file(path))
     size = digest = problem = None
@@ -67,7 +67,7 @@ def _file_json(survey: Survey, path: str) -> Json:
     if is_buffer:
         state = "unsaved"
     else:
-        state = survey.dirty.get(path) or ("unchanged" if entry else "not_indexed")
+        state = status.dirty.get(path) or ("unchanged" if entry else "not_indexed")
     return {
         "subjectId": path,
         "exists": exists,
@@ -81,19 +81,19 @@ def _file_json(survey: Survey, path: str) -> Json:
 
 
 def _status(workspace: Workspace, asked: Reading) -> Json:
-    with looking(workspace, asked) as picture:
-        survey, database = picture.survey, picture.database
-        dirt = Counter(survey.dirty.values())
+    with looking(workspace, asked) as indexed:
+        status, database = indexed.status, indexed.database
+        change = Counter(status.dirty.values())
         files = [
-            *({"subjectId": path, "state": state} for path, state in survey.dirty.items()),
-            *({"subjectId": p, "state": "skipped", "reason": r} for p, r in picture.gaps.items()),
+            *({"subjectId": path, "state": state} for path, state in status.dirty.items()),
+            *({"subjectId": p, "state": "skipped", "reason": r} for p, r in indexed.gaps.items()),
         ]
         return {
-            **index_json(picture),
-            **{each.value: dirt[each] for each in Dirt},
-            "searchOnly": sum(not (has_facts(p) or p in survey.migrations) for p in survey.entries),
-            "unsaved": len(picture.live.keys() & set(survey.tree.buffers)),
-            "indexedAt": max((entry.indexed_at for entry in survey.entries.values()), default=None),
+            **index_json(indexed),
+            **{each.value: change[each] for each in FileChange},
+            "searchOnly": sum(not (has_facts(p) or p in status.migrations) for p in status.entries),
+            "unsaved": len(indexed.live.keys() & set(status.tree.buffers)),
+            "indexedAt": max((entry.indexed_at for entry in status.entries.values()), default=None),
             "databaseReadAt": database and database.indexed_at,
             **asked.page("files", files, dict),
         }
@@ -105,18 +105,18 @@ def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:
 
 
 def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
-    index, tree = workspace.index, workspace.scene().snapshot
+    index, tree = workspace.index, workspace.snapshot().tree
     index.refresh(tree)  # the code too, for where it uses each table
     live = index.refresh_database(workspace.root)
-    with index.looking(tree) as picture:
-        folded = picture.migrations[0]
-        files = picture.files(picture.present).values()
+    with index.looking(tree) as indexed:
+        folded = indexed.migrations[0]
+        files = indexed.files(indexed.present).values()
         return {
             **_counts(live or folded),
             "usages": sum(len(facts.table_uses) for facts in files),
-            "migrations": {"files": len(picture.survey.migrations)} | _counts(folded),
+            "migrations": {"files": len(indexed.status.migrations)} | _counts(folded),
             "database": live and _counts(live) | {"problems": dict(live.schema.problems)},
-            "index": index_json(picture),
+            "index": index_json(indexed),
         }
 
 

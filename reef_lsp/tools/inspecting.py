@@ -5,22 +5,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from reef_lsp.engine import wire
-from reef_lsp.engine.index import reading
-from reef_lsp.engine.index.picture import Picture
-from reef_lsp.engine.index.wire import fact_json, index_json
-from reef_lsp.engine.view import View
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine import json
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts import rows
-from reef_lsp.facts.database.migrations import is_migration
+from reef_lsp.files.paths import is_within
+from reef_lsp.index import reading, rows
+from reef_lsp.index.extract import has_facts
+from reef_lsp.index.json import fact_json, index_json
+from reef_lsp.index.snapshot import IndexSnapshot
+from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
-from reef_lsp.syntax.extraction import has_facts
 from reef_lsp.tools.index_reading import allowed, looking
 from reef_lsp.tools.tool import Reading, Tool, workspace_path
-from reef_lsp.tree.paths import is_within
 
 _MEANINGS = {
     Freshness.LIVE: "worked out just now",
@@ -44,9 +43,9 @@ class EvidenceConfidence(ReefInspect, frozen=True, kw_only=True):
     fingerprint: str | None = None
 
 
-def why_no_facts(picture: Picture, path: str) -> str | None:
+def why_no_facts(indexed: IndexSnapshot, path: str) -> str | None:
     """For a path that no refresh would give any."""
-    tree = picture.survey.tree
+    tree = indexed.status.tree
     if path in tree:
         is_read = has_facts(path) or is_migration(path)
         return None if is_read else "Reef reads no facts from this kind of file."
@@ -59,20 +58,20 @@ def _inspect(workspace: Workspace, asked: ReefInspect) -> Json:
     subject = workspace_path(workspace, _only(asked, "filePath or subjectId"))
     view = asked.view(workspace, [subject])
     findings = _findings(asked, view)
-    with looking(workspace, asked, rescan=False) as picture:
-        facts = _about(picture, asked, subject)
-        importers = list(_importers(picture, subject))
+    with looking(workspace, asked, rescan=False) as indexed:
+        facts = _about(indexed, asked, subject)
+        importers = list(_importers(indexed, subject))
         return {
             "subjectId": subject,
-            "note": None if facts else why_no_facts(picture, subject),
-            **asked.page("facts", facts, partial(fact_json, picture)),
-            "findings": list(map(wire.finding_json, findings[: asked.limit])),
+            "note": None if facts else why_no_facts(indexed, subject),
+            **asked.page("facts", facts, partial(fact_json, indexed)),
+            "findings": list(map(json.finding_json, findings[: asked.limit])),
             "findingsTotal": len(findings),
             "importedBy": importers[: asked.limit],
             "importedByTotal": len(importers),
-            "runs": [wire.source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
-            "sources": list(map(wire.source_json, view.sources)),
-            "index": index_json(picture),
+            "runs": [json.source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
+            "sources": list(map(json.source_json, view.sources)),
+            "index": index_json(indexed),
         }
 
 
@@ -85,19 +84,19 @@ def _confidence(workspace: Workspace, asked: EvidenceConfidence) -> Json:
     else:
         is_fact = named.startswith(rows.ID_PREFIX)
         subject, view = None, workspace.view(()) if is_fact else asked.view(workspace)
-        findings = [f for f in wire.selected(view, [wire.ALL], ()) if named in (f.id, f.match_id)]
-    with looking(workspace, asked, rescan=False) as picture:
-        facts = _about(picture, asked, subject) if subject else reading.with_id(picture, named)
+        findings = [f for f in json.selected(view, [json.ALL], ()) if named in (f.id, f.match_id)]
+    with looking(workspace, asked, rescan=False) as indexed:
+        facts = _about(indexed, asked, subject) if subject else reading.with_id(indexed, named)
         if not (subject or facts or findings):
             raise ReefError(
                 f"no fact or finding has the id `{named}`",
                 "Give a whole factId, findingId or matchBasedId. Old facts are dropped in time.",
             )
         items: list[Fact | Finding] = [*findings, *facts]
-        return asked.page("items", items, partial(_item_json, picture)) | {
+        return asked.page("items", items, partial(_item_json, indexed)) | {
             "counts": Counter(_freshness(item).value for item in items),
-            "sources": list(map(wire.source_json, view.sources)) if subject or findings else [],
-            "index": index_json(picture),
+            "sources": list(map(json.source_json, view.sources)) if subject or findings else [],
+            "index": index_json(indexed),
         }
 
 
@@ -112,18 +111,18 @@ def _only(asked: ReefInspect, wanted: str) -> str:
 
 def _findings(asked: Reading, view: View) -> list[Finding]:
     if asked.freshness_policy == "allow_stale":
-        return wire.selected(view, [wire.ALL], ())
+        return json.selected(view, [json.ALL], ())
     return [f for f in view.findings if f.freshness is not Freshness.CONTRADICTED]
 
 
-def _about(picture: Picture, asked: Reading, subject: str) -> list[Fact]:
+def _about(indexed: IndexSnapshot, asked: Reading, subject: str) -> list[Fact]:
     """A file or a folder; or else a table, with the places that use it."""
-    facts = reading.current(picture, None, [subject])
-    is_path = picture.survey.tree.exists(subject) or subject in picture.entries
+    facts = reading.current(indexed, None, [subject])
+    is_path = indexed.status.tree.exists(subject) or subject in indexed.entries
     if not is_path:
-        others = [*reading.of_schemas(picture), *reading.current(picture, "db_usage")]
+        others = [*reading.of_schemas(indexed), *reading.current(indexed, "db_usage")]
         facts += [f for f in others if f.subject != subject and _is_of_table(f, subject)]
-    return facts + allowed(asked, reading.old(picture, None, [subject]), is_named=True)
+    return facts + allowed(asked, reading.old(indexed, None, [subject]), is_named=True)
 
 
 def _is_of_table(fact: Fact, subject: str) -> bool:
@@ -134,8 +133,8 @@ def _is_of_table(fact: Fact, subject: str) -> bool:
     return table.casefold() == name.casefold() and (schema in ("", in_schema) or not in_schema)
 
 
-def _importers(picture: Picture, subject: str) -> Iterator[Json]:
-    project, importers = picture.project, picture.graph.importers
+def _importers(indexed: IndexSnapshot, subject: str) -> Iterator[Json]:
+    project, importers = indexed.project, indexed.graph.importers
     wanted = {path for path in importers if is_within(path, [subject])}
     for path in sorted({each for target in wanted for each in importers[target]}):
         if is_within(path, [subject]):
@@ -144,18 +143,18 @@ def _importers(picture: Picture, subject: str) -> Iterator[Json]:
             if not wanted.isdisjoint(targets):
                 place = {"subjectId": path, "line": each.span.line}
                 what = {"module": each.module, "names": each.names}
-                yield place | what | {"freshness": picture.freshness(path)}
+                yield place | what | {"freshness": indexed.freshness(path)}
 
 
 def _freshness(item: Fact | Finding) -> Freshness:
     return item.provenance.freshness if isinstance(item, Fact) else item.freshness
 
 
-def _item_json(picture: Picture, item: Fact | Finding) -> Json:
+def _item_json(indexed: IndexSnapshot, item: Fact | Finding) -> Json:
     if isinstance(item, Fact):
-        body = {"type": "fact", **fact_json(picture, item)}
+        body = {"type": "fact", **fact_json(indexed, item)}
     else:
-        body = {"type": "finding", **wire.finding_json(item)}
+        body = {"type": "finding", **json.finding_json(item)}
     return body | {"why": _MEANINGS[_freshness(item)]}
 
 

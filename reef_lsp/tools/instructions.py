@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.listing import patterns
+from reef_lsp.files.paths import REEF_FOLDER, is_within
+from reef_lsp.files.tree import FileTree
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
-from reef_lsp.tree.listing import patterns
-from reef_lsp.tree.paths import REEF_FOLDER, is_within
-from reef_lsp.tree.snapshot import Snapshot
 
 AGENTS_FILE = "AGENTS.md"
 INSTRUCTIONS_FILE = f"{REEF_FOLDER}/instructions.md"
@@ -34,13 +34,13 @@ class _Entry(Struct):
     lines: list[str] = []
 
 
-def instructions_for(tree: Snapshot, paths: Sequence[str] | None) -> list[Json]:
+def instructions_for(tree: FileTree, paths: Sequence[str] | None) -> list[Json]:
     """Nearest first. Without paths, those that apply everywhere."""
     named = list(dict.fromkeys(paths or ()))
     return [*_agents_files(tree, named), *_own_entries(tree, named)]
 
 
-def _agents_files(tree: Snapshot, paths: Sequence[str]) -> Iterator[Json]:
+def _agents_files(tree: FileTree, paths: Sequence[str]) -> Iterator[Json]:
     below: dict[str, list[str]] = {"": list(paths)}
     for path in paths:
         folder = "" if path == "." else path
@@ -54,7 +54,7 @@ def _agents_files(tree: Snapshot, paths: Sequence[str]) -> Iterator[Json]:
             yield _json(source, 1, [folder] if folder else [], below[folder], text, problem)
 
 
-def _own_entries(tree: Snapshot, paths: Sequence[str]) -> Iterator[Json]:
+def _own_entries(tree: FileTree, paths: Sequence[str]) -> Iterator[Json]:
     text, problem = _read(tree, INSTRUCTIONS_FILE)
     if problem:
         yield _json(INSTRUCTIONS_FILE, 1, [], paths, "", problem)
@@ -89,7 +89,7 @@ def _entries(text: str) -> list[_Entry]:
     return entries
 
 
-def _in_scope(tree: Snapshot, scope: Sequence[str], paths: Sequence[str]) -> list[str]:
+def _in_scope(tree: FileTree, scope: Sequence[str], paths: Sequence[str]) -> list[str]:
     """A folder is in scope if any of its files is."""
     spec = patterns(scope)
 
@@ -101,7 +101,7 @@ def _in_scope(tree: Snapshot, scope: Sequence[str], paths: Sequence[str]) -> lis
     return [path for path in paths if any(map(spec.match_file, meant(path)))]
 
 
-def _read(tree: Snapshot, path: str) -> tuple[str, str]:
+def _read(tree: FileTree, path: str) -> tuple[str, str]:
     """The text, or why there is none. Also of a file that git ignores."""
     if not tree.exists(path) or path in tree.listing.elsewhere:
         return "", ""

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from reef_lsp.engine import wire
-from reef_lsp.engine.view import View
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine import json
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
@@ -40,13 +40,13 @@ _Loop = tuple[str, Callable[[], Json]]  # only the loops of one page are ever tu
 def _open_loops(workspace: Workspace, asked: Reading) -> Json:
     view = asked.view(workspace)
     if asked.freshness_policy == "require_fresh":
-        workspace.index.refresh(view.locator.tree)
+        workspace.index.refresh(view.relocator.tree)
     loops = [*_sources(view), *_acks(view), *_findings(view), *_facts(workspace, view)]
     loops.sort(key=lambda loop: _KINDS.index(loop[0]))
     page = asked.page("loops", loops, lambda loop: loop[1]() | {"kind": loop[0]})
     return page | {
         "counts": {kind: sum(loop[0] == kind for loop in loops) for kind in _KINDS},
-        "sources": list(map(wire.source_json, view.sources)),
+        "sources": list(map(json.source_json, view.sources)),
     }
 
 
@@ -56,31 +56,31 @@ def _sources(view: View) -> Iterator[_Loop]:
     for status in view.sources:
         if not (status.is_current or status.is_idle) or status.stand_in:
             kind = "failed_run" if status.state is SourceState.FAILED else "unchecked_source"
-            yield kind, partial(wire.source_json, status)
+            yield kind, partial(json.source_json, status)
 
 
 def _acks(view: View) -> Iterator[_Loop]:
     for invalid in view.invalid:
-        yield "invalid_ack", partial(wire.invalid_ack_json, invalid)
+        yield "invalid_ack", partial(json.invalid_ack_json, invalid)
     for status in view.acks:
         if kind := _ACK_KINDS.get(status.state):
-            yield kind, partial(wire.ack_status_json, status)
+            yield kind, partial(json.ack_status_json, status)
 
 
 def _findings(view: View) -> Iterator[_Loop]:
     def urgency(finding: Finding) -> int:
         return list(Severity).index(finding.report.severity)
 
-    for finding in sorted(wire.selected(view, (), ()), key=urgency):
-        yield "finding", partial(wire.finding_json, finding)
+    for finding in sorted(json.selected(view, (), ()), key=urgency):
+        yield "finding", partial(json.finding_json, finding)
 
 
 def _facts(workspace: Workspace, view: View) -> Iterator[_Loop]:
-    survey = workspace.index.survey(view.locator.tree)
-    if survey.entries:
-        for path, dirt in survey.dirty.items():
-            yield "stale_facts", partial(_dirty_json, path, f"{dirt} since the last index")
-    elif survey.dirty:
+    status = workspace.index.status(view.relocator.tree)
+    if status.entries:
+        for path, change in status.dirty.items():
+            yield "stale_facts", partial(_dirty_json, path, f"{change} since the last index")
+    elif status.dirty:
         yield "stale_facts", partial(_dirty_json, ".", "nothing has been indexed yet")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import nearest

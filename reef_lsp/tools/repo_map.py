@@ -6,16 +6,16 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine.index import mapping
-from reef_lsp.engine.index.picture import Picture, Reach
-from reef_lsp.engine.index.scouting import Definition
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.paths import is_within
+from reef_lsp.index.search import repo_map
+from reef_lsp.index.search.query import Definition
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.index_reading import looking
 from reef_lsp.tools.tool import Reading, Tool, workspace_paths
-from reef_lsp.tree.paths import is_within
 
 _LONGEST_SIGNATURE = 100
 _CHARACTERS_PER_FILE = 120  # a name and about two definitions
@@ -29,22 +29,22 @@ class RepoMap(Reading, frozen=True, kw_only=True):
 
 def _repo_map(workspace: Workspace, asked: RepoMap) -> Json:
     named, start = workspace_paths(workspace, asked.focus_files) or (), int(asked.cursor or 0)
-    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
-        focus = [path for path in picture.present if is_within(path, named)] if named else []
-        weights = mapping.file_weights(picture, focus)
+    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+        focus = [path for path in indexed.present if is_within(path, named)] if named else []
+        weights = repo_map.file_weights(indexed, focus)
         total = len(weights)
         budget = Budget(asked.token_budget, {"text": ""})
         first = next(islice(weights, start, None), "")
         # However small the budget, the first file's name comes before any word about the map.
-        held = size(_heading(picture, first)) if first else 0
+        held = size(_heading(indexed, first)) if first else 0
         held = held if budget.spend(held) else 0
-        budget.put(budget.answer, {"index": brief_index_json(picture)})
+        budget.put(budget.answer, {"index": brief_index_json(indexed)})
         budget.put(budget.answer, {"total": total, "nextCursor": str(total).zfill(2)})
         budget.room += held
         count = min(asked.limit, budget.room // _CHARACTERS_PER_FILE + 1)
-        chosen = _choose(picture, dict(islice(weights.items(), start, start + count)), budget)
+        chosen = _choose(indexed, dict(islice(weights.items(), start, start + count)), budget)
         text = "".join(
-            _heading(picture, path) + "".join(map(_line, sorted(shown, key=lambda d: d.line)))
+            _heading(indexed, path) + "".join(map(_line, sorted(shown, key=lambda d: d.line)))
             for path, shown in chosen.items()
         )
         end = start + len(chosen)
@@ -53,18 +53,18 @@ def _repo_map(workspace: Workspace, asked: RepoMap) -> Json:
 
 
 def _choose(
-    picture: Picture, weights: Mapping[str, float], budget: Budget
+    indexed: IndexSnapshot, weights: Mapping[str, float], budget: Budget
 ) -> dict[str, list[Definition]]:
     """Each further definition of a file is worth less, so that one file cannot take all."""
     most = budget.room // 10 + 1
     offers = [
         (weight / max(number, 1), path, definition)
         for path, weight in weights.items()
-        for number, definition in enumerate([None, *mapping.notable(picture, path)[:most]])
+        for number, definition in enumerate([None, *repo_map.notable(indexed, path)[:most]])
     ]
     chosen: dict[str, list[Definition]] = {}
     for _, path, definition in sorted(offers, key=lambda offer: -offer[0]):
-        text = _heading(picture, path) if definition is None else _line(definition)
+        text = _heading(indexed, path) if definition is None else _line(definition)
         fits = budget.spend(size(text) - len('""'))
         if definition is None:
             if not fits:
@@ -77,8 +77,8 @@ def _choose(
     return chosen
 
 
-def _heading(picture: Picture, path: str) -> str:
-    is_stale = picture.freshness(path) is Freshness.STALE
+def _heading(indexed: IndexSnapshot, path: str) -> str:
+    is_stale = indexed.freshness(path) is Freshness.STALE
     return path.replace("\n", "\\n") + (" (stale)\n" if is_stale else "\n")
 
 

@@ -4,16 +4,16 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from reef_lsp.engine import wire
-from reef_lsp.engine.index import naming
-from reef_lsp.engine.index.naming import Fit, Wanted
-from reef_lsp.engine.index.picture import Picture, Reach
-from reef_lsp.engine.index.scouting import Scout
-from reef_lsp.engine.index.wire import index_json, value_json
-from reef_lsp.engine.view import View
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine import json
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.facts.rows import fact_id
+from reef_lsp.index.json import index_json, value_json
+from reef_lsp.index.rows import fact_id
+from reef_lsp.index.search import names
+from reef_lsp.index.search.names import Fit, Wanted
+from reef_lsp.index.search.query import RankedSearch
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import Report
@@ -36,8 +36,8 @@ class CrossSearch(Reading, frozen=True, kw_only=True):
 
 def _scout(workspace: Workspace, asked: ReefScout) -> Json:
     query, focus = question(asked.query, "query"), workspace_paths(workspace, asked.focus_files)
-    with looking(workspace, asked, reach=Reach.NEW_FILES) as picture:
-        scout = Scout(picture, query, focus or ())
+    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+        scout = RankedSearch(indexed, query, focus or ())
 
         def candidate_json(path: str) -> Json:
             best = scout.definitions(path)[:_DEFINITIONS_SHOWN]
@@ -47,11 +47,11 @@ def _scout(workspace: Workspace, asked: ReefScout) -> Json:
                 "score": round(scout.scores[path], 3),
                 "why": scout.why(path),
                 "symbols": [{"name": d.name, "kind": d.kind, "line": d.line} for d in best],
-                "freshness": picture.freshness(path),
+                "freshness": indexed.freshness(path),
             }
 
         page = asked.page("candidates", scout.ranked, candidate_json)
-        return page | {"index": index_json(picture)}
+        return page | {"index": index_json(indexed)}
 
 
 def _cross_search(workspace: Workspace, asked: CrossSearch) -> Json:
@@ -60,16 +60,16 @@ def _cross_search(workspace: Workspace, asked: CrossSearch) -> Json:
     with_old = asked.freshness_policy == "allow_stale"
     found: list[tuple[Fit, Fact | Finding]] = [
         (fit, finding)
-        for finding in (wire.selected(view, [wire.ALL], ()) if with_old else view.findings)
+        for finding in (json.selected(view, [json.ALL], ()) if with_old else view.findings)
         if with_old or finding.freshness is not Freshness.CONTRADICTED
         if (fit := _fit(wanted, finding.report)) is not None
     ]
-    with looking(workspace, asked, reach=Reach.NEW_FILES, rescan=False) as picture:
-        found[:0] = naming.named(picture, wanted, with_old=with_old)
+    with looking(workspace, asked, reach=LiveReading.NEW_FILES, rescan=False) as indexed:
+        found[:0] = names.named(indexed, wanted, with_old=with_old)
         found.sort(key=lambda pair: pair[0])
-        return asked.page("matches", found, lambda pair: _match_json(picture, *pair)) | {
-            "sources": list(map(wire.source_json, view.sources_of(None))),
-            "index": index_json(picture),
+        return asked.page("matches", found, lambda pair: _match_json(indexed, *pair)) | {
+            "sources": list(map(json.source_json, view.sources_of(None))),
+            "index": index_json(indexed),
         }
 
 
@@ -79,11 +79,11 @@ def _view(workspace: Workspace, asked: CrossSearch, wanted: Wanted) -> View:
         return asked.view(workspace)
     paths = {
         path
-        for standing in workspace.scene().standings
-        for path, findings in standing.memory.findings.items()
-        if any(_fit(wanted, each.sighting.report) is not None for each in findings)
+        for results in workspace.snapshot().sources
+        for path, findings in results.stored.findings.items()
+        if any(_fit(wanted, each.anchored.report) is not None for each in findings)
     }
-    unstored = workspace.view((), rescan=False).locator.unstored_paths
+    unstored = workspace.view((), rescan=False).relocator.unstored_paths
     return workspace.view({*paths, *unstored}, rescan=False)
 
 
@@ -93,16 +93,16 @@ def _fit(wanted: Wanted, report: Report) -> Fit | None:
     return wanted.fit_in_prose(f"{report.code} {report.message}")
 
 
-def _match_json(picture: Picture, fit: Fit, found: Fact | Finding) -> Json:
+def _match_json(indexed: IndexSnapshot, fit: Fit, found: Fact | Finding) -> Json:
     if isinstance(found, Fact):
         return {
             "kind": found.kind,
-            "name": naming.name_of(found),
+            "name": names.name_of(found),
             "subjectId": found.subject,
             "line": found.value.get("line"),
             "match": fit.name.lower(),
             "factId": fact_id(found),
-            "value": value_json(picture, found),
+            "value": value_json(indexed, found),
             "sourceTool": found.provenance.source,
             "freshness": found.provenance.freshness,
         }

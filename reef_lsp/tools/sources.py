@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from reef_lsp.engine import wire
-from reef_lsp.engine.standing import Standing
-from reef_lsp.engine.view import View
+from reef_lsp.engine import json
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.paths import is_within
 from reef_lsp.model.source import SourceState, SourceStatus
 from reef_lsp.tools.tool import Paged, Reading, Tool, workspace_paths
-from reef_lsp.tree.paths import is_within
 
 
 class DiagnosticRefresh(Paged, frozen=True, kw_only=True):
@@ -22,20 +22,20 @@ class VerificationState(Reading, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()
 
 
-def _refresh(workspace: Workspace, asked: DiagnosticRefresh) -> wire.Json:
+def _refresh(workspace: Workspace, asked: DiagnosticRefresh) -> json.Json:
     paths = workspace_paths(workspace, asked.files)
     workspace.refresh(paths, asked.sources, force=asked.force)
     statuses = _chosen(workspace.view(paths, rescan=False), asked.sources)
-    return asked.page("sources", statuses, wire.source_json)
+    return asked.page("sources", statuses, json.source_json)
 
 
-def _state(workspace: Workspace, asked: VerificationState) -> wire.Json:
+def _state(workspace: Workspace, asked: VerificationState) -> json.Json:
     paths = workspace_paths(workspace, asked.files)
     view = asked.view(workspace, paths, asked.sources)
     statuses = _chosen(view, asked.sources)
-    standings = [s for s in view.scene.active if s.channel in {t.channel for t in statuses}]
+    sources = [s for s in view.snapshot.active if s.source_key in {t.source_key for t in statuses}]
     # One checked file must not vouch for another that was named beside it.
-    unchecked = [path for path in paths or () if not _is_checked(view, standings, path)]
+    unchecked = [path for path in paths or () if not _is_checked(view, sources, path)]
     states = {status.state for status in statuses if not status.is_idle}
     if SourceState.FAILED in states:
         overall = "failed"
@@ -43,18 +43,18 @@ def _state(workspace: Workspace, asked: VerificationState) -> wire.Json:
         overall = "stale"
     else:
         overall = "fresh" if states == {SourceState.FRESH} and not unchecked else "unknown"
-    page = asked.page("sources", statuses, wire.source_json)
+    page = asked.page("sources", statuses, json.source_json)
     return page | {"status": overall, "uncheckedFiles": unchecked}
 
 
-def _is_checked(view: View, standings: Sequence[Standing], path: str) -> bool:
-    tree = view.locator.tree
+def _is_checked(view: View, sources: Sequence[SourceResults], path: str) -> bool:
+    tree = view.relocator.tree
     inside = [path] if path in tree else [p for p in tree.paths if is_within(p, [path])]
-    return any(view.locator.has_analyzed(s, each) for each in inside for s in standings)
+    return any(view.relocator.has_analyzed(s, each) for each in inside for s in sources)
 
 
 def _chosen(view: View, names: Sequence[str]) -> list[SourceStatus]:
-    view.scene.require_sources(names)
+    view.snapshot.require_sources(names)
     return [status for status in view.sources if not names or status.name in names]
 
 

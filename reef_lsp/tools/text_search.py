@@ -8,15 +8,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.globs import with_braces_expanded
+from reef_lsp.files.listing import patterns
+from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools.text_query import BadPattern, Hit, Query
 from reef_lsp.tools.tool import Reading, Tool, workspace_path
-from reef_lsp.tree.globs import with_braces_expanded
-from reef_lsp.tree.listing import patterns
-from reef_lsp.tree.snapshot import Snapshot
-from reef_lsp.tree.text import Text
 
 _MAX_MATCHES = 10_000
 _MAX_SKIPPED = 20  # that are named
@@ -86,7 +86,7 @@ def _matching(workspace: Workspace, paths: Sequence[str], glob: str | None) -> S
     return [p for p in paths if spec.match_file(p) or f"{p}/".startswith(f"{literal}/")]
 
 
-def _scan(tree: Snapshot, paths: Sequence[str], query: Query) -> _Found:
+def _scan(tree: FileTree, paths: Sequence[str], query: Query) -> _Found:
     @cache
     def is_linked(folder: str) -> bool:
         return bool(folder) and (os.path.islink(tree.file(folder)) or is_linked(_above(folder)))

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
-from reef_lsp.engine.view import View
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancelled
+from reef_lsp.files.paths import from_os, relative_to, to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import from_os, relative_to, to_os
+from reef_lsp.system.process import Cancelled
 
 A = TypeVar("A", bound="Arguments")
 T = TypeVar("T")

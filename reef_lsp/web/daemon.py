@@ -9,11 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancellation, Cancelled
-from reef_lsp.web.board import Board
-from reef_lsp.web.orders import Orders
+from reef_lsp.system.process import Cancellation, Cancelled
+from reef_lsp.web.job_queue import JobQueue
 from reef_lsp.web.replies import reply
-from reef_lsp.web.shelf import FLEETS, RUNS, Shelf
+from reef_lsp.web.run_store import FLEETS, RUNS, RunStore
+from reef_lsp.web.view_cache import ViewCache
 
 T = TypeVar("T")
 
@@ -21,10 +21,10 @@ T = TypeVar("T")
 class Daemon:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.board = Board(workspace)
-        self.orders = Orders(workspace.root)
-        self.runs = Shelf(RUNS, workspace, self.orders)
-        self.fleets = Shelf(FLEETS, workspace, self.orders)
+        self.view_cache = ViewCache(workspace)
+        self.orders = JobQueue(workspace.root)
+        self.runs = RunStore(RUNS, workspace, self.orders)
+        self.fleets = RunStore(FLEETS, workspace, self.orders)
         self.stopping = asyncio.Event()
         self._cancellation = Cancellation()
         # Apart, so that slow analyzers hold up neither the page nor the streams.

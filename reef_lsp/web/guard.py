@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from reef_lsp.gate.process import Cancelled
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system.process import Cancelled
 from reef_lsp.web.access import Access
 from reef_lsp.web.replies import MAX_BODY_BYTES, Refusal, error_reply, too_large
 

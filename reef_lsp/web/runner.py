@@ -8,9 +8,9 @@ import threading
 import time
 from pathlib import Path
 
-from reef_lsp.gate.process import Cancellation, Cancelled
 from reef_lsp.model.errors import ReefError
-from reef_lsp.web.orders import Orders
+from reef_lsp.system.process import Cancellation, Cancelled
+from reef_lsp.web.job_queue import JobQueue
 
 _POLL_SECONDS = 0.2
 
@@ -21,7 +21,7 @@ def main(root: Path, id_: str) -> None:
     # Standard input holds the order's lock, and no child may keep that after this process ends.
     os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    orders, cancellation = Orders(root), Cancellation()
+    orders, cancellation = JobQueue(root), Cancellation()
     threading.Thread(target=_watch, args=(orders, id_, cancellation), daemon=True).start()
     try:
         while not (turn := orders.take_turn()):
@@ -40,7 +40,7 @@ def main(root: Path, id_: str) -> None:
         sys.exit(error.in_one_line)
 
 
-def _watch(orders: Orders, id_: str, cancellation: Cancellation) -> None:
+def _watch(orders: JobQueue, id_: str, cancellation: Cancellation) -> None:
     while not orders.is_cancelled(id_):
         time.sleep(_POLL_SECONDS)
     cancellation.cancel()

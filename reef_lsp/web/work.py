@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reef_lsp.agents.fleet.conductor import FleetRequest, conduct
+from reef_lsp.agents.fleet.runner import FleetRequest, run_fleet
 from reef_lsp.agents.run import Request, govern
 from reef_lsp.agents.worker import Worker
 from reef_lsp.agents.workers.catalog import AUTOFIX, worker_named, worker_names
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import Cancellation
 from reef_lsp.model.errors import ReefError
-from reef_lsp.web.orders import Order
+from reef_lsp.system.process import Cancellation
+from reef_lsp.web.job_queue import QueuedJob
 
 
 class Untrusted(ReefError):
@@ -20,9 +20,9 @@ class Untrusted(ReefError):
 
 def worker_for(workspace: Workspace, name: str) -> Worker:
     """Trust is checked against the very settings that the worker is built from."""
-    settings = workspace.scene().settings
+    settings = workspace.snapshot().settings
     is_foreign = name != AUTOFIX and name in worker_names(settings)
-    if is_foreign and not workspace.scanner.is_trusted(settings):
+    if is_foreign and not workspace.builder.is_trusted(settings):
         raise Untrusted(
             f"the worker `{name}` comes from this project's settings, which are not trusted",
             "Run `reef trust` in a terminal. No request can grant trust.",
@@ -30,19 +30,19 @@ def worker_for(workspace: Workspace, name: str) -> Worker:
     return worker_named(name, settings)
 
 
-def carry_out(root: Path, order: Order, cancellation: Cancellation) -> bool:
+def carry_out(root: Path, order: QueuedJob, cancellation: Cancellation) -> bool:
     """True if it came to its end, so that its folder says all there is to say."""
     workspace = Workspace(root, consent=False)
     if order.kind == "run":
         worker = worker_for(workspace, order.worker or AUTOFIX)
         run = Request(order.task, order.findings, order.codes, worker, id=order.id)
         return govern(workspace, run, _unprinted, cancellation).seal is not None
-    settings = workspace.scene().settings
-    usual = settings.agents.worker if workspace.scanner.is_trusted(settings) else None
+    settings = workspace.snapshot().settings
+    usual = settings.agents.worker if workspace.builder.is_trusted(settings) else None
     worker = worker_for(workspace, order.worker or usual or AUTOFIX)
     fleet = FleetRequest(order.task, order.findings, order.codes, worker, id=order.id)
     fleet = replace(fleet, jobs=order.jobs or fleet.jobs)
-    return conduct(workspace, fleet, _unprinted, cancellation).seal is not None
+    return run_fleet(workspace, fleet, _unprinted, cancellation).seal is not None
 
 
 def _unprinted(line: str) -> None:

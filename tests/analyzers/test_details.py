@@ -6,11 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from reef_lsp.analyzers.catalog import active_analyzers
+from reef_lsp.files.listing import list_files
+from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.run import Outcome
 from reef_lsp.settings.reading import load
-from reef_lsp.tree.listing import list_files
-from reef_lsp.tree.snapshot import Snapshot
-from reef_lsp.tree.text import Text
 from tests.analyzers.tools import TOOLS, each, places
 from tests.support.needs import need
 
@@ -20,10 +20,10 @@ def analyzer_of(project, monkeypatch):
     monkeypatch.setenv("REEF_HOME", str(project.home))
 
     def build(*, trusted=True, **changes):
-        snapshot = Snapshot(project.root, list_files(project.root))
+        tree = FileTree(project.root, list_files(project.root))
         settings = load(project.root)
         [analyzer] = active_analyzers(
-            snapshot, settings, trusted=trusted, tools_root=project.root, services=None
+            tree, settings, trusted=trusted, tools_root=project.root, services=None
         )
         return type(analyzer)(replace(analyzer.setup, **changes))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from reef_lsp.tree import unlisted
-from reef_lsp.tree.listing import list_files
+from reef_lsp.files import unlisted
+from reef_lsp.files.listing import list_files
 from tests.analyzers.tools import TOOLS, state
 
 STRICT = '{"compilerOptions": {"strict": true, "types": []}}'

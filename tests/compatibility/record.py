@@ -13,8 +13,8 @@ from reef_lsp import __version__
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.settings.home import state_folder
 from reef_lsp.tools import registry
+from tests.analyzers.sarif.logs import log, region, result, run
 from tests.compatibility.stored import STORED, answers, machine_paths_in
-from tests.sarif.logs import log, region, result, run
 from tests.support.project import Project
 
 JOBS = """

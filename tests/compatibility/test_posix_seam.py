@@ -9,9 +9,9 @@ import reef_lsp
 
 PACKAGE = Path(reef_lsp.__file__).parent
 SEAM = {
-    "gate/posix.py",
-    "gate/system.py",
-    "gate/reaper.py",  # a script, which is started only on Linux
+    "system/posix.py",
+    "system/os_calls.py",
+    "system/reaper.py",  # a script, which is started only on Linux
     # The evidence package imports nothing else from Reef, so it guards its one lock itself.
     "evidence/log.py",
 }

@@ -82,10 +82,10 @@ def days_ahead(days):
 
 def remembering(files):
     """Remember the listing and digests of so small a project, and of files that are very young."""
-    from reef_lsp.engine import tree_memory
-    from reef_lsp.tree import disk
+    from reef_lsp.engine import listing_cache
+    from reef_lsp.files import disk
 
-    tree_memory._WORTH_KEEPING, disk.SETTLED_NS = files, SETTLED_NS
+    listing_cache._WORTH_KEEPING, disk.SETTLED_NS = files, SETTLED_NS
 
 
 def _at_each_step(action):

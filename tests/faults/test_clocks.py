@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from reef_lsp.tree import disk
-from reef_lsp.tree.listing import list_files
-from reef_lsp.tree.witness import witness
+from reef_lsp.files import disk
+from reef_lsp.files.listing import list_files
+from reef_lsp.files.listing_proof import proof_of
+from tests.faults.projects import fill, function
 from tests.faults.rigged import rigged
-from tests.faults.scenes import fill, function
 
 
 def swap(file, old, new):
@@ -73,7 +73,7 @@ def test_two_folders_that_trade_places_are_noticed_though_their_times_are_equal(
         if left.stat().st_ctime_ns == right.stat().st_ctime_ns:
             break
     listing = list_files(project.root)
-    proof = witness(project.root, listing, time.time_ns() + 2 * disk.SETTLED_NS)
+    proof = proof_of(project.root, listing, time.time_ns() + 2 * disk.SETTLED_NS)
     if proof is None:
         pytest.skip("this file system is not one whose folder times are relied on")
     left.parent.rename(project.root / "aside")

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reef_lsp.engine import acking, baselining, upkeep
+from reef_lsp.engine.review import acking, baselining, renew
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
+from tests.faults.projects import current, decisions, fill, function
 from tests.faults.rigged import IS_LONG
-from tests.faults.scenes import current, decisions, fill, function
 from tests.lsp.peer import Peer
 from tests.support.project import REEF
 from tests.support.samples import ingest
@@ -109,7 +109,7 @@ def test_what_is_newer_than_the_look_at_the_tree_is_not_pruned_as_unused(project
     project.check(expect=1)
     project.ack("m0.py:17") if kind == "ack" else project.reef("baseline", expect=0)
     before = decisions(project)
-    upkeep.tidy(slow.view(rescan=False), dry_run=False)
+    renew.tidy(slow.view(rescan=False), dry_run=False)
     baselining.prune(slow.view(rescan=False), (), ())
     assert decisions(project) == before
 
@@ -119,7 +119,7 @@ def test_an_ack_for_a_log_that_is_newer_than_the_look_is_not_pruned_as_unused(pr
     slow.scene()
     ingest(project, ("m0.py", "return value"))
     project.ack("m0.py:3")
-    assert upkeep.tidy(slow.view(rescan=False), dry_run=False).removed == []
+    assert renew.tidy(slow.view(rescan=False), dry_run=False).removed == []
 
 
 def test_tidying_does_not_bring_back_an_ack_that_was_just_taken_back(project, slow):
@@ -127,7 +127,7 @@ def test_tidying_does_not_bring_back_an_ack_that_was_just_taken_back(project, sl
     (project.root / "m0.py").rename(project.root / "moved.py")
     view = slow.check()
     project.reef("unack", "moved.py:2", expect=0)
-    assert upkeep.tidy(view, dry_run=False).moved == []
+    assert renew.tidy(view, dry_run=False).moved == []
     assert decisions(project) == {}
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
+from tests.faults.projects import Saved, answer, decisions, fill, function, state
 from tests.faults.rigged import IS_LONG, rigged
-from tests.faults.scenes import Saved, answer, decisions, fill, function, state
 
 PAGE = 4096
 

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from reef_lsp.store.store import Store
+from tests.faults.projects import Saved, answer, current, decisions, fill, function, state
 from tests.faults.rigged import IS_LONG, rigged
-from tests.faults.scenes import Saved, answer, current, decisions, fill, function, state
 from tests.support.needs import as_user
 from tests.support.project import REEF, Project
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.disk import digest_of
 from reef_lsp.model import clock
-from reef_lsp.model.run import Channel
+from reef_lsp.model.run import SourceKey
 from reef_lsp.store import results
 from reef_lsp.store.store import Store
-from reef_lsp.tree.disk import digest_of
+from tests.faults.projects import fill, function, state
 from tests.faults.rigged import IS_LONG
-from tests.faults.scenes import fill, function, state
 from tests.lsp.peer import Peer
 
 
@@ -34,7 +34,7 @@ def stored(project):
 
 
 def has_recorded(store, text):
-    return store.results.coverage(Channel("ruff"))["m0.py"].digest == digest_of(text.encode())
+    return store.results.coverage(SourceKey("ruff"))["m0.py"].digest == digest_of(text.encode())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

@@ -7,10 +7,10 @@ import tempfile
 
 import pytest
 
-from reef_lsp.gate.scratch import scratch_folder
+from reef_lsp.system.scratch import scratch_folder
+from tests.agents.governed import contents
+from tests.faults.projects import current, decisions, fill, function, state
 from tests.faults.rigged import rigged
-from tests.faults.scenes import current, decisions, fill, function, state
-from tests.runs.governed import contents
 from tests.support.project import Project
 
 

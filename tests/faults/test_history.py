@@ -10,14 +10,15 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from reef_lsp.engine import tree_memory, upkeep, wire
+from reef_lsp.engine import json, listing_cache
+from reef_lsp.engine.review import renew
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files import disk
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Status
 from reef_lsp.model.source import SourceState
-from reef_lsp.tree import disk
+from tests.faults.projects import answer, function
 from tests.faults.rigged import IS_LONG, SETTLED_NS, rigged
-from tests.faults.scenes import answer, function
 from tests.support.project import Project
 from tests.support.samples import select
 
@@ -37,7 +38,7 @@ PICK = st.integers(0, 11)
 
 
 def of_view(view):
-    return answer(map(wire.finding_json, (f for f in view.findings if f.status != Status.RESOLVED)))
+    return answer(map(json.finding_json, (f for f in view.findings if f.status != Status.RESOLVED)))
 
 
 def acks_of(view):
@@ -110,7 +111,7 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def tidy(self):
-        upkeep.tidy(self.workspace.check(), dry_run=False)
+        renew.tidy(self.workspace.check(), dry_run=False)
 
     @rule(pick=PICK)
     def run_on_one_file(self, pick):
@@ -163,7 +164,7 @@ class History(RuleBasedStateMachine):
 
 
 def test_the_incremental_answer_is_that_of_a_fresh_clone(monkeypatch):
-    monkeypatch.setattr(tree_memory, "_WORTH_KEEPING", 1)
+    monkeypatch.setattr(listing_cache, "_WORTH_KEEPING", 1)
     monkeypatch.setattr(disk, "SETTLED_NS", SETTLED_NS)
     run_state_machine_as_test(
         History,

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.agents.governed import shell
+from tests.faults.projects import Saved, current, decisions, fill, function
 from tests.faults.rigged import IS_LONG, rigged
-from tests.faults.scenes import Saved, current, decisions, fill, function
 from tests.lsp.peer import until
-from tests.runs.governed import shell
 from tests.support.project import RUFF
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and O_TMPFILE")

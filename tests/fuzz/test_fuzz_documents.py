@@ -7,10 +7,10 @@ import yaml
 
 from reef_lsp.agents.contract import read_contract
 from reef_lsp.agents.fleet.plan import read_plan
-from reef_lsp.analyzers.rules.pack_format import rules_in
+from reef_lsp.files.listing import patterns
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.listing import patterns
+from reef_lsp.rules.packs.format import rules_in
 from tests.fuzz.mangling import as_json, as_toml, mangled, spoiled
 
 SETTINGS = {

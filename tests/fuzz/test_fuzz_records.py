@@ -11,11 +11,11 @@ import pytest
 from reef_lsp import evidence
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.folder import parse_ack
-from reef_lsp.engine import tickets
+from reef_lsp.engine.review import tickets
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.model.ack import InvalidAck
-from tests.ci.samples import tickets as printed_tickets
+from tests.cli.formats.samples import tickets as printed_tickets
 from tests.fuzz.mangling import mangled, reshaped, spoiled_lines
 
 APP = "def f(a):\n    eval(a)\n    eval(a)\n\n\ndef g(b):\n    eval(b)\n"

@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate import process
+from reef_lsp.system import process
+from tests.analyzers.sarif.logs import RECORDED, log, region, result, run
 from tests.analyzers.tools import each, only
 from tests.fuzz.mangling import spoiled_lines
-from tests.sarif.logs import RECORDED, log, region, result, run
 
 FORMATS = ("text", "json", "sarif", "github", "gitlab")
 _SCRATCH = re.compile(r"[^=@]*/reef-scratch-\w+(?=/|$)")

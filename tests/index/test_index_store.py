@@ -5,8 +5,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from reef_lsp.engine.index import extracting
-from reef_lsp.facts import resolution
+from reef_lsp.index import extracting, resolve
 from reef_lsp.settings.home import state_folder
 
 RELEASE = Path(__file__).resolve().parents[2] / "fixtures/stored/0.1.0"
@@ -37,7 +36,7 @@ def test_one_changed_file_is_all_that_a_refresh_reads_or_writes(server, project,
         extracting.extraction, "extract", lambda *a: read.append(a[0]) or extract(*a)
     )
     monkeypatch.delattr(extracting, "fold")
-    monkeypatch.delattr(resolution.Resolver, "targets")
+    monkeypatch.delattr(resolve.Resolver, "targets")
     project.edit("shop/money.py", "round_cents", "floor_cents")
     server("project_index_refresh")
     assert read == ["shop/money.py"]

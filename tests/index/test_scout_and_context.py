@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reef_lsp.facts.words import parts_of, stem
+from reef_lsp.index.search.words import parts_of, stem
 from reef_lsp.model.errors import ReefError
 
 
@@ -147,9 +147,9 @@ def test_whole_answers_keep_to_their_budget_and_use_it(server, project):
 
 
 def test_a_packet_looks_at_the_files_once_and_shows_a_route_with_its_handler(server, monkeypatch):
-    scanner, looks = server.workspace.scanner, []
-    scan = scanner.scan
-    monkeypatch.setattr(scanner, "scan", lambda: looks.append(1) or scan())
+    builder, looks = server.workspace.builder, []
+    scan = builder.scan
+    monkeypatch.setattr(builder, "scan", lambda: looks.append(1) or scan())
     packet = server("context_packet", request="/invoices", focusFiles=["shop/web.py"])
     assert "def listing(db):" in packet["files"][0]["excerpt"]["text"]
     assert len(looks) == 1

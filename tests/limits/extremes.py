@@ -2,7 +2,7 @@
 
 import re
 
-from tests.sarif.logs import log, region, result, run
+from tests.analyzers.sarif.logs import log, region, result, run
 
 _DEPTH = 20_000
 _LANGUAGES = ("py", "js", "ts", "go", "rs", "java", "c", "cpp", "cs", "rb", "php", "sh")

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from reef_lsp.analyzers.sarif.reader import MAX_LOG_BYTES
+from tests.analyzers.sarif.logs import log, region, result, run
 from tests.limits import extremes
 from tests.limits.extremes import scanned
-from tests.sarif.logs import log, region, result, run
 
 HANDLED = {
     "bundles": {"small.js": extremes.BUNDLE, "large.js": extremes.LARGE_BUNDLE},

@@ -4,8 +4,8 @@ import re
 import pytest
 from lsprotocol import types
 
-from reef_lsp.lsp.documents import Document
-from reef_lsp.tree.text import Unit
+from reef_lsp.files.text import Unit
+from reef_lsp.lsp.documents import OpenDocument
 
 PIECES = ["a", "b ", "é", "中", "😀", "\n", "\r\n", "\r", "\f", "\v", "\u2028", "\x85", "\t"]
 CODECS = {
@@ -37,7 +37,7 @@ def random_edit(text, unit, chance):
 @pytest.mark.parametrize("unit", Unit)
 def test_random_edits_give_the_reference_text(unit):
     for seed in range(30):
-        chance, reference, document = random.Random(seed), "", Document("file:///a", 0, "")
+        chance, reference, document = random.Random(seed), "", OpenDocument("file:///a", 0, "")
         for version in range(60):
             changes = []
             for _ in range(chance.randint(1, 3)):

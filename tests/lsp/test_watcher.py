@@ -6,8 +6,8 @@ import shutil
 import pytest
 import watchfiles
 
-from reef_lsp.tree.listing import list_files
-from reef_lsp.tree.watcher import Watcher
+from reef_lsp.files.listing import list_files
+from reef_lsp.files.watcher import Watcher
 from tests.lsp.peer import until
 
 

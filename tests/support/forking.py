@@ -18,7 +18,7 @@ import threading
 from pathlib import Path
 
 _own = threading.local()
-_SELDOM_NEEDED = ("__main__", "lsp", "mcp", "web", "tree.watch", "agents.workers.")
+_SELDOM_NEEDED = ("__main__", "lsp", "mcp", "web", "files.watch", "agents.workers.")
 
 
 def run_reef(arguments, cwd, env, stdin, script=__file__):

@@ -9,9 +9,9 @@ import pytest
 
 from reef_lsp.agents.folder import runs_home, timeline
 from reef_lsp.agents.journal import Journal
-from reef_lsp.agents.spine import State
+from reef_lsp.agents.states import State
 from reef_lsp.agents.worker import Usage
-from reef_lsp.web.orders import AT_ONCE, FORMAT, MAX_ORDERS, Order, Orders, TooMany
+from reef_lsp.web.job_queue import AT_ONCE, FORMAT, MAX_ORDERS, JobQueue, QueuedJob, TooMany
 from tests.support.project import Project
 from tests.web.served import Served, until
 
@@ -61,7 +61,7 @@ def start_worker(served):
 def state(project, monkeypatch):
     """The project's orders, as any daemon would see them."""
     monkeypatch.setenv("REEF_HOME", str(project.home))
-    return Orders(project.root)
+    return JobQueue(project.root)
 
 
 @pytest.fixture(scope="module")
@@ -202,9 +202,9 @@ def test_work_waits_for_a_turn_and_trust_is_checked_again_then(project, served, 
 def test_only_so_many_orders_wait(state, monkeypatch):
     held = []
     monkeypatch.setattr(
-        "reef_lsp.gate.detached.start", lambda _, stdin, **__: held.append(os.dup(stdin.fileno()))
+        "reef_lsp.system.detached.start", lambda _, stdin, **__: held.append(os.dup(stdin.fileno()))
     )
-    orders = [Order(FORMAT, "run", f"run_{n}", "", "", (), (), None, None) for n in range(99)]
+    orders = [QueuedJob(FORMAT, "run", f"run_{n}", "", "", (), (), None, None) for n in range(99)]
     for order in orders[:MAX_ORDERS]:
         state.place(order)
     with pytest.raises(TooMany):

@@ -5,8 +5,8 @@ from datetime import date
 
 import pytest
 
-from reef_lsp.engine import baselining, upkeep
-from reef_lsp.engine.trend import trend_of
+from reef_lsp.engine.history.trend import trend_of
+from reef_lsp.engine.review import baselining, renew
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model import clock
 
@@ -58,7 +58,7 @@ def test_acks_that_hold_expire_and_are_taken_back_or_tidied(project, diary):
     diary.next_day()
     assert diary.plotted() == diary.truth
 
-    assert upkeep.tidy(workspace.view(), dry_run=False).removed
+    assert renew.tidy(workspace.view(), dry_run=False).removed
     diary.next_day()
     workspace.renew(["a.py:3"], expires="90d")
     diary.next_day()
@@ -111,7 +111,7 @@ def test_an_ack_stays_with_its_finding_when_another_takes_the_place(project, dia
 
 
 def test_a_long_history_is_thinned_and_keeps_its_ends(project, diary, monkeypatch):
-    monkeypatch.setattr("reef_lsp.engine.trend.MAX_POINTS", 5)
+    monkeypatch.setattr("reef_lsp.engine.history.trend.MAX_POINTS", 5)
     for line in range(1, 7):
         diary.workspace.ack([f"a.py:{line}"], "Reviewed")
         diary.next_day()

@@ -9,7 +9,7 @@ _NAMED = 3  # in one line
 _KEPT = 200
 
 
-class Verdict(StrEnum):
+class Acceptance(StrEnum):
     ACCEPTED = "accepted"
     REJECTED = "rejected"
     UNVERIFIED = "unverified"
@@ -31,7 +31,7 @@ class Criterion(Struct, frozen=True):
 
 
 class Judgement(Struct, frozen=True):
-    verdict: Verdict
+    verdict: Acceptance
     reason: str
     criteria: tuple[Criterion, ...] = ()
 

@@ -11,11 +11,11 @@ from reef_lsp.agents.copies.checkout import stays_inside
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Change
 from reef_lsp.agents.secrets import Secrets
+from reef_lsp.anchors.document import has_grammar, open_document
+from reef_lsp.files.listing import patterns
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
-from reef_lsp.syntax.document import has_grammar, open_document
-from reef_lsp.tree.listing import patterns
-from reef_lsp.tree.text import Text
 
 _STRINGS = re.compile(r'(?s)""".*?"""|\'\'\'.*?\'\'\'')
 _LONE_STRING = re.compile(r"""\s*(["'])(?:\\.|(?!\1)[^\\])*\1;?\s*""")

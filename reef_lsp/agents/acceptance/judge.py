@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 
 from reef_lsp.agents.acceptance import files, own_analyzers, suppressions
-from reef_lsp.agents.acceptance.criteria import Criterion, Judgement, Result, Verdict, criterion
+from reef_lsp.agents.acceptance.analysis import Analysis, analyze
+from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement, Result, criterion
 from reef_lsp.agents.acceptance.outcomes import Comparison
 from reef_lsp.agents.acceptance.pairing import pair, renames
 from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.acceptance.settings import settings_in
-from reef_lsp.agents.acceptance.survey import Survey, survey
 from reef_lsp.agents.contract import Contract, words_of
 from reef_lsp.agents.copies import checkout, confinement, running
 from reef_lsp.agents.copies.original import Original
@@ -20,9 +20,9 @@ from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Note
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.process import ProcessError
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
+from reef_lsp.system.process import ProcessError
 
 _NOTHING_TO_CHECK = (
     "nothing was checked, as there are no targets and no commands; "
@@ -40,15 +40,15 @@ class Judge:
     def __init__(self, original: Original) -> None:
         self.original = original
         self._surveying = threading.Lock()
-        self._before: Survey | None = None
+        self._before: Analysis | None = None
         self._hampered: dict[str, str] | None = None
 
-    def before(self) -> Survey:
+    def before(self) -> Analysis:
         """Call it before any worker starts, so that none can sway it."""
         with self._surveying:
             if self._before is None:
                 with _to_analyze(self.original, sandbox=False) as copy:
-                    self._before = survey(copy, self.original.scratch)
+                    self._before = analyze(copy, self.original.scratch)
             return self._before
 
     def judge(
@@ -101,7 +101,7 @@ class Judge:
         repeats = Repeats(before.findings, _touched(self.original, code))
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:
-            after = survey(copy, self.original.scratch, repeats).without(hampered)
+            after = analyze(copy, self.original.scratch, repeats).without(hampered)
             note_survey(after, "with the patch", note)
             try:
                 if not (silenced or hampered):
@@ -135,12 +135,12 @@ class Judge:
             return self._hampered
 
 
-def _hampered(original: Original, free: Survey) -> dict[str, str]:
+def _hampered(original: Original, free: Analysis) -> dict[str, str]:
     names = {each.name for each in original.analyzers if confinement.may_load_code(each)}
     if not names:
         return {}
     with _to_analyze(original, sandbox=True) as copy:
-        confined = survey(copy, original.scratch, Repeats(free.findings, _touched(original, ())))
+        confined = analyze(copy, original.scratch, Repeats(free.findings, _touched(original, ())))
     pairing = pair(free.findings, confined.findings, ())
     differing = {finding.source for finding in (*pairing.gone, *pairing.new)}
     causes = {}
@@ -166,7 +166,7 @@ def _touched(original: Original, changes: Sequence[Change]) -> set[str]:
     return {change.path for change in changes} | set(original.links)
 
 
-def note_survey(found: Survey, when: str, note: Note) -> None:
+def note_survey(found: Analysis, when: str, note: Note) -> None:
     for name, run in found.sources.items():
         status, count = run.status, sum(finding.source == name for finding in found.findings)
         content = {
@@ -206,11 +206,11 @@ def _of_commands(
 
 def _added_up(criteria: Sequence[Criterion], has_goal: bool) -> Judgement:
     for result, verdict, verb in (
-        (Result.FAILED, Verdict.REJECTED, "did not pass"),
-        (Result.UNCHECKED, Verdict.UNVERIFIED, "could not be checked"),
+        (Result.FAILED, Acceptance.REJECTED, "did not pass"),
+        (Result.UNCHECKED, Acceptance.UNVERIFIED, "could not be checked"),
     ):
         if names := dict.fromkeys(each.name for each in criteria if each.result is result):
             return Judgement(verdict, f"{verb}: {', '.join(names)}", tuple(criteria))
     if not has_goal:
-        return Judgement(Verdict.UNVERIFIED, _NOTHING_TO_CHECK, tuple(criteria))
-    return Judgement(Verdict.ACCEPTED, "every criterion passed", tuple(criteria))
+        return Judgement(Acceptance.UNVERIFIED, _NOTHING_TO_CHECK, tuple(criteria))
+    return Judgement(Acceptance.ACCEPTED, "every criterion passed", tuple(criteria))

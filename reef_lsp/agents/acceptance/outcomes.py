@@ -7,17 +7,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import splitext
 
+from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import Pairing, pair, renames
-from reef_lsp.agents.acceptance.survey import Survey
 from reef_lsp.agents.patch import Change
+from reef_lsp.anchors.document import open_document
+from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.model.run import Outcome
-from reef_lsp.syntax.document import open_document
-from reef_lsp.tree.text import Text
 
 _IMPORT = re.compile(r"(?:import|from)\s|.*\brequire\(")
 _WORD, _COMMENT = re.compile(r"\w+"), re.compile(r"#|//|/\*")
@@ -52,7 +52,7 @@ def counterparts(targets: Sequence[Finding], found: Sequence[Finding]) -> list[F
 
 
 class Comparison:
-    def __init__(self, before: Survey, after: Survey, changes: Sequence[Change]) -> None:
+    def __init__(self, before: Analysis, after: Analysis, changes: Sequence[Change]) -> None:
         self._before, self._after = before, after
         self._changes = {change.path: change for change in changes}
         self._renamed = renames(changes)
@@ -117,7 +117,7 @@ class Comparison:
         run = self._before.sources.get(target.source)
         if run and not run.has_run:
             return f"cannot be checked: {run.status.detail}"
-        if target.channel.imported:
+        if target.source_key.imported:
             return "was imported from a log, and no analyzer here reports it"
         return "is not reported in a copy of the tree even without the patch"
 

@@ -9,16 +9,16 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.acks.directives import comment_text
 from reef_lsp.agents import patch
 from reef_lsp.agents.patch import LINK, Change, Version
 from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.analyzers.suppressions import comment_text
+from reef_lsp.anchors.document import has_grammar, open_document
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.text import Text
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span
-from reef_lsp.syntax.document import has_grammar, open_document
 from reef_lsp.syntax.languages import language_name
-from reef_lsp.tree.text import Text
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//|/\*|<!--|--\s).*")  # where there is no grammar
 _MARKUP_COMMENT = re.compile("<!--.*")
@@ -39,7 +39,7 @@ def hidden(
 ) -> Hidden:
     faults: list[str] = []
     doubts: list[str] = []
-    for analyzer in [it.analyzer for it in copy.scene().local if it.may_run]:
+    for analyzer in [it.analyzer for it in copy.snapshot().local if it.may_run]:
         if analyzer.setup.settings.command:
             trial = _Trial(copy, analyzer, before, after)
             for is_sure, problem in (*trial.of_comments(changes), *trial.of_other_files(changes)):
@@ -94,11 +94,9 @@ class _Trial:
         try:
             found = Counter(
                 (report.path, report.code)
-                for analyzer in (standing.analyzer for standing in self._copy.scene().local)
+                for analyzer in (results.analyzer for results in self._copy.snapshot().local)
                 if analyzer.name == self._name
-                and (
-                    own := [p for p in paths if analyzer.claims(p) and analyzer.snapshot.digest(p)]
-                )
+                and (own := [p for p in paths if analyzer.claims(p) and analyzer.tree.digest(p)])
                 for report in analyzer.run(sorted(own)).reports
                 if report.path in paths
             )

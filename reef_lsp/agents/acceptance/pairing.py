@@ -11,9 +11,9 @@ from difflib import SequenceMatcher
 from msgspec import Struct
 
 from reef_lsp.agents.patch import Change
+from reef_lsp.files.line_map import LineMap
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.finding import Finding
-from reef_lsp.tree.line_map import LineMap
 
 _ALIKE = 0.6  # of two snippets
 _COMPARED = 30  # candidates for each finding, the nearest first

@@ -14,10 +14,10 @@ from reef_lsp.agents.patch import Change
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.catalog import ADAPTERS
 from reef_lsp.analyzers.tool import Tool
+from reef_lsp.anchors.document import has_grammar
+from reef_lsp.files.listing import patterns
+from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.finding import Finding
-from reef_lsp.syntax.document import has_grammar
-from reef_lsp.tree.listing import patterns
-from reef_lsp.tree.paths import REEF_FOLDER, to_os
 
 _TOOLS = [kind for kind in ADAPTERS.values() if issubclass(kind, Tool)]
 _NAMES = {
@@ -100,7 +100,7 @@ def _configuration(analyzer: Analyzer, targets: Sequence[Finding]) -> Collection
     files = configuration_of(analyzer).keys()
     if not analyzer.setup.settings.command:
         return files
-    own = {analyzer.snapshot.file(f.report.path) for f in targets if f.source == analyzer.name}
+    own = {analyzer.tree.file(f.report.path) for f in targets if f.source == analyzer.name}
     return files - own
 
 

@@ -8,16 +8,16 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.acks.directives import Reach, comment_text, directives_in
 from reef_lsp.agents import patch
-from reef_lsp.agents.acceptance.survey import Survey
+from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.patch import Change
-from reef_lsp.engine.comments import unexcused
+from reef_lsp.analyzers.suppressions import Extent, comment_text, directives_in
+from reef_lsp.anchors.document import open_document
+from reef_lsp.engine.findings.suppressions import unexcused
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
-from reef_lsp.syntax.document import open_document
 from reef_lsp.syntax.languages import language_name
-from reef_lsp.tree.text import Text
 
 # Wider than what Reef can adopt: any tool's, and those that configure one from inside a file.
 _IN_COMMENTS = re.compile(
@@ -74,7 +74,7 @@ _LIKENESSES: Sequence[Callable[[_Mark], Hashable]] = (
 )
 
 
-def hidden_more(copy: Workspace, after: Survey, changes: Sequence[Change]) -> Iterator[str]:
+def hidden_more(copy: Workspace, after: Analysis, changes: Sequence[Change]) -> Iterator[str]:
     """Code can be moved under a comment that was there already, so ask what the comments hide.
 
     Takes the patch out of the copy, if it has to look there.
@@ -104,10 +104,10 @@ def _past_comments(
     copy: Workspace, paths: Sequence[str], *, ignore_comments: bool = True
 ) -> Counter[tuple[str, str, str]]:
     found = Counter[tuple[str, str, str]]()
-    for standing in copy.scene().local if paths else ():
-        analyzer, wanted = standing.analyzer, {*paths}
-        own = [p for p in paths if analyzer.claims(p) and analyzer.snapshot.digest(p)]
-        if own and standing.may_run and analyzer.sees_past_comments:
+    for results in copy.snapshot().local if paths else ():
+        analyzer, wanted = results.analyzer, {*paths}
+        own = [p for p in paths if analyzer.claims(p) and analyzer.tree.digest(p)]
+        if own and results.may_run and analyzer.sees_past_comments:
             setup = replace(analyzer.setup, ignore_comments=ignore_comments)
             try:
                 reports = type(analyzer)(setup).run(own).reports
@@ -131,9 +131,9 @@ def _marks(path: str, text: Text) -> Iterator[_Mark]:
     known = defaultdict(list)
     for found in directives_in(path, document):
         known[found.comment].append(found)
-        form = "end" if found.reach is Reach.END else f"{found.source} {found.reach.name}"
+        form = "end" if found.reach is Extent.END else f"{found.source} {found.reach.name}"
         mark = _Mark(path, found.line, found.text, form, frozenset(found.codes))
-        if found.reach in (Reach.LINE, Reach.NEXT_LINE):
+        if found.reach in (Extent.LINE, Extent.NEXT_LINE):
             anchor = document.site(text.line_span(found.target)).anchor
             mark = replace(mark, statement=anchor.statement, place=(anchor.symbol, anchor.block))
         yield mark

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.acks.baseline import MAX_BASELINE_BYTES
+from reef_lsp.files import disk, git
+from reef_lsp.files.paths import REEF_FOLDER, from_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import disk, git
-from reef_lsp.tree.paths import REEF_FOLDER, from_os
 
 _STEPS_AT_ONCE = 50  # each may hold two versions of a large baseline
 

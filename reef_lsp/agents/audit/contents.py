@@ -13,9 +13,9 @@ from reef_lsp.agents.recorded import Recorded, recorded_in
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
 from reef_lsp.evidence.seal import Seal
+from reef_lsp.files.paths import from_os
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import from_os
 
 CHAIN, CHECKPOINT, ACK_FILES = "workspace/chain.json", "workspace/checkpoint.json", "workspace/acks"
 ACK_REPORT, HISTORY, EXPORTS = "acks.json", "history.json", "exports"

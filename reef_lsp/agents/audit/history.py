@@ -11,7 +11,7 @@ import msgspec
 from reef_lsp import evidence
 from reef_lsp.acks import baseline, folder, signatures
 from reef_lsp.agents.audit.commits import Revision, revisions_since
-from reef_lsp.engine.wire import Json, ack_json
+from reef_lsp.engine.json import Json, ack_json
 from reef_lsp.model import clock
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.decoding import decode

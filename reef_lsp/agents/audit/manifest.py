@@ -12,10 +12,10 @@ from msgspec import Struct
 
 from reef_lsp import __version__, evidence
 from reef_lsp.evidence.record import check_integrity, read_unauthenticated
+from reef_lsp.files import disk
+from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import from_os, to_os
 
 FORMAT = 1
 MANIFEST = "manifest.json"

@@ -15,13 +15,13 @@ from reef_lsp.agents.audit.contents import Broken, to_json
 from reef_lsp.agents.audit.manifest import Subject, write_manifest
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.recorded import Recorded, is_anchored, recorded_in
-from reef_lsp.engine import wire
+from reef_lsp.engine import json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.log import secret_from_environment
+from reef_lsp.files import git
+from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import git
-from reef_lsp.tree.paths import REEF_FOLDER, to_os
 
 _NO_WORKSPACE = "The pack was not made in the workspace of this work, so it has no acks to report."
 
@@ -101,9 +101,9 @@ def _add_workspace(folder: Path, workspace: Workspace, since: str | None) -> Non
         "at": clock.now(),
         "commit": git.head(root),
         "since": git.commit_of(root, since) if since else None,
-        "acks": wire.acks_json(view),
+        "acks": json.acks_json(view),
         "baselineEntries": result.baselined,
-        "sources": list(map(wire.source_json, view.sources)),
+        "sources": list(map(json.source_json, view.sources)),
     }
     (folder / contents.ACK_REPORT).write_bytes(to_json(report))
 

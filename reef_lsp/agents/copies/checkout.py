@@ -12,10 +12,10 @@ from reef_lsp.agents.copies import environments, scratch
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Version, create, version_at
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate import process
+from reef_lsp.files.listing import Listing, without
+from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.listing import Listing, without
-from reef_lsp.tree.paths import REEF_FOLDER, to_os
+from reef_lsp.system import process
 
 _GIT_SETTINGS = """[user]
 name = Reef
@@ -45,7 +45,7 @@ def for_analyzers(original: Original) -> Iterator[Checkout]:
     """Quick to make, as it links to the project's environments. So no worker's code may run."""
     with _checkout(original, is_private=False, has_ignored_code=True) as checkout:
         listing = Listing(without(original.listed, original.settings.exclude))
-        checkout.workspace.scanner.list_files = lambda _: listing
+        checkout.workspace.builder.list_files = lambda _: listing
         yield checkout
 
 
@@ -78,9 +78,9 @@ def _checkout(original: Original, is_private: bool, has_ignored_code: bool) -> I
             raise ReefError(cause, "Set TMPDIR to a folder with free space.") from error
         workspace = Workspace(root, consent=original.trusted, state=folder / "state")
         stack.callback(workspace.store.close)
-        workspace.scanner.tools_root = original.root
-        workspace.scanner.authority = original.authority
-        workspace.scanner.load_settings = lambda: original.settings
+        workspace.builder.tools_root = original.root
+        workspace.builder.authority = original.authority
+        workspace.builder.load_settings = lambda: original.settings
         yield Checkout(workspace, folder, stand_ins)
 
 

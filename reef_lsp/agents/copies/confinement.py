@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from reef_lsp.agents.copies import environments
 from reef_lsp.agents.copies.checkout import Checkout
 from reef_lsp.agents.copies.original import Original
+from reef_lsp.agents.sandbox import bubblewrap, environment
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.tool import Tool
-from reef_lsp.gate import environment, process, sandbox
-from reef_lsp.tree.paths import to_os
+from reef_lsp.files.paths import to_os
+from reef_lsp.system import process
 
 _ONLY_PARSE = ("ruff", "semgrep", "shellcheck")  # whatever their settings say
 
@@ -36,7 +37,7 @@ def confine(copy: Checkout, original: Original) -> None:
         launcher = partial(_launch, copy.root, readable, environment.named(analyzer.variables))
         return type(analyzer)(replace(analyzer.setup, launcher=launcher))
 
-    copy.workspace.scanner.adapt = adapt
+    copy.workspace.builder.adapt = adapt
 
 
 def _launch(
@@ -53,7 +54,7 @@ def _launch(
 ) -> process.Completed:
     variables = {name: value for name, value in {**inherited, **env}.items() if value is not None}
     try:
-        return sandbox.run(
+        return bubblewrap.run(
             command,
             root,
             timeout=timeout,

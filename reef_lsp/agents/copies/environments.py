@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from reef_lsp.tree.paths import to_os
+from reef_lsp.files.paths import to_os
 
 NODE_MODULES = "node_modules"
 NAMES = (".venv", "venv", NODE_MODULES)

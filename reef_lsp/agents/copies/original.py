@@ -18,14 +18,14 @@ from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.ruff.adapter import Ruff
 from reef_lsp.analyzers.ruff.inputs import Inputs
 from reef_lsp.analyzers.tool import Tool
-from reef_lsp.engine.scene import Scene
+from reef_lsp.anchors.document import has_grammar
+from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files import disk, git
+from reef_lsp.files.listing import list_files
+from reef_lsp.files.paths import REEF_FOLDER, from_os, is_within, relative_to, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
-from reef_lsp.syntax.document import has_grammar
-from reef_lsp.tree import disk, git
-from reef_lsp.tree.listing import list_files
-from reef_lsp.tree.paths import REEF_FOLDER, from_os, is_within, relative_to, to_os
 
 IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".eslintignore", ".semgrepignore")
 _BUILT = (".so", ".pyd", ".dylib", ".node")
@@ -61,15 +61,15 @@ class Original:
     def __init__(
         self, workspace: Workspace, scratch: Path, vault: _Vault, leave_out: Collection[Path]
     ) -> None:
-        scene, root = workspace.scene(), workspace.root
-        self.root, self.scratch, self.settings = root, scratch, scene.settings
-        self.trusted = workspace.scanner.is_trusted(scene.settings)
-        self.authority = workspace.scanner.authority
-        self.analyzers = [standing.analyzer for standing in scene.local]
+        snapshot, root = workspace.snapshot(), workspace.root
+        self.root, self.scratch, self.settings = root, scratch, snapshot.settings
+        self.trusted = workspace.builder.is_trusted(snapshot.settings)
+        self.authority = workspace.builder.authority
+        self.analyzers = [results.analyzer for results in snapshot.local]
         self.has_git = git.ask(root, "rev-parse", "--git-dir") is not None
         self._vault = vault
         # What `exclude` keeps from the analyzers is still part of the project.
-        listed = list_files(root).paths if scene.settings.exclude else scene.snapshot.paths
+        listed = list_files(root).paths if snapshot.settings.exclude else snapshot.tree.paths
         folders = _folders_of(listed)
         self.environments = environments_in(root, folders)
         out = {relative_to(root, each) or "" for each in (*leave_out, reef_home())} - {"", "."}
@@ -78,7 +78,7 @@ class Original:
         named = {file for each in self.analyzers for file in configuration_of(each)}
         inner = {from_os(f.relative_to(root).as_posix()) for f in named if f.is_relative_to(root)}
         settings = {p for p in inner if not is_within(p, self.environments)}
-        settings |= {p for p in beside if _is_configuration(scene, p)}
+        settings |= {p for p in beside if _is_configuration(snapshot, p)}
         settings |= {p for p in _files_under(root, REEF_FOLDER) if not is_within(p, out)}
         # Generated code, which an import may need. Workers do not get it: it can hold secrets.
         self.ignored_code = {p for p in beside if has_grammar(p) or p.endswith(_BUILT)} - settings
@@ -127,16 +127,16 @@ def capture(workspace: Workspace, leave_out: Collection[Path] = ()) -> Iterator[
 def configuration_of(analyzer: Analyzer) -> Mapping[Path, object]:
     """The content of each file that configures it, wherever that lies."""
     if isinstance(analyzer, Ruff):
-        return Inputs(analyzer.snapshot, analyzer.args).configuration_files
+        return Inputs(analyzer.tree, analyzer.args).configuration_files
     if isinstance(analyzer, Tool):
         found = (analyzer.configuration.files(each) for each in ("", *analyzer.packages.folders))
         return {file: text for files in found for file, text in files.items()}
     return {}
 
 
-def _is_configuration(scene: Scene, path: str) -> bool:
+def _is_configuration(snapshot: Snapshot, path: str) -> bool:
     return path.endswith(IGNORE_FILES) or any(
-        standing.analyzer.is_configuration(path) for standing in scene.local
+        results.analyzer.is_configuration(path) for results in snapshot.local
     )
 
 

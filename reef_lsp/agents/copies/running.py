@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
+from reef_lsp.agents.sandbox import bubblewrap, environment, installations
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence.log import SECRET_VARIABLE
-from reef_lsp.gate import environment, installations, process, reaper, sandbox
+from reef_lsp.system import process, reaper
 
 _WITHHELD = (SECRET_VARIABLE, "REEF_DAEMON_TOKEN", "OLDPWD")
 _GIT_PLACES = (
@@ -29,7 +30,7 @@ def run_in(
     passed_on: tuple[str, ...] = (),
     readable: Sequence[Path] = (),
 ) -> process.Completed:
-    real, own = copy.scanner.tools_root, dict(env or {})
+    real, own = copy.builder.tools_root, dict(env or {})
     inherited = environment.named(("PATH", *passed_on)) if is_sandboxed else os.environ
     variables = {
         name: _redirected(value, real, copy.root)
@@ -39,7 +40,7 @@ def run_in(
     if is_sandboxed:
         shown = [*readable, *(real / name for name in environments.NAMES)]
         variables |= own | {"REEF_HOME": "/tmp/reef-state"}
-        return sandbox.run(
+        return bubblewrap.run(
             words, copy.root, timeout=timeout, env=variables, readable=shown, sinks=output.sinks
         )
     if installations.locate(words[0], copy.root, variables.get("PATH")) is None:
@@ -75,7 +76,7 @@ def ruling(words: Sequence[str]) -> dict[str, object]:
 
 def _beside(copy: Workspace) -> Path:
     """The folder that holds the copy, under the whole path of the real tree."""
-    return copy.root.parents[len(copy.scanner.tools_root.parts) - 1]
+    return copy.root.parents[len(copy.builder.tools_root.parts) - 1]
 
 
 def _redirected(value: str, real: Path, copy: Path) -> str:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reef_lsp.evidence.log import try_lock
-from reef_lsp.gate import posix, process, system
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system import os_calls, posix, process
 
 
 @contextlib.contextmanager
@@ -26,7 +26,7 @@ def scratch_outside(root: Path) -> Iterator[Path]:
             stack.callback(os.close, lock)
         stack.callback(remove, folder)
         if posix.AVAILABLE and try_lock(lock) and _is_locked(folder):
-            process.run(system.sweeper(folder), cwd=place, timeout=60)
+            process.run(os_calls.sweeper(folder), cwd=place, timeout=60)
         yield folder
 
 

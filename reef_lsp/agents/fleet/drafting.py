@@ -37,13 +37,13 @@ def draft(
 ) -> tuple[Plan, Usage]:
     from reef_lsp.agents.workers.model import ModelWorker  # slow to import
 
-    settings = workspace.scene().settings
+    settings = workspace.snapshot().settings
     worker = worker_named(name, settings)
     if not isinstance(worker, ModelWorker):
         raise ReefError(f"`{name}` cannot write a plan", 'Name a worker with kind = "model".')
     if not task.strip():
         raise ReefError("a planner needs a task", "Say what is to be done.")
-    if not workspace.scanner.is_trusted(settings):
+    if not workspace.builder.is_trusted(settings):
         raise ReefError("this project's workers are not trusted", "Run `reef trust` to allow them.")
     prompt = _PROMPT.format(task=task, rows=_rows(findings))
     answer, usage = worker.completion(prompt)

@@ -11,10 +11,10 @@ from reef_lsp.agents.contract import Contract
 from reef_lsp.agents.fleet.folder import is_fleet, is_running
 from reef_lsp.agents.fleet.request import FleetRequest, Orders
 from reef_lsp.evidence.seal import SEAL_FILE
+from reef_lsp.files import disk
+from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import state_folder, unusable_home
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import from_os, to_os
 
 _FORMAT = 1
 

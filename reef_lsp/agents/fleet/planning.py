@@ -13,13 +13,13 @@ from reef_lsp.agents.fleet.request import FleetRequest, Orders, Route, Subtask, 
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.workers.autofix import has_safe_fix
 from reef_lsp.agents.workers.catalog import AUTOFIX
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.listing import patterns
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState
 from reef_lsp.settings.schema import Settings
-from reef_lsp.tree.listing import patterns
 
 _USUAL_TASK = "Resolve the open findings"
 _SAFE, _NOT_SAFE = "the analyzer has a safe fix", "there is no safe fix"
@@ -54,7 +54,7 @@ def orders_for(workspace: Workspace, request: FleetRequest) -> Orders:
             raise ReefError("the plan and --contract both have `allowed-paths`", "Keep one.")
         subtasks = [_planned(workspace, request, step, task, wanted) for step in plan.steps]
         contract = joined(plan.contract, request.contract)
-    settings = view.scene.settings
+    settings = view.snapshot.settings
     route, sandbox = own_route(request, settings), request.sandbox or settings.agents.sandbox
     return Orders(request.id, task, author, tuple(subtasks), contract, route, sandbox, usage)
 
@@ -62,7 +62,7 @@ def orders_for(workspace: Workspace, request: FleetRequest) -> Orders:
 def _require_answers(view: View, needs_source: bool) -> None:
     """Without them, a fleet would take an analyzer's silence for a clean tree."""
     for source in view.sources:
-        if source.channel.imported:
+        if source.source_key.imported:
             is_missing = source.state is SourceState.FAILED and needs_source and not _open(view)
         else:
             is_missing = not (source.is_current or source.is_idle or source.only_unparsed)
@@ -82,14 +82,14 @@ def _split(
 ) -> Iterator[Subtask]:
     if not findings and request.task.strip() and request.contract.commands:
         yield Subtask("task", task, (), None, "it has only commands to meet")
-    local = [finding for finding in findings if not finding.channel.imported]
+    local = [finding for finding in findings if not finding.source_key.imported]
     names, fixers = _Names(), dict[str, str]()
     for group in _by_file([f for f in local if has_safe_fix(f)], request.most_subtasks):
         subtask = _for_files(names.of("fix", group), task, group, Route(AUTOFIX), _SAFE)
         fixers |= {finding.report.path: subtask.id for finding in group}
         yield subtask
     rest = [finding for finding in local if not has_safe_fix(finding)]
-    route = own_route(request, view.scene.settings)
+    route = own_route(request, view.snapshot.settings)
     has_worker = route is not None and route.name != AUTOFIX
     for group in _by_file(rest, request.most_subtasks if has_worker else 1):
         id_ = names.of("work", group) if has_worker else "no-safe-fix"
@@ -144,7 +144,7 @@ def _planned(
     elif step.worker:
         route, why = Route(step.worker), "the plan names it"
     elif request.worker and not request.planner:
-        route, why = own_route(request, workspace.scene().settings), "it was asked for"
+        route, why = own_route(request, workspace.snapshot().settings), "it was asked for"
     elif targets and all(map(has_safe_fix, targets)):
         route, why = Route(AUTOFIX), _SAFE
     contract = joined(step.contract, request.contract)

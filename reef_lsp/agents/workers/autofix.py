@@ -8,18 +8,18 @@ from reef_lsp.agents.acceptance.pairing import pair
 from reef_lsp.agents.patch import LINK, Change, Version, version_at
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.agents.workers import safe_fixes
+from reef_lsp.files.listing import patterns
+from reef_lsp.files.paths import to_os
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind, Tag
-from reef_lsp.tree.listing import patterns
-from reef_lsp.tree.paths import to_os
 
 _ROUNDS = 50  # fixes that overlap take one each
 
 
 def has_safe_fix(finding: Finding) -> bool:
     """As far as its report says. Some analyzers only tell by fixing it."""
-    return not finding.channel.imported and safe_fixes.may_fix(finding)
+    return not finding.source_key.imported and safe_fixes.may_fix(finding)
 
 
 class Autofix:
@@ -41,7 +41,7 @@ class _Fixing:
         self._assignment = assignment
         self._copy = assignment.copy
         self._sources = {target.source for target in assignment.targets}
-        self._sources &= {standing.channel.source for standing in self._copy.scene().local}
+        self._sources &= {results.source_key.source for results in self._copy.snapshot().local}
         self._one_by_one: set[str] = set()
 
     def run(self) -> int:
@@ -80,17 +80,19 @@ class _Fixing:
         fixable = [f for f in found if f.id in wanted and safe_fixes.may_fix(f)]
         if before is None or before.mode == LINK:
             return None
-        for standing in self._copy.scene(rescan=False).local:
-            own = [finding for finding in fixable if finding.source == standing.channel.source]
+        for results in self._copy.snapshot(rescan=False).local:
+            own = [finding for finding in fixable if finding.source == results.source_key.source]
             own = own[:1] if path in self._one_by_one else own
-            if own and standing.may_run:
+            if own and results.may_run:
                 others = [finding for finding in found if finding.id not in wanted]
                 codes = sorted({finding.report.code for finding in own})
-                summary = f"allowed: {standing.channel.source}'s safe fixes for {', '.join(codes)}"
+                summary = (
+                    f"allowed: {results.source_key.source}'s safe fixes for {', '.join(codes)}"
+                )
                 action = {"type": "fix", "path": path, "codes": codes}
                 content = {"action": action, "decision": "allowed", "allowed": True}
                 self._assignment.note("ruling", f"{summary} in {path}", content)
-                data = safe_fixes.fixed(standing.analyzer, path, before.data, own, others)
+                data = safe_fixes.fixed(results.analyzer, path, before.data, own, others)
                 file.write_bytes(data)
                 if data != before.data:
                     return Change(path, before, Version(data, before.mode))

@@ -11,8 +11,8 @@ from reef_lsp.agents.copies import running
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Assignment, Effort
-from reef_lsp.gate.process import ProcessError
 from reef_lsp.settings.workers import WorkerSettings
+from reef_lsp.system.process import ProcessError
 
 _LIVE_LINES = 500
 _SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
@@ -55,17 +55,17 @@ class CommandWorker:
         program, *arguments = self.settings.command or ()
         copy = assignment.copy
         if os.path.dirname(program) and not (copy.root / program).exists():
-            program = os.path.normpath(copy.scanner.tools_root / os.path.expanduser(program))
+            program = os.path.normpath(copy.builder.tools_root / os.path.expanduser(program))
         return [program, *(_script(each, assignment) for each in arguments)]
 
 
 def _script(argument: str, assignment: Assignment) -> str:
     """A script that the copy lacks. One of the user's tree is duplicated: it might get written."""
     copy = assignment.copy
-    real = Path(os.path.normpath(copy.scanner.tools_root / argument))
+    real = Path(os.path.normpath(copy.builder.tools_root / argument))
     is_missing = not os.path.lexists(copy.root / argument)
     if not (argument.endswith(_SCRIPTS) and is_missing and os.path.isfile(real)):
         return argument
-    if not real.is_relative_to(copy.scanner.tools_root):
+    if not real.is_relative_to(copy.builder.tools_root):
         return str(real)
     return str(shutil.copy(real, tempfile.mkdtemp(dir=assignment.findings_file.parent)))

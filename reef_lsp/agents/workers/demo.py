@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from reef_lsp.agents.actions import Actions
+from reef_lsp.agents.deadline import Deadline
+from reef_lsp.agents.policy.action import Refusal
+from reef_lsp.agents.policy.enforce import Denied
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.action import Refusal
-from reef_lsp.gate.deadline import Deadline
-from reef_lsp.gate.keeper import Denied
 from reef_lsp.model.errors import counted
 from reef_lsp.settings.workers import WorkerSettings
 

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.tool import Tool
+from reef_lsp.files.text import Text
 from reef_lsp.model.decoding import encoding_of
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Edit
-from reef_lsp.tree.text import Text
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
 _Replacement = tuple[int, int, str]
@@ -61,7 +61,7 @@ def fixed(
     with analyzer.job_in(analyzer.packages.owner(path) or "") as job:
         job.call([*_OPTIONS[analyzer.name](analyzer, codes), job.argument(path)])
     spared = [f for f in others if f.source == analyzer.name and f.report.code in codes]
-    return _sparing(data, analyzer.snapshot.file(path).read_bytes(), wanted, spared)
+    return _sparing(data, analyzer.tree.file(path).read_bytes(), wanted, spared)
 
 
 def _is_left_to_the_tool(finding: Finding) -> bool:

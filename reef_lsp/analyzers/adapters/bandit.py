@@ -11,10 +11,10 @@ from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, complaint, decoded, expect_findings, link
 from reef_lsp.analyzers.packages import Marker, marked_folders, tool_table
 from reef_lsp.analyzers.positions import Counting
+from reef_lsp.files.paths import is_within
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, Tag
-from reef_lsp.tree.paths import is_within
-from reef_lsp.tree.text import Unit
 
 _SECTION = r"^\[bandit\]"
 _INI = tuple(Marker(name, _SECTION) for name in (".bandit", "setup.cfg", "tox.ini"))
@@ -78,7 +78,7 @@ class Bandit(FileTool):
         expect_findings(done, len(output.results))
         for issue in output.results:
             path = job.path_of(issue.filename)
-            if not self.snapshot.exists(path):
+            if not self.tree.exists(path):
                 raise ReefError(f"it reported on {path}, which is not there")
             if path in asked:
                 severity = _SEVERITIES.get(issue.issue_severity, Severity.WARN)
@@ -112,8 +112,8 @@ class Bandit(FileTool):
         """Given files, bandit looks for no configuration. So the options, and the ini's targets."""
         if self.has_option(*self.configuration_options):
             return [], None
-        ini, config = (marked_folders(self.snapshot, m).get(job.folder) for m in (_INI, _CONFIG))
-        text = text_of(self.snapshot.file(ini)) if ini else ""
+        ini, config = (marked_folders(self.tree, m).get(job.folder) for m in (_INI, _CONFIG))
+        text = text_of(self.tree.file(ini)) if ini else ""
         marker = self.marked.get(job.folder, "")
         if marker.endswith(".bandit") and marker != ini:
             config = marker  # without the section, it is YAML
@@ -123,7 +123,7 @@ class Bandit(FileTool):
         named = _TARGETS.search(text)
         targets = [job.path_of(name.strip()) for name in named[1].split(",")] if named else []
         for target in targets:
-            if not self.snapshot.exists(target):
+            if not self.tree.exists(target):
                 raise ReefError(f"the target {target} in {ini} does not exist", "Correct it.")
         return options, targets or None
 

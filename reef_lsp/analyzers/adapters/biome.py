@@ -78,7 +78,7 @@ class Biome(FileTool):
     )
 
     def installed(self, package: str) -> object:
-        rules = ignore_files.in_folder(f"{self.snapshot.root}/")
+        rules = ignore_files.in_folder(f"{self.tree.root}/")
         return super().installed(package), [text_of(file) for file in rules]
 
     def check(self, job: Job, paths: Sequence[str]) -> None:

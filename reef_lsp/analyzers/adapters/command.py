@@ -18,14 +18,14 @@ from reef_lsp.analyzers.job import Job, unreadable
 from reef_lsp.analyzers.outputs import Outputs
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.tool import about_project
-from reef_lsp.gate.process import Completed
+from reef_lsp.anchors.document import has_grammar
+from reef_lsp.files.listing import list_files, patterns
+from reef_lsp.files.paths import from_os
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Tag, Tie
 from reef_lsp.model.run import Outcome, RunResult
-from reef_lsp.syntax.document import has_grammar
-from reef_lsp.tree.listing import list_files, patterns
-from reef_lsp.tree.paths import from_os
-from reef_lsp.tree.text import Unit
+from reef_lsp.system.process import Completed
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -46,13 +46,13 @@ class Command(FileTool):
         super().__init__(setup)
         self._program, *self._words = [*(setup.settings.command or ()), *self.args]
         self._is_per_file = FILES in self._words
-        self._outputs = Outputs(self.snapshot.root, setup.tools_root, self.name)
+        self._outputs = Outputs(self.tree.root, setup.tools_root, self.name)
         self.counting = Counting(_UNITS[setup.settings.columns])
 
     def claims(self, path: str) -> bool:
         if self._files is None:
             # Nor a huge file, or a link to a folder.
-            return path not in self._outputs and self.snapshot.digest(path) is not None
+            return path not in self._outputs and self.tree.digest(path) is not None
         return self._files.match_file(path)
 
     def key(self, path: str, dependencies: Sequence[str]) -> str:
@@ -87,7 +87,7 @@ class Command(FileTool):
         done = job.call(words, ok=settings.ok_exit_codes)
         earlier, job.reports = job.reports, []
         if settings.format == "lines":
-            lines.read(job, done, lines.compiled(settings.pattern or ""), self.name, self.snapshot)
+            lines.read(job, done, lines.compiled(settings.pattern or ""), self.name, self.tree)
         else:
             self._read_sarif(job, done)
         known, claimed = set(earlier), set(self._claimed)
@@ -99,7 +99,7 @@ class Command(FileTool):
     def find_executable(self, package: str) -> str | None:
         name = self.setup.settings.executable or self._program
         # A script in a copy of the tree has to find that copy, if it looks beside itself.
-        in_copy = self.snapshot.root / name
+        in_copy = self.tree.root / name
         if os.path.dirname(name) and os.access(in_copy, os.X_OK):
             return str(in_copy)
         return executables.find(name, self.setup.tools_root)
@@ -122,7 +122,7 @@ class Command(FileTool):
 
     def _mentioned(self) -> list[Path]:
         """The files that the command names, and those of the workspace that its scripts name."""
-        root, words = self.snapshot.root, [self._program, *self._words]
+        root, words = self.tree.root, [self._program, *self._words]
         in_scripts = [part.strip("'\"") for word in words for part in word.split()]  # as in `sh -c`
         named = named_in([*words, *in_scripts], root)
         found, pending = dict.fromkeys(named), [file for file in named if file.is_relative_to(root)]
@@ -138,7 +138,7 @@ class Command(FileTool):
         return sorted(found)
 
     def _possible_outputs(self) -> Iterator[str]:
-        listed = list_files(self.snapshot.root).paths
+        listed = list_files(self.tree.root).paths
         names = (*listed, *map(self._name_of, self._mentioned()))
         return (name for name in names if not self._is_code(name))
 
@@ -146,7 +146,7 @@ class Command(FileTool):
         return self.is_source(path) or has_grammar(path)
 
     def _name_of(self, file: Path) -> str:
-        root = self.snapshot.root
+        root = self.tree.root
         return from_os(str(file.relative_to(root) if file.is_relative_to(root) else file))
 
     def _read_sarif(self, job: Job, done: Completed) -> None:
@@ -155,7 +155,7 @@ class Command(FileTool):
         if not done.stdout.strip():
             raise unreadable(done, "it printed nothing")
         try:
-            runs = read_log(done.stdout, self.snapshot, name="its output")
+            runs = read_log(done.stdout, self.tree, name="its output")
         except ReefError as error:
             raise unreadable(done, error.cause) from error
         if not runs:
@@ -181,7 +181,7 @@ class Command(FileTool):
 
     @cached_property
     def _claimed(self) -> list[str]:
-        return [p for p in self.snapshot.paths if self.claims(p) and self.snapshot.digest(p)]
+        return [p for p in self.tree.paths if self.claims(p) and self.tree.digest(p)]
 
     @cached_property
     def _own_inputs(self) -> str:
@@ -190,6 +190,6 @@ class Command(FileTool):
 
     @cached_property
     def _all_inputs(self) -> str:
-        paths = [p for p in self.snapshot.paths if self.claims(p) or _CONFIGURATION.search(p)]
+        paths = [p for p in self.tree.paths if self.claims(p) or _CONFIGURATION.search(p)]
         paths = [path for path in paths if path not in self._outputs]
         return fingerprint(self._own_inputs, self.digest_of_files(paths))

@@ -11,10 +11,10 @@ from reef_lsp.analyzers.adapters import javascript
 from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, link
 from reef_lsp.analyzers.packages import Marker
-from reef_lsp.analyzers.positions import Counting, Ruler
-from reef_lsp.gate.process import Completed
+from reef_lsp.analyzers.positions import Counting, PositionConverter
+from reef_lsp.files.text import Unit
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Tag
-from reef_lsp.tree.text import Unit
+from reef_lsp.system.process import Completed
 
 _FLAT = tuple(f"eslint.config.{end}" for end in ("js", "mjs", "cjs", "ts", "mts", "cts"))
 _LEGACY = tuple(f".eslintrc{end}" for end in (".js", ".cjs", ".yaml", ".yml", ".json", ""))
@@ -175,7 +175,7 @@ def _add(
     )
 
 
-def _fixes(ruler: Ruler, code: str, message: _Message) -> tuple[Fix, ...]:
+def _fixes(ruler: PositionConverter, code: str, message: _Message) -> tuple[Fix, ...]:
     offered = [(f"Fix this {code} problem", message.fix, True)] if message.fix else []
     offered += [(option.desc, option.fix, False) for option in message.suggestions or ()]
     return tuple(

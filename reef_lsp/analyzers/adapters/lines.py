@@ -3,12 +3,12 @@
 import re
 
 from reef_lsp.analyzers.job import Job, expect_findings, unreadable
-from reef_lsp.gate.process import Completed
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, SubjectKind
 from reef_lsp.settings.reading import nearest
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.system.process import Completed
 
 _NUMBERS = ("line", "column", "end_line", "end_column")
 _GROUPS = ("path", "file", *_NUMBERS, "code", "severity", "message")
@@ -32,9 +32,7 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return expression
 
 
-def read(
-    job: Job, done: Completed, pattern: re.Pattern[str], source: str, snapshot: Snapshot
-) -> None:
+def read(job: Job, done: Completed, pattern: re.Pattern[str], source: str, tree: FileTree) -> None:
     # A script that crashes exits with 1, as it does for findings.
     if done.code and _CRASH.search(done.stderr):
         raise unreadable(done, "it crashed")
@@ -45,11 +43,11 @@ def read(
             raise unreadable(done, "its output is cut off")
         for line in (*whole, rest):
             if line and (match := pattern.search(line)):
-                job.add(_report(job, match, source, snapshot))
+                job.add(_report(job, match, source, tree))
     expect_findings(done, len(job.reports))
 
 
-def _report(job: Job, match: re.Match[str], source: str, snapshot: Snapshot) -> Report:
+def _report(job: Job, match: re.Match[str], source: str, tree: FileTree) -> Report:
     said = {name: text.strip() for name, text in match.groupdict().items() if text}
     code, message = said.get("code") or source, said.get("message") or match.string.strip()
     severity = _severity(said.get("severity", "").lower())
@@ -57,7 +55,7 @@ def _report(job: Job, match: re.Match[str], source: str, snapshot: Snapshot) -> 
     if not name:
         return Report(code, message, severity, ".", subject_kind=SubjectKind.PROJECT)
     path = job.path_of(name)
-    if path not in snapshot:
+    if path not in tree:
         return Report(code, message, severity, path, subject_kind=SubjectKind.EXTERNAL)
     line, column, end_line, end_column = (
         int(said[group]) if _NUMBER.fullmatch(said.get(group, "")) else None for group in _NUMBERS

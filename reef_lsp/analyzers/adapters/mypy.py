@@ -15,11 +15,11 @@ from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unrea
 from reef_lsp.analyzers.packages import Marker, tool_table
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.project_tool import ProjectTool
-from reef_lsp.gate.process import Completed
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Tag
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.text import Unit
+from reef_lsp.system.process import Completed
 
 _READ = re.compile(r"^LOG:  (?:Parsing (.+) \(.+\)|Metadata fresh for .+?: file (.+?))\r?$", re.M)
 _BAD_CONFIGURATION = re.compile(r"^(?!LOG:).*\.(?:ini|toml|cfg): (?!note:).*", re.M)
@@ -74,7 +74,7 @@ class Mypy(ProjectTool):
 
     def within_reach(self, unlisted: Sequence[str]) -> object:
         obeys_git = any(self.mentions(p, "exclude.gitignore") for p in self.packages.folders)
-        rules = self.snapshot.listing.by_name.get(".gitignore", ()) if obeys_git else ()
+        rules = self.tree.listing.by_name.get(".gitignore", ()) if obeys_git else ()
         return unlisted, self.digest_of_files(rules)
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
@@ -94,21 +94,21 @@ class Mypy(ProjectTool):
             self._add(job, row)
         for parsed, cached in _READ.findall(log):
             job.analyzed(job.path_of(parsed or cached))
-        guarded_cache(job.cache(), self.snapshot, self.other_inputs(job))
+        guarded_cache(job.cache(), self.tree, self.other_inputs(job))
 
     def _call(self, job: Job, paths: Sequence[str]) -> Completed:
-        sources = list(filter(self.claims, self.snapshot.paths))
+        sources = list(filter(self.claims, self.tree.paths))
         options = [
             *("--verbose", "--output=json", "--no-install-types", "--interactive", "--no-pretty"),
             *("--hide-error-context", "--hide-error-code-links"),
             *(f"--junit-xml={job.scratch / 'junit.xml'}", "--junit-format=global"),
             *(
                 "--soft-error-limit=-1",
-                f"--cache-dir={guarded_cache(job.cache(), self.snapshot, sources)}",
+                f"--cache-dir={guarded_cache(job.cache(), self.tree, sources)}",
             ),
         ]
         if self.setup.ignore_comments:
-            options.append(f"@{shadow_options(job.scratch, self.snapshot, sources)}")
+            options.append(f"@{shadow_options(job.scratch, self.tree, sources)}")
         if not self.version_of(job).startswith(("0.", "1.")):
             # The native parser, which workers imply, miscounts columns after multi-byte text.
             options += ["--no-native-parser", "--num-workers=0"]
@@ -151,7 +151,7 @@ class Mypy(ProjectTool):
                 raise ReefError(f"{path}: {row.message}", " ".join((row.hint or "").split()))
             # Python counts the column of a syntax error in another way.
             job.unparsed(path, "syntax", row.message, job.ruler(path).flagged(row.line))
-        outside = [p for p in self.snapshot.paths if self.packages.owner(p) is None]
+        outside = [p for p in self.tree.paths if self.packages.owner(p) is None]
         self.stopped_by(job, job.reports[0], [*paths, *filter(self.claims, outside)])
 
     def _add(self, job: Job, row: _Row) -> None:

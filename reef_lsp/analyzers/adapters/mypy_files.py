@@ -10,14 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from reef_lsp.tree import disk
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.files import disk
+from reef_lsp.files.tree import FileTree
 
 _Seen = dict[str, tuple[int, int, str | None]]  # by path: size, second of change, and digest
 _IGNORE = re.compile(rb"^(\s*)type:(?=\s*ignore\b)")
 
 
-def guarded_cache(folder: Path, snapshot: Snapshot, paths: Iterable[str]) -> str:
+def guarded_cache(folder: Path, tree: FileTree, paths: Iterable[str]) -> str:
     """Mypy takes a file as unchanged if its size and whole second are. Then the cache has to go."""
     record, cache = folder / "sources.json", folder / "cache"
     try:
@@ -25,9 +25,9 @@ def guarded_cache(folder: Path, snapshot: Snapshot, paths: Iterable[str]) -> str
     except (OSError, msgspec.MsgspecError):
         before = {}
     now: _Seen = {
-        path: (stamp[0], stamp[1] // 10**9, snapshot.digest(path))
+        path: (stamp[0], stamp[1] // 10**9, tree.digest(path))
         for path in {*before, *paths}
-        if (stamp := disk.stamp_of(snapshot.file(path)))
+        if (stamp := disk.stamp_of(tree.file(path)))
     }
     changed = (path for path in before.keys() & now.keys() if before[path] != now[path])
     if not before or any(before[path][:2] == now[path][:2] for path in changed):
@@ -39,15 +39,15 @@ def guarded_cache(folder: Path, snapshot: Snapshot, paths: Iterable[str]) -> str
     return str(cache)
 
 
-def shadow_options(folder: Path, snapshot: Snapshot, paths: Iterable[str]) -> Path:
+def shadow_options(folder: Path, tree: FileTree, paths: Iterable[str]) -> Path:
     """A file of options that swap in copies in which `type: ignore` is an ordinary comment."""
     words = []
     for number, path in enumerate(paths):
-        data = snapshot.data(path) or b""
+        data = tree.data(path) or b""
         if b"ignore" in data and (blanked := _without_ignores(data)) != data:
             shadow = folder / f"shadow-{number}{Path(path).suffix}"
             shadow.write_bytes(blanked)
-            words += ["--shadow-file", str(snapshot.file(path)), str(shadow)]
+            words += ["--shadow-file", str(tree.file(path)), str(shadow)]
     options = folder / "shadows"
     options.write_bytes(os.fsencode("\n".join(words)))
     return options

@@ -10,8 +10,8 @@ from reef_lsp.analyzers.file_tool import FileTool, SomeFileFailed
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, link, unreadable
 from reef_lsp.analyzers.packages import Marker
 from reef_lsp.analyzers.positions import Counting
+from reef_lsp.files.text import Unit
 from reef_lsp.model.report import Related, Report, Severity, Tag
-from reef_lsp.tree.text import Unit
 
 _SYNTAX_ERROR = "OXL0001"  # as in its SARIF
 _UNUSED_DIRECTIVE = re.compile(r"Unused \w+-(?:dis|en)able directive")

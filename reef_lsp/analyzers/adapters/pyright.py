@@ -18,10 +18,10 @@ from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
 from reef_lsp.analyzers.packages import Marker, marked_folders, tool_table
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.project_tool import ProjectTool
+from reef_lsp.files import disk
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Tag
-from reef_lsp.tree import disk
-from reef_lsp.tree.text import Unit
 
 _SHARED = (Marker("pyrightconfig.json"), tool_table("pyright"))
 _BASELINE = ".basedpyright/baseline.json"
@@ -141,7 +141,7 @@ class Pyright(ProjectTool):
 
     def _checked(self, job: Job, count: int) -> list[str]:
         """Its JSON only counts the files. Naming them takes a second run, so remember the names."""
-        sources = list(filter(self.claims, self.snapshot.paths))
+        sources = list(filter(self.claims, self.tree.paths))
         inputs = self.inputs_of(job.folder), self.configuration.digest(job.folder)
         key, record = fingerprint(count, sources, inputs), job.cache() / "files.json"
         with contextlib.suppress(OSError, msgspec.MsgspecError, KeyError):
@@ -158,7 +158,7 @@ class Pyright(ProjectTool):
     def _variant(self) -> str:
         """The two share their configuration files, so go by what is installed."""
         root, package = self.setup.tools_root, self.packages.folders[0]
-        if marked_folders(self.snapshot, _BASED):
+        if marked_folders(self.tree, _BASED):
             return "basedpyright"
         for name in ("basedpyright", "pyright"):
             if executables.in_project(name, root, package):

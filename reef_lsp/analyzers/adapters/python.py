@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.text import Text
 from reef_lsp.model.report import Span
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.text import Text
 
 SOURCES = (".py", ".pyi")
 INPUTS = (*SOURCES, "py.typed", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")

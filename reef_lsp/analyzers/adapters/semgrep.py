@@ -14,9 +14,9 @@ from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, link
 from reef_lsp.analyzers.packages import Marker
 from reef_lsp.analyzers.positions import Counting
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
-from reef_lsp.tree.text import Unit
 
 _CODE = (
     ".bash .bats .c .cairo .cc .circom .cjs .clj .cljc .cljs .cls .cpp .cs .cts .cxx .dart "
@@ -115,16 +115,16 @@ class Semgrep(FileTool):
             return package is not None
         name = path.rpartition("/")[2]
         may_be_read = "." not in name or name.startswith("Dockerfile") or self._reads_any(package)
-        return may_be_read and self.snapshot.digest(path) is not None
+        return may_be_read and self.tree.digest(path) is not None
 
     def is_configuration(self, path: str) -> bool:
         return super().is_configuration(path) or (
             path.endswith((".yml", ".yaml"))
-            and self.snapshot.file(path) in self.configuration.files(path.rpartition("/")[0])
+            and self.tree.file(path) in self.configuration.files(path.rpartition("/")[0])
         )
 
     def named_files(self) -> list[Path]:
-        folders = (self.snapshot.root / os.path.expanduser(name) for name in self._named_rules())
+        folders = (self.tree.root / os.path.expanduser(name) for name in self._named_rules())
         rules = (file for folder in folders for file in files_under(folder))
         return [*super().named_files(), *(f for f in rules if f.suffix in (".yml", ".yaml"))]
 
@@ -204,13 +204,13 @@ class Semgrep(FileTool):
                 yield argument.removeprefix("--config=")
 
     def _reads_any(self, package: str) -> bool:
-        is_remote = any(not os.path.exists(self.snapshot.root / n) for n in self._named_rules())
+        is_remote = any(not os.path.exists(self.tree.root / n) for n in self._named_rules())
         return is_remote or self.mentions(package, _ANY_TEXT)
 
 
 def _doubt_syntax(job: Job, path: str) -> None:
     """Semgrep guesses at some broken Python in silence. Either parser alone could be too old."""
-    from reef_lsp.syntax.document import open_document
+    from reef_lsp.anchors.document import open_document
 
     text = job.ruler(path).text
     if (fault := python.syntax_error(text)) and open_document(path, text).has_errors:

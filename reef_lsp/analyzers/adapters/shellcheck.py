@@ -11,10 +11,10 @@ from msgspec import Struct
 from reef_lsp.analyzers.file_tool import FileTool
 from reef_lsp.analyzers.job import Job, decoded, expect_findings
 from reef_lsp.analyzers.packages import Marker
-from reef_lsp.analyzers.positions import Counting, Ruler
-from reef_lsp.gate.process import Completed
+from reef_lsp.analyzers.positions import Counting, PositionConverter
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
+from reef_lsp.system.process import Completed
 
 _OPTIONS = ("--format=json1", "--external-sources")  # plain `json` expands tabs
 _SHELLS = {".bash": "bash", ".bats": "bats", ".dash": "dash", ".ksh": "ksh"}
@@ -68,7 +68,7 @@ class ShellCheck(FileTool):
     def is_source(self, path: str) -> bool:
         if "." in path.rpartition("/")[2]:
             return path.endswith(self.suffixes)
-        return bool(_SHEBANG.match(self.snapshot.data(path) or b""))
+        return bool(_SHEBANG.match(self.tree.data(path) or b""))
 
     def check(self, job: Job, paths: Sequence[str]) -> None:
         names = {job.argument(path): path for path in paths}
@@ -133,20 +133,20 @@ class ShellCheck(FileTool):
                 meant = self._meant(name, folders, searched)
                 for other in meant - found:
                     found.add(other)
-                    if text := self.snapshot.text(other):
+                    if text := self.tree.text(other):
                         pending.append((other, text.content))
         return sorted(found)
 
     def _meant(self, name: str, folders: Sequence[str], searched: Sequence[str]) -> set[str]:
         """Whether or not they are there yet."""
-        root = self.snapshot.root
+        root = self.tree.root
         below = {".", *(p.replace("SCRIPTDIR", ".") for each in searched for p in each.split(":"))}
         files = (root / folder / place / name for folder in folders for place in below)
-        listed = self.snapshot.listing.by_name.get(posixpath.basename(name), ())
+        listed = self.tree.listing.by_name.get(posixpath.basename(name), ())
         return {*(Path(os.path.relpath(file, root)).as_posix() for file in files), *listed}
 
 
-def _fixes(ruler: Ruler, comment: _Comment) -> tuple[Fix, ...]:
+def _fixes(ruler: PositionConverter, comment: _Comment) -> tuple[Fix, ...]:
     if comment.fix is None or not comment.fix.replacements:
         return ()
     edits = tuple(

@@ -16,9 +16,9 @@ from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
 from reef_lsp.analyzers.packages import Marker
 from reef_lsp.analyzers.positions import Counting
 from reef_lsp.analyzers.project_tool import ProjectTool
+from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity, Span, Tag
-from reef_lsp.tree.text import Unit
 
 # The colours tell tsc's own lines from the source that it quotes.
 _COLOUR = re.compile(r"\x1b\[\d+m")
@@ -149,7 +149,7 @@ class Tsc(ProjectTool):
         """The package's configuration and those that it refers to, which `-p` does not check."""
         named = [name for option, name in pairwise(self.args) if option in ("-p", "--project")]
         pending, seen = [job.cwd / (named[-1] if named else "tsconfig.json")], set()
-        others = {self.snapshot.file(path) for f, path in self.marked.items() if f != job.folder}
+        others = {self.tree.file(path) for f, path in self.marked.items() if f != job.folder}
         while pending:
             file = Path(os.path.normpath(pending.pop(0)))
             file = file / "tsconfig.json" if os.path.isdir(file) else file
@@ -165,7 +165,7 @@ class Tsc(ProjectTool):
         related = tuple(
             Related(path, _span(job, path, other), other.message)
             for other in error.related
-            if (path := job.path_of(other.file or "")) in self.snapshot
+            if (path := job.path_of(other.file or "")) in self.tree
         )
         path = job.path_of(error.file or "")
         tags = (Tag.UNNECESSARY,) if error.code in _UNUSED else ()
@@ -176,8 +176,8 @@ class Tsc(ProjectTool):
 
     @cached_property
     def _takes_js(self) -> bool:
-        named = (p for p in self.snapshot.paths if "tsconfig" in p and p.endswith(".json"))
-        texts = [*self.args, *(text_of(self.snapshot.file(path)) for path in named)]
+        named = (p for p in self.tree.paths if "tsconfig" in p and p.endswith(".json"))
+        texts = [*self.args, *(text_of(self.tree.file(path)) for path in named)]
         # A base from node_modules may turn it on, too.
         pattern = r'allowJs|checkJs|"extends"\s*:\s*\[?\s*"(?!\.\.?/[^.])'
         return any(re.search(pattern, text) for text in texts) or any(

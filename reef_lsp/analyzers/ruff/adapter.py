@@ -17,9 +17,9 @@ from reef_lsp.analyzers.packages import Marker, Packages
 from reef_lsp.analyzers.ruff import output
 from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, Inputs
 from reef_lsp.analyzers.ruff.modules import imported_modules
-from reef_lsp.gate.process import Completed
+from reef_lsp.files.paths import to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree.paths import to_os
+from reef_lsp.system.process import Completed
 
 # Without these, the project's own configuration could make ruff rewrite files or leave a cache.
 _READ_ONLY = ("--no-fix", "--no-fix-only", "--no-cache", "--force-exclude")
@@ -41,7 +41,7 @@ class Ruff(FileTool):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._inputs = Inputs(self.snapshot, self.args)
+        self._inputs = Inputs(self.tree, self.args)
         own = [*_READ_ONLY, *(["--ignore-noqa"] if setup.ignore_comments else [])]
         self._command = [
             "check",
@@ -50,16 +50,16 @@ class Ruff(FileTool):
         ]
 
     def detected(self) -> str | None:
-        return "found Python files" if any(map(self.is_source, self.snapshot.paths)) else None
+        return "found Python files" if any(map(self.is_source, self.tree.paths)) else None
 
     def claims(self, path: str) -> bool:
         if self.is_source(path) or path.rpartition("/")[2] in CONFIG_NAMES:
             return True
-        return self._inputs.may_include_any_file and self.snapshot.digest(path) is not None
+        return self._inputs.may_include_any_file and self.tree.digest(path) is not None
 
     def is_configuration(self, path: str) -> bool:
         is_named_so = path.rpartition("/")[2] in CONFIG_NAMES
-        return is_named_so or self.snapshot.file(path) in self._inputs.configuration_files
+        return is_named_so or self.tree.file(path) in self._inputs.configuration_files
 
     @property
     def runs_project_code(self) -> bool:
@@ -122,11 +122,11 @@ class Ruff(FileTool):
             if b"overflowed its stack" in done.stderr:
                 raise SomeFileFailed("it is nested too deeply, and ruff overflowed its stack")
             raise failure(done)
-        self._read(job, done, {path: self.snapshot.data(path) for path in paths})
+        self._read(job, done, {path: self.tree.data(path) for path in paths})
 
     def check_buffer(self, job: Job, path: str, data: bytes) -> None:
         # Given a relative name, ruff misses a configuration above the workspace.
-        source = [f"--stdin-filename={self.snapshot.file(path)}", "-"]
+        source = [f"--stdin-filename={self.tree.file(path)}", "-"]
         done = job.call([*self._command, "--output-format=json", *source], stdin=data)
         self._read(job, done, {path: data})
 
@@ -155,7 +155,7 @@ class Ruff(FileTool):
                 job.analyzed(path, imported_modules(data))
 
     def _as_printed(self, path: str) -> str:
-        return _lossy(os.path.join(self.snapshot.root, to_os(path).replace("/", os.sep)))
+        return _lossy(os.path.join(self.tree.root, to_os(path).replace("/", os.sep)))
 
     def _preferred(self, package: str) -> str | None:
         root = self.setup.tools_root

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from reef_lsp.analyzers import ignore_files
 from reef_lsp.analyzers.ruff.modules import Modules, expanded
-from reef_lsp.tree import disk
-from reef_lsp.tree.paths import to_os
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.files import disk
+from reef_lsp.files.paths import to_os
+from reef_lsp.files.tree import FileTree
 
 CONFIG_NAMES = ("pyproject.toml", "ruff.toml", ".ruff.toml")
 
@@ -21,15 +21,15 @@ _OTHER_TABLE = re.compile(rb"^\[+tool\.(?!\W*ruff\b).*(?:\n(?![ \t]*\[).*)*", re
 
 
 class Inputs:
-    def __init__(self, snapshot: Snapshot, args: Sequence[str]) -> None:
-        self._snapshot = snapshot
+    def __init__(self, tree: FileTree, args: Sequence[str]) -> None:
+        self._tree = tree
         self._args = args
         self._folders: dict[str, tuple[str, ...]] = {}
         self._places = cache(lambda dotted: "\0".join(self._modules.places(dotted)))
 
     def of(self, path: str, dependencies: Sequence[str]) -> object:
         present = list(filter(None, map(self._places, dependencies)))
-        executable = self._snapshot.is_executable(path)
+        executable = self._tree.is_executable(path)
         return self._of_folder(path.rpartition("/")[0]), present, executable
 
     @cached_property
@@ -40,7 +40,7 @@ class Inputs:
 
     @cached_property
     def configuration_files(self) -> dict[Path, bytes]:
-        files = [*self._outer_files, *(self._snapshot.file(path) for path in self._own_files)]
+        files = [*self._outer_files, *(self._tree.file(path) for path in self._own_files)]
         found = self._with_extended(files)
         return {Path(os.path.normpath(file)): data for file, data in found}
 
@@ -49,11 +49,11 @@ class Inputs:
         if folder not in self._folders:
             prefix = f"{folder}/" if folder else ""
             # Ruff obeys a configuration file even if git ignores it.
-            place = f"{self._snapshot.root}/{to_os(prefix)}"
+            place = f"{self._tree.root}/{to_os(prefix)}"
             files = [Path(place + n) for n in CONFIG_NAMES if os.access(place + n, os.F_OK)]
             files += ignore_files.in_folder(place)
             if not folder:
-                files += [*self._outer_files, *ignore_files.above(self._snapshot.root)]
+                files += [*self._outer_files, *ignore_files.above(self._tree.root)]
             here = self._digests(files)
             if os.access(place + "__init__.py", os.F_OK):
                 here.append(prefix)
@@ -62,7 +62,7 @@ class Inputs:
         return self._folders[folder]
 
     def _around_root(self) -> tuple[str, ...]:
-        markers = (os.path.join(folder, "__init__.py") for folder in self._snapshot.root.parents)
+        markers = (os.path.join(folder, "__init__.py") for folder in self._tree.root.parents)
         return *takewhile(os.path.exists, markers), *self._modules.named_roots
 
     def _digests(self, files: Sequence[Path]) -> list[str]:
@@ -88,12 +88,12 @@ class Inputs:
 
     @cached_property
     def _own_files(self) -> list[str]:
-        by_name = self._snapshot.listing.by_name
+        by_name = self._tree.listing.by_name
         return sorted(path for name in CONFIG_NAMES for path in by_name.get(name, ()))
 
     @cached_property
     def _outer_files(self) -> list[Path]:
-        root = self._snapshot.root
+        root = self._tree.root
         user = Path(os.environ.get("XDG_CONFIG_HOME") or expanded("~/.config"), "ruff")
         named = [a.removeprefix("--config=") for a in self._args if a.endswith(".toml")]
         return [
@@ -103,8 +103,8 @@ class Inputs:
 
     @cached_property
     def _modules(self) -> Modules:
-        inline = {self._snapshot.root / "<args>": os.fsencode(" ".join(self._args))}
-        return Modules(self._snapshot, self.configuration_files | inline)
+        inline = {self._tree.root / "<args>": os.fsencode(" ".join(self._args))}
+        return Modules(self._tree, self.configuration_files | inline)
 
 
 def _ruffs_part(file: Path, data: bytes) -> bytes:

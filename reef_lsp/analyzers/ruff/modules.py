@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.files.tree import FileTree
 
 _IMPORT = re.compile(rb"\n[ \t]*+(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))")
 _SOURCE_ROOTS = re.compile(rb"""\bsrc["']?\s*=\s*\[([^\]]*)""")
@@ -33,12 +33,12 @@ def expanded(path: str) -> str:
 class Modules:
     """Ruff asks the disk, so an empty folder and a file that git ignores count too."""
 
-    def __init__(self, snapshot: Snapshot, configurations: Mapping[Path, bytes]) -> None:
-        self._snapshot = snapshot
-        self._prefix = os.path.join(snapshot.root, "")
+    def __init__(self, tree: FileTree, configurations: Mapping[Path, bytes]) -> None:
+        self._tree = tree
+        self._prefix = os.path.join(tree.root, "")
         self._roots_with: dict[str, set[str]] = defaultdict(set)  # by a top-level module's name
         self.named_roots = sorted(_named_roots(configurations))
-        projects = {snapshot.root, *(file.parent for file in configurations)}
+        projects = {tree.root, *(file.parent for file in configurations)}
         for root in {*self.named_roots, *(str(p / name) for p in projects for name in ("", "src"))}:
             with contextlib.suppress(OSError):
                 for name in os.listdir(root):
@@ -46,7 +46,7 @@ class Modules:
 
     def places(self, dotted: str) -> list[str]:
         """Each file or folder that would have this name from some source root."""
-        listing, stem = self._snapshot.listing, dotted.replace(".", "/")
+        listing, stem = self._tree.listing, dotted.replace(".", "/")
         last, names = stem.rpartition("/")[2], (stem, f"{stem}.py", f"{stem}.pyi")
         # Any folder of the project may be a root, by a setting that is not understood here.
         listed = (

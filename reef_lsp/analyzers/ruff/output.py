@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from reef_lsp.analyzers import notebooks
+from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
-from reef_lsp.tree.text import Text, Unit
 
 SYNTAX_ERRORS = frozenset({"invalid-syntax", "E999"})
 IO_ERROR = "E902"

@@ -5,16 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.sarif.locations import PROJECT, Locator
+from reef_lsp.analyzers.sarif.locations import PROJECT, ArtifactResolver
 from reef_lsp.analyzers.sarif.producers import Producer
 from reef_lsp.analyzers.sarif.rules import text_of
-from reef_lsp.analyzers.sarif.schema import (
-    ArtifactLocation,
-    Descriptor,
-    Notification,
-    Run,
-    item_at,
-)
+from reef_lsp.analyzers.sarif.schema import ArtifactLocation, Descriptor, Notification, Run, item_at
 from reef_lsp.model.run import FileOutcome, Outcome
 
 _UNPARSED = re.compile(
@@ -45,17 +39,17 @@ def troubles_of(run: Run, producer: Producer) -> Iterator[Trouble]:
 
 
 def coverage_of(
-    run: Run, troubles: list[Trouble], locator: Locator
+    run: Run, troubles: list[Trouble], resolver: ArtifactResolver
 ) -> tuple[dict[str, FileOutcome], str | None]:
     """The files that were not analyzed, and why the run resolves nothing, if it does not."""
     unanalyzed: dict[str, FileOutcome] = {}
     general = []
     for trouble in troubles:
-        is_lost = trouble.is_guess and not any(map(locator.files_meant, trouble.files))
-        if is_lost or all(locator.subject(file) == PROJECT for file in trouble.files):
+        is_lost = trouble.is_guess and not any(map(resolver.files_meant, trouble.files))
+        if is_lost or all(resolver.subject(file) == PROJECT for file in trouble.files):
             general.append(trouble.outcome.detail)
         for file in trouble.files:
-            for path in locator.files_meant(file):
+            for path in resolver.files_meant(file):
                 unanalyzed.setdefault(path, trouble.outcome)
     for invocation in run.invocations or ():
         if invocation.execution_successful is False:

@@ -12,10 +12,10 @@ from msgspec import Struct
 from reef_lsp.analyzers.sarif import producers, uris
 from reef_lsp.analyzers.sarif.mounts import Mount, Mounts
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation, Run, item_at
+from reef_lsp.files.paths import relative_to, to_os
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import SubjectKind
-from reef_lsp.tree.paths import relative_to, to_os
-from reef_lsp.tree.snapshot import Snapshot
 
 _MAX_PATH = 4096
 
@@ -41,17 +41,17 @@ def parse_prefix(option: str) -> Mount:
     return Mount(_as_prefix(prefixes[0]), _as_prefix(folders[0]))
 
 
-class Locator:
+class ArtifactResolver:
     """A file is only ever named here if it really lies in the workspace, links followed."""
 
     def __init__(
-        self, run: Run, snapshot: Snapshot, name: str, given: Sequence[Mount], folder: str
+        self, run: Run, tree: FileTree, name: str, given: Sequence[Mount], folder: str
     ) -> None:
         self._run = run
-        self._snapshot = snapshot
+        self._tree = tree
         self._name = name
         self._given = sorted(given, key=lambda mount: -len(mount.prefix))
-        self._here = Mount(_as_prefix(uris.spellings(snapshot.root.as_uri())[0]))
+        self._here = Mount(_as_prefix(uris.spellings(tree.root.as_uri())[0]))
         self._folder = Mount("", _as_prefix(folder))
         self._bases = run.original_uri_base_ids or {}
         self._inferred: list[Mount] = []
@@ -149,23 +149,23 @@ class Locator:
     def _local(self, path: str) -> str | None:
         """The workspace path of an absolute one on this machine, perhaps through a link."""
         if not uris.is_windows(path):
-            return self._here.apply(path) or relative_to(self._snapshot.root, Path(to_os(path)))
+            return self._here.apply(path) or relative_to(self._tree.root, Path(to_os(path)))
         return self._here.apply(path)
 
     def _file(self, path: str) -> str | None:
         if path not in self._files:
             file = path
-            if self._is_windows and path not in self._snapshot:
+            if self._is_windows and path not in self._tree:
                 file = self._by_folded_case.get(path.casefold(), path)
-            if not file.isascii() and file not in self._snapshot:
+            if not file.isascii() and file not in self._tree:
                 # macOS may spell an accent as a letter and a mark, where git has one character.
                 spellings = (unicodedata.normalize(form, file) for form in ("NFC", "NFD"))
-                file = next((name for name in spellings if name in self._snapshot), file)
+                file = next((name for name in spellings if name in self._tree), file)
             is_file = (
                 not _leaves(file)
                 and ".git" not in file.split("/")
-                and os.path.lexists(self._snapshot.file(file))
-                and self._snapshot.is_inside(file)
+                and os.path.lexists(self._tree.file(file))
+                and self._tree.is_inside(file)
             )
             self._files[path] = file if is_file else None
         return self._files[path]
@@ -177,11 +177,11 @@ class Locator:
 
     @cached_property
     def _mounts(self) -> Mounts:
-        return Mounts(self._snapshot.paths, lambda path: bool(self._file(path)), self._name)
+        return Mounts(self._tree.paths, lambda path: bool(self._file(path)), self._name)
 
     @cached_property
     def _by_folded_case(self) -> dict[str, str]:
-        return {path.casefold(): path for path in self._snapshot.paths}
+        return {path.casefold(): path for path in self._tree.paths}
 
 
 def _leaves(path: str) -> bool:

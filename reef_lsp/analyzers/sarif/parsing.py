@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import msgspec
 
-from reef_lsp.analyzers.sarif.schema import Log, Versioned
+from reef_lsp.analyzers.sarif.schema import SarifLog, Versioned
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 
@@ -27,7 +27,7 @@ _MALFORMED = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
 _REMEDY = "Check that it is a whole SARIF 2.1.0 log, with no other output mixed into it."
 
 
-def parse(data: bytes, name: str) -> Log:
+def parse(data: bytes, name: str) -> SarifLog:
     if not _is_plain_utf8(data):
         data = decode(data).encode("utf-8", "replace")
     if not data or data.isspace():
@@ -50,14 +50,14 @@ def parse(data: bytes, name: str) -> Log:
     return log
 
 
-def _decoded(data: bytes) -> Log:
+def _decoded(data: bytes) -> SarifLog:
     try:
-        return msgspec.json.decode(data, type=Log)
+        return msgspec.json.decode(data, type=SarifLog)
     except msgspec.ValidationError as error:
         if "got `float`" not in str(error):
             raise
     # To JSON Schema, 3.0 is an integer, and some languages write every number so.
-    return msgspec.convert(msgspec.json.Decoder(float_hook=_number).decode(data), Log)
+    return msgspec.convert(msgspec.json.Decoder(float_hook=_number).decode(data), SarifLog)
 
 
 def _number(digits: str) -> int | float:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from reef_lsp.analyzers.sarif import repairs
 from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Run
-from reef_lsp.tree.text import Text, Unit
+from reef_lsp.files.text import Text, Unit
 
 
 class Snippets(Enum):

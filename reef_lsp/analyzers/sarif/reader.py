@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from reef_lsp.analyzers.sarif import coverage, producers, results
-from reef_lsp.analyzers.sarif.locations import Locator, parse_prefix
+from reef_lsp.analyzers.sarif.locations import ArtifactResolver, parse_prefix
 from reef_lsp.analyzers.sarif.parsing import parse
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation, Run, item_at
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import SubjectKind, Tag
-from reef_lsp.model.run import Channel, FileOutcome, ImportedRun, Outcome
-from reef_lsp.tree.snapshot import Snapshot
+from reef_lsp.model.run import FileOutcome, ImportedRun, Outcome, SourceKey
 
 MAX_LOG_BYTES = 1 << 30
 
@@ -18,7 +18,7 @@ _OTHER_VERSION = FileOutcome(Outcome.OUTDATED, "the log was made from another ve
 
 def read_log(
     data: bytes,
-    snapshot: Snapshot,
+    tree: FileTree,
     *,
     name: str,
     strip_prefixes: Sequence[str] = (),
@@ -39,7 +39,7 @@ def read_log(
         if fault := _fault_in(run):
             raise ReefError(f"{name} is not valid SARIF: `$.runs[{number}].{fault}")
     return [
-        _read_run(run, Locator(run, snapshot, name, prefixes, folder), snapshot) for run in runs
+        _read_run(run, ArtifactResolver(run, tree, name, prefixes, folder), tree) for run in runs
     ]
 
 
@@ -64,20 +64,20 @@ def _dangles(index: int | None, items: Sequence[object] | None) -> bool:
     return index is not None and index >= 0 and item_at(items, index) is None
 
 
-def _read_run(run: Run, locator: Locator, snapshot: Snapshot) -> ImportedRun:
+def _read_run(run: Run, resolver: ArtifactResolver, tree: FileTree) -> ImportedRun:
     producer = producers.producer_of(run)
     findings = list(filter(results.is_finding, run.results or ()))
     troubles = list(coverage.troubles_of(run, producer))
-    locator.learn(
+    resolver.learn(
         [
             *(results.primary(result).artifact_location for result in findings),
             *(ArtifactLocation(index=index) for index in range(len(run.artifacts or ()))),
             *(file for trouble in troubles for file in trouble.files),
         ]
     )
-    reporter = results.Reporter(run, producer, locator, snapshot)
+    reporter = results.Reporter(run, producer, resolver, tree)
     reports = reporter.reports(findings)
-    unanalyzed, failure = coverage.coverage_of(run, troubles, locator)
+    unanalyzed, failure = coverage.coverage_of(run, troubles, resolver)
     for report in reports:
         if Tag.UNCHECKED in report.tags:
             cause = coverage.detail(report.message)
@@ -89,7 +89,7 @@ def _read_run(run: Run, locator: Locator, snapshot: Snapshot) -> ImportedRun:
         unanalyzed.setdefault(path, _OTHER_VERSION)
     driver = run.tool.driver
     return ImportedRun(
-        channel=Channel(producers.source_of(run), True, producers.category_of(run)),
+        source_key=SourceKey(producers.source_of(run), True, producers.category_of(run)),
         version=driver.semantic_version or driver.version or "",
         reports=reports,
         unanalyzed=unanalyzed,

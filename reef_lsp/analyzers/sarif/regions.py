@@ -4,8 +4,8 @@ import re
 
 from reef_lsp.analyzers.sarif.producers import Producer
 from reef_lsp.analyzers.sarif.schema import Region
+from reef_lsp.files.text import Text, Unit, width
 from reef_lsp.model.report import Span
-from reef_lsp.tree.text import Text, Unit, width
 
 _UNICODE_LINE_END = re.compile("[\u2028\u2029]")
 _START_OF_FILE = Span(1, 1, 1, 1)
@@ -26,7 +26,7 @@ def as_written(region: Region | None) -> Span | None:
     return Span(*start, *max(start, end))
 
 
-class Ruler:
+class RegionConverter:
     """Measures one text the way one producer did."""
 
     def __init__(self, text: Text, producer: Producer) -> None:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from reef_lsp.analyzers import notebooks
 from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Region
-from reef_lsp.tree.text import Text
+from reef_lsp.files.text import Text
 
 _BANDIT_CONTEXT_LINES = 2
 _STRING = re.compile(rb"""[A-Za-z]{0,2}(["']).*\1""")

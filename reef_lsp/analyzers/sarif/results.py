@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from reef_lsp.analyzers.sarif import schema
-from reef_lsp.analyzers.sarif.locations import Locator, Subject
+from reef_lsp.analyzers.sarif.locations import ArtifactResolver, Subject
 from reef_lsp.analyzers.sarif.producers import Producer
-from reef_lsp.analyzers.sarif.regions import Ruler, as_written
-from reef_lsp.analyzers.sarif.rules import Rules, text_of
+from reef_lsp.analyzers.sarif.regions import RegionConverter, as_written
+from reef_lsp.analyzers.sarif.rules import RunRules, text_of
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation, PhysicalLocation, Result
 from reef_lsp.analyzers.sarif.ties import Placer, compare, says_what_was_analyzed
+from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model.report import Edit, Fix, Related, Report, SubjectKind, Tag, Tie
-from reef_lsp.tree.snapshot import Snapshot
-from reef_lsp.tree.text import Text
 
 # Any other kind is kept: a word that Reef does not know is no reason to hide a result.
 _NOT_PROBLEMS = frozenset({"pass", "notApplicable", "informational"})
@@ -33,19 +33,19 @@ def primary(result: Result) -> PhysicalLocation:
 
 class Reporter:
     def __init__(
-        self, run: schema.Run, producer: Producer, locator: Locator, snapshot: Snapshot
+        self, run: schema.Run, producer: Producer, resolver: ArtifactResolver, tree: FileTree
     ) -> None:
         self._producer = producer
-        self._locator = locator
-        self._snapshot = snapshot
-        self._rules = Rules(run, producer)
-        self._artifacts = _artifacts_by_file(run, locator)
+        self._resolver = resolver
+        self._tree = tree
+        self._rules = RunRules(run, producer)
+        self._artifacts = _artifacts_by_file(run, resolver)
 
     def reports(self, results: Sequence[Result]) -> list[Report]:
         """In the log's order, though each file is read only once."""
         by_subject: dict[Subject, list[int]] = defaultdict(list)
         for index, result in enumerate(results):
-            by_subject[self._locator.subject(primary(result).artifact_location)].append(index)
+            by_subject[self._resolver.subject(primary(result).artifact_location)].append(index)
         reports = {}
         for subject, indexes in by_subject.items():
             placer = self._placer(subject.path) if subject.kind is SubjectKind.FILE else None
@@ -56,12 +56,12 @@ class Reporter:
     def changed_files(self) -> Iterator[str]:
         """Those of which the log is known to describe another version."""
         for path, artifacts in self._artifacts.items():
-            data = self._snapshot.data(path)
+            data = self._tree.data(path)
             if data is not None and compare(artifacts, data)[0] is False:
                 yield path
 
     def _placer(self, path: str) -> Placer | None:
-        data = self._snapshot.data(path)
+        data = self._tree.data(path)
         if data is None:
             return None
         is_same, analyzed = compare(self._artifacts.get(path, ()), data)
@@ -109,18 +109,18 @@ class Reporter:
             physical = location.physical_location
             if physical is None or physical is main:
                 continue
-            subject = self._locator.subject(physical.artifact_location)
-            text = self._snapshot.text(subject.path) if subject.kind is SubjectKind.FILE else None
+            subject = self._resolver.subject(physical.artifact_location)
+            text = self._tree.text(subject.path) if subject.kind is SubjectKind.FILE else None
             if text is not None:
-                span = Ruler(text, self._producer).flagged(physical.region)
+                span = RegionConverter(text, self._producer).flagged(physical.region)
                 related.append(Related(subject.path, span, text_of(location.message)))
         return tuple(related)
 
-    def _fix(self, fix: schema.Fix, subject: Subject, ruler: Ruler) -> Fix | None:
+    def _fix(self, fix: schema.Fix, subject: Subject, ruler: RegionConverter) -> Fix | None:
         """All of it or nothing, since half a fix breaks the code."""
         edits = []
         for change in fix.artifact_changes or ():
-            if self._locator.subject(change.artifact_location) != subject:
+            if self._resolver.subject(change.artifact_location) != subject:
                 return None
             for replacement in change.replacements or ():
                 region, inserted = replacement.deleted_region, _text(replacement.inserted_content)
@@ -131,11 +131,13 @@ class Reporter:
         return Fix(text_of(fix.description) or "Apply the fix", tuple(edits)) if edits else None
 
 
-def _artifacts_by_file(run: schema.Run, locator: Locator) -> Mapping[str, list[schema.Artifact]]:
+def _artifacts_by_file(
+    run: schema.Run, resolver: ArtifactResolver
+) -> Mapping[str, list[schema.Artifact]]:
     by_file = defaultdict(list)
     for index, artifact in enumerate(run.artifacts or ()):
         if says_what_was_analyzed(artifact):
-            subject = locator.subject(ArtifactLocation(index=index))
+            subject = resolver.subject(ArtifactLocation(index=index))
             if subject.kind is SubjectKind.FILE:
                 by_file[subject.path].append(artifact)
     return by_file

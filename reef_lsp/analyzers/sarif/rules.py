@@ -51,7 +51,7 @@ class Rule(Struct, frozen=True, gc=False):
         return text or self.summary or self.code
 
 
-class Rules:
+class RunRules:
     """The rules of one run."""
 
     def __init__(self, run: Run, producer: Producer) -> None:

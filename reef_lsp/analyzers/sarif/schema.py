@@ -157,7 +157,7 @@ class Component(_Node, frozen=True):
     global_message_strings: dict[str, Message] | None = None
 
 
-class Tool(_Node, frozen=True):
+class SarifTool(_Node, frozen=True):
     driver: Component
     extensions: list[Component] | None = None
 
@@ -198,7 +198,7 @@ class ExternalFiles(_Node, frozen=True):
 
 
 class Run(_Node, frozen=True):
-    tool: Tool
+    tool: SarifTool
     results: list[Result] | None = None
     artifacts: list[Artifact] | None = None
     invocations: list[Invocation] | None = None
@@ -214,6 +214,6 @@ class Versioned(_Node, frozen=True):
     version: str | None = None
 
 
-class Log(_Node, frozen=True):
+class SarifLog(_Node, frozen=True):
     runs: list[Run] | None
     version: str | None = None

@@ -9,10 +9,10 @@ from functools import cached_property
 from msgspec import structs
 
 from reef_lsp.analyzers.sarif.producers import Producer, Snippets
-from reef_lsp.analyzers.sarif.regions import Ruler, as_written, known
+from reef_lsp.analyzers.sarif.regions import RegionConverter, as_written, known
 from reef_lsp.analyzers.sarif.schema import Artifact, PhysicalLocation, Region
+from reef_lsp.files.text import Text, width
 from reef_lsp.model.report import Span, Tie
-from reef_lsp.tree.text import Text, width
 
 _HASHES = ("sha512", "sha384", "sha256", "sha1", "md5")
 _REDACTED = re.compile(r"REDACTED|[\[<]redacted[\]>]|^redacted$|^requires login$|\*{4}|^\*+$|…")
@@ -60,7 +60,7 @@ class Placer:
     """Puts the results of one file on its text."""
 
     def __init__(self, text: Text, producer: Producer, is_same: bool | None) -> None:
-        self.ruler = Ruler(text, producer)
+        self.ruler = RegionConverter(text, producer)
         self._text = text
         self._producer = producer
         self._is_same = is_same

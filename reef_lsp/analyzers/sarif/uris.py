@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation
-from reef_lsp.tree.paths import from_os
+from reef_lsp.files.paths import from_os
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)

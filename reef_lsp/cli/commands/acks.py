@@ -9,9 +9,11 @@ import click
 from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each, subject_of
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import comments, upkeep, wire
-from reef_lsp.engine.changes import Changes
-from reef_lsp.engine.view import View
+from reef_lsp.engine import json
+from reef_lsp.engine.findings import suppressions
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import renew as renewing
+from reef_lsp.engine.review.review_diff import ReviewDiffs
 from reef_lsp.model.ack import AckState, AckStatus, Scope
 from reef_lsp.model.errors import ReefError, counted
 
@@ -27,13 +29,13 @@ def acks(context: click.Context, format_: str) -> None:
         return
     session = Session()
     view = session.workspace.view()
-    history = Changes(view)
+    history = ReviewDiffs(view)
     changes = {f.lapse.ack.id: history.since_review(f) for f in view.findings if f.lapse}
     if format_ == "json":
-        rows = wire.acks_json(view)
+        rows = json.acks_json(view)
         for row in rows:
             row["change"] = "\n".join(changes.get(row["ackId"], ())) or None
-        remaining = comments.count(view.scene)
+        remaining = suppressions.count(view.snapshot)
         counts = {"comments": remaining.total(), "commentsBySource": remaining}
         terminal.write_json({"acks": rows, "baseline": _baseline_counts(view), **counts})
     else:
@@ -45,7 +47,7 @@ def acks(context: click.Context, format_: str) -> None:
 def tidy(dry_run: bool) -> None:
     """Remove unused acks, and re-anchor those whose code has moved."""
     session = Session()
-    done = upkeep.tidy(session.workspace.view(), dry_run)
+    done = renewing.tidy(session.workspace.view(), dry_run)
     say_each(session, "Would remove" if dry_run else "Removed", done.removed)
     for ack, finding in done.moved:
         verb = "Would move" if dry_run else "Moved"
@@ -75,7 +77,7 @@ def renew(
     session = Session()
     workspace, targets = session.workspace, session.targets(ids)
     if analyzer_changed:
-        targets += upkeep.after_analyzer_change(workspace.view())
+        targets += renewing.after_analyzer_change(workspace.view())
     elif not targets:
         raise ReefError("no ack was named", "Give ids from `reef acks`, or --analyzer-changed.")
     if targets:
@@ -111,7 +113,7 @@ def _report(session: Session, view: View, changes: Mapping[str, Sequence[str]]) 
     if counts := _baseline_counts(view):
         parts = ", ".join(f"{count:,} {state}" for state, count in counts.items())
         yield f"{counted(len(view.baseline), 'baseline entry')}, not reviewed: {parts}."
-    if remaining := comments.count(view.scene):
+    if remaining := suppressions.count(view.snapshot):
         parts = ", ".join(f"{count:,} for {source}" for source, count in remaining.most_common())
         yield f"{counted(remaining.total(), 'suppression comment')} in the source: {parts}."
 

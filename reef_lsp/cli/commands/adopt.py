@@ -11,7 +11,7 @@ from reef_lsp.cli.session import Session
 from reef_lsp.engine.adoption import adopting
 from reef_lsp.engine.adoption.adopting import Adoption
 from reef_lsp.engine.adoption.attribution import Case
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.model.errors import counted
 
 _NAMED = 10  # for each cause; the JSON has them all

@@ -7,7 +7,8 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import baselining, wire
+from reef_lsp.engine import json
+from reef_lsp.engine.review import baselining
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.source import SourceState
 
@@ -31,7 +32,7 @@ def baseline(sources: Sequence[str], codes: Sequence[str], prune: bool, sign: bo
         removed = baselining.prune(view, sources, codes).removed
         terminal.say(f"Removed {counted(removed, 'unused entry')} from the baseline.")
         return
-    done = baselining.record(view, wire.selected(view, (), sources, codes), sign)
+    done = baselining.record(view, json.selected(view, (), sources, codes), sign)
     terminal.say(f"Baselined {counted(done.added, 'finding')}. Commit .reef/baseline/ to share it.")
     left_open = {
         "an ack lapsed or expired there": done.lapsed,

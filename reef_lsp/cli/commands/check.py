@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import click
 
 from reef_lsp.cli import options, terminal
-from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.output import Output
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import comments, staging
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings import suppressions
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import unstaged_acks
+from reef_lsp.files import git
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, Tag
 from reef_lsp.model.source import SourceState, SourceStatus
-from reef_lsp.tree import git
 
 _INVALID_NAMED = 20
 
@@ -59,11 +60,11 @@ def check(
     findings = [finding for finding in chosen if finding.is_unresolved and finding.id not in old]
     suppressed = [finding for finding in chosen if finding.status is Status.SUPPRESSED]
     gaps = [*_unmet(required, view.sources, paths), *_nothing_checked(statuses, findings, paths)]
-    listing = Listing(session, view, findings, statuses, suppressed, True, len(old), gaps)
-    if view.scene.settings.policy.forbid_new_comments:
-        listing.new_comments = comments.new_since(view.scene, since, selection)
+    listing = Output(session, view, findings, statuses, suppressed, True, len(old), gaps)
+    if view.snapshot.settings.policy.forbid_new_comments:
+        listing.new_comments = suppressions.new_since(view.snapshot, since, selection)
     if staged_acks:
-        listing.unstaged = staging.unstaged_acks(view)
+        listing.unstaged = unstaged_acks.unstaged_acks(view)
     listing.write(format_)
 
     for invalid in view.invalid[:_INVALID_NAMED]:
@@ -71,7 +72,7 @@ def check(
     if len(view.invalid) > _INVALID_NAMED:
         terminal.warn(f"{len(view.invalid):,} are invalid in all", "`reef acks` lists them.")
     for path in () if gaps else selection or ():
-        if not any(standing.has_checked(path) for standing in view.scene.active):
+        if not any(results.has_checked(path) for results in view.snapshot.active):
             terminal.warn(f"no source checks {session.shown(path)}")
     problems = [*filter(None, (_trouble(status, findings) for status in statuses)), *gaps]
     for problem in problems:
@@ -92,7 +93,7 @@ def _analyze(
     from reef_lsp.engine import since
 
     base = git.merge_base(workspace.root, ref)
-    workspace.scanner.authority = since.authority_of(workspace.root, ref)
+    workspace.builder.authority = since.authority_of(workspace.root, ref)
     view = workspace.check(selection, sources, Progress())
     return view, since.already_open(workspace, view, base, sources)
 
@@ -101,12 +102,12 @@ def _trouble(status: SourceStatus, findings: Sequence[Finding]) -> ReefError | N
     """Why a source leaves the question unanswered. What merely needs saying is a warning."""
     if status.is_current or status.is_idle:
         return None
-    own = [finding for finding in findings if finding.channel == status.channel]
+    own = [finding for finding in findings if finding.source_key == status.source_key]
     kept = sum(finding.status is Status.STALE for finding in own)
     remedy = f"{counted(kept, 'earlier finding')} kept as stale. " * bool(kept) + status.remedy
     if status.state is not SourceState.STALE:
         return ReefError(status.detail, remedy)
-    if status.channel.imported:
+    if status.source_key.imported:
         terminal.warn(f"the imported {status.name} results are stale: {status.detail}", remedy)
     elif status.only_unparsed and any(Tag.UNCHECKED in finding.report.tags for finding in own):
         terminal.warn(f"{status.name} {status.detail}", remedy)
@@ -120,8 +121,8 @@ def _unmet(
 ) -> list[ReefError]:
     problems = []
     for name in required:
-        channels = [status for status in statuses if status.name == name.lower()]
-        ran = [status for status in channels if status.state is not SourceState.NEVER_RUN]
+        source_keys = [status for status in statuses if status.name == name.lower()]
+        ran = [status for status in source_keys if status.state is not SourceState.NEVER_RUN]
         if not ran:
             remedy = "Ingest its log first, or list it under [analyzers] in .reef/config.toml."
             problems.append(ReefError(f"the required source {name} has no results", remedy))
@@ -130,7 +131,7 @@ def _unmet(
             for s in ran
             if not s.is_current
         ]
-        if ran and not paths and all(s.is_idle and not s.channel.imported for s in ran):
+        if ran and not paths and all(s.is_idle and not s.source_key.imported for s in ran):
             remedy = "Check `exclude`, and the analyzer's own configuration."
             problems.append(ReefError(f"the required source {name} checks no file", remedy))
         if ran and all(status.leaves_out for status in ran):

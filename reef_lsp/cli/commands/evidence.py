@@ -4,7 +4,7 @@ import click
 
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import checkpoints, exporting
+from reef_lsp.engine.history import checkpoints, exporting
 from reef_lsp.evidence.log import secret_from_environment
 
 

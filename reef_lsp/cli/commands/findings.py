@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import click
 
 from reef_lsp.cli import options, terminal
-from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.output import Output
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import wire
+from reef_lsp.engine import json
 
 
 @click.command()
@@ -16,7 +16,7 @@ from reef_lsp.engine import wire
     "--status",
     "statuses",
     multiple=True,
-    type=click.Choice(wire.STATUSES),
+    type=click.Choice(json.STATUSES),
     help="Default: open and stale. Repeatable.",
 )
 @options.sources
@@ -38,6 +38,6 @@ def findings(
     for name in set(sources) - {status.name for status in view.sources}:
         terminal.warn(f"there is no source called `{name}` here")
     shown = [status for status in view.sources if not sources or status.name in sources]
-    chosen = wire.selected(view, statuses, sources, codes)
-    held = [] if statuses else wire.selected(view, ["suppressed"], sources, codes)
-    Listing(session, view, chosen, shown, held).write(format_)
+    chosen = json.selected(view, statuses, sources, codes)
+    held = [] if statuses else json.selected(view, ["suppressed"], sources, codes)
+    Output(session, view, chosen, shown, held).write(format_)

@@ -12,7 +12,7 @@ from reef_lsp.cli.session import Session
 from reef_lsp.model.errors import ReefError, counted
 
 if TYPE_CHECKING:
-    from reef_lsp.agents.fleet.conductor import FleetOutcome
+    from reef_lsp.agents.fleet.runner import FleetOutcome
 
 
 @click.command()
@@ -60,9 +60,9 @@ def fleet(
     apply: bool,
 ) -> int:
     """Split work into governed runs, under one ledger, and check their patches as a whole."""
-    from reef_lsp.agents.fleet.conductor import FleetRequest, conduct  # not for `reef --help`
     from reef_lsp.agents.fleet.folder import fleets_home, is_fleet
     from reef_lsp.agents.fleet.plan import read_plan
+    from reef_lsp.agents.fleet.runner import FleetRequest, run_fleet  # not for `reef --help`
 
     session = Session()
     request = FleetRequest(
@@ -81,7 +81,7 @@ def fleet(
     )
     folder = request.out or fleets_home(session.workspace.root) / request.id
     try:
-        outcome = conduct(session.workspace, request, terminal.say)
+        outcome = run_fleet(session.workspace, request, terminal.say)
     except (KeyboardInterrupt, SystemExit):
         if is_fleet(folder):
             terminal.aside(
@@ -110,7 +110,7 @@ def _to_resume(session: Session, typed: str, out: Path | None) -> Path:
 
 def _deliver(session: Session, outcome: "FleetOutcome", apply: bool) -> bool:
     """False if the patch should have been applied, and could not be."""
-    from reef_lsp.agents.fleet.conductor import apply_accepted
+    from reef_lsp.agents.fleet.runner import apply_accepted
 
     if not outcome.may_apply:
         terminal.aside("Your tree is untouched, as there is no accepted patch.")

@@ -9,10 +9,10 @@ import click
 from reef_lsp.analyzers.sarif.reader import MAX_LOG_BYTES
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.importing import Log
+from reef_lsp.engine.sources.importing import SarifFile
+from reef_lsp.files.paths import from_os
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.source import SourceState
-from reef_lsp.tree.paths import from_os
 
 
 @click.command()
@@ -46,9 +46,9 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
     except MemoryError:
         cause = f"there is not enough memory to import {', '.join(map(from_os, files))}"
         raise ReefError(cause, "Split the analysis into smaller logs, each with --path.") from None
-    for channel, count in done.findings.items():
-        category = f" ({channel.category})" if channel.category else ""
-        terminal.say(f"Imported {counted(count, 'finding')} from {channel.source}{category}.")
+    for source_key, count in done.findings.items():
+        category = f" ({source_key.category})" if source_key.category else ""
+        terminal.say(f"Imported {counted(count, 'finding')} from {source_key.source}{category}.")
     if done.external:
         terminal.warn(
             f"no file here was found for {counted(done.external, 'finding')}, kept as external",
@@ -58,11 +58,11 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
         terminal.error(failure, "It resolves nothing: the earlier findings stand.")
     if done.failures:
         return terminal.NO_ANSWER
-    for standing in workspace.scene().active:
-        flagged = standing.memory.findings if standing.channel in done.findings else {}
-        if left_out := sum(len(flagged[path]) for path in flagged if not standing.looks_at(path)):
+    for results in workspace.snapshot().active:
+        flagged = results.stored.findings if results.source_key in done.findings else {}
+        if left_out := sum(len(flagged[path]) for path in flagged if not results.looks_at(path)):
             terminal.warn(f"`exclude` in the settings leaves out {counted(left_out, 'finding')}")
-        status = standing.status() if standing.channel in done.findings else None
+        status = results.status() if results.source_key in done.findings else None
         if status and status.state is not SourceState.UNVERIFIED:
             terminal.warn(status.detail, status.remedy)
     return terminal.FINE
@@ -76,7 +76,7 @@ def forget(source: str) -> None:
     terminal.say(f"Forgot {source} and its {counted(dropped, 'finding')}.")
 
 
-def _read(file: str) -> Log:
+def _read(file: str) -> SarifFile:
     name = "standard input" if file == "-" else from_os(file)
     too_large = ReefError(f"{name} is larger than the limit of 1 GB", "Split it into several logs.")
     try:
@@ -90,4 +90,4 @@ def _read(file: str) -> Log:
         raise ReefError(f"cannot read {name}: {error.strerror}") from error
     if len(data) > MAX_LOG_BYTES:
         raise too_large
-    return Log(name, bytes(data))
+    return SarifFile(name, bytes(data))

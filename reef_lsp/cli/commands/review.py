@@ -10,9 +10,9 @@ from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.changes import Changes
-from reef_lsp.engine.scribe import refusal
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review.ack_writer import refusal
+from reef_lsp.engine.review.review_diff import ReviewDiffs
 from reef_lsp.model.ack import Ack, AckState, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -67,7 +67,7 @@ class _Walk:
         self._workspace = session.workspace
         self._view = view
         self._items = items
-        self._changes = Changes(view)
+        self._changes = ReviewDiffs(view)
         self._paint = terminal.Paint(sys.stdout)
 
     def run(self) -> int:

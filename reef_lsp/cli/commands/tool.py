@@ -8,9 +8,9 @@ import msgspec
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
+from reef_lsp.files.paths import relative_to, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools import registry
-from reef_lsp.tree.paths import relative_to, to_os
 
 _PATHS = frozenset({"filePath", "files", "focusFiles"})
 

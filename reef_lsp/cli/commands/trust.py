@@ -6,8 +6,8 @@ import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.gate.trust import commands_in
 from reef_lsp.settings import reading
+from reef_lsp.settings.trust import commands_in
 
 
 @click.command()

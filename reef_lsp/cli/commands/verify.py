@@ -8,13 +8,13 @@ from reef_lsp import evidence
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session, existing_store
-from reef_lsp.engine import checkpoints
+from reef_lsp.engine.history import checkpoints
 from reef_lsp.evidence import Checkpoint, Verdict
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
+from reef_lsp.files.paths import find_root
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.tree.paths import find_root
 
 _MAX_BYTES = 1024 * 1024
 _UNSEEN = "so a cut tail or a wholly rewritten chain would not show"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
-from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.output import Output
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Severity, SubjectKind
 
@@ -13,11 +13,11 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def write(listing: Listing) -> None:
+def write(listing: Output) -> None:
     terminal.write("".join(_commands(listing)).encode())
 
 
-def _commands(listing: Listing) -> Iterator[str]:
+def _commands(listing: Output) -> Iterator[str]:
     prefix = notices.repository_prefix(listing)
     # These come first, as GitHub shows only a step's first few annotations.
     for notice in notices.notices_of(listing):

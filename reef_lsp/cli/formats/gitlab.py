@@ -5,15 +5,15 @@ from collections import Counter
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
-from reef_lsp.cli.formats.listing import Listing
-from reef_lsp.engine.wire import Json
+from reef_lsp.cli.formats.output import Output
+from reef_lsp.engine.json import Json
 from reef_lsp.model.report import Severity, SubjectKind
 from reef_lsp.settings.reading import SETTINGS_FILE
 
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARN: "minor", Severity.INFO: "info"}
 
 
-def write(listing: Listing) -> None:
+def write(listing: Output) -> None:
     report = _Report(notices.repository_prefix(listing))
     # An empty report reads as clean, and issues are all that one can hold.
     for notice in notices.notices_of(listing):

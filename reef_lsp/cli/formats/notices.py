@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reef_lsp.cli import frames, terminal
-from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.output import Output
+from reef_lsp.files import git
+from reef_lsp.files.paths import from_os
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.model.source import SourceStatus
-from reef_lsp.tree import git
-from reef_lsp.tree.paths import from_os
 
 _WORDS = re.compile(r"[^\t\r\n]+")
 
@@ -28,13 +28,13 @@ def as_text(text: str) -> str:
     return _WORDS.sub(lambda found: terminal.plain(found[0]), text)
 
 
-def repository_prefix(listing: Listing) -> str:
+def repository_prefix(listing: Output) -> str:
     """The workspace's folder in its repository, as `web/`. CI services count from the git root."""
     answer = git.ask(listing.session.workspace.root, "rev-parse", "--show-prefix") or b""
     return from_os(answer.decode(errors="surrogateescape").removesuffix("\n"))
 
 
-def notes_on(listing: Listing, finding: Finding) -> Iterator[str]:
+def notes_on(listing: Output, finding: Finding) -> Iterator[str]:
     if finding.report.subject_kind is SubjectKind.EXTERNAL:
         yield f"It is in {finding.place}, which is not in this workspace."
     if finding.status is Status.STALE:
@@ -57,7 +57,7 @@ def shortfall_of(status: SourceStatus) -> str | None:
     return f"{status.name} ({state}): {status.detail.rstrip('.')}. {status.remedy}".strip()
 
 
-def objections_of(listing: Listing) -> list[Notice]:
+def objections_of(listing: Output) -> list[Notice]:
     return [
         *(
             Notice(f"The policy forbids new suppression comments: {c.text}", c.path, c.line)
@@ -70,7 +70,7 @@ def objections_of(listing: Listing) -> list[Notice]:
     ]
 
 
-def notices_of(listing: Listing) -> list[Notice]:
+def notices_of(listing: Output) -> list[Notice]:
     notices = [Notice(text) for text in map(shortfall_of, listing.sources) if text]
     notices += [Notice(f"{problem.cause}. {problem.remedy}".strip()) for problem in listing.gaps]
     notices += objections_of(listing)

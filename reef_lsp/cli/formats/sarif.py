@@ -10,16 +10,16 @@ from urllib.parse import quote
 from reef_lsp import __version__
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
-from reef_lsp.cli.formats.listing import Listing
 from reef_lsp.cli.formats.notices import as_text
-from reef_lsp.engine import wire
-from reef_lsp.engine.view import in_reading_order
-from reef_lsp.engine.wire import Json
+from reef_lsp.cli.formats.output import Output
+from reef_lsp.engine import json
+from reef_lsp.engine.findings.view import in_reading_order
+from reef_lsp.engine.json import Json
+from reef_lsp.files.paths import to_os
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
-from reef_lsp.model.run import Channel
-from reef_lsp.tree.paths import to_os
+from reef_lsp.model.run import SourceKey
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -29,52 +29,61 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _IN_URI = "%/:?#@!$&'()*+,;="
 
 
-def write(listing: Listing) -> None:
-    by_channel: dict[Channel, list[Finding]] = {status.channel: [] for status in listing.sources}
+def write(listing: Output) -> None:
+    by_source_key: dict[SourceKey, list[Finding]] = {
+        status.source_key: [] for status in listing.sources
+    }
     for finding in sorted([*listing.findings, *listing.suppressed], key=in_reading_order):
-        by_channel.setdefault(finding.channel, []).append(finding)
+        by_source_key.setdefault(finding.source_key, []).append(finding)
     writer = _Writer(listing)
     # With no source, there still has to be a run to say so.
-    runs = [writer.run(*each) for each in by_channel.items()] or [writer.run(Channel("reef"), [])]
+    runs = [writer.run(*each) for each in by_source_key.items()] or [
+        writer.run(SourceKey("reef"), [])
+    ]
     terminal.write_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": runs})
 
 
 class _Writer:
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Output) -> None:
         self._listing = listing
         self._prefix = notices.repository_prefix(listing)
-        self._statuses = {status.channel: status for status in listing.sources}
+        self._statuses = {status.source_key: status for status in listing.sources}
 
-    def run(self, channel: Channel, findings: Sequence[Finding]) -> Json:
+    def run(self, source_key: SourceKey, findings: Sequence[Finding]) -> Json:
         rules = {finding.report.code: finding for finding in findings}
         indexes = {code: index for index, code in enumerate(rules)}
-        driver: Json = {"name": as_text(channel.source), "rules": list(map(_rule, rules.values()))}
-        status = self._statuses.get(channel)
+        driver: Json = {
+            "name": as_text(source_key.source),
+            "rules": list(map(_rule, rules.values())),
+        }
+        status = self._statuses.get(source_key)
         if status and status.version:
             driver["version"] = as_text(status.version)
         run = {
             "tool": {"driver": driver},
             "conversion": {"tool": {"driver": {"name": "reef", "version": __version__}}},
             "columnKind": "unicodeCodePoints",
-            "invocations": [self._invocation(channel)],
+            "invocations": [self._invocation(source_key)],
             "artifacts": self._artifacts(findings),
             "results": [self._result(f, indexes[f.report.code]) for f in findings],
             "properties": {"reef.workspace": self._prefix},
         }
         # A consumer takes two runs of one tool and category for one, of which the last wins.
-        is_second = channel.imported and Channel(channel.source) in self._statuses
-        if category := channel.category or ("imported" if is_second else ""):
+        is_second = source_key.imported and SourceKey(source_key.source) in self._statuses
+        if category := source_key.category or ("imported" if is_second else ""):
             run["automationDetails"] = {"id": f"{as_text(category)}/"}
         return run
 
-    def _invocation(self, channel: Channel) -> Json:
-        listing, status = self._listing, self._statuses.get(channel)
-        own = notices.shortfall_of(status) if status else f"{channel.source} checked nothing here"
+    def _invocation(self, source_key: SourceKey) -> Json:
+        listing, status = self._listing, self._statuses.get(source_key)
+        own = (
+            notices.shortfall_of(status) if status else f"{source_key.source} checked nothing here"
+        )
         errors = [f"{gap.cause}. {gap.remedy}".strip() for gap in listing.gaps] + [own or ""]
         said = [_notification("error", text) for text in errors if text]
         is_successful = not said
         if status and status.is_idle:
-            said.append(_notification("note", f"{channel.source} had no file to check."))
+            said.append(_notification("note", f"{source_key.source} had no file to check."))
         said += [
             _notification("warning", each.text)
             | {"locations": [_location(self._file(each.path), Span(each.line, 1, each.line, 1))]}
@@ -91,7 +100,7 @@ class _Writer:
         for finding in findings:
             if finding.report.subject_kind is SubjectKind.FILE and not _is_absent(finding):
                 freshness[finding.report.path].add(finding.freshness)
-        tree = self._listing.view.locator.tree
+        tree = self._listing.view.relocator.tree
         return [
             {"location": self._file(path), "hashes": {"sha-256": hashlib.sha256(data).hexdigest()}}
             for path, labels in freshness.items()
@@ -183,7 +192,7 @@ def _suppression(ack: Ack) -> Json:
 
 
 def _review(ack: Ack) -> Json:
-    return wire.ack_json(ack) | {"reason": as_text(ack.reason), "by": as_text(ack.by)}
+    return json.ack_json(ack) | {"reason": as_text(ack.reason), "by": as_text(ack.by)}
 
 
 def _notification(level: str, text: str) -> Json:

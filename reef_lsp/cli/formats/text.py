@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reef_lsp.cli import frames, terminal
-from reef_lsp.cli.formats.listing import Listing
+from reef_lsp.cli.formats.output import Output
 from reef_lsp.model.ack import AckKind
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Status
 
 
-def write(listing: Listing) -> None:
+def write(listing: Output) -> None:
     terminal.write_lines(_lines(listing))
 
 
-def _lines(listing: Listing) -> Iterator[str]:
+def _lines(listing: Output) -> Iterator[str]:
     paint = terminal.Paint(sys.stdout)
     for finding in listing.findings:
         change = listing.changes.get(finding.id, ()) if finding.lapse else ()
@@ -32,7 +32,7 @@ def _lines(listing: Listing) -> Iterator[str]:
     yield from map(terminal.plain, _objections(listing))
 
 
-def _objections(listing: Listing) -> Iterator[str]:
+def _objections(listing: Output) -> Iterator[str]:
     shown = listing.session.shown
     if new := listing.new_comments:
         yield f"{counted(len(new), 'new suppression comment')}, which the policy forbids:"
@@ -44,7 +44,7 @@ def _objections(listing: Listing) -> Iterator[str]:
         yield "Stage them with `git add`, or the commit will fail the same check elsewhere."
 
 
-def _verdict(listing: Listing) -> str:
+def _verdict(listing: Output) -> str:
     statuses = Counter(finding.status for finding in listing.findings)
     parts = ", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status])
     verdict = f"{counted(len(listing.findings), 'finding')}: {parts}." if parts else ""

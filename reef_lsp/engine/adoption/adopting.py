@@ -6,12 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import baseline, policy
-from reef_lsp.engine import baselining
 from reef_lsp.engine.adoption import attribution, doubts, passes, removal
 from reef_lsp.engine.adoption.attribution import Case
-from reef_lsp.engine.refreshing import Progress
-from reef_lsp.engine.scribe import MAX_REASON, Scribe, Terms, refusal
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import baselining
+from reef_lsp.engine.review.ack_writer import MAX_REASON, AckWriter, Terms, refusal
+from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.errors import ReefError
@@ -41,22 +41,22 @@ def adopt(
     if not plain.sources:
         raise ReefError("this workspace has no source", "`reef check` says how to add one.")
     cases = list(attribution.cases_in(plain))
-    able = {s.channel.source for s in plain.scene.local if s.analyzer.sees_past_comments}
+    able = {s.source_key.source for s in plain.snapshot.local if s.analyzer.sees_past_comments}
     sources = able & {case.directive.source for case in cases}
     with passes.trial(workspace.root, passes.past_comments, sources, on_progress) as past:
-        doubts.of_coverage(cases, plain.scene, past)
+        doubts.of_coverage(cases, plain.snapshot, past)
         hidden = [f for f in attribution.hidden_findings(plain, past) if _counts(f, plain, past)]
         unexplained = attribution.attribute(cases, hidden, past)
         acks, entries = _drafts(cases, past)
-        statuses = {s.channel: s for s in (*past.sources, *plain.sources) if _has_failed(s)}
-    doubts.of_other_readers(cases, plain.scene)
+        statuses = {s.source_key: s for s in (*past.sources, *plain.sources) if _has_failed(s)}
+    doubts.of_other_readers(cases, plain.snapshot)
     if unsure := doubts.to_confirm(cases):
         with passes.trial(workspace.root, passes.naming_unused, unsure, on_progress) as probe:
             doubts.unless_confirmed(cases, probe)
     if not dry_run:
-        scribe = Scribe(plain, sign=sign)
-        acks = scribe.write(acks) if acks else []
-        baselining.change(plain, scribe, [baseline.entry_of(entry) for entry in entries], [])
+        writer = AckWriter(plain, sign=sign)
+        acks = writer.write(acks) if acks else []
+        baselining.change(plain, writer, [baseline.entry_of(entry) for entry in entries], [])
         if remove_comments:
             _keep_changed_files(cases, plain)
             removal.remove(workspace, cases, on_progress)
@@ -67,16 +67,16 @@ def adopt(
 def _counts(finding: Finding, plain: View, past: View) -> bool:
     """Only if both runs read the same file does a difference come from its comments."""
     path, source = finding.report.path, finding.source
-    is_same = plain.scene.snapshot.digest(path) == past.scene.snapshot.digest(path)
+    is_same = plain.snapshot.tree.digest(path) == past.snapshot.tree.digest(path)
     # A complaint about a comment goes with that comment, so there is nothing to adopt.
     is_about_comment = finding.report.code == passes.UNUSED_RULES.get(source, ("", ""))[1]
-    own = (standing for standing in plain.scene.local if standing.channel == finding.channel)
+    own = (results for results in plain.snapshot.local if results.source_key == finding.source_key)
     return is_same and not is_about_comment and any(s.has_analyzed(path) for s in own)
 
 
 def _drafts(cases: Sequence[Case], past: View) -> tuple[list[Ack], list[Ack]]:
     """Acks and baseline entries. They are drafted where twins behind comments can be seen."""
-    scribe = Scribe(past, [finding for case in cases for finding in case.hidden])
+    writer = AckWriter(past, [finding for case in cases for finding in case.hidden])
     acks: dict[str, Ack] = {}
     debt = []
     for case in cases:
@@ -87,34 +87,34 @@ def _drafts(cases: Sequence[Case], past: View) -> tuple[list[Ack], list[Ack]]:
         for finding in case.hidden:
             if finding.ack:
                 continue
-            draft, why_not = _draft(scribe, past, finding, directive.reason[:MAX_REASON].strip())
+            draft, why_not = _draft(writer, past, finding, directive.reason[:MAX_REASON].strip())
             if draft is None:
                 case.doubt(why_not, [directive.names(finding.report.code) or ""])
             elif draft.kind is AckKind.REVIEW:
-                acks[scribe.place_of(finding).id] = replace(draft, adopted=True)
+                acks[writer.candidate_of(finding).id] = replace(draft, adopted=True)
             else:
                 debt.append(finding)
     already = [f for f in past.findings if f.ack and f.ack.kind is AckKind.BASELINE]
-    entries = baselining.drafts_for(scribe, debt, already)
+    entries = baselining.drafts_for(writer, debt, already)
     return list(acks.values()), [replace(entry, adopted=True) for entry in entries]
 
 
-def _draft(scribe: Scribe, past: View, finding: Finding, reason: str) -> tuple[Ack | None, str]:
+def _draft(writer: AckWriter, past: View, finding: Finding, reason: str) -> tuple[Ack | None, str]:
     if refusal(finding):
         return None, "its finding cannot be acked as it stands"
     # A comment never lapses, so it must not stand in for the new review that a lapse asks for.
     if finding.lapse and not (reason and finding.lapse.ack.adopted):
         return None, "an ack has lapsed there, so its finding needs a review"
-    draft = scribe.draft(finding, Terms(reason), AckKind.REVIEW if reason else AckKind.BASELINE)
-    objection = policy.objection(draft, past.scene.settings)
+    draft = writer.draft(finding, Terms(reason), AckKind.REVIEW if reason else AckKind.BASELINE)
+    objection = policy.objection(draft, past.snapshot.settings)
     return (None, objection) if objection else (draft, "")
 
 
 def _keep_changed_files(cases: Sequence[Case], plain: View) -> None:
     for case in cases:
-        if not plain.scene.snapshot.is_unchanged(case.path):
+        if not plain.snapshot.tree.is_unchanged(case.path):
             case.obstacle = "the file changed meanwhile"
 
 
 def _has_failed(status: SourceStatus) -> bool:
-    return status.state is SourceState.FAILED and not status.channel.imported
+    return status.state is SourceState.FAILED and not status.source_key.imported

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reef_lsp.acks.directives import Directive, Reach, directives_in
-from reef_lsp.engine import comments
-from reef_lsp.engine.view import View
+from reef_lsp.analyzers.suppressions import Directive, Extent, directives_in
+from reef_lsp.anchors.document import Document
+from reef_lsp.engine.findings import suppressions
+from reef_lsp.engine.findings.view import View
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Tag
-from reef_lsp.syntax.document import Document
 
 
 @dataclass(eq=False)
@@ -50,18 +50,18 @@ class Case:
 
 
 def cases_in(view: View) -> Iterator[Case]:
-    for path in comments.sources_by_file(view.scene):
-        document = view.locator.document(path)
+    for path in suppressions.sources_by_file(view.snapshot):
+        document = view.relocator.document(path)
         found = directives_in(path, document) if document else []
-        ends = [directive for directive in found if directive.reach is Reach.END]
+        ends = [directive for directive in found if directive.reach is Extent.END]
         for directive in found:
-            if directive.reach is not Reach.END:
+            if directive.reach is not Extent.END:
                 yield Case(path, directive, next((e for e in ends if _ends(e, directive)), None))
 
 
 def hidden_findings(plain: View, past: View) -> list[Finding]:
     """What is reported only when comments are ignored."""
-    shown = Counter(_key(f) for f in plain.findings if not f.channel.imported)
+    shown = Counter(_key(f) for f in plain.findings if not f.source_key.imported)
     hidden = []
     for finding in past.findings:
         if shown[_key(finding)]:
@@ -80,7 +80,7 @@ def attribute(cases: Sequence[Case], hidden: Sequence[Finding], past: View) -> l
     for finding in hidden:
         near = by_file[finding.report.path, finding.source]
         near = [case for case in near if case.directive.names(finding.report.code) is not None]
-        document = past.locator.document(finding.report.path) if near else None
+        document = past.relocator.document(finding.report.path) if near else None
         if document and (owner := _owner(near, finding, document)):
             owner.hidden.append(finding)
             continue
@@ -94,14 +94,14 @@ def attribute(cases: Sequence[Case], hidden: Sequence[Finding], past: View) -> l
 def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case | None:
     """Tools differ on which line of a statement takes the comment, so the nearest one counts."""
     line, span = finding.line, finding.report.span
-    of_lines = [case for case in cases if case.directive.reach in (Reach.LINE, Reach.NEXT_LINE)]
+    of_lines = [case for case in cases if case.directive.reach in (Extent.LINE, Extent.NEXT_LINE)]
     for case in of_lines:
         if case.directive.target == line:
             return case
     for case in reversed(cases):
         directive, last = case.directive, case.end.line if case.end else line
-        is_in_range = directive.reach is Reach.ONWARDS and directive.line <= line <= last
-        if is_in_range or directive.reach is Reach.FILE:
+        is_in_range = directive.reach is Extent.ONWARDS and directive.line <= line <= last
+        if is_in_range or directive.reach is Extent.FILE:
             return case
     first, last = document.site(span).lines
     last = max(last, span.end_line) if span else last
@@ -112,7 +112,7 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
         within = [case for case, site in sites if site.anchor.statement == finding.anchor.statement]
     # A comment above a block can cover all of it.
     above = [
-        c for c in of_lines if c.directive.reach is Reach.NEXT_LINE and c.directive.line < line
+        c for c in of_lines if c.directive.reach is Extent.NEXT_LINE and c.directive.line < line
     ]
     if finding.source == "ruff" and above and not within:
         return above[-1]
@@ -120,7 +120,7 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
 
 
 def _ends(end: Directive, start: Directive) -> bool:
-    is_after = start.reach is Reach.ONWARDS and end.comment > start.comment
+    is_after = start.reach is Extent.ONWARDS and end.comment > start.comment
     covers = not end.codes or (bool(start.codes) and set(start.codes) <= set(end.codes))
     return is_after and end.source == start.source and covers
 

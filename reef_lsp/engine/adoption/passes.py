@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.engine.refreshing import Progress
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
-from reef_lsp.gate.scratch import scratch_folder
+from reef_lsp.system.scratch import scratch_folder
 
 # The option that makes an analyzer name its own unused comments, and the rule that it uses.
 UNUSED_RULES = {
@@ -40,7 +40,7 @@ def trial(
 ) -> Iterator[View]:
     with scratch_folder() as folder:
         workspace = Workspace(root, consent=True, state=folder / "state")
-        workspace.scanner.adapt = adapt
+        workspace.builder.adapt = adapt
         try:
             if sources:
                 workspace.refresh(sources=sources, on_progress=on_progress)

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reef_lsp.acks import uncommenting
-from reef_lsp.acks.directives import Directive
+from reef_lsp.analyzers.suppressions import Directive
+from reef_lsp.engine.adoption import uncommenting
 from reef_lsp.engine.adoption.attribution import Case
-from reef_lsp.engine.refreshing import Progress
-from reef_lsp.engine.view import View
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files import disk
 from reef_lsp.model.errors import ReefError
-from reef_lsp.tree import disk
 
 _CHANGES_FINDINGS = "removing it would change the open findings"
 _TRIES_BY_LINE = 2  # after which a file that still differs gets all its comments back
@@ -54,11 +54,11 @@ def removals(cases: Sequence[Case]) -> dict[Directive, Sequence[str]]:
 
 class _Files:
     def __init__(self, before: View, cases: Sequence[Case]) -> None:
-        self._snapshot = before.scene.snapshot
+        self._tree = before.snapshot.tree
         self._cases: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             self._cases[case.path].append(case)
-        self._original = {path: self._snapshot.data(path) or b"" for path in self._cases}
+        self._original = {path: self._tree.data(path) or b"" for path in self._cases}
         self._written = dict(self._original)
         self._dropped: dict[str, list[int]] = {}
         self._open = _open_in(before, {})
@@ -71,7 +71,7 @@ class _Files:
             result = uncommenting.without(original, edits) if edits else None
             if edits and result is None:
                 _stop(cases, "the file's encoding could not be kept")
-            elif edits and self._snapshot.file(path).is_symlink():
+            elif edits and self._tree.file(path).is_symlink():
                 result = None
                 _stop(cases, "the file is a link")
             self._put(path, result.data if result else original)
@@ -107,7 +107,7 @@ class _Files:
     def _put(self, path: str, data: bytes) -> None:
         if data == self._written[path]:
             return
-        file, remedy = self._snapshot.file(path), "The other files have their comments back."
+        file, remedy = self._tree.file(path), "The other files have their comments back."
         try:
             if disk.read(file) != self._written[path]:
                 raise ReefError(f"{path} was changed while its comments were removed", remedy)
@@ -146,8 +146,8 @@ def _old_line(line: int, dropped: Sequence[int]) -> int:
 
 def _covered_in(view: View) -> set[tuple[str, str]]:
     return {
-        (standing.channel.source, path)
-        for standing in view.scene.local
-        for path in standing.files
-        if standing.has_analyzed(path)
+        (results.source_key.source, path)
+        for results in view.snapshot.local
+        for path in results.files
+        if results.has_analyzed(path)
     }

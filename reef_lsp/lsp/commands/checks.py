@@ -22,7 +22,7 @@ Result = dict[str, Any]
 async def recheck(state: State, uri: str | None = None) -> Result:
     places = _places(state, uri)
     await asyncio.gather(*(folder.recheck(path) for folder, path in places))
-    return status.summary([folder.standing for folder, _ in places])
+    return status.summary([folder.status for folder, _ in places])
 
 
 async def verify(state: State, uri: str | None = None) -> Result:
@@ -39,7 +39,7 @@ async def verify(state: State, uri: str | None = None) -> Result:
 
 async def trust(state: State, uri: str | None = None) -> Result:
     folders = [folder for folder, _ in _places(state, uri)]
-    waiting = [folder for folder in folders if SourceState.UNTRUSTED in folder.standing.states]
+    waiting = [folder for folder in folders if SourceState.UNTRUSTED in folder.status.states]
     folder, *others = waiting or folders
     if others:
         raise ReefError(
@@ -49,7 +49,7 @@ async def trust(state: State, uri: str | None = None) -> Result:
     await folder.call(Workspace.trust)
     folder.disk_changed()
     state.client.tell(f"Reef now runs the analyzers of {folder.root}.")
-    return {"trusted": folder.standing.workspace}
+    return {"trusted": folder.status.workspace}
 
 
 def _places(state: State, uri: str | None) -> list[tuple[Folder, str]]:
@@ -60,7 +60,7 @@ def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Res
     view, proof = workspace.view(selection), workspace.verify()
     behind = [f"{s.name}: {s.state}" for s in view.sources if not s.is_current]
     checked_by = [
-        s.name + ", imported" * s.channel.imported for s in view.sources if s.checked_files
+        s.name + ", imported" * s.source_key.imported for s in view.sources if s.checked_files
     ]
     if behind:
         results = f"results are not current ({', '.join(behind)})"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from reef_lsp.engine.scribe import refusal
+from reef_lsp.engine.review.ack_writer import refusal
 from reef_lsp.lsp import diagnostics, drafts, fixes
-from reef_lsp.lsp.look import Look
+from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.state import State
 from reef_lsp.model.ack import AckKind
 from reef_lsp.model.finding import Finding
@@ -33,7 +33,7 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
 
 
 def _actions(
-    state: State, look: Look, params: types.CodeActionParams
+    state: State, look: FileState, params: types.CodeActionParams
 ) -> Iterator[types.CodeAction]:
     uri = params.text_document.uri
     editor = fixes.Editor(state.client, uri, look)
@@ -63,7 +63,7 @@ def _actions(
     yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
 
 
-def _at(selection: types.Range, findings: Sequence[Finding], look: Look) -> list[Finding]:
+def _at(selection: types.Range, findings: Sequence[Finding], look: FileState) -> list[Finding]:
     """By line, since Helix sends only the cursor. Those right under it come first."""
     spans = [(look.ruler.range(finding.report.span), finding) for finding in findings]
     spans.sort(key=lambda pair: pair[0].end < selection.start or selection.end < pair[0].start)
@@ -73,7 +73,7 @@ def _at(selection: types.Range, findings: Sequence[Finding], look: Look) -> list
     ]
 
 
-def _reviews(finding: Finding, look: Look) -> Iterator[types.CodeAction]:
+def _reviews(finding: Finding, look: FileState) -> Iterator[types.CodeAction]:
     code = finding.report.code
     if finding.ack and finding.ack.kind is AckKind.REVIEW:
         yield _command(f"Take back the ack of {code}", "reef.unack", finding.id)

@@ -6,11 +6,11 @@ from pathlib import Path
 from lsprotocol import types
 
 from reef_lsp import __version__
-from reef_lsp.gate.system import is_running
 from reef_lsp.lsp.requests.code_action import KINDS
 from reef_lsp.lsp.requests.execute_command import COMMANDS
 from reef_lsp.lsp.state import State
 from reef_lsp.lsp.uris import file_of
+from reef_lsp.system.os_calls import is_running
 
 _EDITOR_POLL_SECONDS = 2
 

@@ -24,7 +24,7 @@ async def handle(state: State, _: object) -> dict[str, list[Item]]:
             found = [{"state": SourceState.FAILED, "label": folder.root.name, "text": text}]
         for item in found:
             place = {"uri": folder.uri(item["path"])} if "path" in item else {}
-            items.append(item | place | {"workspace": folder.standing.workspace})
+            items.append(item | place | {"workspace": folder.status.workspace})
     return {"items": items}
 
 

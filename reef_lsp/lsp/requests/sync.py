@@ -2,14 +2,14 @@
 
 from lsprotocol import types
 
-from reef_lsp.lsp.documents import Document
+from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.state import State
 from reef_lsp.lsp.uris import file_of
 
 
 def did_open(state: State, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
-    state.documents[item.uri] = Document(item.uri, item.version, item.text)
+    state.documents[item.uri] = OpenDocument(item.uri, item.version, item.text)
     state.arrange()
 
 

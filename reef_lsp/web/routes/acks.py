@@ -10,15 +10,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp.acks import policy
-from reef_lsp.engine import acking, upkeep, wire
-from reef_lsp.engine.scribe import Terms, checked_reason
+from reef_lsp.engine import json
+from reef_lsp.engine.review import acking, renew
+from reef_lsp.engine.review.ack_writer import Terms, checked_reason
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckState, AckStatus, Scope
 from reef_lsp.model.finding import Finding
-from reef_lsp.web.board import Look
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.replies import Refusal, body_of, parsed, query_of
 from reef_lsp.web.routes.findings import seen_mark
+from reef_lsp.web.view_cache import CachedView
 
 _EXPIRING = "expiring"
 _SOON = timedelta(days=14)
@@ -54,8 +55,8 @@ class _Decision(Struct, frozen=True, forbid_unknown_fields=True, rename="camel")
 async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
-    def work() -> wire.Json:
-        with daemon.board.look() as look:
+    def work() -> json.Json:
+        with daemon.view_cache.look() as look:
             return _page(look, asked)
 
     return await daemon.answer(daemon.views, work)
@@ -67,9 +68,9 @@ async def decide(request: Request) -> Response:
         raise Refusal(404, f"there is no action `{name}`", f"Known: {', '.join(_ACTIONS)}.")
     decision = parsed(await body_of(request), _Decision)
 
-    def work() -> wire.Json:
-        with daemon.board.look() as look:
-            return {"acks": [wire.ack_json(ack) for ack in _ACTIONS[name](look, decision)]}
+    def work() -> json.Json:
+        with daemon.view_cache.look() as look:
+            return {"acks": [json.ack_json(ack) for ack in _ACTIONS[name](look, decision)]}
 
     return await daemon.answer(daemon.views, work)
 
@@ -81,9 +82,9 @@ def standing_of(status: AckStatus) -> str:
     return _EXPIRING if status.state is AckState.HOLDING and ends_soon else status.state
 
 
-def _page(look: Look, asked: _Filter) -> wire.Json:
-    rows = [wire.ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
-    rows += [wire.invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
+def _page(look: CachedView, asked: _Filter) -> json.Json:
+    rows = [json.ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
+    rows += [json.invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
     for word in asked.q.casefold().split()[:20]:
         fields = ("reason", "by", "path", "code", "ackId")
         rows = [row for row in rows if any(word in (row[f] or "").casefold() for f in fields)]
@@ -100,7 +101,7 @@ def _page(look: Look, asked: _Filter) -> wire.Json:
     }
 
 
-def _as_shown(look: Look, decision: _Decision) -> list[Finding]:
+def _as_shown(look: CachedView, decision: _Decision) -> list[Finding]:
     """A review covers the code that was on the screen, whatever has been saved since."""
     if not decision.findings:
         raise Refusal(400, "no finding was named", "Send `findings`, as the page was given them.")
@@ -115,7 +116,7 @@ def _as_shown(look: Look, decision: _Decision) -> list[Finding]:
     return findings
 
 
-def _ack_as_shown(look: Look, decision: _Decision) -> str:
+def _ack_as_shown(look: CachedView, decision: _Decision) -> str:
     shown = {finding.id for finding in _as_shown(look, decision)}
     status = next((s for s in look.view.acks if s.ack.id == decision.ack_id), None)
     if status is None or not shown.issuperset(status.finding_ids):
@@ -125,26 +126,26 @@ def _ack_as_shown(look: Look, decision: _Decision) -> str:
     return status.ack.id
 
 
-def _ack(look: Look, decision: _Decision) -> Sequence[Ack]:
+def _ack(look: CachedView, decision: _Decision) -> Sequence[Ack]:
     terms = Terms(checked_reason(decision.reason), decision.scope, decision.last_day)
     return acking.ack(look.view, _as_shown(look, decision), terms)
 
 
-def _renew(look: Look, decision: _Decision) -> Sequence[Ack]:
+def _renew(look: CachedView, decision: _Decision) -> Sequence[Ack]:
     reason = checked_reason(decision.reason) if decision.reason else None
     named = [_ack_as_shown(look, decision)]
-    return upkeep.renew(look.view, named, reason, decision.scope, decision.last_day, sign=False)
+    return renew.renew(look.view, named, reason, decision.scope, decision.last_day, sign=False)
 
 
-def _approve(look: Look, decision: _Decision) -> Sequence[Ack]:
-    return upkeep.approve(look.view, [_ack_as_shown(look, decision)], sign=False)
+def _approve(look: CachedView, decision: _Decision) -> Sequence[Ack]:
+    return renew.approve(look.view, [_ack_as_shown(look, decision)], sign=False)
 
 
-def _unack(look: Look, decision: _Decision) -> Sequence[Ack]:
+def _unack(look: CachedView, decision: _Decision) -> Sequence[Ack]:
     return acking.unack(look.view, [decision.ack_id])
 
 
-_ACTIONS: dict[str, Callable[[Look, _Decision], Sequence[Ack]]] = {
+_ACTIONS: dict[str, Callable[[CachedView, _Decision], Sequence[Ack]]] = {
     "ack": _ack,
     "renew": _renew,
     "approve": _approve,

@@ -11,14 +11,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp.acks import rules
-from reef_lsp.engine import wire
-from reef_lsp.engine.scribe import refusal
-from reef_lsp.engine.trend import group_of
+from reef_lsp.engine import json
+from reef_lsp.engine.history.trend import group_of
+from reef_lsp.engine.review.ack_writer import refusal
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, SubjectKind
-from reef_lsp.web.board import Look, searchable
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.replies import Refusal, query_of
+from reef_lsp.web.view_cache import CachedView, searchable
 
 _TYPING_SECONDS = 5  # for which a filter reuses a look that the page has already shown
 _CONTEXT_LINES = 7
@@ -40,8 +40,8 @@ class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
 async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
-    def work() -> wire.Json:
-        with daemon.board.look(_TYPING_SECONDS if asked.typing else 0) as look:
+    def work() -> json.Json:
+        with daemon.view_cache.look(_TYPING_SECONDS if asked.typing else 0) as look:
             return _page(look, asked)
 
     return await daemon.answer(daemon.views, work)
@@ -50,8 +50,8 @@ async def listing(request: Request) -> Response:
 async def detail(request: Request) -> Response:
     daemon, id_ = daemon_of(request), request.path_params["id"]
 
-    def work() -> wire.Json:
-        with daemon.board.look() as look:
+    def work() -> json.Json:
+        with daemon.view_cache.look() as look:
             finding = look.by_id.get(id_) or next(
                 (finding for finding in look.view.history if finding.id == id_), None
             )
@@ -69,16 +69,16 @@ def seen_mark(finding: Finding) -> str:
     return hashlib.sha256(shown).hexdigest()
 
 
-def _page(look: Look, asked: _Filter) -> wire.Json:
+def _page(look: CachedView, asked: _Filter) -> json.Json:
     found = _with_status(look, asked.status)
     if asked.severity:
         found = [f for f in found if f.report.severity is asked.severity]
     for word in asked.q.casefold().split()[:20]:
         words = look.words
         found = [f for f in found if word in (words.get(f.id) or searchable(f))]
-    sources = _tally(f.channel.source for f in found)
+    sources = _tally(f.source_key.source for f in found)
     if asked.source:
-        found = [f for f in found if f.channel.source == asked.source]
+        found = [f for f in found if f.source_key.source == asked.source]
     codes = _tally(f.report.code for f in found)
     if asked.code:
         found = [f for f in found if f.report.code == asked.code]
@@ -94,10 +94,10 @@ def _page(look: Look, asked: _Filter) -> wire.Json:
     }
 
 
-def _with_status(look: Look, status: str) -> Sequence[Finding]:
+def _with_status(look: CachedView, status: str) -> Sequence[Finding]:
     findings = look.view.findings
     if status in ("all", "resolved"):
-        return wire.selected(look.view, [status], ())
+        return json.selected(look.view, [status], ())
     if status == "stale":
         return [f for f in findings if f.status is Status.STALE and f.is_unresolved]
     if status == "lapsed":
@@ -109,16 +109,16 @@ def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
     return Counter(names).most_common(500)
 
 
-def _row(finding: Finding) -> wire.Json:
+def _row(finding: Finding) -> json.Json:
     problem = refusal(finding)
-    return wire.finding_json(finding) | {
+    return json.finding_json(finding) | {
         "seen": seen_mark(finding),
         "refusal": problem and {"error": problem.cause, "remedy": problem.remedy},
     }
 
 
-def _detail(look: Look, finding: Finding) -> wire.Json:
-    settings = look.view.scene.settings
+def _detail(look: CachedView, finding: Finding) -> json.Json:
+    settings = look.view.snapshot.settings
     return _row(finding) | {
         "excerpt": _excerpt(look, finding),
         "change": look.changes.since_review(finding),
@@ -126,7 +126,7 @@ def _detail(look: Look, finding: Finding) -> wire.Json:
     }
 
 
-def _excerpt(look: Look, finding: Finding) -> wire.Json | None:
+def _excerpt(look: CachedView, finding: Finding) -> json.Json | None:
     """None where the span says nothing about the file as it is now."""
     report = finding.report
     if report.subject_kind is not SubjectKind.FILE or finding.status is Status.RESOLVED:

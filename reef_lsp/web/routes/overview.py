@@ -4,14 +4,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp import __version__
-from reef_lsp.engine import wire
+from reef_lsp.engine import json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.paths import from_os
 from reef_lsp.model import clock
-from reef_lsp.tree.paths import from_os
-from reef_lsp.web.board import Look
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.replies import reply
 from reef_lsp.web.routes.acks import WAITING, standing_of
+from reef_lsp.web.view_cache import CachedView
 
 
 async def health(request: Request) -> Response:
@@ -22,8 +22,8 @@ async def health(request: Request) -> Response:
 async def overview(request: Request) -> Response:
     daemon = daemon_of(request)
 
-    def work() -> wire.Json:
-        with daemon.board.look() as look:
+    def work() -> json.Json:
+        with daemon.view_cache.look() as look:
             return _overview(daemon.workspace, look)
 
     return await daemon.answer(daemon.views, work)
@@ -32,23 +32,23 @@ async def overview(request: Request) -> Response:
 async def trend(request: Request) -> Response:
     daemon = daemon_of(request)
 
-    def work() -> wire.Json:
-        with daemon.board.look() as look:
+    def work() -> json.Json:
+        with daemon.view_cache.look() as look:
             return {"points": look.trend, "now": clock.now()}
 
     return await daemon.answer(daemon.views, work)
 
 
-def _overview(workspace: Workspace, look: Look) -> wire.Json:
-    view, settings = look.view, look.view.scene.settings
+def _overview(workspace: Workspace, look: CachedView) -> json.Json:
+    view, settings = look.view, look.view.snapshot.settings
     busy = [source for source in view.sources if not source.is_idle]
     waiting = sum(standing_of(status) in WAITING for status in view.acks) + len(view.invalid)
     return {
         "look": look.id,
         "name": from_os(workspace.root.name),
-        "trusted": workspace.scanner.is_trusted(settings),
+        "trusted": workspace.builder.is_trusted(settings),
         "workers": sorted(settings.workers),
-        "sources": [wire.source_json(s) | {"idle": s.is_idle} for s in view.sources],
+        "sources": [json.source_json(s) | {"idle": s.is_idle} for s in view.sources],
         "checked": bool(busy) and all(source.is_current for source in busy),
         "counts": {group: look.groups[group] for group in ("open", "acked", "baselined")},
         "acksWaiting": waiting,

@@ -9,12 +9,12 @@ from starlette.responses import Response
 
 from reef_lsp.agents import targets
 from reef_lsp.agents.run import new_id
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.model import clock
 from reef_lsp.web.daemon import Daemon, daemon_of
-from reef_lsp.web.orders import AT_ONCE, FORMAT, Order, TooMany
+from reef_lsp.web.job_queue import AT_ONCE, FORMAT, QueuedJob, TooMany
 from reef_lsp.web.replies import Refusal, body_of, parsed, reply
-from reef_lsp.web.shelf import Shelf
+from reef_lsp.web.run_store import RunStore
 from reef_lsp.web.work import Untrusted, worker_for
 
 _SPELLINGS = {
@@ -33,13 +33,13 @@ class _Wish(Struct, frozen=True, forbid_unknown_fields=True):
     jobs: Annotated[int, Meta(ge=1, le=AT_ONCE)] | None = None
 
 
-async def start(request: Request, shelf: Shelf) -> Response:
+async def start(request: Request, run_store: RunStore) -> Response:
     daemon, wish = daemon_of(request), _wish_in(await body_of(request))
-    if shelf.layout.kind == "run" and not wish.task.strip():
+    if run_store.layout.kind == "run" and not wish.task.strip():
         raise Refusal(400, "the run has no `task`", "Say what is to be done.")
-    if shelf.layout.kind == "run" and wish.jobs:
+    if run_store.layout.kind == "run" and wish.jobs:
         raise Refusal(400, "only a fleet takes `jobs`", "Leave it out, or POST to /fleets.")
-    placed = await daemon.call(daemon.tools, lambda: _place(daemon, shelf, wish))
+    placed = await daemon.call(daemon.tools, lambda: _place(daemon, run_store, wish))
     return reply(placed, 202, {"Location": f"{request.scope['path']}/{placed['id']}"})
 
 
@@ -61,16 +61,18 @@ def _wish_in(body: Mapping[str, object]) -> _Wish:
     return parsed(fields | lists, _Wish)
 
 
-def _place(daemon: Daemon, shelf: Shelf, wish: _Wish) -> Json:
+def _place(daemon: Daemon, run_store: RunStore, wish: _Wish) -> Json:
     try:
         if wish.worker is not None:
             worker_for(daemon.workspace, wish.worker)
         targets.select(daemon.workspace, wish.findings, wish.codes)  # so that a slip fails here
-        id_, asked = new_id(shelf.layout.kind), (wish.task, wish.findings, wish.codes)
-        order = Order(FORMAT, shelf.layout.kind, id_, clock.now(), *asked, wish.worker, wish.jobs)
+        id_, asked = new_id(run_store.layout.kind), (wish.task, wish.findings, wish.codes)
+        order = QueuedJob(
+            FORMAT, run_store.layout.kind, id_, clock.now(), *asked, wish.worker, wish.jobs
+        )
         daemon.orders.place(order)
     except Untrusted as error:
         raise Refusal(403, error.cause, error.remedy) from error
     except TooMany as error:
         raise Refusal(429, error.cause, error.remedy) from error
-    return shelf.describe(shelf.home / id_)
+    return run_store.describe(run_store.home / id_)

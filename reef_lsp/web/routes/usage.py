@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from reef_lsp import evidence
 from reef_lsp.agents.fleet.folder import RUNS
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.web.daemon import Daemon, daemon_of
 
 

@@ -9,13 +9,13 @@ from starlette.responses import Response
 
 from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.agents.folder import PATCH_FILE
-from reef_lsp.engine.wire import Json
+from reef_lsp.engine.json import Json
 from reef_lsp.evidence.seal import FolderVerdict
 from reef_lsp.web.daemon import daemon_of
-from reef_lsp.web.following import Follower
+from reef_lsp.web.log_follower import Follower
 from reef_lsp.web.replies import Refusal, query_of, reply
 from reef_lsp.web.routes.starting import start
-from reef_lsp.web.shelf import Shelf
+from reef_lsp.web.run_store import RunStore
 from reef_lsp.web.streams import resumed_after, stream
 
 _MAX_PATCH_BYTES = 400_000
@@ -27,14 +27,14 @@ class _Page(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 async def collection(request: Request) -> Response:
-    daemon, shelf = daemon_of(request), _shelf(request)
+    daemon, run_store = daemon_of(request), _run_store(request)
     if request.method == "POST":
-        return await start(request, shelf)
+        return await start(request, run_store)
     page, name = query_of(request, _Page), request.scope["path"].removeprefix("/")
 
     def work() -> Json:
-        ids, end = shelf.ids(), page.cursor + page.limit
-        found = [shelf.describe(shelf.home / id_) for id_ in ids[page.cursor : end]]
+        ids, end = run_store.ids(), page.cursor + page.limit
+        found = [run_store.describe(run_store.home / id_) for id_ in ids[page.cursor : end]]
         return {name: found, "total": len(ids), "nextCursor": str(end) if end < len(ids) else None}
 
     return await daemon.answer(daemon.records, work)
@@ -42,20 +42,22 @@ async def collection(request: Request) -> Response:
 
 async def one(request: Request) -> Response:
     daemon = daemon_of(request)
-    return await daemon.answer(daemon.records, lambda: _shelf(request).describe(_folder(request)))
+    return await daemon.answer(
+        daemon.records, lambda: _run_store(request).describe(_folder(request))
+    )
 
 
 async def events(request: Request) -> Response:
     daemon, after = daemon_of(request), resumed_after(request) or 0
     folder = await daemon.call(daemon.records, lambda: _folder(request))
-    return stream(request, Follower(_shelf(request), folder, after).read_on)
+    return stream(request, Follower(_run_store(request), folder, after).read_on)
 
 
 async def verify(request: Request) -> Response:
     def work() -> Json:
         folder = _folder(request)
         if folder.is_dir():
-            return _proof(_shelf(request).verify(folder))
+            return _proof(_run_store(request).verify(folder))
         return _proof(FolderVerdict(problem="it has no folder to verify", unfinished=True))
 
     daemon = daemon_of(request)
@@ -71,7 +73,7 @@ async def cancel(request: Request) -> Response:
     daemon = daemon_of(request)
 
     def work() -> Json:
-        it = _shelf(request).describe(_folder(request))
+        it = _run_store(request).describe(_folder(request))
         if not it["cancellable"]:
             raise Refusal(409, f"{it['id']} has ended, or was not started through the daemon")
         daemon.orders.cancel(it["id"])
@@ -80,7 +82,7 @@ async def cancel(request: Request) -> Response:
     return reply(await daemon.call(daemon.records, work), 202)
 
 
-def _shelf(request: Request) -> Shelf:
+def _run_store(request: Request) -> RunStore:
     daemon, is_in_fleet = daemon_of(request), "fleet" in request.path_params
     is_run = is_in_fleet or request.scope["path"].startswith("/sessions")
     return daemon.runs if is_run else daemon.fleets
@@ -89,7 +91,7 @@ def _shelf(request: Request) -> Shelf:
 def _folder(request: Request) -> Path:
     fleet = request.path_params.get("fleet")
     home = daemon_of(request).fleets.folder(fleet) / RUNS if fleet else None
-    return _shelf(request).folder(request.path_params["id"], home)
+    return _run_store(request).folder(request.path_params["id"], home)
 
 
 def _patch_in(folder: Path) -> Json:

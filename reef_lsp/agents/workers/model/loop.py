@@ -3,17 +3,17 @@
 import msgspec
 
 from reef_lsp.agents.actions import Actions, cut
+from reef_lsp.agents.deadline import Deadline, OutOfTime
+from reef_lsp.agents.policy.action import Refusal, Unknown
+from reef_lsp.agents.policy.endpoints import require_sound
+from reef_lsp.agents.policy.enforce import Unrecorded
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment, Effort, Usage
-from reef_lsp.agents.workers.model import prompt, repertoire
-from reef_lsp.agents.workers.model.borrowed import Borrowed
-from reef_lsp.agents.workers.model.dialogue import Answer, Result, ToolCall
-from reef_lsp.agents.workers.model.session import Session, dialogue_type
-from reef_lsp.gate.action import Refusal, Unknown
-from reef_lsp.gate.deadline import Deadline, OutOfTime
-from reef_lsp.gate.endpoints import require_sound
-from reef_lsp.gate.keeper import Unrecorded
-from reef_lsp.gate.keys import MissingKey, require_variable_name
+from reef_lsp.agents.workers.keys import MissingKey, require_variable_name
+from reef_lsp.agents.workers.model import prompt, tools
+from reef_lsp.agents.workers.model.client import Answer, ToolCall, ToolResult
+from reef_lsp.agents.workers.model.mcp_tools import McpTools
+from reef_lsp.agents.workers.model.session import Session, client_type
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.workers import WorkerSettings
@@ -33,7 +33,7 @@ def build(name: str, settings: WorkerSettings) -> "ModelWorker":
         variable = f"{settings.provider.upper()}_BASE_URL"
         key = f"workers.{name}.base-url" if settings.base_url else variable
         require_sound(settings.address, key, has_secret=bool(settings.key_variable))
-    dialogue_type(settings.provider)
+    client_type(settings.provider)
     return ModelWorker(name, settings)
 
 
@@ -49,9 +49,9 @@ class ModelWorker:
     def completion(self, prompt: str) -> tuple[str, Usage]:
         secrets = Secrets(worker=self._settings)
         session = Session(self.name, self._settings, Deadline(self.name, self._settings.timeout))
-        dialogue = session.open("", ())
-        dialogue.say(secrets.withheld(prompt))
-        answer = session.ask(dialogue)
+        client = session.open("", ())
+        client.say(secrets.withheld(prompt))
+        answer = session.ask(client)
         if answer.hit_limit:
             raise ReefError(f"the answer to {self.name} is too long", "Raise `max-tokens`.")
         return secrets.withheld(answer.text), session.usage
@@ -77,18 +77,18 @@ class _Loop:
         self._actions = actions
         self._session = session
         self._settings = settings
-        self._borrowed = Borrowed(actions, settings.tools)
+        self._borrowed = McpTools(actions, settings.tools)
         reports = (target.report for target in actions.assignment.targets)
         self._touched = {it.path for it in reports if it.subject_kind is SubjectKind.FILE}
 
     def run(self) -> str:
         """The model's own summary."""
-        offers = [*repertoire.offers(), *self._borrowed.offers]
-        dialogue = self._session.open(prompt.system(self._actions), offers)
-        dialogue.say(prompt.opening(self._actions))
+        offers = [*tools.offers(), *self._borrowed.offers]
+        client = self._session.open(prompt.system(self._actions), offers)
+        client.say(prompt.opening(self._actions))
         was_idle = False
         for turn in range(1, self._settings.max_turns + 1):
-            answer = self._session.ask(dialogue, self._note_cut)
+            answer = self._session.ask(client, self._note_cut)
             self._note(turn, answer)
             results = self._results(turn, answer)
             if results and _has_finished(results[-1]):
@@ -97,28 +97,28 @@ class _Loop:
                 if answer.hit_limit:
                     raise ReefError("the model's answers are too long", "Raise `max-tokens`.")
                 return f"the model called no more tools: {answer.text.strip()}"
-            dialogue.keep(answer, results)
+            client.keep(answer, results)
             if was_idle := not results:
-                dialogue.say(_GO_ON)
+                client.say(_GO_ON)
         raise ReefError(
             f"the model did not finish in {counted(self._settings.max_turns, 'turn')}",
             "Raise `max-turns`, or give it less to do.",
         )
 
-    def _results(self, turn: int, answer: Answer) -> list[Result]:
-        results: list[Result] = []
+    def _results(self, turn: int, answer: Answer) -> list[ToolResult]:
+        results: list[ToolResult] = []
         for number, call in enumerate(list(answer.calls.values())[:_MAX_CALLS]):
             call.id, call.name = call.id or f"call_{turn}_{number}", str(call.name or "unnamed")
             if call.name == "finish" and any(result.is_error for result in results):
                 # It was written before the model could know.
-                results.append(Result(call, "Not finished: an earlier call failed.", True))
+                results.append(ToolResult(call, "Not finished: an earlier call failed.", True))
                 continue
             results.append(self._result(call))
             if _has_finished(results[-1]):
                 break
         return results
 
-    def _result(self, call: ToolCall) -> Result:
+    def _result(self, call: ToolCall) -> ToolResult:
         self._actions.deadline.left()
         try:
             text, is_error = self._carry_out(call), False
@@ -129,10 +129,10 @@ class _Loop:
         except ReefError as error:
             self._actions.note("result", f"{call.name} failed: {error.cause}", {"ok": False})
             text, is_error = f"Failed: {error.cause}. {error.remedy}".strip(), True
-        return Result(call, cut(self._actions.secrets.withheld(text)), is_error)
+        return ToolResult(call, cut(self._actions.secrets.withheld(text)), is_error)
 
     def _carry_out(self, call: ToolCall) -> str:
-        kind = repertoire.STEPS.get(call.name)
+        kind = tools.STEPS.get(call.name)
         if kind is None and not self._borrowed.has(call.name):
             self._actions.gate.admit(Unknown(call.name))
         try:
@@ -161,5 +161,5 @@ class _Loop:
         self._actions.note("model", "the answer broke off, so nothing in it was done", {})
 
 
-def _has_finished(result: Result) -> bool:
+def _has_finished(result: ToolResult) -> bool:
     return result.call.name == "finish" and not result.is_error

@@ -1,7 +1,7 @@
 """What a model is told at the start."""
 
 from reef_lsp.agents.actions import Actions, cut
-from reef_lsp.agents.workers.model.repertoire import finding_line, rows
+from reef_lsp.agents.workers.model.tools import finding_line, rows
 
 _RULES = """\
 You work on a copy of a software project, only through the tools. Paths are relative to its folder.

@@ -6,34 +6,36 @@ import importlib
 from collections.abc import Callable, Sequence
 
 from reef_lsp.agents.actions import cut
+from reef_lsp.agents.deadline import Deadline
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Usage
-from reef_lsp.agents.workers.model.dialogue import (
+from reef_lsp.agents.workers.keys import key_of
+from reef_lsp.agents.workers.model.client import (
     Answer,
-    Dialogue,
     Endpoint,
+    ModelClient,
     Offer,
     Rejected,
     usage_of,
 )
-from reef_lsp.gate.deadline import Deadline
-from reef_lsp.gate.keys import key_of
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.settings.workers import WorkerSettings
 
 _FIRST_PAUSE = 0.25  # seconds
 
 
-def dialogue_type(provider: str) -> type[Dialogue]:
+def client_type(provider: str) -> type[ModelClient]:
     try:
-        module = importlib.import_module(f"{__package__}.{provider}_dialogue")
+        module = importlib.import_module(f"{__package__}.{provider}_client")
     except ImportError as error:
         raise ReefError(
             f"the provider {provider} needs the package `{provider}`: {error}",
             f"Install Reef with its `{provider}` extra: in its folder, "
             f"`pip install '.[{provider}]'`.",
         ) from error
-    kind: type[Dialogue] = module.Dialogue
+    kind: type[ModelClient] = getattr(
+        module, "AnthropicClient" if provider == "anthropic" else "OpenAIClient"
+    )
     return kind
 
 
@@ -50,14 +52,14 @@ class Session:
     def usage(self) -> Usage:
         return usage_of(self._provider, self._answers)
 
-    def open(self, system: str, offers: Sequence[Offer]) -> Dialogue:
-        return dialogue_type(self._provider)(self._endpoint, system, offers)
+    def open(self, system: str, offers: Sequence[Offer]) -> ModelClient:
+        return client_type(self._provider)(self._endpoint, system, offers)
 
-    def ask(self, dialogue: Dialogue, on_cut: Callable[[], None] = lambda: None) -> Answer:
+    def ask(self, client: ModelClient, on_cut: Callable[[], None] = lambda: None) -> Answer:
         """Nothing in an answer that broke off is acted on: it is asked for again."""
         tries = self._endpoint.settings.retries + 1
         for attempt in range(tries):
-            answer = self._deadline.wait(functools.partial(self._once, dialogue, attempt))
+            answer = self._deadline.wait(functools.partial(self._once, client, attempt))
             if answer.is_whole:
                 return answer
             on_cut()
@@ -66,13 +68,13 @@ class Session:
             "Check that `base-url` names the provider's API, or try again later.",
         )
 
-    async def _once(self, dialogue: Dialogue, attempt: int) -> Answer:
+    async def _once(self, client: ModelClient, attempt: int) -> Answer:
         if attempt:
             await asyncio.sleep(_FIRST_PAUSE * 2 ** (attempt - 1))
         answer = Answer()
         self._answers.append(answer)
         try:
-            await dialogue.ask(answer)
+            await client.ask(answer)
         except Rejected as rejection:
             self._answers.pop()
             raise self._explained(rejection) from None

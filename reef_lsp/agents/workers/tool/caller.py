@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from reef_lsp.agents.actions import Actions
+from reef_lsp.agents.deadline import Deadline
+from reef_lsp.agents.policy.action import Refusal
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.agents.workers.tool.server import Server, require_complete
-from reef_lsp.engine.wire import finding_json
-from reef_lsp.gate.action import Refusal
-from reef_lsp.gate.deadline import Deadline
+from reef_lsp.engine.json import finding_json
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.workers import WorkerSettings

@@ -19,7 +19,7 @@ class Reply(Struct, frozen=True):
     is_error: bool = False
 
 
-class Link(Protocol):
+class Transport(Protocol):
     async def tools(self) -> list[RemoteTool]: ...
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply: ...

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from reef_lsp.agents.actions import Actions, cut, sha256
-from reef_lsp.agents.workers.tool.link import Link, RemoteTool
-from reef_lsp.gate.action import Call
-from reef_lsp.gate.deadline import Deadline, OutOfTime
-from reef_lsp.gate.endpoints import require_sound
-from reef_lsp.gate.keys import key_of, require_variable_name
-from reef_lsp.gate.process import Cancelled
+from reef_lsp.agents.deadline import Deadline, OutOfTime
+from reef_lsp.agents.policy.action import Call
+from reef_lsp.agents.policy.endpoints import require_sound
+from reef_lsp.agents.workers.keys import key_of, require_variable_name
+from reef_lsp.agents.workers.tool.link import RemoteTool, Transport
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.workers import WorkerSettings
+from reef_lsp.system.process import Cancelled
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class Server:
             raise ReefError(f"{tool} of {self._name} failed: {cut(text, 1000)}")
         return text
 
-    def _wait(self, request: Callable[[Link], Coroutine[Any, Any, T]]) -> T:
+    def _wait(self, request: Callable[[Transport], Coroutine[Any, Any, T]]) -> T:
         link = self._link()
         seconds = min(self._settings.timeout, self._actions.deadline.left())
         try:
@@ -79,14 +79,14 @@ class Server:
                 f"Check `{key}` and `protocol` under [workers.{self._name}].",
             ) from None
 
-    def _link(self) -> Link:
+    def _link(self) -> Transport:
         settings, url = self._settings, self._settings.url or ""
         if settings.protocol == "http":
             from reef_lsp.agents.workers.tool.http_link import HttpLink
 
             return HttpLink(url, self._key, settings.allow_tools)
+        from reef_lsp.agents.sandbox import stdio
         from reef_lsp.agents.workers.tool.mcp_link import McpLink, over_http
-        from reef_lsp.gate import stdio
 
         if command := settings.command:
             self._actions.has_run_code = True

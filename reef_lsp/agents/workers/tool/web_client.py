@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 
 import httpx2
 
+from reef_lsp.agents.policy.endpoints import is_loopback
 from reef_lsp.agents.workers.tool.link import MAX_REPLY_BYTES
-from reef_lsp.gate.endpoints import is_loopback
 from reef_lsp.model.errors import ReefError
 
 

@@ -1,0 +1,115 @@
+"""The findings and files that acks are matched against, indexed as the questions come."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from reef_lsp.acks.match.clues import ClueIndex, Scopes, twin_clues
+from reef_lsp.model.anchor import Anchor, Reviewed
+
+ScopeId = tuple[str, str]  # a path and a qualified name
+
+
+class Candidate(Struct, frozen=True, gc=False):
+    """A finding as matching sees it. One that several channels report is one place."""
+
+    id: str
+    source: str
+    code: str
+    path: str
+    anchor: Anchor
+    analyzer_version: str
+
+    @property
+    def home(self) -> ScopeId:
+        return self.path, self.anchor.symbol
+
+
+class CandidateSource(Protocol):
+    def candidates_in(self, path: str) -> Sequence[Candidate]: ...
+
+    def candidates_with(self, code: str) -> Iterable[Candidate]:
+        """All whose reviewed code has this digest."""
+
+    def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
+        """Equal statements, with their paths, in files that no current run of the source covers."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool: ...
+
+    def top_level(self, path: str) -> Anchor | None:
+        """An anchor with the clues of a file's own scope; None if it cannot be read."""
+
+    def namesakes(self, path: str) -> Sequence[str]:
+        """The other files with its base name."""
+
+
+class CandidateIndex:
+    def __init__(self, candidates: CandidateSource) -> None:
+        self.candidates = candidates
+        self._files: dict[str, dict[object, list[Candidate]]] = {}
+        self._twins: dict[object, ClueIndex[Candidate]] = {}
+        self._scopes: dict[object, Scopes] = {}
+        self._by_code: dict[str, dict[object, list[Candidate]]] = {}
+
+    def in_scope(self, source: str, code: str, home: ScopeId) -> list[Candidate]:
+        """Every finding of a rule under one qualified name."""
+        return self._file(home[0]).get((source, code, home[1]), [])
+
+    def twins(self, source: str, code: str, home: ScopeId, anchor: Anchor) -> ClueIndex[Candidate]:
+        """Those of them with the anchor's content, by rank."""
+        key = source, code, home[1], anchor.content
+        if (home[0], key) not in self._twins:
+            places = sorted(self._file(home[0]).get(key, []), key=lambda place: place.anchor.rank)
+            self._twins[home[0], key] = ClueIndex([(twin_clues(p.anchor), p) for p in places])
+        return self._twins[home[0], key]
+
+    def scopes(self, source: str, code: str, anchor: Anchor) -> Scopes | None:
+        """Where in the project the content is, or might be; None if it is reported nowhere."""
+        key = source, code, _portable(anchor)
+        if key not in self._scopes:
+            reported = [(place.path, place.anchor) for place in self._equal(anchor).get(key, [])]
+            if not reported:
+                return None
+            self._scopes[key] = Scopes(
+                [*self.candidates.unreported(source, anchor.statement), *reported]
+            )
+        return self._scopes[key]
+
+    def unreported_twins(self, place: Candidate) -> list[Anchor]:
+        """Equal statements beside a finding that has followed an edit, which a run may yet flag."""
+        equal = self.candidates.unreported(place.source, place.anchor.statement)
+        beside = [anchor for path, anchor in equal if (path, anchor.symbol) == place.home]
+        if len(beside) < 2:
+            return []
+        twins = self.twins(place.source, place.code, place.home, place.anchor).members
+        spare = Counter(anchor.block for anchor in beside) - Counter(
+            p.anchor.block for _, p in twins
+        )
+        return list({anchor.block: anchor for anchor in beside if spare[anchor.block]}.values())
+
+    def _file(self, path: str) -> dict[object, list[Candidate]]:
+        if path not in self._files:
+            index = defaultdict[object, list[Candidate]](list)
+            for place in self.candidates.candidates_in(path):
+                index[place.source, place.code, place.anchor.symbol].append(place)
+                index[place.source, place.code, place.anchor.symbol, place.anchor.content].append(
+                    place
+                )
+            self._files[path] = index
+        return self._files[path]
+
+    def _equal(self, anchor: Anchor) -> dict[object, list[Candidate]]:
+        if anchor.code not in self._by_code:
+            index = self._by_code[anchor.code] = defaultdict(list)
+            for place in self.candidates.candidates_with(anchor.code):
+                index[place.source, place.code, _portable(place.anchor)].append(place)
+        return self._by_code[anchor.code]
+
+
+def _portable(anchor: Anchor) -> object:
+    """An element such as one parameter is too small to leave its place without its statement."""
+    return anchor.content, anchor.statement if anchor.reviewed is Reviewed.ELEMENT else ""

@@ -1,0 +1,72 @@
+"""What an ack remembers of the project, so that nothing that existed then can inherit it."""
+
+import hashlib
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from reef_lsp.acks.match import clues
+from reef_lsp.acks.match.candidates import Candidate, CandidateIndex, ScopeId
+from reef_lsp.model.ack import Ack, LookAlikes
+from reef_lsp.model.anchor import Anchor
+
+MAX_NEIGHBOURS = 32
+MAX_HOMES = 16
+_MAX_TWIN_BLOCKS = 8
+_SHORT = 8  # digits of a digest that is only remembered in order to rule something out
+
+
+def remember(place: Candidate, index: CandidateIndex) -> LookAlikes:
+    anchor, candidates = place.anchor, index.candidates
+    twins = index.twins(place.source, place.code, place.home, anchor)
+    unreported = index.unreported_twins(place)
+    own = clues.twin_clues(anchor)
+    # An unreported twin has no rank, which is the last clue.
+    shared = [clues.surviving(own[:-1], clues.twin_clues(twin)[:-1]) for twin in unreported]
+    first = max(anchor.rank[0] - _MAX_TWIN_BLOCKS // 2, 0)
+    nearest = [twin.anchor for _, twin in twins.members[first : first + _MAX_TWIN_BLOCKS + 1]]
+    blocks = {twin.block[:_SHORT] for twin in [*nearest, *unreported[:_MAX_TWIN_BLOCKS]]}
+    others = index.in_scope(place.source, place.code, place.home)[: MAX_NEIGHBOURS + 1]
+    namesakes = candidates.namesakes(place.path)
+    has_namesake = any(candidates.has_symbol(path, anchor.symbol) for path in namesakes)
+    return replace(
+        _elsewhere(place, index),
+        twins=clues.widest([*shared, *twins.shared_by_others(own)]),
+        twin_blocks=tuple(sorted(blocks - {anchor.block[:_SHORT]})),
+        neighbours=tuple(sorted({_mark_of(p.anchor) for p in others} - {_mark_of(anchor)})),
+        namesakes=mark_of_paths([place.path, *namesakes]) if has_namesake else "",
+    )
+
+
+def stands_where_a_twin_stood(ack: Ack, anchor: Anchor) -> bool:
+    return anchor.block[:_SHORT] in ack.look_alikes.twin_blocks
+
+
+def was_a_neighbour(ack: Ack, anchor: Anchor) -> bool:
+    return _mark_of(anchor) in ack.look_alikes.neighbours
+
+
+def mark_of_home(home: ScopeId) -> str:
+    return hashlib.sha256("\0".join(home).encode()).hexdigest()[:_SHORT]
+
+
+def mark_of_paths(paths: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(sorted(paths)).encode()).hexdigest()[:32]
+
+
+def _mark_of(anchor: Anchor) -> str:
+    return f"{anchor.code[:_SHORT]}.{anchor.token}"
+
+
+def _elsewhere(place: Candidate, index: CandidateIndex) -> LookAlikes:
+    scopes = index.scopes(place.source, place.code, place.anchor)
+    if scopes is None:
+        return LookAlikes()
+    similar, own = scopes.similar(place.anchor), clues.scope_clues(place.path, place.anchor)
+    rivals = similar.half.members if len(similar.half.members) <= MAX_HOMES else ()
+    homes = {(path, anchor.symbol) for _, (path, anchor) in rivals} - {place.home}
+    return LookAlikes(
+        elsewhere=clues.widest(similar.half.shared_by_others(own)),
+        closely=clues.widest(similar.whole.shared_by_others(own)),
+        homes=tuple(sorted(map(mark_of_home, homes))),
+    )

@@ -1,0 +1,85 @@
+"""What the analyzers say of one tree, run from nothing."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.agents.acceptance.repeats import Repeats
+from reef_lsp.agents.copies.original import configuration_of
+from reef_lsp.analyzers import executables
+from reef_lsp.analyzers.tool import Tool
+from reef_lsp.engine.findings.view import in_reading_order
+from reef_lsp.engine.sources.results import LocalResults
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.run import FileOutcome, Outcome
+from reef_lsp.model.source import SourceState, SourceStatus
+
+_NO_RESULT = FileOutcome(Outcome.FAILED, "no result")
+
+
+class SourceRun(Struct, frozen=True):
+    status: SourceStatus
+    has_run: bool  # false if it is not trusted, or failed as a whole
+    files: Mapping[str, FileOutcome]
+
+    def has_analyzed(self, path: str) -> bool:
+        return self.has_run and self.files.get(path, _NO_RESULT).outcome is Outcome.ANALYZED
+
+    @property
+    def analyzed(self) -> set[str]:
+        return set(filter(self.has_analyzed, self.files))
+
+    def why_not(self, path: str) -> str:
+        result = self.files.get(path)
+        if not self.has_run:
+            return self.status.detail
+        cause = (result.detail or result.outcome.value) if result else "not its kind of file"
+        return f"{self.status.name} did not check {path} ({cause})"
+
+
+class Analysis(Struct, frozen=True):
+    findings: Sequence[Finding]  # acked or not
+    sources: Mapping[str, SourceRun]
+    outside: Mapping[Path, object]  # the analyzers' executables and settings beyond the copy
+
+    def without(self, causes: Mapping[str, str]) -> "Analysis":
+        """As if those sources had not run, each for its cause."""
+        sources = dict(self.sources)
+        for name in causes.keys() & sources.keys():
+            sources[name] = SourceRun(replace(sources[name].status, detail=causes[name]), False, {})
+        return Analysis([f for f in self.findings if f.source not in causes], sources, self.outside)
+
+
+def analyze(copy: Workspace, scratch: Path, repeats: Repeats | None = None) -> Analysis:
+    """`scratch` is the folder that holds the copy."""
+    if repeats:
+        plain = copy.builder.adapt
+        copy.builder.adapt = lambda analyzer: repeats.adapt(plain(analyzer))
+        copy.refresh()
+        copy.builder.adapt = plain
+    view = copy.view() if repeats else copy.check()
+    statuses = {status.name: status for status in view.sources}
+    sources = {}
+    outside: dict[Path, object] = {}
+    for results in view.snapshot.local:
+        status, run = statuses[results.source_key.source], results.stored.last_run
+        has_run = status.state is not SourceState.UNTRUSTED and not (run and run.failure)
+        files = {path: results.result(path) or _NO_RESULT for path in results.files}
+        sources[status.name] = SourceRun(status, has_run, files)
+        outside |= {f: it for f, it in _inputs(results).items() if not f.is_relative_to(scratch)}
+    findings = sorted(
+        [*view.findings, *(repeats.findings if repeats else ())], key=in_reading_order
+    )
+    return Analysis(findings, sources, outside)
+
+
+def _inputs(results: LocalResults) -> dict[Path, object]:
+    analyzer = results.analyzer
+    inputs = dict(configuration_of(analyzer))
+    if isinstance(analyzer, Tool):
+        programs = filter(None, map(analyzer.executable, analyzer.packages.folders))
+        inputs |= {Path(program): executables.identity(program) for program in programs}
+    return inputs

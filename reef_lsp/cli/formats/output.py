@@ -1,0 +1,55 @@
+"""What `check` and `findings` hand to a format."""
+
+import importlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from reef_lsp.cli.formats import FORMATS
+from reef_lsp.cli.session import Session
+from reef_lsp.engine.findings.suppressions import Comment
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import tickets
+from reef_lsp.engine.review.review_diff import ReviewDiffs
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceStatus
+
+_CHANGES_SHOWN = 25  # each one asks git; `reef acks` shows them all
+
+
+@dataclass
+class Output:
+    session: Session
+    view: View
+    findings: Sequence[Finding]  # those to print
+    sources: Sequence[SourceStatus]
+    suppressed: Sequence[Finding] = ()  # those that `check` leaves out, for formats that list them
+    is_check: bool = False
+    already_open: int = 0  # left out by --since
+    gaps: Sequence[ReefError] = ()  # what leaves it unanswered, beside the states of `sources`
+    new_comments: Sequence[Comment] = ()  # that the policy forbids
+    unstaged: Sequence[str] = ()  # ack files that it relied on
+
+    def write(self, format_: str) -> None:
+        importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)
+
+    @cached_property
+    def changes(self) -> dict[str, list[str]]:
+        """The change since the review, by the id of a finding whose ack lapsed."""
+        changes = ReviewDiffs(self.view)
+        lapsed = islice((finding for finding in self.findings if finding.lapse), _CHANGES_SHOWN)
+        return {finding.id: changes.since_review(finding) for finding in lapsed}
+
+    @cached_property
+    def _in_ci(self) -> bool:
+        return bool(os.environ.get("CI"))
+
+    def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
+        """A command that acks it on a machine that has never seen it, where that may be needed."""
+        if not (for_ci or finding.source_key.imported or self._in_ci):
+            return None
+        ticket = tickets.issue(finding, self.view.snapshot.settings)
+        return ticket and f'reef ack {ticket} --reason "REASON"'

@@ -1,0 +1,144 @@
+"""The project's acks and baseline, read, verified and held against the policy."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from reef_lsp.acks import baseline, folder, policy, signatures
+from reef_lsp.acks.folder import AckEntry
+from reef_lsp.files import disk
+from reef_lsp.model.ack import Ack, AckKind, InvalidAck
+from reef_lsp.model.decoding import decode
+from reef_lsp.settings.schema import Settings
+from reef_lsp.store.store import Store
+
+
+class Parsed(Struct, frozen=True):
+    digest: str = ""
+    entries: list[AckEntry] = []
+    invalid: list[InvalidAck] = []
+    baseline_digest: str = ""
+
+
+class AckSet:
+    """`signers` is the text of the allowed-signers file; None reads the project's own."""
+
+    def __init__(
+        self, root: Path, settings: Settings, store: Store, known: Parsed, signers: str | None
+    ) -> None:
+        self._root = root
+        self._store = store
+        self.signers = _read_signers(root) if signers is None else signers
+        acks, unread = folder.read_folder(root, folder.ACKS_FOLDER, ".json", folder.MAX_ACK_BYTES)
+        self.baseline_files, unread_baseline = folder.read_folder(
+            root, baseline.BASELINE_FOLDER, ".jsonl", baseline.MAX_BASELINE_BYTES
+        )
+        self.parsed = _parsed(acks, self.baseline_files, store, known)
+        self.invalid = [*unread, *unread_baseline, *self.parsed.invalid]
+        self.files_of: dict[str, list[str]] = defaultdict(list)
+        self.acks: list[Ack] = []  # those that can hold something, baseline entries among them
+        for entry in self.parsed.entries:
+            self.files_of[entry.ack.id].append(entry.file)
+            if len(self.files_of[entry.ack.id]) > 1:
+                continue
+            problem = policy.objection(entry.ack, settings)
+            if settings.policy.require_signatures and entry.ack.id not in self.signed:
+                problem = problem or "the policy requires a signature from an allowed signer"
+            if problem:
+                self.invalid.append(InvalidAck(entry.file, problem, entry.ack))
+            else:
+                self.acks.append(entry.ack)
+
+    @cached_property
+    def signed(self) -> set[str]:
+        """The ids of those with a good signature from an allowed signer."""
+        if not self.signers.strip():
+            return set()
+        key = hashlib.sha256(self.signers.encode()).hexdigest()
+        known = self._store.cached("signatures", key, dict[str, bool]) or {}
+        checked: dict[str, bool] = {}
+
+        def is_good(text: str, signature: str, by: str) -> bool:
+            name = hashlib.sha256(f"{text}\0{signature}\0{by}".encode()).hexdigest()
+            if name not in known:
+                return checked.setdefault(
+                    name, signatures.is_signed_by(text, signature, by, self.signers)
+                )
+            return checked.setdefault(name, known[name])
+
+        batches = (b for b in self._baseline_signatures() if is_good(b.text, b.signature, b.by))
+        vouched = {digest for batch in batches for digest in batch.entries}
+        signed = {
+            entry.ack.id
+            for entry in self.parsed.entries
+            if (entry.ack.kind is AckKind.BASELINE and entry.signed_text in vouched)
+            or (
+                entry.ack.signature
+                and is_good(entry.signed_text, entry.ack.signature, entry.ack.by)
+            )
+        }
+        if checked != known:
+            self._store.cache("signatures", key, checked)
+        return signed
+
+    @cached_property
+    def by_path(self) -> Mapping[str, Sequence[Ack]]:
+        grouped = defaultdict(list)
+        for ack in self.acks:
+            grouped[ack.path].append(ack)
+        return dict(grouped)
+
+    @cached_property
+    def by_code(self) -> Mapping[str, Sequence[Ack]]:
+        """By the digest of the reviewed code."""
+        grouped = defaultdict(list)
+        for ack in self.acks:
+            grouped[ack.anchor.code].append(ack)
+        return dict(grouped)
+
+    def _baseline_signatures(self) -> list[baseline.Signed]:
+        limit = baseline.MAX_BASELINE_BYTES
+        files, _ = folder.read_folder(self._root, baseline.SIGNATURES_FOLDER, ".json", limit)
+        batches = []
+        for file, data in files.items():
+            try:
+                batches.append(msgspec.json.decode(decode(data), type=baseline.Signed))
+            except (msgspec.DecodeError, RecursionError) as error:
+                self.invalid.append(InvalidAck(file, str(error)))
+        return batches
+
+
+def _parsed(
+    acks: Mapping[str, bytes], baselines: Mapping[str, bytes], store: Store, known: Parsed
+) -> Parsed:
+    if not (acks or baselines):
+        return Parsed()
+    baseline_digest = hashlib.sha256(msgspec.msgpack.encode(baselines)).hexdigest()
+    digest = hashlib.sha256(msgspec.msgpack.encode([acks, baseline_digest])).hexdigest()
+    if known.digest == digest:
+        return known
+    if cached := store.cached("ledger", digest, Parsed):
+        return cached
+    results = [folder.parse_ack(file, data) for file, data in acks.items()]
+    if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
+        earlier: list[AckEntry | InvalidAck] = [*known.entries, *known.invalid]
+        results += [each for each in earlier if each.file.startswith(baseline.BASELINE_FOLDER)]
+    else:
+        results += [line for file, data in baselines.items() for line in baseline.parse(file, data)]
+    entries = [result for result in results if isinstance(result, AckEntry)]
+    invalid = [result for result in results if isinstance(result, InvalidAck)]
+    parsed = Parsed(digest, entries, invalid, baseline_digest)
+    store.cache("ledger", digest, parsed)
+    return parsed
+
+
+def _read_signers(root: Path) -> str:
+    try:
+        return decode(disk.read(root / signatures.SIGNERS_FILE)).replace("\r\n", "\n")
+    except OSError:
+        return ""

@@ -1,0 +1,214 @@
+"""Answers matching's questions about the workspace, and remembers its answer between commands."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from posixpath import splitext
+
+import msgspec
+from msgspec import Struct
+
+from reef_lsp.acks.match import placement
+from reef_lsp.acks.match.candidates import Candidate, CandidateIndex
+from reef_lsp.acks.match.placement import Placement
+from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.files.tree import FileTree
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.model.report import SubjectKind, Tag
+
+NO_FILE = "."  # the home of every finding that is about no file of the workspace
+
+
+class _Matched(Struct):
+    placements: list[Placement]
+    consulted: dict[str, tuple[bool, str | None]]  # whether each file existed, and its digest
+
+
+def home_path(finding: Finding) -> str:
+    return finding.report.path if finding.report.subject_kind is SubjectKind.FILE else NO_FILE
+
+
+class WorkspaceCandidates:
+    """`sought` has each statement that `unreported` is asked for, so a file is read only once."""
+
+    def __init__(self, relocator: Relocator, sought: Collection[str]) -> None:
+        self.index = CandidateIndex(self)
+        self.by_finding: dict[str, Candidate] = {}  # of the files that have been asked for
+        self.doubtful: set[str] = set()  # unchecked files whose statements counted as look-alikes
+        self._relocator = relocator
+        self._tree = relocator.tree
+        self._sought = sought
+        self._places: dict[str, list[Candidate]] = {}
+        self._places_with: dict[str, list[Candidate]] = defaultdict(list)
+        self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
+        self._symbols: dict[tuple[str, str, str], bool] = {}
+        self._top_levels: dict[str, Anchor | None] = {}
+        self._consulted: dict[str, tuple[bool, str | None]] = {}
+        self._placed: placement.Placed = {}
+
+    def move_to(self, relocator: Relocator, sought: Collection[str]) -> bool:
+        """Keep what is worked out, for a later scene with the same findings, files and settings.
+
+        False, and nothing moves, if a file that an answer rested on has changed.
+        """
+        if any(_state(relocator.tree, path) != was for path, was in self._consulted.items()):
+            return False
+        if any(statement not in self._sought for statement in sought):
+            self._unreported, self._sought = {}, sought
+        self._relocator, self._tree = relocator, relocator.tree
+        return True
+
+    def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
+        snapshot = self._relocator.snapshot
+        if self._placed or not (cached and acks):
+            return placement.place_all(acks, self.index, snapshot.settings.acks, self._placed)
+        uncovered = {source: self.uncovered(source) for source in sorted({a.source for a in acks})}
+        inputs = snapshot.ack_set.parsed.digest, [ack.id for ack in acks], snapshot.settings.acks
+        places = (p for path in {NO_FILE, *self._relocator.paths} for p in self.candidates_in(path))
+        outlook = sorted(places, key=lambda place: place.id), uncovered, self._tree.paths
+        key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
+        known = snapshot.store.cached("placements", key, _Matched)
+        if known and all(_state(self._tree, path) == was for path, was in known.consulted.items()):
+            return known.placements
+        placements = placement.place_all(acks, self.index, snapshot.settings.acks, self._placed)
+        snapshot.store.cache("placements", key, _Matched(placements, self._consulted))
+        return placements
+
+    def candidates_in(self, path: str) -> Sequence[Candidate]:
+        if path not in self._places:
+            paths = [path] if path != NO_FILE else self._fileless_paths
+            distinct: dict[object, Candidate] = {}
+            for finding in (f for each in paths for f in self._relocator.findings_in(each)):
+                if home_path(finding) == path and _can_be_acked(finding):
+                    place = Candidate(
+                        finding.id,
+                        finding.source,
+                        finding.report.code,
+                        path,
+                        finding.anchor,
+                        finding.analyzer_version,
+                    )
+                    # Channels of one source can report the same thing: one ack covers all.
+                    anchor = finding.anchor
+                    same = (
+                        finding.match_id,
+                        finding.line,
+                        finding.column,
+                        anchor.code,
+                        anchor.measure,
+                    )
+                    self.by_finding[finding.id] = distinct.setdefault(same, place)
+            self._places[path] = list(distinct.values())
+            for place in distinct.values():
+                self._places_with[place.anchor.code].append(place)
+        return self._places[path]
+
+    def candidate_of(self, finding: Finding) -> Candidate | None:
+        """None for a finding that no ack can hold."""
+        self.candidates_in(home_path(finding))
+        return self.by_finding.get(finding.id)
+
+    def candidates_with(self, code: str) -> Iterable[Candidate]:
+        for path in self._paths_with.get(code, ()):
+            self.candidates_in(path)
+        return self._places_with.get(code, ())
+
+    def uncovered(self, source: str) -> list[str]:
+        """The files that some channel of the source would report on, and none has a result for."""
+        relocator = self._relocator
+        sources = [s for s in relocator.snapshot.active if s.source_key.source == source]
+        doubtful = {path for results in sources for path in results.uncovered}
+        doubtful.update(p for p in self._tree.buffers if any(s.looks_at(p) for s in sources))
+        doubtful = {p for p in doubtful if not any(relocator.has_analyzed(s, p) for s in sources)}
+        # The run behind a ticket was made elsewhere, so nothing is known of any file like its own.
+        endings = {splitext(f.report.path)[1] for f in relocator.added if f.source == source}
+        if endings:
+            doubtful.update(path for path in self._tree.paths if splitext(path)[1] in endings)
+        return sorted(doubtful)
+
+    def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
+        if source not in self._unreported:
+            found = defaultdict(list)
+            for path in self.uncovered(source):
+                self._consult(path)
+                document = self._relocator.document(path)
+                for anchor in document.look_alikes(self._sought) if document else ():
+                    found[anchor.statement].append((path, anchor))
+            self._unreported[source] = found
+        equal = self._unreported[source].get(statement, ())
+        self.doubtful.update(path for path, _ in equal)
+        return equal
+
+    def exists(self, path: str) -> bool:
+        if path not in self._tree:
+            self._consult(path)
+        return self._tree.exists(path)
+
+    def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool:
+        if symbol and (path, symbol, signature) not in self._symbols:
+            self._consult(path)
+            self._symbols[path, symbol, signature] = self._has_symbol(path, symbol, signature)
+        return not symbol or self._symbols[path, symbol, signature]
+
+    def top_level(self, path: str) -> Anchor | None:
+        if path not in self._top_levels:
+            self._consult(path)
+            document = self._relocator.document(path)
+            self._top_levels[path] = document.site(None).anchor if document else None
+        return self._top_levels[path]
+
+    def namesakes(self, path: str) -> Sequence[str]:
+        named_so = self._tree.listing.by_name.get(path.rpartition("/")[2], ())
+        return [other for other in named_so if other != path]
+
+    def _has_symbol(self, path: str, symbol: str, signature: str) -> bool:
+        text, name = self._tree.text(path), symbol.rpartition(".")[2]
+        if text and name.isidentifier() and name not in text.content:
+            return False
+        document = self._relocator.document(path)
+        return document is None or document.has_symbol(symbol, signature)
+
+    def _consult(self, path: str) -> None:
+        if path not in self._consulted:
+            self._consulted[path] = _state(self._tree, path)
+
+    @cached_property
+    def _paths_with(self) -> dict[str, set[str]]:
+        """By the digest of reviewed code: the files whose places are still to be worked out."""
+        paths, relocator = defaultdict(set), self._relocator
+        unsettled = {NO_FILE, *self._tree.buffers, *relocator.unstored_paths}
+        for results in relocator.snapshot.sources:
+            for path, findings in results.stored.findings.items():
+                digest = self._tree.digest(path) if path in self._tree else None
+                for finding in findings:
+                    if finding.anchored.digest == digest:
+                        paths[finding.anchored.anchor.code].add(path)
+                    else:
+                        unsettled.add(path)
+        for path in unsettled:  # what is stored says too little about these
+            self.candidates_in(path)
+        return paths
+
+    @cached_property
+    def _fileless_paths(self) -> list[str]:
+        return sorted(
+            {
+                path
+                for results in self._relocator.snapshot.active
+                for path, findings in results.stored.findings.items()
+                if any(f.anchored.report.subject_kind is not SubjectKind.FILE for f in findings)
+            }
+            | {f.report.path for f in self._relocator.added if home_path(f) == NO_FILE}
+        )
+
+
+def _state(tree: FileTree, path: str) -> tuple[bool, str | None]:
+    return tree.exists(path), tree.digest(path)
+
+
+def _can_be_acked(finding: Finding) -> bool:
+    is_history = finding.freshness is Freshness.HISTORICAL
+    return not is_history and Tag.UNCHECKED not in finding.report.tags

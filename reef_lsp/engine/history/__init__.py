@@ -1,0 +1,1 @@
+"""The workspace's evidence chain, read back: checkpoints, exports and the trend."""

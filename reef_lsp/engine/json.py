@@ -1,0 +1,147 @@
+"""Values as JSON. Other programs rely on these names: add to them, never rename or remove."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from reef_lsp.engine.findings.view import View, in_reading_order
+from reef_lsp.model.ack import Ack, AckState, AckStatus, InvalidAck, Lapse
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.report import Span
+from reef_lsp.model.run import SourceKey
+from reef_lsp.model.source import SourceStatus
+
+Json = dict[str, Any]
+
+ALL = "all"
+STATUSES = (*(status.value for status in Status), ALL)
+
+
+def selected(
+    view: View, statuses: Collection[str], sources: Collection[str], codes: Collection[str] = ()
+) -> list[Finding]:
+    """Without `statuses`, those that ask for attention."""
+    findings: Iterable[Finding] = view.findings
+    if ALL in statuses or Status.RESOLVED in statuses:
+        findings = sorted([*view.findings, *view.history], key=in_reading_order)
+    return [
+        finding
+        for finding in findings
+        if (ALL in statuses or finding.status in statuses if statuses else finding.is_unresolved)
+        and (not sources or finding.source in sources)
+        and (not codes or finding.report.code in codes)
+    ]
+
+
+def finding_json(finding: Finding) -> Json:
+    report = finding.report
+    return {
+        "findingId": finding.id,
+        "code": report.code,
+        "severity": report.severity,
+        "message": report.message,
+        "sourceTool": finding.source,
+        **_source_key_json(finding.source_key),
+        "subjectKind": report.subject_kind,
+        "subjectId": report.path,
+        **_span_json(report.span, 1 if report.subject_kind == "file" else None),
+        "snippet": finding.snippet,
+        "symbol": finding.anchor.symbol,
+        "url": report.url,
+        "tags": report.tags,
+        "related": [
+            {"subjectId": other.path, **_span_json(other.span, None), "message": other.message}
+            for other in report.related
+        ],
+        "fixes": [
+            {
+                "title": fix.title,
+                "safe": fix.safe,
+                "edits": [{**_span_json(edit.span, None), "text": edit.text} for edit in fix.edits],
+            }
+            for fix in report.fixes
+        ],
+        "identity": {"matchBasedId": finding.match_id, "ruleId": report.code},
+        "createdAt": finding.created_at,
+        "lastSeenAt": finding.last_seen_at,
+        "status": finding.status,
+        "freshness": finding.freshness,
+        "ack": ack_json(finding.ack) if finding.ack else None,
+        "lapsedAck": _lapse_json(finding.lapse) if finding.lapse else None,
+    }
+
+
+def ack_json(ack: Ack) -> Json:
+    return {
+        "ackId": ack.id,
+        "kind": ack.kind,
+        "reason": ack.reason,
+        "by": ack.by,
+        "byAgent": ack.by_agent,
+        "at": ack.at,
+        "scope": ack.scope,
+        "expires": ack.expires and ack.expires.isoformat(),
+        "imported": ack.adopted,
+    }
+
+
+def ack_status_json(status: AckStatus) -> Json:
+    ack = status.ack
+    return {
+        **ack_json(ack),
+        "state": status.state,
+        "cause": status.cause,
+        "sourceTool": ack.source,
+        "code": ack.code,
+        "path": ack.path,
+        "symbol": ack.anchor.symbol,
+        "findingIds": status.finding_ids,
+        "signed": status.signed,
+        "proposedBy": ack.proposed_by,
+    }
+
+
+def invalid_ack_json(invalid: InvalidAck) -> Json:
+    if invalid.ack:
+        known = ack_status_json(AckStatus(invalid.ack, AckState.INVALID))
+    else:
+        unknown = dict.fromkeys(("reason", "by", "at", "code", "sourceTool"))
+        known = {"ackId": invalid.id, "state": AckState.INVALID, "path": invalid.file, **unknown}
+    return known | {"file": invalid.file, "cause": invalid.problem}
+
+
+def acks_json(view: View) -> list[Json]:
+    return [*map(ack_status_json, view.acks), *map(invalid_ack_json, view.invalid)]
+
+
+def source_json(status: SourceStatus) -> Json:
+    return {
+        "name": status.name,
+        "state": status.state,
+        "detail": status.detail,
+        "remedy": status.remedy,
+        **_source_key_json(status.source_key),
+        "version": status.version,
+        "lastRunAt": status.last_run_at,
+    }
+
+
+def _lapse_json(lapse: Lapse) -> Json:
+    return ack_json(lapse.ack) | {"cause": lapse.cause}
+
+
+def _source_key_json(source_key: SourceKey) -> Json:
+    return {
+        "origin": "imported" if source_key.imported else "local",
+        "category": source_key.category,
+    }
+
+
+def _span_json(span: Span | None, absent: int | None) -> Json:
+    if span is None:
+        return dict.fromkeys(("line", "column", "endLine", "endColumn"), absent)
+    return {
+        "line": span.line,
+        "column": span.column,
+        "endLine": span.end_line,
+        "endColumn": span.end_column,
+    }

@@ -1,0 +1,149 @@
+"""Keep the acks in order: renew lapsed ones, approve proposals, and tidy."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.acks import policy
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review import targets
+from reef_lsp.engine.review.ack_writer import AckWriter, Terms
+from reef_lsp.model import clock
+from reef_lsp.model.ack import Ack, AckState, AckStatus, Cause, Scope
+from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding, Freshness
+
+
+class Tidied(Struct, frozen=True):
+    removed: list[Ack]
+    moved: list[tuple[Ack, Finding]]
+    left_signed: list[Ack]  # moved, but rewriting them would void their signatures
+    unchecked: int
+
+
+def renew(
+    view: View,
+    named: Sequence[str],
+    reason: str | None,
+    scope: Scope | None,
+    expires: date | None,
+    sign: bool,
+) -> list[Ack]:
+    """A new review of the code as it is now, on the old terms unless others are given."""
+    statuses = _statuses(view, named)
+    for status in statuses:
+        if status.state not in (AckState.LAPSED, AckState.EXPIRED, AckState.HOLDING):
+            raise ReefError(f"{status.ack.id} is {status.state}, so there is nothing to renew")
+    findings = _findings_of(view, statuses)
+    writer = AckWriter(view, findings, sign)
+    drafts = []
+    for status, finding in zip(statuses, findings, strict=True):
+        old = status.ack
+        terms = Terms(reason or old.reason, scope or old.scope, expires or _extended(old))
+        drafts.append(replace(writer.draft(finding, terms), replaces=old.id))
+    return writer.write(drafts, {status.ack.id: "renewed" for status in statuses})
+
+
+def after_analyzer_change(view: View) -> list[str]:
+    return [status.ack.id for status in view.acks if status.cause is Cause.ANALYZER_CHANGED]
+
+
+def approve(view: View, named: Sequence[str], sign: bool) -> list[Ack]:
+    statuses = _statuses(view, named)
+    for status in statuses:
+        if status.state is not AckState.PROPOSED:
+            raise ReefError(f"{status.ack.id} is not a proposal")
+        if status.cause:
+            raise ReefError(
+                f"proposal {status.ack.id} no longer fits its finding ({status.cause})",
+                f"Ack the finding itself, and drop the proposal with `reef unack {status.ack.id}`.",
+            )
+    findings = _findings_of(view, statuses)
+    writer = AckWriter(view, findings, sign)
+    drafts = [
+        replace(writer.draft(finding, Terms(p.reason, p.scope, p.expires)), proposed_by=p.by)
+        for p, finding in zip((status.ack for status in statuses), findings, strict=True)
+    ]
+    with view.snapshot.store.writing():
+        view.snapshot.store.drop_proposals([status.ack.id for status in statuses])
+        return writer.write(drafts)
+
+
+def tidy(view: View, dry_run: bool) -> Tidied:
+    """Remove unused acks, and move those whose code has moved to their new homes."""
+    findings = {finding.id: finding for finding in view.findings}
+    removed = [status.ack for status in view.acks if status.state is AckState.UNUSED]
+    away = [
+        (ack, finding)
+        for status in view.acks
+        if status.state is AckState.HOLDING
+        for ack, finding in [(status.ack, findings[status.finding_ids[0]])]
+        if finding.freshness is not Freshness.STALE
+        and (place := view.candidates.candidate_of(finding))
+        and (place.home, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
+    ]
+    moved = [(ack, finding) for ack, finding in away if not ack.signature]
+    if (removed or moved) and not dry_run:
+        writer = AckWriter(view, [finding for _, finding in moved])
+        drafts = {ack.id: _reanchored(writer, ack, finding) for ack, finding in moved}
+        with view.snapshot.store.writing():
+            removed = list(filter(writer.is_still_there, removed))
+            moved = [(ack, finding) for ack, finding in moved if writer.is_still_there(ack)]
+            why = {a.id: "unused" for a in removed} | {a.id: "re-anchored" for a, _ in moved}
+            writer.write([drafts[ack.id] for ack, _ in moved], why, sign=False)
+    unchecked = sum(status.state is AckState.UNCHECKED for status in view.acks)
+    return Tidied(removed, moved, [ack for ack, _ in away if ack.signature], unchecked)
+
+
+def _reanchored(writer: AckWriter, old: Ack, finding: Finding) -> Ack:
+    new = writer.draft(finding, Terms(old.reason, old.scope))
+    anchor = replace(new.anchor, measure=old.anchor.measure)
+    return replace(
+        old,
+        code=new.code,
+        path=new.path,
+        anchor=anchor,
+        look_alikes=new.look_alikes,
+        replaces=old.id,
+    )
+
+
+def _extended(old: Ack) -> date | None:
+    """As long again as it was first given, so that renewing never makes an ack permanent."""
+    if old.expires is None:
+        return None
+    days = min(max(policy.lifetime(old), 1), (date.max - clock.today()).days)
+    return clock.today() + timedelta(days)
+
+
+def _statuses(view: View, named: Sequence[str]) -> list[AckStatus]:
+    """By an ack's id, or by naming the finding that it bears on."""
+    by_id = targets.ById((status.ack.id, status) for status in view.acks)
+    index = targets.Targets(view.findings)
+    by_finding = {id_: status for status in view.acks for id_ in status.finding_ids}
+    found = {}
+    for target in named:
+        statuses = by_id.find(target)
+        if not statuses and (findings := [f for f in index.find(target) if f.id in by_finding]):
+            finding = targets.the_one(target, findings)
+            statuses = [replace(by_finding[finding.id], finding_ids=(finding.id,))]
+        if not statuses:
+            raise targets.unknown(target, "ack")
+        found[statuses[0].ack.id] = statuses[0]
+    return list(found.values())
+
+
+def _findings_of(view: View, statuses: Sequence[AckStatus]) -> list[Finding]:
+    findings = {finding.id: finding for finding in view.findings}
+    for status in statuses:
+        if not status.finding_ids:
+            raise ReefError(
+                f"no open finding stands where {status.ack.id} was made",
+                f"Remove it with `reef unack {status.ack.id}`.",
+            )
+    return [
+        targets.the_one(status.ack.id, [findings[id_] for id_ in status.finding_ids])
+        for status in statuses
+    ]

@@ -1,0 +1,1 @@
+"""Run analyzers or import logs, anchor their reports, and say how current the results are."""

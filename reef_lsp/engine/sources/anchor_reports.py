@@ -1,0 +1,74 @@
+"""Anchor a run's reports in the text that was analyzed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from reef_lsp.acks import anchoring
+from reef_lsp.anchors.document import Document, open_document
+from reef_lsp.files.text import Text
+from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.report import Report, Span, SubjectKind
+
+_SNIPPET = 240
+
+
+def by_subject(reports: Iterable[Report]) -> tuple[dict[str, list[Report]], list[Report]]:
+    """Reports by the workspace file that they are about, and those about none."""
+    in_files, elsewhere = defaultdict(list), []
+    for report in reports:
+        if report.subject_kind is SubjectKind.FILE:
+            in_files[report.path].append(report)
+        else:
+            elsewhere.append(report)
+    return dict(in_files), elsewhere
+
+
+def anchor_reports(
+    source: str,
+    reports: Sequence[Report],
+    text: Text | None,
+    digest: str,
+    key: str,
+    version: str,
+    document: Document | None = None,
+) -> list[AnchoredReport]:
+    """For the reports of one file, or with no text, for those about no file."""
+    if text and reports and document is None:
+        document = open_document(reports[0].path, text)
+    return [
+        AnchoredReport(
+            report,
+            anchor,
+            anchoring.match_id(source, report, anchor),
+            snippet(text, report.span) if text else "",
+            digest,
+            key,
+            version,
+        )
+        for report, anchor in zip(
+            reports, anchoring.anchors_for(source, reports, document), strict=True
+        )
+    ]
+
+
+def prepared(path: str, text: Text, before: Text, earlier: Sequence[StoredFinding]) -> Document:
+    """Read where findings are likely to be after an edit. A wrong guess only wastes some time."""
+    document = open_document(path, text, being_typed=True)
+    if document.has_errors:
+        return document  # an analyzer will report those instead
+    pairs = enumerate(zip(before.lines, text.lines, strict=False), 1)
+    edited = next((number for number, (old, new) in pairs if old != new), len(text.lines))
+    for span in filter(None, (finding.anchored.report.span for finding in earlier)):
+        shift = len(text.lines) - len(before.lines) if span.line >= edited else 0
+        document.site(replace(span, line=max(span.line + shift, 1), end_line=span.end_line + shift))
+    return document
+
+
+def snippet(text: Text, span: Span | None) -> str:
+    if span is None:
+        return ""
+    line = text.line(span.line)
+    start = max(span.column - _SNIPPET // 4, 0) if len(line) > _SNIPPET else 0
+    return line[start : start + _SNIPPET].strip()

@@ -1,0 +1,193 @@
+"""Commit a run: its findings, its coverage and its record on the chain, together or not at all."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from reef_lsp import __version__, evidence
+from reef_lsp.anchors.document import Document
+from reef_lsp.engine.sources import anchor_reports
+from reef_lsp.engine.sources.finding_ids import FindingIds
+from reef_lsp.files.tree import FileTree
+from reef_lsp.model import clock
+from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.report import Report, SubjectKind, Tag
+from reef_lsp.model.run import FileOutcome, Outcome, SourceKey
+from reef_lsp.model.source import Coverage, LastRun
+from reef_lsp.store.results import deflate
+from reef_lsp.store.store import Store
+from reef_lsp.system.parallel import spread
+
+_DECODE = msgspec.msgpack.Decoder(list[AnchoredReport]).decode
+
+
+class Analyzed(msgspec.Struct, frozen=True):
+    path: str
+    reports: Sequence[Report]
+    result: FileOutcome | None  # without one, the reports are only added
+    key: str = ""
+    document: Document | None = None  # if it is open already
+    known: Sequence[
+        AnchoredReport
+    ] = ()  # of these very reports in this very text, if there are any
+
+
+def record_of(
+    kind: str, subject: evidence.Ref, content: Mapping[str, object], by: str | None = None
+) -> evidence.Record:
+    return evidence.create_record(
+        kind,
+        subject=[subject],
+        actor=evidence.Ref("person", by) if by else None,
+        content=content,
+        provenance=evidence.Provenance("reef", clock.now()),
+    )
+
+
+class Recording:
+    """Gathers one run file by file. Anchoring is slow, so it comes before the store's lock."""
+
+    def __init__(self, source_key: SourceKey, tree: FileTree, version: str) -> None:
+        self.source_key = source_key
+        self.failure: str | None = None
+        self.remedy = ""
+        self.anchored_reports: list[AnchoredReport] = []
+        self._tree = tree
+        self._version = version
+        self._coverage: dict[str, Coverage] = {}
+        self._added_to: set[str] = set()
+        self._texts: dict[str, bytes] = {}
+        self._replaces_fileless = False
+
+    def add_files(self, files: Sequence[Analyzed]) -> list[Analyzed]:
+        """Returns those that have changed meanwhile, and so were left out."""
+        digests = {file.path: self._tree.digest(file.path) for file in files}
+
+        def anchored(file: Analyzed) -> tuple[bytes, bytes] | None:
+            digest = digests[file.path]
+            if digest is None or (text := self._tree.text(file.path)) is None:
+                return None
+            source, version = self.source_key.source, self._version
+            seen = anchor_reports.anchor_reports(
+                source, file.reports, text, digest, file.key, version, file.document
+            )
+            return msgspec.msgpack.encode(seen), deflate(text.utf8)  # far quicker than a pickle
+
+        flagged = [file for file in files if file.reports and not file.known]
+        results = dict(zip((file.path for file in flagged), spread(anchored, flagged), strict=True))
+        left_out = []
+        for file in files:
+            digest, result = digests[file.path], results.get(file.path)
+            if digest is None or (file.path in results and result is None):
+                left_out.append(file)
+                continue
+            self.anchored_reports += [
+                replace(s, key=file.key, version=self._version) for s in file.known
+            ]
+            if result:
+                self.anchored_reports += _DECODE(result[0])
+                self._texts[digest] = result[1]
+            if file.reports:
+                self._added_to.add(file.path)
+            if file.result:
+                self._coverage[file.path] = Coverage(
+                    digest, file.key, file.result, reef=__version__
+                )
+        return left_out
+
+    def add_fileless(self, reports: Sequence[Report], *, replacing: bool) -> None:
+        self.anchored_reports += anchor_reports.anchor_reports(
+            self.source_key.source, reports, None, "", "", self._version
+        )
+        self._added_to.update(report.path for report in reports)
+        self._replaces_fileless = replacing
+
+    def commit(
+        self,
+        store: Store,
+        details: Mapping[str, object],
+        reach: Collection[str] = (".",),
+        known_ids: Mapping[str, str] | None = None,
+    ) -> None:
+        results, source_key, now = store.results, self.source_key, clock.now()
+        with store.writing():
+            flagged = results.unresolved_paths(source_key)
+            gone = (
+                set()
+                if self.failure
+                else self._gone({*flagged, *results.covered_paths(source_key)})
+            )
+            concerned = [
+                path
+                for path in flagged
+                if self._replaces_fileless
+                or path in self._coverage
+                or path in self._added_to
+                or path in gone
+            ]
+            tracker = FindingIds(source_key, self.anchored_reports)
+            earlier = results.unresolved(source_key, concerned)
+            left = tracker.track(
+                [f for f in earlier if self._settles(f, gone)],
+                [f for f in earlier if not self._settles(f, gone)],
+                lambda code: results.resolved(source_key, code),
+            )
+            findings = tracker.findings(now, results.existing_ids, known_ids or {})
+            resolved = [replace(finding, resolved_at=now) for finding in left]
+
+            content = {**details, **self._summary(), "resolved": len(resolved)}
+            kind = "ingest" if source_key.imported else "run"
+            number = store.chain.append(
+                [record_of(kind, evidence.Ref("source", source_key.source), content)]
+            )
+            before = results.last_runs().get(source_key)
+            reached = tuple(sorted({*reach, *(before.reach if before else ())}))
+            version = self._version or (before.version if before else "")
+            results.set_last_run(
+                source_key, LastRun(number, now, version, self.failure, self.remedy, reached)
+            )
+            coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
+            results.set_coverage(source_key, coverage, gone)
+            results.set_findings(source_key, findings)
+            if resolved:
+                results.trim_resolved(source_key, {f.anchored.report.path for f in resolved})
+                results.set_findings(source_key, resolved)
+            results.keep_texts(self._texts)
+
+    def _gone(self, paths: Collection[str]) -> set[str]:
+        return {path for path in paths if not self._tree.exists(path)}
+
+    def _settles(self, finding: StoredFinding, gone: Collection[str]) -> bool:
+        """Absence is not resolution: it counts only where the run is known to have looked."""
+        report = finding.anchored.report
+        if report.subject_kind is not SubjectKind.FILE:
+            return self._replaces_fileless
+        file = self._coverage.get(report.path)
+        if file is None:
+            return report.path in gone
+        # An earlier syntax error is settled by any later look at the file, parsed or not.
+        is_replaced = is_unchecked(finding) and file.result.outcome is not Outcome.EXCLUDED
+        return is_replaced or file.result.outcome is Outcome.ANALYZED
+
+    def _summary(self) -> dict[str, object]:
+        """Digests stand in for the lists, which may be long and may quote secrets."""
+        inputs = sorted((p, c.digest, c.key, c.result.outcome) for p, c in self._coverage.items())
+        return {
+            "category": self.source_key.category,
+            "version": self._version,
+            "outcome": "failed" if self.failure else "completed",
+            "files": len(inputs),
+            "inputsDigest": _sha256(inputs),
+            "findings": len(self.anchored_reports),
+            "findingsDigest": _sha256(sorted(s.match_id for s in self.anchored_reports)),
+        }
+
+
+def is_unchecked(finding: StoredFinding) -> bool:
+    return Tag.UNCHECKED in finding.anchored.report.tags
+
+
+def _sha256(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()

@@ -1,0 +1,79 @@
+"""What the store holds for each channel, kept in memory and reloaded only where it changed."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.acks import anchoring
+from reef_lsp.files.tree import FileTree
+from reef_lsp.model.finding import StoredFinding
+from reef_lsp.model.report import Tie
+from reef_lsp.model.run import SourceKey
+from reef_lsp.model.source import Coverage, LastRun
+from reef_lsp.store.store import Store
+
+
+class StoredResults(Struct, frozen=True):
+    last_run: LastRun | None = None
+    coverage: Mapping[str, Coverage] = {}
+    findings: Mapping[str, Sequence[StoredFinding]] = {}  # the unresolved ones, by path
+
+
+def load(store: Store, known: Mapping[SourceKey, StoredResults]) -> dict[SourceKey, StoredResults]:
+    with store.reading():
+        return {
+            source_key: _load(store, source_key, run, known.get(source_key))
+            for source_key, run in sorted(store.results.last_runs().items())
+            if run
+        }
+
+
+def by_path(findings: Sequence[StoredFinding]) -> dict[str, list[StoredFinding]]:
+    grouped = defaultdict(list)
+    for finding in findings:
+        grouped[finding.anchored.report.path].append(finding)
+    return dict(grouped)
+
+
+def with_moved_files(source: str, stored: StoredResults, tree: FileTree) -> StoredResults:
+    """Carry findings along with a file that was moved unchanged, as stale.
+
+    For an import nothing else would report them again, so a move would resolve them all.
+    """
+    gone = [p for p in stored.findings if p in stored.coverage and not tree.exists(p)]
+    new = defaultdict(list)
+    for path in tree.paths if gone else ():
+        if path not in stored.coverage and path not in stored.findings:
+            new[tree.digest(path)].append(path)
+    findings = dict(stored.findings)
+    for old in gone:
+        if same := new[stored.coverage[old].digest]:
+            name = old.rpartition("/")[2]
+            same.remove(path := max(same, key=lambda other: other.rpartition("/")[2] == name))
+            findings[path] = [_moved(source, finding, path) for finding in findings.pop(old)]
+    return replace(stored, findings=findings) if gone else stored
+
+
+def _moved(source: str, finding: StoredFinding, path: str) -> StoredFinding:
+    seen = finding.anchored
+    report = replace(seen.report, path=path, tie=Tie.OUTDATED)
+    match_id = anchoring.match_id(source, report, seen.anchor)
+    return replace(finding, anchored=replace(seen, report=report, match_id=match_id))
+
+
+def _load(
+    store: Store, source_key: SourceKey, run: LastRun, known: StoredResults | None
+) -> StoredResults:
+    if known and known.last_run == run:
+        return known
+    coverage = store.results.coverage(source_key)
+    if known is None or source_key.imported:
+        return StoredResults(run, coverage, by_path(store.results.unresolved(source_key)))
+    same = {path for path, file in coverage.items() if known.coverage.get(path) == file}
+    kept = {path: findings for path, findings in known.findings.items() if path in same}
+    changed = [path for path in store.results.unresolved_paths(source_key) if path not in same]
+    return StoredResults(
+        run, coverage, kept | by_path(store.results.unresolved(source_key, changed))
+    )

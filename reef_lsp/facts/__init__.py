@@ -1,1 +1,0 @@
-"""Works out what the code means as a whole: imports, the schema, conventions. Keeps nothing."""

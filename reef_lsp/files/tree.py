@@ -1,0 +1,166 @@
+"""One consistent look at the workspace: the disk, with any unsaved buffers laid over it."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reef_lsp.files import disk
+from reef_lsp.files.listing import Listing
+from reef_lsp.files.paths import is_within, to_os
+from reef_lsp.files.text import Text
+from reef_lsp.files.unlisted import unlisted_files
+
+_TEXTS_KEPT = 32
+
+
+class FileTree:
+    """Files are read on demand, and the first digest seen of each is pinned.
+
+    A file that changes afterwards has no content here, so that nothing is ever worked out from
+    one version of a file and recorded under the digest of another.
+    """
+
+    def __init__(self, root: Path, listing: Listing, cache: disk.DigestCache | None = None) -> None:
+        self.root = root
+        self._prefix = os.path.join(root, "")
+        self.listing = listing
+        self.paths = listing.paths
+        self._cache = cache or disk.DigestCache()
+        self._pinned: dict[str, disk.Digested | None] = {}
+        self._problems: dict[str, str] = {}
+        self._texts: dict[str, Text] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.listing.members
+
+    @cached_property
+    def unlisted(self) -> Sequence[str]:
+        return unlisted_files(self.root, self.listing)
+
+    def file(self, path: str) -> Path:
+        return self.root / to_os(path)
+
+    def exists(self, path: str) -> bool:
+        """Also true of one that is ignored, outside a sparse checkout, or may be out of reach."""
+        if path in self or path in self.listing.elsewhere:
+            return True
+        return os.path.lexists(self.file(path)) or self.is_out_of_reach(path)
+
+    def is_out_of_reach(self, path: str) -> bool:
+        """Does it lie in a folder that could not be listed?"""
+        return is_within(path, [folder.rstrip("/") for folder, _ in self.listing.closed])
+
+    def is_inside(self, path: str) -> bool:
+        """Is it a file that really lies in the workspace, with every link followed?"""
+        real = Path(os.path.realpath(self.file(path)))
+        return real.is_relative_to(self.root) and os.path.isfile(real)
+
+    def digest(self, path: str) -> str | None:
+        """None if the file cannot be read; `problem` then says why."""
+        if path not in self._pinned:
+            try:
+                self._pinned.setdefault(path, self._look_at(path))
+            except OSError as error:
+                self._problems[path] = error.strerror or str(error)
+                self._pinned.setdefault(path, None)
+        seen = self._pinned[path]
+        return seen[1] if seen else None
+
+    def is_executable(self, path: str) -> bool:
+        seen = self._pinned[path] if self.digest(path) else None
+        return bool(seen and seen[2])
+
+    def problem(self, path: str) -> str | None:
+        return None if self.digest(path) else self._problems[path]
+
+    def data(self, path: str) -> bytes | None:
+        digest = self.digest(path)
+        try:
+            data = disk.read(self.file(path))
+        except OSError:
+            return None
+        return data if disk.digest_of(data) == digest else None
+
+    def text(self, path: str) -> Text | None:
+        text = self._texts.get(path)
+        if text is None and (data := self.data(path)) is not None:
+            if len(self._texts) >= _TEXTS_KEPT:
+                self._texts = {}
+            text = self._texts[path] = Text.decode(data)
+        return text
+
+    def is_unchanged(self, path: str) -> bool:
+        """Has nothing touched the file since its digest was pinned?"""
+        if self.digest(path) is None:
+            return False
+        try:
+            return self._look_at(path) == self._pinned[path]
+        except OSError:
+            return False
+
+    @property
+    def buffers(self) -> Collection[str]:
+        """The paths whose content here is not what the disk has."""
+        return ()
+
+    def is_buffer(self, path: str) -> bool:
+        return path in self.buffers
+
+    def _look_at(self, path: str) -> disk.Digested:
+        return self._cache.digest(path, self._prefix + to_os(path))
+
+
+class Overlay(FileTree):
+    """A snapshot in which unsaved buffers stand in for their files."""
+
+    def __init__(self, below: FileTree, buffers: Mapping[str, Text]) -> None:
+        self._below = below
+        self._buffers = {p: text for p, text in buffers.items() if not self._is_saved(p, text)}
+        listing = below.listing
+        if new := [path for path in self._buffers if not below.exists(path)]:
+            listing = replace(listing, paths=tuple(sorted([*listing.paths, *new])))
+        super().__init__(below.root, listing)
+        for path, text in self._buffers.items():
+            if cause := disk.excess(text.utf8):
+                self._problems[path] = cause
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._below or (path in self._buffers and path in self.listing.members)
+
+    @property
+    def buffers(self) -> Collection[str]:
+        return self._buffers
+
+    def digest(self, path: str) -> str | None:
+        if path in self._buffers:
+            return None if self.problem(path) else disk.digest_of(self._buffers[path].utf8)
+        return self._below.digest(path)
+
+    def is_executable(self, path: str) -> bool:
+        return self._below.is_executable(path)
+
+    def problem(self, path: str) -> str | None:
+        return self._problems.get(path) if path in self._buffers else self._below.problem(path)
+
+    def data(self, path: str) -> bytes | None:
+        if path in self._problems:
+            return None
+        if path in self._buffers:
+            return self._buffers[path].original.encode("utf-8", "replace")
+        return self._below.data(path)
+
+    def text(self, path: str) -> Text | None:
+        if path in self._problems:
+            return None
+        return self._buffers.get(path) or self._below.text(path)
+
+    def is_unchanged(self, path: str) -> bool:
+        return path in self._buffers or self._below.is_unchanged(path)
+
+    def _is_saved(self, path: str, buffer: Text) -> bool:
+        # By text, not bytes: editors hide the BOM and the encoding, and may change line ends.
+        saved = self._below.text(path)
+        return saved is not None and saved.content == buffer.content

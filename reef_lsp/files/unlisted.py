@@ -1,0 +1,48 @@
+"""The files that a listing leaves out, and that an analyzer may still read: generated code."""
+
+import contextlib
+import os
+from itertools import islice
+from pathlib import Path
+
+from reef_lsp.files.listing import NEVER_ENTERED, Listing
+from reef_lsp.files.paths import from_os, to_os
+
+MAX_ENTRIES = 10_000  # an ignored folder with more holds data or a build, and is left out whole
+# What an environment, a cache and another checkout have at their top.
+_FOREIGN = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git"})
+
+
+def unlisted_files(root: Path, listing: Listing) -> list[str]:
+    """Ignored by git, or excluded by the settings. Sorted."""
+    found: list[str] = []
+    for folder in ("", *listing.folders):
+        for path, is_folder in _entries(root, folder, None).items():
+            if not is_folder:
+                found += [] if path in listing.members else [path]
+            elif path not in listing.folders:
+                found += _files_under(root, path)
+    return sorted(found)
+
+
+def _files_under(root: Path, top: str) -> list[str]:
+    found, pending, room = [], [top], MAX_ENTRIES
+    while pending:
+        folder = pending.pop()
+        if folder.rpartition("/")[2] in NEVER_ENTERED:
+            continue
+        entries = _entries(root, folder, room + 1)
+        if (room := room - len(entries)) < 0:
+            return []
+        if not any(f"{folder}/{name}" in entries for name in _FOREIGN):
+            found += [path for path, is_folder in entries.items() if not is_folder]
+            pending += [path for path, is_folder in entries.items() if is_folder]
+    return found
+
+
+def _entries(root: Path, folder: str, limit: int | None) -> dict[str, bool]:
+    prefix = folder and f"{folder}/"
+    with contextlib.suppress(OSError), os.scandir(f"{root}/{to_os(folder)}") as scan:
+        entries = islice(scan, limit)
+        return {prefix + from_os(e.name): e.is_dir(follow_symlinks=False) for e in entries}
+    return {}

@@ -1,0 +1,159 @@
+"""Notice that the workspace has changed on disk.
+
+Events are only hints, since they get lost for new and moved folders. After each batch the watcher
+surveys the files and compares. Folders are watched one by one, never recursively: that keeps out
+of ignored trees and links, and makes a lack of watches an error instead of a silence.
+"""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import watchfiles
+from msgspec import Struct
+
+from reef_lsp.files import git
+from reef_lsp.files.disk import Stamp, stamp_of
+from reef_lsp.files.listing import NEVER_ENTERED, list_files
+from reef_lsp.files.paths import REEF_FOLDER, to_os
+
+_NEVER_WATCHED = NEVER_ENTERED - {REEF_FOLDER}
+_QUIET_MS = 50  # a batch ends after this long without an event
+_LONGEST_BATCH_MS = 1500
+_POLL_SECONDS = 1.0
+_POLL_REST = 20  # times as long as a survey took, so that polling takes at most 5% of a core
+
+_Events = set[tuple[watchfiles.Change, str]]
+
+
+class _Survey(Struct, frozen=True):
+    files: dict[str, Stamp | None]
+    folders: frozenset[str]
+    seconds: float
+
+
+class Watcher:
+    """Calls `on_change` from a thread of its own: once it is watching, then once per burst."""
+
+    def __init__(
+        self, root: Path, on_change: Callable[[], None], on_warning: Callable[[str], None]
+    ) -> None:
+        self._root = root
+        self._on_change = on_change
+        self._on_warning = on_warning
+        self._stopped = threading.Event()
+        self._known = _Survey({}, frozenset(), 0)
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="reef-watcher", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _run(self) -> None:
+        self._compare(changed=True)
+        try:
+            while not self._stopped.is_set():
+                self._watch()
+        except OSError as error:
+            self._on_warning(
+                f"Reef cannot watch {self._root} ({str(error).partition(' about [')[0]}), so it "
+                "polls for changes, which is slower. On Linux, raise fs.inotify.max_user_watches."
+            )
+        while not self._stopped.wait(self._poll_interval):
+            self._compare()
+
+    def _watch(self) -> None:
+        """Returns when the watches have to be set again."""
+        folders = self._known.folders
+        # watchfiles takes only UTF-8 names, so any other folder is polled.
+        watchable = [folder for folder in folders if _is_utf8(folder)]
+        polls = len(watchable) < len(folders) or not folders
+        has_gap = True  # between the last survey and the moment the watches were set
+        try:
+            for events in self._batches(watchable):
+                if events or has_gap or polls:
+                    # Stat data misses a second write within one tick of the clock.
+                    self._compare(changed=any(path in self._known.files for _, path in events))
+                has_gap = False
+                if self._known.folders != folders or _replaces_any(events, folders):
+                    return
+        except (FileNotFoundError, PermissionError, RuntimeError):
+            # A folder went before its watch was set, or an event's name was not UTF-8.
+            self._stopped.wait(_POLL_SECONDS)
+            self._compare()
+
+    def _batches(self, folders: list[str]) -> Iterator[_Events]:
+        return watchfiles.watch(
+            *folders,
+            recursive=False,
+            watch_filter=None,
+            step=_QUIET_MS,
+            debounce=_LONGEST_BATCH_MS,
+            rust_timeout=int(self._poll_interval * 1000),
+            yield_on_timeout=True,
+            stop_event=self._stopped,
+            ignore_permission_denied=False,  # it would also swallow the lack of watches
+            debug=False,
+        )
+
+    def _compare(self, *, changed: bool = False) -> None:
+        before, self._known = self._known, _survey(self._root)
+        if (changed or before.files != self._known.files) and not self._stopped.is_set():
+            self._on_change()
+
+    @property
+    def _poll_interval(self) -> float:
+        return max(_POLL_SECONDS, self._known.seconds * _POLL_REST)
+
+
+def _survey(root: Path) -> _Survey:
+    started = time.thread_time()
+    files = [os.path.join(root, os.path.normpath(to_os(path))) for path in list_files(root).paths]
+    folders = set(_folders(str(root), files))
+    # Read and watched even where git ignores it.
+    for folder, _, names in os.walk(root / REEF_FOLDER):
+        folders.add(folder)
+        files += (os.path.join(folder, name) for name in names)
+    stamps = {file: stamp_of(file) for file in files}
+    return _Survey(stamps, frozenset(folders), time.thread_time() - started)
+
+
+def _folders(root: str, files: list[str]) -> Iterator[str]:
+    """Those that hold listed files, and the empty ones in which such files may yet appear."""
+    listed = {root}
+    for file in files:
+        while (file := os.path.dirname(file)) not in listed:
+            listed.add(file)
+    pending, doubtful = [root], list[str]()
+    while pending:
+        folder = pending.pop()
+        with contextlib.suppress(OSError), os.scandir(folder) as scan:
+            entries = list(scan)
+            subfolders = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+            inner = [e.path for e in subfolders if e.path in listed or e.name not in _NEVER_WATCHED]
+            yield folder
+            if folder in listed or len(subfolders) == len(entries):
+                pending += inner
+            elif not any(entry.name == "pyvenv.cfg" for entry in entries):
+                doubtful += inner  # none of its files is listed, so it is probably ignored
+        if doubtful and not pending:
+            pending, doubtful = _known_not_to_be_ignored(root, doubtful), []
+
+
+def _known_not_to_be_ignored(root: str, folders: list[str]) -> list[str]:
+    names = {os.fsencode(os.path.relpath(folder, root)): folder for folder in folders}
+    ignored = git.ignored(Path(root), list(names))
+    return [] if ignored is None else [names[name] for name in names.keys() - ignored]
+
+
+def _replaces_any(events: _Events, folders: frozenset[str]) -> bool:
+    """A watch goes with its folder, even if another of the same name takes its place."""
+    return any(path in folders and change != watchfiles.Change.modified for change, path in events)
+
+
+def _is_utf8(name: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in name)

@@ -1,0 +1,23 @@
+"""Reads one file's facts from its syntax, with no look at any other file."""
+
+from reef_lsp.files.text import Text
+from reef_lsp.model.code import FileFacts
+from reef_lsp.syntax.languages import language_name
+
+VERSION = 2  # raise it when a file would give other facts, so that stored ones are read again
+
+
+def has_facts(path: str) -> bool:
+    """Judged by name alone, so a script that only its first line marks does not count."""
+    return language_name(path) is not None
+
+
+def extract(path: str, text: Text) -> FileFacts:
+    """Any text will do: `problem` says why facts may be missing."""
+    language = language_name(path, text.content)
+    if language is None:
+        return FileFacts()
+    # Imported late: a command that finds everything in the store never pays for tree-sitter.
+    from reef_lsp.index.extract.reading import read
+
+    return read(path, language, text)

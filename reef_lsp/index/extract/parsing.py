@@ -1,0 +1,56 @@
+"""Parses a file for its facts, within limits that no text can get round."""
+
+from itertools import islice
+
+from tree_sitter import Node
+
+from reef_lsp.index.extract.source import Source
+from reef_lsp.syntax.grammar import Grammar, TooSlow
+from reef_lsp.syntax.repair import parse as parse_repaired
+from reef_lsp.syntax.suspects import errors
+
+_MAX_BYTES = 1_000_000
+_LARGE = 100_000
+_MAX_ERRORS = 20  # with more, the file is not half typed but in another dialect
+
+
+def parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source | None, str]:
+    """The file, unless it is beyond a limit, and why facts may be missing."""
+    if len(data) > _MAX_BYTES:
+        return None, "not read: it is larger than 1 MB"
+    can_parse = grammar.language.can_parse
+    if can_parse and _may_be_deep(data) and not can_parse(data):
+        return None, "not read: it is nested too deeply"
+    try:
+        return _parse(path, grammar, data)
+    except TooSlow:
+        return None, "not read: it takes too long to parse"
+
+
+def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
+    is_large = len(data) > _LARGE
+    # TypeScript's grammar lacks this form, and repair would blank the line.
+    legible = data.replace(b"export type * ", b"export      * ")
+    root = grammar.parse(legible).root_node
+    source = Source(path, data, data, root)
+    if not root.has_error:
+        return source, ""
+    byte = _first_error(root)
+    if not is_large and len(list(islice(errors(root), _MAX_ERRORS))) < _MAX_ERRORS:
+        repaired = parse_repaired(grammar, legible)
+        source = Source(path, data, repaired.source, repaired.tree.root_node)
+        if not repaired.has_errors:
+            return source, ""
+        byte = repaired.set_aside[0][0] if repaired.set_aside else _first_error(source.root)
+    return source, f"syntax error at line {source.line_at(byte)}"
+
+
+def _may_be_deep(data: bytes) -> bool:
+    """The grammar's own check of the indentation costs a sixth of a parse."""
+    return any(sign in data for sign in (b" " * 100, b"\t", b"\f", b" \\\n", b"\n\\\n"))
+
+
+def _first_error(node: Node) -> int:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node.start_byte

@@ -1,0 +1,35 @@
+"""Hands a parsed file to its language's reader, and adds what is read alike in all of them."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from reef_lsp.files.text import Text
+from reef_lsp.index.extract import javascript, python
+from reef_lsp.index.extract.generated import generated_header, is_minified
+from reef_lsp.index.extract.outlines import OUTLINES
+from reef_lsp.index.extract.parsing import parse
+from reef_lsp.index.extract.source import Source
+from reef_lsp.index.extract.tables.strings import sql_uses
+from reef_lsp.model.code import FileFacts
+from reef_lsp.syntax.grammar import load
+
+_READERS: dict[str, Callable[[Source], FileFacts]] = {
+    **{language: outline.read for language, outline in OUTLINES.items()},
+    **dict.fromkeys(("javascript", "typescript", "tsx"), javascript.read),
+    "python": python.read,
+}
+
+
+def read(path: str, language: str, text: Text) -> FileFacts:
+    if language == "javascript" and is_minified(text.utf8):
+        return FileFacts(language, generated="minified", problem="not read: it is minified")
+    source, problem = parse(path, load(language), text.utf8)
+    if source is None:
+        return FileFacts(language, problem=problem)
+    facts = _READERS[language](source)
+    uses = tuple(sorted((*facts.table_uses, *sql_uses(source)), key=lambda use: use.span))
+    if source.is_cut_short and not problem:
+        problem = "read in part: it is nested too deeply, or has too many definitions or calls"
+    generated = generated_header(source)
+    return replace(facts, language=language, table_uses=uses, generated=generated, problem=problem)

@@ -1,0 +1,119 @@
+"""A workspace's index of facts."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+
+from reef_lsp.files.tree import FileTree
+from reef_lsp.index import refreshing
+from reef_lsp.index.contents import Contents
+from reef_lsp.index.inputs import VERSION, IndexInputs, inputs_among, is_input
+from reef_lsp.index.links import Links
+from reef_lsp.index.refreshing import Refreshed
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
+from reef_lsp.index.status import FileChange, IndexStatus
+from reef_lsp.index.stored import Stored
+from reef_lsp.model import clock
+from reef_lsp.model.database import Schema
+from reef_lsp.model.fact import FactSource, KnownSchema
+from reef_lsp.model.project import ProjectFacts
+from reef_lsp.store.store import Store
+
+__all__ = ["Index", "is_input"]
+
+
+class Index:
+    """Any thread may call it: what it remembers is replaced whole, and checked before each use."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._contents = Contents(store)
+        self._inputs = IndexInputs()
+        self._known: Stored | None = None
+        self._links: Links | None = None
+        self._snapshots: dict[LiveReading, tuple[object, IndexSnapshot]] = {}
+
+    def refresh(
+        self, tree: FileTree, paths: Collection[str] | None = None, *, force: bool = False
+    ) -> Refreshed:
+        """Store the facts of the files that are dirty, or with `force` of all. Never a buffer's."""
+        return refreshing.refresh(self._store, self.status(tree, paths), force=force)
+
+    def refresh_database(self, root: Path) -> KnownSchema | None:
+        """Read the live database, if the environment names one."""
+        from reef_lsp.index.sql import live  # few workspaces have one
+
+        url = live.url_from_environment()
+        if url is None:
+            return None
+        known = KnownSchema(live.read_schema(url, root), {}, VERSION, clock.now())
+        refreshing.keep_schema(self._store, FactSource.DATABASE, known)
+        return known
+
+    def status(self, tree: FileTree, paths: Collection[str] | None = None) -> IndexStatus:
+        with self._store.reading():
+            entries = self._stored().entries
+        return IndexStatus(tree, self._inputs_of(tree), entries, paths)
+
+    def dirty(self, tree: FileTree) -> dict[str, FileChange]:
+        """The files that are changed, new or deleted since they were indexed."""
+        return self.status(tree).dirty
+
+    @contextlib.contextmanager
+    def looking(
+        self,
+        tree: FileTree,
+        paths: Collection[str] | None = None,
+        reach: LiveReading = LiveReading.BUFFERS,
+    ) -> Iterator[IndexSnapshot]:
+        """Stores nothing. Nothing else may write to the store from this thread meanwhile."""
+        with self._store.reading():
+            yield self._indexed(self._stored(), tree, paths, reach)
+
+    def project(self, tree: FileTree) -> ProjectFacts:
+        """Exactly those of `tree`. A file that cannot be read has none, and a `problem`."""
+        self.refresh(tree)
+        with self.looking(tree, reach=LiveReading.ALL_DIRTY) as indexed:
+            return indexed.project
+
+    def live_schema(self) -> Schema | None:
+        """The live database as it was last read."""
+        known = self._store.facts.schema(FactSource.DATABASE)
+        return known.schema if known else None
+
+    def drop_old(self) -> int:
+        """Forget contradicted and historical facts. Returns how many versions of files had some."""
+        with self._store.writing():
+            return self._store.facts.drop_old()
+
+    def _indexed(
+        self, stored: Stored, tree: FileTree, paths: Collection[str] | None, reach: LiveReading
+    ) -> IndexSnapshot:
+        status = IndexStatus(tree, self._inputs_of(tree), stored.entries, paths)
+        links = self._links
+        if links is None or not links.holds_for(tree, status.inputs):
+            links = self._links = Links(tree, status.inputs)
+        if status.selection is not None:
+            widen = partial(self._indexed, stored, tree, None, reach)
+            return IndexSnapshot(stored, status, self._contents, links, reach, widen)
+        key = stored, links, status.digests, set(tree.buffers), tree.listing.closed
+        last_key, indexed = self._snapshots.get(reach, (None, None))
+        if indexed is None or key != last_key:
+            indexed = IndexSnapshot(stored, status, self._contents, links, reach)
+            if indexed.is_settled:
+                self._snapshots[reach] = key, indexed
+        return indexed
+
+    def _stored(self) -> Stored:
+        known, generation = self._known, self._store.facts.generation()
+        if known is None or known.generation != generation:
+            known = self._known = Stored(self._store, generation)
+            self._contents.keep_only(known.entries)
+        return known
+
+    def _inputs_of(self, tree: FileTree) -> IndexInputs:
+        inputs = self._inputs
+        if inputs.paths is not tree.paths and inputs.paths != tree.paths:
+            inputs = self._inputs = inputs_among(tree.paths)
+        return inputs

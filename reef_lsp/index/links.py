@@ -1,0 +1,44 @@
+"""Imports resolved to files, on demand: no refresh pays for it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from reef_lsp.files.tree import FileTree
+from reef_lsp.index.inputs import IndexInputs
+from reef_lsp.index.resolve import Resolver
+from reef_lsp.model.code import Import
+
+Targets = list[tuple[str, ...]]
+
+
+class Links:
+    """Good for as long as the listing and the configuration files stay as they are."""
+
+    def __init__(self, tree: FileTree, inputs: IndexInputs) -> None:
+        self._tree = tree
+        self._inputs = inputs
+        self._digests = list(map(tree.digest, inputs.configs))
+        self._known: dict[str, tuple[Sequence[Import], Targets]] = {}
+        self._missed_one = False
+
+    def holds_for(self, tree: FileTree, inputs: IndexInputs) -> bool:
+        if self._missed_one or inputs is not self._inputs:
+            return False
+        return self._digests == list(map(tree.digest, inputs.configs))
+
+    def targets(self, path: str, imports: Sequence[Import]) -> Targets:
+        known = self._known.get(path)
+        if known is None or known[0] != imports:
+            targets = self._resolver.targets(path, tuple(imports)) if imports else []
+            known = self._known[path] = imports, targets
+        return known[1]
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver(self._inputs.paths, self._read)
+
+    def _read(self, path: str) -> str | None:
+        text = self._tree.text(path) if path in self._tree else None
+        if text is None and path in self._tree and self._tree.digest(path):
+            self._missed_one = True  # it is being changed, and may be changed back
+        return None if text is None else text.content

@@ -1,0 +1,1 @@
+"""Rank files for a question, and find what a term names."""

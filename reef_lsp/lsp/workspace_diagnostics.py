@@ -1,0 +1,52 @@
+"""A look at a whole workspace, worked out in full on a worker thread."""
+
+import ctypes
+import gc
+import sys
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.files.paths import REEF_FOLDER
+from reef_lsp.lsp.publisher import Layout, Page, by_file
+from reef_lsp.lsp.status import tally
+from reef_lsp.model.ack import AckState
+from reef_lsp.model.source import SourceStatus
+
+
+@dataclass(frozen=True)
+class WorkspaceDiagnostics:
+    pages: Mapping[str, Page]
+    counts: Mapping[str, Counter[str]]
+    sources: Sequence[SourceStatus]
+    notices: Sequence[str]
+
+
+def collect(
+    workspace: Workspace, paths: Collection[str] | None, layout: Layout
+) -> WorkspaceDiagnostics:
+    try:
+        return _collect(workspace, paths, layout)
+    finally:
+        _release_memory()
+
+
+def _collect(
+    workspace: Workspace, paths: Collection[str] | None, layout: Layout
+) -> WorkspaceDiagnostics:
+    view = workspace.view(paths)
+    files = by_file(view.findings)
+    counts = {path: tally(findings) for path, findings in files.items()}
+    proposed = sum(status.state is AckState.PROPOSED for status in view.acks)
+    counts[REEF_FOLDER] = Counter(proposed=proposed, invalid=len(view.invalid))
+    return WorkspaceDiagnostics(
+        layout.pages(view, files), counts, view.sources, list(workspace.store.notices)
+    )
+
+
+def _release_memory() -> None:
+    gc.collect()  # views hold syntax trees in cycles, and the collector cannot see their size
+    # glibc keeps what each thread has freed, which is a quarter of the server after a first run.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

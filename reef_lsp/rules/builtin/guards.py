@@ -1,0 +1,140 @@
+"""A route that lacks the guard its siblings use."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reef_lsp.model.code import Route
+from reef_lsp.model.guards import guards_of, is_guard, is_marked_open
+from reef_lsp.model.naming import is_test, words_of
+from reef_lsp.model.project import ProjectFacts
+from reef_lsp.model.report import Related, Severity, Tag
+from reef_lsp.model.wiring import served_routes
+from reef_lsp.rules.builtin.rule import Hit, Rule
+
+# Words of a path that those who are not signed in have to reach.
+_OPEN_PATH = re.compile(
+    r"\b(log ?(in|out)|sign ?(in|out|up)|register|o?auth\d?|oidc|sso|saml|callback|(web ?)?hooks?"
+    r"|health\w*|ping|heartbeat|read(yz|iness)|live(z|ness)|public|static|assets|favicon|robots"
+    r"|sitemap|well known|openapi|swagger|unsubscribe|csrf|(forgot|reset|recover) password"
+    r"|password (reset|recovery)|(verify|confirm) email)\b"
+)
+# These say so only when they are the whole path: `/status`, but not `/orders/:id/status`.
+_OPEN_ALONE = re.compile(
+    r"(api ?)?(v \d+ ?)?(status|version|ready|live|metrics|docs|about|token|refresh|terms|privacy"
+    r"|contact|pricing)"
+)
+_SECRET_IN_PATH = re.compile(r"[:<{\[]token\b")  # as in the link of an invitation
+_WHOLE_APPS = {"app", "application", "server"}
+_READS = {"GET", "ANY"}
+_MOST_RELATED = 3
+
+
+class Placed(NamedTuple):
+    path: str
+    route: Route
+
+
+def _find(project: ProjectFacts) -> Iterator[Hit]:
+    routes = [
+        Placed(path, route)
+        for path, route in served_routes(project)
+        if not is_test(path)
+        if guards_of(route) or not (_is_open(route) or _may_guard_itself(project, path, route))
+    ]
+    families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+    for placed in routes:
+        for family in _families(placed):
+            families[family].append(placed)
+    for placed in routes:
+        if guards_of(placed.route):
+            continue
+        nearest = (families[key] for key in _families(placed) if len(families[key]) > 2)
+        if siblings := _telling(placed, next(nearest, [])):
+            yield _hit(placed, siblings)
+
+
+def _is_open(route: Route) -> bool:
+    if route.method in ("HEAD", "OPTIONS") or is_marked_open(route):
+        return True
+    if _SECRET_IN_PATH.search(route.path):
+        return True
+    fixed = re.sub(r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|:\w+", " x ", route.path)
+    phrase = " ".join(words_of(fixed))
+    if not phrase:
+        front = route.router in _WHOLE_APPS or route.handler in ("index", "home", "root")
+        return front and route.method in _READS
+    return bool(_OPEN_PATH.search(phrase) or _OPEN_ALONE.fullmatch(phrase))
+
+
+def _families(placed: Placed) -> list[tuple[str, str]]:
+    """Its router; or in Next.js, where each path has a file, the folders around it."""
+    if placed.route.framework != "next":
+        return [(placed.path, placed.route.router)]
+    folders = placed.path.split("/")[:-1]
+    top = max((at for at, name in enumerate(folders) if name in ("app", "pages")), default=0)
+    # A page is guarded in other ways than an API: by its layout, or by what it fetches.
+    is_api = "/pages/api/" in f"/{placed.path}" or "/route." in placed.path
+    kind = "api" if is_api else "page"
+    return [("/".join(folders[:depth]), kind) for depth in range(len(folders), top, -1)]
+
+
+def _may_guard_itself(project: ProjectFacts, path: str, route: Route) -> bool:
+    """Can its view, which is in another module, have a guard there? Only if that names one."""
+    if not route.partial:
+        return False
+    name = route.handler.rpartition(".")[2]
+    modules = (project.files.get(each) for _, targets in project.links(path) for each in targets)
+    for facts in filter(None, modules):
+        defined = [symbol.name for symbol in facts.symbols if not symbol.container]
+        if name in defined:
+            imported = [each for one in facts.imports for each in (one.module, *one.names)]
+            return any(map(is_guard, [*imported, *defined]))
+    return True
+
+
+def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
+    """The routes that show this one to be the odd one out, if there are such."""
+    reads = [other for other in family if other.route.method in _READS]
+    open_reads = sum(not guards_of(other.route) for other in reads)
+    if placed.route.method not in _READS:
+        groups = [family, [other for other in family if other.route.method not in _READS]]
+    elif open_reads > 2 or open_reads == len(reads) > 1:
+        groups = []  # it is usual here that anyone may read
+    else:
+        groups = [family]
+    for group in groups:
+        # Several methods on one line are one decision.
+        decisions = {(other.path, other.route.span): other for other in group}
+        decisions.pop((placed.path, placed.route.span), None)
+        guarded = sum(bool(guards_of(other.route)) for other in decisions.values())
+        if guarded >= 2 and guarded * 4 >= len(decisions) * 3:
+            return list(decisions.values())
+    return []
+
+
+def _hit(placed: Placed, siblings: list[Placed]) -> Hit:
+    counts = Counter(guard for other in siblings for guard in guards_of(other.route))
+    [(guard, count)] = counts.most_common(1)
+    models = [other for other in siblings if guard in other.route.guards][:_MOST_RELATED]
+    return Hit(
+        placed.path,
+        placed.route.span,
+        f"{placed.route.method} {placed.route.path or '/'} has no guard, "
+        f"but `{guard}` guards {count} of the {len(siblings)} routes beside it",
+        tuple(
+            Related(path, route.span, f"{route.method} {route.path or '/'} uses `{guard}`")
+            for path, route in models
+        ),
+    )
+
+
+MISSING_GUARD = Rule(
+    "auth/missing-guard",
+    Severity.WARN,
+    True,
+    "A route lacks the guard that its siblings use.",
+    _find,
+    (Tag.SECURITY,),
+)

@@ -1,0 +1,159 @@
+"""Start a process: without a shell, with a time-out, and in a group that ends as a whole."""
+
+import contextlib
+import os
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+
+from msgspec import Struct
+
+from reef_lsp.model.errors import ReefError
+from reef_lsp.system import posix
+
+MAX_OUTPUT_BYTES = 512 * 1024 * 1024
+
+
+class ProcessError(ReefError):
+    """The process did not start, or did not finish in time."""
+
+
+class Cancelled(Exception):
+    """The work was called off, so its result says nothing about the code."""
+
+
+class Completed(Struct, frozen=True):
+    code: int  # negative: the signal that ended it
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def complaint(self) -> str:
+        """The start of what the process said about its failure, on one line."""
+        said = (self.stderr.strip() or self.stdout.strip())[:4000].decode(errors="replace")
+        return " ".join(said.split())[:600]
+
+    @property
+    def ending(self) -> str:
+        return f"was ended by signal {-self.code}" if self.code < 0 else f"exited with {self.code}"
+
+
+class Cancellation:
+    """Ends the processes that are started inside `applied()`, from any thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.cancelled = True
+            for process in self._running:
+                posix.end_group(process)
+
+    @contextlib.contextmanager
+    def applied(self) -> Iterator[None]:
+        token = _active.set((*_active.get(), self))
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+    @contextlib.contextmanager
+    def _watching(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+        with self._lock:
+            if self.cancelled:
+                raise Cancelled
+            self._running.add(process)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._running.discard(process)
+        if self.cancelled:
+            raise Cancelled
+
+
+_active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
+_waiting_work: ContextVar[Callable[[], None] | None] = ContextVar("meanwhile", default=None)
+
+
+def raise_if_cancelled() -> None:
+    if any(cancellation.cancelled for cancellation in _active.get()):
+        raise Cancelled
+
+
+@contextlib.contextmanager
+def meanwhile(work: Callable[[], None]) -> Iterator[None]:
+    """`work` is done, at most once, while a process that is started inside is busy."""
+    token = _waiting_work.set(work)
+    try:
+        yield
+    finally:
+        _waiting_work.reset(token)
+
+
+def _use_the_wait() -> None:
+    if work := _waiting_work.get():
+        _waiting_work.set(None)
+        work()
+
+
+def run(
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    timeout: float,
+    stdin: bytes = b"",
+    env: Mapping[str, str | None] | None = None,
+    keep: int | None = None,
+    sinks: tuple[posix.Sink, posix.Sink] | None = None,
+    name: str | None = None,
+) -> Completed:
+    """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable.
+
+    With `keep`, only the last so many bytes of each output are kept. With `sinks`, stdout and
+    stderr go there as they come, and nothing is kept. `name` is that of a wrapped program.
+    """
+    name = os.path.basename(name or command[0])
+    environment = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ProcessError(f"{command[0]} could not be started: {cause}") from error
+    stdout, stderr = _Output(name, keep), _Output(name, keep)
+    sinks = sinks or (stdout.add, stderr.add)
+    with process, posix.guarding(process), contextlib.ExitStack() as stack:
+        for cancellation in _active.get():
+            stack.enter_context(cancellation._watching(process))
+        try:
+            posix.converse(process, stdin, timeout, sinks, _use_the_wait)
+        except subprocess.TimeoutExpired:
+            raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
+    return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))
+
+
+class _Output:
+    def __init__(self, name: str, keep: int | None) -> None:
+        self.data = bytearray()
+        self._name = name
+        self._keep = keep
+
+    def add(self, chunk: bytes) -> None:
+        self.data += chunk
+        if self._keep:
+            del self.data[: -self._keep]
+        elif len(self.data) > MAX_OUTPUT_BYTES:
+            raise ProcessError(f"{self._name} printed more than {MAX_OUTPUT_BYTES >> 20} MB")

@@ -1,0 +1,128 @@
+"""Any change to any file survives: as patch.diff under `git apply`, and under `--apply`."""
+
+import os
+import random
+import shutil
+import sys
+
+import pytest
+
+from reef_lsp.agents import diff, patch
+from reef_lsp.agents.patch import EXECUTABLE, FILE, LINK, Change, Version
+from reef_lsp.files.paths import from_os, to_os
+from reef_lsp.model.errors import ReefError
+from tests.agents.governed import FIX, govern, with_a_shell_call
+
+NAMES = ["a", "b c.txt", "é.py", 'q"\\x', "t\tn\nl", from_os(os.fsdecode(b"\xff")), "d/e/f", "-g"]
+PIECES = [b"x\n", b"y\r\n", b"z\r", b"\xef\xbb\xbf", b"caf\xe9\n", b"-- a\n", b"end", b"\n", b"\f"]
+
+
+def tree(root):
+    files = (f for f in root.rglob("*") if ".git" not in f.parts)
+    return {from_os(str(f.relative_to(root))): v for f in files if (v := patch.version_at(f))}
+
+
+def some_version(rng):
+    text = b"".join(rng.choices(PIECES, k=rng.randrange(12)))
+    binary = Version(b"\0" + rng.randbytes(rng.randrange(200)))
+    plain = Version(text, rng.choice([FILE, EXECUTABLE]))
+    return rng.choice([None, plain, plain, plain, binary, Version(b"b", LINK)])
+
+
+def test_git_and_reef_apply_random_patches_alike(project):
+    rng, other, state = random.Random(1), project.folder / "other", {}
+    other.mkdir()
+    for _ in range(40):
+        changes = [Change(name, state.get(name), some_version(rng)) for name in NAMES]
+        state = {change.path: change.after for change in changes if change.after}
+        changes = [change for change in changes if change.before != change.after]
+        applied = project.run("git", "apply", stdin=diff.unified(changes))
+        assert applied.code == 0, applied.err
+        patch.apply(other, changes)
+        assert tree(project.root) == tree(other) == state
+
+
+def test_a_workers_changes_all_arrive(project):
+    with_a_shell_call(project)
+    project.write("app/jobs.py", project.read("app/jobs.py").replace("\n", "\r\n").encode())
+    for path in ("gone/old.txt", "tool.sh", "was-file", "was-folder/inner"):
+        project.write(path, path).chmod(0o600)
+    script = rf"""
+        {FIX}; rm -r gone was-*; chmod +x tool.sh; mkdir was-file; ln -s tool.sh link
+        printf '\0\377' > was-file/new.bin; touch was-folder; cp -a . {project.folder}/wanted
+    """
+    clone = project.clone()
+    run = govern(project, "--apply", script=script, expect=0)
+    clone.git("apply", run.folder / "patch.diff")
+    assert tree(project.root) == tree(clone.root) == tree(project.folder / "wanted")
+    assert (project.root / "tool.sh").stat().st_mode & 0o777 == 0o700
+    assert not (project.root / "gone").exists()
+
+
+@pytest.mark.parametrize("failing", range(1, 5))
+def test_a_failure_half_way_leaves_the_tree_as_it_was(tmp_path, monkeypatch, failing):
+    old, new = Version(b"old"), Version(b"new")
+    patch.apply(tmp_path, [Change("a", None, old), Change("b", None, old)])
+    before, calls, replace = sorted(tmp_path.rglob("*")), iter(range(1, 99)), os.replace
+
+    def full_disk(source, destination):
+        if next(calls) == failing:
+            raise OSError(28, "No space left on device")
+        replace(source, destination)
+
+    monkeypatch.setattr(os, "replace", full_disk)
+    with pytest.raises(ReefError, match="No space"):
+        patch.apply(
+            tmp_path, [Change("a", old, new), Change("b", old, None), Change("c/d", None, new)]
+        )
+    assert sorted(tmp_path.rglob("*")) == before
+    assert tree(tmp_path) == {"a": old, "b": old}
+
+
+@pytest.mark.parametrize("path", ["../out", ".git/hooks/x", "link/x", "there", "there/x"])
+def test_a_patch_writes_only_new_files_of_the_tree(project, path):
+    (project.root / "link").symlink_to(project.folder)
+    project.write("there", "")
+    with pytest.raises(ReefError, match="not applied"):
+        patch.apply(project.root, [Change(path, None, Version(b"x"))])
+    assert not (project.root / to_os(path)).exists() or path == "there"
+
+
+KILLED = """
+import itertools, os, pathlib, sys
+from reef_lsp.agents.patch import Change, Version, apply
+calls, replace = itertools.count(), os.replace
+os.replace = lambda *paths: os._exit(9) if next(calls) == 3 else replace(*paths)
+old, new = Version(b"import os"), Version(b"")
+apply(pathlib.Path.cwd(), [Change("a.py", old, new), Change("b/c.py", old, new)])
+"""
+
+
+def test_the_next_command_tells_of_a_patch_that_was_cut_off(project):
+    for path in ("a.py", "b/c.py"):
+        project.write(path, "import os")
+    assert project.run(sys.executable, "-c", KILLED).code == 9
+    (folder,) = project.root.glob(".reef-apply-*")
+    checked = project.check()
+    assert f"half applied: {folder}/old" in checked.err
+    assert not checked.findings
+    assert set(tree(folder / "new")) == {"b/c.py"}
+    shutil.copytree(folder / "old", project.root, dirs_exist_ok=True)
+    shutil.rmtree(folder)
+    assert set(tree(project.root).values()) == {Version(b"import os")}
+    assert not project.check().err
+
+
+def test_files_that_cannot_be_put_back_are_kept(tmp_path, monkeypatch):
+    patch.apply(tmp_path, [Change("a", None, Version(b"old"))])
+    replace = os.replace
+
+    def only_outwards(source, destination):
+        if destination == tmp_path / "a":
+            raise OSError(5, "Input/output error")
+        replace(source, destination)
+
+    monkeypatch.setattr(os, "replace", only_outwards)
+    with pytest.raises(ReefError, match="half applied"):
+        patch.apply(tmp_path, [Change("a", Version(b"old"), Version(b"new"))])
+    assert [file.read_bytes() for file in tmp_path.glob("*/old/a")] == [b"old"]

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.sarif.logs import Folder
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "project").mkdir()
-    return Folder(tmp_path / "project")
