@@ -1,1 +1,1 @@
-"""Which finding each ack holds: a pure function of the acks, the tree, the findings and the date."""
+"""Which finding each ack holds: a pure function of acks, tree, findings and date."""
