@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.index.index import Index
 from reef_lsp.index.inputs import is_indexed
 from reef_lsp.index.search.ranking import FILLER
 from reef_lsp.tools import registry
@@ -76,7 +77,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as state:
             workspace = Workspace(fetch(options.cache.resolve(), package), state=Path(state))
             tree = workspace.tree()
-            workspace.index.refresh(tree)
+            workspace.store.attached(Index).refresh(tree)
             texts = {
                 path: f"{path}\n{text.content}".lower()
                 for path in filter(is_indexed, tree.paths)

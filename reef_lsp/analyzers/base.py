@@ -49,11 +49,8 @@ class Analyzer(ABC):
         """Might it analyze this file? A run must give an outcome for each one that it is asked."""
 
     @abstractmethod
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
-        """A digest of every input to a file's result but the file itself. Never raises.
-
-        `dependencies` is what the last run noted for the file. Any change makes the result stale.
-        """
+    def key(self, path: str) -> str:
+        """A digest of all that it could read for a file's result, but the file. Never raises."""
 
     @abstractmethod
     def run(self, paths: Sequence[str]) -> RunResult:

@@ -1,9 +1,9 @@
 """The analyzers that Reef knows, and which of them a workspace uses."""
 
 import os
-from collections.abc import Callable, Collection
+import pkgutil
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reef_lsp.analyzers.adapters import lines
 from reef_lsp.analyzers.adapters.bandit import Bandit
@@ -22,9 +22,7 @@ from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.reading import SETTINGS_FILE, nearest
 from reef_lsp.settings.schema import AnalyzerSettings, Settings
-
-if TYPE_CHECKING:
-    from reef_lsp.rules.services import Services
+from reef_lsp.store.store import Store
 
 ADAPTERS: dict[str, type[Analyzer]] = {
     "ruff": Ruff,
@@ -52,7 +50,7 @@ def active_analyzers(
     *,
     trusted: bool,
     tools_root: Path,
-    services: Callable[[], "Services"],
+    store: Store,
     ran_before: Collection[str] = (),
 ) -> list[Analyzer]:
     """Those that the settings list, and those that the project's own files point to."""
@@ -75,11 +73,10 @@ def active_analyzers(
     chosen = settings.analyzers.get(_OWN_RULES)
     # A team that has written packs wants them run, whether or not analyzers are detected.
     if chosen.enabled if chosen else os.path.isdir(tools_root / PACKS_FOLDER):
-        from reef_lsp.rules.analyzer import Rules  # most projects never load it
-
+        rules = pkgutil.resolve_name("reef_lsp.rules.analyzer:Rules")
         own = chosen or _DEFAULTS
         setup = Setup(_OWN_RULES, tree, own, trusted, tools_root, listed=bool(chosen))
-        active.append(Rules(setup, PACKS_FOLDER, settings.rules, services()))
+        active.append(rules(setup, PACKS_FOLDER, settings.rules, store))
     return active
 
 

@@ -27,7 +27,7 @@ class FileTool(Tool):
     def claims(self, path: str) -> bool:
         return self.packages.owner(path) is not None and self.is_source(path)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
+    def key(self, path: str, dependencies: Sequence[str] = ()) -> str:
         folder = path.rpartition("/")[0]
         looks_around = self.cross_file_rules and self.mentions(folder, self.cross_file_rules)
         return fingerprint(

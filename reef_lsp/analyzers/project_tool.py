@@ -38,7 +38,7 @@ class ProjectTool(Tool):
         # Also outside any package, since one may import it.
         return self.is_source(path)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
+    def key(self, path: str, dependencies: Sequence[str] = ()) -> str:
         noted = tuple(dependencies)
         if noted not in self._keys:
             others = [path for name in noted for path in self._files_meant(name)]

@@ -52,7 +52,7 @@ def collect(workspace: Workspace, days: int, *, dry_run: bool) -> Collected:
         left_overs = [each for each in _left_overs(workspace.root, days) if _remove(each)]
         findings = store.results.count_resolved(until)
         store.results.drop_resolved(until)
-        facts = workspace.index.drop_old()
+        facts = workspace.store.facts.drop_old()
     store.compact()
     return Collected(findings, facts, left_overs, before, store.size())
 

@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -34,11 +33,6 @@ from reef_lsp.settings.schema import Policy, Settings
 from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
 
-if TYPE_CHECKING:
-    from reef_lsp.index.index import Index
-    from reef_lsp.model.project import ProjectFacts
-    from reef_lsp.rules.services import Services
-
 
 class Authority(Struct, frozen=True):
     """A policy and its signers that stand in for the working tree's own."""
@@ -65,12 +59,6 @@ class SnapshotBuilder:
     def is_trusted(self, settings: Settings) -> bool:
         return self._consent or trust.is_trusted(self.root, settings)
 
-    @cached_property
-    def index(self) -> "Index":
-        from reef_lsp.index.index import Index  # most commands need no facts
-
-        return Index(self.store)
-
     def scan(self) -> Snapshot:
         settings = self.load_settings()
         if self.authority:
@@ -82,7 +70,7 @@ class SnapshotBuilder:
             settings,
             trusted=self.is_trusted(settings),
             tools_root=self.tools_root,
-            services=self._services,
+            store=self.store,
             ran_before=[
                 source_key.source for source_key in stored_finding if not source_key.imported
             ],
@@ -103,16 +91,6 @@ class SnapshotBuilder:
             elif source_key not in running:
                 sources.append(RetiredResults(source_key, known, self.store, tree))
         return Snapshot(tree, settings, self.store, sources, lambda: self._ack_set(settings))
-
-    def _services(self) -> "Services":
-        from reef_lsp.index.inputs import VERSION, is_input
-        from reef_lsp.index.sql.migrations import is_migration
-        from reef_lsp.rules.services import Services  # most projects have no rules
-
-        def project(tree: FileTree) -> "ProjectFacts":
-            return self.index.project(tree)
-
-        return Services(project, VERSION, is_input, is_migration, self.store)
 
     def _listing(self, settings: Settings) -> Listing:
         listing = self.listings.listing(settings.exclude)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -33,9 +32,6 @@ from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
 from reef_lsp.store.chain import Anchoring
 from reef_lsp.store.store import Store
-
-if TYPE_CHECKING:
-    from reef_lsp.index.index import Index
 
 _ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
 
@@ -86,10 +82,6 @@ class Workspace:
         # Replaced, never changed, so that a reader on another thread sees one state.
         self._buffers: dict[str, Text] = {}
         self._live: dict[tuple[str, str], BufferResult] = {}
-
-    @property
-    def index(self) -> "Index":
-        return self.builder.index
 
     def snapshot(self, *, rescan: bool = True) -> Snapshot:
         snapshot = self._held[1]

@@ -82,11 +82,6 @@ class Index:
         known = self._store.facts.schema(FactSource.DATABASE)
         return known.schema if known else None
 
-    def drop_old(self) -> int:
-        """Forget contradicted and historical facts. Returns how many versions of files had some."""
-        with self._store.writing():
-            return self._store.facts.drop_old()
-
     def _indexed(
         self, stored: Stored, tree: FileTree, paths: Collection[str] | None, reach: LiveReading
     ) -> IndexSnapshot:

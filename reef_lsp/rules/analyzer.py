@@ -8,6 +8,9 @@ from reef_lsp import __version__
 from reef_lsp.analyzers.base import Analyzer, Setup
 from reef_lsp.analyzers.configuration import fingerprint
 from reef_lsp.files.listing import patterns
+from reef_lsp.index.index import Index
+from reef_lsp.index.inputs import VERSION, is_input
+from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Tag
@@ -16,8 +19,8 @@ from reef_lsp.rules import builtin
 from reef_lsp.rules.packs import matching
 from reef_lsp.rules.packs.loading import SYNTAX_ERROR, Packs
 from reef_lsp.rules.packs.values import Matched
-from reef_lsp.rules.services import Services
 from reef_lsp.settings.rules import RuleSettings
+from reef_lsp.store.store import Store
 from reef_lsp.syntax.languages import language_name
 
 _BUILT_IN_LANGUAGES = ("python", "javascript", "typescript", "tsx")
@@ -26,13 +29,11 @@ _SYNTAX_ERROR_AT = re.compile(r"syntax error at line (\d+)")
 
 
 class Rules(Analyzer):
-    def __init__(
-        self, setup: Setup, folder: str, settings: RuleSettings, services: Services
-    ) -> None:
+    def __init__(self, setup: Setup, folder: str, settings: RuleSettings, store: Store) -> None:
         super().__init__(setup)
         self._folder = folder
         self._settings = settings
-        self._services = services
+        self._store = store
 
     @property
     def runs_project_code(self) -> bool:
@@ -45,13 +46,13 @@ class Rules(Analyzer):
         is_source = self._has_built_in_rules(path) or self._packs.may_apply(path)
         return is_source and not path.endswith(_BUNDLES) and self._is_chosen(path)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
+    def key(self, path: str) -> str:
         return self._project_key if self._has_built_in_rules(path) else self._packs_key
 
     def run(self, paths: Sequence[str]) -> RunResult:
-        store, timeout = self._services.store, self.setup.settings.timeout
+        store, timeout = self._store, self.setup.settings.timeout
         matched = matching.match(self._packs, self.tree, paths, store, timeout)
-        project = self._services.project(self.tree)
+        project = store.attached(Index).project(self.tree)
         built_in = self._built_in(project)
         gap = next(filter(self.claims, project.schema.problems), None)
         reports: list[Report] = []
@@ -124,7 +125,7 @@ class Rules(Analyzer):
         )
 
     def _has_built_in_rules(self, path: str) -> bool:
-        return language_name(path) in _BUILT_IN_LANGUAGES or self._services.is_migration(path)
+        return language_name(path) in _BUILT_IN_LANGUAGES or is_migration(path)
 
     @cached_property
     def _is_chosen(self) -> Callable[[str], bool]:
@@ -143,10 +144,10 @@ class Rules(Analyzer):
     @cached_property
     def _project_key(self) -> str:
         """A built-in rule may weigh any file's facts against any other's."""
-        inputs = filter(self._services.is_input, self.tree.paths)
+        inputs = filter(is_input, self.tree.paths)
         return fingerprint(
             self._packs_key,
-            self._services.facts_version,
+            VERSION,
             [(path, self.tree.digest(path)) for path in inputs],
             self.tree.listing.closed,
         )

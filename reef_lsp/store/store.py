@@ -1,9 +1,9 @@
 """One workspace's store."""
 
 import contextlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -37,6 +37,14 @@ class Store:
         self.size = self._database.size
         self.compact = self._database.compact
         self.close = self._database.close
+        self._attached: dict[object, Any] = {}
+
+    def attached(self, make: Callable[["Store"], T]) -> T:
+        """The one `make(self)` of this store: where an optional layer keeps what it has read."""
+        if make not in self._attached:
+            self._attached.setdefault(make, make(self))
+        attached: T = self._attached[make]
+        return attached
 
     def revision(self) -> object:
         """Differs once any process has changed anything that a reader could see."""

@@ -6,6 +6,7 @@ from typing import Any
 from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.index import reading
+from reef_lsp.index.index import Index
 from reef_lsp.index.json import fact_json, index_json
 from reef_lsp.index.rows import CODE_KINDS, SCHEMA_KINDS
 from reef_lsp.index.snapshot import IndexSnapshot
@@ -58,7 +59,7 @@ def _read_database_again(workspace: Workspace, asked: ProjectFacts) -> tuple[boo
     if asked.freshness_policy != "require_fresh" or not is_wanted:
         return False, None
     try:
-        index = workspace.index
+        index = workspace.store.attached(Index)
         return bool(index.live_schema() and index.refresh_database(workspace.root)), None
     except ReefError as error:
         return False, f"The live database was not read again: {error.cause}."

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.index.index import Index
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import Fact
@@ -22,10 +23,12 @@ def looking(
     rescan: bool = True,
 ) -> AbstractContextManager[IndexSnapshot]:
     if asked.freshness_policy == "require_fresh":
-        workspace.index.refresh(workspace.snapshot(rescan=rescan).tree, paths)
+        workspace.store.attached(Index).refresh(workspace.snapshot(rescan=rescan).tree, paths)
         # A file that was written meanwhile is read on the spot.
-        return workspace.index.looking(workspace.tree(), paths, LiveReading.ALL_DIRTY)
-    return workspace.index.looking(workspace.tree(rescan=rescan), paths, reach)
+        return workspace.store.attached(Index).looking(
+            workspace.tree(), paths, LiveReading.ALL_DIRTY
+        )
+    return workspace.store.attached(Index).looking(workspace.tree(rescan=rescan), paths, reach)
 
 
 def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:

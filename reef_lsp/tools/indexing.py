@@ -10,6 +10,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files import disk
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.extract import has_facts
+from reef_lsp.index.index import Index
 from reef_lsp.index.json import index_json
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.model.fact import KnownSchema
@@ -30,15 +31,15 @@ class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
 def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, force: bool) -> Json:
     """Refresh, and say what that did. The counts are of the files as it first saw them."""
     tree = workspace.snapshot().tree
-    done = workspace.index.refresh(tree, paths, force=force)
+    done = workspace.store.attached(Index).refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
-    with workspace.index.looking(tree, paths) as indexed:
+    with workspace.store.attached(Index).looking(tree, paths) as indexed:
         return counts | index_json(indexed)
 
 
 def _overlay(workspace: Workspace, asked: WorkingTreeOverlay) -> Json:
     named, tree = workspace_paths(workspace, asked.files), workspace.tree()
-    status = workspace.index.status(tree, named)
+    status = workspace.store.attached(Index).status(tree, named)
     if named is None:
         paths = sorted({*status.dirty, *tree.buffers})
     else:
@@ -105,7 +106,7 @@ def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:
 
 
 def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
-    index, tree = workspace.index, workspace.snapshot().tree
+    index, tree = workspace.store.attached(Index), workspace.snapshot().tree
     index.refresh(tree)  # the code too, for where it uses each table
     live = index.refresh_database(workspace.root)
     with index.looking(tree) as indexed:

@@ -7,6 +7,7 @@ from reef_lsp.engine import json
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.json import Json
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.index.index import Index
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Severity
@@ -40,7 +41,7 @@ _Loop = tuple[str, Callable[[], Json]]  # only the loops of one page are ever tu
 def _open_loops(workspace: Workspace, asked: Reading) -> Json:
     view = asked.view(workspace)
     if asked.freshness_policy == "require_fresh":
-        workspace.index.refresh(view.relocator.tree)
+        workspace.store.attached(Index).refresh(view.relocator.tree)
     loops = [*_sources(view), *_acks(view), *_findings(view), *_facts(workspace, view)]
     loops.sort(key=lambda loop: _KINDS.index(loop[0]))
     page = asked.page("loops", loops, lambda loop: loop[1]() | {"kind": loop[0]})
@@ -76,7 +77,7 @@ def _findings(view: View) -> Iterator[_Loop]:
 
 
 def _facts(workspace: Workspace, view: View) -> Iterator[_Loop]:
-    status = workspace.index.status(view.relocator.tree)
+    status = workspace.store.attached(Index).status(view.relocator.tree)
     if status.entries:
         for path, change in status.dirty.items():
             yield "stale_facts", partial(_dirty_json, path, f"{change} since the last index")

@@ -23,7 +23,7 @@ def analyzer_of(project, monkeypatch):
         tree = FileTree(project.root, list_files(project.root))
         settings = load(project.root)
         [analyzer] = active_analyzers(
-            tree, settings, trusted=trusted, tools_root=project.root, services=None
+            tree, settings, trusted=trusted, tools_root=project.root, store=None
         )
         return type(analyzer)(replace(analyzer.setup, **changes))
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from reef_lsp.index.index import Index
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store import facts as stored
 
@@ -146,7 +147,12 @@ def test_a_file_that_cannot_be_read_any_more_contradicts_nothing(server, project
     (project.root / "shop/money.py").unlink()
     (project.root / "shop/money.py").symlink_to("nowhere.py")
     assert server.facts("symbol", policy="require_fresh", **MONEY) == [("round_cents", "stale")]
-    assert server.workspace.index.project(server.workspace.tree()).files["shop/money.py"].problem
+    assert (
+        server.workspace.store.attached(Index)
+        .project(server.workspace.tree())
+        .files["shop/money.py"]
+        .problem
+    )
 
 
 def test_a_buffer_gives_live_facts_that_never_reach_the_store(server, project):
@@ -158,7 +164,7 @@ def test_a_buffer_gives_live_facts_that_never_reach_the_store(server, project):
         assert ("drafts", "live") in server.facts("db_table", policy=policy)
     assert server.scout("unsaved idea") == ["shop/money.py"]
     assert server.scout("half") == []
-    project_facts = workspace.index.project(workspace.tree())
+    project_facts = workspace.store.attached(Index).project(workspace.tree())
     assert project_facts.files["shop/money.py"].symbols[0].name == "unsaved_idea"
     server("project_index_refresh", mode="force")
 
@@ -184,7 +190,7 @@ def test_old_facts_are_bounded_and_can_be_dropped(server, project, monkeypatch):
     project.write("shop/money.py", "")
     server("project_index_refresh")
     assert contradicted() == ["round_cents", "version_8"]
-    assert server.workspace.index.drop_old() == 2
+    assert server.workspace.store.facts.drop_old() == 2
     assert contradicted() == []
 
 

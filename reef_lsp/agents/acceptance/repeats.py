@@ -54,8 +54,8 @@ class _Sifted(Analyzer):
     def claims(self, path: str) -> bool:
         return self._inner.claims(path)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
-        return self._inner.key(path, dependencies)
+    def key(self, path: str) -> str:
+        return self._inner.key(path)
 
     def run(self, paths: Sequence[str]) -> RunResult:
         return self._repeats.sift(self.name, self._inner.run(paths))

@@ -55,7 +55,7 @@ class Command(FileTool):
             return path not in self._outputs and self.tree.digest(path) is not None
         return self._files.match_file(path)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
+    def key(self, path: str, dependencies: Sequence[str] = ()) -> str:
         is_alone = self._is_per_file and _EVERYTHING not in dependencies
         return self._own_inputs if is_alone else self._all_inputs
 

@@ -69,7 +69,7 @@ class Ruff(FileTool):
     def is_stand_in(self) -> bool:
         return any(self.executable(p) != self._preferred(p) for p in self.packages.folders)
 
-    def key(self, path: str, dependencies: Sequence[str]) -> str:
+    def key(self, path: str, dependencies: Sequence[str] = ()) -> str:
         package = self.packages.owner(path) or ""
         return fingerprint(self.inputs_of(package), self._inputs.of(path, dependencies))
 

@@ -29,7 +29,7 @@ class BufferResult(Struct, frozen=True):
     def is_current(self, results: LocalResults, path: str, text: Text | None) -> bool:
         if text is None or text.content != self.text.content:
             return False
-        return self.key == results.analyzer.key(path, self.result.dependencies)
+        return self.key == results.analyzer.key(path)
 
 
 def check(results: LocalResults, path: str, text: Text, last: BufferResult | None) -> BufferResult:
@@ -43,7 +43,7 @@ def check(results: LocalResults, path: str, text: Text, last: BufferResult | Non
     with process.meanwhile(prepare):
         run = results.analyzer.run_buffer(path, text)
     result = run.files.get(path, FileOutcome(Outcome.FAILED))
-    key = results.analyzer.key(path, result.dependencies)
+    key = results.analyzer.key(path)
     digest = "buffer " + digest_of(text.utf8)
     version = run.version or (results.stored.last_run.version if results.stored.last_run else "")
     reports = anchor_reports.by_subject(run.reports)[0].get(path, [])

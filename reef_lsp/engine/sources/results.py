@@ -153,8 +153,7 @@ class LocalResults(SourceResults):
         return self.analyzer.claims(path)
 
     def key(self, path: str) -> str:
-        known = self.stored.coverage.get(path)
-        return self.analyzer.key(path, known.result.dependencies if known else ())
+        return self.analyzer.key(path)
 
     def due(self, selection: Collection[str] | None, force: bool) -> list[str]:
         """The files to run on. A failure is always tried again, as its cause may have passed."""

@@ -109,7 +109,7 @@ def _recording_of(
             path,
             in_files.get(path, ()),
             outcome,
-            key(path, outcome.dependencies),
+            key(path),
             documents.get(path),
             _seen_before(results, path, in_files.get(path, ())),
         )

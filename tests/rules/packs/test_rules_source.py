@@ -30,7 +30,7 @@ def test_a_project_without_rules_loads_none_of_them(project):
     project.write("app.py", "x = 1\n")
     done = project.run(sys.executable, "-X", "importtime", "-m", "reef_lsp", "check")
     assert "reef_lsp.analyzers.catalog" in done.err
-    unwanted = ("analyzers.rules", "engine.index", " yaml", " ast_grep_py", " mcp", " regex")
+    unwanted = ("reef_lsp.rules", "reef_lsp.index", " yaml", " ast_grep_py", " mcp", " regex")
     assert [name for name in unwanted if name in done.err] == []
 
 
