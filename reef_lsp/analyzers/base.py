@@ -64,6 +64,11 @@ class Analyzer(ABC):
         return False
 
     @property
+    def is_configured(self) -> bool:
+        """Is it listed in the settings, or does the project have a configuration for it?"""
+        return True
+
+    @property
     def runs_project_code(self) -> bool:
         return True
 

@@ -13,7 +13,7 @@ from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.configuration import fingerprint
 from reef_lsp.analyzers.file_tool import FileTool, SomeFileFailed
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unreadable
-from reef_lsp.analyzers.packages import Marker, Packages
+from reef_lsp.analyzers.packages import Marker, Packages, marked_folders, tool_table
 from reef_lsp.analyzers.ruff import output
 from reef_lsp.analyzers.ruff.inputs import CONFIG_NAMES, Inputs
 from reef_lsp.analyzers.ruff.modules import imported_modules
@@ -60,6 +60,11 @@ class Ruff(FileTool):
     def is_configuration(self, path: str) -> bool:
         is_named_so = path.rpartition("/")[2] in CONFIG_NAMES
         return is_named_so or self.tree.file(path) in self._inputs.configuration_files
+
+    @property
+    def is_configured(self) -> bool:
+        own = (Marker("ruff.toml"), Marker(".ruff.toml"), tool_table("ruff"))
+        return self.setup.listed or bool(marked_folders(self.tree, own))
 
     @property
     def runs_project_code(self) -> bool:

@@ -1,0 +1,62 @@
+"""Which language a file is written in, and what could check it."""
+
+from reef_lsp.syntax.languages import language_name
+
+# Its name: the endings or whole names of its files, and a tool that writes SARIF for it.
+_TABLE = {
+    "Python": (".py .pyi .pyw .ipynb", "CodeQL"),
+    "JavaScript": (".js .jsx .mjs .cjs .gjs", "CodeQL"),
+    "TypeScript": (".ts .tsx .mts .cts .gts", "CodeQL"),
+    "Vue": (".vue", "CodeQL"),
+    "Svelte": (".svelte", ""),
+    "Astro": (".astro", ""),
+    "Shell": (".sh .bash .bats .dash .ksh", ""),
+    "Zsh": (".zsh", ""),
+    "PowerShell": (".ps1 .psm1", "PSScriptAnalyzer"),
+    "Go": (".go", "golangci-lint"),
+    "Rust": (".rs", "clippy, through clippy-sarif"),
+    "C": (".c", "cppcheck"),
+    "C++": (".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp", "cppcheck"),
+    "Objective-C": (".m .mm", "clang's analyzer"),
+    "C#": (".cs", "the compiler's ErrorLog"),
+    "F#": (".fs .fsx", ""),
+    "Java": (".java", "PMD"),
+    "Kotlin": (".kt .kts", "detekt"),
+    "Scala": (".scala", ""),
+    "Groovy": (".groovy", "CodeNarc"),
+    "Clojure": (".clj .cljs .cljc", "clj-kondo"),
+    "Swift": (".swift", "SwiftLint"),
+    "Dart": (".dart", ""),
+    "Ruby": (".rb .rake", "Brakeman"),
+    "PHP": (".php .phtml", "Psalm"),
+    "Perl": (".pl .pm", ""),
+    "Lua": (".lua", ""),
+    "R": (".r", "lintr"),
+    "Julia": (".jl", ""),
+    "Elixir": (".ex .exs", "Credo"),
+    "Erlang": (".erl", ""),
+    "Haskell": (".hs", "HLint"),
+    "OCaml": (".ml .mli", ""),
+    "Zig": (".zig", ""),
+    "Solidity": (".sol", "Slither"),
+}
+_BY_ENDING = {ending[1:]: name for name, (own, _) in _TABLE.items() for ending in own.split()}
+_BY_GRAMMAR = {name.lower(): name for name in _TABLE} | {"bash": "Shell"}
+
+
+def language_of(path: str, content: str = "") -> str | None:
+    """None for prose, data and configuration. With `content`, a script's first line counts."""
+    _, dot, ending = path.rpartition(".")
+    if dot and (found := _BY_ENDING.get(ending.lower())):
+        return found
+    return _BY_GRAMMAR.get(language_name(path, content) or "") if content else None
+
+
+def advice_for(language: str) -> str:
+    """A few words on what to add."""
+    shipped = {"Python": "ruff", "Shell": "shellcheck"}.get(language)
+    if language in ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro"):
+        shipped = "eslint, biome or oxlint"
+    if shipped:
+        return f"add {shipped}"
+    return f"import SARIF from {_TABLE[language][1] or 'a linter'} with `reef ingest`"
