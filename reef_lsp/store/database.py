@@ -208,6 +208,8 @@ class Database:
 
     def _version(self) -> int:
         version = int(self._db.pragma("user_version"))
+        if not 0 <= version <= schema.LAST_POSSIBLE_VERSION:
+            raise sqlite3.DatabaseError(f"malformed version number {version}")
         if version > schema.current_version():
             raise ReefError(
                 f"{self.file} was written by a newer Reef (store version {version})",

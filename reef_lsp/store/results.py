@@ -1,4 +1,4 @@
-"""What each channel last said about each file."""
+"""What each source last said about each file."""
 
 import zlib
 from collections.abc import Collection, Iterable, Mapping
@@ -36,13 +36,13 @@ class Results:
 
     def coverage(self, source_key: SourceKey) -> dict[str, Coverage]:
         query = CoverageRow.select(CoverageRow.path, CoverageRow.body)
-        rows = self._database.rows(query.where(CoverageRow.channel == self._id(source_key)))
+        rows = self._database.rows(query.where(CoverageRow.source_key == self._id(source_key)))
         bodies = self._decoded((body for _, body in rows), Coverage)
         return {path: body for (path, _), body in zip(rows, bodies, strict=True)}
 
     def covered_paths(self, source_key: SourceKey) -> list[str]:
         query = CoverageRow.select(CoverageRow.path).where(
-            CoverageRow.channel == self._id(source_key)
+            CoverageRow.source_key == self._id(source_key)
         )
         return [path for (path,) in self._database.rows(query)]
 
@@ -54,7 +54,7 @@ class Results:
 
     def unresolved_paths(self, source_key: SourceKey) -> list[str]:
         query = FindingRow.select(FindingRow.path).distinct()
-        mine = (FindingRow.channel == self._id(source_key)) & FindingRow.resolved_at.is_null()
+        mine = (FindingRow.source_key == self._id(source_key)) & FindingRow.resolved_at.is_null()
         return [path for (path,) in self._database.rows(query.where(mine))]
 
     def resolved(
@@ -65,7 +65,7 @@ class Results:
         ids = None
         if code is not None:
             query = FindingRow.select(FindingRow.id, FindingRow.code_digest)
-            mine = (FindingRow.channel == self._id(source_key)) & condition
+            mine = (FindingRow.source_key == self._id(source_key)) & condition
             ids = [id_ for id_, digest in self._database.rows(query.where(mine)) if digest in code]
         return self._findings(source_key, condition, FindingRow.id, ids)
 
@@ -100,7 +100,7 @@ class Results:
     ) -> None:
         number = self._id(source_key)
         self._database.replace_all(CoverageRow, ((number, p, _encode(c)) for p, c in files.items()))
-        mine = (CoverageRow.channel == number) & _among(CoverageRow.path, gone)
+        mine = (CoverageRow.source_key == number) & _among(CoverageRow.path, gone)
         self._database.execute(CoverageRow.delete().where(mine))
 
     def set_findings(self, source_key: SourceKey, findings: Iterable[StoredFinding]) -> None:
@@ -126,7 +126,9 @@ class Results:
         row, rowid = FindingRow, SQL("rowid")
         place = fn.RANK().over(partition_by=[row.path], order_by=[row.resolved_at.desc()])
         mine = (
-            (row.channel == self._id(source_key)) & (row.resolved_at > "") & _among(row.path, paths)
+            (row.source_key == self._id(source_key))
+            & (row.resolved_at > "")
+            & _among(row.path, paths)
         )
         ranked = row.select(rowid.alias("number"), place.alias("place")).where(mine)
         surplus = ranked.select_from(ranked.c.number).where(ranked.c.place >= RESOLVED_PER_FILE)
@@ -149,8 +151,8 @@ class Results:
         self, source_key: SourceKey, condition: Any, column: Any, values: Collection[str] | None
     ) -> list[StoredFinding]:
         row = FindingRow
-        query = row.select(row.id, row.sighting, row.created_at, row.last_seen_at, row.resolved_at)
-        query = query.where((row.channel == self._id(source_key)) & condition)
+        query = row.select(row.id, row.anchored, row.created_at, row.last_seen_at, row.resolved_at)
+        query = query.where((row.source_key == self._id(source_key)) & condition)
         rows = self._database.rows(query if values is None else query.where(_among(column, values)))
         anchored_reports = self._decoded((found[1] for found in rows), AnchoredReport)
         return [StoredFinding(r[0], s, *r[2:]) for r, s in zip(rows, anchored_reports, strict=True)]

@@ -6,16 +6,17 @@ No model is bound to a database, as one process can hold several stores.
 from collections.abc import Callable, Sequence
 
 from peewee import (
+    SQL,
     AutoField,
     BlobField,
     BooleanField,
     CompositeKey,
     IntegerField,
     Model,
-    SchemaManager,
     SqliteDatabase,
     TextField,
 )
+from playhouse.sqlite_ext import RowIDField, SearchField, VirtualModel, VirtualTableSchemaManager
 
 
 class SourceRow(Model):
@@ -27,34 +28,32 @@ class SourceRow(Model):
 
     class Meta:
         table_name = "channel"
-        indexes = ((("source", "imported", "category"), True),)
 
 
 class CoverageRow(Model):
-    channel = IntegerField()
+    source_key = IntegerField(column_name="channel")  # the id of a SourceRow
     path = TextField()
     body = BlobField()  # JSON
 
     class Meta:
         table_name = "coverage"
-        primary_key = CompositeKey("channel", "path")
+        primary_key = CompositeKey("source_key", "path")
         without_rowid = True
 
 
 class FindingRow(Model):
     id = TextField(primary_key=True)
-    channel = IntegerField()
+    source_key = IntegerField(column_name="channel")  # the id of a SourceRow
     path = TextField()
     digest = TextField()
     code_digest = TextField()  # finds a resolved finding whose code is back
     created_at = TextField()
     last_seen_at = TextField()
     resolved_at = TextField(null=True)
-    sighting = BlobField()  # JSON
+    anchored = BlobField(column_name="sighting")  # JSON
 
     class Meta:
         table_name = "finding"
-        indexes = ((("channel", "resolved_at", "path"), False),)
 
 
 class TextRow(Model):
@@ -99,7 +98,7 @@ class IndexedRow(Model):
     """A file in the index. Its facts and its words are under the same id."""
 
     id = AutoField()
-    path = TextField()
+    path = TextField(constraints=[SQL("UNIQUE")])
     digest = TextField()
     version = TextField()
     indexed_at = TextField()
@@ -118,20 +117,22 @@ class FactsRow(Model):
         table_name = "facts"
 
 
-class WordsRow(Model):
+class WordsRow(VirtualModel):
     """A full-text table."""
 
-    rowid = AutoField()
-    folder = TextField()
-    name = TextField()
-    defined = TextField()
-    body = TextField()
+    rowid = RowIDField()
+    folder = SearchField()
+    name = SearchField()
+    defined = SearchField()
+    body = SearchField()
 
     class Meta:
         table_name = "words"
+        extension_module = "fts5"
+        arguments = ("tokenize = 'ascii'", "columnsize = 0")
 
 
-class OccurrenceRow(Model):
+class OccurrenceRow(VirtualModel):
     """SQLite's view of each word in `words`."""
 
     term = TextField()
@@ -140,7 +141,7 @@ class OccurrenceRow(Model):
 
     class Meta:
         table_name = "occurrence"
-        primary_key = False
+        extension_module = SQL("fts5vocab(words, instance)")
 
 
 class OldFactsRow(Model):
@@ -164,42 +165,43 @@ class IndexNoteRow(Model):
         table_name = "index_note"
 
 
-# Those of version 1. A new store gets the others from the migrations, as an old one does.
-TABLES = (SourceRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow)
+# Named, as peewee would name each after its class.
+SourceRow.add_index(
+    SourceRow.source,
+    SourceRow.imported,
+    SourceRow.category,
+    unique=True,
+    name="channelrow_source_imported_category",
+)
+FindingRow.add_index(
+    FindingRow.source_key,
+    FindingRow.resolved_at,
+    FindingRow.path,
+    name="findingrow_channel_resolved_at_path",
+)
+OldFactsRow.add_index(OldFactsRow.subject, name="old_facts_subject")
 
-Migration = Callable[[SqliteDatabase], None]
+TABLES: Sequence[type[Model]] = (
+    *(SourceRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow),
+    *(IndexedRow, FactsRow, WordsRow, OccurrenceRow, OldFactsRow, IndexNoteRow),
+)
 
-
-def _add_facts(database: SqliteDatabase) -> None:
-    for statement in (
-        "CREATE TABLE indexed (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,"
-        " digest TEXT NOT NULL, version TEXT NOT NULL, indexed_at TEXT NOT NULL,"
-        " problem TEXT NOT NULL, length INTEGER NOT NULL)",
-        "CREATE TABLE facts (id INTEGER PRIMARY KEY, facts BLOB NOT NULL)",
-        "CREATE VIRTUAL TABLE words USING fts5(folder, name, defined, body,"
-        " tokenize = 'ascii', columnsize = 0)",
-        "CREATE VIRTUAL TABLE occurrence USING fts5vocab(words, instance)",
-        "CREATE TABLE old_facts (id INTEGER PRIMARY KEY, subject TEXT NOT NULL,"
-        " facts BLOB NOT NULL)",
-        "CREATE INDEX old_facts_subject ON old_facts (subject)",
-        "CREATE TABLE index_note (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
-    ):
-        database.execute_sql(statement)
-
-
-# The first entry turns version 1 into version 2, and so on. Never edit one that was released.
-MIGRATIONS: Sequence[Migration] = (_add_facts,)
+FIRST_VERSION = 2
+LAST_POSSIBLE_VERSION = 999  # a greater number is damage, and not the mark of a newer Reef
+# The first entry turns version 2 into version 3, and so on. Never edit one that was released.
+# A new store needs none of them, so change the models too.
+MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = ()
 
 
 def current_version() -> int:
-    return len(MIGRATIONS) + 1
+    return FIRST_VERSION + len(MIGRATIONS)
 
 
 def upgrade(database: SqliteDatabase, version: int) -> None:
     """Call inside a transaction. Version 0 is an empty file."""
-    if version == 0:
-        for table in TABLES:
-            SchemaManager(table, database).create_all()
-    for migration in MIGRATIONS[max(version, 1) - 1 :]:
-        migration(database)
+    if version:
+        for migration in MIGRATIONS[max(version - FIRST_VERSION, 0) :]:
+            migration(database)
+    for table in TABLES:
+        VirtualTableSchemaManager(table, database).create_all(safe=True)
     database.pragma("user_version", current_version())

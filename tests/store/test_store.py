@@ -1,12 +1,16 @@
 import contextlib
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from reef_lsp.store import schema
 from reef_lsp.store.store import Store
 from tests.support.samples import with_jobs
+
+RELEASED = Path(__file__).parents[2] / "fixtures/stored/0.1.0/everything/state/reef.db"
 
 
 def database(project):
@@ -48,6 +52,31 @@ def test_a_store_from_a_newer_reef_is_refused_and_left_alone(project):
     before = database(project).read_bytes()
     assert "newer Reef" in project.check(expect=2).err
     assert database(project).read_bytes() == before
+
+
+def test_a_new_store_has_the_released_tables_and_needs_no_migration(tmp_path, monkeypatch):
+    def layout(file):
+        listed = sql(file, "SELECT type, name FROM sqlite_master")
+        # Of a column, the name and the type. Of an index, the name of the column.
+        return {
+            name: [c[1:3] for c in sql(file, f"PRAGMA {kind}_info({name})")]
+            for kind, name in listed
+        }
+
+    monkeypatch.setattr(schema, "MIGRATIONS", [lambda db: 1 / 0])
+    Store(tmp_path / "new").close()
+    assert sql(tmp_path / "new/reef.db", "PRAGMA user_version") == [(3,)]
+    assert layout(tmp_path / "new/reef.db") == layout(shutil.copy(RELEASED, tmp_path))
+
+
+@pytest.mark.parametrize("version", [-1, 0x7F000002, 0x4102])
+def test_an_impossible_version_number_is_damage(project, version):
+    with_jobs(project)
+    project.ack("--source=ruff")
+    sql(database(project), f"PRAGMA user_version = {version}")
+    said = project.check(expect=0).err
+    assert "damaged" in said
+    assert "newer Reef" not in said
 
 
 def test_a_damaged_store_is_moved_aside_and_the_acks_still_hold(project):
