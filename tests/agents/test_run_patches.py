@@ -42,6 +42,18 @@ def test_git_and_reef_apply_random_patches_alike(project):
         assert tree(project.root) == tree(other) == state
 
 
+@pytest.mark.parametrize("attribute", ["text", "ident", "-diff", "working-tree-encoding=UTF-16"])
+def test_no_setting_of_git_changes_a_patch(project, monkeypatch, attribute):
+    project.git("config", "core.autocrlf", "true")
+    monkeypatch.setenv("GIT_DIR", str(project.root / ".git"))
+    monkeypatch.setenv("GIT_EXTERNAL_DIFF", "false")
+    attributes = Change(".gitattributes", None, Version(f"* {attribute}\n".encode()))
+    written = diff.unified([attributes, Change("é", None, Version(b"$Id: 1 $\r\n"))])
+    assert written.startswith(b"diff --git a/.gitattributes b/.gitattributes\n")
+    assert b'\ndiff --git "a/\\303\\251" "b/\\303\\251"\n' in written
+    assert written.endswith(b"\n+$Id: 1 $\r\n")
+
+
 def test_a_workers_changes_all_arrive(project):
     with_a_shell_call(project)
     project.write("app/jobs.py", project.read("app/jobs.py").replace("\n", "\r\n").encode())
