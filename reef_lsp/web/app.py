@@ -1,23 +1,34 @@
 """The table of routes."""
 
+import mimetypes
+from pathlib import Path
+
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from reef_lsp.web.access import Access
 from reef_lsp.web.daemon import Daemon
 from reef_lsp.web.guard import Guard
 from reef_lsp.web.replies import error_reply
 from reef_lsp.web.routes import acks, events, findings, overview, tools, usage, work
-from reef_lsp.web.static import page_routes
+
+_PAGE = Path(__file__).with_name("page")
 
 
 def create_app(daemon: Daemon, access: Access) -> Starlette:
-    public = [Route("/health", overview.health), *page_routes()]
-    closed = [
+    # The system's own table may say otherwise, and a browser then refuses the scripts.
+    mimetypes.add_type("text/javascript", ".js")
+    public = {"/", "/health", *(f"/static/{file.name}" for file in _PAGE.iterdir())}
+    routes = [
+        Route("/", lambda _: FileResponse(_PAGE / "index.html")),
+        # An installer may link each file from its cache.
+        Mount("/static", StaticFiles(directory=_PAGE, follow_symlink=True)),
+        Route("/health", overview.health),
         Route("/tools", tools.listing),
         Route("/tools/{name}", tools.call, methods=["POST"]),
         Route("/events", events.events),
@@ -35,8 +46,8 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
         Route("/api/acks/{action}", acks.decide, methods=["POST"]),
     ]
     app = Starlette(
-        routes=[*public, *closed],
-        middleware=[Middleware(Guard, access, {route.path for route in public})],
+        routes=routes,
+        middleware=[Middleware(Guard, access, public)],
         exception_handlers={HTTPException: _no_route},
     )
     app.router.redirect_slashes = False

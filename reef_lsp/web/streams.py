@@ -1,20 +1,18 @@
 """Server-sent events, each stream read from a stored record at its reader's own pace."""
 
 import asyncio
-import contextlib
 import re
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from msgspec import Struct
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.replies import Refusal, encoded
 
 _POLL_SECONDS = 0.15
-_QUIET_SECONDS = 15  # then a comment goes out, so that a proxy keeps the connection
 
 
 class Event(Struct, frozen=True):
@@ -39,29 +37,24 @@ def stream(request: Request, read_on: Callable[[], Batch]) -> Response:
     """`read_on` gives what has come since it was last called. It may block."""
     daemon = daemon_of(request)
 
-    def read() -> tuple[bytes, bool]:
+    def read() -> tuple[list[ServerSentEvent], bool]:
         batch = read_on()
-        return b"".join(map(_framed, batch.events)), batch.is_last
+        return list(map(_framed, batch.events)), batch.is_last
 
-    async def chunks() -> AsyncIterator[bytes]:
-        yield b": connected\n\n"
-        sent_at = time.monotonic()
-        while not daemon.stopping.is_set():
-            data, is_last = await daemon.call(daemon.records, read)
-            if data or time.monotonic() - sent_at > _QUIET_SECONDS:
-                yield data or b": waiting\n\n"
-                sent_at = time.monotonic()
-            if is_last:
-                return
-            if not data:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(daemon.stopping.wait(), _POLL_SECONDS)
+    async def events() -> AsyncIterator[ServerSentEvent]:
+        yield ServerSentEvent(comment="connected", sep="\n")
+        is_last = False
+        while not (is_last or daemon.stopping.is_set()):
+            framed, is_last = await daemon.call(daemon.records, read)
+            for event in framed:
+                yield event
+            if not (framed or is_last):
+                await asyncio.sleep(_POLL_SECONDS)
 
-    headers = {"X-Accel-Buffering": "no"}
-    return StreamingResponse(chunks(), headers=headers, media_type="text/event-stream")
+    return EventSourceResponse(events(), sep="\n")
 
 
-def _framed(event: Event) -> bytes:
-    # A name comes from a stored record, and a line end in it would forge an event.
-    name = re.sub(r"[^A-Za-z0-9_.-]", "_", event.name).encode()
-    return b"id: %d\nevent: %s\ndata: %s\n\n" % (event.id, name, encoded(event.data))
+def _framed(event: Event) -> ServerSentEvent:
+    # A name comes from a stored record, and a line end in it would end the stream.
+    name = re.sub(r"[^A-Za-z0-9_.-]", "_", event.name)
+    return ServerSentEvent(encoded(event.data).decode(), id=str(event.id), event=name, sep="\n")

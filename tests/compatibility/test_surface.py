@@ -95,7 +95,7 @@ def of_servers():
         for place, each in enumerate(parameters, 1):
             yield from member(f"lsp {name}", f"argument {place}", each.default is each.empty)
     for route in create_app(Mock(), Mock()).routes:
-        if not route.path.startswith("/api/") and "." not in route.path:  # those are the page's own
+        if not route.path.startswith(("/api/", "/static")):  # those are the page's own
             yield from (f"http {method} {route.path}" for method in route.methods - {"HEAD"})
 
 
