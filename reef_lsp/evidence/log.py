@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import msgspec
 from msgspec import Struct
@@ -101,7 +101,7 @@ class Log:
 
     def _resume(self) -> Link | None:
         for _ in range(_LOCK_ATTEMPTS):
-            if try_lock(self._opened.fileno()):
+            if mark_as_being_written(self._opened):
                 break
             time.sleep(0.01)
         else:
@@ -131,19 +131,24 @@ def verify_log(file: Path, secret: str | None = None, *, growing: bool = False) 
 def is_being_written(file: Path) -> bool:
     try:
         with open(file, "rb") as opened:
-            return not try_lock(opened.fileno(), shared=True)
+            return not _flock(opened, shared=True)
     except OSError:
         return False
 
 
-def try_lock(descriptor: int, *, shared: bool = False) -> bool:
-    """False if another holds it. The lock ends with the process, however that ends."""
+def mark_as_being_written(opened: BinaryIO) -> bool:
+    """False if another has. The mark ends with the process, however that ends."""
+    return _flock(opened, shared=False)
+
+
+def _flock(opened: BinaryIO, *, shared: bool) -> bool:
+    """Not filelock's, which is never shared: two readers would take each other for a writer."""
     if sys.platform == "win32":
         return True
     import fcntl
 
     try:
-        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        fcntl.flock(opened, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except OSError as error:
         return not isinstance(error, BlockingIOError)  # some file systems have no locks
     return True

@@ -7,7 +7,7 @@ from pathlib import Path
 from reef_lsp.evidence import Checkpoint, EvidenceError, read_checkpoint
 from reef_lsp.files import disk
 from reef_lsp.settings.home import reef_home
-from reef_lsp.system import posix, scratch
+from reef_lsp.system import scratch
 
 _MAX_BYTES = 64 * 1024
 _LOCK_SECONDS = 1.0
@@ -35,7 +35,7 @@ class Checkpoints:
         """So that an older checkpoint never replaces a newer. The lock ends with its process."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with scratch.locked(self._folder, _LOCK_SECONDS) as is_held:
-            if posix.AVAILABLE and not is_held:  # elsewhere, a folder has no lock
+            if not is_held:
                 raise TimeoutError(f"another process holds {self._folder}")
             yield
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from reef_lsp.evidence.log import try_lock
+import filelock
 
 _PREFIX = "reef-scratch-"
 _PAUSE = 0.005
@@ -39,7 +39,10 @@ def abandoned() -> Iterator[Path]:
 def locked(folder: Path, seconds: float) -> Iterator[bool]:
     """Yields whether the lock was had in time. It ends with the process, however that ends."""
     try:
-        descriptor = os.open(folder, os.O_RDONLY)
+        if os.name == "nt":  # which cannot open a folder
+            descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT)
+        else:
+            descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
         descriptor = None
     if descriptor is None:
@@ -52,3 +55,10 @@ def locked(folder: Path, seconds: float) -> Iterator[bool]:
         yield is_held
     finally:
         os.close(descriptor)
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        return filelock.lock_descriptor(descriptor, blocking=False)
+    except OSError:
+        return True  # some file systems have no locks

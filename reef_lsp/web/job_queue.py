@@ -1,6 +1,6 @@
 """Work that the daemon has handed to a process of its own, until that work has a folder.
 
-An order is a file, which its process holds locked for as long as it lives. So any later daemon
+A job is a file, which its process holds locked for as long as it lives. So any later daemon
 can tell what is waiting, what is going on and what has died, without knowing a process id.
 """
 
@@ -13,14 +13,15 @@ from typing import BinaryIO, Literal
 import msgspec
 from msgspec import Struct
 
-from reef_lsp.evidence.log import is_being_written, try_lock
+from reef_lsp.evidence.log import is_being_written, mark_as_being_written
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home, state_folder
 from reef_lsp.system import detached
+from reef_lsp.system.scratch import try_lock
 
 FORMAT = 1
 AT_ONCE = 4
-MAX_ORDERS = 20  # those that wait for a turn, with those that have one
+MAX_JOBS = 20  # those that wait for a turn, with those that have one
 
 Kind = Literal["run", "fleet"]
 
@@ -47,21 +48,21 @@ class JobQueue:
         self._folder = state_folder(root) / "orders"
         self._placing = threading.Lock()
 
-    def place(self, order: QueuedJob) -> None:
+    def place(self, job: QueuedJob) -> None:
         # `-P`, and a folder of our own: a project's `json.py` must not be imported in its stead.
-        command = [sys.executable, "-P", "-m", "reef_lsp.web.runner", str(self._root), order.id]
+        command = [sys.executable, "-P", "-m", "reef_lsp.web.runner", str(self._root), job.id]
         env = {"REEF_HOME": str(reef_home())}  # it may have been given as a relative path
         with self._placing:
-            if sum(map(self.is_alive, self.ids())) >= MAX_ORDERS:
-                cause = f"{MAX_ORDERS} runs and fleets are going on or waiting already"
+            if sum(map(self.is_alive, self.ids())) >= MAX_JOBS:
+                cause = f"{MAX_JOBS} runs and fleets are going on or waiting already"
                 raise TooMany(cause, "Try again when one has ended, or cancel one.")
             self._folder.mkdir(parents=True, exist_ok=True)
-            draft = self._file(order.id, "tmp")
-            with open(draft, "wb") as file, open(self._file(order.id, "log"), "wb") as log:
-                file.write(msgspec.json.encode(order))
+            draft = self._file(job.id, "tmp")
+            with open(draft, "wb") as file, open(self._file(job.id, "log"), "wb") as log:
+                file.write(msgspec.json.encode(job))
                 file.flush()
-                try_lock(file.fileno())
-                draft.rename(self._file(order.id, "json"))
+                mark_as_being_written(file)
+                draft.rename(self._file(job.id, "json"))
                 detached.start(command, cwd=self._folder, env=env, stdin=file, stderr=log)
 
     def ids(self) -> list[str]:

@@ -25,9 +25,8 @@ class Follower:
         stamp = stamp_of(log)
         if stamp and stamp == self._read_to_end and is_being_written(log):
             return Batch()
-        work = self._run_store.describe(
-            self._folder
-        )  # first, so that no event can come after the end
+        # First, so that no event can come after the end.
+        work = self._run_store.describe(self._folder)
         events = self._next_events()
         self._read_to_end = stamp if len(events) < _AT_ONCE else None
         if events or work["verdict"] in GOING:

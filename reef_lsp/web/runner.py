@@ -1,4 +1,4 @@
-"""The detached process that carries out one order: `python -m reef_lsp.web.runner ROOT ID`."""
+"""The detached process that carries out one job: `python -m reef_lsp.web.runner ROOT ID`."""
 
 import gc
 import os
@@ -18,30 +18,30 @@ _POLL_SECONDS = 0.2
 def main(root: Path, id_: str) -> None:
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Standard input holds the order's lock, and no child may keep that after this process ends.
+    # Standard input holds the job's lock, and no child may keep that after this process ends.
     os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    orders, cancellation = JobQueue(root), Cancellation()
-    threading.Thread(target=_watch, args=(orders, id_, cancellation), daemon=True).start()
+    queue, cancellation = JobQueue(root), Cancellation()
+    threading.Thread(target=_watch, args=(queue, id_, cancellation), daemon=True).start()
     try:
-        while not (turn := orders.take_turn()):
+        while not (turn := queue.take_turn()):
             if cancellation.cancelled:
                 return
             time.sleep(_POLL_SECONDS)
         from reef_lsp.web.work import carry_out  # a process that only waits stays small
 
         with turn, cancellation.applied():
-            order = orders.read(id_)
-            if order and carry_out(root, order, cancellation):
-                orders.remove(id_)
+            job = queue.read(id_)
+            if job and carry_out(root, job, cancellation):
+                queue.remove(id_)
     except Cancelled:
         pass
     except ReefError as error:
         sys.exit(error.in_one_line)
 
 
-def _watch(orders: JobQueue, id_: str, cancellation: Cancellation) -> None:
-    while not orders.is_cancelled(id_):
+def _watch(queue: JobQueue, id_: str, cancellation: Cancellation) -> None:
+    while not queue.is_cancelled(id_):
         time.sleep(_POLL_SECONDS)
     cancellation.cancel()
 

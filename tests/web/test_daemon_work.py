@@ -11,7 +11,7 @@ from reef_lsp.agents.folder import runs_home, timeline
 from reef_lsp.agents.journal import Journal
 from reef_lsp.agents.states import State
 from reef_lsp.agents.worker import Usage
-from reef_lsp.web.job_queue import AT_ONCE, FORMAT, MAX_ORDERS, JobQueue, QueuedJob, TooMany
+from reef_lsp.web.job_queue import AT_ONCE, FORMAT, MAX_JOBS, JobQueue, QueuedJob, TooMany
 from tests.support.project import Project
 from tests.web.served import Served, until
 
@@ -205,7 +205,7 @@ def test_only_so_many_orders_wait(state, monkeypatch):
         "reef_lsp.system.detached.start", lambda _, stdin, **__: held.append(os.dup(stdin.fileno()))
     )
     orders = [QueuedJob(FORMAT, "run", f"run_{n}", "", "", (), (), None, None) for n in range(99)]
-    for order in orders[:MAX_ORDERS]:
+    for order in orders[:MAX_JOBS]:
         state.place(order)
     with pytest.raises(TooMany):
         state.place(orders[-1])
