@@ -1,4 +1,4 @@
-"""The seam's calls about files, users and signals. `posix` has those that run processes."""
+"""Calls about files, users and signals that differ by system. `posix` has those for processes."""
 
 import contextlib
 import os
@@ -11,32 +11,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-
-# Leaves Reef's process group, and waits for a lock that ends with Reef, however that ends.
-_SWEEPER = """
-import fcntl, os, sys
-folder = sys.argv[1]
-lock = os.open(folder, os.O_RDONLY)
-if os.fork():
-    os.wait()
-    os._exit(0)
-os.setsid()
-if os.fork():
-    os._exit(0)
-os.closerange(0, 3)
-fcntl.flock(lock, fcntl.LOCK_SH)
-for _ in range(20):
-    if not os.path.exists(folder):
-        os._exit(0)
-    import shutil, time
-    time.sleep(0.1)
-    shutil.rmtree(folder, ignore_errors=True)
-"""
-
-
-def sweeper(folder: Path) -> list[str]:
-    """A command that returns at once, and removes the folder when its lock ends. POSIX only."""
-    return [sys.executable, "-ISc", _SWEEPER, str(folder)]
 
 
 def stat_in(folder: int) -> Callable[[bytes], os.stat_result]:
@@ -88,14 +62,9 @@ def home_of_the_account() -> str | None:
 
 
 def is_running(process: int) -> bool:
-    """False also where that cannot be told."""
-    if os.name == "nt" or process < 0:  # on Windows, any signal ends the process
-        return False
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
+    import psutil  # slow to import, and only a server asks
+
+    return bool(psutil.pid_exists(process))
 
 
 def on_ending_signals(loop: "AbstractEventLoop", callback: Callable[[], None]) -> None:

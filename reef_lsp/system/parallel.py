@@ -3,9 +3,10 @@
 import contextlib
 import gc
 import os
+import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from reef_lsp.system import posix
 
@@ -14,8 +15,9 @@ R = TypeVar("R")
 
 _ITEMS_PER_PROCESS = 24  # fewer do not pay for a fork
 _MAX_PROCESSES = 8
-_YOUNG_OBJECTS = 30_000
-_MAX_BATCHES = 256  # each is named by one byte
+_ITEMS_AT_ONCE = 4
+
+_inherited: list[Callable[[int], Any]] = []  # in a fork: its work, which need not be picklable
 
 
 def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -25,52 +27,37 @@ def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     held, all the work is done here.
     """
     processes = min(posix.cores(), _MAX_PROCESSES, len(items) // _ITEMS_PER_PROCESS)
-    if processes < 2 or not posix.AVAILABLE or threading.active_count() > 1:
-        return list(map(function, items))
-    import pickle  # most commands have too little work to get here
+    done: list[R] = []
+    if processes > 1 and posix.AVAILABLE and threading.active_count() == 1:
+        from concurrent.futures import ProcessPoolExecutor  # most commands never get here
+        from multiprocessing import get_context
 
-    size = -(-len(items) // _MAX_BATCHES)
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-
-    def work(number: int) -> list[R]:
-        return list(map(function, batches[number]))
-
-    done: dict[int, list[R]] = {}
-    with _queue(len(batches)) as take, _frozen_heap(), contextlib.ExitStack() as stack:
-
-        def share() -> bytes:
-            parent = os.getppid()
-            return pickle.dumps({n: work(n) for n in iter(take, None) if os.getppid() == parent})
-
-        helpers = [stack.enter_context(posix.forked(share)) for _ in range(processes - 1)]
-        done |= {number: work(number) for number in iter(take, None)}
-        for answer in helpers:
-            if data := answer():
-                done |= pickle.loads(data)
-    # What a fork did not finish is done again here, where its error can be seen.
-    return [result for n in range(len(batches)) for result in done.get(n) or work(n)]
+        with contextlib.suppress(Exception), contextlib.ExitStack() as stack:
+            work = (lambda number: function(items[number]),)
+            pool = ProcessPoolExecutor(processes, get_context("fork"), _start_fork, work)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            done.extend(pool.map(_do, range(len(items)), chunksize=_ITEMS_AT_ONCE))
+    # What the forks did not finish is done here, where its error can be seen.
+    return [*done, *map(function, items[len(done) :])]
 
 
-@contextlib.contextmanager
-def _frozen_heap() -> Iterator[None]:
-    """A collection in a fork would copy every page that it shares. Spared that, it is cheap."""
-    thresholds = gc.get_threshold()
-    gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS, 1, 1)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
+def _start_fork(work: Callable[[int], Any]) -> None:
+    _inherited.append(work)
+    gc.freeze()  # a collection would copy every page that the fork shares
+    gc.set_threshold(30_000, 1, 1)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-@contextlib.contextmanager
-def _queue(length: int) -> Iterator[Callable[[], int | None]]:
-    """Hands out each number once, among all the processes."""
-    reader, writer = os.pipe()
-    os.write(writer, bytes(range(length)))
-    os.close(writer)
-    try:
-        yield lambda: taken[0] if (taken := os.read(reader, 1)) else None
-    finally:
-        os.close(reader)
+def _end_with_parent() -> None:
+    """The pool's processes would wait for ever for a Reef that was killed."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(number: int) -> Any:
+    return _inherited[0](number)

@@ -1,25 +1,30 @@
 """The calls that only POSIX systems have. Elsewhere each falls back, or `AVAILABLE` is false.
 
-Those that start and end processes are here, and the others in `system`.
+Those that start and end processes are here, and the others in `os_calls`.
 """
 
 import atexit
 import contextlib
+import marshal
 import os
 import selectors
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from reef_lsp.system.reaper import end_descendants
 
 AVAILABLE = os.name == "posix"
 
 _CHUNK = 1 << 16
 _LINGER = 2.0  # seconds for which a process's children may still write after it has ended
-# Remembers the last line that it read, and ends those groups once Reef's end of the pipe closes.
-_WATCHDOG = 'while read -r l; do g=$l; done; for p in $g; do kill -s KILL -- "-$p"; done'
 
+T = TypeVar("T")
 Process = subprocess.Popen[bytes]
 Sink = Callable[[bytes], None]
 
@@ -34,11 +39,12 @@ def file_system_of(path: os.PathLike[str]) -> int:
 
 
 def end_group(process: Process) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        if AVAILABLE:
+    if AVAILABLE:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
+    elif process.poll() is None:
+        end_descendants(process.pid)
+        process.kill()
 
 
 def converse(
@@ -94,50 +100,19 @@ def _sent(descriptor: int, data: memoryview) -> memoryview:
         return data[:0]
 
 
-@contextlib.contextmanager
-def forked(task: Callable[[], bytes]) -> Iterator[Callable[[], bytes | None]]:
-    """Runs `task` in a fork. What is yielded waits for its answer, and gives None if it failed."""
-    reader, writer = os.pipe()
-    try:
-        child = os.fork()
-    except OSError:
-        child = None
-    if child == 0:
-        try:
-            os.close(reader)
-            data = task()
-            with open(writer, "wb") as back:
-                back.write(len(data).to_bytes(8))
-                back.write(data)
-        finally:
-            os._exit(0)
-    os.close(writer)
-
-    def answer() -> bytes | None:
-        length, data = int.from_bytes(pipe.read(8)), pipe.read()
-        return data if data and len(data) == length else None
-
-    with open(reader, "rb") as pipe:
-        try:
-            yield answer
-        finally:
-            if child:
-                with contextlib.suppress(ProcessLookupError, ChildProcessError):
-                    os.kill(child, signal.SIGKILL)
-                    os.waitpid(child, 0)
-
-
 class _Watchdog:
-    """Ends Reef's processes if Reef itself is killed, and so cannot."""
+    """Tells `watchdog.py` what to clean up if Reef is killed."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._groups: set[int] = set()
-        self._shell: Process | None = None
+        self._folders: set[str] = set()
+        self._script: Process | None = None
         self._is_dismissed = False
 
     @contextlib.contextmanager
     def guarding(self, process: Process) -> Iterator[None]:
+        """Its group ends with the block, or with Reef."""
         try:
             self._tell(self._groups.add, process.pid)
             if self._is_dismissed:
@@ -147,43 +122,52 @@ class _Watchdog:
             end_group(process)
             self._tell(self._groups.discard, process.pid)
 
+    @contextlib.contextmanager
+    def removed_if_killed(self, folder: Path) -> Iterator[None]:
+        try:
+            self._tell(self._folders.add, os.path.abspath(folder))
+            yield
+        finally:
+            self._tell(self._folders.discard, os.path.abspath(folder))
+
     def dismiss(self) -> None:
-        """For good: daemon threads outlast it, and a shell that they started would never end."""
+        """For good: daemon threads outlast it, and a script that they started would never end."""
         with self._lock:
             self._is_dismissed = True
-            if self._shell and self._shell.stdin:
-                self._shell.stdin.close()
-                self._shell.wait()
+            if self._script:
+                if not (self._groups or self._folders):
+                    self._script.kill()  # quicker than Python's own way out
+                self._script.communicate()
 
     def disown(self) -> None:
         """In a fork, which must not keep the pipe open."""
-        if self._shell and self._shell.stdin:
-            self._shell.stdin.close()
-            self._shell.returncode = 0
-        self._lock, self._groups, self._shell = threading.RLock(), set(), None
+        if self._script and self._script.stdin:
+            self._script.stdin.close()
+            self._script.returncode = 0
+        self._lock, self._script = threading.RLock(), None
+        self._groups, self._folders = set(), set()
 
-    def _tell(self, change: Callable[[int], None], group: int) -> None:
+    def _tell(self, change: Callable[[T], None], item: T) -> None:
         with self._lock, contextlib.suppress(OSError, ValueError):  # work goes on without it
-            change(group)
-            if self._is_dismissed:
+            change(item)
+            if self._is_dismissed or not AVAILABLE:
                 return
-            if AVAILABLE and (self._shell is None or self._shell.poll() is not None):
-                self._shell = subprocess.Popen(
-                    ["/bin/sh", "-c", _WATCHDOG],
+            if self._script is None or self._script.poll() is not None:
+                self._script = subprocess.Popen(
+                    [sys.executable, "-IS", Path(__file__).with_name("watchdog.py")],
                     bufsize=0,
                     cwd="/",
-                    env={},
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     start_new_session=True,
                 )
-            if self._shell and self._shell.stdin:
-                self._shell.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
+            if self._script.stdin:
+                self._script.stdin.write(marshal.dumps((self._groups, self._folders)))
 
 
 _watchdog = _Watchdog()
-guarding = _watchdog.guarding
+guarding, removed_if_killed = _watchdog.guarding, _watchdog.removed_if_killed
 atexit.register(_watchdog.dismiss)
 if AVAILABLE:
     os.register_at_fork(after_in_child=_watchdog.disown)

@@ -1,8 +1,8 @@
 """Run a command so that nothing it starts outlives it, even in a session of its own.
 
-This file is also the script that does it, so it imports only the standard library. A second process
-adopts whatever the command orphans, and ends its own children once the command or the first
-process has gone. It signals no others.
+This file is also the script that does it, so it imports nothing from Reef. A second process adopts
+whatever the command orphans, and ends its own descendants once the command or the first process
+has gone. It signals no others.
 """
 
 import contextlib
@@ -18,16 +18,30 @@ _PATIENCE = 5.0  # seconds; a child that has gained other rights cannot be ended
 
 def wrapped(command: list[str]) -> list[str]:
     """Only Linux lets a process adopt orphans. Elsewhere the process group is all there is."""
-    return [sys.executable, "-IS", __file__, *command] if sys.platform == "linux" else command
+    if sys.platform != "linux":
+        return command
+    import psutil
+
+    packages = os.path.dirname(psutil.__path__[0])
+    return [sys.executable, "-IS", __file__, packages, *command]
+
+
+def end_descendants(process: int) -> None:
+    import psutil  # slow to import, and most commands leave nothing behind
+
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(process).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
 
 
 def _main(command: list[str]) -> None:
     group, (orphaned, alive), (answer, asked) = os.getpgrp(), os.pipe(), os.pipe()
-    if not (keeper := os.fork()):
+    if not (adopter := os.fork()):
         os.close(alive)
         os.setpgid(0, 0)  # the group is ended as a whole, and this must outlast it
         try:
-            code = _keep(command, group, orphaned)
+            code = _supervise(command, group, orphaned)
         finally:
             _end_children()
         with contextlib.suppress(OSError):
@@ -37,7 +51,7 @@ def _main(command: list[str]) -> None:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # a script may send one to its own group
     code = int(os.read(answer, 16) or -signal.SIGKILL)
-    os.waitpid(keeper, 0)
+    os.waitpid(adopter, 0)
     if code < 0:
         with contextlib.suppress(OSError):
             signal.signal(-code, signal.SIG_DFL)
@@ -45,7 +59,7 @@ def _main(command: list[str]) -> None:
     os._exit(code)
 
 
-def _keep(command: list[str], group: int, orphaned: int) -> int:
+def _supervise(command: list[str], group: int, orphaned: int) -> int:
     with contextlib.suppress(ImportError, OSError, AttributeError):
         import ctypes
 
@@ -82,21 +96,10 @@ def _end_children() -> None:
     with contextlib.suppress(ChildProcessError):
         while time.monotonic() < deadline:
             if not os.waitpid(-1, os.WNOHANG)[0]:
-                for child in _children():
-                    with contextlib.suppress(OSError):
-                        os.kill(child, signal.SIGKILL)
+                end_descendants(os.getpid())
                 time.sleep(0.002)
 
 
-def _children() -> list[int]:
-    """Until it is waited for, a child's number cannot pass to another process."""
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as opened:
-            if int(opened.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(name))
-    return found
-
-
 if __name__ == "__main__":
-    _main(sys.argv[1:])
+    sys.path.append(sys.argv[1])
+    _main(sys.argv[2:])

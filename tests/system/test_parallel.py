@@ -13,7 +13,7 @@ PRELUDE = "import os, time; from reef_lsp.system.parallel import spread; me = os
 
 def printed(code):
     command = [sys.executable, "-c", PRELUDE + code]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     return done.stdout.strip() or done.stderr.splitlines()[-1]
 
 
@@ -35,3 +35,9 @@ print(spread(square, range(200)) == [n * n for n in range(200)])"""
 
 def test_an_error_reaches_the_caller():
     assert printed("spread(lambda n: 1 // (n - 150), range(200))").startswith("ZeroDivisionError")
+
+
+def test_no_fork_outlives_a_reef_that_is_killed():
+    # The forks share its output, so that ends only when they all have.
+    code = "spread(lambda n: (print(1, flush=True), os.kill(me, 9), time.sleep(600)), range(200))"
+    assert printed(code).startswith("1")

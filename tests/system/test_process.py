@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -82,12 +83,31 @@ def test_killing_reef_ends_what_it_started(tmp_path, lifeline):
     assert lifeline.next() == b""
 
 
+def test_killing_reef_removes_the_folder_that_it_was_using(tmp_path):
+    used, kept = tmp_path / "in\nuse", tmp_path / "kept"
+    (used / "inner").mkdir(parents=True)
+    kept.mkdir()
+    code = """
+import os, sys
+from reef_lsp.system.posix import removed_if_killed
+with removed_if_killed(sys.argv[1]):
+    with removed_if_killed(sys.argv[2]):
+        pass
+    os.kill(os.getpid(), 9)
+"""
+    subprocess.run([sys.executable, "-c", code, used, kept], timeout=60, check=False)
+    deadline = time.monotonic() + 60
+    while used.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert list(tmp_path.iterdir()) == [kept]
+
+
 def test_reef_exits_while_its_threads_go_on_starting_processes():
     # Registered first, so it runs last: as a watcher's thread may, after the watchdog has gone.
     code = """
 import atexit
 atexit.register(lambda: print(run(["sleep", "600"], cwd=".", timeout=600).code))
-from reef_lsp.gate.process import run
+from reef_lsp.system.process import run
 run(["true"], cwd=".", timeout=600)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60, check=True)

@@ -8,9 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from reef_lsp.evidence.log import try_lock
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import os_calls, posix, process
+from reef_lsp.system import posix
 
 
 @contextlib.contextmanager
@@ -20,14 +19,11 @@ def scratch_outside(root: Path) -> Iterator[Path]:
     if place is None:
         raise ReefError("there is no temporary folder outside the workspace", "Set TMPDIR to one.")
     folder = Path(tempfile.mkdtemp(prefix="reef-run-", dir=place))
-    with contextlib.ExitStack() as stack:
-        if posix.AVAILABLE:
-            lock = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, lock)
-        stack.callback(remove, folder)
-        if posix.AVAILABLE and try_lock(lock) and _is_locked(folder):
-            process.run(os_calls.sweeper(folder), cwd=place, timeout=60)
-        yield folder
+    with posix.removed_if_killed(folder):
+        try:
+            yield folder
+        finally:
+            remove(folder)
 
 
 def remove(folder: Path) -> None:
@@ -40,12 +36,3 @@ def remove(folder: Path) -> None:
                     if not each.is_symlink():
                         each.chmod(stat.S_IRWXU)
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _is_locked(folder: Path) -> bool:
-    """Where locks do not work, the sweeper would not wait."""
-    other = os.open(folder, os.O_RDONLY)
-    try:
-        return not try_lock(other, shared=True)
-    finally:
-        os.close(other)

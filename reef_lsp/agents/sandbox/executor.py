@@ -42,7 +42,7 @@ class Executor(Struct, frozen=True):
         return words, environment.confined(self.copy, home, home, env)
 
     def _search_path(self) -> str:
-        """Never a folder that the gate lets a worker write, or `git` could be its own script."""
+        """Never a folder that the policy lets a worker write, or `git` could be its own script."""
         others = [
             folder
             for folder in (sysconfig.get_path("scripts"), *os.get_exec_path())

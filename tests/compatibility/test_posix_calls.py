@@ -8,10 +8,11 @@ import pytest
 import reef_lsp
 
 PACKAGE = Path(reef_lsp.__file__).parent
-SEAM = {
+ALLOWED = {
     "system/posix.py",
     "system/os_calls.py",
     "system/reaper.py",  # a script, which is started only on Linux
+    "system/watchdog.py",  # a script, which is started only on POSIX systems
     # The evidence package imports nothing else from Reef, so it guards its one lock itself.
     "evidence/log.py",
 }
@@ -46,11 +47,11 @@ def posix_uses(source):
                 yield text[:20]
 
 
-def test_only_the_seam_calls_what_other_systems_lack():
+def test_only_a_few_files_call_what_other_systems_lack():
     files = {file.relative_to(PACKAGE).as_posix(): file for file in PACKAGE.rglob("*.py")}
     found = {name: sorted(set(posix_uses(file.read_bytes()))) for name, file in files.items()}
-    assert {name: uses for name, uses in found.items() if uses and name not in SEAM} == {}
-    assert all(found[name] for name in SEAM)
+    assert {name: uses for name, uses in found.items() if uses and name not in ALLOWED} == {}
+    assert all(found[name] for name in ALLOWED)
 
 
 @pytest.mark.parametrize(
