@@ -106,7 +106,7 @@ def ingest(
     run = {"tool": {"driver": {"name": "planted"}}, "columnKind": "unicodeCodePoints"}
     log = {"version": "2.1.0", "runs": [run | {"results": results}]}
     workspace.ingest([SarifFile("planted.sarif", json.dumps(log).encode())])
-    return {planted[int(one.report.message)]: one for one in workspace.view().findings}
+    return {planted[int(one.report.message)]: one for one in workspace.snapshot().view().findings}
 
 
 def _result(index: int, path: str, span: Span) -> dict[str, object]:

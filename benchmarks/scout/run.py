@@ -76,7 +76,7 @@ def main() -> None:
     for package in _PACKAGES:
         with tempfile.TemporaryDirectory() as state:
             workspace = Workspace(fetch(options.cache.resolve(), package), state=Path(state))
-            tree = workspace.tree()
+            tree = workspace.snapshot().tree
             workspace.store.attached(Index).refresh(tree)
             texts = {
                 path: f"{path}\n{text.content}".lower()

@@ -65,7 +65,7 @@ class Actions:
         )
 
     def executor(self, worker: WorkerSettings) -> Executor:
-        real = self.assignment.copy.builder.tools_root
+        real = self.assignment.copy.tools_root
         readable = [*(real / name for name in environments.NAMES), *map(Path, worker.readable)]
         return Executor(self.root, self.assignment.sandbox, environment.named(worker.env), readable)
 
@@ -118,7 +118,7 @@ class Actions:
         barred = {it.name for it in self._analyzers if is_wary and it.runs_project_code}
         others = [it.name for it in self._analyzers if it.name not in barred]
         copy, selection = self.assignment.copy, paths or None
-        view = copy.check(selection, others) if others else copy.view(selection)
+        view = (copy.run(selection, others) if others else copy.snapshot()).view(selection)
         findings = [finding for finding in view.findings if finding.is_unresolved]
         doubts = [
             f"{source.name} is not run here once the project's code has run in the sandbox"

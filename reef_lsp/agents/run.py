@@ -15,7 +15,7 @@ from reef_lsp.agents import diff, patch
 from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement
 from reef_lsp.agents.acceptance.judge import Judge, note_survey
 from reef_lsp.agents.contract import Contract
-from reef_lsp.agents.copies import checkout, confinement
+from reef_lsp.agents.copies import checkout
 from reef_lsp.agents.copies.collect_changes import WorkerChanges, collect_changes
 from reef_lsp.agents.copies.original import capture
 from reef_lsp.agents.folder import CHANGES_FILE, FINDINGS_FILE, PATCH_FILE, runs_home
@@ -27,9 +27,8 @@ from reef_lsp.agents.states import State
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.worker import Assignment, Effort, Usage, Worker
 from reef_lsp.agents.workers.autofix import Autofix
-from reef_lsp.engine import json
+from reef_lsp.engine import Workspace, json
 from reef_lsp.engine.sources.recording import record_of
-from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence import Ref
 from reef_lsp.files import git
 from reef_lsp.model.errors import ReefError, counted
@@ -93,7 +92,7 @@ def govern(
         outcome = _Run(request, judge, journal, cancellation).to_its_end()
     if outcome.seal:
         content = {"verdict": outcome.verdict.value, "seal": outcome.seal, "head": outcome.head}
-        workspace.store.chain.append([record_of("governed_run", Ref("run", request.id), content)])
+        workspace.chain.append([record_of("governed_run", Ref("run", request.id), content)])
     return outcome
 
 
@@ -103,16 +102,17 @@ def apply_accepted(workspace: Workspace, outcome: Outcome) -> None:
         raise ReefError(f"the patch was not applied: the run's verdict is {outcome.verdict}")
     patch.apply(workspace.root, outcome.changes)
     content = {"seal": outcome.seal, "paths": [change.path for change in outcome.changes]}
-    workspace.store.chain.append([record_of("applied", Ref("run", outcome.id), content)])
+    workspace.chain.append([record_of("applied", Ref("run", outcome.id), content)])
 
 
 def admitted(workspace: Workspace, request: Request) -> Request:
     """The request with its targets looked up, or a ReefError that says why it cannot run."""
-    settings = workspace.snapshot().settings
+    snapshot = workspace.snapshot()
+    settings = snapshot.settings
     if not request.task.strip():
         raise ReefError("the task is empty", "Say what is to be done.")
     runs_programs = not isinstance(request.worker, Autofix) or request.contract.commands
-    if runs_programs and not workspace.builder.is_trusted(settings):
+    if runs_programs and not snapshot.trusted:
         cause = "this run would start programs in a project that is not trusted"
         raise ReefError(cause, "Run `reef trust` to allow it.")
     if request.out:
@@ -183,9 +183,12 @@ class _Run:
         self._propose()
         journal.move(State.READY)
         is_fixer = isinstance(request.worker, Autofix)
-        with (checkout.for_analyzers if is_fixer else checkout.for_worker)(original) as copy:
-            if request.sandbox and not is_fixer:
-                confinement.confine(copy, original)  # a model can ask for them
+        # A model can ask for the analyzers, so in the sandbox they are confined too.
+        with (
+            checkout.for_analyzers(original)
+            if is_fixer
+            else checkout.for_worker(original, confined=request.sandbox)
+        ) as copy:
             journal.move(State.CLAIMED, request.worker.name)
             (copy.beside / FINDINGS_FILE).write_bytes(self._findings)
             assignment = Assignment(

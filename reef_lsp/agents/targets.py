@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from reef_lsp.engine.findings.view import in_reading_order
+from reef_lsp.engine import Workspace, in_reading_order
 from reef_lsp.engine.review.targets import Targets, unknown
-from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.settings.reading import nearest
@@ -14,7 +13,7 @@ def select(workspace: Workspace, ids: Sequence[str], codes: Collection[str]) -> 
     """Those named, and every open finding of `codes`. With neither, there are none."""
     if not (ids or codes):
         return []
-    view = workspace.check()
+    view = workspace.run().view()
     known, chosen = Targets(view.findings), []
     unresolved = [finding for finding in view.findings if finding.is_unresolved]
     for id_ in ids:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.finding import Finding
 from reef_lsp.settings.schema import Settings
 

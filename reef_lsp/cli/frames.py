@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reef_lsp.cli.session import Session
 from reef_lsp.cli.terminal import Paint, plain
-from reef_lsp.engine.findings.view import View
+from reef_lsp.engine import View
 from reef_lsp.files.text import Text
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.finding import Finding, Freshness, Status

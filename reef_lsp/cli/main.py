@@ -13,7 +13,7 @@ import click
 
 from reef_lsp import __version__
 from reef_lsp.cli import terminal
-from reef_lsp.model.errors import ReefError
+from reef_lsp.model.errors import Bug, explain
 
 # Each command's module under `commands`, in the order of the help text.
 COMMANDS = {
@@ -102,16 +102,13 @@ def _run() -> int:
         return _INTERRUPTED
     except click.ClickException as error:
         error.show()
-    except ReefError as error:
         with contextlib.suppress(OSError):
-            terminal.give_up(error.cause, error.remedy)
-    except OSError as error:
-        about = f"{error.filename}: " if error.filename else ""
-        with contextlib.suppress(OSError):
-            terminal.give_up(f"{about}{error.strerror or error}")
+            terminal.write_owed_error(error.format_message(), "")
     except Exception as error:
-        if os.environ.get("REEF_DEBUG"):
+        said = explain(error)
+        if isinstance(said, Bug) and os.environ.get("REEF_DEBUG"):
             raise
-        cause = f"Reef itself failed: {type(error).__name__}: {error}"
-        terminal.error(cause, "This is a bug. Set REEF_DEBUG=1 to see where it happened.")
+        with contextlib.suppress(OSError):
+            terminal.error(said.cause, said.remedy)
+            terminal.write_owed_error(said.cause, said.remedy)
     return terminal.NO_ANSWER

@@ -6,21 +6,19 @@ from pathlib import Path
 
 from reef_lsp.agents.staging import left_behind
 from reef_lsp.cli import terminal
-from reef_lsp.engine.review.targets import LOCATION
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import LOCATION, Store, Workspace
 from reef_lsp.files.paths import find_root, from_os, relative_to, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings.home import state_folder
-from reef_lsp.store.store import Store
 
 
 class Session:
     def __init__(self) -> None:
         self.folder = Path.cwd()
         self.workspace = Workspace(self.folder, consent=True)
-        for notice in (*self.workspace.store.notices, *left_behind(self.workspace.root)):
+        for notice in (*self.workspace.notices, *left_behind(self.workspace.root)):
             terminal.warn(notice)
 
     def path(self, typed: str) -> str:

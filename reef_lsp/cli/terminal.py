@@ -89,9 +89,8 @@ def error(cause: str, remedy: str = "") -> None:
     _complain("error", "red", cause, remedy)
 
 
-def give_up(cause: str, remedy: str = "") -> None:
-    """An error that ends the command. Its JSON has no `findings`, so it cannot pass for clean."""
-    error(cause, remedy)
+def write_owed_error(cause: str, remedy: str) -> None:
+    """For an error that ends the command. It has no `findings`, so it cannot pass for clean."""
     if owed.json:
         write_json({"error": {"cause": plain(cause), "remedy": plain(remedy)}})
 

@@ -1,4 +1,88 @@
-"""`Workspace`, the one facade: every surface gets the same answer because it asks here.
+"""The engine's front: all that a surface may import from it.
 
-Only runs are stored. Status and freshness are worked out on each read, from the tree as it is.
+A `Workspace` takes changes. An immutable `Snapshot` answers questions. A `CheckResult` holds the
+one verdict. Only runs are stored: status and freshness are worked out for each snapshot.
 """
+
+from reef_lsp.acks.format import id_of as ack_id_of
+from reef_lsp.acks.signatures import SIGNERS_FILE
+from reef_lsp.engine.adoption.adopting import Adoption, adopt
+from reef_lsp.engine.adoption.attribution import Case
+from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
+from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
+from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores
+from reef_lsp.engine.history.checkpoints import (
+    HOW_TO_RESTART,
+    is_checkpoint_signed,
+    restart_chain,
+    restarts,
+    take_checkpoint,
+)
+from reef_lsp.engine.history.exporting import export_chain
+from reef_lsp.engine.history.trend import Point, group_of, trend_of
+from reef_lsp.engine.json import (
+    Json,
+    ack_json,
+    ack_status_json,
+    acks_json,
+    finding_json,
+    invalid_ack_json,
+    source_json,
+    verdict_json,
+)
+from reef_lsp.engine.review.refusal import refusal
+from reef_lsp.engine.review.review_diff import ReviewDiffs
+from reef_lsp.engine.review.targets import LOCATION
+from reef_lsp.engine.snapshot import Snapshot
+from reef_lsp.engine.snapshot_builder import Overrides
+from reef_lsp.engine.sources.importing import read_sarif
+from reef_lsp.engine.workspace import Workspace
+from reef_lsp.store.chain import Chain
+from reef_lsp.store.owner import Presence
+from reef_lsp.store.store import Store
+
+__all__ = [
+    "ALL",
+    "HOW_TO_RESTART",
+    "LOCATION",
+    "SIGNERS_FILE",
+    "STATUSES",
+    "Adoption",
+    "Case",
+    "Chain",
+    "CheckRequest",
+    "CheckResult",
+    "Json",
+    "Overrides",
+    "Point",
+    "Presence",
+    "ReviewDiffs",
+    "Snapshot",
+    "Store",
+    "Stray",
+    "Verdict",
+    "View",
+    "Workspace",
+    "ack_id_of",
+    "ack_json",
+    "ack_status_json",
+    "acks_json",
+    "adopt",
+    "collect_garbage",
+    "delete_store",
+    "export_chain",
+    "finding_json",
+    "group_of",
+    "in_reading_order",
+    "invalid_ack_json",
+    "is_checkpoint_signed",
+    "read_sarif",
+    "refusal",
+    "restart_chain",
+    "restarts",
+    "source_json",
+    "stray_stores",
+    "take_checkpoint",
+    "trend_of",
+    "verdict_json",
+]

@@ -42,7 +42,7 @@ class Stray(Struct, frozen=True):
     size: int
 
 
-def collect(workspace: Workspace, days: int, *, dry_run: bool) -> Collected:
+def collect_garbage(workspace: Workspace, days: int, *, dry_run: bool) -> Collected:
     store, before = workspace.store, workspace.store.size()
     until = clock.days_ago(days) if days else None  # without, whatever the clock said back then
     if dry_run:
@@ -57,7 +57,7 @@ def collect(workspace: Workspace, days: int, *, dry_run: bool) -> Collected:
     return Collected(findings, facts, left_overs, before, store.size())
 
 
-def strays() -> list[Stray]:
+def stray_stores() -> list[Stray]:
     found = []
     for state in sorted((reef_home() / "workspaces").glob("*")):
         if not state.is_symlink() and any(state.glob("reef.db*")):
@@ -67,7 +67,7 @@ def strays() -> list[Stray]:
     return found
 
 
-def delete(stray: Stray) -> bool:
+def delete_store(stray: Stray) -> bool:
     """All but its runs and fleets. Returns whether that worked."""
     # The checkpoint goes first, or a new workspace in that place could inherit a broken history.
     kept = checkpoints_of(stray.folder)

@@ -1,35 +1,17 @@
 """Values as JSON. Other programs rely on these names: add to them, never rename or remove."""
 
-from collections.abc import Collection, Iterable
 from typing import Any
 
-from reef_lsp.engine.findings.view import View, in_reading_order
+from reef_lsp.engine.check import CheckResult
+from reef_lsp.engine.coverage import CheckCoverage
+from reef_lsp.engine.findings.view import View
 from reef_lsp.model.ack import Ack, AckState, AckStatus, InvalidAck, Lapse
-from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span
 from reef_lsp.model.run import SourceKey
 from reef_lsp.model.source import SourceStatus
 
 Json = dict[str, Any]
-
-ALL = "all"
-STATUSES = (*(status.value for status in Status), ALL)
-
-
-def selected(
-    view: View, statuses: Collection[str], sources: Collection[str], codes: Collection[str] = ()
-) -> list[Finding]:
-    """Without `statuses`, those that ask for attention."""
-    findings: Iterable[Finding] = view.findings
-    if ALL in statuses or Status.RESOLVED in statuses:
-        findings = sorted([*view.findings, *view.history], key=in_reading_order)
-    return [
-        finding
-        for finding in findings
-        if (ALL in statuses or finding.status in statuses if statuses else finding.is_unresolved)
-        and (not sources or finding.source in sources)
-        and (not codes or finding.report.code in codes)
-    ]
 
 
 def finding_json(finding: Finding) -> Json:
@@ -40,7 +22,7 @@ def finding_json(finding: Finding) -> Json:
         "severity": report.severity,
         "message": report.message,
         "sourceTool": finding.source,
-        **_source_key_json(finding.source_key),
+        **_origin_json(finding.source_key),
         "subjectKind": report.subject_kind,
         "subjectId": report.path,
         **_span_json(report.span, 1 if report.subject_kind == "file" else None),
@@ -119,9 +101,46 @@ def source_json(status: SourceStatus) -> Json:
         "state": status.state,
         "detail": status.detail,
         "remedy": status.remedy,
-        **_source_key_json(status.source_key),
+        **_origin_json(status.source_key),
         "version": status.version,
         "lastRunAt": status.last_run_at,
+    }
+
+
+def verdict_json(result: CheckResult) -> Json:
+    """What every surface says of a check, beside its findings and sources."""
+    comments = [
+        {"path": new.path, "line": new.line, "text": new.text, "sourceTool": new.source}
+        for new in result.new_comments
+    ]
+    return {
+        "verdict": result.verdict,
+        "reasons": result.reasons,
+        "coverage": _coverage_json(result.coverage),
+        **({"newComments": comments} if comments else {}),
+        **({"unstagedAcks": result.unstaged} if result.unstaged else {}),
+    }
+
+
+def _coverage_json(coverage: CheckCoverage) -> Json:
+    return {
+        "sources": [
+            {
+                "name": status.name,
+                **_origin_json(status.source_key),
+                "checkedFiles": status.checked_files,
+                "excludedFiles": status.excluded_files,
+            }
+            for status in coverage.sources
+        ],
+        "uncheckedLanguages": [
+            {"language": each.language, "files": each.files, "advice": each.advice}
+            for each in coverage.unchecked_languages
+        ],
+        "absentSources": [
+            {"name": each.name, "findings": each.findings, "acks": each.acks}
+            for each in coverage.absent_sources
+        ],
     }
 
 
@@ -129,7 +148,7 @@ def _lapse_json(lapse: Lapse) -> Json:
     return ack_json(lapse.ack) | {"cause": lapse.cause}
 
 
-def _source_key_json(source_key: SourceKey) -> Json:
+def _origin_json(source_key: SourceKey) -> Json:
     return {
         "origin": "imported" if source_key.imported else "local",
         "category": source_key.category,

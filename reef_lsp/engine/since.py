@@ -8,24 +8,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reef_lsp.acks.match.verdicts import Verdicts
 from reef_lsp.acks.signatures import SIGNERS_FILE
-from reef_lsp.engine.findings.candidates import WorkspaceCandidates
+from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import baselining
-from reef_lsp.engine.review.ack_writer import AckWriter, refusal
-from reef_lsp.engine.snapshot import Snapshot
-from reef_lsp.engine.snapshot_builder import Authority
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine.review.ack_writer import AckWriter
+from reef_lsp.engine.review.refusal import refusal
+from reef_lsp.engine.snapshot_builder import Authority, Overrides, SnapshotBuilder
+from reef_lsp.engine.sources import running
+from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
-from reef_lsp.files.listing import Listing, without
 from reef_lsp.files.paths import REEF_FOLDER, to_os
-from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.settings import reading
+from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
 
 _ENVIRONMENTS = (".venv", "venv", "node_modules")
@@ -41,7 +40,7 @@ def authority_of(root: Path, ref: str) -> Authority:
     return Authority(settings.policy, decode(files.get(SIGNERS_FILE, b"")).replace("\r\n", "\n"))
 
 
-def already_open(workspace: Workspace, view: View, base: str, sources: Collection[str]) -> set[str]:
+def already_open(view: View, base: str, sources: Collection[str], overrides: Overrides) -> set[str]:
     """The ids of the findings in `view` that were open at the commit `base` too.
 
     Imported findings never are: nothing can say what their tool would have found there.
@@ -50,19 +49,16 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
     wanted = {f.source for f in unresolved if not sources or f.source in sources}
     if not wanted:
         return set()
-    with _copy_at(workspace, view.snapshot, base) as (copy, borrowed):
-        present = wanted & {results.source_key.source for results in copy.snapshot().local}
+    with _copy_at(view.state, base, overrides) as (copy, borrowed):
+        present = wanted & {source.name for source in copy.build().local}
         if not present:
             return set()
-        copy.refresh(sources=present)
-        debt = _debt(copy.view(rescan=False), present, base, borrowed)
-    candidates = WorkspaceCandidates(view.relocator, {entry.anchor.statement for entry in debt})
-    verdicts = Verdicts(
-        debt, candidates.placements(debt, cached=False), candidates.index, clock.today()
-    )
+        then = running.run_everything(copy.build, None, present, running.Earlier(), None)
+        debt = _debt(then.view(), present, base, borrowed)
+    matcher, verdicts = Matcher.verdicts_of(view.relocator, debt)
 
     def was_open(finding: Finding) -> bool:
-        place = candidates.candidate_of(finding)
+        place = matcher.candidates.candidate_of(finding)
         return place is not None and place.id in verdicts.held
 
     return {finding.id for finding in unresolved if was_open(finding)}
@@ -70,7 +66,7 @@ def already_open(workspace: Workspace, view: View, base: str, sources: Collectio
 
 def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[str]) -> list[Ack]:
     """The base's open findings as baseline entries, to be matched as strictly as any ack."""
-    for results in then.snapshot.local:
+    for results in then.state.local:
         run = results.stored.last_run
         if results.source_key.source in sources and run and run.failure:
             name = results.source_key.source
@@ -85,31 +81,25 @@ def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[
 
 @contextlib.contextmanager
 def _copy_at(
-    workspace: Workspace, today: Snapshot, commit: str
-) -> Iterator[tuple[Workspace, set[str]]]:
+    today: WorkspaceState, commit: str, overrides: Overrides
+) -> Iterator[tuple[SnapshotBuilder, set[str]]]:
     """The commit's code and acks, with today's settings, configuration and tools.
 
     Also yields the files that are not the commit's own. Configuration can have findings too.
     """
     with scratch_folder() as folder:
-        root = Path(os.path.realpath(folder), "tree", workspace.root.name or "root")
+        root = Path(os.path.realpath(folder), "tree", today.root.name or "root")
         (root / REEF_FOLDER).mkdir(parents=True)
         try:
-            paths, borrowed = _fill(root, workspace.root, today, commit)
+            paths, borrowed = _fill(root, today.root, today, commit)
         except OSError as error:
             raise ReefError(f"cannot copy commit {commit[:12]} to {folder}: {error}") from error
-        copy = Workspace(root, consent=True, state=Path(folder, "state"))
-        copy.builder.tools_root = workspace.root
-        copy.builder.authority = workspace.builder.authority
-        copy.builder.load_settings = lambda: today.settings
-        copy.builder.list_files = lambda settings: Listing(without(paths, settings.exclude))
-        try:
-            yield copy, borrowed
-        finally:
-            copy.store.close()
+        own = replace(overrides, tools_root=today.root, settings=today.settings, paths=paths)
+        with contextlib.closing(Store(Path(folder, "state"))) as store:
+            yield SnapshotBuilder(root, store, True, own), borrowed
 
 
-def _fill(root: Path, real: Path, today: Snapshot, commit: str) -> tuple[list[str], set[str]]:
+def _fill(root: Path, real: Path, today: WorkspaceState, commit: str) -> tuple[list[str], set[str]]:
     def is_configuration(path: str) -> bool:
         return any(results.analyzer.is_configuration(path) for results in today.local)
 
@@ -118,9 +108,9 @@ def _fill(root: Path, real: Path, today: Snapshot, commit: str) -> tuple[list[st
         p: it for p, it in stored.items() if ".." not in p.split("/") and not is_configuration(p)
     }
     borrowed = set()
-    for path in filter(is_configuration, today.tree.paths):
-        if (data := today.tree.data(path)) is not None:
-            files[path] = today.tree.file(path).stat().st_mode, data
+    for path in filter(is_configuration, today.disk.paths):
+        if (data := today.disk.data(path)) is not None:
+            files[path] = today.disk.file(path).stat().st_mode, data
             if path not in stored or stored[path][1].splitlines() != data.splitlines():
                 borrowed.add(path)
     links = {path: data for path, (mode, data) in files.items() if stat.S_ISLNK(mode)}

@@ -1,44 +1,92 @@
-"""Everything that an answer rests on, as it was at one moment."""
+"""The questions that can be asked of a workspace. No answer runs an analyzer."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
-from reef_lsp.engine.ack_set import AckSet
-from reef_lsp.engine.sources.results import LocalResults, RetiredResults, SourceResults
-from reef_lsp.files.tree import FileTree
-from reef_lsp.model.errors import ReefError
-from reef_lsp.settings.reading import nearest
-from reef_lsp.settings.schema import Settings
-from reef_lsp.store.store import Store
+from reef_lsp.engine import check
+from reef_lsp.engine.check import CheckRequest, CheckResult
+from reef_lsp.engine.findings import suppressions
+from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.sources.local import LocalResults
+from reef_lsp.engine.state import WorkspaceState
+from reef_lsp.model.report import Report
+from reef_lsp.model.run import SourceKey
+from reef_lsp.model.source import SourceStatus
 
 
-class Snapshot:
-    def __init__(
-        self,
-        tree: FileTree,
-        settings: Settings,
-        store: Store,
-        sources: Sequence[SourceResults],
-        read_ack_set: Callable[[], AckSet],
-    ) -> None:
-        self.tree = tree
-        self.settings = settings
-        self.store = store
-        self.sources = sources
-        self.active = [results for results in sources if not isinstance(results, RetiredResults)]
-        self.local = [results for results in sources if isinstance(results, LocalResults)]
-        self._read_ack_set = read_ack_set
+class Snapshot(WorkspaceState):
+    """Immutable: a question gets the same answer, whatever has happened to the files since."""
+
+    def view(self, paths: Collection[str] | None = None) -> View:
+        """The findings and acks in these files and folders; without any, in the workspace."""
+        return View(Relocator(self), paths)
+
+    def view_after(self, earlier: View) -> View:
+        """As `view`, but quick. `earlier` must have an equal `code_key`, and is used up."""
+        return View(earlier.relocator.under(self), earlier.selection, earlier.matcher)
+
+    def check_result(
+        self, request: CheckRequest, *, has_run: bool = False, view: View | None = None
+    ) -> CheckResult:
+        """`has_run` says that the analyzers ran on the request to give this snapshot."""
+        self.require_sources(request.sources)
+        return check.judge(view or self.view(request.paths), request, has_run=has_run)
+
+    def statuses(self, paths: Collection[str] | None = None) -> list[SourceStatus]:
+        return [each.status(paths) for each in self.active]
+
+    def outdated_sources(self, paths: Collection[str] | None = None) -> list[str]:
+        """The analyzers for which a run on these saved files would renew some result."""
+        local = (each for each in self.saved if isinstance(each, LocalResults))
+        return [each.name for each in local if each.may_run and each.overtaken(paths, 0)]
+
+    def why_active(self) -> dict[SourceKey, str | None]:
+        """For each analyzer, what in the project points to it."""
+        return {each.source_key: each.analyzer.detected() for each in self.local}
+
+    def excluded_findings(self, sources: Collection[SourceKey]) -> int:
+        """How many of these sources' findings are in files that the settings leave out."""
+        return sum(
+            len(findings)
+            for each in self.active
+            for path, findings in each.stored.findings.items()
+            if each.source_key in sources and not each.looks_at(path)
+        )
+
+    def paths_with(self, fits: Callable[[Report], bool]) -> set[str]:
+        """The files with such a finding. Far quicker than a view of all."""
+        return {
+            path
+            for each in self.sources
+            for path, findings in each.stored.findings.items()
+            if any(fits(finding.anchored.report) for finding in findings)
+        }
+
+    def comment_counts(self) -> Counter[str]:
+        """How many suppression comments each source has."""
+        return suppressions.count(self)
 
     @cached_property
-    def ack_set(self) -> AckSet:
-        return self._read_ack_set()
+    def code_key(self) -> Sequence[object]:
+        """Equal in two snapshots only if they have the same findings, in place and freshness."""
+        tree = self.tree
+        inputs = [
+            (each.status(), [(tree.digest(path), each.key(path)) for path in each.files])
+            for each in self.active
+        ]
+        flagged = [
+            (tree.exists(path), tree.digest(path))
+            for each in self.sources
+            for path in each.stored.findings
+        ]
+        runs = [(each.source_key, each.stored.last_run) for each in self.sources]
+        return self.settings, tree.listing, inputs, runs, flagged
 
-    def with_acks_reread(self) -> "Snapshot":
-        return Snapshot(self.tree, self.settings, self.store, self.sources, self._read_ack_set)
-
-    def require_sources(self, names: Collection[str]) -> None:
-        known = {results.source_key.source for results in self.active}
-        for name in names:
-            if name not in known:
-                remedy = nearest(name, known) if known else "This workspace has no source at all."
-                raise ReefError(f"there is no source called `{name}` here", remedy)
+    @cached_property
+    def acks_key(self) -> Sequence[object]:
+        """Equal in two snapshots only if they have the same acks and proposals, on the same day."""
+        acks = self.ack_set
+        files = acks.parsed.digest, acks.signers, len(acks.acks), list(acks.invalid)
+        return files, self.proposals, self.today

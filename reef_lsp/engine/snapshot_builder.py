@@ -1,10 +1,10 @@
-"""Take a new look at a workspace, reusing whatever has not changed since the last one."""
+"""Take a snapshot of the disk and the store, reusing whatever has not changed since the last."""
 
 import contextlib
 import threading
 import weakref
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,16 +16,14 @@ from reef_lsp.engine.ack_set import AckSet, Parsed
 from reef_lsp.engine.listing_cache import ListingCache
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.sources import result_cache
+from reef_lsp.engine.sources.imported import ImportedResults
+from reef_lsp.engine.sources.local import LocalResults, RetiredResults
 from reef_lsp.engine.sources.result_cache import StoredResults
-from reef_lsp.engine.sources.results import (
-    ImportedResults,
-    LocalResults,
-    RetiredResults,
-    SourceResults,
-)
-from reef_lsp.files.listing import Listing
+from reef_lsp.engine.sources.results import SourceResults
+from reef_lsp.files.listing import Listing, without
 from reef_lsp.files.paths import relative_to
 from reef_lsp.files.tree import FileTree
+from reef_lsp.model import clock
 from reef_lsp.model.run import SourceKey
 from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import reef_home
@@ -41,78 +39,90 @@ class Authority(Struct, frozen=True):
     signers: str
 
 
+class Overrides(Struct, frozen=True):
+    """What a copy of a project, or a trial run, takes from elsewhere than its own folder."""
+
+    tools_root: Path | None = None  # where the project's environments are
+    settings: Settings | None = None
+    authority: Authority | None = None
+    paths: Sequence[str] | None = None  # the files, in place of asking git
+    adapt: Callable[[Analyzer], Analyzer] | None = None
+
+
 class SnapshotBuilder:
-    def __init__(self, root: Path, store: Store, consent: bool) -> None:
-        self.root = root
-        self.store = store
-        self.tools_root = root
-        self.authority: Authority | None = None
-        self.load_settings: Callable[[], Settings] = lambda: reading.load(root)
-        self.list_files: Callable[[Settings], Listing] = self._listing
-        self.adapt: Callable[[Analyzer], Analyzer] = lambda analyzer: analyzer
+    def __init__(self, root: Path, store: Store, consent: bool, overrides: Overrides) -> None:
+        self._root = root
+        self._store = store
         self._consent = consent
-        self.listings = ListingCache(root, store)
+        self._overrides = overrides
+        self._listings = ListingCache(root, store)
         self._lock = threading.Lock()
-        self._stored_results: dict[Store, dict[SourceKey, StoredResults]] = {}
+        self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
         self._parsed = Parsed()
 
-    def is_trusted(self, settings: Settings) -> bool:
-        return self._consent or trust.is_trusted(self.root, settings)
+    def build(self) -> Snapshot:
+        settings = self._overrides.settings or reading.load(self._root)
+        if authority := self._overrides.authority:
+            settings = replace(settings, policy=authority.policy)
+        trusted = self._consent or trust.is_trusted(self._root, settings)
+        disk = FileTree(self._root, self._listing(settings), self._listings.digests)
+        self._listings.keep_digests(disk.listing)
+        sources = self._sources(disk, settings, trusted)
+        acks = self.ack_reader(settings)
+        return Snapshot(disk, settings, trusted, clock.today(), self._store, sources, acks)
 
-    def scan(self) -> Snapshot:
-        settings = self.load_settings()
-        if self.authority:
-            settings = replace(settings, policy=self.authority.policy)
-        tree = FileTree(self.root, self.list_files(settings), self.listings.digests)
-        stored_finding = self._recall(self.store)
+    def ack_reader(self, settings: Settings) -> Callable[[], AckSet]:
+        """Reads the ack files at its first call."""
+
+        def read() -> AckSet:
+            authority = self._overrides.authority
+            signers = authority.signers if authority else None
+            ack_set = AckSet(self._root, settings, self._store, self._parsed, signers)
+            self._parsed = ack_set.parsed
+            return ack_set
+
+        return cache(read)
+
+    def _sources(self, disk: FileTree, settings: Settings, trusted: bool) -> list[SourceResults]:
+        loaded = self._load(self._store)
         analyzers = active_analyzers(
-            tree,
+            disk,
             settings,
-            trusted=self.is_trusted(settings),
-            tools_root=self.tools_root,
-            store=self.store,
-            ran_before=[
-                source_key.source for source_key in stored_finding if not source_key.imported
-            ],
+            trusted=trusted,
+            tools_root=self._overrides.tools_root or self._root,
+            store=self._store,
+            ran_before=[key.source for key in loaded if not key.imported],
         )
+        adapt = self._overrides.adapt
         sources: list[SourceResults] = []
-        for analyzer in map(self.adapt, analyzers):
-            store = self._scratch if analyzer.is_stand_in else self.store
-            stored_results = stored_finding if store is self.store else self._recall(store)
-            sources.append(
-                LocalResults(
-                    analyzer, stored_results.get(SourceKey(analyzer.name), StoredResults()), store
-                )
-            )
-        running = {results.source_key for results in sources}
-        for source_key, known in stored_finding.items():
-            if source_key.imported:
-                sources.append(ImportedResults(source_key, known, self.store, tree, settings))
-            elif source_key not in running:
-                sources.append(RetiredResults(source_key, known, self.store, tree))
-        return Snapshot(tree, settings, self.store, sources, lambda: self._ack_set(settings))
+        for analyzer in map(adapt, analyzers) if adapt else analyzers:
+            key = SourceKey(analyzer.name)
+            store = self._scratch if analyzer.is_stand_in else self._store
+            own = (loaded if store is self._store else self._load(store)).get(key, StoredResults())
+            sources.append(LocalResults(key, own, store, disk, analyzer))
+        running = {each.source_key for each in sources}
+        for key, stored in loaded.items():
+            if key.imported:
+                moved = result_cache.with_moved_files(key.source, stored, disk)
+                sources.append(ImportedResults(key, moved, self._store, disk, settings.exclude))
+            elif key not in running:
+                sources.append(RetiredResults(key, stored, self._store, disk))
+        return sources
 
     def _listing(self, settings: Settings) -> Listing:
-        listing = self.listings.listing(settings.exclude)
-        home = relative_to(self.root, reef_home() / "workspaces")
+        if self._overrides.paths is not None:
+            return Listing(without(self._overrides.paths, settings.exclude))
+        listing = self._listings.listing(settings.exclude)
+        home = relative_to(self._root, reef_home() / "workspaces")
         if home is None:
             return listing
-        return replace(
-            listing, paths=tuple(p for p in listing.paths if not p.startswith(f"{home}/"))
-        )
+        kept = tuple(path for path in listing.paths if not path.startswith(f"{home}/"))
+        return replace(listing, paths=kept)
 
-    def _recall(self, store: Store) -> dict[SourceKey, StoredResults]:
+    def _load(self, store: Store) -> dict[SourceKey, StoredResults]:
         with self._lock:
-            self._stored_results[store] = result_cache.load(
-                store, self._stored_results.get(store, {})
-            )
-            return self._stored_results[store]
-
-    def _ack_set(self, settings: Settings) -> AckSet:
-        signers = self.authority.signers if self.authority else None
-        ack_set = AckSet(self.root, settings, self.store, self._parsed, signers)
-        self._parsed = ack_set.parsed
-        return ack_set
+            self._loaded[store] = result_cache.load(store, self._loaded.get(store, {}))
+            return self._loaded[store]
 
     @cached_property
     def _scratch(self) -> Store:

@@ -1,57 +1,43 @@
-"""The facade that every surface uses."""
+"""Takes every change to a workspace, and hands out the snapshots that answer questions."""
 
+import dataclasses
 import itertools
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
 from reef_lsp.acks import policy
+from reef_lsp.engine import check, since
+from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review import acking, renew, tickets
+from reef_lsp.engine.history.verification import Verification, verify
+from reef_lsp.engine.review import acking, baselining, renew, tickets, tidy
 from reef_lsp.engine.review.ack_writer import Terms, checked_reason
 from reef_lsp.engine.snapshot import Snapshot
-from reef_lsp.engine.snapshot_builder import SnapshotBuilder
-from reef_lsp.engine.sources import buffer_results, importing, running
-from reef_lsp.engine.sources.buffer_results import BufferResult
+from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
+from reef_lsp.engine.sources import importing, running
+from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.engine.sources.recording import record_of
+from reef_lsp.engine.sources.result_cache import BufferResult
+from reef_lsp.engine.sources.running import Earlier, Progress
+from reef_lsp.files import git
 from reef_lsp.files.disk import stamp_of
-from reef_lsp.files.paths import find_root, is_within
+from reef_lsp.files.paths import find_root
 from reef_lsp.files.text import Text
-from reef_lsp.files.tree import FileTree, Overlay
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Ack, AckKind, InvalidAck, Scope
+from reef_lsp.model.ack import Ack, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
-from reef_lsp.store.chain import Anchoring
 from reef_lsp.store.store import Store
 
-_ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
-
-
-class Verification(Struct, frozen=True):
-    chain: evidence.Verdict
-    anchoring: Anchoring
-    damage: str | None  # for which the store was moved aside as it was opened
-    acks: int
-    baselined: int
-    invalid: list[InvalidAck]
-
-    @property
-    def problem(self) -> str | None:
-        """Why the history cannot be believed."""
-        return self.damage or self.chain.problem or self.anchoring.problem
-
-    @property
-    def ok(self) -> bool:
-        return not (self.problem or self.invalid)
+Names = Collection[str] | None  # None means all
 
 
 class Workspace:
@@ -69,133 +55,116 @@ class Workspace:
         consent: bool = False,
         state: Path | None = None,
         for_agent: bool = False,
+        overrides: Overrides | None = None,
     ) -> None:
-        self._for_agent = for_agent
         self.root = find_root(start)
+        self.overrides = overrides or Overrides()
+        self.tools_root = self.overrides.tools_root or self.root
         self.store = Store(state or state_folder(self.root))
+        self.chain = self.store.chain
+        self.notices = self.store.notices
         if state is None:
             owner.record(self.root)
-        self.builder = SnapshotBuilder(self.root, self.store, consent)
-        self._scans = itertools.count(1)
+        self._consent = consent
+        self._for_agent = for_agent
+        self._builder = SnapshotBuilder(self.root, self.store, consent, self.overrides)
+        self._numbers = itertools.count(1)
         self._held: tuple[int, Snapshot | None] = 0, None
-        self._holding = threading.Lock()
-        # Replaced, never changed, so that a reader on another thread sees one state.
-        self._buffers: dict[str, Text] = {}
-        self._live: dict[tuple[str, str], BufferResult] = {}
+        self._lock = threading.Lock()
+        # Replaced, never changed, since snapshots share them.
+        self._buffers: Mapping[str, Text] = {}
+        self._buffer_results: Mapping[str, Mapping[str, BufferResult]] = {}  # by path and source
+
+    def close(self) -> None:
+        self.store.close()
 
     def snapshot(self, *, rescan: bool = True) -> Snapshot:
-        snapshot = self._held[1]
-        if rescan or snapshot is None:
-            number = next(self._scans)
-            try:
-                snapshot = self.builder.scan()
-            except ReefError:
-                self._hold(number, None)  # nothing may go on with settings that are broken now
-                raise
-            self._hold(number, snapshot)
-        return snapshot
-
-    def tree(self, *, rescan: bool = True) -> FileTree:
-        """The files as they are now, with the unsaved buffers laid over them."""
-        tree, buffers = self.snapshot(rescan=rescan).tree, self._buffers
-        return Overlay(tree, buffers) if buffers else tree
-
-    def reread_acks(self) -> None:
-        """Take the last look at the disk as it was, with the acks as they are now."""
-        with self._holding:
-            number, snapshot = self._held
-            self._held = number, snapshot and snapshot.with_acks_reread()
-
-    def view(self, paths: Collection[str] | None = None, *, rescan: bool = True) -> View:
-        """Runs nothing. Without `rescan`, the last look at disk, store and acks stands."""
-        return View(self._relocator(rescan), paths)
-
-    def refresh(
-        self,
-        paths: Collection[str] | None = None,
-        sources: Collection[str] | None = None,
-        *,
-        force: bool = False,
-        on_progress: running.Progress | None = None,
-    ) -> None:
-        """Run what is stale on disk. An analyzer's failure becomes the state of its source."""
-        snapshot = self.snapshot()
-        snapshot.require_sources(sources or ())
-        for attempt in range(_ATTEMPTS):
-            work = [
-                (results, due)
-                for results in snapshot.local
-                if results.may_run and (not sources or results.source_key.source in sources)
-                if (due := results.overtaken(paths) if attempt else results.due(paths, force))
-            ]
-            self.builder.listings.keep_digests(snapshot.tree.listing)
-            if not work:
-                return
-            shown = {
-                f.anchored.match_id: f.id for each in self._live.values() for f in each.findings
-            }
-            running.run_all(work, shown, on_progress)
-            snapshot = self.snapshot()
-
-    def check(
-        self,
-        paths: Collection[str] | None = None,
-        sources: Collection[str] | None = None,
-        on_progress: running.Progress | None = None,
-    ) -> View:
-        """Refresh, then view. Also runs on other files, where they bear on an ack in `paths`."""
-        self.refresh(paths, sources, on_progress=on_progress)
-        view = self.view(paths, rescan=False)
-        doubtful = [path for path in view.candidates.doubtful if not is_within(path, paths)]
-        if not doubtful:
-            return view
-        self.refresh(doubtful, sources, on_progress=on_progress)
-        return self.view(paths, rescan=False)
+        """Without `rescan`, only the buffers are new: disk, store and acks are as last seen."""
+        saved = self._held[1]
+        if rescan or saved is None:
+            saved = self._scan()
+        return self._with_buffers(saved)
 
     def revision(self) -> object:
         """Differs once any process has changed the store or the trust, or the day has turned."""
         return self.store.revision(), stamp_of(state_folder(self.root) / "trust"), clock.today()
 
+    # Running analyzers. One that fails raises nothing: that becomes the state of its source.
+
+    def check(self, request: CheckRequest, on_progress: Progress | None = None) -> CheckResult:
+        """Run the analyzers on all that is asked, and judge the result."""
+        if request.since is None:
+            snapshot = self.run(request.paths, request.sources, on_progress)
+            return snapshot.check_result(request, has_run=True)
+        base = git.merge_base(self.root, request.since)
+        overrides = replace(self.overrides, authority=since.authority_of(self.root, request.since))
+        builder = SnapshotBuilder(self.root, self.store, self._consent, overrides)
+        snapshot = running.run_everything(
+            builder.build, request.paths, request.sources, Earlier(), on_progress
+        )
+        view = snapshot.view(request.paths)
+        old = since.already_open(view, base, request.sources, overrides)
+        return check.judge(view, request, has_run=True, already_open=old)
+
+    def run(
+        self,
+        paths: Names = None,
+        sources: Names = None,
+        on_progress: Progress | None = None,
+        anchored_in: Snapshot | None = None,
+    ) -> Snapshot:
+        """Run on the saved files, whatever is stored. Returns the snapshot that follows.
+
+        Anchors are taken over from `anchored_in`, another workspace, where file and reports agree.
+        """
+        earlier = self._earlier(anchored_in)
+        saved = running.run_everything(self._scan, paths, sources, earlier, on_progress)
+        return self._with_buffers(saved)
+
+    def run_changed(
+        self, paths: Names = None, sources: Names = None, on_progress: Progress | None = None
+    ) -> None:
+        """Run only on files that have changed themselves. Others' results may stay stale."""
+        self._run_once(LocalResults.changed, paths, sources, on_progress)
+
+    def run_in_background(self, source: str, paths: Names = None) -> None:
+        """Like `run`, but not again if files change meanwhile."""
+        self._run_once(LocalResults.readable, paths, [source], None)
+
+    # Unsaved buffers.
+
     def set_buffer(self, path: str, text: str) -> None:
-        self._buffers = self._buffers | {path: Text(text)}
+        self._buffers = {**self._buffers, path: Text(text)}
 
     def drop_buffer(self, path: str) -> None:
-        self._buffers = {other: text for other, text in self._buffers.items() if other != path}
-        self._live = {key: result for key, result in self._live.items() if key[1] != path}
+        with self._lock:
+            self._buffers = {p: text for p, text in self._buffers.items() if p != path}
+            self._buffer_results = {p: it for p, it in self._buffer_results.items() if p != path}
 
-    def check_buffer(self, path: str) -> None:
-        """Run the analyzers that take unsaved text. If one fails, its findings stay stale."""
-        snapshot, text = self.snapshot(rescan=False), self._buffers.get(path)
-        if text is None:
-            return
-        overlay = Overlay(snapshot.tree, {path: text})
-        is_saved = not overlay.is_buffer(path)
-        if (cause := overlay.problem(path)) and any(s.looks_at(path) for s in snapshot.local):
-            raise ReefError(f"{path}: {cause}", "Make it smaller, or `exclude` it.")
-        for results in snapshot.local:
-            key = results.source_key.source, path
-            last = self._live.get(key)
-            if is_saved and results.result(path):
-                self._live = {k: result for k, result in self._live.items() if k != key}
-            elif results.may_run and results.analyzer.takes_buffers and results.looks_at(path):
-                if last and last.is_current(results, path, text):
-                    continue
-                try:
-                    result = buffer_results.check(results, path, text, last)
-                except ReefError:
-                    continue  # the source's status says that it has not checked this text
-                self._live = self._live | {key: result}
+    def run_buffer(self, path: str) -> bool:
+        """Run the analyzers that take unsaved text. Returns whether that gave any new result."""
+        before = self._buffer_results
+        for source, result in running.run_buffer(self.snapshot(rescan=False), path):
+            with self._lock:
+                if path in self._buffers:
+                    own = {**self._buffer_results.get(path, {}), source: result}
+                    self._buffer_results = {**self._buffer_results, path: own}
+        return self._buffer_results is not before
+
+    # Imported logs.
 
     def ingest(
         self,
         logs: Sequence[importing.SarifFile],
-        paths: Collection[str] | None = None,
+        paths: Names = None,
         strip_prefixes: Sequence[str] = (),
     ) -> importing.Ingested:
-        return importing.ingest(self.store, self.snapshot().tree, logs, paths, strip_prefixes)
+        return importing.ingest(self.store, self._scan().disk, logs, paths, strip_prefixes)
 
     def forget(self, source: str) -> int:
-        return importing.forget(self.store, source)
+        return importing.forget(self._scan(), source)
+
+    # Decisions. Each is all or nothing. With `shown`, it is about the code in that view.
 
     def ack(
         self,
@@ -208,30 +177,22 @@ class Workspace:
         codes: Collection[str] = (),
         sign: bool = False,
         propose: bool = False,
+        shown: View | None = None,
     ) -> list[Ack]:
-        """All or nothing. Without targets, acks every open finding of `sources` and `codes`."""
+        """Without targets, acks every open finding of `sources` and `codes`."""
         terms = Terms(checked_reason(reason), scope, _expiry(expires))
         if not (targets or sources or codes):
             raise ReefError("no finding was named", "Give an id or PATH:LINE, or select a rule.")
-        relocator = self._relocator(rescan=True)
-        targets = [
-            relocator.add(tickets.redeem(target, relocator.tree))
-            if target.startswith(tickets.PREFIX)
-            else target
-            for target in targets
-        ]
-        view = View(relocator, relocator.paths_of(set(targets)))
+        view, targets = (shown, targets) if shown else self._view_of(targets)
         findings = acking.chosen(view, targets, sources, codes)
         if self._for_agent:
             return acking.ack_as_agent(view, findings, terms, propose)
-        return (
-            acking.propose(view, findings, terms)
-            if propose
-            else acking.ack(view, findings, terms, sign)
-        )
+        if propose:
+            return acking.propose(view, findings, terms)
+        return acking.ack(view, findings, terms, sign)
 
-    def unack(self, targets: Sequence[str]) -> list[Ack]:
-        return acking.unack(self.view(), targets)
+    def unack(self, targets: Sequence[str], *, shown: View | None = None) -> list[Ack]:
+        return acking.unack(shown or self.snapshot().view(), targets)
 
     def renew(
         self,
@@ -241,49 +202,95 @@ class Workspace:
         scope: Scope | None = None,
         expires: str | None = None,
         sign: bool = False,
+        shown: View | None = None,
     ) -> list[Ack]:
         reason = None if reason is None else checked_reason(reason)
-        return renew.renew(self.view(), ack_ids, reason, scope, _expiry(expires), sign)
+        view = shown or self.snapshot().view()
+        return renew.renew(view, ack_ids, reason, scope, _expiry(expires), sign)
 
-    def approve(self, ack_ids: Sequence[str], *, sign: bool = False) -> list[Ack]:
-        return renew.approve(self.view(), ack_ids, sign)
+    def approve(
+        self, ack_ids: Sequence[str], *, sign: bool = False, shown: View | None = None
+    ) -> list[Ack]:
+        return renew.approve(shown or self.snapshot().view(), ack_ids, sign)
 
-    def verify(self) -> Verification:
-        ack_set = self.snapshot().ack_set
-        baselined = sum(ack.kind is AckKind.BASELINE for ack in ack_set.acks)
-        with self.store.reading():
-            chain = evidence.verify_chain(self.store.chain.entries())
-            runs = [run.number for run in self.store.results.last_runs().values() if run]
-        if chain.consistent and max(runs, default=0) > chain.length:
-            chain = replace(chain, problem="it ends before the record of the last stored run")
-        anchoring, damage = self.store.chain.anchoring(), next(iter(self.store.notices), None)
-        acks = len(ack_set.acks) - baselined
-        return Verification(chain, anchoring, damage, acks, baselined, ack_set.invalid)
+    def tidy(self, *, dry_run: bool = False) -> tidy.Tidied:
+        return tidy.tidy(self.snapshot().view(), dry_run)
+
+    def baseline(
+        self,
+        sources: Collection[str] = (),
+        codes: Collection[str] = (),
+        *,
+        prune: bool = False,
+        sign: bool = False,
+        on_progress: Progress | None = None,
+    ) -> baselining.Baselined:
+        """Run, then record what is open as debt; or with `prune`, drop what has been paid off."""
+        view = self.run(None, sources, on_progress).view()
+        baselining.require_results(view, sources)
+        if prune:
+            return baselining.prune(view, sources, codes)
+        return baselining.record(view, view.select((), sources, codes), sign)
+
+    def reread_acks(self) -> None:
+        """Have the last snapshot of the disk stand, with the acks as they are now."""
+        with self._lock:
+            number, saved = self._held
+            if saved:
+                acks = self._builder.ack_reader(saved.settings)
+                self._held = number, dataclasses.replace(saved, read_acks=acks)
 
     def trust(self, *, revoke: bool = False) -> None:
         subject = evidence.Ref("workspace", ".")
         with self.store.writing():
             if revoke:
-                self.store.chain.append([record_of("trust", subject, {"granted": False})])
+                self.chain.append([record_of("trust", subject, {"granted": False})])
                 trust.revoke(self.root)
             else:
                 settings = reading.load(self.root)
                 content = {"granted": True, "commandsDigest": trust.terms(settings)}
-                self.store.chain.append([record_of("trust", subject, content)])
+                self.chain.append([record_of("trust", subject, content)])
                 trust.grant(self.root, settings)
 
-    def _hold(self, number: int, snapshot: Snapshot | None) -> None:
-        """Scans overlap, and one that started earlier may end later."""
-        with self._holding:
-            if number > self._held[0]:
-                self._held = number, snapshot
+    def verify(self) -> Verification:
+        return verify(self._scan())
 
-    def _relocator(self, rescan: bool) -> Relocator:
-        snapshot, buffers = self.snapshot(rescan=rescan), self._buffers
-        tree = Overlay(snapshot.tree, buffers) if buffers else snapshot.tree
-        return Relocator(
-            snapshot, tree, {key: it for key, it in self._live.items() if key[1] in buffers}
-        )
+    def _scan(self) -> Snapshot:
+        number, saved = next(self._numbers), None
+        try:
+            saved = self._builder.build()
+            return saved
+        finally:
+            # After an error none is held: nothing may go on with settings that are broken now.
+            with self._lock:
+                if number > self._held[0]:  # a scan that started earlier may end later
+                    self._held = number, saved
+
+    def _with_buffers(self, saved: Snapshot) -> Snapshot:
+        if not (buffers := self._buffers):
+            return saved
+        return dataclasses.replace(saved, buffers=buffers, buffer_results=self._buffer_results)
+
+    def _run_once(
+        self, choose: running.Choice, paths: Names, sources: Names, on_progress: Progress | None
+    ) -> None:
+        if running.run_once(self._scan(), choose, paths, sources, self._earlier(), on_progress):
+            self._scan()
+
+    def _earlier(self, elsewhere: Snapshot | None = None) -> Earlier:
+        results = (each for own in self._buffer_results.values() for each in own.values())
+        shown = {f.anchored.match_id: f.id for each in results for f in each.findings}
+        anchored = {each.source_key: each.stored for each in elsewhere.saved} if elsewhere else {}
+        return Earlier(shown, anchored)
+
+    def _view_of(self, targets: Sequence[str]) -> tuple[View, Sequence[str]]:
+        """A view that has all of `targets`, and those with an id in place of each ticket."""
+        snapshot = self.snapshot()
+        named = (target for target in targets if target.startswith(tickets.PREFIX))
+        redeemed = {ticket: tickets.redeem(ticket, snapshot.tree) for ticket in named}
+        relocator = Relocator(snapshot, list(redeemed.values()))
+        ids = [relocator.id_of(redeemed[each]) if each in redeemed else each for each in targets]
+        return View(relocator, relocator.paths_of(set(ids))), ids
 
 
 def _expiry(text: str | None) -> date | None:

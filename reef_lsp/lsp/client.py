@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.protocol import JsonRPCProtocol
 
 from reef_lsp.files.text import Unit
-from reef_lsp.model.errors import ReefError
+from reef_lsp.model import errors
 
 _log = logging.getLogger(__name__)
 
@@ -80,10 +80,11 @@ class Client:
 
 def explain(error: Exception) -> str:
     """One line, since some editors show no more. A fault of Reef's own goes to the log in full."""
-    if isinstance(error, ReefError):
-        return sentences(error.cause, error.remedy)
-    _log.error("internal error", exc_info=error)
-    return f"internal error ({type(error).__name__}: {error}). The server's log has the details."
+    said = errors.explain(error)
+    if isinstance(said, errors.Bug):
+        _log.error("internal error", exc_info=error)
+        return sentences(said.cause, "The server's log has the details.")
+    return sentences(said.cause, said.remedy)
 
 
 def sentences(cause: str, remedy: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.jobs import in_thread
 from reef_lsp.system.process import Cancellation

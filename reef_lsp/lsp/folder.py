@@ -1,4 +1,4 @@
-"""One workspace in the editor: its three jobs, and what wakes them."""
+"""One workspace in the editor: its jobs, and what wakes them."""
 
 import asyncio
 import contextlib
@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.watcher import Watcher
 from reef_lsp.lsp.client import Client, explain
 from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.file_state import FileState
+from reef_lsp.lsp.idle_runs import IdleRuns
 from reef_lsp.lsp.jobs import Job, on_loop
 from reef_lsp.lsp.open_files import OpenFiles
 from reef_lsp.lsp.progress import Progress
@@ -23,8 +24,6 @@ from reef_lsp.lsp.retry_limit import RetryLimit
 from reef_lsp.lsp.status import WorkspaceStatus
 from reef_lsp.lsp.workspace_diagnostics import WorkspaceDiagnostics, collect
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.run import SourceKey
-from reef_lsp.model.source import SourceState
 from reef_lsp.system.process import Cancelled
 
 T = TypeVar("T")
@@ -32,7 +31,10 @@ T = TypeVar("T")
 _POLL_SECONDS = 1.0
 # For what no event tells of: an upgraded analyzer, or a configuration file that git ignores.
 _HEARTBEAT_SECONDS = 30.0
-_HEARTBEAT_REST = 300  # times as long as the last survey took
+_HEARTBEAT_REST = 300  # times as long as the last pass over the workspace took
+# The verdict is about the whole workspace, so it waits for a pause in the typing.
+_PAUSE_SECONDS = 0.4
+_PAUSE_REST = 3
 
 
 class Folder:
@@ -49,7 +51,7 @@ class Folder:
         self._publisher = Publisher(client, spelled)
         self._inner: frozenset[str] = frozenset()
         self._forced: set[str] = set()
-        self._due: set[SourceKey] = set()
+        self._due: set[str] = set()
         self._retries = RetryLimit()
         self._refreshed_at = 0.0
         self._was_cancelled = False
@@ -57,8 +59,14 @@ class Folder:
         self._refresh_problem: str | None = None
         self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
         self._refreshing = Job(client, self._refresh)
-        self._surveying = Job(client, self._survey)
-        self._open = OpenFiles(client, self._engine, self._publisher, self.status, report)
+        self._publishing = Job(client, self._publish_all)
+        self._idle_runs = IdleRuns(client, self._run_when_idle)
+        self._open = OpenFiles(
+            client, self._engine, self._publisher, self.status, report, self._judge_later
+        )
+        self._pass_seconds = 0.0
+        self._edits = 0
+        self._pause: asyncio.TimerHandle | None = None
         self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn))
         self._life = client.spawn(self._live())
 
@@ -76,6 +84,8 @@ class Folder:
     def set_document(self, path: str, document: OpenDocument) -> None:
         is_new = path not in self.documents
         self._open.set(path, document)
+        self._idle_runs.note_activity()
+        self._judge_later()
         if is_new and not self.is_whole:
             self.disk_changed()
 
@@ -92,16 +102,19 @@ class Folder:
             self.redraw()
 
     def disk_changed(self) -> None:
+        self._was_cancelled = False
+        self._idle_runs.note_activity()
         self._refreshing.wake()
         self.redraw()
 
     def redraw(self) -> None:
-        self._surveying.wake()
+        self._publishing.wake()
 
     def stop(self, *, clear: bool = True) -> None:
         self._life.cancel()
         self._watcher.stop()
-        for job in (self._refreshing, self._surveying, self._open.job):
+        self._idle_runs.stop()
+        for job in (self._refreshing, self._publishing, self._open.job):
             job.stop()
         for path in self._publisher.paths if clear else ():
             self._publisher.clear(path)
@@ -133,7 +146,7 @@ class Folder:
         document, layout = self.documents.get(path), self._publisher.layout([path])
 
         def look(workspace: Workspace) -> FileState:
-            view = workspace.view([path], rescan=document is None)
+            view = workspace.snapshot(rescan=document is None).view([path])
             findings = by_file(view.findings).get(path, [])
             ruler = layout.ruler(view, path, document)
             return FileState(findings, view.acks, ruler, document.version if document else None)
@@ -144,21 +157,22 @@ class Folder:
         return None
 
     async def recheck(self, path: str) -> None:
+        self._was_cancelled = False
         self._forced.add(path)
         self._told.clear()
         await self._refreshing.wake().wait()
-        await self._surveying.wake().wait()
+        await self._publishing.wake().wait()
 
     async def _live(self) -> None:
         revision = await self._revision()
-        await self._surveying.wake().wait()  # what is stored comes first
+        await self._publishing.wake().wait()  # what is stored comes first
         if self.is_whole:
             self._watcher.start()  # its first call starts the first refresh
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             before, revision = revision, await self._revision()
             if revision != before or time.monotonic() > self._next_heartbeat:
-                await self._surveying.wake().wait()
+                await self._publishing.wake().wait()
 
     async def _revision(self) -> object:
         with contextlib.suppress(ReefError):
@@ -169,7 +183,9 @@ class Folder:
         forced, self._forced = self._forced, set()
         paths = sorted(forced) if forced and ROOT not in forced else self.selection
         progress = self.progress = Progress(self._client)
-        sources = self._retries.sources(self.status.surveyed, time.monotonic() - self._refreshed_at)
+        sources = self._retries.sources(
+            self.status.last_seen, time.monotonic() - self._refreshed_at
+        )
 
         @on_loop
         def on_progress(source: str, done: bool) -> None:
@@ -181,9 +197,9 @@ class Folder:
 
         def refresh(workspace: Workspace) -> None:
             if forced:
-                workspace.refresh(paths, force=True, on_progress=on_progress)
+                workspace.run(paths, on_progress=on_progress)
             elif sources != []:
-                workspace.refresh(paths, sources, on_progress=on_progress)
+                workspace.run_changed(paths, sources, on_progress)
 
         try:
             await self._engine.call(refresh, progress.cancellation)
@@ -199,9 +215,24 @@ class Folder:
             self._refreshing.wake()  # this pass may have stood for a change elsewhere too
         self.redraw()
 
-    async def _survey(self) -> None:
+    async def _run_when_idle(self, source: str) -> None:
+        paths, self.status.busy = self.selection, True
+        self._report()
+        with contextlib.suppress(ReefError):  # the pass that follows meets it too, and shows it
+            await self._engine.call(lambda workspace: workspace.run_in_background(source, paths))
+        self.redraw()
+
+    def _judge_later(self) -> None:
+        self._edits += 1
+        self.status.is_edited = True
+        if self._pause:
+            self._pause.cancel()
+        delay = _PAUSE_SECONDS + self._pass_seconds * _PAUSE_REST
+        self._pause = asyncio.get_running_loop().call_later(delay, self.redraw)
+
+    async def _publish_all(self) -> None:
         """Publish the files that are not open, and have the open ones published."""
-        was_open = set(self.documents)
+        was_open, edits = set(self.documents), self._edits
         was_busy = self._refreshing.is_busy or not self._refreshed_at
         paths, layout, started = self.selection, self._publisher.layout(), time.monotonic()
         self._next_heartbeat = started + _HEARTBEAT_SECONDS
@@ -211,15 +242,18 @@ class Folder:
             self.status.problem = explain(error)
             await self._open.redraw().wait()
         else:
-            self._next_heartbeat += (time.monotonic() - started) * _HEARTBEAT_REST
+            self._pass_seconds = time.monotonic() - started
+            self._next_heartbeat += self._pass_seconds * _HEARTBEAT_REST
             redrawn = self._open.redraw()
             await self._publish(seen, was_open)
             await redrawn.wait()
-            self.status.problem, self.status.surveyed = self._refresh_problem, seen.sources
+            self.status.problem, self.status.last_seen = self._refresh_problem, seen.sources
             self.status.warnings = seen.notices
+            self.status.verdict, self.status.reasons = seen.verdict, seen.reasons
             if not was_busy:
-                self._refresh_if_newly_due(seen)
-        self.status.busy = was_busy or self._refreshing.is_busy
+                self._schedule(seen)
+        self.status.is_edited = edits != self._edits
+        self.status.busy = was_busy or self._refreshing.is_busy or self._idle_runs.is_busy
         self._give_notices()
         self._report()
 
@@ -234,15 +268,13 @@ class Folder:
                 if page.diagnostics:
                     await asyncio.sleep(0)  # a keystroke may come between two files
 
-    def _refresh_if_newly_due(self, seen: WorkspaceDiagnostics) -> None:
-        """As when trust is given in a terminal. Only newly: some sources stay stale for good."""
-        waiting = (SourceState.STALE, SourceState.NEVER_RUN)
-        due = {
-            s.source_key for s in seen.sources if s.state in waiting and not s.source_key.imported
-        }
-        if due - self._due and not self._was_cancelled:
+    def _schedule(self, seen: WorkspaceDiagnostics) -> None:
+        """What the user has cancelled waits for the next change."""
+        due = set() if self._was_cancelled else set(seen.outdated)
+        if due - self._due:  # no event need have told of it, as when trust is given in a terminal
             self._refreshing.wake()
-        self._due, self._was_cancelled = due, False
+        self._due = due
+        self._idle_runs.set_due(due, sum(not each.source_key.imported for each in seen.sources))
 
     def _give_notices(self) -> None:
         notices = dict(self.status.notices())

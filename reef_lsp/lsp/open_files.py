@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, explain
 from reef_lsp.lsp.documents import OpenDocument
@@ -28,12 +28,14 @@ class OpenFiles:
         publisher: Publisher,
         status: WorkspaceStatus,
         report: Callable[[], None],
+        on_result: Callable[[], None],
     ) -> None:
         self._client = client
         self._engine = engine
         self._publisher = publisher
         self._status = status
         self._report = report
+        self._on_result = on_result
         self._pending: dict[str, None] = {}  # the latest to be typed in comes last
         self._checking: dict[str, Cancellation] = {}
         self._last_found: dict[str, list[Finding]] = {}
@@ -66,11 +68,12 @@ class OpenFiles:
 
     async def _check(self, path: str, document: OpenDocument) -> None:
         scope = self._checking[path] = Cancellation()
-        check = asyncio.create_task(self._engine.call(lambda w: w.check_buffer(path), scope))
+        check = asyncio.create_task(self._engine.call(lambda w: w.run_buffer(path), scope))
         try:
             if not (await asyncio.wait([check], timeout=_PATIENCE_SECONDS))[0]:
                 await self._show(path, document)
-            await check
+            if await check:
+                self._on_result()
             await self._show(path, document)
         except Cancelled:
             pass
@@ -86,7 +89,7 @@ class OpenFiles:
         layout = self._publisher.layout([path])
 
         def lay_out(workspace: Workspace) -> tuple[list[Finding], Page, Sequence[SourceStatus]]:
-            view = workspace.view([path], rescan=False)
+            view = workspace.snapshot(rescan=False).view([path])
             found = by_file(view.findings).get(path, [])
             invalid = [each for each in view.invalid if each.file == path]
             return found, layout.page(view, path, found, invalid, document), view.sources
@@ -110,7 +113,7 @@ class OpenFiles:
             self._publisher.publish(path, Page(hash((document, problem)), shown), document.version)
             self._status.in_documents[path] = [
                 replace(source, state=SourceState.STALE, detail=problem, remedy="")
-                for source in self._status.surveyed
+                for source in self._status.last_seen
             ]
 
     def _is_current(self, path: str, document: OpenDocument) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from reef_lsp.engine.findings.view import View
+from reef_lsp.engine import View
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Unit
 from reef_lsp.lsp import diagnostics

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reef_lsp.engine.json import source_json
+from reef_lsp.engine import Verdict, source_json
 from reef_lsp.lsp.client import sentences
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
@@ -31,7 +31,10 @@ class WorkspaceStatus:
     busy: bool = False
     problem: str | None = None  # why nothing can be said, such as broken settings
     warnings: Sequence[str] = ()
-    surveyed: Sequence[SourceStatus] = ()
+    verdict: Verdict = Verdict.UNKNOWN
+    reasons: Sequence[str] = ("nothing has been checked yet",)
+    is_edited: bool = False  # since the verdict was given
+    last_seen: Sequence[SourceStatus] = ()
     # What the open documents have made of those since the whole workspace was last looked at.
     in_documents: dict[str, Sequence[SourceStatus]] = field(default_factory=dict)
     _tallies: dict[str, Counter[str]] = field(default_factory=dict)
@@ -55,7 +58,7 @@ class WorkspaceStatus:
             for source in sources
             if not source.is_current
         }
-        return [behind.get(s.source_key, s) if s.is_current else s for s in self.surveyed]
+        return [behind.get(s.source_key, s) if s.is_current else s for s in self.last_seen]
 
     @property
     def states(self) -> list[SourceState]:
@@ -64,15 +67,21 @@ class WorkspaceStatus:
         states = [SourceState.UNTRUSTED if s.stand_in else s.state for s in self.sources]
         return [*states, *(s.state for s in self.sources)] or [SourceState.NEVER_RUN]
 
+    @property
+    def judged(self) -> tuple[Verdict, Sequence[str]]:
+        if doubt := self.problem or (self.is_edited and "the latest edits are being checked"):
+            return Verdict.UNKNOWN, [doubt]
+        return self.verdict, self.reasons
+
     def notices(self) -> Iterator[tuple[str, str]]:
         """What the user must be told, each with a key that stays while the trouble does."""
         if self.problem:
             yield self.problem, f"Reef cannot check this workspace: {self.problem}"
         yield from ((warning, f"Reef: {warning}.") for warning in self.warnings)
-        untrusted = [s.name for s in self.surveyed if s.state is SourceState.UNTRUSTED]
+        untrusted = [s.name for s in self.last_seen if s.state is SourceState.UNTRUSTED]
         if names := ", ".join(untrusted):
             yield names, f"Reef does not run {names} until you trust this project. {_HOW_TO_TRUST}"
-        for source in self.surveyed:
+        for source in self.last_seen:
             if source.state is SourceState.FAILED:
                 yield (
                     f"failed {source.source_key}",
@@ -86,9 +95,12 @@ class WorkspaceStatus:
 def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
     states = {state for status in statuses for state in status.states}
     best = SourceState.FRESH if states else SourceState.NEVER_RUN
+    verdicts = [status.judged[0] for status in statuses]
     return {
+        "verdict": max(verdicts, key=list(Verdict).index, default=Verdict.UNKNOWN).value,
+        "reasons": [reason for status in statuses for reason in status.judged[1]],
         "state": next((state for state in _WORST_FIRST if state in states), best).value,
-        "busy": any(status.busy for status in statuses),
+        "busy": any(status.busy or status.is_edited for status in statuses),
         "counts": {name: sum(s.counts[name] for s in statuses) for name in _COUNTS},
         "problems": [status.problem for status in statuses if status.problem],
         "sources": [_as_shown(source, status) for status in statuses for source in status.sources],

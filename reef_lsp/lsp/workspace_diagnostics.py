@@ -1,4 +1,4 @@
-"""A look at a whole workspace, worked out in full on a worker thread."""
+"""What to show for a whole workspace, worked out in full on a worker thread."""
 
 import ctypes
 import gc
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import CheckRequest, Verdict, Workspace
 from reef_lsp.files.paths import REEF_FOLDER
 from reef_lsp.lsp.publisher import Layout, Page, by_file
 from reef_lsp.lsp.status import tally
@@ -21,6 +21,9 @@ class WorkspaceDiagnostics:
     counts: Mapping[str, Counter[str]]
     sources: Sequence[SourceStatus]
     notices: Sequence[str]
+    verdict: Verdict
+    reasons: Sequence[str]
+    outdated: Sequence[str]  # the sources that have to run again
 
 
 def collect(
@@ -35,13 +38,21 @@ def collect(
 def _collect(
     workspace: Workspace, paths: Collection[str] | None, layout: Layout
 ) -> WorkspaceDiagnostics:
-    view = workspace.view(paths)
+    snapshot = workspace.snapshot()
+    check = snapshot.check_result(CheckRequest(paths))
+    view = check.view
     files = by_file(view.findings)
     counts = {path: tally(findings) for path, findings in files.items()}
     proposed = sum(status.state is AckState.PROPOSED for status in view.acks)
     counts[REEF_FOLDER] = Counter(proposed=proposed, invalid=len(view.invalid))
     return WorkspaceDiagnostics(
-        layout.pages(view, files), counts, view.sources, list(workspace.store.notices)
+        layout.pages(view, files),
+        counts,
+        view.sources,
+        list(workspace.notices),
+        check.verdict,
+        check.reasons,
+        snapshot.outdated_sources(paths),
     )
 
 

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from pathlib import Path
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Workspace
 from reef_lsp.system.process import Cancellation
 from reef_lsp.tools import registry
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 
 _SAYS_NOTHING: tuple[object, ...] = (None, [], ())
 

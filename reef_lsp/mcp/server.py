@@ -10,13 +10,13 @@ from reef_lsp import __version__
 from reef_lsp.mcp.calls import Calls
 from reef_lsp.mcp.schema import input_schema
 from reef_lsp.tools import registry
-from reef_lsp.tools.tool import Tool, explained
+from reef_lsp.tools.tool import AnyTool, explained
 
 _INSTRUCTIONS = """\
 Reef remembers this project's analyzer findings, code facts and reviewed warnings (acks), and \
 whether each still describes the files. Begin a task with context_packet or reef_scout, and pick \
-up earlier work with project_open_loops. After editing, call diagnostic_refresh, then \
-project_findings and verification_state: an empty list means clean only if the status is `fresh`.
+up earlier work with project_open_loops. After editing, call diagnostic_refresh: only the verdict \
+`pass` means clean, and project_findings lists what is open.
 Paths are relative to the workspace. Lists are paged: pass `nextCursor` as `cursor`. \
 `freshnessPolicy`: prefer_fresh runs nothing and labels stale rows, require_fresh refreshes \
 first, allow_stale adds contradicted rows. Only a person can approve a proposed ack, or trust \
@@ -48,7 +48,7 @@ def create_server(calls: Calls) -> Server[Any]:
     )
 
 
-def _described(tool: Tool[Any]) -> types.Tool:
+def _described(tool: AnyTool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,

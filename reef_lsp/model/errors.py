@@ -14,6 +14,27 @@ class ReefError(Exception):
         return " ".join(". ".join(filter(None, (self.cause, self.remedy))).split())
 
 
+class Bug(ReefError):
+    """Stands for an exception that nothing expected."""
+
+
+def explain(error: Exception) -> ReefError:
+    """Any error, in the words that a user is shown."""
+    if isinstance(error, ReefError):
+        return error
+    if isinstance(error, OSError):
+        about = f"{error.filename}: " if error.filename else ""
+        return ReefError(_printable(f"{about}{error.strerror or error}"))
+    return Bug(
+        _printable(f"Reef itself failed: {type(error).__name__}: {error}"),
+        "This is a bug. Set REEF_DEBUG=1 to see where it happened.",
+    )
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
 def counted(number: int, noun: str) -> str:
     """`1 file`, `2 files`: for messages."""
     if number == 1:

@@ -24,7 +24,9 @@ class SourceStatus(Struct, frozen=True):
     version: str = ""
     last_run_at: str | None = None
     checked_files: int = 0  # that a current run covers
+    excluded_files: int = 0  # that its own configuration leaves out
     only_unparsed: bool = False  # it is stale for no other cause than syntax errors
+    only_other_inputs: bool = False  # it is stale, yet its last run saw each file as it is now
     leaves_out: str | None = None  # a file of its kind that no imported log has covered
     stand_in: bool = False  # the bundled analyzer runs in place of the project's untrusted one
 

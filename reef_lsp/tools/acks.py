@@ -5,10 +5,20 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine import json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import (
+    Json,
+    Snapshot,
+    Workspace,
+    ack_status_json,
+    acks_json,
+)
 from reef_lsp.model.ack import AckState, AckStatus, Scope
-from reef_lsp.tools.tool import Arguments, Reading, Tool
+from reef_lsp.tools.tool import (
+    Arguments,
+    FindingsReading,
+    SnapshotTool,
+    Tool,
+)
 
 
 class _Terms(Arguments, frozen=True, kw_only=True):
@@ -26,14 +36,14 @@ class FindingAckBatch(_Terms, frozen=True, kw_only=True):
     fingerprints: Annotated[list[str], Meta(min_length=1)]
 
 
-def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> json.Json:
+def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> Json:
     acks = workspace.ack(
         targets, terms.reason, scope=terms.scope, expires=terms.expires, propose=terms.propose
     )
-    known = {status.ack.id: status for status in workspace.view().acks}
+    known = {status.ack.id: status for status in workspace.snapshot().view().acks}
     statuses = [known.get(ack.id) or AckStatus(ack, AckState.UNCHECKED) for ack in acks]
-    result: json.Json = {
-        "acks": list(map(json.ack_status_json, statuses)),
+    result: Json = {
+        "acks": list(map(ack_status_json, statuses)),
         "total": len(statuses),
         "nextCursor": None,
     }
@@ -42,8 +52,8 @@ def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> json.Js
     return result
 
 
-def _report(workspace: Workspace, asked: Reading) -> json.Json:
-    return asked.page("acks", json.acks_json(asked.view(workspace)), dict)
+def _report(snapshot: Snapshot, asked: FindingsReading) -> Json:
+    return asked.page("acks", acks_json(snapshot.view()), dict)
 
 
 FINDING_ACK = Tool(
@@ -52,15 +62,13 @@ FINDING_ACK = Tool(
     "An agent's ack is a proposal for a person to approve, unless the settings allow more.",
     FindingAck,
     lambda workspace, asked: _ack(workspace, [asked.fingerprint], asked),
-    read_only=False,
 )
 FINDING_ACK_BATCH = Tool(
     "finding_ack_batch",
     "Like finding_ack, for several findings with one reason: all of them, or none.",
     FindingAckBatch,
     lambda workspace, asked: _ack(workspace, asked.fingerprints, asked),
-    read_only=False,
 )
-FINDING_ACKS_REPORT = Tool(
-    "finding_acks_report", "Every ack and proposal, with its state.", Reading, _report
+FINDING_ACKS_REPORT = SnapshotTool(
+    "finding_acks_report", "Every ack and proposal, with its state.", FindingsReading, _report
 )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 from reef_lsp.index.snapshot import IndexSnapshot
 
 CHARACTERS_PER_TOKEN = 4

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.tree import FileTree
 from reef_lsp.index.conventions import infer
@@ -22,7 +21,12 @@ from reef_lsp.tools.conventions import convention_json
 from reef_lsp.tools.index_reading import looking, question
 from reef_lsp.tools.instructions import instructions_for
 from reef_lsp.tools.repo_map import REPO_MAP
-from reef_lsp.tools.tool import Reading, Tool, workspace_paths
+from reef_lsp.tools.tool import (
+    AnyTool,
+    FindingsReading,
+    SnapshotTool,
+    workspace_paths,
+)
 
 _LISTS = ("files", "activeFindings", "conventions", "instructions")
 _SEEDS = 5  # the best matches, whose neighbours in the import graph matter too
@@ -33,19 +37,19 @@ _SHORTEST_CUT = 40
 _MANY = 999_999  # holds the place of a count that is not known yet
 
 
-class ContextPacket(Reading, frozen=True, kw_only=True):
+class ContextPacket(FindingsReading, frozen=True, kw_only=True):
     request: str
     focus_files: tuple[str, ...] = ()
     budget_tokens: Annotated[int, Meta(ge=25, le=MOST_TOKENS)] = 4000
     limit: Annotated[int, Meta(ge=1)] = 12
 
 
-def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
+def _packet(snapshot: Snapshot, asked: ContextPacket) -> Json:
     request, start = question(asked.request, "request"), int(asked.cursor or 0)
-    named = workspace_paths(workspace, asked.focus_files) or []
+    named = workspace_paths(snapshot, asked.focus_files) or []
     answer: Json = {**{name: [] for name in _LISTS}, "truncated": False}
     budget, files = Budget(asked.budget_tokens, answer), answer["files"]
-    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         scout = RankedSearch(indexed, request, named)
         ranked = _ranked(indexed, scout, named)
         offered = ranked[start : start + asked.limit]
@@ -65,12 +69,11 @@ def _packet(workspace: Workspace, asked: ContextPacket) -> Json:
         tree = indexed.status.tree
 
     scope = list(dict.fromkeys([*named, *paths]))
-    is_required = asked.freshness_policy == "require_fresh" and scope
-    view = workspace.check(scope) if is_required else workspace.view(scope, rescan=False)
+    view = snapshot.view(scope)
     # No findings is good news only if something has looked.
     budget.put(answer, {"sources": [{"name": s.name, "state": s.state} for s in view.sources]})
     findings = _most_pressing(view.findings, named, paths)
-    instructions = instructions_for(view.relocator.tree, scope)
+    instructions = instructions_for(view.tree, scope)
     budget.fill(answer["activeFindings"], map(_finding_json, findings), share=0.3)
     _add_instructions(budget, instructions, share=0.5)
     budget.fill(answer["conventions"], conventions, share=0.3)
@@ -190,10 +193,10 @@ def _add_excerpts(budget: Budget, tree: FileTree, definitions: dict[str, list[De
                 budget.put(file, {"excerpt": {"line": best.line, "text": lines}})
 
 
-CONTEXT_PACKET = Tool(
+CONTEXT_PACKET = SnapshotTool(
     "context_packet",
     "Start here: the files, open findings, conventions and instructions for a task, in a budget.",
     ContextPacket,
     _packet,
 )
-TOOLS: list[Tool[Any]] = [CONTEXT_PACKET, REPO_MAP]
+TOOLS: list[AnyTool] = [CONTEXT_PACKET, REPO_MAP]

@@ -1,10 +1,9 @@
 """The tool that tells what a project habitually does."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.index.conventions import infer
 from reef_lsp.index.json import index_json
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
@@ -12,7 +11,7 @@ from reef_lsp.model.convention import Convention, ConventionKind
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.index_reading import looking
-from reef_lsp.tools.tool import Reading, Tool
+from reef_lsp.tools.tool import AnyTool, Reading, SnapshotTool
 
 _KINDS = get_args(ConventionKind)
 _CURRENT = (Freshness.FRESH, Freshness.LIVE)
@@ -37,13 +36,13 @@ def convention_json(convention: Convention) -> Json:
     }
 
 
-def _conventions(workspace: Workspace, asked: ProjectConventions) -> Json:
+def _conventions(snapshot: Snapshot, asked: ProjectConventions) -> Json:
     if asked.kind not in (None, *_KINDS):
         raise ReefError(
             f"there is no kind of convention called `{asked.kind}`",
             f"The kinds are {', '.join(_KINDS)}.",
         )
-    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         found = indexed.derived("conventions", lambda: infer(indexed.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
         page = asked.page("conventions", wanted, partial(_with_code, indexed))
@@ -67,10 +66,10 @@ def _with_code(indexed: IndexSnapshot, convention: Convention) -> Json:
     return shown | {"freshness": Freshness.LIVE if indexed.live else Freshness.FRESH}
 
 
-PROJECT_CONVENTIONS = Tool(
+PROJECT_CONVENTIONS = SnapshotTool(
     "project_conventions",
     f"The project's habits, with counts and the code that shows them. Kinds: {', '.join(_KINDS)}.",
     ProjectConventions,
     _conventions,
 )
-TOOLS: list[Tool[Any]] = [PROJECT_CONVENTIONS]
+TOOLS: list[AnyTool] = [PROJECT_CONVENTIONS]

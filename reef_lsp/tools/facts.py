@@ -1,12 +1,9 @@
 """Tools that read facts."""
 
 from functools import partial
-from typing import Any
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.index import reading
-from reef_lsp.index.index import Index
 from reef_lsp.index.json import fact_json, index_json
 from reef_lsp.index.rows import CODE_KINDS, SCHEMA_KINDS
 from reef_lsp.index.snapshot import IndexSnapshot
@@ -15,8 +12,13 @@ from reef_lsp.model.fact import FactSource
 from reef_lsp.model.finding import Freshness
 from reef_lsp.settings.reading import nearest
 from reef_lsp.tools import indexing, inspecting
-from reef_lsp.tools.index_reading import allowed, looking
-from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tools.index_reading import allowed, index_of, looking
+from reef_lsp.tools.tool import (
+    AnyTool,
+    Reading,
+    SnapshotTool,
+    workspace_path,
+)
 
 _KINDS = (*CODE_KINDS, *SCHEMA_KINDS)
 
@@ -30,13 +32,13 @@ class FileFacts(ProjectFacts, frozen=True, kw_only=True):
     file_path: str
 
 
-def _facts(workspace: Workspace, asked: ProjectFacts) -> Json:
+def _facts(snapshot: Snapshot, asked: ProjectFacts) -> Json:
     kind = asked.kind
     if kind is not None and kind not in _KINDS:
         raise ReefError(f"there is no kind of fact called `{kind}`", nearest(kind, _KINDS))
-    paths = [workspace_path(workspace, asked.file_path)] if isinstance(asked, FileFacts) else None
-    is_live, problem = (False, None) if paths else _read_database_again(workspace, asked)
-    with looking(workspace, asked, paths) as indexed:
+    paths = [workspace_path(snapshot, asked.file_path)] if isinstance(asked, FileFacts) else None
+    is_live, problem = (False, None) if paths else _read_database_again(snapshot, asked)
+    with looking(snapshot, asked, paths) as indexed:
         facts = reading.current(indexed, kind, paths)
         if is_live:
             facts = [
@@ -53,14 +55,14 @@ def _facts(workspace: Workspace, asked: ProjectFacts) -> Json:
         return page | {"index": _index(indexed, paths[0] if paths else None, problem)}
 
 
-def _read_database_again(workspace: Workspace, asked: ProjectFacts) -> tuple[bool, str | None]:
+def _read_database_again(snapshot: Snapshot, asked: ProjectFacts) -> tuple[bool, str | None]:
     """Only one that `db_reef_refresh` has read before: no reader is the first to connect."""
     is_wanted = asked.kind not in CODE_KINDS and asked.source in (None, FactSource.DATABASE)
-    if asked.freshness_policy != "require_fresh" or not is_wanted:
+    if not asked.requires_fresh or not is_wanted:
         return False, None
     try:
-        index = workspace.store.attached(Index)
-        return bool(index.live_schema() and index.refresh_database(workspace.root)), None
+        index = index_of(snapshot)
+        return bool(index.live_schema() and index.refresh_database(snapshot.root)), None
     except ReefError as error:
         return False, f"The live database was not read again: {error.cause}."
 
@@ -71,16 +73,16 @@ def _index(indexed: IndexSnapshot, path: str | None, problem: str | None) -> Jso
     return index | {"warning": " ".join(filter(None, notes)) or None}
 
 
-FILE_FACTS = Tool(
+FILE_FACTS = SnapshotTool(
     "file_facts",
     "Facts in one file or folder, each with its freshness. Kinds as in project_facts.",
     FileFacts,
     _facts,
 )
-PROJECT_FACTS = Tool(
+PROJECT_FACTS = SnapshotTool(
     "project_facts",
     f"Facts in the workspace. `index` says what may be missing. Kinds: {', '.join(_KINDS)}.",
     ProjectFacts,
     _facts,
 )
-TOOLS: list[Tool[Any]] = [FILE_FACTS, PROJECT_FACTS, *inspecting.TOOLS, *indexing.TOOLS]
+TOOLS: list[AnyTool] = [FILE_FACTS, PROJECT_FACTS, *inspecting.TOOLS, *indexing.TOOLS]

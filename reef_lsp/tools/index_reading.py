@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.index.index import Index
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
@@ -14,28 +14,27 @@ from reef_lsp.tools.tool import Reading
 _LONGEST_QUESTION = 4000
 
 
+def index_of(workspace: Workspace | Snapshot) -> Index:
+    return workspace.store.attached(Index)
+
+
 def looking(
-    workspace: Workspace,
+    snapshot: Snapshot,
     asked: Reading,
     paths: Collection[str] | None = None,
     reach: LiveReading = LiveReading.BUFFERS,
-    *,
-    rescan: bool = True,
 ) -> AbstractContextManager[IndexSnapshot]:
-    if asked.freshness_policy == "require_fresh":
-        workspace.store.attached(Index).refresh(workspace.snapshot(rescan=rescan).tree, paths)
-        # A file that was written meanwhile is read on the spot.
-        return workspace.store.attached(Index).looking(
-            workspace.tree(), paths, LiveReading.ALL_DIRTY
-        )
-    return workspace.store.attached(Index).looking(workspace.tree(rescan=rescan), paths, reach)
+    if asked.requires_fresh:
+        index_of(snapshot).refresh(snapshot.disk, paths)
+        reach = LiveReading.ALL_DIRTY
+    return index_of(snapshot).looking(snapshot.tree, paths, reach)
 
 
 def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:
     """Whoever requires fresh facts gets a deleted file's only by naming it."""
     if asked.freshness_policy == "allow_stale":
         return list(old)
-    if asked.freshness_policy == "require_fresh" and not is_named:
+    if asked.requires_fresh and not is_named:
         return []
     return [fact for fact in old if fact.provenance.freshness is Freshness.HISTORICAL]
 

@@ -3,20 +3,25 @@
 import os
 from collections import Counter
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot, Workspace
 from reef_lsp.files import disk
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.extract import has_facts
-from reef_lsp.index.index import Index
 from reef_lsp.index.json import index_json
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.model.fact import KnownSchema
 from reef_lsp.model.finding import Freshness
-from reef_lsp.tools.index_reading import looking
-from reef_lsp.tools.tool import Arguments, Reading, Tool, workspace_paths
+from reef_lsp.tools.index_reading import index_of, looking
+from reef_lsp.tools.tool import (
+    AnyTool,
+    Arguments,
+    Reading,
+    SnapshotTool,
+    Tool,
+    workspace_paths,
+)
 
 
 class WorkingTreeOverlay(Reading, frozen=True, kw_only=True):
@@ -30,16 +35,16 @@ class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
 
 def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, force: bool) -> Json:
     """Refresh, and say what that did. The counts are of the files as it first saw them."""
-    tree = workspace.snapshot().tree
-    done = workspace.store.attached(Index).refresh(tree, paths, force=force)
+    tree = workspace.snapshot().disk
+    done = index_of(workspace).refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
-    with workspace.store.attached(Index).looking(tree, paths) as indexed:
+    with index_of(workspace).looking(tree, paths) as indexed:
         return counts | index_json(indexed)
 
 
-def _overlay(workspace: Workspace, asked: WorkingTreeOverlay) -> Json:
-    named, tree = workspace_paths(workspace, asked.files), workspace.tree()
-    status = workspace.store.attached(Index).status(tree, named)
+def _overlay(snapshot: Snapshot, asked: WorkingTreeOverlay) -> Json:
+    named, tree = workspace_paths(snapshot, asked.files), snapshot.tree
+    status = index_of(snapshot).status(tree, named)
     if named is None:
         paths = sorted({*status.dirty, *tree.buffers})
     else:
@@ -81,8 +86,8 @@ def _file_json(status: IndexStatus, path: str) -> Json:
     }
 
 
-def _status(workspace: Workspace, asked: Reading) -> Json:
-    with looking(workspace, asked) as indexed:
+def _status(snapshot: Snapshot, asked: Reading) -> Json:
+    with looking(snapshot, asked) as indexed:
         status, database = indexed.status, indexed.database
         change = Counter(status.dirty.values())
         files = [
@@ -106,7 +111,7 @@ def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:
 
 
 def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
-    index, tree = workspace.store.attached(Index), workspace.snapshot().tree
+    index, tree = index_of(workspace), workspace.snapshot().disk
     index.refresh(tree)  # the code too, for where it uses each table
     live = index.refresh_database(workspace.root)
     with index.looking(tree) as indexed:
@@ -133,14 +138,14 @@ def _counts(known: KnownSchema | None) -> Json:
     }
 
 
-TOOLS: list[Tool[Any]] = [
-    Tool(
+TOOLS: list[AnyTool] = [
+    SnapshotTool(
         "working_tree_overlay",
         "Existence, size and hash of files as they are now, without parsing. Default: dirty ones.",
         WorkingTreeOverlay,
         _overlay,
     ),
-    Tool(
+    SnapshotTool(
         "project_index_status",
         "How many files are indexed, and which are dirty (changed, new, deleted) or skipped.",
         Reading,
@@ -151,13 +156,11 @@ TOOLS: list[Tool[Any]] = [
         "Read the facts of dirty files again, or with `force` of all.",
         ProjectIndexRefresh,
         _refresh,
-        read_only=False,
     ),
     Tool(
         "db_reef_refresh",
         "Read the schema from SQL migrations, and from the database that the environment names.",
         Arguments,
         _refresh_database,
-        read_only=False,
     ),
 ]

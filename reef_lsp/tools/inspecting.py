@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from reef_lsp.engine import json
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import (
+    ALL,
+    Json,
+    Snapshot,
+    View,
+    finding_json,
+    source_json,
+)
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import reading, rows
 from reef_lsp.index.extract import has_facts
@@ -19,7 +22,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.tools.index_reading import allowed, looking
-from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
 
 _MEANINGS = {
     Freshness.LIVE: "worked out just now",
@@ -35,12 +38,20 @@ class ReefInspect(Reading, frozen=True, kw_only=True):
     file_path: str | None = None
     subject_id: str | None = None
 
+    def reads_findings(self) -> Selection | None:
+        subject = self.file_path or self.subject_id
+        return Selection([subject] if subject else ())
+
 
 class EvidenceConfidence(ReefInspect, frozen=True, kw_only=True):
     id: str | None = None
     fact_id: str | None = None
     finding_id: str | None = None
     fingerprint: str | None = None
+
+    def reads_findings(self) -> Selection | None:
+        named = self.id or self.fact_id or self.finding_id or self.fingerprint or ""
+        return None if named.startswith(rows.ID_PREFIX) else super().reads_findings()
 
 
 def why_no_facts(indexed: IndexSnapshot, path: str) -> str | None:
@@ -54,38 +65,38 @@ def why_no_facts(indexed: IndexSnapshot, path: str) -> str | None:
     return "It is ignored or excluded." if tree.exists(path) else "There is no such file."
 
 
-def _inspect(workspace: Workspace, asked: ReefInspect) -> Json:
-    subject = workspace_path(workspace, _only(asked, "filePath or subjectId"))
-    view = asked.view(workspace, [subject])
+def _inspect(snapshot: Snapshot, asked: ReefInspect) -> Json:
+    subject = workspace_path(snapshot, _only(asked, "filePath or subjectId"))
+    view = snapshot.view([subject])
     findings = _findings(asked, view)
-    with looking(workspace, asked, rescan=False) as indexed:
+    with looking(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject)
         importers = list(_importers(indexed, subject))
         return {
             "subjectId": subject,
             "note": None if facts else why_no_facts(indexed, subject),
             **asked.page("facts", facts, partial(fact_json, indexed)),
-            "findings": list(map(json.finding_json, findings[: asked.limit])),
+            "findings": list(map(finding_json, findings[: asked.limit])),
             "findingsTotal": len(findings),
             "importedBy": importers[: asked.limit],
             "importedByTotal": len(importers),
-            "runs": [json.source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
-            "sources": list(map(json.source_json, view.sources)),
+            "runs": [source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
+            "sources": list(map(source_json, view.sources)),
             "index": index_json(indexed),
         }
 
 
-def _confidence(workspace: Workspace, asked: EvidenceConfidence) -> Json:
+def _confidence(snapshot: Snapshot, asked: EvidenceConfidence) -> Json:
     named = _only(asked, "filePath, subjectId or an id")
     if asked.file_path or asked.subject_id:
-        subject = workspace_path(workspace, named)
-        view = asked.view(workspace, [subject])
+        subject = workspace_path(snapshot, named)
+        view = snapshot.view([subject])
         findings = _findings(asked, view)
     else:
         is_fact = named.startswith(rows.ID_PREFIX)
-        subject, view = None, workspace.view(()) if is_fact else asked.view(workspace)
-        findings = [f for f in json.selected(view, [json.ALL], ()) if named in (f.id, f.match_id)]
-    with looking(workspace, asked, rescan=False) as indexed:
+        subject, view = None, snapshot.view(()) if is_fact else snapshot.view()
+        findings = [f for f in view.select([ALL], ()) if named in (f.id, f.match_id)]
+    with looking(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject) if subject else reading.with_id(indexed, named)
         if not (subject or facts or findings):
             raise ReefError(
@@ -95,7 +106,7 @@ def _confidence(workspace: Workspace, asked: EvidenceConfidence) -> Json:
         items: list[Fact | Finding] = [*findings, *facts]
         return asked.page("items", items, partial(_item_json, indexed)) | {
             "counts": Counter(_freshness(item).value for item in items),
-            "sources": list(map(json.source_json, view.sources)) if subject or findings else [],
+            "sources": list(map(source_json, view.sources)) if subject or findings else [],
             "index": index_json(indexed),
         }
 
@@ -111,7 +122,7 @@ def _only(asked: ReefInspect, wanted: str) -> str:
 
 def _findings(asked: Reading, view: View) -> list[Finding]:
     if asked.freshness_policy == "allow_stale":
-        return json.selected(view, [json.ALL], ())
+        return view.select([ALL], ())
     return [f for f in view.findings if f.freshness is not Freshness.CONTRADICTED]
 
 
@@ -154,18 +165,18 @@ def _item_json(indexed: IndexSnapshot, item: Fact | Finding) -> Json:
     if isinstance(item, Fact):
         body = {"type": "fact", **fact_json(indexed, item)}
     else:
-        body = {"type": "finding", **json.finding_json(item)}
+        body = {"type": "finding", **finding_json(item)}
     return body | {"why": _MEANINGS[_freshness(item)]}
 
 
-TOOLS: list[Tool[Any]] = [
-    Tool(
+TOOLS: list[AnyTool] = [
+    SnapshotTool(
         "reef_inspect",
         "All that is known of a file, folder or table: facts, findings, runs, and who imports it.",
         ReefInspect,
         _inspect,
     ),
-    Tool(
+    SnapshotTool(
         "evidence_confidence",
         "Is it still true? The freshness of a file's facts and findings, or of one by its id.",
         EvidenceConfidence,

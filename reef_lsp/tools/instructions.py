@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import REEF_FOLDER, is_within
 from reef_lsp.files.tree import FileTree
-from reef_lsp.tools.tool import Reading, Tool, workspace_paths
+from reef_lsp.tools.tool import (
+    Reading,
+    SnapshotTool,
+    workspace_paths,
+)
 
 AGENTS_FILE = "AGENTS.md"
 INSTRUCTIONS_FILE = f"{REEF_FOLDER}/instructions.md"
@@ -130,12 +133,12 @@ def _json(
     }
 
 
-def _instructions(workspace: Workspace, asked: ReefInstructions) -> Json:
-    found = instructions_for(workspace.tree(), workspace_paths(workspace, asked.files))
+def _instructions(snapshot: Snapshot, asked: ReefInstructions) -> Json:
+    found = instructions_for(snapshot.tree, workspace_paths(snapshot, asked.files))
     return asked.page("instructions", found, dict)
 
 
-REEF_INSTRUCTIONS = Tool(
+REEF_INSTRUCTIONS = SnapshotTool(
     "reef_instructions",
     "The team's instructions for these files: AGENTS.md files, nearest first, and the entries "
     "of .reef/instructions.md that apply.",

@@ -3,16 +3,23 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from reef_lsp.engine import json
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
-from reef_lsp.index.index import Index
+from reef_lsp.engine import (
+    CheckRequest,
+    Json,
+    Snapshot,
+    View,
+    ack_status_json,
+    finding_json,
+    invalid_ack_json,
+    source_json,
+    verdict_json,
+)
 from reef_lsp.model.ack import AckState
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Severity
 from reef_lsp.model.source import SourceState
-from reef_lsp.tools.tool import Reading, Tool
+from reef_lsp.tools.index_reading import index_of
+from reef_lsp.tools.tool import FindingsReading, SnapshotTool
 
 # In the order of the list: what casts doubt on the rest comes first, and the long kinds last.
 _KINDS = (
@@ -38,16 +45,19 @@ _NO_SOURCE = {
 _Loop = tuple[str, Callable[[], Json]]  # only the loops of one page are ever turned into JSON
 
 
-def _open_loops(workspace: Workspace, asked: Reading) -> Json:
-    view = asked.view(workspace)
-    if asked.freshness_policy == "require_fresh":
-        workspace.store.attached(Index).refresh(view.relocator.tree)
-    loops = [*_sources(view), *_acks(view), *_findings(view), *_facts(workspace, view)]
+def _open_loops(snapshot: Snapshot, asked: FindingsReading) -> Json:
+    view = snapshot.view()
+    if asked.requires_fresh:
+        index_of(snapshot).refresh(snapshot.disk)
+    loops = [*_sources(view), *_acks(view), *_findings(view), *_facts(snapshot, view)]
     loops.sort(key=lambda loop: _KINDS.index(loop[0]))
     page = asked.page("loops", loops, lambda loop: loop[1]() | {"kind": loop[0]})
     return page | {
         "counts": {kind: sum(loop[0] == kind for loop in loops) for kind in _KINDS},
-        "sources": list(map(json.source_json, view.sources)),
+        "sources": list(map(source_json, view.sources)),
+        **verdict_json(
+            snapshot.check_result(CheckRequest(), has_run=asked.requires_fresh, view=view)
+        ),
     }
 
 
@@ -57,27 +67,27 @@ def _sources(view: View) -> Iterator[_Loop]:
     for status in view.sources:
         if not (status.is_current or status.is_idle) or status.stand_in:
             kind = "failed_run" if status.state is SourceState.FAILED else "unchecked_source"
-            yield kind, partial(json.source_json, status)
+            yield kind, partial(source_json, status)
 
 
 def _acks(view: View) -> Iterator[_Loop]:
     for invalid in view.invalid:
-        yield "invalid_ack", partial(json.invalid_ack_json, invalid)
+        yield "invalid_ack", partial(invalid_ack_json, invalid)
     for status in view.acks:
         if kind := _ACK_KINDS.get(status.state):
-            yield kind, partial(json.ack_status_json, status)
+            yield kind, partial(ack_status_json, status)
 
 
 def _findings(view: View) -> Iterator[_Loop]:
     def urgency(finding: Finding) -> int:
         return list(Severity).index(finding.report.severity)
 
-    for finding in sorted(json.selected(view, (), ()), key=urgency):
-        yield "finding", partial(json.finding_json, finding)
+    for finding in sorted(view.select((), ()), key=urgency):
+        yield "finding", partial(finding_json, finding)
 
 
-def _facts(workspace: Workspace, view: View) -> Iterator[_Loop]:
-    status = workspace.store.attached(Index).status(view.relocator.tree)
+def _facts(snapshot: Snapshot, view: View) -> Iterator[_Loop]:
+    status = index_of(snapshot).status(view.tree)
     if status.entries:
         for path, change in status.dirty.items():
             yield "stale_facts", partial(_dirty_json, path, f"{change} since the last index")
@@ -94,10 +104,10 @@ def _dirty_json(path: str, detail: str) -> Json:
     }
 
 
-PROJECT_OPEN_LOOPS = Tool(
+PROJECT_OPEN_LOOPS = SnapshotTool(
     "project_open_loops",
     "What is left to do: failed runs, unchecked sources, lapsed acks, proposals, unresolved "
     "findings and stale facts, in that order.",
-    Reading,
+    FindingsReading,
     _open_loops,
 )

@@ -1,18 +1,18 @@
 """Every tool by name. A new one is a module beside this file and a line in the table."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
-from reef_lsp.model.errors import ReefError
-from reef_lsp.settings.reading import nearest
-from reef_lsp.tools import acks, context, conventions, facts, findings, overview, search, sources
-from reef_lsp.tools.tool import Tool
+from reef_lsp.engine import Json, Workspace
+from reef_lsp.tools import acks, context, conventions, facts, findings, search, sources
+from reef_lsp.tools.batch import batch_of
+from reef_lsp.tools.instructions import REEF_INSTRUCTIONS
+from reef_lsp.tools.open_loops import PROJECT_OPEN_LOOPS
+from reef_lsp.tools.text_search import LIVE_TEXT_SEARCH
+from reef_lsp.tools.tool import AnyTool, tool_named
 
-_ALL: list[Tool[Any]] = [
+_ALL: list[AnyTool] = [
     findings.FILE_FINDINGS,
     findings.PROJECT_FINDINGS,
     acks.FINDING_ACK,
@@ -24,24 +24,15 @@ _ALL: list[Tool[Any]] = [
     *search.TOOLS,
     *context.TOOLS,
     *conventions.TOOLS,
-    *overview.TOOLS,
+    PROJECT_OPEN_LOOPS,
+    REEF_INSTRUCTIONS,
+    LIVE_TEXT_SEARCH,
 ]
 TOOLS = {tool.name: tool for tool in _ALL}
+TOOLS["tool_batch"] = batch_of(TOOLS)
 
 
 def call(workspace: Workspace, name: str, arguments: Mapping[str, object]) -> Json:
-    tool = TOOLS.get(name)
-    if tool is None:
-        raise ReefError(f"there is no tool called `{name}`", nearest(name, TOOLS))
-    known = [field.encode_name for field in msgspec.structs.fields(tool.arguments)]
-    given = {
-        key: value for key, value in arguments.items() if value is not None or key not in known
-    }
-    try:
-        parsed = msgspec.convert(given, tool.arguments)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise ReefError(
-            f"bad arguments for {name}: {error}", f"It takes {', '.join(known)}."
-        ) from error
-    result: Json = msgspec.to_builtins(tool.handler(workspace, parsed))
+    tool = tool_named(name, TOOLS)
+    result: Json = msgspec.to_builtins(tool.call(workspace, tool.parse(arguments)))
     return result

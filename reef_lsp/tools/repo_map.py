@@ -6,8 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.search import repo_map
 from reef_lsp.index.search.query import Definition
@@ -15,7 +14,11 @@ from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.index_reading import looking
-from reef_lsp.tools.tool import Reading, Tool, workspace_paths
+from reef_lsp.tools.tool import (
+    Reading,
+    SnapshotTool,
+    workspace_paths,
+)
 
 _LONGEST_SIGNATURE = 100
 _CHARACTERS_PER_FILE = 120  # a name and about two definitions
@@ -27,9 +30,9 @@ class RepoMap(Reading, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=1)] = 1000
 
 
-def _repo_map(workspace: Workspace, asked: RepoMap) -> Json:
-    named, start = workspace_paths(workspace, asked.focus_files) or (), int(asked.cursor or 0)
-    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+def _repo_map(snapshot: Snapshot, asked: RepoMap) -> Json:
+    named, start = workspace_paths(snapshot, asked.focus_files) or (), int(asked.cursor or 0)
+    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         focus = [path for path in indexed.present if is_within(path, named)] if named else []
         weights = repo_map.file_weights(indexed, focus)
         total = len(weights)
@@ -89,7 +92,7 @@ def _line(definition: Definition) -> str:
     return f"{'  ' if definition.kind == 'method' else ''}  {definition.line}: {text}\n"
 
 
-REPO_MAP = Tool(
+REPO_MAP = SnapshotTool(
     "repo_map",
     "An outline of the files most imported, or nearest to the focus, within a token budget.",
     RepoMap,

@@ -1,13 +1,10 @@
 """Tools that search the index."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine import json
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import ALL, Json, Snapshot, View, source_json
 from reef_lsp.index.json import index_json, value_json
 from reef_lsp.index.rows import fact_id
 from reef_lsp.index.search import names
@@ -18,7 +15,7 @@ from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import Report
 from reef_lsp.tools.index_reading import looking, question
-from reef_lsp.tools.tool import Reading, Tool, workspace_paths
+from reef_lsp.tools.tool import AnyTool, FindingsReading, Reading, SnapshotTool, workspace_paths
 
 _DEFINITIONS_SHOWN = 3
 
@@ -29,14 +26,14 @@ class ReefScout(Reading, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=1)] = 10
 
 
-class CrossSearch(Reading, frozen=True, kw_only=True):
+class CrossSearch(FindingsReading, frozen=True, kw_only=True):
     term: str
     limit: Annotated[int, Meta(ge=1)] = 50
 
 
-def _scout(workspace: Workspace, asked: ReefScout) -> Json:
-    query, focus = question(asked.query, "query"), workspace_paths(workspace, asked.focus_files)
-    with looking(workspace, asked, reach=LiveReading.NEW_FILES) as indexed:
+def _scout(snapshot: Snapshot, asked: ReefScout) -> Json:
+    query, focus = question(asked.query, "query"), workspace_paths(snapshot, asked.focus_files)
+    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         scout = RankedSearch(indexed, query, focus or ())
 
         def candidate_json(path: str) -> Json:
@@ -54,37 +51,30 @@ def _scout(workspace: Workspace, asked: ReefScout) -> Json:
         return page | {"index": index_json(indexed)}
 
 
-def _cross_search(workspace: Workspace, asked: CrossSearch) -> Json:
+def _cross_search(snapshot: Snapshot, asked: CrossSearch) -> Json:
     wanted = Wanted(question(asked.term, "term"))
-    view = _view(workspace, asked, wanted)
+    view = _view(snapshot, asked, wanted)
     with_old = asked.freshness_policy == "allow_stale"
     found: list[tuple[Fit, Fact | Finding]] = [
         (fit, finding)
-        for finding in (json.selected(view, [json.ALL], ()) if with_old else view.findings)
+        for finding in (view.select([ALL], ()) if with_old else view.findings)
         if with_old or finding.freshness is not Freshness.CONTRADICTED
         if (fit := _fit(wanted, finding.report)) is not None
     ]
-    with looking(workspace, asked, reach=LiveReading.NEW_FILES, rescan=False) as indexed:
+    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         found[:0] = names.named(indexed, wanted, with_old=with_old)
         found.sort(key=lambda pair: pair[0])
         return asked.page("matches", found, lambda pair: _match_json(indexed, *pair)) | {
-            "sources": list(map(json.source_json, view.sources_of(None))),
+            "sources": list(map(source_json, snapshot.statuses())),
             "index": index_json(indexed),
         }
 
 
-def _view(workspace: Workspace, asked: CrossSearch, wanted: Wanted) -> View:
+def _view(snapshot: Snapshot, asked: CrossSearch, wanted: Wanted) -> View:
     """Judging findings is slow, so only the files are looked at in which one fits."""
-    if asked.freshness_policy != "prefer_fresh":
-        return asked.view(workspace)
-    paths = {
-        path
-        for results in workspace.snapshot().sources
-        for path, findings in results.stored.findings.items()
-        if any(_fit(wanted, each.anchored.report) is not None for each in findings)
-    }
-    unstored = workspace.view((), rescan=False).relocator.unstored_paths
-    return workspace.view({*paths, *unstored}, rescan=False)
+    if asked.freshness_policy == "allow_stale":
+        return snapshot.view()
+    return snapshot.view(snapshot.paths_with(lambda report: _fit(wanted, report) is not None))
 
 
 def _fit(wanted: Wanted, report: Report) -> Fit | None:
@@ -121,14 +111,14 @@ def _match_json(indexed: IndexSnapshot, fit: Fit, found: Fact | Finding) -> Json
     }
 
 
-TOOLS: list[Tool[Any]] = [
-    Tool(
+TOOLS: list[AnyTool] = [
+    SnapshotTool(
         "reef_scout",
         "Where to look: files ranked for a question in plain words or for a name, each with why.",
         ReefScout,
         _scout,
     ),
-    Tool(
+    SnapshotTool(
         "cross_search",
         "The symbols, routes, tables and findings that a term names.",
         CrossSearch,

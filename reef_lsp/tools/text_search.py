@@ -8,15 +8,18 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.globs import with_braces_expanded
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools.text_query import BadPattern, Hit, Query
-from reef_lsp.tools.tool import Reading, Tool, workspace_path
+from reef_lsp.tools.tool import (
+    Reading,
+    SnapshotTool,
+    workspace_path,
+)
 
 _MAX_MATCHES = 10_000
 _MAX_SKIPPED = 20  # that are named
@@ -38,9 +41,9 @@ class _Found(Struct):
     skipped: dict[str, str] = {}
 
 
-def _search(workspace: Workspace, asked: LiveTextSearch) -> Json:
-    tree = workspace.tree()
-    paths = _matching(workspace, tree.paths, asked.path_glob)
+def _search(snapshot: Snapshot, asked: LiveTextSearch) -> Json:
+    tree = snapshot.tree
+    paths = _matching(snapshot, tree.paths, asked.path_glob)
     for query in _readings(asked):
         found = _scan(tree, paths, query)
         if found.matches:
@@ -70,11 +73,11 @@ def _readings(asked: LiveTextSearch) -> Iterator[Query]:
     yield Query(asked.query, is_literal=True, case_sensitive=asked.case_sensitive)
 
 
-def _matching(workspace: Workspace, paths: Sequence[str], glob: str | None) -> Sequence[str]:
+def _matching(snapshot: Snapshot, paths: Sequence[str], glob: str | None) -> Sequence[str]:
     if not glob:
         return paths
     if os.path.isabs(glob) or {".", ".."} & set(glob.split("/")):
-        glob = "/" + workspace_path(workspace, glob)
+        glob = "/" + workspace_path(snapshot, glob)
     if glob == "/.":
         return paths
     try:
@@ -130,7 +133,7 @@ def _match_json(match: tuple[str, Hit, str]) -> Json:
     }
 
 
-LIVE_TEXT_SEARCH = Tool(
+LIVE_TEXT_SEARCH = SnapshotTool(
     "live_text_search",
     "Find lines in the files as they are now. `query` is a regular expression, or plain text "
     "with `fixedStrings`. `pathGlob` is like `src/**/*.py`.",

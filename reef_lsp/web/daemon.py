@@ -8,7 +8,7 @@ from typing import TypeVar
 from starlette.requests import Request
 from starlette.responses import Response
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.system.process import Cancellation, Cancelled
 from reef_lsp.web.job_queue import JobQueue
 from reef_lsp.web.replies import reply

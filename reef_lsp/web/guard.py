@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from reef_lsp.model.errors import ReefError
+from reef_lsp.model.errors import Bug, ReefError, explain
 from reef_lsp.system.process import Cancelled
 from reef_lsp.web.access import Access
 from reef_lsp.web.replies import MAX_BODY_BYTES, Refusal, error_reply, too_large
@@ -118,13 +118,7 @@ def _answer_to(error: Exception, method: str) -> Response:
         return error_reply(400 if method == "POST" else 409, error.cause, error.remedy)
     if isinstance(error, Cancelled):
         return error_reply(503, "the daemon is stopping", "Start it again with `reef serve`.")
-    if isinstance(error, OSError):
-        about = f"{error.filename}: " if error.filename else ""
-        return error_reply(500, f"{about}{error.strerror or error}")
-    if os.environ.get("REEF_DEBUG"):
+    said = explain(error)
+    if isinstance(said, Bug) and os.environ.get("REEF_DEBUG"):
         traceback.print_exception(error)
-    return error_reply(
-        500,
-        f"Reef itself failed: {type(error).__name__}: {error}",
-        "This is a bug. Start the daemon with REEF_DEBUG=1 to see where it happened.",
-    )
+    return error_reply(500, said.cause, said.remedy)

@@ -11,8 +11,7 @@ import msgspec
 from reef_lsp.agents import folder as runs
 from reef_lsp.agents.fleet import folder as fleets
 from reef_lsp.agents.recorded import held_against
-from reef_lsp.engine.json import Json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Json, Workspace
 from reef_lsp.evidence.seal import SEAL_FILE, FolderVerdict
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import from_os

@@ -11,7 +11,7 @@ from types import FrameType
 
 import uvicorn
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.web.access import Access
 from reef_lsp.web.app import create_app

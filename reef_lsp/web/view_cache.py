@@ -8,21 +8,32 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from reef_lsp.engine.findings.relocate import Relocator
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.history.trend import Point, group_of, trend_of
-from reef_lsp.engine.review.review_diff import ReviewDiffs
-from reef_lsp.engine.snapshot import Snapshot
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import (
+    CheckRequest,
+    CheckResult,
+    Point,
+    ReviewDiffs,
+    Snapshot,
+    View,
+    Workspace,
+    group_of,
+    trend_of,
+)
 from reef_lsp.model.finding import Finding
 
 
 class CachedView:
     """One view, with what the page derives from it."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, snapshot: Snapshot, view: View) -> None:
+        self.snapshot = snapshot
         self.view = view
         self.id = os.urandom(6).hex()
+
+    @property
+    def check(self) -> CheckResult:
+        """Not kept: a commit changes which comments are new, and nothing that the view rests on."""
+        return self.snapshot.check_result(CheckRequest(), view=self.view)
 
     @cached_property
     def by_id(self) -> dict[str, Finding]:
@@ -51,8 +62,7 @@ class ViewCache:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._look: CachedView | None = None
-        self._code: object = None
-        self._decisions: object = None
+        self._keys: tuple[object, ...] = ()
         self._checked_at = 0.0
 
     @contextlib.contextmanager
@@ -68,12 +78,12 @@ class ViewCache:
         started, last, self._look = time.monotonic(), self._look, None
         revision = self._workspace.revision()  # before the scan, so that no change falls between
         snapshot = self._workspace.snapshot()
-        code, decisions = _code_in(snapshot), (revision, _acks_in(snapshot))
-        if last is None or code != self._code:
-            last = CachedView(View(Relocator(snapshot, snapshot.tree, {})))
-        elif decisions != self._decisions:
-            last = CachedView(last.view.with_acks_of(snapshot))
-        self._code, self._decisions, self._checked_at = code, decisions, started
+        keys = snapshot.code_key, snapshot.acks_key, revision
+        if last is None or keys[0] != self._keys[0]:
+            last = CachedView(snapshot, snapshot.view())
+        elif keys != self._keys:
+            last = CachedView(snapshot, snapshot.view_after(last.view))
+        self._keys, self._checked_at = keys, started
         return last
 
 
@@ -81,27 +91,3 @@ def searchable(finding: Finding) -> str:
     report, reason = finding.report, finding.ack.reason if finding.ack else ""
     parts = (finding.place, report.code, report.message, finding.snippet, reason, finding.id)
     return "\n".join(parts).casefold()
-
-
-def _code_in(snapshot: Snapshot) -> object:
-    """All that bears on which findings there are, where, and how fresh."""
-    tree = snapshot.tree
-    sources = [
-        (
-            results.status(),
-            [(tree.digest(path), results.key(path)) for path in results.files],
-        )
-        for results in snapshot.active
-    ]
-    flagged = [
-        (tree.exists(path), tree.digest(path))
-        for results in snapshot.sources
-        for path in results.stored.findings
-    ]
-    runs = [(results.source_key, results.stored.last_run) for results in snapshot.sources]
-    return snapshot.settings, tree.listing, sources, runs, flagged
-
-
-def _acks_in(snapshot: Snapshot) -> object:
-    ack_set = snapshot.ack_set
-    return ack_set.parsed.digest, ack_set.signers, len(ack_set.acks), list(ack_set.invalid)

@@ -8,7 +8,7 @@ from reef_lsp.agents.fleet.runner import FleetRequest, run_fleet
 from reef_lsp.agents.run import Request, govern
 from reef_lsp.agents.worker import Worker
 from reef_lsp.agents.workers.catalog import AUTOFIX, worker_named, worker_names
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system.process import Cancellation
 from reef_lsp.web.job_queue import QueuedJob
@@ -20,9 +20,10 @@ class Untrusted(ReefError):
 
 def worker_for(workspace: Workspace, name: str) -> Worker:
     """Trust is checked against the very settings that the worker is built from."""
-    settings = workspace.snapshot().settings
+    snapshot = workspace.snapshot()
+    settings = snapshot.settings
     is_foreign = name != AUTOFIX and name in worker_names(settings)
-    if is_foreign and not workspace.builder.is_trusted(settings):
+    if is_foreign and not snapshot.trusted:
         raise Untrusted(
             f"the worker `{name}` comes from this project's settings, which are not trusted",
             "Run `reef trust` in a terminal. No request can grant trust.",
@@ -37,8 +38,8 @@ def carry_out(root: Path, order: QueuedJob, cancellation: Cancellation) -> bool:
         worker = worker_for(workspace, order.worker or AUTOFIX)
         run = Request(order.task, order.findings, order.codes, worker, id=order.id)
         return govern(workspace, run, _unprinted, cancellation).seal is not None
-    settings = workspace.snapshot().settings
-    usual = settings.agents.worker if workspace.builder.is_trusted(settings) else None
+    snapshot = workspace.snapshot()
+    usual = snapshot.settings.agents.worker if snapshot.trusted else None
     worker = worker_for(workspace, order.worker or usual or AUTOFIX)
     fleet = FleetRequest(order.task, order.findings, order.codes, worker, id=order.id)
     fleet = replace(fleet, jobs=order.jobs or fleet.jobs)

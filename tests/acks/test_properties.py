@@ -54,8 +54,8 @@ def workspace(project):
 
 
 def checked(workspace):
-    workspace.refresh()
-    return workspace.view().findings
+    workspace.run()
+    return workspace.snapshot().view().findings
 
 
 def ack_half(rng, workspace):

@@ -154,8 +154,8 @@ def test_a_time_out_ends_even_a_process_that_left_its_group(copy):
 
 def test_it_dies_with_reef(copy):
     code = (
-        "import pathlib, sys; from reef_lsp.system import sandbox; "
-        f"sandbox.run([sys.executable, '-c', {HOLD_A_LOCK!r}], pathlib.Path.cwd(), timeout=120)"
+        "import pathlib, sys; from reef_lsp.agents.sandbox import bubblewrap; "
+        f"bubblewrap.run([sys.executable, '-c', {HOLD_A_LOCK!r}], pathlib.Path.cwd(), timeout=120)"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=copy) as reef:
         try:

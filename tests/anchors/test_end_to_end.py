@@ -41,7 +41,7 @@ def ingest(workspace, file):
     run = {"tool": {"driver": {"name": "lint"}}, "columnKind": "unicodeCodePoints"}
     log = {"version": "2.1.0", "runs": [run | {"results": results}]}
     workspace.ingest([SarifFile("lint.sarif", json.dumps(log).encode())])
-    return workspace.view().findings
+    return workspace.snapshot().view().findings
 
 
 @pytest.mark.parametrize("scope", list(Scope))

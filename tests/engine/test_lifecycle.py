@@ -152,12 +152,15 @@ class TestBuffers:
         return Workspace(project.root)
 
     def shown(self, workspace):
-        return [(f.report.code, f.line, f.status, f.freshness) for f in workspace.view().findings]
+        return [
+            (f.report.code, f.line, f.status, f.freshness)
+            for f in workspace.snapshot().view().findings
+        ]
 
     def test_results_are_live_only_for_the_text_that_was_checked(self, project, workspace):
         text, records = project.read("app/jobs.py"), workspace.store.chain.length()
         workspace.set_buffer("app/jobs.py", f"import os\n{text}")
-        workspace.check_buffer("app/jobs.py")
+        workspace.run_buffer("app/jobs.py")
         assert self.shown(workspace) == [
             ("F401", 1, "open", "live"),
             ("S602", 7, "open", "live"),
@@ -165,7 +168,7 @@ class TestBuffers:
         ]
         workspace.set_buffer("app/jobs.py", f"\nimport os\n{text}")
         assert self.shown(workspace)[0] == ("F401", 2, "stale", "stale")
-        assert workspace.view().sources[0].state == "stale"
+        assert workspace.snapshot().view().sources[0].state == "stale"
         assert workspace.store.chain.length() == records
         workspace.drop_buffer("app/jobs.py")
         assert self.shown(workspace)[0] == ("S602", 6, "open", "fresh_indexed")
@@ -174,22 +177,22 @@ class TestBuffers:
         project.ack("app/jobs.py:6", "app/jobs.py:13")
         for typed in ("def f(", "x = [1,", 's = """', "if x", "class"):
             workspace.set_buffer("app/jobs.py", f"{typed}\n\n{project.read('app/jobs.py')}")
-            workspace.check_buffer("app/jobs.py")
+            workspace.run_buffer("app/jobs.py")
             acked = [row[:3] for row in self.shown(workspace) if row[0].startswith("S")]
             assert acked == [("S602", 8, "suppressed"), ("S101", 15, "suppressed")], typed
 
     def test_a_finding_can_be_acked_unsaved_and_keeps_its_id_when_saved(self, project, workspace):
         for text in ("import os\n", "import os as system\n"):
             workspace.set_buffer("new.py", text)
-            workspace.check_buffer("new.py")
-        (finding,) = workspace.view(["new.py"]).findings
+            workspace.run_buffer("new.py")
+        (finding,) = workspace.snapshot().view(["new.py"]).findings
         workspace.set_buffer("new.py", "import sys\n")
         with pytest.raises(ReefError, match="has changed"):
             workspace.ack([finding.id], "Re-exported")
         workspace.set_buffer("new.py", text)
         workspace.ack([finding.id], "Re-exported")
         project.write("new.py", text)
-        workspace.refresh()
+        workspace.run()
         saved = only(project.findings(), code="F401")
         assert (saved["findingId"], saved["status"]) == (finding.id, "suppressed")
 

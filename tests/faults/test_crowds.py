@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reef_lsp.engine.review import acking, baselining, renew
+from reef_lsp.engine.review import acking, baselining, tidy
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from tests.faults.projects import current, decisions, fill, function
@@ -104,37 +104,37 @@ def slow(project, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["ack", "baseline"])
 def test_what_is_newer_than_the_look_at_the_tree_is_not_pruned_as_unused(project, slow, kind):
-    slow.scene()
+    early = slow.snapshot()
     project.write("m0.py", project.read("m0.py") + function("late"))
     project.check(expect=1)
     project.ack("m0.py:17") if kind == "ack" else project.reef("baseline", expect=0)
     before = decisions(project)
-    renew.tidy(slow.view(rescan=False), dry_run=False)
-    baselining.prune(slow.view(rescan=False), (), ())
+    tidy.tidy(early.view(), dry_run=False)
+    baselining.prune(early.view(), (), ())
     assert decisions(project) == before
 
 
 def test_an_ack_for_a_log_that_is_newer_than_the_look_is_not_pruned_as_unused(project, slow):
     ingest(project)
-    slow.scene()
+    early = slow.snapshot()
     ingest(project, ("m0.py", "return value"))
     project.ack("m0.py:3")
-    assert renew.tidy(slow.view(rescan=False), dry_run=False).removed == []
+    assert tidy.tidy(early.view(), dry_run=False).removed == []
 
 
 def test_tidying_does_not_bring_back_an_ack_that_was_just_taken_back(project, slow):
     project.ack("m0.py:2")
     (project.root / "m0.py").rename(project.root / "moved.py")
-    view = slow.check()
+    view = slow.run().view()
     project.reef("unack", "moved.py:2", expect=0)
-    assert renew.tidy(view, dry_run=False).moved == []
+    assert tidy.tidy(view, dry_run=False).moved == []
     assert decisions(project) == {}
 
 
 def test_taking_back_an_ack_that_was_just_moved_does_not_pass_for_done(project, slow):
     project.ack("m0.py:2")
     (project.root / "m0.py").rename(project.root / "moved.py")
-    view = slow.check()
+    view = slow.run().view()
     project.reef("acks", "tidy", expect=0)
     with pytest.raises(ReefError, match="meanwhile"):
         acking.unack(view, ["moved.py:2"])
@@ -143,7 +143,7 @@ def test_taking_back_an_ack_that_was_just_moved_does_not_pass_for_done(project, 
 def test_one_change_to_the_baseline_does_not_undo_another(project, slow):
     project.reef("baseline", expect=0)
     project.write("late.py", function("late"))
-    view = slow.check()
+    view = slow.run().view()
     project.reef("unack", "m0.py:2", expect=0)
     with pytest.raises(ReefError, match="meanwhile"):
         baselining.record(view, view.findings, False)

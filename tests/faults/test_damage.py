@@ -80,14 +80,14 @@ def test_a_remembered_listing_with_one_wrong_byte_is_not_believed(acked):
 @pytest.mark.parametrize("fate", ["damaged", "deleted"])
 def test_a_long_lived_workspace_follows_a_store_that_was_replaced(acked, fate):
     workspace = Workspace(acked.root, consent=True)
-    workspace.check()
+    workspace.run().view()
     if fate == "deleted":
         shutil.rmtree(acked.home)
     else:
         sql(acked, "UPDATE finding SET sighting = 'x'")
         assert "damaged" in acked.check(expect=2).err
     with ThreadPoolExecutor(1) as other_thread:
-        assert len(other_thread.submit(workspace.check).result().findings) == 12
+        assert len(other_thread.submit(workspace.run).result().view().findings) == 12
     (made,) = workspace.ack(["m2.py:2"], "After the change")
     assert made.id.removeprefix("ack_") in acked.reef("evidence", "export").out
     assert len(list(state(acked).glob("reef.db.damaged-*[0-9]"))) == (fate == "damaged")
@@ -100,7 +100,7 @@ def test_a_store_that_two_processes_find_damaged_is_moved_aside_once(acked):
         slow.store.chain.length()
         acked.check(expect=2)
         acked.check(expect=1)
-        slow.view()
+        slow.snapshot().view()
     assert len(acked.findings()) == 12
     assert len(list(state(acked).glob("reef.db.damaged-*[0-9]"))) == 1
 
@@ -110,7 +110,7 @@ def test_a_running_server_stops_writing_to_a_store_that_a_newer_reef_has_upgrade
     before = decisions(acked), workspace.store.chain.length()
     sql(acked, "PRAGMA user_version = 999")
     acked.write("late.py", function("late"))
-    for work in (workspace.check, workspace.view, lambda: workspace.ack(["m2.py:2"], "Late")):
+    for work in (workspace.run, workspace.snapshot, lambda: workspace.ack(["m2.py:2"], "Late")):
         with pytest.raises(ReefError, match="newer Reef"):
             work()
     assert (decisions(acked), *sql(acked, "SELECT COUNT(*) FROM chain")[0]) == before

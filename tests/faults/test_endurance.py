@@ -73,12 +73,12 @@ def test_a_file_keeps_only_its_latest_resolved_findings_and_a_large_batch_whole(
     monkeypatch.setattr(results, "RESOLVED_PER_FILE", 3)
     monkeypatch.setattr(clock, "now", lambda: next(seconds))
     workspace = Workspace(project.root, consent=True)
-    workspace.check()
+    workspace.run().view()
     project.write("m1.py", "")
     for number in range(7):
         for text in ("", function(f"new{number}")):
             project.write("m0.py", text)
-            workspace.check()
-    history = [(f.report.path, f.anchor.symbol) for f in workspace.view().history]
+            workspace.run().view()
+    history = [(f.report.path, f.anchor.symbol) for f in workspace.snapshot().view().history]
     assert sorted(name for path, name in history if path == "m0.py") == ["new3", "new4", "new5"]
     assert sum(path == "m1.py" for path, _ in history) == 8

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from reef_lsp.engine import json, listing_cache
-from reef_lsp.engine.review import renew
+from reef_lsp.engine.review import tidy
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files import disk
 from reef_lsp.model.ack import Scope
@@ -62,7 +62,7 @@ class History(RuleBasedStateMachine):
         project.commit()
         project.git("branch", "side")
         self.workspace = Workspace(project.root, consent=True)
-        self.workspace.check()
+        self.workspace.run().view()
         self.workspace.ack(["a.py:2", "a.py:7", "pkg/c.py:3"], "From the start")
 
     def teardown(self):
@@ -105,13 +105,13 @@ class History(RuleBasedStateMachine):
 
     @rule(pick=PICK, scope=st.sampled_from(Scope))
     def ack(self, pick, scope):
-        found = self.workspace.check().findings
+        found = self.workspace.run().view().findings
         if ids := [f.id for f in found if f.status is Status.OPEN and f.report.code[0] in "SF"]:
             self.workspace.ack([ids[pick % len(ids)]], "Reviewed", scope=scope)
 
     @rule()
     def tidy(self):
-        renew.tidy(self.workspace.check(), dry_run=False)
+        tidy.tidy(self.workspace.run().view(), dry_run=False)
 
     @rule(pick=PICK)
     def run_on_one_file(self, pick):
@@ -119,12 +119,12 @@ class History(RuleBasedStateMachine):
             path = file.relative_to(self.project.root).as_posix()
             with self.fresh() as fresh:
                 right = [row for row in of_view(fresh) if row[0] == path]
-            self.same(of_view(self.workspace.check([path])), right)
+            self.same(of_view(self.workspace.run([path]).view([path])), right)
 
     @rule()
     def run(self):
         time.sleep(SETTLED_NS * 1.5e-9)
-        view = self.workspace.check()
+        view = self.workspace.run().view()
         checked = rigged(self.project, "check", "--format=json", remembering=1)
         listed = rigged(self.project, "findings", "--format=json", "--status=all", remembering=1)
         with self.fresh() as fresh:
@@ -137,7 +137,7 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def what_is_called_fresh_is_so(self):
-        view = self.workspace.view()
+        view = self.workspace.snapshot().view()
         if all(source.state is SourceState.FRESH for source in view.sources):
             with self.fresh() as fresh:
                 self.same(of_view(view), of_view(fresh))
@@ -160,7 +160,7 @@ class History(RuleBasedStateMachine):
             shutil.copytree(self.project.root, folder / "clone", ignore=lambda *_: [".git"])
             clone = Workspace(folder / "clone", consent=True, state=folder / "state")
             with contextlib.closing(clone.store):
-                yield clone.check()
+                yield clone.run().view()
 
 
 def test_the_incremental_answer_is_that_of_a_fresh_clone(monkeypatch):

@@ -113,7 +113,7 @@ def test_a_baseline_line_that_no_store_could_hold_is_invalid(app, command, old, 
 
 def test_tickets(app, command, fuzz):
     text = printed_tickets(app)[1][1]
-    tree = Workspace(app.root).tree()
+    tree = Workspace(app.root).snapshot().tree
     data = base64.urlsafe_b64decode(text.removeprefix(tickets.PREFIX) + "==")[:-2]
 
     def attempt(chance):

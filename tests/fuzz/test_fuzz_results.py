@@ -44,7 +44,7 @@ class Replay:
 def fuzz_output(project, command, fuzz, monkeypatch):
     replay, workspace = Replay(monkeypatch), Workspace(project.root, consent=True)
     assert command("check").code == 1
-    workspace.refresh(force=True)
+    workspace.run()
     assert [f["status"] for f in command("findings", "--format=json").findings] == ["open"]
 
     def attempt(chance):
@@ -60,7 +60,7 @@ def fuzz_output(project, command, fuzz, monkeypatch):
             return done
 
         replay.spoil = spoil
-        workspace.refresh(force=True)
+        workspace.run()
         replay.spoil = lambda done: done
         shown = command("findings", "--format=json")
         (source,) = shown.json["sources"]

@@ -149,7 +149,7 @@ def test_a_file_that_cannot_be_read_any_more_contradicts_nothing(server, project
     assert server.facts("symbol", policy="require_fresh", **MONEY) == [("round_cents", "stale")]
     assert (
         server.workspace.store.attached(Index)
-        .project(server.workspace.tree())
+        .project(server.workspace.snapshot().tree)
         .files["shop/money.py"]
         .problem
     )
@@ -164,7 +164,7 @@ def test_a_buffer_gives_live_facts_that_never_reach_the_store(server, project):
         assert ("drafts", "live") in server.facts("db_table", policy=policy)
     assert server.scout("unsaved idea") == ["shop/money.py"]
     assert server.scout("half") == []
-    project_facts = workspace.store.attached(Index).project(workspace.tree())
+    project_facts = workspace.store.attached(Index).project(workspace.snapshot().tree)
     assert project_facts.files["shop/money.py"].symbols[0].name == "unsaved_idea"
     server("project_index_refresh", mode="force")
 

@@ -1,6 +1,8 @@
 import contextlib
 import sqlite3
 
+from reef_lsp.index.index import Index
+
 FRESH = "fresh_indexed"
 
 
@@ -58,7 +60,7 @@ def test_a_live_database_is_kept_apart_and_is_only_live_when_just_read(
     assert (counts["migrations"]["tables"], counts["database"]["tables"]) == (2, 1)
     assert server.facts("db_table", **live) == [("shop", "unknown")]
     assert server.facts("db_table", filePath="shop") == []
-    schema = server.workspace.store.attached(Index).project(server.workspace.tree()).schema
+    schema = server.workspace.store.attached(Index).project(server.workspace.snapshot().tree).schema
     assert {table.name for table in schema.tables} == {"customers", "invoices"}
 
     execute("ALTER TABLE shop RENAME TO store")

@@ -147,9 +147,8 @@ def test_whole_answers_keep_to_their_budget_and_use_it(server, project):
 
 
 def test_a_packet_looks_at_the_files_once_and_shows_a_route_with_its_handler(server, monkeypatch):
-    builder, looks = server.workspace.builder, []
-    scan = builder.scan
-    monkeypatch.setattr(builder, "scan", lambda: looks.append(1) or scan())
+    looks, take = [], server.workspace.snapshot
+    monkeypatch.setattr(server.workspace, "snapshot", lambda: looks.append(1) or take())
     packet = server("context_packet", request="/invoices", focusFiles=["shop/web.py"])
     assert "def listing(db):" in packet["files"][0]["excerpt"]["text"]
     assert len(looks) == 1

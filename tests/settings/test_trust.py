@@ -12,8 +12,8 @@ def server(project, monkeypatch):
 
     def refresh():
         workspace = Workspace(project.root)
-        workspace.refresh()
-        return {status.name: status for status in workspace.view().sources}
+        workspace.run()
+        return {status.name: status for status in workspace.snapshot().view().sources}
 
     return refresh
 

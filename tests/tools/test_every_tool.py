@@ -48,7 +48,7 @@ def test_a_reader_writes_nothing_into_the_project_and_makes_no_ack(workspace, na
     before = sorted(workspace.root.rglob("*"))
     assert isinstance(registry.call(workspace, name, arguments_of(name)), dict)
     assert sorted(workspace.root.rglob("*")) == before
-    assert workspace.view().acks == []
+    assert workspace.snapshot().view().acks == []
 
 
 @pytest.mark.parametrize("name", registry.TOOLS)

@@ -36,11 +36,11 @@ def test_tools_answer_as_the_command_line_does_and_need_trust(project):
             "house": "untrusted",
         }
         assert not seen.exists()
-        assert not served.get("/api/overview")["checked"]
+        assert served.get("/api/overview")["verdict"] == "unknown"
 
         project.reef("trust", expect=0)
         assert states(served.post("/tools/diagnostic_refresh"))["house"] == "fresh"
-        assert served.get("/api/overview")["checked"]
+        assert served.get("/api/overview")["verdict"] == "fail"
         assert served.post("/tools/project_findings")["findings"] == project.findings()
 
         code, printed = served.stop(signal.SIGTERM)
@@ -121,7 +121,7 @@ def test_the_list_is_filtered_and_paged_and_follows_every_change(project, served
     project.write("a.py", "import os\nimport re\nimport sys\n")
     project.write("b.py", "print(Größe)\n")
     before = served.get("/api/overview")
-    assert (before["checked"], states(before)) == (False, {"ruff": "never_run"})
+    assert (before["verdict"], states(before)) == ("unknown", {"ruff": "never_run"})
     assert served.get("/api/trend")["points"] == []
 
     project.check()
@@ -141,7 +141,7 @@ def test_the_list_is_filtered_and_paged_and_follows_every_change(project, served
     for lines in (1, 2):  # the second edit changes no source's state
         project.edit("a.py", "import os", "\nimport os")
         assert places("status=stale") == [f"a.py:{2 + lines}", f"a.py:{3 + lines}"]
-    assert not served.get("/api/overview")["checked"]
+    assert served.get("/api/overview")["verdict"] == "unknown"
     project.ack_files()[0].unlink()
     assert len(places()) == 3
 

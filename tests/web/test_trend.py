@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from reef_lsp.engine.history.trend import trend_of
-from reef_lsp.engine.review import baselining, renew
+from reef_lsp.engine.review import baselining, tidy
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model import clock
 
@@ -24,13 +24,13 @@ class Diary:
         self.truth = {}
 
     def next_day(self):
-        findings = self.workspace.check().findings
+        findings = self.workspace.run().view().findings
         kinds = Counter(finding.ack.kind if finding.ack else "open" for finding in findings)
         self.truth[clock.now()] = kinds["open"], kinds["review"], kinds["baseline"]
         self.today = date.fromordinal(self.today.toordinal() + 1)
 
     def plotted(self):
-        points = trend_of(self.workspace.view())
+        points = trend_of(self.workspace.snapshot().view())
         in_force = {at: [p for p in points if p.at <= at][-1] for at in self.truth}
         return {at: (p.open, p.acked, p.baselined) for at, p in in_force.items()}
 
@@ -58,7 +58,7 @@ def test_acks_that_hold_expire_and_are_taken_back_or_tidied(project, diary):
     diary.next_day()
     assert diary.plotted() == diary.truth
 
-    assert renew.tidy(workspace.view(), dry_run=False).removed
+    assert tidy.tidy(workspace.snapshot().view(), dry_run=False).removed
     diary.next_day()
     workspace.renew(["a.py:3"], expires="90d")
     diary.next_day()
@@ -70,7 +70,7 @@ def test_acks_that_hold_expire_and_are_taken_back_or_tidied(project, diary):
 
 def test_a_baseline_that_is_paid_off_and_pruned(project, diary):
     workspace = diary.workspace
-    view = workspace.view()
+    view = workspace.snapshot().view()
     baselining.record(view, view.findings)
     diary.next_day()
     workspace.ack(["a.py:1"], "Reviewed")
@@ -80,7 +80,7 @@ def test_a_baseline_that_is_paid_off_and_pruned(project, diary):
     diary.next_day()
     assert diary.plotted() == diary.truth
 
-    assert baselining.prune(workspace.view(), (), ()).removed == 2
+    assert baselining.prune(workspace.snapshot().view(), (), ()).removed == 2
     diary.next_day()
     assert diary.plotted() == diary.truth
     assert list(diary.truth.values())[-1] == (1, 1, 4)
@@ -95,7 +95,7 @@ def test_an_ack_that_lapses_and_is_renewed(project, diary):
     assert diary.plotted() == diary.truth
     diary.workspace.renew(["b.py:2"])
     diary.today = date(2020, 2, 1)
-    assert trend_of(diary.workspace.view())[-1].acked == 1
+    assert trend_of(diary.workspace.snapshot().view())[-1].acked == 1
     assert list(diary.plotted().values())[:3] == [(7, 0, 0), (6, 1, 0), (6, 1, 0)]
 
 
@@ -115,6 +115,6 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(project, diary, monkeypatc
     for line in range(1, 7):
         diary.workspace.ack([f"a.py:{line}"], "Reviewed")
         diary.next_day()
-    points = trend_of(diary.workspace.view())
+    points = trend_of(diary.workspace.snapshot().view())
     assert len(points) <= 5
     assert [(p.open, p.acked) for p in (points[0], points[-1])] == [(7, 0), (1, 6)]

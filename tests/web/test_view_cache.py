@@ -29,7 +29,7 @@ def view_cache(project, monkeypatch):
 
 def shown(view_cache, project):
     with view_cache.look() as look:
-        assert said(look.view) == said(Workspace(project.root).view())
+        assert said(look.view) == said(Workspace(project.root).snapshot().view())
         return look.view
 
 
@@ -56,7 +56,7 @@ def test_it_agrees_with_a_fresh_view_after_any_steps(project, view_cache, seed):
         shown(view_cache, project)
         shutil.rmtree(project.root / ".reef/baseline", ignore_errors=True)
 
-    steps = [*[ack] * 6, *[lose_an_ack, edit, other.refresh] * 2, baseline]
+    steps = [*[ack] * 6, *[lose_an_ack, edit, other.run] * 2, baseline]
     for step in rng.sample(steps, len(steps)):
         step()
         shown(view_cache, project)

@@ -12,6 +12,8 @@ export interface Source {
 }
 
 export interface Status {
+  verdict: "pass" | "fail" | "unknown";
+  reasons: string[];
   state: State;
   busy: boolean;
   sources: Source[];

@@ -11,6 +11,8 @@ const ICONS: Record<State, string> = {
   never_run: "circle-slash",
 };
 
+const VERDICT_ICONS = { pass: "check", fail: "warning", unknown: "question" };
+
 export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
     "status",
@@ -21,7 +23,7 @@ export class StatusItem implements vscode.Disposable {
     this.item.name = "Reef";
   }
 
-  show({ state, busy, counts, sources, problems }: Status): void {
+  show({ verdict, reasons, state, busy, counts, sources }: Status): void {
     const tally = Object.entries({
       stale: counts.stale,
       acked: counts.suppressed,
@@ -30,6 +32,7 @@ export class StatusItem implements vscode.Disposable {
       invalid: counts.invalid,
     }).flatMap(([name, count]) => (count ? [`${count} ${name}`] : []));
     const word = state === "never_run" ? "not checked" : state;
+    const icon = state === "fresh" ? VERDICT_ICONS[verdict] : ICONS[state];
     const muted = vscode.workspace.getConfiguration("reef").get<string[]>("mute", []);
     const lines = sources.map(
       (source) =>
@@ -37,9 +40,9 @@ export class StatusItem implements vscode.Disposable {
         (source.detail ? ` (${source.detail})` : ""),
     );
     this.set(
-      `$(${busy ? "sync~spin" : ICONS[state]}) Reef: ${word} · ` +
+      `$(${busy ? "sync~spin" : icon}) Reef: ${word} · ` +
         [`${counts.open} open`, ...tally].join(", "),
-      [...problems, ...lines].join("\n") || "No analyzer applies to this workspace.",
+      [`Verdict: ${verdict}`, ...reasons, ...lines].join("\n"),
       state === "untrusted" ? "reef.client.trust" : "reef.review.focus",
       state === "failed" ? "error" : state === "untrusted" ? "warning" : undefined,
     );

@@ -6,13 +6,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.copies.original import configuration_of
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.tool import Tool
-from reef_lsp.engine.findings.view import in_reading_order
-from reef_lsp.engine.sources.results import LocalResults
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Snapshot, Workspace
+from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.model.source import SourceState, SourceStatus
@@ -44,36 +42,31 @@ class Analysis(Struct, frozen=True):
     findings: Sequence[Finding]  # acked or not
     sources: Mapping[str, SourceRun]
     outside: Mapping[Path, object]  # the analyzers' executables and settings beyond the copy
+    snapshot: Snapshot
 
     def without(self, causes: Mapping[str, str]) -> "Analysis":
         """As if those sources had not run, each for its cause."""
         sources = dict(self.sources)
         for name in causes.keys() & sources.keys():
             sources[name] = SourceRun(replace(sources[name].status, detail=causes[name]), False, {})
-        return Analysis([f for f in self.findings if f.source not in causes], sources, self.outside)
+        kept = [finding for finding in self.findings if finding.source not in causes]
+        return replace(self, findings=kept, sources=sources)
 
 
-def analyze(copy: Workspace, scratch: Path, repeats: Repeats | None = None) -> Analysis:
-    """`scratch` is the folder that holds the copy."""
-    if repeats:
-        plain = copy.builder.adapt
-        copy.builder.adapt = lambda analyzer: repeats.adapt(plain(analyzer))
-        copy.refresh()
-        copy.builder.adapt = plain
-    view = copy.view() if repeats else copy.check()
+def analyze(copy: Workspace, scratch: Path, earlier: Analysis | None = None) -> Analysis:
+    """`scratch` is the folder that holds the copy. `earlier` only saves anchoring anew."""
+    snapshot = copy.run(anchored_in=earlier.snapshot if earlier else None)
+    view = snapshot.view()
     statuses = {status.name: status for status in view.sources}
     sources = {}
     outside: dict[Path, object] = {}
-    for results in view.snapshot.local:
+    for results in snapshot.local:
         status, run = statuses[results.source_key.source], results.stored.last_run
         has_run = status.state is not SourceState.UNTRUSTED and not (run and run.failure)
         files = {path: results.result(path) or _NO_RESULT for path in results.files}
         sources[status.name] = SourceRun(status, has_run, files)
         outside |= {f: it for f, it in _inputs(results).items() if not f.is_relative_to(scratch)}
-    findings = sorted(
-        [*view.findings, *(repeats.findings if repeats else ())], key=in_reading_order
-    )
-    return Analysis(findings, sources, outside)
+    return Analysis(view.findings, sources, outside, snapshot)
 
 
 def _inputs(results: LocalResults) -> dict[Path, object]:

@@ -10,7 +10,6 @@ from reef_lsp.agents.acceptance.analysis import Analysis, analyze
 from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement, Result, criterion
 from reef_lsp.agents.acceptance.outcomes import Comparison
 from reef_lsp.agents.acceptance.pairing import pair, renames
-from reef_lsp.agents.acceptance.repeats import Repeats
 from reef_lsp.agents.acceptance.settings import settings_in
 from reef_lsp.agents.contract import Contract, words_of
 from reef_lsp.agents.copies import checkout, confinement, running
@@ -19,7 +18,7 @@ from reef_lsp.agents.patch import Change
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Note
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.system.process import ProcessError
@@ -98,10 +97,9 @@ class Judge:
         ]
         silenced += suppressions.added_by(code, renames(code))
         doubts: list[str] = []
-        repeats = Repeats(before.findings, _touched(self.original, code))
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:
-            after = analyze(copy, self.original.scratch, repeats).without(hampered)
+            after = analyze(copy, self.original.scratch, before).without(hampered)
             note_survey(after, "with the patch", note)
             try:
                 if not (silenced or hampered):
@@ -140,7 +138,7 @@ def _hampered(original: Original, free: Analysis) -> dict[str, str]:
     if not names:
         return {}
     with _to_analyze(original, sandbox=True) as copy:
-        confined = analyze(copy, original.scratch, Repeats(free.findings, _touched(original, ())))
+        confined = analyze(copy, original.scratch, free)
     pairing = pair(free.findings, confined.findings, ())
     differing = {finding.source for finding in (*pairing.gone, *pairing.new)}
     causes = {}
@@ -155,15 +153,8 @@ def _hampered(original: Original, free: Analysis) -> dict[str, str]:
 
 @contextlib.contextmanager
 def _to_analyze(tree: Original, sandbox: bool) -> Iterator[Workspace]:
-    with checkout.for_analyzers(tree) as copy:
-        if sandbox:
-            confinement.confine(copy, tree)
+    with checkout.for_analyzers(tree, confined=sandbox) as copy:
         yield copy.workspace
-
-
-def _touched(original: Original, changes: Sequence[Change]) -> set[str]:
-    """A link may lead to a changed file."""
-    return {change.path for change in changes} | set(original.links)
 
 
 def note_survey(found: Analysis, when: str, note: Note) -> None:

@@ -14,7 +14,7 @@ from reef_lsp.agents.patch import LINK, Change, Version
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.suppressions import comment_text
 from reef_lsp.anchors.document import has_grammar, open_document
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.files.text import Text
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span

@@ -13,8 +13,8 @@ from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.patch import Change
 from reef_lsp.analyzers.suppressions import Extent, comment_text, directives_in
 from reef_lsp.anchors.document import open_document
+from reef_lsp.engine import Workspace
 from reef_lsp.engine.findings.suppressions import unexcused
-from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.syntax.languages import language_name

@@ -15,8 +15,7 @@ from reef_lsp.agents.audit.contents import Broken, to_json
 from reef_lsp.agents.audit.manifest import Subject, write_manifest
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.recorded import Recorded, is_anchored, recorded_in
-from reef_lsp.engine import json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace, json
 from reef_lsp.evidence.log import secret_from_environment
 from reef_lsp.files import git
 from reef_lsp.files.paths import REEF_FOLDER, to_os
@@ -96,7 +95,7 @@ def _add_workspace(folder: Path, workspace: Workspace, since: str | None) -> Non
             (folder / contents.CHECKPOINT).write_bytes(checkpoint.to_bytes())
     for name, data in read_folder(root, ACKS_FOLDER, ".json", MAX_ACK_BYTES)[0].items():
         (folder / contents.ACK_FILES / to_os(name.rpartition("/")[2])).write_bytes(data)
-    view = workspace.view()
+    view = workspace.snapshot().view()
     report = {
         "at": clock.now(),
         "commit": git.head(root),

@@ -4,15 +4,15 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.agents.copies import environments, scratch
+from reef_lsp.agents.copies import confinement, environments, scratch
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Version, create, version_at
-from reef_lsp.engine.workspace import Workspace
-from reef_lsp.files.listing import Listing, without
+from reef_lsp.engine import Overrides, Workspace
 from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system import process
@@ -40,25 +40,25 @@ class Checkout(Struct, frozen=True):
         return self.workspace.root
 
 
-@contextlib.contextmanager
-def for_analyzers(original: Original) -> Iterator[Checkout]:
+def for_analyzers(
+    original: Original, *, confined: bool = False
+) -> AbstractContextManager[Checkout]:
     """Quick to make, as it links to the project's environments. So no worker's code may run."""
-    with _checkout(original, is_private=False, has_ignored_code=True) as checkout:
-        listing = Listing(without(original.listed, original.settings.exclude))
-        checkout.workspace.builder.list_files = lambda _: listing
-        yield checkout
+    return _checkout(original, is_private=False, has_ignored_code=True, confined=confined)
 
 
-def for_worker(original: Original) -> contextlib.AbstractContextManager[Checkout]:
-    return _checkout(original, is_private=True, has_ignored_code=False)
+def for_worker(original: Original, *, confined: bool = False) -> AbstractContextManager[Checkout]:
+    return _checkout(original, is_private=True, has_ignored_code=False, confined=confined)
 
 
-def for_commands(original: Original) -> contextlib.AbstractContextManager[Checkout]:
-    return _checkout(original, is_private=True, has_ignored_code=True)
+def for_commands(original: Original) -> AbstractContextManager[Checkout]:
+    return _checkout(original, is_private=True, has_ignored_code=True, confined=False)
 
 
 @contextlib.contextmanager
-def _checkout(original: Original, is_private: bool, has_ignored_code: bool) -> Iterator[Checkout]:
+def _checkout(
+    original: Original, *, is_private: bool, has_ignored_code: bool, confined: bool
+) -> Iterator[Checkout]:
     folder = Path(tempfile.mkdtemp(dir=original.scratch))
     with contextlib.ExitStack() as stack:
         stack.callback(scratch.remove, folder)
@@ -76,11 +76,16 @@ def _checkout(original: Original, is_private: bool, has_ignored_code: bool) -> I
         except OSError as error:
             cause = f"cannot copy the tree to {original.scratch}: {error}"
             raise ReefError(cause, "Set TMPDIR to a folder with free space.") from error
-        workspace = Workspace(root, consent=original.trusted, state=folder / "state")
-        stack.callback(workspace.store.close)
-        workspace.builder.tools_root = original.root
-        workspace.builder.authority = original.authority
-        workspace.builder.load_settings = lambda: original.settings
+        overrides = Overrides(
+            original.root,
+            original.settings,
+            original.authority,
+            None if is_private else sorted(original.listed),
+            confinement.confining(root, folder, original) if confined else None,
+        )
+        state = folder / "state"
+        workspace = Workspace(root, consent=original.trusted, state=state, overrides=overrides)
+        stack.callback(workspace.close)
         yield Checkout(workspace, folder, stand_ins)
 
 

@@ -1,14 +1,13 @@
 """Run analyzers in the sandbox: one may load a worker's code, as a plugin or a helper module."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from reef_lsp.agents.copies import environments
-from reef_lsp.agents.copies.checkout import Checkout
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.sandbox import bubblewrap, environment
 from reef_lsp.analyzers.base import Analyzer
@@ -24,9 +23,10 @@ def may_load_code(analyzer: Analyzer) -> bool:
     return isinstance(analyzer, Tool) and (is_own or analyzer.name not in _ONLY_PARSE)
 
 
-def confine(copy: Checkout, original: Original) -> None:
+def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyzer], Analyzer]:
+    """For the copy at `root`, which lies in the folder `beside`."""
     readable = [
-        copy.beside / "tree",  # with the settings from the folders above
+        beside / "tree",  # with the settings from the folders above
         *(original.root / to_os(path) for path in original.environments),
         *(folder / environments.NODE_MODULES for folder in original.root.parents),
     ]
@@ -34,10 +34,10 @@ def confine(copy: Checkout, original: Original) -> None:
     def adapt(analyzer: Analyzer) -> Analyzer:
         if not (isinstance(analyzer, Tool) and may_load_code(analyzer)):
             return analyzer
-        launcher = partial(_launch, copy.root, readable, environment.named(analyzer.variables))
+        launcher = partial(_launch, root, readable, environment.named(analyzer.variables))
         return type(analyzer)(replace(analyzer.setup, launcher=launcher))
 
-    copy.workspace.builder.adapt = adapt
+    return adapt
 
 
 def _launch(

@@ -19,8 +19,7 @@ from reef_lsp.analyzers.ruff.adapter import Ruff
 from reef_lsp.analyzers.ruff.inputs import Inputs
 from reef_lsp.analyzers.tool import Tool
 from reef_lsp.anchors.document import has_grammar
-from reef_lsp.engine.snapshot import Snapshot
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.files import disk, git
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import REEF_FOLDER, from_os, is_within, relative_to, to_os
@@ -63,13 +62,13 @@ class Original:
     ) -> None:
         snapshot, root = workspace.snapshot(), workspace.root
         self.root, self.scratch, self.settings = root, scratch, snapshot.settings
-        self.trusted = workspace.builder.is_trusted(snapshot.settings)
-        self.authority = workspace.builder.authority
+        self.trusted = snapshot.trusted
+        self.authority = workspace.overrides.authority
         self.analyzers = [results.analyzer for results in snapshot.local]
         self.has_git = git.ask(root, "rev-parse", "--git-dir") is not None
         self._vault = vault
         # What `exclude` keeps from the analyzers is still part of the project.
-        listed = list_files(root).paths if snapshot.settings.exclude else snapshot.tree.paths
+        listed = list_files(root).paths if snapshot.settings.exclude else snapshot.disk.paths
         folders = _folders_of(listed)
         self.environments = environments_in(root, folders)
         out = {relative_to(root, each) or "" for each in (*leave_out, reef_home())} - {"", "."}

@@ -8,7 +8,7 @@ from pathlib import Path
 from reef_lsp.agents.copies import environments
 from reef_lsp.agents.sandbox import bubblewrap, environment, installations
 from reef_lsp.agents.transcript import Transcript
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.evidence.log import SECRET_VARIABLE
 from reef_lsp.system import process, reaper
 
@@ -30,7 +30,7 @@ def run_in(
     passed_on: tuple[str, ...] = (),
     readable: Sequence[Path] = (),
 ) -> process.Completed:
-    real, own = copy.builder.tools_root, dict(env or {})
+    real, own = copy.tools_root, dict(env or {})
     inherited = environment.named(("PATH", *passed_on)) if is_sandboxed else os.environ
     variables = {
         name: _redirected(value, real, copy.root)
@@ -76,7 +76,7 @@ def ruling(words: Sequence[str]) -> dict[str, object]:
 
 def _beside(copy: Workspace) -> Path:
     """The folder that holds the copy, under the whole path of the real tree."""
-    return copy.root.parents[len(copy.builder.tools_root.parts) - 1]
+    return copy.root.parents[len(copy.tools_root.parts) - 1]
 
 
 def _redirected(value: str, real: Path, copy: Path) -> str:

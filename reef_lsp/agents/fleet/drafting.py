@@ -8,7 +8,7 @@ from reef_lsp.agents.fleet.plan import Plan, plan_from
 from reef_lsp.agents.fleet.request import MOST_SUBTASKS
 from reef_lsp.agents.worker import Usage
 from reef_lsp.agents.workers.catalog import worker_named
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 
@@ -37,13 +37,14 @@ def draft(
 ) -> tuple[Plan, Usage]:
     from reef_lsp.agents.workers.model import ModelWorker  # slow to import
 
-    settings = workspace.snapshot().settings
+    snapshot = workspace.snapshot()
+    settings = snapshot.settings
     worker = worker_named(name, settings)
     if not isinstance(worker, ModelWorker):
         raise ReefError(f"`{name}` cannot write a plan", 'Name a worker with kind = "model".')
     if not task.strip():
         raise ReefError("a planner needs a task", "Say what is to be done.")
-    if not workspace.builder.is_trusted(settings):
+    if not snapshot.trusted:
         raise ReefError("this project's workers are not trusted", "Run `reef trust` to allow them.")
     prompt = _PROMPT.format(task=task, rows=_rows(findings))
     answer, usage = worker.completion(prompt)

@@ -13,8 +13,7 @@ from reef_lsp.agents.fleet.request import FleetRequest, Orders, Route, Subtask, 
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.workers.autofix import has_safe_fix
 from reef_lsp.agents.workers.catalog import AUTOFIX
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import View, Workspace
 from reef_lsp.files.listing import patterns
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
@@ -37,7 +36,7 @@ def orders_for(workspace: Workspace, request: FleetRequest) -> Orders:
     if plan and (request.planner or request.findings or request.codes):
         cause = "a plan names its own targets"
         raise ReefError(cause, "Leave out --planner, --finding and --code, or --plan.")
-    view = workspace.check()
+    view = workspace.run().view()
     _require_answers(view, needs_source=not (plan or request.contract.commands))
     wanted = select(workspace, request.findings, request.codes) or _open(view)
     if request.planner:
@@ -54,7 +53,7 @@ def orders_for(workspace: Workspace, request: FleetRequest) -> Orders:
             raise ReefError("the plan and --contract both have `allowed-paths`", "Keep one.")
         subtasks = [_planned(workspace, request, step, task, wanted) for step in plan.steps]
         contract = joined(plan.contract, request.contract)
-    settings = view.snapshot.settings
+    settings = view.state.settings
     route, sandbox = own_route(request, settings), request.sandbox or settings.agents.sandbox
     return Orders(request.id, task, author, tuple(subtasks), contract, route, sandbox, usage)
 
@@ -89,7 +88,7 @@ def _split(
         fixers |= {finding.report.path: subtask.id for finding in group}
         yield subtask
     rest = [finding for finding in local if not has_safe_fix(finding)]
-    route = own_route(request, view.snapshot.settings)
+    route = own_route(request, view.state.settings)
     has_worker = route is not None and route.name != AUTOFIX
     for group in _by_file(rest, request.most_subtasks if has_worker else 1):
         id_ = names.of("work", group) if has_worker else "no-safe-fix"

@@ -29,8 +29,8 @@ from reef_lsp.agents.patch import Change
 from reef_lsp.agents.run import Request, admitted
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Worker
+from reef_lsp.engine import Workspace
 from reef_lsp.engine.sources.recording import record_of
-from reef_lsp.engine.workspace import Workspace
 from reef_lsp.evidence import Ref
 from reef_lsp.evidence.log import SECRET_VARIABLE
 from reef_lsp.files import git
@@ -91,7 +91,7 @@ def run_fleet(
         return FleetOutcome(request.id, folder, FleetVerdict.CANCELLED, "it was cancelled")
     pending.drop(root, outcome.id)
     content = {"verdict": outcome.verdict.value, "seal": outcome.seal, "head": outcome.head}
-    workspace.store.chain.append([record_of("fleet", Ref("fleet", outcome.id), content)])
+    workspace.chain.append([record_of("fleet", Ref("fleet", outcome.id), content)])
     return outcome
 
 
@@ -101,7 +101,7 @@ def apply_accepted(workspace: Workspace, outcome: FleetOutcome) -> None:
         raise ReefError(f"nothing was applied: the fleet's verdict is {outcome.verdict}")
     patch.apply(workspace.root, outcome.changes)
     content = {"seal": outcome.seal, "paths": [change.path for change in outcome.changes]}
-    workspace.store.chain.append([record_of("applied", Ref("fleet", outcome.id), content)])
+    workspace.chain.append([record_of("applied", Ref("fleet", outcome.id), content)])
 
 
 def _resumed(workspace: Workspace, request: FleetRequest, folder: Path) -> Orders | None:
@@ -146,7 +146,7 @@ def _workers(workspace: Workspace, orders: Orders) -> dict[Route, Worker]:
 
 def _targets(workspace: Workspace, orders: Orders) -> dict[str, list[Finding]]:
     known = defaultdict(list)
-    for finding in workspace.check().findings:
+    for finding in workspace.run().view().findings:
         known[key_of(finding)].append(finding)
 
     def found(key: str) -> list[Finding]:

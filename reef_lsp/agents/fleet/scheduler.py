@@ -22,7 +22,7 @@ from reef_lsp.agents.patch import Change
 from reef_lsp.agents.run import Outcome, Request, govern
 from reef_lsp.agents.worker import Worker
 from reef_lsp.agents.workers.catalog import AUTOFIX
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.system.process import Cancellation, Cancelled
@@ -147,7 +147,7 @@ class Scheduler(Struct):
         if name in (None, AUTOFIX):
             remedy = "give --worker or --worker-command, or set `agents.worker`"
             return f"no other worker is configured: {remedy}"
-        if not self.workspace.builder.is_trusted(settings):
+        if not self.judge.original.trusted:
             return f"the worker `{name}` comes from settings that are not trusted: run `reef trust`"
         return f"{AUTOFIX} was asked for in place of the worker `{name}`"
 

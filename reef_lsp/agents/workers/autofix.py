@@ -70,7 +70,7 @@ class _Fixing:
     def _check(self, paths: Collection[str]) -> dict[str, list[Finding]]:
         found = defaultdict(list)
         if paths and self._sources:
-            for finding in self._copy.check(paths, self._sources).findings:
+            for finding in self._copy.run(paths, self._sources).view(paths).findings:
                 found[finding.report.path].append(finding)
         return found
 

@@ -55,17 +55,17 @@ class CommandWorker:
         program, *arguments = self.settings.command or ()
         copy = assignment.copy
         if os.path.dirname(program) and not (copy.root / program).exists():
-            program = os.path.normpath(copy.builder.tools_root / os.path.expanduser(program))
+            program = os.path.normpath(copy.tools_root / os.path.expanduser(program))
         return [program, *(_script(each, assignment) for each in arguments)]
 
 
 def _script(argument: str, assignment: Assignment) -> str:
     """A script that the copy lacks. One of the user's tree is duplicated: it might get written."""
     copy = assignment.copy
-    real = Path(os.path.normpath(copy.builder.tools_root / argument))
+    real = Path(os.path.normpath(copy.tools_root / argument))
     is_missing = not os.path.lexists(copy.root / argument)
     if not (argument.endswith(_SCRIPTS) and is_missing and os.path.isfile(real)):
         return argument
-    if not real.is_relative_to(copy.builder.tools_root):
+    if not real.is_relative_to(copy.tools_root):
         return str(real)
     return str(shutil.copy(real, tempfile.mkdtemp(dir=assignment.findings_file.parent)))

@@ -10,7 +10,7 @@ from reef_lsp.agents.deadline import Deadline
 from reef_lsp.agents.policy.action import Refusal
 from reef_lsp.agents.policy.enforce import Denied
 from reef_lsp.agents.worker import Assignment, Effort
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import counted
 from reef_lsp.settings.workers import WorkerSettings
 
@@ -31,7 +31,7 @@ def demo_project() -> Iterator[Workspace]:
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(content)
         workspace = Workspace(root, consent=True, state=Path(name, "state"))
-        with contextlib.closing(workspace.store):
+        with contextlib.closing(workspace):
             yield workspace
 
 

@@ -9,12 +9,12 @@ import click
 from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each, subject_of
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import json
-from reef_lsp.engine.findings import suppressions
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review import renew as renewing
-from reef_lsp.engine.review.review_diff import ReviewDiffs
-from reef_lsp.model.ack import AckState, AckStatus, Scope
+from reef_lsp.engine import (
+    ReviewDiffs,
+    View,
+    acks_json,
+)
+from reef_lsp.model.ack import AckState, AckStatus, Cause, Scope
 from reef_lsp.model.errors import ReefError, counted
 
 _COLOURS = {AckState.HOLDING: "green", AckState.LAPSED: "magenta", AckState.EXPIRED: "magenta"}
@@ -28,18 +28,18 @@ def acks(context: click.Context, format_: str) -> None:
     if context.invoked_subcommand:
         return
     session = Session()
-    view = session.workspace.view()
+    snapshot = session.workspace.snapshot()
+    view, remaining = snapshot.view(), snapshot.comment_counts()
     history = ReviewDiffs(view)
     changes = {f.lapse.ack.id: history.since_review(f) for f in view.findings if f.lapse}
     if format_ == "json":
-        rows = json.acks_json(view)
+        rows = acks_json(view)
         for row in rows:
             row["change"] = "\n".join(changes.get(row["ackId"], ())) or None
-        remaining = suppressions.count(view.snapshot)
         counts = {"comments": remaining.total(), "commentsBySource": remaining}
         terminal.write_json({"acks": rows, "baseline": _baseline_counts(view), **counts})
     else:
-        terminal.write_lines(_report(session, view, changes))
+        terminal.write_lines(_report(session, view, changes, remaining))
 
 
 @acks.command()
@@ -47,7 +47,7 @@ def acks(context: click.Context, format_: str) -> None:
 def tidy(dry_run: bool) -> None:
     """Remove unused acks, and re-anchor those whose code has moved."""
     session = Session()
-    done = renewing.tidy(session.workspace.view(), dry_run)
+    done = session.workspace.tidy(dry_run=dry_run)
     say_each(session, "Would remove" if dry_run else "Removed", done.removed)
     for ack, finding in done.moved:
         verb = "Would move" if dry_run else "Moved"
@@ -77,7 +77,8 @@ def renew(
     session = Session()
     workspace, targets = session.workspace, session.targets(ids)
     if analyzer_changed:
-        targets += renewing.after_analyzer_change(workspace.view())
+        statuses = workspace.snapshot().view().acks
+        targets += [status.ack.id for status in statuses if status.cause is Cause.ANALYZER_CHANGED]
     elif not targets:
         raise ReefError("no ack was named", "Give ids from `reef acks`, or --analyzer-changed.")
     if targets:
@@ -96,7 +97,9 @@ def approve(ids: Sequence[str], sign: bool) -> None:
     say_each(session, "Approved as", session.workspace.approve(session.targets(ids), sign=sign))
 
 
-def _report(session: Session, view: View, changes: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _report(
+    session: Session, view: View, changes: Mapping[str, Sequence[str]], remaining: Counter[str]
+) -> Iterator[str]:
     paint, plain = terminal.Paint(sys.stdout), terminal.plain
     for status in view.acks:
         state = paint(f"{status.state:9}", _COLOURS.get(status.state, "yellow"), bold=True)
@@ -113,7 +116,7 @@ def _report(session: Session, view: View, changes: Mapping[str, Sequence[str]]) 
     if counts := _baseline_counts(view):
         parts = ", ".join(f"{count:,} {state}" for state, count in counts.items())
         yield f"{counted(len(view.baseline), 'baseline entry')}, not reviewed: {parts}."
-    if remaining := suppressions.count(view.snapshot):
+    if remaining:
         parts = ", ".join(f"{count:,} for {source}" for source, count in remaining.most_common())
         yield f"{counted(remaining.total(), 'suppression comment')} in the source: {parts}."
 

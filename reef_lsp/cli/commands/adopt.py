@@ -8,10 +8,8 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.adoption import adopting
-from reef_lsp.engine.adoption.adopting import Adoption
-from reef_lsp.engine.adoption.attribution import Case
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Adoption, Case, Json
+from reef_lsp.engine import adopt as adopt_comments
 from reef_lsp.model.errors import counted
 
 _NAMED = 10  # for each cause; the JSON has them all
@@ -28,7 +26,7 @@ def adopt(dry_run: bool, remove_comments: bool, sign: bool, format_: str) -> int
     A comment with a reason becomes an ack, any other a baseline entry. Dead ones are listed.
     """
     session = Session()
-    done = adopting.adopt(
+    done = adopt_comments(
         session.workspace,
         dry_run=dry_run,
         remove_comments=remove_comments,

@@ -7,10 +7,7 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import json
-from reef_lsp.engine.review import baselining
-from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.model.source import SourceState
+from reef_lsp.model.errors import counted
 
 
 @click.command()
@@ -21,18 +18,10 @@ from reef_lsp.model.source import SourceState
 def baseline(sources: Sequence[str], codes: Sequence[str], prune: bool, sign: bool) -> None:
     """Record what is open now as unreviewed debt, so that only new findings fail."""
     workspace = Session().workspace
-    workspace.refresh(sources=sources, on_progress=Progress())
-    view = workspace.view(rescan=False)
-    if not view.sources:
-        raise ReefError("this workspace has no source", "`reef check` says how to add one.")
-    for status in view.sources:
-        if status.state is SourceState.FAILED and (not sources or status.name in sources):
-            raise ReefError(status.detail, f"The baseline was not changed. {status.remedy}")
+    done = workspace.baseline(sources, codes, prune=prune, sign=sign, on_progress=Progress())
     if prune:
-        removed = baselining.prune(view, sources, codes).removed
-        terminal.say(f"Removed {counted(removed, 'unused entry')} from the baseline.")
+        terminal.say(f"Removed {counted(done.removed, 'unused entry')} from the baseline.")
         return
-    done = baselining.record(view, json.selected(view, (), sources, codes), sign)
     terminal.say(f"Baselined {counted(done.added, 'finding')}. Commit .reef/baseline/ to share it.")
     left_open = {
         "an ack lapsed or expired there": done.lapsed,

@@ -4,7 +4,7 @@ import click
 
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.history import checkpoints, exporting
+from reef_lsp.engine import export_chain, restart_chain, take_checkpoint
 from reef_lsp.evidence.log import secret_from_environment
 
 
@@ -16,7 +16,7 @@ def evidence() -> None:
 @evidence.command()
 def export() -> None:
     """Print the chain in the wire format, for any verifier."""
-    for part in exporting.export(Session().workspace, secret_from_environment()):
+    for part in export_chain(Session().workspace, secret_from_environment()):
         terminal.write(part)
 
 
@@ -24,12 +24,12 @@ def export() -> None:
 @options.sign
 def checkpoint(sign: bool) -> None:
     """Print the chain's length and head, to keep where its writer cannot change them."""
-    terminal.write(checkpoints.take(Session().workspace, sign=sign).to_bytes())
+    terminal.write(take_checkpoint(Session().workspace, sign=sign).to_bytes())
 
 
 @evidence.command()
 @click.option("--reason", required=True, help="What happened to the old chain.")
 def restart(reason: str) -> None:
     """Accept that the chain no longer extends its checkpoint, and put that on record."""
-    lost = checkpoints.restart(Session().workspace, reason)
+    lost = restart_chain(Session().workspace, reason)
     terminal.say(f"The chain now records that {lost.problem}. It is anchored again from here.")

@@ -7,7 +7,9 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.formats.output import Output
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import json
+from reef_lsp.engine import (
+    STATUSES,
+)
 
 
 @click.command()
@@ -16,7 +18,7 @@ from reef_lsp.engine import json
     "--status",
     "statuses",
     multiple=True,
-    type=click.Choice(json.STATUSES),
+    type=click.Choice(STATUSES),
     help="Default: open and stale. Repeatable.",
 )
 @options.sources
@@ -31,13 +33,13 @@ def findings(
 ) -> None:
     """Print what is remembered. Runs nothing."""
     session = Session()
-    view = session.workspace.view(session.paths(paths, must_exist=False))
+    view = session.workspace.snapshot().view(session.paths(paths, must_exist=False))
     # A file that is gone can still have a history; one that never was is a slip.
     if paths and not (view.findings or view.history):
         session.paths(paths)
     for name in set(sources) - {status.name for status in view.sources}:
         terminal.warn(f"there is no source called `{name}` here")
     shown = [status for status in view.sources if not sources or status.name in sources]
-    chosen = json.selected(view, statuses, sources, codes)
-    held = [] if statuses else json.selected(view, ["suppressed"], sources, codes)
+    chosen = view.select(statuses, sources, codes)
+    held = [] if statuses else view.select(["suppressed"], sources, codes)
     Output(session, view, chosen, shown, held).write(format_)

@@ -4,9 +4,8 @@ import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import gc as garbage
+from reef_lsp.engine import Presence, Stray, collect_garbage, delete_store, stray_stores
 from reef_lsp.model.errors import counted
-from reef_lsp.store.owner import Presence
 
 
 @click.command()
@@ -29,8 +28,8 @@ def gc(days: int, gone_workspaces: bool, dry_run: bool) -> int:
     """Drop old resolved findings, old facts and left-over files, and give the space back."""
     workspace = Session().workspace
     # These come first: on a full disk, they make the room that compacting needs.
-    settled = [_settle(stray, gone_workspaces, dry_run) for stray in garbage.strays()]
-    done = garbage.collect(workspace, days, dry_run=dry_run)
+    settled = [_settle(stray, gone_workspaces, dry_run) for stray in stray_stores()]
+    done = collect_garbage(workspace, days, dry_run=dry_run)
     terminal.say(*(f"Left over: {path}" for path in done.left_overs))
     size = _size(done.size_before) + ("" if dry_run else f" before, {_size(done.size_after)} now")
     terminal.say(
@@ -41,7 +40,7 @@ def gc(days: int, gone_workspaces: bool, dry_run: bool) -> int:
     return terminal.FINE if all(settled) else terminal.NO_ANSWER
 
 
-def _settle(stray: garbage.Stray, may_delete: bool, dry_run: bool) -> bool:
+def _settle(stray: Stray, may_delete: bool, dry_run: bool) -> bool:
     store = f"{stray.folder} ({_size(stray.size)})"
     if stray.presence is Presence.UNKNOWN:
         terminal.say(f"In doubt, so kept: {store} does not say which workspace it belongs to.")
@@ -52,7 +51,7 @@ def _settle(stray: garbage.Stray, may_delete: bool, dry_run: bool) -> bool:
         )
     elif not may_delete:
         terminal.say(f"{stray.root} is gone. `reef gc --gone-workspaces` deletes {store}.")
-    elif dry_run or garbage.delete(stray):
+    elif dry_run or delete_store(stray):
         verb = "Would delete" if dry_run else "Deleted"
         terminal.say(f"{stray.root} is gone. {verb} {store}, but for any runs and fleets.")
     else:

@@ -1,15 +1,13 @@
 """`reef ingest` and `reef forget`."""
 
 import os
-import sys
 from collections.abc import Sequence
 
 import click
 
-from reef_lsp.analyzers.sarif.reader import MAX_LOG_BYTES
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.sources.importing import SarifFile
+from reef_lsp.engine import read_sarif
 from reef_lsp.files.paths import from_os
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.source import SourceState
@@ -42,7 +40,7 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
         if not os.path.lexists(path):
             terminal.warn(f"there is no {from_os(path)} here", "Check the spelling of --path.")
     try:
-        done = workspace.ingest([_read(file) for file in files], selection, prefixes)
+        done = workspace.ingest([read_sarif(file) for file in files], selection, prefixes)
     except MemoryError:
         cause = f"there is not enough memory to import {', '.join(map(from_os, files))}"
         raise ReefError(cause, "Split the analysis into smaller logs, each with --path.") from None
@@ -58,12 +56,11 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
         terminal.error(failure, "It resolves nothing: the earlier findings stand.")
     if done.failures:
         return terminal.NO_ANSWER
-    for results in workspace.snapshot().active:
-        flagged = results.stored.findings if results.source_key in done.findings else {}
-        if left_out := sum(len(flagged[path]) for path in flagged if not results.looks_at(path)):
-            terminal.warn(f"`exclude` in the settings leaves out {counted(left_out, 'finding')}")
-        status = results.status() if results.source_key in done.findings else None
-        if status and status.state is not SourceState.UNVERIFIED:
+    snapshot = workspace.snapshot()
+    if left_out := snapshot.excluded_findings(done.findings):
+        terminal.warn(f"`exclude` in the settings leaves out {counted(left_out, 'finding')}")
+    for status in snapshot.statuses():
+        if status.source_key in done.findings and status.state is not SourceState.UNVERIFIED:
             terminal.warn(status.detail, status.remedy)
     return terminal.FINE
 
@@ -71,23 +68,6 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
 @click.command()
 @click.argument("source")
 def forget(source: str) -> None:
-    """Drop an imported source and its findings. Its acks are kept."""
+    """Drop an imported source, or an analyzer that is out of use. Its acks are kept."""
     dropped = Session().workspace.forget(source)
     terminal.say(f"Forgot {source} and its {counted(dropped, 'finding')}.")
-
-
-def _read(file: str) -> SarifFile:
-    name = "standard input" if file == "-" else from_os(file)
-    too_large = ReefError(f"{name} is larger than the limit of 1 GB", "Split it into several logs.")
-    try:
-        with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as opened:
-            if os.fstat(opened.fileno()).st_size > MAX_LOG_BYTES:
-                raise too_large
-            data = bytearray()
-            while len(data) <= MAX_LOG_BYTES and (part := opened.read(1 << 24)):
-                data += part
-    except OSError as error:
-        raise ReefError(f"cannot read {name}: {error.strerror}") from error
-    if len(data) > MAX_LOG_BYTES:
-        raise too_large
-    return SarifFile(name, bytes(data))

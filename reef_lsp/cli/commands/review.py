@@ -10,9 +10,7 @@ from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review.ack_writer import refusal
-from reef_lsp.engine.review.review_diff import ReviewDiffs
+from reef_lsp.engine import ReviewDiffs, View, refusal
 from reef_lsp.model.ack import Ack, AckState, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -36,7 +34,7 @@ def review(paths: Sequence[str], sources: Sequence[str], codes: Sequence[str]) -
         )
     session = Session()
     selection = session.paths(paths)
-    view = session.workspace.check(selection, sources, Progress())
+    view = session.workspace.run(selection, sources, Progress()).view(selection)
     for status in view.sources:
         if not (status.is_current or status.is_idle):
             terminal.warn(f"{status.name} is {status.state}: {status.detail}", status.remedy)
@@ -134,7 +132,9 @@ class _Walk:
 
     def _require_as_shown(self, shown: Finding) -> None:
         """An editor may have re-checked other code under the same id while this was on screen."""
-        now = {f.id: f.anchor for f in self._workspace.view([shown.report.path]).findings}
+        now = {
+            f.id: f.anchor for f in self._workspace.snapshot().view([shown.report.path]).findings
+        }
         anchor = now.get(shown.id)
         if not anchor or (anchor.content, anchor.context) != (
             shown.anchor.content,

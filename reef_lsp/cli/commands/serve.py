@@ -24,11 +24,11 @@ def serve(port: int, host: str) -> None:
     access = access_for(host.removeprefix("[").removesuffix("]"), os.environ)
     os.environ.pop(TOKEN_VARIABLE, None)  # so that no analyzer or worker inherits it
 
-    from reef_lsp.engine.workspace import Workspace
+    from reef_lsp.engine import Workspace
     from reef_lsp.web import server
 
     workspace = Workspace(Path.cwd(), consent=False)
-    for notice in workspace.store.notices:
+    for notice in workspace.notices:
         terminal.warn(notice)
     if access.token is None:
         terminal.warn(

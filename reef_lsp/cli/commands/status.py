@@ -4,7 +4,11 @@ import click
 
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import json
+from reef_lsp.engine import (
+    CheckRequest,
+    source_json,
+    verdict_json,
+)
 from reef_lsp.model.source import SourceStatus
 
 
@@ -13,20 +17,24 @@ from reef_lsp.model.source import SourceStatus
 def status(format_: str) -> None:
     """Say whether each source's last result is still current. Runs nothing."""
     snapshot = Session().workspace.snapshot()
-    statuses = [results.status() for results in snapshot.active]
+    result = snapshot.check_result(CheckRequest())
+    statuses = result.sources
     if format_ == "json":
-        terminal.write_json({"sources": [json.source_json(each) for each in statuses]})
+        terminal.write_json(
+            {"sources": [source_json(each) for each in statuses], **verdict_json(result)}
+        )
         return
     if not statuses:
         terminal.say("This workspace has no source: no analyzer was detected, listed or imported.")
     width = max((len(_name(each)) for each in statuses), default=0)
-    detected = {results.source_key: results.analyzer.detected() for results in snapshot.local}
+    detected = snapshot.why_active()
     for each in statuses:
         terminal.say(f"{_name(each):{width}}  {each.state:10}  {each.detail}")
         why = detected.get(each.source_key) if each.last_run_at else None
         last = each.last_run_at and f"last run {each.last_run_at}"
         notes = "; ".join(filter(None, (why, each.version and f"version {each.version}", last)))
         terminal.say(*(f"{'':{width + 14}}{line}" for line in (notes, each.remedy) if line))
+    terminal.say(f"Verdict: {result.verdict}.", *(f"  {reason}" for reason in result.reasons))
 
 
 def _name(status: SourceStatus) -> str:

@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from reef_lsp import evidence
-from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session, existing_store
-from reef_lsp.engine.history import checkpoints
+from reef_lsp.engine import HOW_TO_RESTART, SIGNERS_FILE, is_checkpoint_signed, restarts
 from reef_lsp.evidence import Checkpoint, Verdict
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
@@ -49,7 +48,7 @@ def verify(target: Path | None, kept: Path | None, signers: Path | None) -> int:
 
 def _verify_workspace(checkpoint: Checkpoint | None, signers: Path | None) -> bool:
     workspace = Session().workspace
-    store, result = workspace.store, workspace.verify()
+    result = workspace.verify()
     is_anchored = is_signed = True
     if result.damage:
         terminal.say("The chain could not be read, as the store was damaged.")
@@ -57,13 +56,13 @@ def _verify_workspace(checkpoint: Checkpoint | None, signers: Path | None) -> bo
         own = result.anchoring
         if own.problem:
             terminal.say(f"Anchored: no. The history is broken: {own.problem}.")
-            terminal.say(checkpoints.HOW_TO_RESTART)
+            terminal.say(HOW_TO_RESTART)
         elif checkpoint:
-            is_anchored = _say_anchor(checkpoint, store.chain.mismatch(checkpoint), "the")
+            is_anchored = _say_anchor(checkpoint, workspace.chain.mismatch(checkpoint), "the")
         else:
             _say_anchor(own.checkpoint, None, "this machine's")
         is_signed = _say_signed(checkpoint, signers)
-        for record in checkpoints.restarts(store):
+        for record in restarts(workspace):
             terminal.say(f"Started over on {record.provenance.at}: {record.content['reason']}")
     terminal.say(*(f"{invalid.file} is invalid: {invalid.problem}" for invalid in result.invalid))
     entries = f" and {counted(result.baselined, 'baseline entry')}" if result.baselined else ""
@@ -150,7 +149,7 @@ def _say_signed(checkpoint: Checkpoint | None, required: Path | None) -> bool:
     if not (required or signers.is_file()):
         terminal.say(f"Signed: not checked, as there is no {SIGNERS_FILE} and no --signers.")
         return True
-    if checkpoints.is_signed(checkpoint, decode(_read(signers)).replace("\r\n", "\n")):
+    if is_checkpoint_signed(checkpoint, decode(_read(signers)).replace("\r\n", "\n")):
         terminal.say(f"Signed: yes, by {checkpoint.by}.")
         return True
     terminal.say(f"Signed: no. The checkpoint was changed, or {signers} does not list its key.")

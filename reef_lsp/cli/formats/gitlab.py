@@ -6,7 +6,7 @@ from collections import Counter
 from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
 from reef_lsp.cli.formats.output import Output
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 from reef_lsp.model.report import Severity, SubjectKind
 from reef_lsp.settings.reading import SETTINGS_FILE
 

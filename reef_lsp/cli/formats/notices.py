@@ -58,22 +58,25 @@ def shortfall_of(status: SourceStatus) -> str | None:
 
 
 def objections_of(listing: Output) -> list[Notice]:
+    if listing.check is None:
+        return []
     return [
         *(
             Notice(f"The policy forbids new suppression comments: {c.text}", c.path, c.line)
-            for c in listing.new_comments
+            for c in listing.check.new_comments
         ),
         *(
             Notice("The check relied on this file, and it is not staged.", f)
-            for f in listing.unstaged
+            for f in listing.check.unstaged
         ),
     ]
 
 
 def notices_of(listing: Output) -> list[Notice]:
     notices = [Notice(text) for text in map(shortfall_of, listing.sources) if text]
-    notices += [Notice(f"{problem.cause}. {problem.remedy}".strip()) for problem in listing.gaps]
+    gaps = listing.check.gaps if listing.check else ()
+    notices += [Notice(f"{problem.cause}. {problem.remedy}".strip()) for problem in gaps]
     notices += objections_of(listing)
-    if not (listing.sources or listing.gaps):
+    if not (listing.sources or gaps):
         notices.append(Notice("Nothing was checked, as there is no source."))
     return notices

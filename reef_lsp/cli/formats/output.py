@@ -9,11 +9,7 @@ from itertools import islice
 
 from reef_lsp.cli.formats import FORMATS
 from reef_lsp.cli.session import Session
-from reef_lsp.engine.findings.suppressions import Comment
-from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review import tickets
-from reef_lsp.engine.review.review_diff import ReviewDiffs
-from reef_lsp.model.errors import ReefError
+from reef_lsp.engine import CheckResult, ReviewDiffs, View
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceStatus
 
@@ -27,11 +23,11 @@ class Output:
     findings: Sequence[Finding]  # those to print
     sources: Sequence[SourceStatus]
     suppressed: Sequence[Finding] = ()  # those that `check` leaves out, for formats that list them
-    is_check: bool = False
-    already_open: int = 0  # left out by --since
-    gaps: Sequence[ReefError] = ()  # what leaves it unanswered, beside the states of `sources`
-    new_comments: Sequence[Comment] = ()  # that the policy forbids
-    unstaged: Sequence[str] = ()  # ack files that it relied on
+    check: CheckResult | None = None  # `findings` has none
+
+    @classmethod
+    def of_check(cls, session: Session, check: CheckResult) -> "Output":
+        return cls(session, check.view, check.findings, check.sources, check.suppressed, check)
 
     def write(self, format_: str) -> None:
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)
@@ -51,5 +47,5 @@ class Output:
         """A command that acks it on a machine that has never seen it, where that may be needed."""
         if not (for_ci or finding.source_key.imported or self._in_ci):
             return None
-        ticket = tickets.issue(finding, self.view.snapshot.settings)
+        ticket = self.view.ticket(finding)
         return ticket and f'reef ack {ticket} --reason "REASON"'

@@ -12,9 +12,11 @@ from reef_lsp.cli import terminal
 from reef_lsp.cli.formats import notices
 from reef_lsp.cli.formats.notices import as_text
 from reef_lsp.cli.formats.output import Output
-from reef_lsp.engine import json
-from reef_lsp.engine.findings.view import in_reading_order
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import (
+    Json,
+    ack_json,
+    in_reading_order,
+)
 from reef_lsp.files.paths import to_os
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.finding import Finding, Freshness, Status
@@ -79,7 +81,8 @@ class _Writer:
         own = (
             notices.shortfall_of(status) if status else f"{source_key.source} checked nothing here"
         )
-        errors = [f"{gap.cause}. {gap.remedy}".strip() for gap in listing.gaps] + [own or ""]
+        gaps = listing.check.gaps if listing.check else ()
+        errors = [f"{gap.cause}. {gap.remedy}".strip() for gap in gaps] + [own or ""]
         said = [_notification("error", text) for text in errors if text]
         is_successful = not said
         if status and status.is_idle:
@@ -90,7 +93,7 @@ class _Writer:
             for each in notices.objections_of(listing)
             if each.path
         ]
-        if listing.already_open:
+        if listing.check and listing.check.already_open:
             said.append(_notification("note", "Findings that were open at the base are left out."))
         return {"executionSuccessful": is_successful, "toolExecutionNotifications": said}
 
@@ -100,7 +103,7 @@ class _Writer:
         for finding in findings:
             if finding.report.subject_kind is SubjectKind.FILE and not _is_absent(finding):
                 freshness[finding.report.path].add(finding.freshness)
-        tree = self._listing.view.relocator.tree
+        tree = self._listing.view.tree
         return [
             {"location": self._file(path), "hashes": {"sha-256": hashlib.sha256(data).hexdigest()}}
             for path, labels in freshness.items()
@@ -192,7 +195,7 @@ def _suppression(ack: Ack) -> Json:
 
 
 def _review(ack: Ack) -> Json:
-    return json.ack_json(ack) | {"reason": as_text(ack.reason), "by": as_text(ack.by)}
+    return ack_json(ack) | {"reason": as_text(ack.reason), "by": as_text(ack.by)}
 
 
 def _notification(level: str, text: str) -> Json:

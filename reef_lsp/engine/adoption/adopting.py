@@ -10,7 +10,8 @@ from reef_lsp.engine.adoption import attribution, doubts, passes, removal
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import baselining
-from reef_lsp.engine.review.ack_writer import MAX_REASON, AckWriter, Terms, refusal
+from reef_lsp.engine.review.ack_writer import MAX_REASON, AckWriter, Terms
+from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.ack import Ack, AckKind
@@ -36,20 +37,19 @@ def adopt(
     sign: bool = False,
     on_progress: Progress | None = None,
 ) -> Adoption:
-    workspace.refresh(on_progress=on_progress)
-    plain = workspace.view(rescan=False)
+    plain = workspace.run(on_progress=on_progress).view()
     if not plain.sources:
         raise ReefError("this workspace has no source", "`reef check` says how to add one.")
     cases = list(attribution.cases_in(plain))
-    able = {s.source_key.source for s in plain.snapshot.local if s.analyzer.sees_past_comments}
+    able = {s.source_key.source for s in plain.state.local if s.analyzer.sees_past_comments}
     sources = able & {case.directive.source for case in cases}
     with passes.trial(workspace.root, passes.past_comments, sources, on_progress) as past:
-        doubts.of_coverage(cases, plain.snapshot, past)
+        doubts.of_coverage(cases, plain.state, past)
         hidden = [f for f in attribution.hidden_findings(plain, past) if _counts(f, plain, past)]
         unexplained = attribution.attribute(cases, hidden, past)
         acks, entries = _drafts(cases, past)
         statuses = {s.source_key: s for s in (*past.sources, *plain.sources) if _has_failed(s)}
-    doubts.of_other_readers(cases, plain.snapshot)
+    doubts.of_other_readers(cases, plain.state)
     if unsure := doubts.to_confirm(cases):
         with passes.trial(workspace.root, passes.naming_unused, unsure, on_progress) as probe:
             doubts.unless_confirmed(cases, probe)
@@ -67,10 +67,10 @@ def adopt(
 def _counts(finding: Finding, plain: View, past: View) -> bool:
     """Only if both runs read the same file does a difference come from its comments."""
     path, source = finding.report.path, finding.source
-    is_same = plain.snapshot.tree.digest(path) == past.snapshot.tree.digest(path)
+    is_same = plain.state.disk.digest(path) == past.state.disk.digest(path)
     # A complaint about a comment goes with that comment, so there is nothing to adopt.
     is_about_comment = finding.report.code == passes.UNUSED_RULES.get(source, ("", ""))[1]
-    own = (results for results in plain.snapshot.local if results.source_key == finding.source_key)
+    own = (results for results in plain.state.local if results.source_key == finding.source_key)
     return is_same and not is_about_comment and any(s.has_analyzed(path) for s in own)
 
 
@@ -106,13 +106,13 @@ def _draft(writer: AckWriter, past: View, finding: Finding, reason: str) -> tupl
     if finding.lapse and not (reason and finding.lapse.ack.adopted):
         return None, "an ack has lapsed there, so its finding needs a review"
     draft = writer.draft(finding, Terms(reason), AckKind.REVIEW if reason else AckKind.BASELINE)
-    objection = policy.objection(draft, past.snapshot.settings)
+    objection = policy.objection(draft, past.state.settings)
     return (None, objection) if objection else (draft, "")
 
 
 def _keep_changed_files(cases: Sequence[Case], plain: View) -> None:
     for case in cases:
-        if not plain.snapshot.tree.is_unchanged(case.path):
+        if not plain.state.disk.is_unchanged(case.path):
             case.obstacle = "the file changed meanwhile"
 
 

@@ -50,7 +50,7 @@ class Case:
 
 
 def cases_in(view: View) -> Iterator[Case]:
-    for path in suppressions.sources_by_file(view.snapshot):
+    for path in suppressions.sources_by_file(view.state):
         document = view.relocator.document(path)
         found = directives_in(path, document) if document else []
         ends = [directive for directive in found if directive.reach is Extent.END]

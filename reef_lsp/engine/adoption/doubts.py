@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.adoption.passes import UNUSED_RULES
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.snapshot import Snapshot
+from reef_lsp.engine.state import WorkspaceState
 
 _FLAKE8_FILES = {
     ".flake8": "",
@@ -19,10 +19,10 @@ _FLAKE8_FILES = {
 _UNUSED_CODES = re.compile(r"\(unused: ([^;)]*)")
 
 
-def of_coverage(cases: Sequence[Case], plain: Snapshot, past: View) -> None:
+def of_coverage(cases: Sequence[Case], plain: WorkspaceState, past: View) -> None:
     """Where the comment's analyzer has not looked, both with and without comments."""
     local = {results.source_key.source: results for results in plain.local}
-    blind = {results.source_key.source: results for results in past.snapshot.local}
+    blind = {results.source_key.source: results for results in past.state.local}
     reported = {(finding.source, finding.report.code) for finding in past.findings}
     for case in cases:
         source, path = case.directive.source, case.path
@@ -32,7 +32,7 @@ def of_coverage(cases: Sequence[Case], plain: Snapshot, past: View) -> None:
             case.doubt(f"Reef cannot see past the comments of {source}")
         elif not (local[source].has_analyzed(path) and blind[source].has_analyzed(path)):
             case.doubt(f"{source} did not check the file")
-        elif plain.tree.digest(path) != past.snapshot.tree.digest(path):
+        elif plain.tree.digest(path) != past.state.disk.digest(path):
             case.doubt("the file changed meanwhile")
         elif source == "semgrep":
             # Teams run other rule sets in CI, and semgrep's output does not list those that ran.
@@ -41,9 +41,9 @@ def of_coverage(cases: Sequence[Case], plain: Snapshot, past: View) -> None:
             case.doubt("its rule may not be among those that semgrep runs here", unknown)
 
 
-def of_other_readers(cases: Sequence[Case], snapshot: Snapshot) -> None:
-    in_use = {results.source_key.source for results in snapshot.active}
-    in_use |= {"flake8"} if _uses_flake8(snapshot) else set()
+def of_other_readers(cases: Sequence[Case], state: WorkspaceState) -> None:
+    in_use = {results.source_key.source for results in state.active}
+    in_use |= {"flake8"} if _uses_flake8(state) else set()
     for case in cases:
         if other := next((tool for tool in case.directive.kind.others if tool in in_use), None):
             why = f"{other} is used here, and reads it too"
@@ -82,10 +82,10 @@ def _unused_by_ruff(messages: Sequence[str]) -> Collection[str]:
     return rules | {"" for message in messages if "blanket" in message}
 
 
-def _uses_flake8(snapshot: Snapshot) -> bool:
+def _uses_flake8(state: WorkspaceState) -> bool:
     return any(
         text and re.search(_FLAKE8_FILES[name], text.content, re.MULTILINE)
-        for path in snapshot.tree.paths
+        for path in state.disk.paths
         if (name := path.rpartition("/")[2]) in _FLAKE8_FILES
-        for text in [snapshot.tree.text(path)]
+        for text in [state.disk.text(path)]
     )

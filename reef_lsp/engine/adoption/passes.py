@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.snapshot_builder import Overrides
 from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.system.scratch import scratch_folder
@@ -39,11 +40,9 @@ def trial(
     on_progress: Progress | None,
 ) -> Iterator[View]:
     with scratch_folder() as folder:
-        workspace = Workspace(root, consent=True, state=folder / "state")
-        workspace.builder.adapt = adapt
-        try:
-            if sources:
-                workspace.refresh(sources=sources, on_progress=on_progress)
-            yield workspace.view(rescan=False)
-        finally:
-            workspace.store.close()
+        overrides = Overrides(adapt=adapt)
+        workspace = Workspace(root, consent=True, state=folder / "state", overrides=overrides)
+        with contextlib.closing(workspace):
+            yield (
+                workspace.run(None, sources, on_progress) if sources else workspace.snapshot()
+            ).view()

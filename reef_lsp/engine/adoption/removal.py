@@ -28,12 +28,12 @@ class _Open(NamedTuple):
 
 def remove(workspace: Workspace, cases: Sequence[Case], on_progress: Progress | None) -> None:
     """Sets `is_removed` or `obstacle` on each case that is removable."""
-    files = _Files(workspace.view(), cases)
+    files = _Files(workspace.snapshot().view(), cases)
     try:
         attempt = 0
         while files.write():
-            workspace.refresh(on_progress=on_progress)
-            if not files.hold_back(workspace.view(rescan=False), attempt < _TRIES_BY_LINE):
+            view = workspace.run(on_progress=on_progress).view()
+            if not files.hold_back(view, attempt < _TRIES_BY_LINE):
                 break
             attempt += 1
     except BaseException:
@@ -41,7 +41,7 @@ def remove(workspace: Workspace, cases: Sequence[Case], on_progress: Progress | 
         raise
     for case in cases:
         case.is_removed = case.is_removable
-    workspace.refresh(on_progress=on_progress)
+    workspace.run(on_progress=on_progress)
 
 
 def removals(cases: Sequence[Case]) -> dict[Directive, Sequence[str]]:
@@ -54,7 +54,7 @@ def removals(cases: Sequence[Case]) -> dict[Directive, Sequence[str]]:
 
 class _Files:
     def __init__(self, before: View, cases: Sequence[Case]) -> None:
-        self._tree = before.snapshot.tree
+        self._tree = before.state.disk
         self._cases: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             self._cases[case.path].append(case)
@@ -147,7 +147,7 @@ def _old_line(line: int, dropped: Sequence[int]) -> int:
 def _covered_in(view: View) -> set[tuple[str, str]]:
     return {
         (results.source_key.source, path)
-        for results in view.snapshot.local
+        for results in view.state.local
         for path in results.files
         if results.has_analyzed(path)
     }

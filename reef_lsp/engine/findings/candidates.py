@@ -1,30 +1,21 @@
-"""Answers matching's questions about the workspace, and remembers its answer between commands."""
+"""Answers the questions that matching asks about the workspace."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from posixpath import splitext
 
-import msgspec
-from msgspec import Struct
-
-from reef_lsp.acks.match import placement
-from reef_lsp.acks.match.candidates import Candidate, CandidateIndex
-from reef_lsp.acks.match.placement import Placement
+from reef_lsp.acks.match.candidates import Candidate
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.files.tree import FileTree
-from reef_lsp.model.ack import Ack
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import SubjectKind, Tag
 
-NO_FILE = "."  # the home of every finding that is about no file of the workspace
+NO_FILE = "."  # the path of every finding that is about no file of the workspace
 
 
-class _Matched(Struct):
-    placements: list[Placement]
-    consulted: dict[str, tuple[bool, str | None]]  # whether each file existed, and its digest
+FileState = tuple[bool, str | None]  # whether a file exists, and its digest
 
 
 def home_path(finding: Finding) -> str:
@@ -35,55 +26,36 @@ class WorkspaceCandidates:
     """`sought` has each statement that `unreported` is asked for, so a file is read only once."""
 
     def __init__(self, relocator: Relocator, sought: Collection[str]) -> None:
-        self.index = CandidateIndex(self)
         self.by_finding: dict[str, Candidate] = {}  # of the files that have been asked for
-        self.doubtful: set[str] = set()  # unchecked files whose statements counted as look-alikes
+        self.consulted: dict[str, FileState] = {}  # the files that some answer rests on
         self._relocator = relocator
         self._tree = relocator.tree
         self._sought = sought
-        self._places: dict[str, list[Candidate]] = {}
-        self._places_with: dict[str, list[Candidate]] = defaultdict(list)
+        self._candidates: dict[str, list[Candidate]] = {}
+        self._candidates_with: dict[str, list[Candidate]] = defaultdict(list)
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
         self._symbols: dict[tuple[str, str, str], bool] = {}
         self._top_levels: dict[str, Anchor | None] = {}
-        self._consulted: dict[str, tuple[bool, str | None]] = {}
-        self._placed: placement.Placed = {}
 
     def move_to(self, relocator: Relocator, sought: Collection[str]) -> bool:
-        """Keep what is worked out, for a later scene with the same findings, files and settings.
+        """Keep what is worked out, for a later state with the same findings, files and settings.
 
         False, and nothing moves, if a file that an answer rested on has changed.
         """
-        if any(_state(relocator.tree, path) != was for path, was in self._consulted.items()):
+        if not still_hold(self.consulted, relocator.tree):
             return False
         if any(statement not in self._sought for statement in sought):
             self._unreported, self._sought = {}, sought
         self._relocator, self._tree = relocator, relocator.tree
         return True
 
-    def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
-        snapshot = self._relocator.snapshot
-        if self._placed or not (cached and acks):
-            return placement.place_all(acks, self.index, snapshot.settings.acks, self._placed)
-        uncovered = {source: self.uncovered(source) for source in sorted({a.source for a in acks})}
-        inputs = snapshot.ack_set.parsed.digest, [ack.id for ack in acks], snapshot.settings.acks
-        places = (p for path in {NO_FILE, *self._relocator.paths} for p in self.candidates_in(path))
-        outlook = sorted(places, key=lambda place: place.id), uncovered, self._tree.paths
-        key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
-        known = snapshot.store.cached("placements", key, _Matched)
-        if known and all(_state(self._tree, path) == was for path, was in known.consulted.items()):
-            return known.placements
-        placements = placement.place_all(acks, self.index, snapshot.settings.acks, self._placed)
-        snapshot.store.cache("placements", key, _Matched(placements, self._consulted))
-        return placements
-
     def candidates_in(self, path: str) -> Sequence[Candidate]:
-        if path not in self._places:
+        if path not in self._candidates:
             paths = [path] if path != NO_FILE else self._fileless_paths
             distinct: dict[object, Candidate] = {}
             for finding in (f for each in paths for f in self._relocator.findings_in(each)):
                 if home_path(finding) == path and _can_be_acked(finding):
-                    place = Candidate(
+                    candidate = Candidate(
                         finding.id,
                         finding.source,
                         finding.report.code,
@@ -91,7 +63,7 @@ class WorkspaceCandidates:
                         finding.anchor,
                         finding.analyzer_version,
                     )
-                    # Channels of one source can report the same thing: one ack covers all.
+                    # A run and a log of one source can report the same thing: one ack covers all.
                     anchor = finding.anchor
                     same = (
                         finding.match_id,
@@ -100,11 +72,11 @@ class WorkspaceCandidates:
                         anchor.code,
                         anchor.measure,
                     )
-                    self.by_finding[finding.id] = distinct.setdefault(same, place)
-            self._places[path] = list(distinct.values())
-            for place in distinct.values():
-                self._places_with[place.anchor.code].append(place)
-        return self._places[path]
+                    self.by_finding[finding.id] = distinct.setdefault(same, candidate)
+            self._candidates[path] = list(distinct.values())
+            for candidate in distinct.values():
+                self._candidates_with[candidate.anchor.code].append(candidate)
+        return self._candidates[path]
 
     def candidate_of(self, finding: Finding) -> Candidate | None:
         """None for a finding that no ack can hold."""
@@ -114,15 +86,14 @@ class WorkspaceCandidates:
     def candidates_with(self, code: str) -> Iterable[Candidate]:
         for path in self._paths_with.get(code, ()):
             self.candidates_in(path)
-        return self._places_with.get(code, ())
+        return self._candidates_with.get(code, ())
 
     def uncovered(self, source: str) -> list[str]:
-        """The files that some channel of the source would report on, and none has a result for."""
+        """The files that the source would report on, and none of its runs has a result for."""
         relocator = self._relocator
-        sources = [s for s in relocator.snapshot.active if s.source_key.source == source]
-        doubtful = {path for results in sources for path in results.uncovered}
-        doubtful.update(p for p in self._tree.buffers if any(s.looks_at(p) for s in sources))
-        doubtful = {p for p in doubtful if not any(relocator.has_analyzed(s, p) for s in sources)}
+        sources = [each for each in relocator.state.active if each.name == source]
+        doubtful = {path for each in sources for path in each.uncovered}
+        doubtful = {p for p in doubtful if not any(each.has_analyzed(p) for each in sources)}
         # The run behind a ticket was made elsewhere, so nothing is known of any file like its own.
         endings = {splitext(f.report.path)[1] for f in relocator.added if f.source == source}
         if endings:
@@ -138,9 +109,7 @@ class WorkspaceCandidates:
                 for anchor in document.look_alikes(self._sought) if document else ():
                     found[anchor.statement].append((path, anchor))
             self._unreported[source] = found
-        equal = self._unreported[source].get(statement, ())
-        self.doubtful.update(path for path, _ in equal)
-        return equal
+        return self._unreported[source].get(statement, ())
 
     def exists(self, path: str) -> bool:
         if path not in self._tree:
@@ -172,15 +141,15 @@ class WorkspaceCandidates:
         return document is None or document.has_symbol(symbol, signature)
 
     def _consult(self, path: str) -> None:
-        if path not in self._consulted:
-            self._consulted[path] = _state(self._tree, path)
+        if path not in self.consulted:
+            self.consulted[path] = _state(self._tree, path)
 
     @cached_property
     def _paths_with(self) -> dict[str, set[str]]:
-        """By the digest of reviewed code: the files whose places are still to be worked out."""
+        """By the digest of reviewed code: the files whose candidates are still to be worked out."""
         paths, relocator = defaultdict(set), self._relocator
-        unsettled = {NO_FILE, *self._tree.buffers, *relocator.unstored_paths}
-        for results in relocator.snapshot.sources:
+        unsettled = {NO_FILE, *(finding.report.path for finding in relocator.added)}
+        for results in relocator.state.sources:
             for path, findings in results.stored.findings.items():
                 digest = self._tree.digest(path) if path in self._tree else None
                 for finding in findings:
@@ -197,7 +166,7 @@ class WorkspaceCandidates:
         return sorted(
             {
                 path
-                for results in self._relocator.snapshot.active
+                for results in self._relocator.state.active
                 for path, findings in results.stored.findings.items()
                 if any(f.anchored.report.subject_kind is not SubjectKind.FILE for f in findings)
             }
@@ -205,7 +174,11 @@ class WorkspaceCandidates:
         )
 
 
-def _state(tree: FileTree, path: str) -> tuple[bool, str | None]:
+def still_hold(consulted: Mapping[str, FileState], tree: FileTree) -> bool:
+    return all(_state(tree, path) == was for path, was in consulted.items())
+
+
+def _state(tree: FileTree, path: str) -> FileState:
     return tree.exists(path), tree.digest(path)
 
 

@@ -26,7 +26,7 @@ class HiddenByComment:
         self._index = index
         self._files: dict[str, _Statements] = {}
         self._directives: dict[str, list[Directive]] = {}
-        self._sees_all = any(s.analyzer.setup.ignore_comments for s in relocator.snapshot.local)
+        self._sees_all = any(s.analyzer.setup.ignore_comments for s in relocator.state.local)
 
     def set_aside(self, acks: Sequence[Ack], placements: Sequence[Placement]) -> list[Placement]:
         """The placements, with no home for an ack that must not bear on the findings there."""
@@ -104,10 +104,8 @@ class HiddenByComment:
 
     @cached_property
     def _sought(self) -> set[str]:
-        return {
-            ack.anchor.statement for ack in self._relocator.snapshot.ack_set.acks if ack.adopted
-        }
+        return {ack.anchor.statement for ack in self._relocator.state.ack_set.acks if ack.adopted}
 
     @cached_property
     def _commented(self) -> list[str]:
-        return list(suppressions.sources_by_file(self._relocator.snapshot))
+        return list(suppressions.sources_by_file(self._relocator.state))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from reef_lsp.analyzers.suppressions import Extent, directives_in, may_have_any
 from reef_lsp.anchors.document import has_grammar, open_document
-from reef_lsp.engine.snapshot import Snapshot
+from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
 from reef_lsp.files.paths import from_os, is_within, to_os
 from reef_lsp.files.text import Text
@@ -39,10 +39,10 @@ class Comment(Struct, frozen=True):
     place: tuple[str, str]  # that statement's symbol and block
 
 
-def sources_by_file(snapshot: Snapshot) -> dict[str, list[str]]:
+def sources_by_file(state: WorkspaceState) -> dict[str, list[str]]:
     """The source of each directive, for the files that have any. Only changed files are read."""
-    tree, kind = snapshot.tree, dict[str, tuple[str | None, list[str]]]
-    known = snapshot.store.cached("comments", "", kind) or {}
+    tree, kind = state.tree, dict[str, tuple[str | None, list[str]]]
+    known = state.store.cached("comments", "", kind) or {}
     found = {}
     for path in filter(_may_be_code, tree.paths):
         digest = tree.digest(path)
@@ -51,21 +51,21 @@ def sources_by_file(snapshot: Snapshot) -> dict[str, list[str]]:
         elif text := tree.text(path):
             directives = may_have_any(text) and directives_in(path, open_document(path, text))
             found[path] = digest, [d.source for d in directives or () if d.reach is not Extent.END]
-    if found != known:
-        snapshot.store.cache("comments", "", found)
+    if found != known and not tree.buffers:
+        state.store.cache("comments", "", found)
     return {path: sources for path, (_, sources) in found.items() if sources}
 
 
-def count(snapshot: Snapshot) -> Counter[str]:
-    return Counter(source for sources in sources_by_file(snapshot).values() for source in sources)
+def count(state: WorkspaceState) -> Counter[str]:
+    return Counter(source for sources in sources_by_file(state).values() for source in sources)
 
 
 def new_since(
-    snapshot: Snapshot, ref: str | None, selection: Collection[str] | None
+    state: WorkspaceState, ref: str | None, selection: Collection[str] | None
 ) -> list[Comment]:
     """Those that the merge base with `ref` did not have; without a ref, that HEAD does not."""
-    tree, root = snapshot.tree, snapshot.tree.root
-    files = sources_by_file(snapshot)
+    tree, root = state.tree, state.root
+    files = sources_by_file(state)
     if not any(is_within(path, selection) for path in files):
         return []
     if git.ask(root, "rev-parse", "--git-dir") is None:

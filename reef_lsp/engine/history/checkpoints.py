@@ -14,7 +14,6 @@ from reef_lsp.evidence import Checkpoint
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import state_folder, unusable_home
 from reef_lsp.store.chain import Anchoring
-from reef_lsp.store.store import Store
 
 RESTART = "restart"
 HOW_TO_RESTART = (
@@ -23,7 +22,7 @@ HOW_TO_RESTART = (
 )
 
 
-def take(workspace: Workspace, *, sign: bool = False) -> Checkpoint:
+def take_checkpoint(workspace: Workspace, *, sign: bool = False) -> Checkpoint:
     """One to keep elsewhere."""
     if problem := workspace.verify().problem:
         remedy = "A checkpoint would vouch for it, so none was made. See `reef verify`."
@@ -40,7 +39,7 @@ def take(workspace: Workspace, *, sign: bool = False) -> Checkpoint:
     )
 
 
-def is_signed(checkpoint: Checkpoint, signers: str) -> bool:
+def is_checkpoint_signed(checkpoint: Checkpoint, signers: str) -> bool:
     """By a key that `signers`, the text of an allowed-signers file, lists for its author."""
     if not (checkpoint.signature and checkpoint.by):
         return False
@@ -49,7 +48,7 @@ def is_signed(checkpoint: Checkpoint, signers: str) -> bool:
     )
 
 
-def restart(workspace: Workspace, reason: str) -> Anchoring:
+def restart_chain(workspace: Workspace, reason: str) -> Anchoring:
     """Give up a checkpoint that the chain no longer extends, and say so on the chain."""
     store, kept = workspace.store, workspace.store.chain.checkpoints
     reason = reason.encode(errors="replace").decode().strip()
@@ -77,14 +76,15 @@ def restart(workspace: Workspace, reason: str) -> Anchoring:
     return lost
 
 
-def restarts(store: Store) -> list[evidence.Record]:
+def restarts(workspace: Workspace) -> list[evidence.Record]:
     """Of a chain that has been verified."""
-    records = map(evidence.loads, store.chain.records_with(f'"kind":"{RESTART}"'.encode()))
+    found = workspace.chain.records_with(f'"kind":"{RESTART}"'.encode())
+    records = map(evidence.loads, found)
     return [evidence.read_record(wire) for wire in records if wire["kind"] == RESTART]
 
 
 def _identity(workspace: Workspace) -> str:
-    return AckWriter(workspace.view(())).by
+    return AckWriter(workspace.snapshot().view(())).by
 
 
 def _store_files(workspace: Workspace) -> Path:

@@ -12,7 +12,7 @@ from reef_lsp.evidence.record import parse_unauthenticated
 from reef_lsp.model.errors import ReefError
 
 
-def export(workspace: Workspace, secret: str | None) -> Iterator[bytes]:
+def export_chain(workspace: Workspace, secret: str | None) -> Iterator[bytes]:
     """Whoever has a secret accepts no unkeyed chain. The records keep their ids."""
     chain = workspace.store.chain
     if secret is None:

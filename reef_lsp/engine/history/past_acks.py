@@ -55,10 +55,10 @@ class _Content(Struct):
 
 
 def past_of(view: View) -> Past:
-    in_files = {ack.id: ack for ack in view.snapshot.ack_set.acks}
+    in_files = {ack.id: ack for ack in view.state.ack_set.acks}
     acks, taken_back, baselines = dict(in_files), {}, []
     runs: list[str] = []
-    for data, _ in view.snapshot.store.chain.entries():
+    for data, _ in view.state.store.chain.entries():
         try:
             record = msgspec.json.decode(data, type=_Record)
             at = record.provenance.at

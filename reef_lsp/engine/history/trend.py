@@ -85,7 +85,7 @@ def _present_life(finding: Finding, now: str) -> _Life:
 
 
 def _ended_lives(view: View) -> Iterator[_Life]:
-    results, shown = view.snapshot.store.results, {finding.id for finding in view.findings}
+    results, shown = view.state.store.results, {finding.id for finding in view.findings}
     for source_key in results.last_runs():
         for finding in results.resolved(source_key):
             if finding.id not in shown and finding.resolved_at:

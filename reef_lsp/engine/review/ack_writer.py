@@ -14,15 +14,15 @@ from reef_lsp.acks import baseline, folder, policy, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.match import look_alikes
 from reef_lsp.acks.match.candidates import Candidate
-from reef_lsp.engine.findings.candidates import WorkspaceCandidates
+from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review.refusal import changed_since_reported, refusal
 from reef_lsp.files import git
 from reef_lsp.files.paths import to_os
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import Finding, Freshness, Status
-from reef_lsp.model.report import Tag
+from reef_lsp.model.finding import Finding
 
 MAX_REASON = 4000
 
@@ -42,30 +42,6 @@ def checked_reason(reason: str) -> str:
     return reason
 
 
-def refusal(finding: Finding) -> ReefError | None:
-    """Why a finding cannot be acked as it stands."""
-    what = f"{finding.report.code} at {finding.place}"
-    if finding.status is Status.RESOLVED or finding.freshness is Freshness.HISTORICAL:
-        return ReefError(
-            f"{what} is no longer reported: its code has changed, or is no longer checked",
-            "Re-check with `reef check`, and ack what it reports now.",
-        )
-    if Tag.UNCHECKED in finding.report.tags:
-        return ReefError(
-            f"{what} says that the file could not be checked, and an ack would hide that",
-            "Fix the file, or add it to `exclude` in .reef/config.toml.",
-        )
-    return _changed(finding, "the code") if finding.code_changed else None
-
-
-def _changed(finding: Finding, what: str) -> ReefError:
-    again = "by ingesting a new log" if finding.source_key.imported else "with `reef check`"
-    return ReefError(
-        f"{what} has changed since {finding.report.code} at {finding.place} was reported",
-        f"Re-check it {again}, then ack it again.",
-    )
-
-
 class AckWriter:
     """For acks of `findings`, all of which belong to `view`."""
 
@@ -77,13 +53,11 @@ class AckWriter:
         *,
         by_agent: bool = False,
     ) -> None:
-        self._snapshot = view.snapshot
+        self._state = view.state
         self._by_agent = by_agent
-        self._root = view.snapshot.tree.root
-        self._candidates = WorkspaceCandidates(
-            view.relocator, {f.anchor.statement for f in findings}
-        )
-        self.signs = sign or view.snapshot.settings.policy.require_signatures
+        self._root = view.state.disk.root
+        self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
+        self.signs = sign or view.state.settings.policy.require_signatures
         self.now = clock.now()
 
     @cached_property
@@ -101,15 +75,15 @@ class AckWriter:
     def candidate_of(self, finding: Finding) -> Candidate:
         if problem := refusal(finding):
             raise problem
-        place = self._candidates.candidate_of(finding)
+        place = self._matcher.candidates.candidate_of(finding)
         assert place  # only a finding that is refused has none
         return place
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
-        place, settings = self.candidate_of(finding), self._snapshot.settings
+        place, settings = self.candidate_of(finding), self._state.settings
         scope = terms.scope or rules.default_scope(place.source, finding.report, settings.acks)
         if scope is Scope.FUNCTION and finding.context_changed:
-            raise _changed(finding, "the surrounding code")
+            raise changed_since_reported(finding, "the surrounding code")
         return Ack(
             id="",
             kind=kind,
@@ -118,7 +92,7 @@ class AckWriter:
             path=place.path,
             scope=scope,
             anchor=place.anchor,
-            look_alikes=look_alikes.remember(place, self._candidates.index),
+            look_alikes=look_alikes.remember(place, self._matcher.index),
             reason=terms.reason,
             by=self.by,
             at=self.now,
@@ -129,12 +103,12 @@ class AckWriter:
 
     def check_policy(self, drafts: Sequence[Ack]) -> None:
         for draft in drafts:
-            if objection := policy.objection(draft, self._snapshot.settings):
+            if objection := policy.objection(draft, self._state.settings):
                 raise ReefError(objection, "The policy is in .reef/config.toml. Nothing was acked.")
 
     def signature(self, text: str) -> str:
         signature = signatures.sign(text, self._signing_key, self._root)
-        if self._snapshot.settings.policy.require_signatures and not self._is_allowed:
+        if self._state.settings.policy.require_signatures and not self._is_allowed:
             raise ReefError(
                 f"{signatures.SIGNERS_FILE} does not list this key for {self.by}",
                 "The policy requires an allowed signer, so what you sign would hold nothing.",
@@ -155,7 +129,7 @@ class AckWriter:
             acks.append(replace(ack, id=ack_format.id_of(records[-1])))
         written = {folder.file_of(ack_format.id_of(r)): ack_format.to_bytes(r) for r in records}
         revoked = revoked or {}
-        removed = [file for id_ in revoked for file in self._snapshot.ack_set.files_of[id_]]
+        removed = [file for id_ in revoked for file in self._state.ack_set.files_of[id_]]
         records += [self._revocation(id_, why) for id_, why in revoked.items()]
         self.commit(written, removed, records)
         return acks
@@ -166,7 +140,7 @@ class AckWriter:
         removed: Sequence[str],
         records: Sequence[evidence.Record],
     ) -> None:
-        store = self._snapshot.store
+        store = self._state.store
         changes = folder.FileChanges(self._root, store.folder)
         with store.writing():
             self._require_unchanged(written, removed)
@@ -177,14 +151,14 @@ class AckWriter:
 
     def is_still_there(self, ack: Ack) -> bool:
         """Call inside `Store.writing()`, where no other Reef can change the answer."""
-        return all(map(self._exists, self._snapshot.ack_set.files_of[ack.id]))
+        return all(map(self._exists, self._state.ack_set.files_of[ack.id]))
 
     def _exists(self, name: str) -> bool:
         return os.path.lexists(self._root / to_os(name))
 
     def _require_unchanged(self, written: Collection[str], removed: Collection[str]) -> None:
         """What was worked out from an older look must not undo another process's decision."""
-        ack_set, limit = self._snapshot.ack_set, baseline.MAX_BASELINE_BYTES
+        ack_set, limit = self._state.ack_set, baseline.MAX_BASELINE_BYTES
         # An ack that is to be taken back may live on under another name. A new review just stands.
         changed = [] if written else [name for name in removed if not self._exists(name)]
         if own := [n for n in (*written, *removed) if n.startswith(f"{baseline.BASELINE_FOLDER}/")]:
@@ -209,4 +183,4 @@ class AckWriter:
     @cached_property
     def _is_allowed(self) -> bool:
         trial = signatures.sign("trial", self._signing_key, self._root)
-        return signatures.is_signed_by("trial", trial, self.by, self._snapshot.ack_set.signers)
+        return signatures.is_signed_by("trial", trial, self.by, self._state.ack_set.signers)

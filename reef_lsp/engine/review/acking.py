@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from reef_lsp.acks import format as ack_format
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import baselining, targets
-from reef_lsp.engine.review.ack_writer import AckWriter, Terms, refusal
+from reef_lsp.engine.review.ack_writer import AckWriter, Terms
+from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.model.ack import Ack, AckKind, AckState, AckStatus, Cause
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status
@@ -72,7 +73,7 @@ def ack_as_agent(view: View, findings: Sequence[Finding], terms: Terms, ask: boo
         if f.ack and f.ack.kind is AckKind.REVIEW and not f.ack.by_agent
     }
     rest = [finding for finding in findings if finding.id not in reviews]
-    settings = view.snapshot.settings
+    settings = view.state.settings
     # A signature is a person's word, so an agent never gets the use of the key.
     if ask or not settings.acks.allow_agents or settings.policy.require_signatures:
         made = propose(view, rest, terms, by_agent=True)
@@ -97,9 +98,9 @@ def propose(
         and status.ack.by == writer.by
         and places.keys() & status.finding_ids
     ]
-    with view.snapshot.store.writing():
-        view.snapshot.store.drop_proposals(repeated)
-        view.snapshot.store.add_proposals(proposals)
+    with view.state.store.writing():
+        view.state.store.drop_proposals(repeated)
+        view.state.store.add_proposals(proposals)
     return proposals
 
 
@@ -129,8 +130,8 @@ def unack(view: View, named: Sequence[str]) -> list[Ack]:
     proposals = [id_ for id_, status in taken.items() if status.state is AckState.PROPOSED]
     entries = [id_ for id_, status in taken.items() if status.ack.kind is AckKind.BASELINE]
     reviews = [id_ for id_ in taken if id_ not in {*proposals, *entries}]
-    with view.snapshot.store.writing():
-        view.snapshot.store.drop_proposals(proposals)
+    with view.state.store.writing():
+        view.state.store.drop_proposals(proposals)
         if reviews:
             AckWriter(view).write([], dict.fromkeys(reviews, "taken back"))
         if entries:

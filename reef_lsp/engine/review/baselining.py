@@ -12,10 +12,13 @@ from reef_lsp import evidence
 from reef_lsp.acks import baseline, policy
 from reef_lsp.acks.folder import AckEntry
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review.ack_writer import AckWriter, Terms, refusal
+from reef_lsp.engine.review.ack_writer import AckWriter, Terms
+from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.sources.recording import record_of
 from reef_lsp.model.ack import Ack, AckKind, AckState, Scope
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceState
 
 
 class Baselined(Struct, frozen=True):
@@ -44,6 +47,14 @@ def drafts_for(
     return drafts
 
 
+def require_results(view: View, sources: Collection[str]) -> None:
+    if not view.sources:
+        raise ReefError("this workspace has no source", "`reef check` says how to add one.")
+    for status in view.sources:
+        if status.state is SourceState.FAILED and (not sources or status.name in sources):
+            raise ReefError(status.detail, f"The baseline was not changed. {status.remedy}")
+
+
 def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Baselined:
     """Add those of `findings` that are open and may be baselined."""
     unresolved = [finding for finding in findings if finding.is_unresolved]
@@ -52,7 +63,7 @@ def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Basel
     writer = AckWriter(view, eligible, sign)
     already = [f for f in view.findings if f.ack and f.ack.kind is AckKind.BASELINE]
     drafts = drafts_for(writer, eligible, already)
-    allowed = [draft for draft in drafts if not policy.objection(draft, view.snapshot.settings)]
+    allowed = [draft for draft in drafts if not policy.objection(draft, view.state.settings)]
     # Entries that are ambiguous or lack a signature hold nothing, and these take their place.
     renewed = {(d.source, d.code, d.path) for d in allowed}
     refused = [i.ack for i in view.invalid if i.ack and i.ack.kind is AckKind.BASELINE]
@@ -84,9 +95,9 @@ def change(
 ) -> None:
     if not (added or removed):
         return
-    files = baseline.rewritten(view.snapshot.ack_set.baseline_files, added, set(removed))
+    files = baseline.rewritten(view.state.ack_set.baseline_files, added, set(removed))
     written = {file: data for file, data in files.items() if data}
-    if added and not view.snapshot.ack_set.baseline_files:
+    if added and not view.state.ack_set.baseline_files:
         written |= baseline.ATTRIBUTES
     batch = baseline.Signed(writer.by, sorted(entry.signed_text for entry in added))
     if added and writer.signs:

@@ -1,9 +1,8 @@
-"""Keep the acks in order: renew lapsed ones, approve proposals, and tidy."""
+"""Review again: renew lapsed acks, and approve proposals."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import policy
@@ -11,16 +10,9 @@ from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import targets
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Ack, AckState, AckStatus, Cause, Scope
+from reef_lsp.model.ack import Ack, AckState, AckStatus, Scope
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import Finding, Freshness
-
-
-class Tidied(Struct, frozen=True):
-    removed: list[Ack]
-    moved: list[tuple[Ack, Finding]]
-    left_signed: list[Ack]  # moved, but rewriting them would void their signatures
-    unchecked: int
+from reef_lsp.model.finding import Finding
 
 
 def renew(
@@ -46,10 +38,6 @@ def renew(
     return writer.write(drafts, {status.ack.id: "renewed" for status in statuses})
 
 
-def after_analyzer_change(view: View) -> list[str]:
-    return [status.ack.id for status in view.acks if status.cause is Cause.ANALYZER_CHANGED]
-
-
 def approve(view: View, named: Sequence[str], sign: bool) -> list[Ack]:
     statuses = _statuses(view, named)
     for status in statuses:
@@ -66,48 +54,9 @@ def approve(view: View, named: Sequence[str], sign: bool) -> list[Ack]:
         replace(writer.draft(finding, Terms(p.reason, p.scope, p.expires)), proposed_by=p.by)
         for p, finding in zip((status.ack for status in statuses), findings, strict=True)
     ]
-    with view.snapshot.store.writing():
-        view.snapshot.store.drop_proposals([status.ack.id for status in statuses])
+    with view.state.store.writing():
+        view.state.store.drop_proposals([status.ack.id for status in statuses])
         return writer.write(drafts)
-
-
-def tidy(view: View, dry_run: bool) -> Tidied:
-    """Remove unused acks, and move those whose code has moved to their new homes."""
-    findings = {finding.id: finding for finding in view.findings}
-    removed = [status.ack for status in view.acks if status.state is AckState.UNUSED]
-    away = [
-        (ack, finding)
-        for status in view.acks
-        if status.state is AckState.HOLDING
-        for ack, finding in [(status.ack, findings[status.finding_ids[0]])]
-        if finding.freshness is not Freshness.STALE
-        and (place := view.candidates.candidate_of(finding))
-        and (place.home, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
-    ]
-    moved = [(ack, finding) for ack, finding in away if not ack.signature]
-    if (removed or moved) and not dry_run:
-        writer = AckWriter(view, [finding for _, finding in moved])
-        drafts = {ack.id: _reanchored(writer, ack, finding) for ack, finding in moved}
-        with view.snapshot.store.writing():
-            removed = list(filter(writer.is_still_there, removed))
-            moved = [(ack, finding) for ack, finding in moved if writer.is_still_there(ack)]
-            why = {a.id: "unused" for a in removed} | {a.id: "re-anchored" for a, _ in moved}
-            writer.write([drafts[ack.id] for ack, _ in moved], why, sign=False)
-    unchecked = sum(status.state is AckState.UNCHECKED for status in view.acks)
-    return Tidied(removed, moved, [ack for ack, _ in away if ack.signature], unchecked)
-
-
-def _reanchored(writer: AckWriter, old: Ack, finding: Finding) -> Ack:
-    new = writer.draft(finding, Terms(old.reason, old.scope))
-    anchor = replace(new.anchor, measure=old.anchor.measure)
-    return replace(
-        old,
-        code=new.code,
-        path=new.path,
-        anchor=anchor,
-        look_alikes=new.look_alikes,
-        replaces=old.id,
-    )
 
 
 def _extended(old: Ack) -> date | None:

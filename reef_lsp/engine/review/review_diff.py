@@ -20,7 +20,7 @@ _MAX_LINES = 40
 class ReviewDiffs:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._root = view.snapshot.tree.root
+        self._root = view.state.disk.root
         self._versions: dict[tuple[str, str], tuple[Document, list[Site]] | None] = {}
 
     def since_review(self, finding: Finding) -> list[str]:
@@ -40,7 +40,7 @@ class ReviewDiffs:
         return inside or _diff(then.text.lines, now.text.lines)
 
     def _reviewed(self, ack: Ack) -> tuple[Document, Site] | None:
-        files = self._view.snapshot.ack_set.files_of[ack.id]
+        files = self._view.state.ack_set.files_of[ack.id]
         added = next((self._added_in[file] for file in files if file in self._added_in), None)
         for commit in [added, f"{added}^"] if added else ["HEAD"]:
             document, sites = self._version(commit, ack.path) or (None, [])

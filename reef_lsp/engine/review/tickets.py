@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from reef_lsp.acks import anchoring, rules
 from reef_lsp.acks.format import is_inside
 from reef_lsp.anchors.document import Document, open_document
-from reef_lsp.engine.review.ack_writer import refusal
+from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Scope

@@ -13,7 +13,7 @@ from reef_lsp.model.report import SubjectKind
 
 def unstaged_acks(view: View) -> list[str]:
     """The ack and baseline files without which a finding in a tracked file would be open."""
-    root, ack_set = view.snapshot.tree.root, view.snapshot.ack_set
+    root, ack_set = view.state.disk.root, view.state.ack_set
     # For `git commit -a` and `git commit PATH`, git gives a hook another index.
     index = git.staged(root, os.environ.get("GIT_INDEX_FILE"))
     if index is None:
@@ -40,7 +40,7 @@ def unstaged_acks(view: View) -> list[str]:
         covered = {finding_id for status in holding for finding_id in status.finding_ids}
         unstaged = [(id_, ack) for id_, ack in unstaged if id_ not in covered]
     missing = {ack_set.files_of[ack.id][0] for _, ack in unstaged}
-    if view.snapshot.settings.policy.require_signatures:
+    if view.state.settings.policy.require_signatures:
         limit = baseline.MAX_BASELINE_BYTES
         missing |= set(
             folder.read_folder(root, baseline.SIGNATURES_FOLDER, ".json", limit)[0]

@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
 from reef_lsp.acks import anchoring
-from reef_lsp.anchors.document import Document, open_document
+from reef_lsp.anchors.document import open_document
 from reef_lsp.files.text import Text
-from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report, Span, SubjectKind
 
 _SNIPPET = 240
@@ -32,11 +30,12 @@ def anchor_reports(
     digest: str,
     key: str,
     version: str,
-    document: Document | None = None,
+    being_typed: bool = False,
 ) -> list[AnchoredReport]:
     """For the reports of one file, or with no text, for those about no file."""
-    if text and reports and document is None:
-        document = open_document(reports[0].path, text)
+    document = None
+    if text and reports:
+        document = open_document(reports[0].path, text, being_typed=being_typed)
     return [
         AnchoredReport(
             report,
@@ -51,19 +50,6 @@ def anchor_reports(
             reports, anchoring.anchors_for(source, reports, document), strict=True
         )
     ]
-
-
-def prepared(path: str, text: Text, before: Text, earlier: Sequence[StoredFinding]) -> Document:
-    """Read where findings are likely to be after an edit. A wrong guess only wastes some time."""
-    document = open_document(path, text, being_typed=True)
-    if document.has_errors:
-        return document  # an analyzer will report those instead
-    pairs = enumerate(zip(before.lines, text.lines, strict=False), 1)
-    edited = next((number for number, (old, new) in pairs if old != new), len(text.lines))
-    for span in filter(None, (finding.anchored.report.span for finding in earlier)):
-        shift = len(text.lines) - len(before.lines) if span.line >= edited else 0
-        document.site(replace(span, line=max(span.line + shift, 1), end_line=span.end_line + shift))
-    return document
 
 
 def snippet(text: Text, span: Span | None) -> str:

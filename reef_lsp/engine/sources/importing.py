@@ -1,6 +1,8 @@
 """Take in the results of SARIF logs, and drop them again."""
 
 import hashlib
+import os
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
@@ -10,7 +12,8 @@ from msgspec.structs import replace
 from reef_lsp import evidence
 from reef_lsp.engine.sources import anchor_reports
 from reef_lsp.engine.sources.recording import Analyzed, Recording, record_of
-from reef_lsp.files.paths import is_within
+from reef_lsp.engine.state import WorkspaceState
+from reef_lsp.files.paths import from_os, is_within
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
@@ -29,6 +32,26 @@ class Ingested(Struct, frozen=True):
     findings: dict[SourceKey, int]
     failures: list[str]  # why some log resolves nothing
     external: int  # findings whose file is not here
+
+
+def read_sarif(file: str) -> SarifFile:
+    """`-` is standard input."""
+    from reef_lsp.analyzers.sarif.reader import MAX_LOG_BYTES
+
+    name = "standard input" if file == "-" else from_os(file)
+    too_large = ReefError(f"{name} is larger than the limit of 1 GB", "Split it into several logs.")
+    try:
+        with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as opened:
+            if os.fstat(opened.fileno()).st_size > MAX_LOG_BYTES:
+                raise too_large
+            data = bytearray()
+            while len(data) <= MAX_LOG_BYTES and (part := opened.read(1 << 24)):
+                data += part
+    except OSError as error:
+        raise ReefError(f"cannot read {name}: {error.strerror}") from error
+    if len(data) > MAX_LOG_BYTES:
+        raise too_large
+    return SarifFile(name, bytes(data))
 
 
 def ingest(
@@ -69,20 +92,17 @@ def ingest(
     return Ingested(counts, [*empty, *failures], kinds.count(SubjectKind.EXTERNAL))
 
 
-def forget(store: Store, source: str) -> int:
-    """Returns how many findings it drops. They stay in the store as history."""
+def forget(state: WorkspaceState, source: str) -> int:
+    """For one that is imported or no longer runs. Returns how many findings become history."""
+    store, running = state.store, {each.source_key for each in state.local}
     results, now, dropped = store.results, clock.now(), 0
     with store.writing():
-        imported = [
-            source_key
-            for source_key, run in results.last_runs().items()
-            if run and source_key.imported
-        ]
-        chosen = [source_key for source_key in imported if source_key.source == source.lower()]
+        known = [key for key, run in results.last_runs().items() if run and key not in running]
+        chosen = [key for key in known if key.source == source.lower()]
         if not chosen:
-            names = {source_key.source for source_key in imported}
+            names = {key.source for key in known}
             raise ReefError(
-                f"no imported source is called `{source}`",
+                f"no imported source is called `{source}`, and none that has gone out of use",
                 nearest(source, names) if names else "Nothing has been imported here.",
             )
         for source_key in chosen:
@@ -104,8 +124,8 @@ def _recording_of(
     doubts: Sequence[str],
     flagged_before: Sequence[str],
 ) -> Recording:
-    recording = Recording(runs[0].source_key, tree, runs[0].version)
-    recording.failure = next((f for f in (*(run.failure for run in runs), *doubts) if f), None)
+    failure = next((f for f in (*(run.failure for run in runs), *doubts) if f), None)
+    recording = Recording(runs[0].source_key, tree, runs[0].version, failure)
     in_files, fileless = anchor_reports.by_subject(_added_up(runs))
     unanalyzed = {path: outcome for run in runs for path, outcome in run.unanalyzed.items()}
     # A log covers files that git ignores too, but only those that it has flagged are of interest.

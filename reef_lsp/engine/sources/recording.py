@@ -1,15 +1,16 @@
 """Commit a run: its findings, its coverage and its record on the chain, together or not at all."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from reef_lsp import __version__, evidence
-from reef_lsp.anchors.document import Document
 from reef_lsp.engine.sources import anchor_reports
 from reef_lsp.engine.sources.finding_ids import FindingIds
+from reef_lsp.engine.sources.result_cache import BufferResult
+from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.finding import AnchoredReport, StoredFinding
@@ -20,6 +21,7 @@ from reef_lsp.store.results import deflate
 from reef_lsp.store.store import Store
 from reef_lsp.system.parallel import spread
 
+_FEW_FILES = 3  # more were not just edited, so their syntax trees are not worth keeping
 _DECODE = msgspec.msgpack.Decoder(list[AnchoredReport]).decode
 
 
@@ -28,10 +30,7 @@ class Analyzed(msgspec.Struct, frozen=True):
     reports: Sequence[Report]
     result: FileOutcome | None  # without one, the reports are only added
     key: str = ""
-    document: Document | None = None  # if it is open already
-    known: Sequence[
-        AnchoredReport
-    ] = ()  # of these very reports in this very text, if there are any
+    known: Sequence[AnchoredReport] = ()  # these very reports, anchored in this very text
 
 
 def record_of(
@@ -49,10 +48,17 @@ def record_of(
 class Recording:
     """Gathers one run file by file. Anchoring is slow, so it comes before the store's lock."""
 
-    def __init__(self, source_key: SourceKey, tree: FileTree, version: str) -> None:
+    def __init__(
+        self,
+        source_key: SourceKey,
+        tree: FileTree,
+        version: str,
+        failure: str | None = None,
+        remedy: str = "",
+    ) -> None:
         self.source_key = source_key
-        self.failure: str | None = None
-        self.remedy = ""
+        self.failure = failure
+        self._remedy = remedy
         self.anchored_reports: list[AnchoredReport] = []
         self._tree = tree
         self._version = version
@@ -71,9 +77,10 @@ class Recording:
                 return None
             source, version = self.source_key.source, self._version
             seen = anchor_reports.anchor_reports(
-                source, file.reports, text, digest, file.key, version, file.document
+                source, file.reports, text, digest, file.key, version, len(flagged) <= _FEW_FILES
             )
-            return msgspec.msgpack.encode(seen), deflate(text.utf8)  # far quicker than a pickle
+            kept = b"" if self._tree.is_buffer(file.path) else deflate(text.utf8)
+            return msgspec.msgpack.encode(seen), kept  # far quicker than a pickle
 
         flagged = [file for file in files if file.reports and not file.known]
         results = dict(zip((file.path for file in flagged), spread(anchored, flagged), strict=True))
@@ -127,14 +134,12 @@ class Recording:
                 or path in self._added_to
                 or path in gone
             ]
-            tracker = FindingIds(source_key, self.anchored_reports)
-            earlier = results.unresolved(source_key, concerned)
-            left = tracker.track(
-                [f for f in earlier if self._settles(f, gone)],
-                [f for f in earlier if not self._settles(f, gone)],
+            ids, left = self._continue(
+                results.unresolved(source_key, concerned),
+                gone,
                 lambda code: results.resolved(source_key, code),
             )
-            findings = tracker.findings(now, results.existing_ids, known_ids or {})
+            findings = ids.findings(now, results.existing_ids, known_ids or {})
             resolved = [replace(finding, resolved_at=now) for finding in left]
 
             content = {**details, **self._summary(), "resolved": len(resolved)}
@@ -146,7 +151,7 @@ class Recording:
             reached = tuple(sorted({*reach, *(before.reach if before else ())}))
             version = self._version or (before.version if before else "")
             results.set_last_run(
-                source_key, LastRun(number, now, version, self.failure, self.remedy, reached)
+                source_key, LastRun(number, now, version, self.failure, self._remedy, reached)
             )
             coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
             results.set_coverage(source_key, coverage, gone)
@@ -155,6 +160,39 @@ class Recording:
                 results.trim_resolved(source_key, {f.anchored.report.path for f in resolved})
                 results.set_findings(source_key, resolved)
             results.keep_texts(self._texts)
+
+    def for_buffer(self, source: SourceResults, path: str) -> BufferResult | None:
+        """In place of `commit`. None if the file has changed meanwhile."""
+        coverage, text = self._coverage.get(path), self._tree.text(path)
+        if coverage is None or text is None:
+            return None
+        before = source.stored.findings.get(path, ())
+        shown = {finding.id for finding in before}
+        saved = (source.below or source).stored.findings.get(path, ())
+        ids, left = self._continue(before, (), lambda _: [f for f in saved if f.id not in shown])
+
+        def taken(wanted: Collection[str]) -> Collection[str]:
+            return shown | source.store.results.existing_ids(wanted, unresolved=True)
+
+        findings = [f for f in ids.findings(clock.now(), taken, {}) if f.anchored.digest]
+        done = {finding.id for finding in (*findings, *left)}
+        carried = [finding for finding in before if finding.id not in done]
+        last = source.stored.live.get(path)
+        needed = {finding.anchored.digest for finding in carried}
+        texts = {d: old for d, old in (last.texts if last else {}).items() if d in needed}
+        return BufferResult(coverage, [*findings, *carried], {**texts, coverage.digest: text})
+
+    def _continue(
+        self,
+        earlier: Sequence[StoredFinding],
+        gone: Collection[str],
+        resolved: Callable[[Collection[str]], Sequence[StoredFinding]],
+    ) -> tuple[FindingIds, list[StoredFinding]]:
+        """Which reports continue earlier findings, and the earlier ones that are now resolved."""
+        ids = FindingIds(self.source_key, self.anchored_reports)
+        settled = [finding for finding in earlier if self._settles(finding, gone)]
+        unsettled = [finding for finding in earlier if not self._settles(finding, gone)]
+        return ids, ids.track(settled, unsettled, resolved)
 
     def _gone(self, paths: Collection[str]) -> set[str]:
         return {path for path in paths if not self._tree.exists(path)}

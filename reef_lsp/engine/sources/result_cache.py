@@ -1,4 +1,4 @@
-"""What the store holds for each channel, kept in memory and reloaded only where it changed."""
+"""What the store holds for each source, kept in memory and reloaded only where it changed."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
+from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.finding import StoredFinding
 from reef_lsp.model.report import Tie
@@ -15,10 +16,38 @@ from reef_lsp.model.source import Coverage, LastRun
 from reef_lsp.store.store import Store
 
 
+class BufferResult(Struct, frozen=True):
+    """One source's last word on one buffer. It belongs to one editor, and is never stored."""
+
+    coverage: Coverage
+    findings: Sequence[StoredFinding]
+    texts: Mapping[str, Text]  # by digest; more than one if findings outlived a syntax error
+
+    def under(self, tree: FileTree, path: str) -> "BufferResult":
+        """Saving can give the same text other bytes, and so another digest."""
+        old, new = self.coverage.digest, tree.digest(path)
+        text = tree.text(path) if new != old else None
+        if not (new and text and text.content == self.texts[old].content):
+            return self
+        findings = [
+            replace(f, anchored=replace(f.anchored, digest=new)) if f.anchored.digest == old else f
+            for f in self.findings
+        ]
+        return BufferResult(replace(self.coverage, digest=new), findings, {**self.texts, new: text})
+
+
 class StoredResults(Struct, frozen=True):
     last_run: LastRun | None = None
     coverage: Mapping[str, Coverage] = {}
     findings: Mapping[str, Sequence[StoredFinding]] = {}  # the unresolved ones, by path
+    live: Mapping[str, BufferResult] = {}  # where the two above speak of a buffer
+
+    def with_live(self, live: Mapping[str, BufferResult]) -> "StoredResults":
+        if not live:
+            return self
+        coverage = {**self.coverage, **{path: each.coverage for path, each in live.items()}}
+        findings = {**self.findings, **{path: each.findings for path, each in live.items()}}
+        return StoredResults(self.last_run, coverage, findings, live)
 
 
 def load(store: Store, known: Mapping[SourceKey, StoredResults]) -> dict[SourceKey, StoredResults]:

@@ -1,139 +1,180 @@
-"""Run the analyzers whose results are stale, side by side, and store what they find."""
+"""Run analyzers, and anchor their reports. Saved files and buffers take the same steps.
+
+Only the last one differs: results for the disk go to the store, and those for a buffer do not.
+"""
 
 import contextvars
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp import __version__
-from reef_lsp.anchors.document import Document
+from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.sources import anchor_reports
+from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.engine.sources.recording import Analyzed, Recording
-from reef_lsp.engine.sources.results import LocalResults
+from reef_lsp.engine.sources.result_cache import BufferResult, StoredResults
+from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.paths import from_os
-from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report
-from reef_lsp.model.run import FileOutcome, Outcome, RunResult
-from reef_lsp.system.process import Cancellation, meanwhile
+from reef_lsp.model.run import FileOutcome, Outcome, RunResult, SourceKey
+from reef_lsp.system.process import Cancellation
 
+S = TypeVar("S", bound=WorkspaceState)
 Progress = Callable[[str, bool], None]  # a source, and whether it has finished
+Choice = Callable[[LocalResults, Collection[str] | None], Sequence[str]]  # of the files to run on
 
-_FEW_FILES = 3
+_ATTEMPTS = 3  # at a file that keeps changing while it is analyzed
 _SILENT = FileOutcome(Outcome.FAILED, "the analyzer did not say that it read the file")
 
 
-def run_all(
-    work: Sequence[tuple[LocalResults, Sequence[str]]],
-    known_ids: Mapping[str, str],
+class Earlier(Struct, frozen=True):
+    """What a run can take over, beside the results that its own store has."""
+
+    ids: Mapping[str, str] = {}  # by match id: those that an editor has shown for unsaved text
+    anchored: Mapping[SourceKey, StoredResults] = {}  # results for another copy of the files
+
+
+def run_everything(
+    scan: Callable[[], S],
+    paths: Collection[str] | None,
+    sources: Collection[str] | None,
+    earlier: Earlier,
     on_progress: Progress | None,
-) -> None:
-    def run(results: LocalResults, paths: Sequence[str]) -> None:
-        report = on_progress or (lambda source, done: None)
-        report(results.source_key.source, False)
-        try:
-            _run(results, paths, known_ids)
-        finally:
-            report(results.source_key.source, True)
+) -> S:
+    """Run on all of `paths`, and on other files where those decide whether an ack there holds."""
+    state = scan()
+    state.require_sources(sources or ())
+    again: Choice = partial(LocalResults.overtaken, start=state.store.chain.length())
+    for choose in (LocalResults.readable, *[again] * (_ATTEMPTS - 1)):
+        if not run_once(state, choose, paths, sources, earlier, on_progress):
+            break
+        state = scan()
+    if paths is not None and (others := View(Relocator(state), paths).files_in_doubt()):
+        run_once(state, LocalResults.readable, others, sources, earlier, on_progress)
+        state = scan()
+    return state
 
-    if len(work) == 1:
-        run(*work[0])
-    else:
-        _in_parallel(run, work)
+
+def run_once(
+    state: WorkspaceState,
+    choose: Choice,
+    paths: Collection[str] | None,
+    sources: Collection[str] | None,
+    earlier: Earlier,
+    on_progress: Progress | None,
+) -> bool:
+    """Run the sources side by side, and store what they find. Was there anything to run?"""
+    jobs = [
+        partial(_run_and_store, source, chosen, earlier, on_progress)
+        for source in state.local
+        if source.may_run and (not sources or source.name in sources)
+        if (chosen := choose(source, paths))
+    ]
+    if len(jobs) == 1:
+        jobs[0]()
+    elif jobs:
+        _in_parallel(jobs)
+    return bool(jobs)
 
 
-def _in_parallel(
-    run: Callable[[LocalResults, Sequence[str]], None],
-    work: Sequence[tuple[LocalResults, Sequence[str]]],
-) -> None:
+def run_buffer(state: WorkspaceState, path: str) -> Iterator[tuple[str, BufferResult]]:
+    """The result of each source that takes unsaved text, has none for this, and does not fail."""
+    text = state.buffers.get(path)
+    sources = [source for source in state.local if text and source.looks_at(path)]
+    if sources and state.tree.is_buffer(path) and (cause := state.tree.problem(path)):
+        raise ReefError(f"{path}: {cause}", "Make it smaller, or `exclude` it.")
+    for source in sources:
+        if text and source.may_run and source.analyzer.takes_buffers and not source.result(path):
+            try:
+                result = source.analyzer.run_buffer(path, text)
+            except ReefError:
+                continue  # the source's status says that it has not checked this text
+            own = [report for report in result.reports if report.path == path]
+            outcome = {path: result.files.get(path, _SILENT)}
+            result = replace(result, reports=own, files=outcome)
+            recording = _anchored(source, [path], result, Earlier())
+            if kept := recording.for_buffer(source, path):
+                yield source.name, kept
+
+
+def _in_parallel(jobs: Sequence[Callable[[], None]]) -> None:
     from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
 
     cancellation = Cancellation()
     with cancellation.applied(), ThreadPoolExecutor(max(os.cpu_count() or 0, 4)) as pool:
         try:
-            futures = [
-                pool.submit(contextvars.copy_context().run, partial(run, *job)) for job in work
-            ]
-            for future in futures:
+            for future in [pool.submit(contextvars.copy_context().run, job) for job in jobs]:
                 future.result()
         except BaseException:
             cancellation.cancel()  # Ctrl-C reaches only this thread
             raise
 
 
-def _run(results: LocalResults, paths: Sequence[str], known_ids: Mapping[str, str]) -> None:
-    analyzer, tree = results.analyzer, results.tree
-    # Keys are taken before the run, so that an input which changes during it makes it stale.
-    for path in results.files:
-        results.key(path)
-        tree.digest(path)
-    documents: dict[str, Document] = {}
+def _run_and_store(
+    source: LocalResults, paths: Sequence[str], earlier: Earlier, on_progress: Progress | None
+) -> None:
+    report = on_progress or (lambda name, done: None)
+    report(source.name, False)
     try:
-        with meanwhile(lambda: documents.update(_prepared(results, paths))):
-            result = analyzer.run(paths)
-    except ReefError as error:
-        recording = Recording(results.source_key, tree, "")
-        recording.failure, recording.remedy = from_os(error.cause), from_os(error.remedy)
-        recording.commit(results.store, {})
-        return
-    recording = _recording_of(results, paths, result, documents)
-    command = [from_os(word) for word in result.command]
-    recording.commit(results.store, {"command": command}, known_ids=known_ids)
+        # Digests are taken before the run, so that an input which changes during it makes it stale.
+        for path in source.files:
+            source.key(path)
+            source.tree.digest(path)
+        try:
+            result = source.analyzer.run(paths)
+        except ReefError as error:
+            failure = from_os(error.cause), from_os(error.remedy)
+            Recording(source.source_key, source.tree, "", *failure).commit(source.store, {})
+        else:
+            details = {"command": [from_os(word) for word in result.command]}
+            recording = _anchored(source, paths, result, earlier)
+            recording.commit(source.store, details, known_ids=earlier.ids)
+    finally:
+        report(source.name, True)
 
 
-def _prepared(results: LocalResults, paths: Sequence[str]) -> Iterator[tuple[str, Document]]:
-    for path in paths if len(paths) <= _FEW_FILES else ():
-        earlier, text = results.stored.findings.get(path), results.tree.text(path)
-        if earlier and text and (data := results.store.results.text(earlier[0].anchored.digest)):
-            yield (
-                path,
-                anchor_reports.prepared(path, text, Text(data.decode(errors="replace")), earlier),
-            )
-
-
-def _recording_of(
-    results: LocalResults,
-    paths: Collection[str],
-    result: RunResult,
-    documents: Mapping[str, Document],
+def _anchored(
+    source: LocalResults, paths: Collection[str], result: RunResult, earlier: Earlier
 ) -> Recording:
-    tree = results.tree
-    recording = Recording(results.source_key, tree, result.version)
+    tree, last_run = source.tree, source.stored.last_run
+    version = result.version or (last_run.version if last_run else "")
+    recording = Recording(source.source_key, tree, version)
     in_files, fileless = anchor_reports.by_subject(result.reports)
     outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
-    key = results.analyzer.key
+    known = earlier.anchored.get(source.source_key, source.stored)
     files = [
-        Analyzed(
-            path,
-            in_files.get(path, ()),
-            outcome,
-            key(path),
-            documents.get(path),
-            _seen_before(results, path, in_files.get(path, ())),
-        )
+        Analyzed(path, reports, outcome, source.key(path), _seen(known, path, digest, reports))
         for path, outcome in outcomes.items()
-        if path in tree and not tree.problem(path)
+        if path in tree and (digest := tree.digest(path))
+        for reports in [in_files.get(path, ())]
     ]
     untouched = [file for file in files if tree.is_unchanged(file.path)]
     settled = not recording.add_files(untouched) and len(untouched) == len(files)
     saw_everything = all(
         path in outcomes and outcomes[path].outcome is not Outcome.FAILED
-        for path in results.files
+        for path in source.files
         if not tree.problem(path)
     )
     recording.add_fileless(fileless, replacing=saw_everything and settled)
     return recording
 
 
-def _seen_before(
-    results: LocalResults, path: str, reports: Sequence[Report]
+def _seen(
+    stored: StoredResults, path: str, digest: str, reports: Sequence[Report]
 ) -> list[AnchoredReport]:
-    """A project-wide analyzer repeats itself about most files, which need no new anchors."""
-    known, digest = results.stored.coverage.get(path), results.tree.digest(path)
+    """Anchoring is slow, and about most files an analyzer says just what it said before."""
+    known = stored.coverage.get(path)
     if not (reports and known and known.reef == __version__ and known.digest == digest):
         return []
-    earlier = [finding.anchored for finding in results.stored.findings.get(path, ())]
+    earlier = [finding.anchored for finding in stored.findings.get(path, ())]
     is_same = Counter(seen.report for seen in earlier if seen.digest == digest) == Counter(reports)
     return earlier if is_same and len(earlier) == len(reports) else []

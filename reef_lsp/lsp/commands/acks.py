@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.lsp import drafts
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.jobs import in_thread
@@ -47,7 +47,7 @@ async def submit_draft(state: State, uri: str) -> Result:
 
     def submit(workspace: Workspace) -> list[Ack]:
         answers = drafts.read(typed[0] if typed else _saved(draft))
-        _require_unchanged(draft.findings, workspace.view().findings)
+        _require_unchanged(draft.findings, workspace.snapshot().view().findings)
         acks = _ack(workspace, [finding.id for finding in draft.findings], answers)
         draft.file.unlink(missing_ok=True)
         return acks
@@ -113,7 +113,7 @@ async def _owner(state: State, target: str) -> Folder:
 
 async def _knows(folder: Folder, target: str) -> bool:
     def knows(workspace: Workspace) -> bool:
-        view = workspace.view()
+        view = workspace.snapshot().view()
         return target in {*(f.id for f in view.findings), *(status.ack.id for status in view.acks)}
 
     try:
@@ -123,7 +123,7 @@ async def _knows(folder: Folder, target: str) -> bool:
 
 
 async def _open_draft(state: State, folder: Folder, ids: Sequence[str]) -> Result:
-    findings = await folder.call(lambda workspace: workspace.view().findings)
+    findings = await folder.call(lambda workspace: workspace.snapshot().view().findings)
     known = {finding.id: finding for finding in findings if finding.is_unresolved}
     if unknown := [each for each in ids if each not in known]:
         raise ReefError(f"there is no open finding {unknown[0]}", "Re-check, then try again.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import CheckRequest, Workspace
 from reef_lsp.lsp import status
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.publisher import ROOT
@@ -26,12 +26,12 @@ async def recheck(state: State, uri: str | None = None) -> Result:
 
 
 async def verify(state: State, uri: str | None = None) -> Result:
-    verdicts = [
+    answers = [
         await folder.call(partial(_verify, path, folder.selection if path == ROOT else [path]))
         for folder, path in _places(state, uri)
     ]
-    result: Result = {key: all(v[key] for v in verdicts) for key in ("ok", "current", "intact")}
-    result["message"] = " ".join(verdict["message"] for verdict in verdicts)
+    result: Result = {key: all(v[key] for v in answers) for key in ("ok", "current", "intact")}
+    result["message"] = " ".join(answer["message"] for answer in answers)
     kind = types.MessageType.Info if result["ok"] else types.MessageType.Warning
     state.client.tell(result["message"], kind)
     return result
@@ -57,7 +57,8 @@ def _places(state: State, uri: str | None) -> list[tuple[Folder, str]]:
 
 
 def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Result:
-    view, proof = workspace.view(selection), workspace.verify()
+    check, proof = workspace.snapshot().check_result(CheckRequest(selection)), workspace.verify()
+    view = check.view
     behind = [f"{s.name}: {s.state}" for s in view.sources if not s.is_current]
     checked_by = [
         s.name + ", imported" * s.source_key.imported for s in view.sources if s.checked_files
@@ -73,6 +74,7 @@ def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Res
     if proof.invalid:
         acks += f"; {counted(len(proof.invalid), 'invalid file')}, such as {proof.invalid[0].file}"
     chain = "broken; run `reef verify` for the details" if proof.problem else "intact"
+    results += f"; the verdict is {check.verdict}"
     name = workspace.root.name if path == ROOT else path
     is_current = bool(checked_by) and not behind
     return {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from reef_lsp.engine.review.ack_writer import refusal
+from reef_lsp.engine import refusal
 from reef_lsp.lsp import diagnostics, drafts, fixes
 from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.state import State

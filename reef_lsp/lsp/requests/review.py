@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import Workspace
 from reef_lsp.lsp.client import sentences
 from reef_lsp.lsp.publisher import ROOT, by_file
 from reef_lsp.lsp.state import State
@@ -29,7 +29,7 @@ async def handle(state: State, _: object) -> dict[str, list[Item]]:
 
 
 def _items(workspace: Workspace) -> Iterator[Item]:
-    view = workspace.view(rescan=False)
+    view = workspace.snapshot(rescan=False).view()
     for source in view.sources:
         if not source.is_current:
             text = sentences(source.detail, source.remedy)

@@ -43,7 +43,7 @@ export function findingsView(app, { fields, signal }) {
 
   function nothing() {
     if (Object.values(filters.values()).some(Boolean)) return empty("No finding fits the filters");
-    if (app.overview?.checked) return empty("Nothing is open", "Every source is current.");
+    if (["pass", "fail"].includes(app.overview?.verdict)) return empty("Nothing is open", "Every source is current.");
     const why = "That does not make it clean: the sources above say what has not been checked.";
     return empty("No open finding is known", why);
   }

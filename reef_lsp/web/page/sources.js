@@ -29,19 +29,24 @@ function chip(source) {
   return el("li", { title: source.detail }, nameOf(source), " ", state);
 }
 
+const VERDICTS = {
+  pass: ["good", "Passes"],
+  fail: ["bad", "Fails"],
+  unknown: ["warn", "Not fully checked"],
+};
+
 function trouble(source) {
   const text = [el("strong", nameOf(source)), ": ", prose(source.detail), ". "];
   return notice(source.state === "failed" ? "bad" : "warn", text, prose(source.remedy));
 }
 
 export function showSources(app) {
-  const { sources, checked } = app.overview;
+  const { sources, verdict, reasons, coverage } = app.overview;
   const last = sources
     .map((source) => source.lastRunAt ?? "")
     .sort()
     .pop();
-  const hasImports = sources.some((source) => source.state === "unverified");
-  const current = hasImports ? "Current, as far as the imported logs say" : "Checked and current";
+  const [tone, words] = VERDICTS[verdict];
   const none =
     "no source checks any file here. List one in `.reef/config.toml`, or `reef ingest` a log";
   sync = app.sync;
@@ -49,13 +54,17 @@ export function showSources(app) {
     place,
     el(
       "div.bar",
-      el(`strong.verdict.${checked ? "good" : "warn"}`, checked ? current : "Not fully checked"),
+      el(`strong.verdict.${tone}`, { title: reasons.join("\n") }, words),
       el("ul.chips", sources.map(chip)),
       el("span.dim.last", last && ["Last run ", when(last)]),
       check,
     ),
     sources.every((source) => source.idle) && notice("warn", sentence(none)),
     sources.filter((it) => !it.idle && (!isCurrent(it) || it.remedy)).map(trouble),
+    verdict === "fail" && notice("bad", sentence(`the check fails on: ${reasons.join("; ")}`)),
+    coverage.uncheckedLanguages.map(({ language, advice }) =>
+      notice("warn", sentence(`nothing checks ${language}: ${advice}`)),
+    ),
     errors,
   );
 }

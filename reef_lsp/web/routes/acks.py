@@ -1,18 +1,21 @@
-"""The page's ack ledger, and the decisions that a person takes there."""
+"""The page's list of acks, and the decisions that a person takes there."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Annotated
 
 from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from reef_lsp.acks import policy
-from reef_lsp.engine import json
-from reef_lsp.engine.review import acking, renew
-from reef_lsp.engine.review.ack_writer import Terms, checked_reason
+from reef_lsp.engine import (
+    Json,
+    Workspace,
+    ack_json,
+    ack_status_json,
+    invalid_ack_json,
+)
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckState, AckStatus, Scope
 from reef_lsp.model.finding import Finding
@@ -47,15 +50,11 @@ class _Decision(Struct, frozen=True, forbid_unknown_fields=True, rename="camel")
     scope: Scope | None = None
     expires: str | None = None
 
-    @property
-    def last_day(self) -> date | None:
-        return policy.parse_expiry(self.expires, clock.today()) if self.expires else None
-
 
 async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look() as look:
             return _page(look, asked)
 
@@ -68,9 +67,11 @@ async def decide(request: Request) -> Response:
         raise Refusal(404, f"there is no action `{name}`", f"Known: {', '.join(_ACTIONS)}.")
     decision = parsed(await body_of(request), _Decision)
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look() as look:
-            return {"acks": [json.ack_json(ack) for ack in _ACTIONS[name](look, decision)]}
+            return {
+                "acks": [ack_json(ack) for ack in _ACTIONS[name](daemon.workspace, look, decision)]
+            }
 
     return await daemon.answer(daemon.views, work)
 
@@ -82,9 +83,9 @@ def standing_of(status: AckStatus) -> str:
     return _EXPIRING if status.state is AckState.HOLDING and ends_soon else status.state
 
 
-def _page(look: CachedView, asked: _Filter) -> json.Json:
-    rows = [json.ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
-    rows += [json.invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
+def _page(look: CachedView, asked: _Filter) -> Json:
+    rows = [ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
+    rows += [invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
     for word in asked.q.casefold().split()[:20]:
         fields = ("reason", "by", "path", "code", "ackId")
         rows = [row for row in rows if any(word in (row[f] or "").casefold() for f in fields)]
@@ -126,26 +127,25 @@ def _ack_as_shown(look: CachedView, decision: _Decision) -> str:
     return status.ack.id
 
 
-def _ack(look: CachedView, decision: _Decision) -> Sequence[Ack]:
-    terms = Terms(checked_reason(decision.reason), decision.scope, decision.last_day)
-    return acking.ack(look.view, _as_shown(look, decision), terms)
+def _ack(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
+    ids, expires = [finding.id for finding in _as_shown(look, asked)], asked.expires or None
+    return workspace.ack(ids, asked.reason, scope=asked.scope, expires=expires, shown=look.view)
 
 
-def _renew(look: CachedView, decision: _Decision) -> Sequence[Ack]:
-    reason = checked_reason(decision.reason) if decision.reason else None
-    named = [_ack_as_shown(look, decision)]
-    return renew.renew(look.view, named, reason, decision.scope, decision.last_day, sign=False)
+def _renew(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
+    ids, reason, expires = [_ack_as_shown(look, asked)], asked.reason or None, asked.expires or None
+    return workspace.renew(ids, reason, scope=asked.scope, expires=expires, shown=look.view)
 
 
-def _approve(look: CachedView, decision: _Decision) -> Sequence[Ack]:
-    return renew.approve(look.view, [_ack_as_shown(look, decision)], sign=False)
+def _approve(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
+    return workspace.approve([_ack_as_shown(look, asked)], shown=look.view)
 
 
-def _unack(look: CachedView, decision: _Decision) -> Sequence[Ack]:
-    return acking.unack(look.view, [decision.ack_id])
+def _unack(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
+    return workspace.unack([asked.ack_id], shown=look.view)
 
 
-_ACTIONS: dict[str, Callable[[CachedView, _Decision], Sequence[Ack]]] = {
+_ACTIONS: dict[str, Callable[[Workspace, CachedView, _Decision], Sequence[Ack]]] = {
     "ack": _ack,
     "renew": _renew,
     "approve": _approve,

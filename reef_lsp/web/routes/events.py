@@ -5,8 +5,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp import evidence
-from reef_lsp.acks import format as ack_format
-from reef_lsp.store.chain import Chain
+from reef_lsp.engine import Chain, ack_id_of
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.streams import Batch, Event, resumed_after, stream
 
@@ -16,7 +15,7 @@ _INTERNAL = ("anchor", "lookAlikes", "signature", "format", "algorithm")
 
 async def events(request: Request) -> Response:
     daemon, after = daemon_of(request), resumed_after(request)
-    chain = daemon.workspace.store.chain
+    chain = daemon.workspace.chain
     if after is None:
         after = await daemon.call(daemon.records, chain.length)
     return stream(request, _Follower(chain, after).read_on)
@@ -56,5 +55,5 @@ def _event(id_: int, data: bytes) -> Event:
     }
     if record.kind == "ack" and isinstance(record.content, dict):
         content = {key: value for key, value in record.content.items() if key not in _INTERNAL}
-        fields |= {"ackId": ack_format.id_of(record), "content": content}
+        fields |= {"ackId": ack_id_of(record), "content": content}
     return Event(id_, record.kind, fields)

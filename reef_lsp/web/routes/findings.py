@@ -10,10 +10,12 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
-from reef_lsp.acks import rules
-from reef_lsp.engine import json
-from reef_lsp.engine.history.trend import group_of
-from reef_lsp.engine.review.ack_writer import refusal
+from reef_lsp.engine import (
+    Json,
+    finding_json,
+    group_of,
+    refusal,
+)
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, SubjectKind
 from reef_lsp.web.daemon import daemon_of
@@ -40,7 +42,7 @@ class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
 async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look(_TYPING_SECONDS if asked.typing else 0) as look:
             return _page(look, asked)
 
@@ -50,7 +52,7 @@ async def listing(request: Request) -> Response:
 async def detail(request: Request) -> Response:
     daemon, id_ = daemon_of(request), request.path_params["id"]
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look() as look:
             finding = look.by_id.get(id_) or next(
                 (finding for finding in look.view.history if finding.id == id_), None
@@ -69,7 +71,7 @@ def seen_mark(finding: Finding) -> str:
     return hashlib.sha256(shown).hexdigest()
 
 
-def _page(look: CachedView, asked: _Filter) -> json.Json:
+def _page(look: CachedView, asked: _Filter) -> Json:
     found = _with_status(look, asked.status)
     if asked.severity:
         found = [f for f in found if f.report.severity is asked.severity]
@@ -97,7 +99,7 @@ def _page(look: CachedView, asked: _Filter) -> json.Json:
 def _with_status(look: CachedView, status: str) -> Sequence[Finding]:
     findings = look.view.findings
     if status in ("all", "resolved"):
-        return json.selected(look.view, [status], ())
+        return look.view.select([status], ())
     if status == "stale":
         return [f for f in findings if f.status is Status.STALE and f.is_unresolved]
     if status == "lapsed":
@@ -109,24 +111,23 @@ def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
     return Counter(names).most_common(500)
 
 
-def _row(finding: Finding) -> json.Json:
+def _row(finding: Finding) -> Json:
     problem = refusal(finding)
-    return json.finding_json(finding) | {
+    return finding_json(finding) | {
         "seen": seen_mark(finding),
         "refusal": problem and {"error": problem.cause, "remedy": problem.remedy},
     }
 
 
-def _detail(look: CachedView, finding: Finding) -> json.Json:
-    settings = look.view.snapshot.settings
+def _detail(look: CachedView, finding: Finding) -> Json:
     return _row(finding) | {
         "excerpt": _excerpt(look, finding),
         "change": look.changes.since_review(finding),
-        "defaultScope": rules.default_scope(finding.source, finding.report, settings.acks),
+        "defaultScope": look.view.default_scope(finding),
     }
 
 
-def _excerpt(look: CachedView, finding: Finding) -> json.Json | None:
+def _excerpt(look: CachedView, finding: Finding) -> Json | None:
     """None where the span says nothing about the file as it is now."""
     report = finding.report
     if report.subject_kind is not SubjectKind.FILE or finding.status is Status.RESOLVED:

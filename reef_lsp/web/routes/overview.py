@@ -4,8 +4,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp import __version__
-from reef_lsp.engine import json
-from reef_lsp.engine.workspace import Workspace
+from reef_lsp.engine import (
+    Json,
+    Workspace,
+    source_json,
+    verdict_json,
+)
 from reef_lsp.files.paths import from_os
 from reef_lsp.model import clock
 from reef_lsp.web.daemon import daemon_of
@@ -22,7 +26,7 @@ async def health(request: Request) -> Response:
 async def overview(request: Request) -> Response:
     daemon = daemon_of(request)
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look() as look:
             return _overview(daemon.workspace, look)
 
@@ -32,24 +36,23 @@ async def overview(request: Request) -> Response:
 async def trend(request: Request) -> Response:
     daemon = daemon_of(request)
 
-    def work() -> json.Json:
+    def work() -> Json:
         with daemon.view_cache.look() as look:
             return {"points": look.trend, "now": clock.now()}
 
     return await daemon.answer(daemon.views, work)
 
 
-def _overview(workspace: Workspace, look: CachedView) -> json.Json:
-    view, settings = look.view, look.view.snapshot.settings
-    busy = [source for source in view.sources if not source.is_idle]
+def _overview(workspace: Workspace, look: CachedView) -> Json:
+    view, settings, check = look.view, look.snapshot.settings, look.check
     waiting = sum(standing_of(status) in WAITING for status in view.acks) + len(view.invalid)
     return {
         "look": look.id,
         "name": from_os(workspace.root.name),
-        "trusted": workspace.builder.is_trusted(settings),
+        "trusted": look.snapshot.trusted,
         "workers": sorted(settings.workers),
-        "sources": [json.source_json(s) | {"idle": s.is_idle} for s in view.sources],
-        "checked": bool(busy) and all(source.is_current for source in busy),
+        "sources": [source_json(s) | {"idle": s.is_idle} for s in view.sources],
+        **verdict_json(check),
         "counts": {group: look.groups[group] for group in ("open", "acked", "baselined")},
         "acksWaiting": waiting,
     }

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from reef_lsp.agents import targets
 from reef_lsp.agents.run import new_id
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 from reef_lsp.model import clock
 from reef_lsp.web.daemon import Daemon, daemon_of
 from reef_lsp.web.job_queue import AT_ONCE, FORMAT, QueuedJob, TooMany

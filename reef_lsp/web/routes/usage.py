@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from reef_lsp import evidence
 from reef_lsp.agents.fleet.folder import RUNS
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 from reef_lsp.web.daemon import Daemon, daemon_of
 
 
@@ -65,7 +65,7 @@ def _total(figures: Iterable[int | None]) -> int | None:
 
 def _analyzers(daemon: Daemon) -> Iterator[Json]:
     by_source = defaultdict(list)
-    for data, _ in daemon.workspace.store.chain.entries():
+    for data, _ in daemon.workspace.chain.entries():
         try:
             record = msgspec.json.decode(data, type=_Record)
         except (ValueError, TypeError):

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.agents.folder import PATCH_FILE
-from reef_lsp.engine.json import Json
+from reef_lsp.engine import Json
 from reef_lsp.evidence.seal import FolderVerdict
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.log_follower import Follower

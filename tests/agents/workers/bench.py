@@ -39,7 +39,7 @@ class Bench:
     def work(self, text, **options):
         worker, root = self.worker(text), self.project.root
         copy = Workspace(root, consent=True)
-        findings = copy.check().findings
+        findings = copy.run().view().findings
         note = options.pop("note", self.note)
         unused = self.project.folder / "findings.json"
         return worker.work(

@@ -105,7 +105,7 @@ def test_only_a_changed_file_is_matched_again(project, monkeypatch):
 
     monkeypatch.setenv("REEF_HOME", str(project.home))
     monkeypatch.setattr(matching.process, "run", spy)
-    view = Workspace(project.root).check()
+    view = Workspace(project.root).run().view()
     assert [finding.place for finding in view.findings] == ["app.py:2", "other.py:2"]
     assert b"eval(b)" in b"".join(sent)
     assert b"eval(text)" not in b"".join(sent)
