@@ -11,7 +11,7 @@ def test_after_one_baseline_only_new_findings_fail(project):
     assert "2,000 findings" in project.reef("baseline", expect=0).out
     assert lines(project) == sorted(lines(project))
     clone = project.clone()
-    assert clone.reef("check", expect=0).out.endswith("0 acked, 2,000 baselined.\n")
+    assert "\n0 acked, 2,000 baselined.\n" in clone.reef("check", expect=0).out
     assert clone.findings()[0]["ack"]["kind"] == "baseline"
     assert clone.acks() == []
     clone.edit("m3.py", "print(name7)", "print(name7)\nprint(other)")

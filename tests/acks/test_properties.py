@@ -117,5 +117,7 @@ def test_an_ack_never_covers_two_findings_and_needs_no_history(project, workspac
         fresh = Workspace(project.root, consent=True, state=project.folder / "empty")
         assert {(f.report.path, f.line): f.ack.id for f in checked(fresh) if f.ack} == held
         for path in files:
-            alone = {(path, f.line): f.ack.id for f in fresh.view([path]).findings if f.ack}
+            alone = {
+                (path, f.line): f.ack.id for f in fresh.snapshot().view([path]).findings if f.ack
+            }
             assert alone == {place: id_ for place, id_ in held.items() if place[0] == path}

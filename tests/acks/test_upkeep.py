@@ -25,7 +25,7 @@ def test_tidy_removes_an_ack_only_once_a_current_run_shows_it_unused(acked):
     assert set(states(clone).values()) == {"unchecked"}
     assert "Kept 2 acks" in clone.reef("acks", "tidy", expect=0).out
 
-    clone.run().view()
+    clone.check()
     assert states(clone) == {"S101": "unused", "S602": "lapsed"}
     assert "Would remove" in clone.reef("acks", "tidy", "--dry-run", expect=0).out
     assert len(clone.ack_files()) == 2
@@ -55,7 +55,7 @@ def test_tidy_keeps_acks_of_a_source_or_category_that_did_not_run_here(project):
     ingest(project, ("a.py", "f"), tool="ruff", category="strict")
     project.ack("--source=ruff")
     clone = project.clone()
-    clone.run().view()
+    clone.check()
     ingest(clone, tool="ruff", category="lenient")
     assert states(clone) == {"R1": "unchecked"}
     ingest(clone, tool="ruff", category="strict")

@@ -30,7 +30,7 @@ def test_an_ack_holds_here_and_in_a_fresh_clone(project):
     with_jobs(project)
     project.ack("app/jobs.py:6", "app/jobs.py:13:S101", reason="Trusted input")
     assert len(project.ack_files()) == 2
-    assert project.reef("check", expect=0).out.endswith("2 acked, 0 baselined.\n")
+    assert "\n2 acked, 0 baselined.\n" in project.reef("check", expect=0).out
     clone = project.clone()
     assert clone.check(expect=0).findings == []
     here, there = (only(p.findings(), code="S602") for p in (project, clone))

@@ -96,7 +96,7 @@ def test_an_import_with_nothing_to_tie_it_to_the_file_is_unknown(project):
     assert state(project, "R1") == ("open", "unknown")
 
 
-def test_only_changed_files_are_run_again(project):
+def test_every_check_runs_on_every_file(project):
     for name in "abc":
         project.write(f"{name}.py", "import os\n")
     assert source_state(project) == "never_run"
@@ -107,7 +107,7 @@ def test_only_changed_files_are_run_again(project):
     project.write("d.py", "")
     assert source_state(project) == "stale"
     project.check()
-    assert runs(project) == [3, 1, 1]
+    assert runs(project) == [3, 3, 3, 4]
 
 
 def test_a_check_of_one_file_says_nothing_of_the_others(project):

@@ -38,7 +38,7 @@ def test_it_agrees_with_a_fresh_view_after_any_steps(project, view_cache, seed):
     rng, other = random.Random(seed), Workspace(project.root, consent=True)
 
     def ack():
-        if found := [f for f in other.view().findings if f.status == "open"]:
+        if found := [f for f in other.snapshot().view().findings if f.status == "open"]:
             other.ack([rng.choice(found).id], "Reviewed")
 
     def lose_an_ack():

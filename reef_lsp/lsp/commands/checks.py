@@ -74,12 +74,12 @@ def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Res
     if proof.invalid:
         acks += f"; {counted(len(proof.invalid), 'invalid file')}, such as {proof.invalid[0].file}"
     chain = "broken; run `reef verify` for the details" if proof.problem else "intact"
-    results += f"; the verdict is {check.verdict}"
+    verdict = f"Verdict: {check.verdict}."
     name = workspace.root.name if path == ROOT else path
     is_current = bool(checked_by) and not behind
     return {
         "ok": is_current and proof.ok,
         "current": is_current,
         "intact": proof.ok,
-        "message": f"{name}: {results}. Acks: {acks}. The chain is {chain}.",
+        "message": f"{name}: {results}. Acks: {acks}. The chain is {chain}. {verdict}",
     }
