@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,9 +27,15 @@ _ISOLATED = {
 _ONE_SIDED = re.compile(rb'^diff --git ("?)([ab])(/.*) \1\2\3$', re.MULTILINE)
 
 
+def require_git() -> None:
+    if shutil.which("git") is None:
+        raise ReefError("git is not installed, and a run's patch is written by it", "Install git.")
+
+
 def unified(changes: Sequence[Change]) -> bytes:
     if not changes:
         return b""
+    require_git()
     env = {name: None for name in os.environ if name.startswith("GIT_")} | _ISOLATED
     with scratch_folder() as folder:
         _lay_out(folder / "a", {each.path: each.before for each in changes if each.before})

@@ -54,6 +54,12 @@ def test_no_setting_of_git_changes_a_patch(project, monkeypatch, attribute):
     assert written.endswith(b"\n+$Id: 1 $\r\n")
 
 
+def test_a_missing_git_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ReefError, match="git is not installed"):
+        diff.unified([Change("a", None, Version(b"x"))])
+
+
 def test_a_workers_changes_all_arrive(project):
     with_a_shell_call(project)
     project.write("app/jobs.py", project.read("app/jobs.py").replace("\n", "\r\n").encode())
