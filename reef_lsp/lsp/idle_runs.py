@@ -48,6 +48,7 @@ class IdleRuns:
             if wait > 0:
                 await asyncio.sleep(min(wait, _IDLE_SECONDS))  # another may fall due meanwhile
                 continue
+            self._due.discard(source)
             started, used, self._is_running = time.monotonic(), _processor_time(), True
             try:
                 await self._run(source)
@@ -55,7 +56,6 @@ class IdleRuns:
                 # An analyzer may use several cores, and not every system counts a child's time.
                 cost = max(time.monotonic() - started, _processor_time() - used)
                 self._rests_until[source] = time.monotonic() + cost * _REST * self._sharing
-                self._due.discard(source)
                 self._is_running = False
 
 
