@@ -141,18 +141,18 @@ class Folder:
             await self._open.redraw().wait()
             self.redraw()
 
-    async def look(self, path: str) -> FileState | None:
+    async def file_state(self, path: str) -> FileState | None:
         """None if nothing can be said about the text as it is now."""
         document, layout = self.documents.get(path), self._publisher.layout([path])
 
-        def look(workspace: Workspace) -> FileState:
+        def read(workspace: Workspace) -> FileState:
             view = workspace.snapshot(rescan=document is None).view([path])
             findings = by_file(view.findings).get(path, [])
             ruler = layout.ruler(view, path, document)
             return FileState(findings, view.acks, ruler, document.version if document else None)
 
         with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
-            seen = await self.call(look)
+            seen = await self.call(read)
             return seen if self.documents.get(path) is document else None
         return None
 

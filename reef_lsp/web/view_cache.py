@@ -61,21 +61,21 @@ class ViewCache:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
-        self._look: CachedView | None = None
+        self._cached: CachedView | None = None
         self._keys: tuple[object, ...] = ()
         self._checked_at = 0.0
 
     @contextlib.contextmanager
-    def look(self, within: float = 0) -> Iterator[CachedView]:
+    def current(self, within: float = 0) -> Iterator[CachedView]:
         """True to the disk as of `within` seconds before the call, for one thread at a time."""
         asked_at = time.monotonic()
         with self._lock:
-            if self._look is None or self._checked_at < asked_at - within:
-                self._look = self._current()
-            yield self._look
+            if self._cached is None or self._checked_at < asked_at - within:
+                self._cached = self._rebuilt()
+            yield self._cached
 
-    def _current(self) -> CachedView:
-        started, last, self._look = time.monotonic(), self._look, None
+    def _rebuilt(self) -> CachedView:
+        started, last, self._cached = time.monotonic(), self._cached, None
         revision = self._workspace.revision()  # before the scan, so that no change falls between
         snapshot = self._workspace.snapshot()
         keys = snapshot.code_key, snapshot.acks_key, revision

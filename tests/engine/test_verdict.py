@@ -78,7 +78,7 @@ def small(project):
         (acked, "pass", None),
         (finding, "fail", "1 open or stale finding"),
         (syntax_error, "fail", "open or stale finding"),
-        (new_comment, "fail", "a.py:1: # noqa: F401"),
+        (new_comment, "fail", "a.py:1: noqa: F401"),
         (broken_analyzer, "unknown", "ruff did not check"),
     ],
 )
@@ -129,7 +129,7 @@ def test_the_editor_judges_unsaved_text(small):
         editor.open("a.py")
         verdict_in(editor, "pass")
         editor.type("a.py", "import os  # noqa: F401\n")
-        assert "a.py:1: # noqa" in verdict_in(editor, "fail")["reasons"][0]
+        assert "a.py:1: noqa" in verdict_in(editor, "fail")["reasons"][0]
         editor.type("a.py", "x = 2\n")
         verdict_in(editor, "pass")
 

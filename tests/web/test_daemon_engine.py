@@ -156,7 +156,7 @@ def test_a_decision_covers_only_the_code_that_was_shown(project, served):
         return served.get(f"/api/findings/{row['findingId']}")
 
     def ledger():
-        return [ack["standing"] for ack in served.get("/api/acks")["acks"]]
+        return [ack["shownState"] for ack in served.get("/api/acks")["acks"]]
 
     def change(old, new):
         project.edit("a.py", old, new)

@@ -28,9 +28,9 @@ def view_cache(project, monkeypatch):
 
 
 def shown(view_cache, project):
-    with view_cache.look() as look:
-        assert said(look.view) == said(Workspace(project.root).snapshot().view())
-        return look.view
+    with view_cache.current() as cached:
+        assert said(cached.view) == said(Workspace(project.root).snapshot().view())
+        return cached.view
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -23,7 +23,7 @@ def follow(
 ) -> list[Followed]:
     """Where each is now, and its anchor there; adrift if the reviewed code has changed.
 
-    All of `sightings` were made in `earlier`. Ranks are left to the caller.
+    All of `anchored_reports` were made in `earlier`. Ranks are left to the caller.
     """
     if earlier is None:
         return [(s.report.span, anchoring.adrift(s.anchor)) for s in anchored_reports]
@@ -54,7 +54,7 @@ def _on_its_lines(
         return None
     site = now.site(span)
     if now.has_errors and before:
-        # Half-typed code elsewhere can wreck the tree here. Untouched lines are the better witness.
+        # Half-typed code elsewhere can wreck the tree here. Untouched lines say more.
         old = earlier.site(before)
         if lines.is_intact(*old.lines) and not (
             _is_same(site, anchor) and site.anchor.symbol == anchor.symbol

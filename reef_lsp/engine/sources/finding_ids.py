@@ -1,4 +1,4 @@
-"""Give each new sighting the identity of the finding that it continues.
+"""Give each new report the identity of the finding that it continues.
 
 This is generous, as it only carries an id and a date. Whether an ack holds is decided elsewhere.
 """
@@ -89,7 +89,7 @@ class FindingIds:
         ]
 
     def _pair_as_first_seen(self, earlier: Sequence[StoredFinding]) -> list[StoredFinding]:
-        """An id comes from the first sighting, which a branch switch can bring back."""
+        """An id comes from the first report, which a branch switch can bring back."""
         left = {finding.id: finding for finding in earlier}
         for index in self._waiting if left else ():
             if found := left.pop(_id(self._salt, self._anchored_reports[index].match_id), None):

@@ -22,9 +22,9 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
     uri = params.text_document.uri
     if draft := state.draft_at(uri):
         actions = [_submit(draft)]
-    elif (place := state.locate(uri)) and (look := await place[0].look(place[1])):
-        actions = list(_actions(state, look, params))
-        ids = [*(f.id for f in look.findings), *(status.ack.id for status in look.acks)]
+    elif (place := state.locate(uri)) and (file := await place[0].file_state(place[1])):
+        actions = list(_actions(state, file, params))
+        ids = [*(f.id for f in file.findings), *(status.ack.id for status in file.acks)]
         state.last_offer = dict.fromkeys(ids, place[0])
     else:
         actions = []
@@ -33,18 +33,18 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
 
 
 def _actions(
-    state: State, look: FileState, params: types.CodeActionParams
+    state: State, file: FileState, params: types.CodeActionParams
 ) -> Iterator[types.CodeAction]:
     uri = params.text_document.uri
-    editor = fixes.Editor(state.client, uri, look)
-    audible = [f for f in look.findings if f.source not in state.client.options.mute]
-    here = _at(params.range, audible, look)[:_MOST_FINDINGS]
+    editor = fixes.Editor(state.client, uri, file)
+    audible = [f for f in file.findings if f.source not in state.client.options.mute]
+    here = _at(params.range, audible, file)[:_MOST_FINDINGS]
     ids = {finding.id for finding in here}
     yield from (_submit(d) for d in state.drafts.values() if ids & {f.id for f in d.findings})
     offered_in_bulk = set()
     for finding in here:
         rule = finding.source, finding.report.code
-        actions = [*editor.actions(finding), *_reviews(finding, look)]
+        actions = [*editor.actions(finding), *_reviews(finding, file)]
         alike = [f for f in audible if (f.source, f.report.code) == rule and _is_ackable(f)]
         if len(alike) > 1 and finding in alike and rule not in offered_in_bulk:
             offered_in_bulk.add(rule)
@@ -52,7 +52,7 @@ def _actions(
             actions.append(_command(title, "reef.ackWithOptions", [f.id for f in alike]))
         for action in actions:
             if diagnostics.is_shown(finding, state.client.options):
-                action.diagnostics = [diagnostics.for_finding(finding, look.ruler)]
+                action.diagnostics = [diagnostics.for_finding(finding, file.ruler)]
             yield action
     is_lightbulb = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
     if is_lightbulb and not params.context.only:
@@ -63,9 +63,9 @@ def _actions(
     yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
 
 
-def _at(selection: types.Range, findings: Sequence[Finding], look: FileState) -> list[Finding]:
+def _at(selection: types.Range, findings: Sequence[Finding], file: FileState) -> list[Finding]:
     """By line, since Helix sends only the cursor. Those right under it come first."""
-    spans = [(look.ruler.range(finding.report.span), finding) for finding in findings]
+    spans = [(file.ruler.range(finding.report.span), finding) for finding in findings]
     spans.sort(key=lambda pair: pair[0].end < selection.start or selection.end < pair[0].start)
     first, last = selection.start.line, selection.end.line
     return [
@@ -73,7 +73,7 @@ def _at(selection: types.Range, findings: Sequence[Finding], look: FileState) ->
     ]
 
 
-def _reviews(finding: Finding, look: FileState) -> Iterator[types.CodeAction]:
+def _reviews(finding: Finding, file: FileState) -> Iterator[types.CodeAction]:
     code = finding.report.code
     if finding.ack and finding.ack.kind is AckKind.REVIEW:
         yield _command(f"Take back the ack of {code}", "reef.unack", finding.id)
@@ -84,7 +84,7 @@ def _reviews(finding: Finding, look: FileState) -> Iterator[types.CodeAction]:
     if lapse := finding.lapse:
         title = f"Renew the ack of {code}: {_quoted(lapse.ack.reason)}"
         yield _command(title, "reef.renew", lapse.ack.id)
-    for proposal in look.proposals_for(finding):
+    for proposal in file.proposals_for(finding):
         title = f"Approve the proposed ack of {code}: {_quoted(proposal.reason)}"
         yield _command(title, "reef.approve", proposal.id)
 

@@ -27,7 +27,7 @@ _HELD_BY = {
 
 async def handle(state: State, params: types.HoverParams) -> types.Hover | None:
     place = state.locate(params.text_document.uri)
-    look = place and await place[0].look(place[1])
+    look = place and await place[0].file_state(place[1])
     if not look:
         return None
     ranges = [(look.ruler.range(finding.report.span), finding) for finding in look.findings]

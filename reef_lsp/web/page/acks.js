@@ -33,10 +33,10 @@ function choices(ack, findings, done) {
   const isClear = findings.length > 0 && !refusal;
   return [
     refusal,
-    isClear && RENEWABLE.includes(ack.standing) && ackForm(findings, done, ack),
+    isClear && RENEWABLE.includes(ack.shownState) && ackForm(findings, done, ack),
     el(
       "div.bar",
-      isClear && ack.standing === "proposed" && !ack.cause && approval(ack, findings, done),
+      isClear && ack.shownState === "proposed" && !ack.cause && approval(ack, findings, done),
       ack.reason && takingBack(ack, done),
     ),
   ];
@@ -46,7 +46,7 @@ function choices(ack, findings, done) {
 async function open(app, ack) {
   const fetched = (ack.findingIds ?? []).map((id) => get(`api/findings/${encodeURIComponent(id)}`));
   const findings = await Promise.all(fetched).catch((error) => error);
-  const advice = ADVICE[ack.standing] ?? (!RENEWABLE.includes(ack.standing) && ack.cause);
+  const advice = ADVICE[ack.shownState] ?? (!RENEWABLE.includes(ack.shownState) && ack.cause);
   modal(`${ack.code ?? "Ack"} in ${ack.path}`, (close) => {
     if (findings instanceof Error) return problem(findings);
     const done = async () => {
@@ -63,10 +63,10 @@ async function open(app, ack) {
 }
 
 function row(app, ack) {
-  const label = ack.standing === "holding" ? "Open" : "Review";
+  const label = ack.shownState === "holding" ? "Open" : "Review";
   const attributes = { "data-key": ack.ackId, "aria-label": `${label} ${ack.code} in ${ack.path}` };
   return [
-    [badge(ack.standing), ack.cause !== ack.standing && el("div.dim", ack.cause)],
+    [badge(ack.shownState), ack.cause !== ack.shownState && el("div.dim", ack.cause)],
     [el("code.place", ack.path), el("div.dim", ack.symbol)],
     [el("b", ack.code), el("div.dim", ack.sourceTool)],
     el("div.reason", ack.reason),

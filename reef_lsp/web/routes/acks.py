@@ -55,8 +55,8 @@ async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
     def work() -> Json:
-        with daemon.view_cache.look() as look:
-            return _page(look, asked)
+        with daemon.view_cache.current() as cached:
+            return _page(cached, asked)
 
     return await daemon.answer(daemon.views, work)
 
@@ -68,30 +68,32 @@ async def decide(request: Request) -> Response:
     decision = parsed(await body_of(request), _Decision)
 
     def work() -> Json:
-        with daemon.view_cache.look() as look:
+        with daemon.view_cache.current() as cached:
             return {
-                "acks": [ack_json(ack) for ack in _ACTIONS[name](daemon.workspace, look, decision)]
+                "acks": [
+                    ack_json(ack) for ack in _ACTIONS[name](daemon.workspace, cached, decision)
+                ]
             }
 
     return await daemon.answer(daemon.views, work)
 
 
-def standing_of(status: AckStatus) -> str:
+def state_shown(status: AckStatus) -> str:
     """Its state, with the holding ones that end soon set apart."""
     last_day = status.ack.expires
     ends_soon = last_day is not None and last_day - clock.today() <= _SOON
     return _EXPIRING if status.state is AckState.HOLDING and ends_soon else status.state
 
 
-def _page(look: CachedView, asked: _Filter) -> Json:
-    rows = [ack_status_json(s) | {"standing": standing_of(s)} for s in look.view.acks]
-    rows += [invalid_ack_json(i) | {"standing": "invalid"} for i in look.view.invalid]
+def _page(cached: CachedView, asked: _Filter) -> Json:
+    rows = [ack_status_json(s) | {"shownState": state_shown(s)} for s in cached.view.acks]
+    rows += [invalid_ack_json(i) | {"shownState": "invalid"} for i in cached.view.invalid]
     for word in asked.q.casefold().split()[:20]:
         fields = ("reason", "by", "path", "code", "ackId")
         rows = [row for row in rows if any(word in (row[f] or "").casefold() for f in fields)]
-    counts = Counter(row["standing"] for row in rows)
-    rows = [row for row in rows if asked.state in ("", row["standing"])]
-    rows.sort(key=lambda row: _ORDER.index(row["standing"]))
+    counts = Counter(row["shownState"] for row in rows)
+    rows = [row for row in rows if asked.state in ("", row["shownState"])]
+    rows.sort(key=lambda row: _ORDER.index(row["shownState"]))
     last_page = max(len(rows) - 1, 0) // asked.limit * asked.limit
     offset = asked.offset if asked.offset < len(rows) else last_page
     return {
@@ -102,13 +104,13 @@ def _page(look: CachedView, asked: _Filter) -> Json:
     }
 
 
-def _as_shown(look: CachedView, decision: _Decision) -> list[Finding]:
+def _as_shown(cached: CachedView, decision: _Decision) -> list[Finding]:
     """A review covers the code that was on the screen, whatever has been saved since."""
     if not decision.findings:
         raise Refusal(400, "no finding was named", "Send `findings`, as the page was given them.")
     findings = []
     for shown in decision.findings:
-        finding = look.by_id.get(shown.finding_id)
+        finding = cached.by_id.get(shown.finding_id)
         if finding is None or seen_mark(finding) != shown.seen:
             raise Refusal(
                 409, "the code has changed since it was shown", "Look at it again, then decide."
@@ -117,9 +119,9 @@ def _as_shown(look: CachedView, decision: _Decision) -> list[Finding]:
     return findings
 
 
-def _ack_as_shown(look: CachedView, decision: _Decision) -> str:
-    shown = {finding.id for finding in _as_shown(look, decision)}
-    status = next((s for s in look.view.acks if s.ack.id == decision.ack_id), None)
+def _ack_as_shown(cached: CachedView, decision: _Decision) -> str:
+    shown = {finding.id for finding in _as_shown(cached, decision)}
+    status = next((s for s in cached.view.acks if s.ack.id == decision.ack_id), None)
     if status is None or not shown.issuperset(status.finding_ids):
         raise Refusal(
             409, "that ack is gone, or bears on other code now", "Look at it again, then decide."
@@ -127,22 +129,26 @@ def _ack_as_shown(look: CachedView, decision: _Decision) -> str:
     return status.ack.id
 
 
-def _ack(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
-    ids, expires = [finding.id for finding in _as_shown(look, asked)], asked.expires or None
-    return workspace.ack(ids, asked.reason, scope=asked.scope, expires=expires, shown=look.view)
+def _ack(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
+    ids, expires = [finding.id for finding in _as_shown(cached, asked)], asked.expires or None
+    return workspace.ack(ids, asked.reason, scope=asked.scope, expires=expires, shown=cached.view)
 
 
-def _renew(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
-    ids, reason, expires = [_ack_as_shown(look, asked)], asked.reason or None, asked.expires or None
-    return workspace.renew(ids, reason, scope=asked.scope, expires=expires, shown=look.view)
+def _renew(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
+    ids, reason, expires = (
+        [_ack_as_shown(cached, asked)],
+        asked.reason or None,
+        asked.expires or None,
+    )
+    return workspace.renew(ids, reason, scope=asked.scope, expires=expires, shown=cached.view)
 
 
-def _approve(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
-    return workspace.approve([_ack_as_shown(look, asked)], shown=look.view)
+def _approve(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
+    return workspace.approve([_ack_as_shown(cached, asked)], shown=cached.view)
 
 
-def _unack(workspace: Workspace, look: CachedView, asked: _Decision) -> Sequence[Ack]:
-    return workspace.unack([asked.ack_id], shown=look.view)
+def _unack(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
+    return workspace.unack([asked.ack_id], shown=cached.view)
 
 
 _ACTIONS: dict[str, Callable[[Workspace, CachedView, _Decision], Sequence[Ack]]] = {

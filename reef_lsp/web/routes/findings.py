@@ -43,7 +43,7 @@ async def listing(request: Request) -> Response:
     daemon, asked = daemon_of(request), query_of(request, _Filter)
 
     def work() -> Json:
-        with daemon.view_cache.look(_TYPING_SECONDS if asked.typing else 0) as look:
+        with daemon.view_cache.current(_TYPING_SECONDS if asked.typing else 0) as look:
             return _page(look, asked)
 
     return await daemon.answer(daemon.views, work)
@@ -53,7 +53,7 @@ async def detail(request: Request) -> Response:
     daemon, id_ = daemon_of(request), request.path_params["id"]
 
     def work() -> Json:
-        with daemon.view_cache.look() as look:
+        with daemon.view_cache.current() as look:
             finding = look.by_id.get(id_) or next(
                 (finding for finding in look.view.history if finding.id == id_), None
             )

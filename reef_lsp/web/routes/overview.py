@@ -14,7 +14,7 @@ from reef_lsp.files.paths import from_os
 from reef_lsp.model import clock
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.replies import reply
-from reef_lsp.web.routes.acks import WAITING, standing_of
+from reef_lsp.web.routes.acks import WAITING, state_shown
 from reef_lsp.web.view_cache import CachedView
 
 
@@ -27,8 +27,8 @@ async def overview(request: Request) -> Response:
     daemon = daemon_of(request)
 
     def work() -> Json:
-        with daemon.view_cache.look() as look:
-            return _overview(daemon.workspace, look)
+        with daemon.view_cache.current() as cached:
+            return _overview(daemon.workspace, cached)
 
     return await daemon.answer(daemon.views, work)
 
@@ -37,22 +37,22 @@ async def trend(request: Request) -> Response:
     daemon = daemon_of(request)
 
     def work() -> Json:
-        with daemon.view_cache.look() as look:
-            return {"points": look.trend, "now": clock.now()}
+        with daemon.view_cache.current() as cached:
+            return {"points": cached.trend, "now": clock.now()}
 
     return await daemon.answer(daemon.views, work)
 
 
-def _overview(workspace: Workspace, look: CachedView) -> Json:
-    view, settings, check = look.view, look.snapshot.settings, look.check
-    waiting = sum(standing_of(status) in WAITING for status in view.acks) + len(view.invalid)
+def _overview(workspace: Workspace, cached: CachedView) -> Json:
+    view, settings, check = cached.view, cached.snapshot.settings, cached.check
+    waiting = sum(state_shown(status) in WAITING for status in view.acks) + len(view.invalid)
     return {
-        "look": look.id,
+        "look": cached.id,
         "name": from_os(workspace.root.name),
-        "trusted": look.snapshot.trusted,
+        "trusted": cached.snapshot.trusted,
         "workers": sorted(settings.workers),
         "sources": [source_json(s) | {"idle": s.is_idle} for s in view.sources],
         **verdict_json(check),
-        "counts": {group: look.groups[group] for group in ("open", "acked", "baselined")},
+        "counts": {group: cached.groups[group] for group in ("open", "acked", "baselined")},
         "acksWaiting": waiting,
     }
