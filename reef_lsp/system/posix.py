@@ -47,13 +47,7 @@ def end_group(process: Process) -> None:
         process.kill()
 
 
-def converse(
-    process: Process,
-    stdin: bytes,
-    timeout: float,
-    outputs: tuple[Sink, Sink],
-    on_sent: Callable[[], None],
-) -> None:
+def converse(process: Process, stdin: bytes, timeout: float, outputs: tuple[Sink, Sink]) -> None:
     """Like `communicate`, but hands over output as it comes, and outwaits no left-over child."""
     stdout, stderr = outputs
     if not (AVAILABLE and process.stdin and process.stdout and process.stderr):
@@ -80,7 +74,6 @@ def converse(
                     if not unsent:
                         selector.unregister(key.fd)
                         process.stdin.close()
-                        on_sent()
                 elif chunk := os.read(key.fd, _CHUNK):
                     key.data(chunk)
                 else:

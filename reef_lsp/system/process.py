@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -78,28 +78,11 @@ class Cancellation:
 
 
 _active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", default=())
-_waiting_work: ContextVar[Callable[[], None] | None] = ContextVar("meanwhile", default=None)
 
 
 def raise_if_cancelled() -> None:
     if any(cancellation.cancelled for cancellation in _active.get()):
         raise Cancelled
-
-
-@contextlib.contextmanager
-def meanwhile(work: Callable[[], None]) -> Iterator[None]:
-    """`work` is done, at most once, while a process that is started inside is busy."""
-    token = _waiting_work.set(work)
-    try:
-        yield
-    finally:
-        _waiting_work.reset(token)
-
-
-def _use_the_wait() -> None:
-    if work := _waiting_work.get():
-        _waiting_work.set(None)
-        work()
 
 
 def run(
@@ -139,7 +122,7 @@ def run(
         for cancellation in _active.get():
             stack.enter_context(cancellation._watching(process))
         try:
-            posix.converse(process, stdin, timeout, sinks, _use_the_wait)
+            posix.converse(process, stdin, timeout, sinks)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
     return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))
