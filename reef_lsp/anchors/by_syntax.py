@@ -15,22 +15,21 @@ from reef_lsp.anchors.bindings import headers
 from reef_lsp.anchors.by_lines import LineDocument
 from reef_lsp.anchors.comments import find_comments, paragraphs, read_remark
 from reef_lsp.anchors.context import Contexts
-from reef_lsp.anchors.document import Document
 from reef_lsp.anchors.flagged import Flagged, flag, innermost, reviewed_code, snap
 from reef_lsp.anchors.naming import Names
 from reef_lsp.anchors.outline import Outline
+from reef_lsp.anchors.protocol import Document
 from reef_lsp.anchors.relocation import Index, carry
 from reef_lsp.anchors.statements import START, Scope, ScopeKind, Unit
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
 from reef_lsp.model.report import Span
+from reef_lsp.syntax.bounded import OverLimit
 from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
 from reef_lsp.syntax.edits import sealed_line
-from reef_lsp.syntax.grammar import Grammar, TooSlow, load
+from reef_lsp.syntax.grammar import Grammar, load
 from reef_lsp.syntax.repair import Parse, parse
 
-MAX_BYTES = 1_000_000  # a larger file is anchored by lines
-_MAX_NODES = 400_000  # so is one with more; real code has about one for every five bytes
 _FEW_STATEMENTS = 3
 
 _last_typed: dict[str, "ParsedDocument"] = {}  # by language
@@ -38,14 +37,9 @@ _last_typed: dict[str, "ParsedDocument"] = {}  # by language
 
 def open_parsed(language: str, text: Text, being_typed: bool = False) -> Document:
     grammar = load(language)
-    can_parse = grammar.language.can_parse
-    if len(text.utf8) > MAX_BYTES or (can_parse and not can_parse(text.utf8)):
-        return LineDocument(text, unparsed=True)
     try:
         parsed = parse(grammar, text.utf8, being_typed)
-    except TooSlow:
-        return LineDocument(text, unparsed=True)
-    if parsed.tree.root_node.descendant_count > _MAX_NODES:
+    except OverLimit:
         return LineDocument(text, unparsed=True)
     document = ParsedDocument(grammar, text, parsed)
     if being_typed and not document.has_errors:

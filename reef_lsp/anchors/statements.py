@@ -4,16 +4,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 from tree_sitter import Node
 
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.syntax.digests import MARK, digest
-from reef_lsp.syntax.tokens import Element, ElementList
-
-if TYPE_CHECKING:
-    from reef_lsp.anchors.outline import Outline
+from reef_lsp.syntax.grammar import Grammar
+from reef_lsp.syntax.language import Language
+from reef_lsp.syntax.repair import Parse
+from reef_lsp.syntax.tokens import Element, ElementList, Writer
 
 START = attrgetter("start")
 END = attrgetter("end")
@@ -135,6 +135,19 @@ class ScopeKind(Enum):
     FUNCTION = "function"
 
 
+class ScopeReader(Protocol):
+    """What a scope needs of its file's `Outline`, which makes the scopes."""
+
+    grammar: Grammar
+    language: Language
+    parse: Parse
+
+    def writer(self, depth: int) -> Writer: ...
+    def read(self, scope: "Scope") -> list[Unit]: ...
+    def body_digest(self, scope: "Scope") -> bytes: ...
+    def part_of(self, unit: Unit, node: Node) -> Unit: ...
+
+
 class Scope:
     """A file, a class or a function. Its statements are read when they are first asked for."""
 
@@ -145,7 +158,7 @@ class Scope:
 
     def __init__(
         self,
-        outline: "Outline",
+        outline: ScopeReader,
         kind: ScopeKind,
         outer: "Scope | None",
         node: Node,

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from reef_lsp.syntax.suspects import indent_at, line_at
+from reef_lsp.syntax.lines import indent_at, line_at
 
 _CLOSER = re.compile(rb"[})\]]+[;,]?\s*$|end\s*$")
 _CONTROL = re.compile(

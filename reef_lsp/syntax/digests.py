@@ -16,6 +16,15 @@ def digest(kind: bytes, parts: Iterable[bytes]) -> bytes:
     return sha256(kind + SEPARATOR + SEPARATOR.join(parts)).hexdigest().encode()
 
 
+def long_digest(kind: bytes, parts: Iterable[bytes]) -> bytes:
+    """The same as `digest`, for more parts than should be held at once."""
+    hashed, rest = sha256(kind + SEPARATOR), iter(parts)
+    hashed.update(next(rest, b""))
+    for part in rest:
+        hashed.update(SEPARATOR + part)
+    return hashed.hexdigest().encode()
+
+
 def clue(full: bytes) -> str:
     return full[:16].decode()
 

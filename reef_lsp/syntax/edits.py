@@ -36,6 +36,9 @@ def edited_tree(tree: Tree, before: bytes, now: bytes) -> Tree | None:
         return None
     copy, ends = tree.copy(), (edit.start, edit.old_end, edit.new_end)
     copy.edit(*ends, *[(edit.row, byte - edit.line_start) for byte in ends])
+    # The end counts as changed too, as the limits on a parse are checked when it is read.
+    size, end = len(now), (now.count(b"\n"), len(now) - now.rfind(b"\n") - 1)
+    copy.edit(size, size, size, end, end, end)
     return copy
 
 

@@ -1,37 +1,29 @@
 """Loads a language's grammar, and turns its tables into look-ups by node kind."""
 
-import threading
 from collections import deque
 from functools import cache
 from importlib import import_module
-from time import thread_time
 
 import tree_sitter
-from tree_sitter import Node, Parser, Tree
+from tree_sitter import Node, Tree
 
+from reef_lsp.syntax.bounded import TOO_DEEP, OverLimit, parse_bounded
 from reef_lsp.syntax.edits import edited_tree
-from reef_lsp.syntax.language import Language, Rewrite
-from reef_lsp.syntax.tokens import TokenRules, Writer
+from reef_lsp.syntax.language import Language
+from reef_lsp.syntax.tokens import Rewrite, TokenRules, Writer
 
+_MAX_BYTES = 1_000_000
 _ERROR = 0xFFFF
 _CONSTANTS = frozenset(b"True False None true false null nil undefined NULL self this".split())
-# Of CPU: some fifty times what sound code needs. Recovering from errors can take cubic time.
-_SECONDS = 1.0
-_SECONDS_PER_BYTE = 8e-6
-_CHUNK = 512
-
-
-class TooSlow(Exception):
-    """The parser was stopped, so there is no tree."""
 
 
 class Grammar:
     def __init__(self, language: Language) -> None:
         self.language = language
         self._grammar = grammar = tree_sitter.Language(language.grammar())
-        self._local = threading.local()
         self._typed: tuple[Tree, bytes] | None = None
-        self._too_slow = deque[int](maxlen=64)  # hashes; a server would try each again and again
+        # By the hash of the text, since a server would try each again and again.
+        self._refused = deque[tuple[int, str]](maxlen=64)
         named: dict[int, str] = {}
         tokens: dict[int, str] = {}
         for kind in range(grammar.node_kind_count):
@@ -47,7 +39,7 @@ class Grammar:
             for kind, name in named.items()
             if (dropped := language.optional.get(name))
         }
-        self.rules = TokenRules(language, rewrites, optional)
+        self.rules = TokenRules(language.comments, rewrites, optional, language.block_of)
         self.keywords = _CONSTANTS | {
             text.encode() for kind, text in tokens.items() if grammar.node_kind_is_visible(kind)
         }
@@ -56,41 +48,32 @@ class Grammar:
         self.definitions = language.functions | language.classes
         self.not_simple = self.structural | self.definitions | language.wrappers
 
-    def parse(self, source: bytes, earlier: Tree | None = None) -> Tree:
-        """Raises TooSlow."""
-        if self._too_slow and hash(source) in list(self._too_slow):
-            raise TooSlow
-        deadline = thread_time() + _SECONDS + len(source) * _SECONDS_PER_BYTE
-        is_parsing = True  # afterwards, the tree reads its nodes' text through `read`
+    def parse(self, source: bytes, memory: int, earlier: Tree | None = None) -> Tree:
+        """Raises OverLimit."""
+        if len(source) > _MAX_BYTES:
+            raise OverLimit("it is larger than 1 MB")
+        if self.language.can_parse and not self.language.can_parse(source):
+            raise OverLimit(TOO_DEEP)
+        if self._refused and (cause := dict(self._refused.copy()).get(hash((source, memory)))):
+            raise OverLimit(cause)
+        try:
+            return parse_bounded(self._grammar, source, memory, earlier)
+        except OverLimit as error:
+            self._refused.append((hash((source, memory)), str(error)))
+            raise
 
-        def read(byte: int, _: object) -> bytes:
-            return b"" if is_parsing and thread_time() > deadline else source[byte : byte + _CHUNK]
-
-        tree = self._parser().parse(read, earlier) if earlier else self._parser().parse(read)
-        is_parsing = False
-        if thread_time() > deadline:
-            self._too_slow.append(hash(source))
-            raise TooSlow
-        return tree
-
-    def reparse(self, source: bytes) -> Tree:
+    def reparse(self, source: bytes, memory: int) -> Tree:
         """Quicker if the last source that came this way differs only within one line.
 
         How a parser recovers depends on what it reuses, so a tree with errors is made afresh.
         """
         edited = self._typed and edited_tree(*self._typed, source)
-        tree = edited and self.parse(source, edited)
+        tree = edited and self.parse(source, memory, edited)
         if not tree or tree.root_node.has_error:
-            tree = self.parse(source)
+            tree = self.parse(source, memory)
         if not tree.root_node.has_error:
             self._typed = tree, source
         return tree
-
-    def _parser(self) -> Parser:
-        parser: Parser | None = getattr(self._local, "parser", None)
-        if parser is None:
-            parser = self._local.parser = Parser(self._grammar)
-        return parser
 
 
 def _is_directive(token: str) -> bool:

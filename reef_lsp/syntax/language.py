@@ -3,15 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-if TYPE_CHECKING:
-    from reef_lsp.syntax.tokens import Writer
+from reef_lsp.syntax.tokens import Rewrite
 
-# Writes a node in its normal form, and returns how many items that made: as a rule, one.
-Rewrite = Callable[["Writer", Node], int]
 Kinds = frozenset[str]
 
 
@@ -101,3 +98,7 @@ class Language:
     unfinished: Callable[[Node, bytes], list[int]] | None = None  # errors that the grammar accepts
     mend: Callable[[bytes], bytes] | None = None  # the text, as long, as the grammar can read it
     can_parse: Callable[[bytes], bool] | None = None  # guards against faults of the grammar
+
+    def block_of(self, function: Node) -> Node | None:
+        body = self.definition(function).body
+        return body if body and body.type in self.blocks else None

@@ -10,11 +10,16 @@ from time import thread_time
 
 from tree_sitter import Node, Tree
 
-from reef_lsp.anchors.by_lines import normalise
 from reef_lsp.syntax.blocks import Block, block_at
-from reef_lsp.syntax.grammar import Grammar, TooSlow
-from reef_lsp.syntax.suspects import errors, indent_at, is_balanced, is_level, line_at, suspects
+from reef_lsp.syntax.bounded import TOO_BIG, TOO_SLOW, OverLimit
+from reef_lsp.syntax.grammar import Grammar
+from reef_lsp.syntax.lines import indent_at, is_level, line_at, normalise
+from reef_lsp.syntax.suspects import errors, is_balanced, suspects
 
+_MAX_NODES = 400_000  # real code has about one for every five bytes
+# For one tree. A check holds two versions of a file with their anchors, and a repair several trees.
+_MEMORY = 200_000_000
+_TRIAL_MEMORY = _MEMORY // 2
 _MAX_TRIALS = 24
 _TRIAL_BYTES = 3_000_000  # all trials together parse no more than this
 _TRIALS_PER_ERROR = 10
@@ -46,9 +51,10 @@ class Parse:
 
 
 def parse(grammar: Grammar, source: bytes, being_typed: bool = False) -> Parse:
-    """Raises TooSlow."""
+    """Raises OverLimit."""
     deadline = thread_time() + _MAX_SECONDS
-    tree = _tree(grammar, source, grammar.reparse(source) if being_typed else None)
+    tree = (grammar.reparse if being_typed else grammar.parse)(source, _MEMORY)
+    tree = _mended(grammar, source, tree, _MEMORY)
     first = best = Parse(source, source, tree, tree.root_node.has_error)
     trials = min(_MAX_TRIALS, _TRIAL_BYTES // (len(source) + 1))
     while trials > 0 and not _is_sound(grammar, best):
@@ -58,7 +64,7 @@ def parse(grammar: Grammar, source: bytes, being_typed: bool = False) -> Parse:
         lines = [line for line in lines if line not in current.set_aside]
         for line in lines[: min(trials, _TRIALS_PER_ERROR)]:
             if thread_time() > deadline:
-                raise TooSlow
+                raise OverLimit(TOO_SLOW)
             trials -= 1
             trial = _without(grammar, current, line)
             if _is_sound(grammar, trial):
@@ -129,12 +135,14 @@ def _is_sound(grammar: Grammar, parse: Parse) -> bool:
     return grammar.language.lex is not None and is_balanced(parse.source)
 
 
-def _tree(grammar: Grammar, source: bytes, tree: Tree | None = None) -> Tree:
+def _mended(grammar: Grammar, source: bytes, tree: Tree, memory: int) -> Tree:
     """Only the parser sees mended text. Tokens are always read from the real one."""
-    tree, language = tree or grammar.parse(source), grammar.language
+    language = grammar.language
+    if tree.root_node.descendant_count > _MAX_NODES:
+        raise OverLimit(TOO_BIG)
     is_doubtful = tree.root_node.has_error or language.lex
     if language.mend and is_doubtful and (mended := language.mend(source)) != source:
-        return min(grammar.parse(mended), tree, key=lambda tree: _damage(tree.root_node))
+        return min(grammar.parse(mended, memory), tree, key=lambda tree: _damage(tree.root_node))
     return tree
 
 
@@ -143,7 +151,8 @@ def _without(grammar: Grammar, parse: Parse, line: tuple[int, int], text: bytes 
     filler = (text or grammar.language.filler).ljust(end - start)[: end - start]
     source = parse.source[:start] + filler + parse.source[end:]
     set_aside = tuple(sorted({*parse.set_aside, line}))
-    return Parse(parse.original, source, _tree(grammar, source), True, set_aside)
+    tree = _mended(grammar, source, grammar.parse(source, _TRIAL_MEMORY), _TRIAL_MEMORY)
+    return Parse(parse.original, source, tree, True, set_aside)
 
 
 def _damage(root: Node) -> tuple[int, int]:

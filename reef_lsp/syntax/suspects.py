@@ -7,9 +7,8 @@ from itertools import islice, takewhile
 from tree_sitter import Node
 
 from reef_lsp.syntax.language import Language
+from reef_lsp.syntax.lines import NEXT_LINE, indent_at, is_level, line_at
 
-_INDENT = re.compile(rb"[ \t]*")
-_NEXT_LINE = re.compile(rb"\n([ \t]*)\S")
 _BRACKET = re.compile(rb"[][(){}]")
 _STRING = rb""""(?:[^"\\\n]|\\[\s\S])*+"|'(?:[^'\\\n]|\\.)*+'"""
 _TEXT = re.compile(
@@ -59,23 +58,6 @@ def suspects(language: Language, root: Node, source: bytes) -> list[tuple[int, i
     return [line for line in lines if line[0] < line[1] and not _in_comment(language, root, line)]
 
 
-def line_at(source: bytes, byte: int) -> tuple[int, int]:
-    """The line that holds a byte, less its indentation."""
-    start, end = source.rfind(b"\n", 0, byte) + 1, source.find(b"\n", byte)
-    end = len(source) if end < 0 else end
-    return end - len(source[start:end].lstrip()), end
-
-
-def indent_at(source: bytes, byte: int) -> int:
-    match = _INDENT.match(source, source.rfind(b"\n", 0, byte) + 1)
-    return len(match[0]) if match else 0
-
-
-def is_level(code: bytes, byte: int) -> bool:
-    following = _NEXT_LINE.search(code, byte)
-    return following is not None and len(following[1]) == indent_at(code, byte)
-
-
 def _in_comment(language: Language, root: Node, line: tuple[int, int]) -> bool:
     node = root.descendant_for_byte_range(line[0], line[0] + 1)
     return node is not None and node.type in language.comments
@@ -99,7 +81,7 @@ def _without_text(source: bytes, start: int) -> tuple[bytes, list[int]]:
 
 def _is_dedented(match: re.Match[bytes]) -> bool:
     indent = indent_at(match.string, match.start())
-    return any(len(line[1]) < indent for line in _NEXT_LINE.finditer(match[0]))
+    return any(len(line[1]) < indent for line in NEXT_LINE.finditer(match[0]))
 
 
 def _unbalanced(code: bytes, language: Language) -> Iterator[int]:
@@ -111,7 +93,7 @@ def _unbalanced(code: bytes, language: Language) -> Iterator[int]:
         while opened and opened[-1][0] >= indent + closes:
             yield opened.pop()[1]
         if language.header and language.header.fullmatch(line) and _in_block(code, opened):
-            following = _NEXT_LINE.search(code, match.end())
+            following = NEXT_LINE.search(code, match.end())
             if following is None or len(following[1]) <= indent:
                 yield place
         is_stray = line in (b"}", b")", b"]") and opened and 0 <= opened[-1][0] < indent
@@ -144,7 +126,7 @@ def _around(error: Node, source: bytes) -> list[int]:
     dangles = source[above : above + 1] in _DANGLING
     if dangles and indent_at(source, above) >= indent_at(source, start):
         return [above, start]
-    following = _NEXT_LINE.search(source, line[1])
+    following = NEXT_LINE.search(source, line[1])
     if end <= line[1] and following and len(following[1]) > indent_at(source, start):
         return []  # a header: the error is contained, and its body needs it
     places = [start, above, max(end - 1, 0)]

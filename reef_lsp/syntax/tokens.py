@@ -4,14 +4,13 @@ It is the tree in postfix order: the tokens, and after each node of several item
 how many. So the shape counts, while the grammar's names for its nodes do not.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tree_sitter import Node, TreeCursor
 
 from reef_lsp.syntax.digests import MARK
-from reef_lsp.syntax.language import Language, Rewrite
 
 MAX_DEPTH = 160  # deeper syntax is digested as raw text; this bounds every recursion over a tree
 LONG_LITERAL = 8
@@ -24,10 +23,15 @@ _ARITY = [MARK + b"%d" % count for count in range(32)]
 _NOTHING: frozenset[int] = frozenset()
 
 
+# Writes a node in its normal form, and returns how many items that made: as a rule, one.
+Rewrite = Callable[["Writer", Node], int]
+
+
 class TokenRules(NamedTuple):
-    language: Language
+    comments: frozenset[str]
     rewrites: Mapping[int, Rewrite]
     optional: Mapping[int, frozenset[int]]
+    block_of: Callable[[Node], Node | None]  # a function's body, unless that is an expression
 
 
 @dataclass(slots=True)
@@ -113,7 +117,7 @@ class Writer:
         path, source = self.path, self.source
         if len(path) + self.depth > MAX_DEPTH:
             return self.raw(node)
-        _, rewrites, optional = self.rules
+        _, rewrites, optional, _ = self.rules
         position, stop = node.byte_range
         count = 0
         path.append(node)
@@ -144,7 +148,7 @@ class Writer:
 
     def children(self, node: Node) -> Iterator[Node]:
         """The children that count. Text that lies between them is written on the way."""
-        language, _, optional = self.rules
+        comments, _, optional, _ = self.rules
         dropped = optional.get(node.kind_id, _NOTHING)
         position, stop = node.byte_range
         for child in node.children:
@@ -152,13 +156,13 @@ class Writer:
             if start > position and not self.source[position:start].isspace():
                 self._gap(position, start)
             position = end
-            if child.kind_id not in dropped and child.type not in language.comments:
+            if child.kind_id not in dropped and child.type not in comments:
                 yield child
         if stop > position:
             self._gap(position, stop)
 
     def named(self, node: Node) -> list[Node]:
-        comments = self.rules.language.comments
+        comments = self.rules.comments
         return [child for child in node.named_children if child.type not in comments]
 
     def skip(self, _node: Node) -> int:
@@ -189,9 +193,8 @@ class Writer:
 
     def function(self, node: Node) -> int:
         """A function within a statement. A body that is one expression stays in it."""
-        language = self.rules.language
-        body = language.definition(node).body
-        if body is None or body.type not in language.blocks:
+        body = self.rules.block_of(node)
+        if body is None:
             return self.plain(node)
         count = 0
         for child in self.children(node):

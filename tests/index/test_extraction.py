@@ -125,5 +125,5 @@ def test_a_large_file_is_read_whole():
 
 
 def test_a_parse_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr("reef_lsp.syntax.grammar._SECONDS", -100)
+    monkeypatch.setattr("reef_lsp.syntax.bounded._SECONDS", -100)
     assert "too long" in extract("a.ts", Text("let a = 1;\n" * 20_000)).problem

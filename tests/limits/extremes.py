@@ -15,6 +15,24 @@ PYTHON_BUNDLE = "x=['é'," + "eval(a)," * 2000 + "]\n"
 NONSENSE = "eval(a);" + ")-&" * 4000  # Rust's parser would take minutes to recover from it
 TOO_LARGE = "eval(a)\n#" + "x" * (20 * 1024 * 1024)
 TOO_LONG = "eval(a)\n" + "\n" * 1_000_000
+# Left unfinished, each forks the parser's stack thousands of times.
+AMBIGUOUS = {
+    "stars.py": "eval(a)\nx = " + "a/*" * 6000 + "a\n",
+    "lines.py": "eval(a)\nx = (" + "a&*\n" * 6000 + "a # in a comment",
+    "arrows.rs": "eval(a);\n" + "a(=>" * 6000 + "/* in a comment",
+    "arrows.java": "eval(a);\nx = " + "a=>a" * 6000,
+    "signs.go": "eval(a)\nx = " + "a(%&" * 6000,
+    "signs.rb": "eval(a)\nx = " + "a= %" * 6000,
+    "brackets.cs": "eval(a);\nx = " + "a[$>" * 6000,
+    "templates.cpp": "eval(a);\nx = " + "a</**/a" * 6000,
+}
+# Under the limit on size, but with a tree of gigabytes.
+HEAVY = {
+    "stars.py": "eval(a)\nx = " + "a/*" * 330_000 + "a\ny = 1\n",
+    "tokens.rb": f"eval(a)\nx=<<{'E' * 250}+<<{'F' * 250}+<<{'G' * 250}" + '+"a"' * 240_000,
+    "unfinished.py": "eval(a)\n" + "a\n" * 160_000 + "x = (\n",
+}
+MANY_LINES = "eval(a)\n" + "".join(f"v{n} = f({n % 99})\n" for n in range(900_000))
 
 
 def _opening(suffix):

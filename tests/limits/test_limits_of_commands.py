@@ -15,6 +15,10 @@ HANDLED = {
     "brackets": extremes.BRACKETS,
     "nonsense": {"noise.rs": extremes.NONSENSE},
     "dense": {"dense.c": "eval(a);\n" + "a=1;" * 90_000},
+    "ambiguous": extremes.AMBIGUOUS,
+    "heavy": extremes.HEAVY,
+    "many lines": {"long.py": extremes.MANY_LINES},
+    "many tokens": {"wide.js": "eval(a);" + "a," * 9_000_000},
 }
 REFUSED = {"large.py": (extremes.TOO_LARGE, "20,480 KB"), "long.py": (extremes.TOO_LONG, "lines")}
 

@@ -71,6 +71,7 @@ def test_imported_findings_in_extreme_files(project, capped, capped_editor):
     files = {
         "bundle.js": extremes.LARGE_BUNDLE,
         "noise.rs": extremes.NONSENSE,
+        "arrows.rs": extremes.AMBIGUOUS["arrows.rs"],
         "deep.rb": extremes.BRACKETS["deep.rb"],
     }
     capped("ingest", scanned(project, files)[0], expect=0)

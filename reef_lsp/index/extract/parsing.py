@@ -1,37 +1,33 @@
-"""Parses a file for its facts, within limits that no text can get round."""
+"""Parses a file for its facts, and says why some may be missing."""
 
 from itertools import islice
 
 from tree_sitter import Node
 
 from reef_lsp.index.extract.source import Source
-from reef_lsp.syntax.grammar import Grammar, TooSlow
+from reef_lsp.syntax.bounded import OverLimit
+from reef_lsp.syntax.grammar import Grammar
 from reef_lsp.syntax.repair import parse as parse_repaired
 from reef_lsp.syntax.suspects import errors
 
-_MAX_BYTES = 1_000_000
+_MEMORY = 300_000_000  # for the tree; 1 MB of minified code takes half
 _LARGE = 100_000
 _MAX_ERRORS = 20  # with more, the file is not half typed but in another dialect
 
 
 def parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source | None, str]:
     """The file, unless it is beyond a limit, and why facts may be missing."""
-    if len(data) > _MAX_BYTES:
-        return None, "not read: it is larger than 1 MB"
-    can_parse = grammar.language.can_parse
-    if can_parse and _may_be_deep(data) and not can_parse(data):
-        return None, "not read: it is nested too deeply"
     try:
         return _parse(path, grammar, data)
-    except TooSlow:
-        return None, "not read: it takes too long to parse"
+    except OverLimit as cause:
+        return None, f"not read: {cause}"
 
 
 def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
     is_large = len(data) > _LARGE
     # TypeScript's grammar lacks this form, and repair would blank the line.
     legible = data.replace(b"export type * ", b"export      * ")
-    root = grammar.parse(legible).root_node
+    root = grammar.parse(legible, _MEMORY).root_node
     source = Source(path, data, data, root)
     if not root.has_error:
         return source, ""
@@ -43,11 +39,6 @@ def _parse(path: str, grammar: Grammar, data: bytes) -> tuple[Source, str]:
             return source, ""
         byte = repaired.set_aside[0][0] if repaired.set_aside else _first_error(source.root)
     return source, f"syntax error at line {source.line_at(byte)}"
-
-
-def _may_be_deep(data: bytes) -> bool:
-    """The grammar's own check of the indentation costs a sixth of a parse."""
-    return any(sign in data for sign in (b" " * 100, b"\t", b"\f", b" \\\n", b"\n\\\n"))
 
 
 def _first_error(node: Node) -> int:

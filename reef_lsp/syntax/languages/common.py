@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from reef_lsp.syntax.language import Kinds, Rewrite, kinds
-from reef_lsp.syntax.tokens import Writer
+from reef_lsp.syntax.language import Kinds, kinds
+from reef_lsp.syntax.tokens import Rewrite, Writer
 
 # Only the ranks that all these languages, and their grammars, agree on.
 _RANKS = ("||", "&&", "== != === !== < > <= >=", "+ -", "* / %")

@@ -21,6 +21,9 @@ _BRACKETS = ("(", "[", "{")
 
 
 def _can_parse(source: bytes) -> bool:
+    # Looking at every line costs a sixth of a parse, and few files could have so many.
+    if not any(sign in source for sign in (b" " * 100, b"\t", b"\f", b" \\\n", b"\n\\\n")):
+        return True
     return len(set(_INDENTATION.findall(source))) <= _MAX_INDENTS
 
 
