@@ -115,6 +115,7 @@ def admitted(workspace: Workspace, request: Request) -> Request:
     if runs_programs and not snapshot.trusted:
         cause = "this run would start programs in a project that is not trusted"
         raise ReefError(cause, "Run `reef trust` to allow it.")
+    diff.require_git()
     if request.out:
         require_empty(request.out)
     if is_sandboxed := request.sandbox or settings.agents.sandbox:

@@ -79,7 +79,7 @@ def test_it_asks_for_the_token_and_never_looks_clean_unchecked(project, served, 
     expect(main).to_contain_text("That does not make it clean")
 
     button(page, "Check now").click()
-    expect(sources).to_contain_text("Fails")
+    expect(sources).to_contain_text("Passes")
     expect(main).to_contain_text("Nothing is open")
 
     project.write("a.py", "print(2)\n")

@@ -61,7 +61,7 @@ export function showSources(app) {
     ),
     sources.every((source) => source.idle) && notice("warn", sentence(none)),
     sources.filter((it) => !it.idle && (!isCurrent(it) || it.remedy)).map(trouble),
-    verdict === "fail" && notice("bad", sentence(`the check fails on: ${reasons.join("; ")}`)),
+    verdict === "fail" && notice("warn", sentence(`the check fails on: ${reasons.join("; ")}`)),
     coverage.uncheckedLanguages.map(({ language, advice }) =>
       notice("warn", sentence(`nothing checks ${language}: ${advice}`)),
     ),
