@@ -23,11 +23,12 @@ from reef_lsp.model.report import Span
 from reef_lsp.syntax.digests import MARK, WHOLE_FILE, digest, is_whole_file
 
 
-class Watched(NamedTuple):
-    """What the flagged entry depends on elsewhere in its file."""
+class Dependency(NamedTuple):
+    """An entry that the flagged one refers to, or a condition around it."""
 
+    label: str  # never a value
+    lines: tuple[int, int]
     digest: str
-    lines: list[tuple[int, int]]
 
 
 class EntryDocument:
@@ -60,12 +61,19 @@ class EntryDocument:
                 self.positions.lines(record.start, max(record.end, selection.end)),
             )
 
-    def watched(self, span: Span) -> Watched:
+    def dependencies(self, span: Span) -> list[Dependency]:
+        """From top to bottom."""
         with self._lock:
             selection = self._finder.select(*self.positions.visible(span))
             used = self._references.reached_from([selection.entry, *selection.whole])
-            lines = sorted(self.positions.lines(entry.start, entry.end) for entry in used)
-            return Watched(digest(b"watched", sorted(self._placed(used))).decode(), lines)
+            return [
+                Dependency(
+                    self._clues.identities.symbol(entry) or "the file",
+                    self.positions.lines(entry.start, entry.end),
+                    digest(b"dependency", self._placed([entry])).decode(),
+                )
+                for entry in sorted(used, key=lambda entry: (entry.start, entry.depth))
+            ]
 
     def entries_at(self, span: Span) -> tuple[Entry, list[Entry]]:
         """The flagged entry, and the conditions and loops around it."""

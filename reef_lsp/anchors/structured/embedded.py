@@ -43,7 +43,7 @@ def open_structured(name: str, text: Text, being_typed: bool = False) -> Documen
 
 
 def script_of(path: str, text: Text) -> Script | None:
-    """All scripts of a page or a component, or all code cells of a notebook. None if it has none."""
+    """The scripts of a page or a component, or the code cells of a notebook, if it has any."""
     document = _embedding(path, text)
     return document.script if document else None
 
@@ -74,7 +74,9 @@ class EmbeddingDocument:
             return self.outer.site(span)
         if inside := self.script.to_script(span):
             site = self.inner.site(inside)
-            return Site(site.anchor, *map(self.script.lines_in_file, (site.lines, site.scope_lines)))
+            return Site(
+                site.anchor, *map(self.script.lines_in_file, (site.lines, site.scope_lines))
+            )
         site = self.outer.site(span)
         names = sorted({name for entry in self._code_at(span) for name in _names_in(entry)})
         parts = [site.anchor.context, *map(self._context_of, names)]

@@ -18,7 +18,9 @@ _TABLE = {
 }
 
 _BY_NAME = {name: found for found, names in _TABLE.items() for name in names.split()}
-_DOCKERFILE = re.compile(r"(?i)(?:docker|container)file(?:[.-](?!(?:.*\.)?(?:md|dockerignore)$).*)?")
+_DOCKERFILE = re.compile(
+    r"(?i)(?:docker|container)file(?:[.-](?!(?:.*\.)?(?:md|dockerignore)$).*)?"
+)
 
 
 def format_name(path: str) -> str | None:

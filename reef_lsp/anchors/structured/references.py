@@ -37,7 +37,9 @@ class References:
     def _used_in(self, entry: Entry) -> set[Entry]:
         if entry not in self._direct:
             tables = {(id(table), name): table for table, name in self._mentions(entry)}
-            self._direct[entry] = {one for (_, name), table in tables.items() for one in table[name]}
+            self._direct[entry] = {
+                one for (_, name), table in tables.items() for one in table[name]
+            }
         return self._direct[entry]
 
     def _mentions(self, entry: Entry) -> Iterator[tuple[dict[str, list[Entry]], str]]:

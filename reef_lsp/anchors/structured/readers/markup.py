@@ -93,7 +93,9 @@ class _MarkupReader:
         telling = next((name for name in _TELLING if values.get(name)), "")
         # Utility classes come and go, and the first is most often the one that names the thing.
         value = values[telling].partition(" ")[0] if telling == "class" else values.get(telling, "")
-        element = self._around = self._child(match.start(), match.end(), f"<{tag} {telling} {value}")
+        element = self._around = self._child(
+            match.start(), match.end(), f"<{tag} {telling} {value}"
+        )
         element.shape, element.is_record = tag, True
         if telling in _NAMING:
             element.label = f"{label_of(tag)}[{hashed(value)}]"

@@ -9,7 +9,9 @@ from reef_lsp.anchors.structured.entry import Token, Unreadable
 from reef_lsp.anchors.structured.readers.css import normal_value
 from reef_lsp.anchors.structured.readers.expressions import closing_brace, code_token
 
-_NEXT = re.compile(r"""(?:\s|/(?!>))*+(?:(?P<end>/?>)|(?P<name>[^\s<>/=]++)(?P<equals>\s*+=\s*+)?)?""")
+_NEXT = re.compile(
+    r"""(?:\s|/(?!>))*+(?:(?P<end>/?>)|(?P<name>[^\s<>/=]++)(?P<equals>\s*+=\s*+)?)?"""
+)
 _UNQUOTED = re.compile(r"(?:[^\s>/]|/(?!>))*+")
 # A server's template tag may hold quotes of its own.
 _QUOTED = {

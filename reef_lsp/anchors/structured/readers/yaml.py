@@ -67,7 +67,9 @@ class _YamlReader:
             self._position = end
             end = start + len(self._tree.source[start:end].rstrip())
             is_alias = isinstance(event, yaml.AliasEvent)
-            entry.tokens = (Token(self._aliased(event) if is_alias else _scalar(event), start, end),)
+            entry.tokens = (
+                Token(self._aliased(event) if is_alias else _scalar(event), start, end),
+            )
             entry.end = max(end, entry.start + 1)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self._anchors[event.anchor] = entry
