@@ -11,15 +11,16 @@ from corpus import PACKAGES, fetch
 from msgspec.structs import replace
 
 from reef_lsp.files.text import Text
+from reef_lsp.imports.resolver import Resolver
 from reef_lsp.index.extract import extract, has_facts
-from reef_lsp.index.resolve import Resolver
+from reef_lsp.index.file_facts import FileFacts
+from reef_lsp.index.links import targets_of
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.guards import guards_of
+from reef_lsp.index.project.naming import is_test
+from reef_lsp.index.project.tenancy import plain, used_tables
 from reef_lsp.index.sql.migrations import fold, is_migration
-from reef_lsp.model.code import FileFacts
-from reef_lsp.model.guards import guards_of
-from reef_lsp.model.naming import is_test
-from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Report, Span
-from reef_lsp.model.tenancy import plain, used_tables
 from reef_lsp.rules.builtin import RULES, check
 from reef_lsp.settings.rules import RuleSettings
 
@@ -36,7 +37,7 @@ def facts_of(root: Path) -> ProjectFacts:
 
     facts = {path: extract(path, text(path)) for path in paths if has_facts(path)}
     resolver = Resolver(paths, lambda path: text(path).content)
-    targets = {path: resolver.targets(path, own.imports) for path, own in facts.items()}
+    targets = {path: targets_of(resolver, path, own) for path, own in facts.items()}
     return ProjectFacts(facts, targets, fold({p: text(p) for p in paths if is_migration(p)}))
 
 

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from reef_lsp.index import extracting
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.inputs import VERSION
 from reef_lsp.index.status import IndexStatus
-from reef_lsp.model.code import FileFacts
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.fact import Extracted, IndexedFile, KnownSchema
+from reef_lsp.model.index.fact import Extracted, IndexedFile, KnownSchema
 from reef_lsp.store.store import Store
 
 

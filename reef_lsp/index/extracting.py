@@ -10,13 +10,13 @@ import msgspec
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.index import extract
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.inputs import VERSION
 from reef_lsp.index.search.words import words_of
 from reef_lsp.index.sql.migrations import fold
 from reef_lsp.model import clock
-from reef_lsp.model.code import FileFacts
-from reef_lsp.model.database import Schema
-from reef_lsp.model.fact import Extracted, IndexedFile, KnownSchema
+from reef_lsp.model.index.database import Schema
+from reef_lsp.model.index.fact import Extracted, IndexedFile, KnownSchema
 from reef_lsp.system.parallel import spread
 
 CHANGED_MEANWHILE = "it changed while it was being read"

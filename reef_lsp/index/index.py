@@ -10,14 +10,14 @@ from reef_lsp.index import refreshing
 from reef_lsp.index.contents import Contents
 from reef_lsp.index.inputs import VERSION, IndexInputs, inputs_among, is_input
 from reef_lsp.index.links import Links
+from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.refreshing import Refreshed
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.index.stored import Stored
 from reef_lsp.model import clock
-from reef_lsp.model.database import Schema
-from reef_lsp.model.fact import FactSource, KnownSchema
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.model.index.database import Schema
+from reef_lsp.model.index.fact import FactSource, KnownSchema
 from reef_lsp.store.store import Store
 
 __all__ = ["Index", "is_input"]

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from reef_lsp import __version__
+from reef_lsp.imports.resolver import is_config
 from reef_lsp.index import extract
-from reef_lsp.index.resolve import is_config
 from reef_lsp.index.search import words
 from reef_lsp.index.sql.migrations import is_migration
 

@@ -5,12 +5,12 @@ from itertools import islice
 
 from reef_lsp.engine.json import Json
 from reef_lsp.index import reading, rows
+from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.index.status import FileChange
 from reef_lsp.model.errors import counted
-from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
-from reef_lsp.model.wiring import Served
+from reef_lsp.model.index.fact import Fact, FactSource
 
 _NAMED = 20  # `project_index_status` names all
 

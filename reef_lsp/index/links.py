@@ -1,14 +1,18 @@
 """Imports resolved to files, on demand: no refresh pays for it."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from reef_lsp.files.tree import FileTree
+from reef_lsp.imports.resolver import Resolver
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.inputs import IndexInputs
-from reef_lsp.index.resolve import Resolver
-from reef_lsp.model.code import Import
 
 Targets = list[tuple[str, ...]]
+
+
+def targets_of(resolver: Resolver, path: str, facts: FileFacts) -> Targets:
+    """For each import of a file, the workspace's files that it loads, if any."""
+    return [resolver.resolve(facts.language, path, one.module, one.names) for one in facts.imports]
 
 
 class Links:
@@ -18,7 +22,7 @@ class Links:
         self._tree = tree
         self._inputs = inputs
         self._digests = list(map(tree.digest, inputs.configs))
-        self._known: dict[str, tuple[Sequence[Import], Targets]] = {}
+        self._known: dict[str, tuple[object, Targets]] = {}
         self._missed_one = False
 
     def holds_for(self, tree: FileTree, inputs: IndexInputs) -> bool:
@@ -26,11 +30,10 @@ class Links:
             return False
         return self._digests == list(map(tree.digest, inputs.configs))
 
-    def targets(self, path: str, imports: Sequence[Import]) -> Targets:
+    def targets(self, path: str, facts: FileFacts) -> Targets:
         known = self._known.get(path)
-        if known is None or known[0] != imports:
-            targets = self._resolver.targets(path, tuple(imports)) if imports else []
-            known = self._known[path] = imports, targets
+        if known is None or known[0] != facts.imports:
+            known = self._known[path] = facts.imports, targets_of(self._resolver, path, facts)
         return known[1]
 
     @cached_property

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import rows
+from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.refreshing import schema_facts
 from reef_lsp.index.snapshot import IndexSnapshot
-from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
-from reef_lsp.model.wiring import Served
+from reef_lsp.model.index.fact import Fact, FactSource
 
 Selection = Collection[str] | None
 _PAST = (Freshness.CONTRADICTED, Freshness.HISTORICAL)

@@ -6,10 +6,17 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from reef_lsp.index import extracting, rows
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.status import FileChange, IndexStatus
-from reef_lsp.model.code import FileFacts
-from reef_lsp.model.fact import Extracted, Fact, FactSource, IndexedFile, KnownSchema, Provenance
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import (
+    Extracted,
+    Fact,
+    FactSource,
+    IndexedFile,
+    KnownSchema,
+    Provenance,
+)
 from reef_lsp.store.store import Store
 
 _FILES_PER_WRITE = 4000  # bounds the memory, and how long others wait for the lock

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import xxhash
 
-from reef_lsp.model.code import FileFacts, Import, Route, Symbol
-from reef_lsp.model.database import Origin, Schema, Table, qualified
-from reef_lsp.model.fact import Fact, Provenance
+from reef_lsp.index.file_facts import FileFacts, Import, Route, Symbol
+from reef_lsp.model.index.database import Origin, Schema, Table, qualified
+from reef_lsp.model.index.fact import Fact, Provenance
 
 Value = dict[str, Any]
 

@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 from reef_lsp.index.contents import Contents
 from reef_lsp.index.extract import has_facts
 from reef_lsp.index.extracting import CHANGED_MEANWHILE
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.import_graph import Graph
 from reef_lsp.index.links import Links, Targets
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.wiring import Wires
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.index.stored import Stored
-from reef_lsp.model.code import FileFacts
-from reef_lsp.model.database import Schema
-from reef_lsp.model.fact import FactSource, IndexedFile, KnownSchema, Provenance
 from reef_lsp.model.finding import Freshness
-from reef_lsp.model.project import ProjectFacts
-from reef_lsp.model.wiring import Wires
+from reef_lsp.model.index.database import Schema
+from reef_lsp.model.index.fact import FactSource, IndexedFile, KnownSchema, Provenance
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class IndexSnapshot:
         return {path: stored[path] if path in stored else self.live[path].facts for path in paths}
 
     def targets(self, path: str, facts: FileFacts) -> Targets:
-        return self.links.targets(path, facts.imports)
+        return self.links.targets(path, facts)
 
     def occurrences(self, word: str) -> dict[tuple[str, str], int]:
         """By path and field of `Words`."""

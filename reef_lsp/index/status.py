@@ -7,7 +7,7 @@ from functools import cached_property
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.tree import FileTree
 from reef_lsp.index.inputs import VERSION, IndexInputs
-from reef_lsp.model.fact import IndexedFile, KnownSchema
+from reef_lsp.model.index.fact import IndexedFile, KnownSchema
 
 
 class FileChange(StrEnum):

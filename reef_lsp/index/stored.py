@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property, lru_cache
 
-from reef_lsp.model.fact import Fact, FactSource, KnownSchema
+from reef_lsp.model.index.fact import Fact, FactSource, KnownSchema
 from reef_lsp.store.store import Store
 
 _WORDS_KEPT = 256

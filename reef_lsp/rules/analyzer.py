@@ -10,9 +10,9 @@ from reef_lsp.analyzers.configuration import fingerprint
 from reef_lsp.files.listing import patterns
 from reef_lsp.index.index import Index
 from reef_lsp.index.inputs import VERSION, is_input
+from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome, RunResult
 from reef_lsp.rules import builtin

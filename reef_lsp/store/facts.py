@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import astuple
 from peewee import SQL, chunked, fn
 
-from reef_lsp.model.fact import Extracted, Fact, FactSource, IndexedFile, KnownSchema
+from reef_lsp.model.index.fact import Extracted, Fact, FactSource, IndexedFile, KnownSchema
 from reef_lsp.store.database import Database
 from reef_lsp.store.schema import (
     FactsRow,

@@ -5,9 +5,9 @@ from typing import get_args
 
 from reef_lsp.engine import Json, Snapshot
 from reef_lsp.index.conventions import infer
+from reef_lsp.index.conventions.values import Convention, ConventionKind
 from reef_lsp.index.json import index_json
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
-from reef_lsp.model.convention import Convention, ConventionKind
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.index_reading import looking

@@ -8,8 +8,8 @@ from reef_lsp.index.json import fact_json, index_json
 from reef_lsp.index.rows import CODE_KINDS, SCHEMA_KINDS
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.fact import FactSource
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import FactSource
 from reef_lsp.settings.reading import nearest
 from reef_lsp.tools import indexing, inspecting
 from reef_lsp.tools.index_reading import allowed, index_of, looking

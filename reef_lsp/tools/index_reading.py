@@ -7,8 +7,8 @@ from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.index.index import Index
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import Fact
 from reef_lsp.tools.tool import Reading
 
 _LONGEST_QUESTION = 4000

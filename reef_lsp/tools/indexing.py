@@ -11,8 +11,8 @@ from reef_lsp.files.paths import is_within
 from reef_lsp.index.extract import has_facts
 from reef_lsp.index.json import index_json
 from reef_lsp.index.status import FileChange, IndexStatus
-from reef_lsp.model.fact import KnownSchema
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import KnownSchema
 from reef_lsp.tools.index_reading import index_of, looking
 from reef_lsp.tools.tool import (
     AnyTool,

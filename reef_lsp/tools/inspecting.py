@@ -19,8 +19,8 @@ from reef_lsp.index.json import fact_json, index_json
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.model.index.fact import Fact
 from reef_lsp.tools.index_reading import allowed, looking
 from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
 

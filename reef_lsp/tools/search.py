@@ -11,8 +11,8 @@ from reef_lsp.index.search import names
 from reef_lsp.index.search.names import Fit, Wanted
 from reef_lsp.index.search.query import RankedSearch
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
-from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Finding, Freshness
+from reef_lsp.model.index.fact import Fact
 from reef_lsp.model.report import Report
 from reef_lsp.tools.index_reading import looking, question
 from reef_lsp.tools.tool import AnyTool, FindingsReading, Reading, SnapshotTool, workspace_paths

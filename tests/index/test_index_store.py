@@ -5,7 +5,9 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from reef_lsp.index import extracting, resolve
+from reef_lsp.imports.resolver import Resolver
+from reef_lsp.index import extract as extraction
+from reef_lsp.index import extracting
 from reef_lsp.settings.home import state_folder
 
 RELEASE = Path(__file__).resolve().parents[2] / "fixtures/stored/0.1.0"
@@ -31,12 +33,10 @@ def test_a_store_from_before_the_index_gains_one_and_loses_nothing(project, monk
 
 def test_one_changed_file_is_all_that_a_refresh_reads_or_writes(server, project, monkeypatch):
     others = "SELECT * FROM indexed WHERE path != 'shop/money.py'"
-    before, read, extract = sql(project, others), [], extracting.extraction.extract
-    monkeypatch.setattr(
-        extracting.extraction, "extract", lambda *a: read.append(a[0]) or extract(*a)
-    )
+    before, read, extract = sql(project, others), [], extraction.extract
+    monkeypatch.setattr(extraction, "extract", lambda *a: read.append(a[0]) or extract(*a))
     monkeypatch.delattr(extracting, "fold")
-    monkeypatch.delattr(resolve.Resolver, "targets")
+    monkeypatch.delattr(Resolver, "resolve")
     project.edit("shop/money.py", "round_cents", "floor_cents")
     server("project_index_refresh")
     assert read == ["shop/money.py"]

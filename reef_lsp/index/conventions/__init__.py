@@ -1,8 +1,8 @@
 """What a project habitually does, counted from its facts. Reads no file."""
 
 from reef_lsp.index.conventions import modules, routes, tables
-from reef_lsp.model.convention import Convention
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.conventions.values import Convention
+from reef_lsp.index.project.facts import ProjectFacts
 
 _KINDS = (routes.guards, modules.boundaries, routes.patterns, modules.generated, tables.usage)
 

@@ -4,11 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reef_lsp.index.conventions.tally import tally
-from reef_lsp.model.boundaries import SCRIPT_LANGUAGES, Side, client_side, is_action, server_side
-from reef_lsp.model.convention import Convention, Example
+from reef_lsp.index.conventions.values import Convention, Example
+from reef_lsp.index.project.boundaries import (
+    SCRIPT_LANGUAGES,
+    Side,
+    client_side,
+    is_action,
+    server_side,
+)
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.naming import generated_pattern, is_test
 from reef_lsp.model.errors import counted
-from reef_lsp.model.naming import generated_pattern, is_test
-from reef_lsp.model.project import ProjectFacts
 
 _SIDES = {
     "client": 'Client code (marked by "use client", `client-only` or its name): {}.',

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reef_lsp.index.conventions.tally import tally
-from reef_lsp.model.code import Route
-from reef_lsp.model.convention import Convention, Example
+from reef_lsp.index.conventions.values import Convention, Example
+from reef_lsp.index.file_facts import Route
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.guards import guards_of
+from reef_lsp.index.project.naming import is_test
+from reef_lsp.index.project.wiring import served_routes
 from reef_lsp.model.errors import counted
-from reef_lsp.model.guards import guards_of
-from reef_lsp.model.naming import is_test
-from reef_lsp.model.project import ProjectFacts
-from reef_lsp.model.wiring import served_routes
 
 
 def guards(project: ProjectFacts) -> Iterator[Convention]:

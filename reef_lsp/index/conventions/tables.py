@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reef_lsp.index.conventions.tally import tally
-from reef_lsp.model.convention import Convention, Example
+from reef_lsp.index.conventions.values import Convention, Example
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.tenancy import Query, UsedTable, used_tables
 from reef_lsp.model.errors import counted
-from reef_lsp.model.project import ProjectFacts
-from reef_lsp.model.tenancy import Query, UsedTable, used_tables
 
 
 def usage(project: ProjectFacts) -> Iterator[Convention]:

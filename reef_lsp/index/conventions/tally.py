@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reef_lsp.model.convention import Convention, ConventionKind, Example
+from reef_lsp.index.conventions.values import Convention, ConventionKind, Example
 
 _MOST_EXAMPLES = 5
 

@@ -1,7 +1,7 @@
 """Reads one file's facts from its syntax, with no look at any other file."""
 
 from reef_lsp.files.text import Text
-from reef_lsp.model.code import FileFacts
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.syntax.languages import language_name
 
 VERSION = 2  # raise it when a file would give other facts, so that stored ones are read again

@@ -11,7 +11,7 @@ from reef_lsp.index.extract.outlines import OUTLINES
 from reef_lsp.index.extract.parsing import parse
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.strings import sql_uses
-from reef_lsp.model.code import FileFacts
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.syntax.grammar import load
 
 _READERS: dict[str, Callable[[Source], FileFacts]] = {

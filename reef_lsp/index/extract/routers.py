@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from reef_lsp.index.extract.guards import distinct
 from reef_lsp.index.extract.source import ancestors, holds
-from reef_lsp.model.code import Attachment
-from reef_lsp.model.wiring import joined
+from reef_lsp.index.file_facts import Attachment
+from reef_lsp.index.project.wiring import joined
 from reef_lsp.syntax.language import kinds
 
 _MAX_PLACES = 16

@@ -5,7 +5,7 @@ from operator import itemgetter
 from tree_sitter import Node
 
 from reef_lsp.index.extract.source import MAX_DEPTH, Source
-from reef_lsp.model.code import Symbol
+from reef_lsp.index.file_facts import Symbol
 
 _MAX_SIGNATURE = 200
 _MAX_NAME = 200

@@ -6,8 +6,8 @@ from enum import IntEnum
 from reef_lsp.index import reading
 from reef_lsp.index.search.words import parts_of, stem, stems_of
 from reef_lsp.index.snapshot import IndexSnapshot
-from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import Fact
 
 _MAX_WORDS = 12
 _KINDS = ("route", "db_table", "db_function", "symbol", "db_column", "db_policy", "db_usage")

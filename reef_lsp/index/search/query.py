@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import reading
+from reef_lsp.index.file_facts import FileFacts, Route
 from reef_lsp.index.search import ranking
 from reef_lsp.index.search.words import stems_of
 from reef_lsp.index.snapshot import IndexSnapshot
-from reef_lsp.model.code import FileFacts, Route
 
 _LOOKED_INTO = 40  # files whose definitions are compared with the question, one by one
 _DEFINITION_WEIGHT = 0.2

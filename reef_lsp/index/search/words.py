@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
-from reef_lsp.model.code import FileFacts
-from reef_lsp.model.fact import Words
+from reef_lsp.index.file_facts import FileFacts
+from reef_lsp.model.index.fact import Words
 
 VERSION = 1  # raise it when a text's words change
 

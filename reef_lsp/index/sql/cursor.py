@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from reef_lsp.index.sql.dialect import Dialect
-from reef_lsp.model.database import Origin
+from reef_lsp.model.index.database import Origin
 from reef_lsp.model.report import Span
 
 

@@ -6,7 +6,7 @@ from reef_lsp.index.sql.cursor import Cursor, Kind, Unreadable
 from reef_lsp.index.sql.dialect import Dialect
 from reef_lsp.index.sql.draft import Draft, DraftTable
 from reef_lsp.index.sql.type_names import SERIALS, type_name
-from reef_lsp.model.database import Column, ForeignKey, Origin, TableIndex, qualified
+from reef_lsp.model.index.database import Column, ForeignKey, Origin, TableIndex, qualified
 
 _AFTER_TYPE = {
     *("CONSTRAINT", "NOT", "NULL", "DEFAULT", "PRIMARY", "UNIQUE", "REFERENCES", "CHECK", "AS"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from reef_lsp.index.sql.cursor import Name
-from reef_lsp.model.database import (
+from reef_lsp.model.index.database import (
     Column,
     DatabaseFunction,
     ForeignKey,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reef_lsp.index.sql.cursor import Cursor, Kind, schema_called
 from reef_lsp.index.sql.draft import Draft
 from reef_lsp.index.sql.type_names import type_name
-from reef_lsp.model.database import DatabaseFunction
+from reef_lsp.model.index.database import DatabaseFunction
 
 CHANGES_SECURITY = re.compile(r"\brow\s+level\s+security\b|\bcreate\s+policy\b", re.IGNORECASE)
 _AFTER_RESULT = {

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from reef_lsp.model.database import Schema
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.index.database import Schema
 
 # SQLAlchemy adds a driver, as in `postgresql+asyncpg`. One letter is a Windows drive.
 _SCHEME = re.compile(r"(?:jdbc:)?([a-z][a-z0-9]+)(?:\+\w+)?:", re.IGNORECASE)

@@ -8,7 +8,7 @@ from reef_lsp.index.sql.functions import read_arguments
 from reef_lsp.index.sql.postgres_connection import Query, read_only
 from reef_lsp.index.sql.tokens import statements
 from reef_lsp.index.sql.type_names import postgres_type
-from reef_lsp.model.database import (
+from reef_lsp.model.index.database import (
     Column,
     DatabaseFunction,
     ForeignKey,

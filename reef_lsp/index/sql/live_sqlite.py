@@ -8,8 +8,8 @@ from reef_lsp.index.sql.cursor import Script
 from reef_lsp.index.sql.dialect import Dialect
 from reef_lsp.index.sql.draft import Draft
 from reef_lsp.index.sql.statements import run
-from reef_lsp.model.database import Schema
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.index.database import Schema
 from reef_lsp.store.foreign import definitions_in
 
 

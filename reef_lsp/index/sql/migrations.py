@@ -7,7 +7,7 @@ from reef_lsp.index.sql.cursor import Script
 from reef_lsp.index.sql.dialect import guess
 from reef_lsp.index.sql.draft import Draft
 from reef_lsp.index.sql.layout import in_order, is_migration, is_snapshot, series
-from reef_lsp.model.database import Schema
+from reef_lsp.model.index.database import Schema
 
 __all__ = ["fold", "is_migration"]
 

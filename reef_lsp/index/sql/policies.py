@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from reef_lsp.index.sql.cursor import Cursor, Unreadable
 from reef_lsp.index.sql.draft import Draft, DraftTable
-from reef_lsp.model.database import RowPolicy
+from reef_lsp.model.index.database import RowPolicy
 
 
 def create_policy(draft: Draft, sql: Cursor) -> None:

@@ -9,7 +9,7 @@ from reef_lsp.index.sql.cursor import Cursor, Kind, Script, Unreadable, Word, sc
 from reef_lsp.index.sql.draft import Draft
 from reef_lsp.index.sql.script import applied_part
 from reef_lsp.index.sql.tokens import statements
-from reef_lsp.model.database import Origin
+from reef_lsp.model.index.database import Origin
 
 _READERS: dict[tuple[str, str], Callable[[Draft, Cursor], None]] = {
     ("CREATE", "TABLE"): tables.create_table,

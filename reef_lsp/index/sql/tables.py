@@ -6,7 +6,7 @@ from reef_lsp.index.sql import definitions
 from reef_lsp.index.sql.cursor import Cursor, Kind, Name, Unreadable, schema_called
 from reef_lsp.index.sql.dialect import Dialect
 from reef_lsp.index.sql.draft import Draft, DraftTable, spelling
-from reef_lsp.model.database import Column, qualified
+from reef_lsp.model.index.database import Column, qualified
 
 
 def create_table(draft: Draft, sql: Cursor) -> None:

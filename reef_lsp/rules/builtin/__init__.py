@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.model.report import Report
 from reef_lsp.rules.builtin import (
     guards,

@@ -1,6 +1,6 @@
 """Follow an imported name through the modules that only pass it on."""
 
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
 
 TYPES = {"type", "interface"}
 

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reef_lsp.model.code import Route
-from reef_lsp.model.guards import guards_of, is_guard, is_marked_open
-from reef_lsp.model.naming import is_test, words_of
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.file_facts import Route
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.guards import guards_of, is_guard, is_marked_open
+from reef_lsp.index.project.naming import is_test, words_of
+from reef_lsp.index.project.wiring import served_routes
 from reef_lsp.model.report import Related, Severity, Tag
-from reef_lsp.model.wiring import served_routes
 from reef_lsp.rules.builtin.rule import Hit, Rule
 
 # Words of a path that those who are not signed in have to reach.

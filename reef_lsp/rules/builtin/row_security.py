@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from reef_lsp.model.database import Origin, Table, qualified
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.model.index.database import Origin, Table, qualified
 from reef_lsp.model.report import Severity, Tag
 from reef_lsp.rules.builtin.rule import Hit, Rule
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.model.report import Related, Severity, Span, Tag
 
 

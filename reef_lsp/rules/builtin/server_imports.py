@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 
-from reef_lsp.model.boundaries import (
+from reef_lsp.index.file_facts import Import
+from reef_lsp.index.project.boundaries import (
     SCRIPT_LANGUAGES,
     Side,
     client_side,
@@ -11,9 +12,8 @@ from reef_lsp.model.boundaries import (
     needs_server,
     server_side,
 )
-from reef_lsp.model.code import Import
-from reef_lsp.model.naming import is_test
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.naming import is_test
 from reef_lsp.model.report import Related, Severity, Tag
 from reef_lsp.rules.builtin.definitions import TYPES, Definitions
 from reef_lsp.rules.builtin.rule import Hit, Rule

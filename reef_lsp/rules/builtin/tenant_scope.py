@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reef_lsp.model.database import Table
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.tenancy import Query, UsedTable, plain, used_tables
+from reef_lsp.model.index.database import Table
 from reef_lsp.model.report import Related, Severity, Tag
-from reef_lsp.model.tenancy import Query, UsedTable, plain, used_tables
 from reef_lsp.rules.builtin.rule import Hit, Rule
 
 # Such code works on every tenant's rows by design.

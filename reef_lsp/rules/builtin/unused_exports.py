@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from reef_lsp.model.boundaries import SCRIPT_LANGUAGES
+from reef_lsp.index.project.boundaries import SCRIPT_LANGUAGES
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.naming import generated_pattern, is_test
 from reef_lsp.model.errors import counted
-from reef_lsp.model.naming import generated_pattern, is_test
-from reef_lsp.model.project import ProjectFacts
 from reef_lsp.model.report import Severity, Tag
 from reef_lsp.rules.builtin.definitions import TYPES, Definitions
 from reef_lsp.rules.builtin.rule import Hit, Rule

@@ -219,8 +219,8 @@ def test_damage_never_loses_an_earlier_file(edits):
 def test_sqlglot_is_loaded_only_when_needed_and_says_nothing():
     program = """
 import sys
-from reef_lsp.facts.database import live, migrations
-from reef_lsp.tree.text import Text
+from reef_lsp.index.sql import live, migrations
+from reef_lsp.files.text import Text
 migrations.fold({})
 assert not {"sqlglot", "pg8000"} & set(sys.modules)
 assert migrations.fold({"schema.sql": Text(sys.stdin.read() + "what is 'this")}).tables

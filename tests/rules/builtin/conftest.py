@@ -3,10 +3,11 @@ import textwrap
 import pytest
 
 from reef_lsp.files.text import Text
+from reef_lsp.imports.resolver import Resolver
 from reef_lsp.index.extract import extract, has_facts
-from reef_lsp.index.resolve import Resolver
+from reef_lsp.index.links import targets_of
+from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.sql.migrations import fold, is_migration
-from reef_lsp.model.project import ProjectFacts
 from reef_lsp.rules.builtin import check
 from reef_lsp.settings.rules import RuleSettings
 
@@ -22,7 +23,7 @@ def flags():
         resolver = Resolver(texts, lambda path: texts[path].content)
         project = ProjectFacts(
             facts,
-            {path: resolver.targets(path, own.imports) for path, own in facts.items()},
+            {path: targets_of(resolver, path, own) for path, own in facts.items()},
             fold({path: text for path, text in texts.items() if is_migration(path)}),
         )
         by_path = check(project, RuleSettings(enable=("*",)))

@@ -1,6 +1,6 @@
 import pytest
 
-from reef_lsp.model.guards import is_guard
+from reef_lsp.index.project.guards import is_guard
 
 RULE = "auth/missing-guard"
 EXPRESS = "import express from 'express';\nconst router = express.Router();\n"

@@ -10,7 +10,7 @@ from reef_lsp.index.extract.javascript.routes import HINT, Routes
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.builders import builder_uses
 from reef_lsp.index.extract.tables.models import model_uses
-from reef_lsp.model.code import FileFacts, Wiring
+from reef_lsp.index.file_facts import FileFacts, Wiring
 
 
 def read(source: Source) -> FileFacts:

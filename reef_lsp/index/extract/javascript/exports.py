@@ -17,7 +17,7 @@ from reef_lsp.index.extract.javascript.nodes import (
     string_of,
 )
 from reef_lsp.index.extract.source import Source, first_part, parts
-from reef_lsp.model.code import Export
+from reef_lsp.index.file_facts import Export
 
 _ASSIGNED = re.compile(rb"exports(?:\.[\w$]+)?\s*=(?!=)")
 _DEFINED = re.compile(rb"Object\.defineProperty\((?=(?:module\.)?exports\b)")

@@ -14,7 +14,7 @@ from reef_lsp.index.extract.javascript.nodes import (
     string_of,
 )
 from reef_lsp.index.extract.source import Source, ancestors, first_part, holds, parts
-from reef_lsp.model.code import Borrowed, Import
+from reef_lsp.index.file_facts import Borrowed, Import
 
 _IMPORT = re.compile(rb"import(?=[\s{*\"'])")
 _EXPORT = re.compile(rb"export(?=\s*(?:type\s*)?[{*])")

@@ -7,7 +7,7 @@ from reef_lsp.index.extract.guards import distinct
 from reef_lsp.index.extract.javascript.exports import Exports
 from reef_lsp.index.extract.javascript.handlers import Handler, Handlers
 from reef_lsp.index.extract.javascript.imports import Imports
-from reef_lsp.model.code import Route
+from reef_lsp.index.file_facts import Route
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _FILE = re.compile(r"(.*)(?<!\.d)(?<!\.test)(?<!\.spec)\.(?:[jt]sx?|mjs)")

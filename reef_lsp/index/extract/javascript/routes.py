@@ -13,8 +13,8 @@ from reef_lsp.index.extract.javascript.nodes import arguments, callee, dotted, n
 from reef_lsp.index.extract.javascript.receivers import Receivers, is_method
 from reef_lsp.index.extract.routers import Middleware, Mount, Router
 from reef_lsp.index.extract.source import Source
-from reef_lsp.model.code import Route, Wiring
-from reef_lsp.model.wiring import joined
+from reef_lsp.index.file_facts import Route, Wiring
+from reef_lsp.index.project.wiring import joined
 
 HINT = re.compile(
     rb"\.(?:get|post|put|patch|delete|head|options|all|on|route)\s*(?:<[^()]{0,300}>)?\(\s*"

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from reef_lsp.index.extract.outlines.walk import Outline, body_of, unquoted
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.symbols import Symbols, variable_kind
-from reef_lsp.model.code import Import
+from reef_lsp.index.file_facts import Import
 from reef_lsp.syntax.language import kinds
 
 _TYPES = {

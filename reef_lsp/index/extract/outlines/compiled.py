@@ -8,7 +8,7 @@ from tree_sitter import Node
 from reef_lsp.index.extract.outlines.walk import Outline, body_of, children_of, unquoted
 from reef_lsp.index.extract.source import Source, parts
 from reef_lsp.index.extract.symbols import Symbols
-from reef_lsp.model.code import Import
+from reef_lsp.index.file_facts import Import
 from reef_lsp.syntax.language import kinds
 
 _LAST_WORD = re.compile(r"(\w+)\W*$")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.symbols import Symbols
-from reef_lsp.model.code import FileFacts, Import
+from reef_lsp.index.file_facts import FileFacts, Import
 
 Definer = Callable[[Source, Node, Symbols], None]
 

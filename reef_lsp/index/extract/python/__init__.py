@@ -6,7 +6,7 @@ from reef_lsp.index.extract.python.routes import Routes, has_routes
 from reef_lsp.index.extract.python.wiring import wiring_of
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.builders import builder_uses
-from reef_lsp.model.code import Attachment, Borrowed, FileFacts, Route
+from reef_lsp.index.file_facts import Attachment, Borrowed, FileFacts, Route
 
 
 def read(source: Source) -> FileFacts:

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from reef_lsp.index.extract.python.nodes import SEQUENCES, call_of, dotted, string_of
 from reef_lsp.index.extract.source import Source, parts
 from reef_lsp.index.extract.symbols import Symbols, variable_kind
-from reef_lsp.model.code import Borrowed, Export, Import, Symbol
+from reef_lsp.index.file_facts import Borrowed, Export, Import, Symbol
 from reef_lsp.syntax.language import kinds
 
 _DEFINITIONS = (

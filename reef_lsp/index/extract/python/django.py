@@ -11,7 +11,7 @@ from reef_lsp.index.extract.python.nodes import Call, call_of, decorators_of, do
 from reef_lsp.index.extract.python.views import Views
 from reef_lsp.index.extract.routers import Mount, Router
 from reef_lsp.index.extract.source import ancestors
-from reef_lsp.model.code import Attachment, Borrowed, Import, Route
+from reef_lsp.index.file_facts import Attachment, Borrowed, Import, Route
 
 _PATTERN = re.compile(rb"(?:path|url|\.register)\(")
 _ONLY = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET", "HEAD"]}

@@ -18,7 +18,7 @@ from reef_lsp.index.extract.python.nodes import (
 from reef_lsp.index.extract.python.views import METHODS, Views
 from reef_lsp.index.extract.routers import Middleware, Mount, Router, Routers
 from reef_lsp.index.extract.source import first_part
-from reef_lsp.model.code import Attachment, Route
+from reef_lsp.index.file_facts import Attachment, Route
 
 _DECLARING = (*METHODS, "route", "api_route", "websocket")
 _DECORATOR = re.compile(rb"@[\w.]{1,100}\.(?:%s)\(" % "|".join(_DECLARING).encode())

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from reef_lsp.index.extract.javascript.nodes import entries
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.chains import Chain, ChainCall, Columns, chain_around, literal
-from reef_lsp.model.code import TableUse
+from reef_lsp.index.file_facts import TableUse
 from reef_lsp.syntax.language import kinds
 
 _TABLE_CALLS = rb"from_?|table|into|selectFrom|insertInto|updateTable|deleteFrom"

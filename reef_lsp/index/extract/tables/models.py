@@ -15,7 +15,7 @@ from reef_lsp.index.extract.javascript.nodes import (
 )
 from reef_lsp.index.extract.source import Source, parts
 from reef_lsp.index.extract.tables.chains import Chain, Columns, chain_around, literal
-from reef_lsp.model.code import TableUse
+from reef_lsp.index.file_facts import TableUse
 from reef_lsp.syntax.language import kinds
 
 _PRISMA_OPERATIONS = {

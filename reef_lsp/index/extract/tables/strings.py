@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from reef_lsp.index.extract.source import MAX_MATCHES, Source, ancestors, parts
 from reef_lsp.index.extract.tables.sql import HOLE, is_name, tokens_of, uses_in
-from reef_lsp.model.code import TableUse
+from reef_lsp.index.file_facts import TableUse
 from reef_lsp.syntax.language import kinds
 
 _MAX_QUERY = 20_000

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from reef_lsp.model.database import Schema
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.database import Schema
 
 
 class FactSource(StrEnum):

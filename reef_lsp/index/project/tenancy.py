@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from reef_lsp.model.code import TableUse
-from reef_lsp.model.database import Table, qualified
-from reef_lsp.model.naming import is_test
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.file_facts import TableUse
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.naming import is_test
+from reef_lsp.model.index.database import Table, qualified
 
 _TENANT = re.compile(r"tenant|(tenant|org|organi[sz]ation|workspace|company)(id|uuid)")
 # These often mean something else, so they count only where many tables have them.

@@ -1,12 +1,10 @@
 """Works out which of the workspace's files an import loads."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
-from reef_lsp.index.resolve.files import Files
-from reef_lsp.index.resolve.javascript import JavaScript
-from reef_lsp.index.resolve.python import Python
-from reef_lsp.model.code import Import
-from reef_lsp.syntax.languages import language_name
+from reef_lsp.imports.files import Files
+from reef_lsp.imports.javascript import JavaScript
+from reef_lsp.imports.python import Python
 
 _MANIFESTS = ("package.json", "pyproject.toml")
 
@@ -30,11 +28,15 @@ class Resolver:
         files = Files(paths, lambda path: read(path) if is_config(path) else None)
         self._python, self._javascript = Python(files), JavaScript(files)
 
-    def targets(self, path: str, imports: Sequence[Import]) -> list[tuple[str, ...]]:
-        """For each import of the file at `path`, the workspace's files that it loads, if any."""
-        language = language_name(path)
+    def resolve(
+        self, language: str, path: str, specifier: str, names: tuple[str, ...] = ()
+    ) -> tuple[str, ...]:
+        """The files that `path` loads by importing `specifier`, such as `.models` or `../db`.
+
+        `names` is what it takes from there, which in Python can be submodules.
+        """
         if language == "python":
-            return [self._python.targets(path, one) for one in imports]
+            return self._python.targets(path, specifier, names)
         if language in ("javascript", "typescript", "tsx"):
-            return [self._javascript.targets(path, one.module) for one in imports]
-        return [() for _ in imports]
+            return self._javascript.targets(path, specifier)
+        return ()

@@ -3,8 +3,7 @@
 import sys
 from functools import cached_property
 
-from reef_lsp.index.resolve.files import Files, below, folder_of, join, strings, table_at, upwards
-from reef_lsp.model.code import Import
+from reef_lsp.imports.files import Files, below, folder_of, join, strings, table_at, upwards
 
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
@@ -16,15 +15,15 @@ class Python:
         self._roots: dict[str, list[str]] = {}
         self._found: dict[str, str | None] = {}
 
-    def targets(self, path: str, one: Import) -> tuple[str, ...]:
-        module = one.module.lstrip(".")
+    def targets(self, path: str, specifier: str, names: tuple[str, ...]) -> tuple[str, ...]:
+        module = specifier.lstrip(".")
         stem, folder = module.replace(".", "/"), folder_of(path)
-        if dots := len(one.module) - len(module):
-            return self._load(path, join(folder, "../" * (dots - 1), stem), one.names)
+        if dots := len(specifier) - len(module):
+            return self._load(path, join(folder, "../" * (dots - 1), stem), names)
         # `import logging` beside a `logging.py` in a package without `__init__.py` is the library.
         is_standard = module.partition(".")[0] in sys.stdlib_module_names
         for root in ("", "src") if is_standard else self._roots_of(folder):
-            if found := self._load(path, below(root, stem), one.names):
+            if found := self._load(path, below(root, stem), names):
                 return found
         return ()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reef_lsp.index.resolve.files import Table, strings
+from reef_lsp.imports.files import Table, strings
 
 
 def split_package(module: str) -> tuple[str, str]:

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from reef_lsp.model.code import Route
-from reef_lsp.model.naming import words_of
+from reef_lsp.index.file_facts import Route
+from reef_lsp.index.project.naming import words_of
 
 _GUARD = re.compile(
     r"\b(o?auth[nz]?|authed|authenticat\w+|authori[sz]\w+|login|logged|signed in|jwt|bearer|acl"

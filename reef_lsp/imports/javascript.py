@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from reef_lsp.index.resolve.files import (
+from reef_lsp.imports.files import (
     Files,
     Table,
     below,
@@ -15,7 +15,7 @@ from reef_lsp.index.resolve.files import (
     table_at,
     upwards,
 )
-from reef_lsp.index.resolve.packages import entry_points, expand, mapped, split_package
+from reef_lsp.imports.packages import entry_points, expand, mapped, split_package
 
 _TYPED = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json")
 _UNTYPED = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".json", ".d.ts")
@@ -69,20 +69,20 @@ class JavaScript:
             if aliases.base_url is not None:
                 yield join(aliases.base_url, module)
         if module.startswith("#"):
-            home = self._files.first(below(above, "package.json") for above in upwards(folder))
-            imports = table_at(self._files.table(home or ""), "imports")
-            yield from _with_sources(folder_of(home or ""), mapped(imports, module))
+            root = self._files.first(below(above, "package.json") for above in upwards(folder))
+            imports = table_at(self._files.table(root or ""), "imports")
+            yield from _with_sources(folder_of(root or ""), mapped(imports, module))
         else:
             yield from self._in_package(folder, module)
 
     def _in_package(self, folder: str, module: str) -> Iterator[str]:
         name, subpath = split_package(module)
-        if homes := self._packages.get(name):
+        if roots := self._packages.get(name):
             # Examples and fixtures reuse names, so the closest one counts.
             above = list(upwards(folder))
-            home = min(homes, key=lambda one: min(map(above.index, {*upwards(one)} & {*above})))
-            manifest = self._files.table(below(home, "package.json"))
-            yield from _with_sources(home, entry_points(manifest, subpath))
+            root = min(roots, key=lambda one: min(map(above.index, {*upwards(one)} & {*above})))
+            manifest = self._files.table(below(root, "package.json"))
+            yield from _with_sources(root, entry_points(manifest, subpath))
 
     def _candidates(self, stem: str, is_typed: bool, is_folder: bool) -> Iterator[str]:
         endings = _TYPED if is_typed else _UNTYPED
@@ -119,7 +119,7 @@ class JavaScript:
         return self._aliases[folder]
 
     def _read_aliases(self, config: str) -> _Aliases:
-        paths, paths_folder, base_url, home = None, "", None, folder_of(config)
+        paths, paths_folder, base_url, root = None, "", None, folder_of(config)
         pending = [config]
         for _ in range(_MAX_CONFIGS):  # which also ends a cycle
             if not pending:
@@ -129,10 +129,10 @@ class JavaScript:
             if paths is None and "paths" in options:
                 paths, paths_folder = table_at(options, "paths"), folder
             if base_url is None and isinstance(options.get("baseUrl"), str):
-                base_url = _located(folder, options["baseUrl"], home)
+                base_url = _located(folder, options["baseUrl"], root)
             bases = (self._base(folder, name) for name in strings(table.get("extends")))
             pending += filter(None, bases)
-        return _Aliases(paths or {}, paths_folder, base_url, home)
+        return _Aliases(paths or {}, paths_folder, base_url, root)
 
     def _base(self, folder: str, name: str) -> str | None:
         stems = [join(folder, name)] if name.startswith(".") else self._in_package(folder, name)
@@ -146,9 +146,9 @@ def _located(base: str, target: str, config_folder: str) -> str:
     return join(base, target)
 
 
-def _with_sources(home: str, targets: list[str]) -> Iterator[str]:
+def _with_sources(root: str, targets: list[str]) -> Iterator[str]:
     """A manifest names built files, which are seldom committed: their sources stand in."""
     for target in targets:
         if built := _BUILT.fullmatch(target):
-            yield join(home, "src", built[1])
-        yield join(home, target)
+            yield join(root, "src", built[1])
+        yield join(root, target)

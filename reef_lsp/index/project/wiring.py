@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reef_lsp.model.code import Attachment, Borrowed, Route
-from reef_lsp.model.naming import is_test
-from reef_lsp.model.project import ProjectFacts
+from reef_lsp.index.file_facts import Attachment, Borrowed, Route
+from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.naming import is_test
 
 _MAX_PLACES = 16
 _MAX_STEPS = 200

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.model.code import FileFacts, Import
-from reef_lsp.model.database import Schema
+from reef_lsp.index.file_facts import FileFacts, Import
+from reef_lsp.model.index.database import Schema
 
 
 class ProjectFacts(Struct, frozen=True):

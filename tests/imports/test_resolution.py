@@ -1,13 +1,14 @@
 import pytest
 
 from reef_lsp.files.text import Text
+from reef_lsp.imports.resolver import Resolver, is_config
 from reef_lsp.index.extract import extract
-from reef_lsp.index.resolve import Resolver, is_config
+from reef_lsp.index.links import targets_of
 
 
 def loaded(files, path, source):
     resolver = Resolver([*files, path], files.get)
-    [targets] = resolver.targets(path, extract(path, Text(source)).imports)
+    [targets] = targets_of(resolver, path, extract(path, Text(source)))
     return " ".join(targets)
 
 
@@ -121,7 +122,7 @@ def test_a_broken_configuration_leaves_the_rest_working(config):
 def test_only_configuration_files_are_read_and_only_when_needed():
     read = []
     resolver = Resolver(JAVASCRIPT, lambda path: read.append(path) or JAVASCRIPT[path])
-    resolver.targets("web/src/a.ts", extract("a.ts", Text('import "./db"')).imports)
+    targets_of(resolver, "web/src/a.ts", extract("a.ts", Text('import "./db"')))
     assert read == []
-    resolver.targets("web/src/a.ts", extract("a.ts", Text('import "x"; import "y"')).imports)
+    targets_of(resolver, "web/src/a.ts", extract("a.ts", Text('import "x"; import "y"')))
     assert read and len(read) == len(set(read)) and all(map(is_config, read))

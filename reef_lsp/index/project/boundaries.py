@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from reef_lsp.model.code import FileFacts, Import
+from reef_lsp.index.file_facts import FileFacts, Import
 
 SCRIPT_LANGUAGES = ("javascript", "typescript", "tsx")
 _DECLARATIONS = ("server-only", "next/headers", "$env/static/private", "$env/dynamic/private")
