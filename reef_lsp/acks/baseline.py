@@ -3,13 +3,14 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.acks import format as ack_format
-from reef_lsp.acks.folder import AckEntry
+from reef_lsp.acks.folder import PRIVATE, AckEntry
 from reef_lsp.model.ack import Ack, AckKind, InvalidAck, Scope
 from reef_lsp.model.decoding import decode
 
@@ -45,6 +46,10 @@ def file_of(source: str) -> str:
     return f"{BASELINE_FOLDER}/{re.sub(r'[^a-z0-9_-]+', '-', source)[:80]}.jsonl"
 
 
+def holds(file: str) -> bool:
+    return file.removeprefix(PRIVATE).startswith(f"{BASELINE_FOLDER}/")
+
+
 def parse(file: str, data: bytes) -> Iterator[AckEntry | InvalidAck]:
     for number, text in enumerate(_lines(data), 1):
         if text.strip():
@@ -60,7 +65,7 @@ def to_line(ack: Ack) -> str:
 
 
 def entry_of(ack: Ack) -> AckEntry:
-    return _entry(file_of(ack.source), _decode_line(to_line(ack)))
+    return _entry(PRIVATE * ack.private + file_of(ack.source), _decode_line(to_line(ack)))
 
 
 def rewritten(
@@ -81,6 +86,23 @@ def rewritten(
         for file, texts in lines.items()
         if texts != before.get(file)
     }
+
+
+def companions(
+    files: Collection[str], added: Sequence[AckEntry], by: str, sign: Callable[[str], str] | None
+) -> dict[str, bytes]:
+    """What has to be written beside entries that are added to `files`."""
+    written: dict[str, bytes] = {}
+    for prefix in {PRIVATE * entry.ack.private for entry in added}:
+        if not (prefix or any(file.startswith(BASELINE_FOLDER) for file in files)):
+            written |= ATTRIBUTES
+        if sign:
+            own = (entry for entry in added if entry.ack.private == bool(prefix))
+            batch = Signed(by, sorted(entry.signed_text for entry in own))
+            batch.signature = sign(batch.text)
+            name = f"{prefix}{SIGNATURES_FOLDER}/{batch.text.split()[1][:16]}.json"
+            written[name] = msgspec.json.format(msgspec.json.encode(batch)) + b"\n"
+    return written
 
 
 def _lines(data: bytes) -> list[str]:
@@ -108,7 +130,7 @@ def _entry(file: str, line: _Line) -> AckEntry:
     digest = hashlib.sha256(msgspec.json.encode(line, order="sorted")).hexdigest()
     id_ = f"base_{digest[:16]}"
     ack = line.to_ack(id_, AckKind.BASELINE, Scope.STATEMENT, REASON, line.by, line.at)
-    return AckEntry(file, ack, digest)
+    return AckEntry(file, replace(ack, private=True) if file.startswith(PRIVATE) else ack, digest)
 
 
 def _id_in(file: str, text: str) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.acks import format as ack_format
 from reef_lsp.files import disk
@@ -17,6 +18,8 @@ from reef_lsp.model.errors import ReefError
 
 ACKS_FOLDER = ".reef/acks"
 MAX_ACK_BYTES = 64 * 1024
+# Before the name of a file that lies in the workspace's own folder under REEF_HOME.
+PRIVATE = "$REEF_HOME/workspaces/*/"
 
 
 class AckEntry(Struct, frozen=True, array_like=True, gc=False):
@@ -59,6 +62,22 @@ def read_folder(
     return files, invalid
 
 
+def read_both(
+    root: Path, home: Path, folder: str, ending: str, limit: int
+) -> tuple[dict[str, bytes], list[InvalidAck]]:
+    """As `read_folder`, with the private files of that folder, which lie under `home`."""
+    files, invalid = read_folder(root, folder, ending, limit)
+    private, unread = read_folder(Path(os.path.realpath(home)), folder, ending, limit)
+    files |= {PRIVATE + name: data for name, data in private.items()}
+    return files, invalid + [InvalidAck(PRIVATE + each.file, each.problem) for each in unread]
+
+
+def locate(root: Path, home: Path, name: str) -> tuple[Path, Path]:
+    """The folder that a file has to stay in, and the file."""
+    top = Path(os.path.realpath(home)) if name.startswith(PRIVATE) else root
+    return top, top / to_os(name.removeprefix(PRIVATE))
+
+
 def _misplaced(root: Path, subfolder: Path) -> list[InvalidAck]:
     names = (from_os(file.relative_to(root).as_posix()) for file in subfolder.rglob("*.json"))
     return [InvalidAck(name, f"it is not directly in {ACKS_FOLDER}/") for name in sorted(names)]
@@ -69,23 +88,24 @@ def parse_ack(file: str, data: bytes) -> AckEntry | InvalidAck:
         ack, record = ack_format.from_text(decode(data))
     except ack_format.Unusable as problem:
         return InvalidAck(file, str(problem))
+    ack = replace(ack, private=file.startswith(PRIVATE))
     return AckEntry(file, ack, ack_format.signed_text(record) if ack.signature else "")
 
 
-def file_of(ack_id: str) -> str:
-    return f"{ACKS_FOLDER}/{ack_id}.json"
+def file_of(ack: Ack) -> str:
+    return f"{PRIVATE * ack.private}{ACKS_FOLDER}/{ack.id}.json"
 
 
 class FileChanges:
     """Writes and removes files in the project, and can put all of them back.
 
-    Until `finish`, a second name in `spares` keeps each old file's blocks, so that putting it back
+    Until `finish`, a second name in `home` keeps each old file's blocks, so that putting it back
     needs no room on a disk that has filled up meanwhile.
     """
 
-    def __init__(self, root: Path, spares: Path) -> None:
+    def __init__(self, root: Path, home: Path) -> None:
         self._root = root
-        self._spares_folder = spares
+        self._home = home
         self._before: dict[Path, bytes | None] = {}
         self._spares: dict[Path, Path] = {}
 
@@ -114,9 +134,9 @@ class FileChanges:
 
     def _put_all(self, files: Mapping[str, bytes | None]) -> None:
         for name, data in files.items():
-            file = self._root / to_os(name)
+            top, file = locate(self._root, self._home, name)
             try:
-                _refuse_outside(self._root, file.parent)
+                _refuse_outside(top, file.parent)
                 before = file.read_bytes() if file.is_file() else None
                 if before is not None:
                     self._keep_spare(file)
@@ -126,11 +146,11 @@ class FileChanges:
                 raise ReefError(
                     f"cannot change {name}: {error.strerror}", "Nothing was changed."
                 ) from error
-        for folder in {(self._root / to_os(name)).parent for name in files}:
+        for folder in {locate(self._root, self._home, name)[1].parent for name in files}:
             disk.sync_folder(folder)
 
     def _keep_spare(self, file: Path) -> None:
-        spare = disk.draft_of(self._spares_folder / file.name)
+        spare = disk.draft_of(self._home / file.name)
         try:
             os.link(file, spare)
         except OSError as error:

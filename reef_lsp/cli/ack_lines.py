@@ -6,6 +6,7 @@ from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.model.ack import Ack, Scope
 
+KEPT_PRIVATE = "kept under REEF_HOME"
 _NAMED = 50
 
 
@@ -13,6 +14,7 @@ def subject_of(session: Session, ack: Ack) -> str:
     symbol = f", {ack.anchor.symbol}" if ack.anchor.symbol else ""
     terms = [f"scope {ack.scope}"] if ack.scope is not Scope.STATEMENT else []
     terms += [f"until {ack.expires}"] if ack.expires else []
+    terms += [KEPT_PRIVATE] if ack.private else []
     where = f"{ack.source} {ack.code} in {session.shown(ack.path)}{symbol}"
     return f"{where} ({', '.join(terms)})" if terms else where
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from reef_lsp.cli.ack_lines import KEPT_PRIVATE
 from reef_lsp.cli.session import Session
 from reef_lsp.cli.terminal import Paint, plain
 from reef_lsp.engine import View
@@ -25,7 +26,7 @@ def finding_lines(
     yield f"{paint(plain(session.place(finding)) + ':', bold=True)} {code} {plain(headline)}"
     yield from (f"  {plain(line)}" for line in rest[:_LINES] if line.strip())
     is_there = report.subject_kind is SubjectKind.FILE and finding.status is not Status.RESOLVED
-    if is_there and report.span and (text := view.text(report.path)):
+    if is_there and report.span and (text := view.masks.text(report.path)):
         yield from _frame(text, report.span, paint, colour)
     yield f"  {paint(plain(', '.join(_labels(finding))))}"
     if finding.ack:
@@ -37,7 +38,8 @@ def finding_lines(
 
 
 def review_of(ack: Ack) -> str:
-    return f"by {ack.by} on {ack.at[:10]}: {ack.reason}"
+    where = f" ({KEPT_PRIVATE})" if ack.private else ""
+    return f"by {ack.by} on {ack.at[:10]}{where}: {ack.reason}"
 
 
 def change_lines(change: Sequence[str], paint: Paint) -> Iterator[str]:

@@ -9,6 +9,7 @@ from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.engine.adoption.adopting import Adoption, adopt
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
+from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
 from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores
 from reef_lsp.engine.history.checkpoints import (
@@ -53,6 +54,7 @@ __all__ = [
     "CheckRequest",
     "CheckResult",
     "Json",
+    "Masks",
     "Overrides",
     "Point",
     "Presence",
@@ -73,6 +75,7 @@ __all__ = [
     "export_chain",
     "finding_json",
     "group_of",
+    "in_ci",
     "in_reading_order",
     "invalid_ack_json",
     "is_checkpoint_signed",

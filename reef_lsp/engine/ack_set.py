@@ -34,9 +34,9 @@ class AckSet:
         self._root = root
         self._store = store
         self.signers = _read_signers(root) if signers is None else signers
-        acks, unread = folder.read_folder(root, folder.ACKS_FOLDER, ".json", folder.MAX_ACK_BYTES)
-        self.baseline_files, unread_baseline = folder.read_folder(
-            root, baseline.BASELINE_FOLDER, ".jsonl", baseline.MAX_BASELINE_BYTES
+        acks, unread = self._read(folder.ACKS_FOLDER, ".json", folder.MAX_ACK_BYTES)
+        self.baseline_files, unread_baseline = self._read(
+            baseline.BASELINE_FOLDER, ".jsonl", baseline.MAX_BASELINE_BYTES
         )
         self.parsed = _parsed(acks, self.baseline_files, store, known)
         self.invalid = [*unread, *unread_baseline, *self.parsed.invalid]
@@ -101,9 +101,14 @@ class AckSet:
             grouped[ack.anchor.code].append(ack)
         return dict(grouped)
 
+    def _read(
+        self, name: str, ending: str, limit: int
+    ) -> tuple[dict[str, bytes], list[InvalidAck]]:
+        return folder.read_both(self._root, self._store.folder, name, ending, limit)
+
     def _baseline_signatures(self) -> list[baseline.Signed]:
         limit = baseline.MAX_BASELINE_BYTES
-        files, _ = folder.read_folder(self._root, baseline.SIGNATURES_FOLDER, ".json", limit)
+        files, _ = self._read(baseline.SIGNATURES_FOLDER, ".json", limit)
         batches = []
         for file, data in files.items():
             try:
@@ -127,7 +132,7 @@ def _parsed(
     results = [folder.parse_ack(file, data) for file, data in acks.items()]
     if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
         earlier: list[AckEntry | InvalidAck] = [*known.entries, *known.invalid]
-        results += [each for each in earlier if each.file.startswith(baseline.BASELINE_FOLDER)]
+        results += [each for each in earlier if baseline.holds(each.file)]
     else:
         results += [line for file, data in baselines.items() for line in baseline.parse(file, data)]
     entries = [result for result in results if isinstance(result, AckEntry)]

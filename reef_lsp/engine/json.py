@@ -38,7 +38,9 @@ def finding_json(finding: Finding) -> Json:
             {
                 "title": fix.title,
                 "safe": fix.safe,
-                "edits": [{**_span_json(edit.span, None), "text": edit.text} for edit in fix.edits],
+                "edits": [
+                    {**_span_json(edit.span, None), "text": edit.shown} for edit in fix.edits
+                ],
             }
             for fix in report.fixes
         ],
@@ -63,6 +65,7 @@ def ack_json(ack: Ack) -> Json:
         "scope": ack.scope,
         "expires": ack.expires and ack.expires.isoformat(),
         "imported": ack.adopted,
+        **({"keptIn": "REEF_HOME"} if ack.private else {}),
     }
 
 

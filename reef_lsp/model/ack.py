@@ -77,6 +77,7 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
     proposed_by: str | None = None
     replaces: str | None = None  # the ack that this one renews or re-anchors
     by_agent: bool = False  # no person reviewed it, and `by` says so too
+    private: bool = False  # kept under REEF_HOME, as its digests would give a secret away
 
     @property
     def source(self) -> str:

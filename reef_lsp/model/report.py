@@ -34,6 +34,7 @@ class Tag(StrEnum):
     UNNECESSARY = "unnecessary"
     DEPRECATED = "deprecated"
     SECURITY = "security"  # the source itself classes the rule as a security rule
+    SECRET = "secret"  # the source itself says that the flagged value is a secret
     UNCHECKED = "unchecked"  # says that the file could not be analyzed, so it cannot be acked
 
 
@@ -46,9 +47,14 @@ class Tie(StrEnum):
     MISPLACED = "misplaced"  # the file differs, and the span may point at other code
 
 
-class Edit(Struct, frozen=True, gc=False):
+class Edit(Struct, frozen=True, omit_defaults=True, gc=False):
     span: Span
     text: str
+    masked: str | None = None  # if the text holds a secret
+
+    @property
+    def shown(self) -> str:
+        return self.text if self.masked is None else self.masked
 
 
 class Fix(Struct, frozen=True, gc=False):

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine import Json, Snapshot
+from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.files.paths import is_within
-from reef_lsp.files.tree import FileTree
 from reef_lsp.index.conventions import infer
 from reef_lsp.index.search import repo_map
 from reef_lsp.index.search.query import Definition, RankedSearch, best_first, relation
@@ -20,6 +19,7 @@ from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.conventions import convention_json
 from reef_lsp.tools.index_reading import looking, question
 from reef_lsp.tools.instructions import instructions_for
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.repo_map import REPO_MAP
 from reef_lsp.tools.tool import (
     AnyTool,
@@ -66,7 +66,6 @@ def _packet(snapshot: Snapshot, asked: ContextPacket) -> Json:
             if path in indexed.present
         }
         conventions = _conventions(indexed, request, paths)
-        tree = indexed.status.tree
 
     scope = list(dict.fromkeys([*named, *paths]))
     view = snapshot.view(scope)
@@ -80,7 +79,7 @@ def _packet(snapshot: Snapshot, asked: ContextPacket) -> Json:
     _add_definitions(budget, definitions)
     more = map(_finding_json, findings[len(answer["activeFindings"]) :])
     budget.fill(answer["activeFindings"], more, share=0.5)
-    _add_excerpts(budget, tree, definitions)
+    _add_excerpts(budget, view.masks, definitions)
 
     counts = len(offered), len(findings), len(conventions), len(instructions)
     wanted = zip(_LISTS, counts, strict=True)
@@ -181,12 +180,12 @@ def _definitions_json(definitions: Sequence[Definition]) -> Iterator[Json]:
     return ({"name": each.name, "kind": each.kind, "line": each.line} for each in definitions)
 
 
-def _add_excerpts(budget: Budget, tree: FileTree, definitions: dict[str, list[Definition]]) -> None:
+def _add_excerpts(budget: Budget, masks: Masks, definitions: dict[str, list[Definition]]) -> None:
     for file in budget.answer["files"]:
         path = file["subjectId"]
         # The lines of a stale definition may hold anything by now.
         if definitions.get(path) and file["freshness"] in (Freshness.FRESH, Freshness.LIVE):
-            best, text = definitions[path][0], tree.text(path)
+            best, text = definitions[path][0], masks.text(path)
             last = min(best.end_line, best.line + _EXCERPT_LINES - 1)
             if text:
                 lines = "\n".join(text.lines[best.line - 1 : last])
@@ -197,6 +196,6 @@ CONTEXT_PACKET = SnapshotTool(
     "context_packet",
     "Start here: the files, open findings, conventions and instructions for a task, in a budget.",
     ContextPacket,
-    _packet,
+    masked(_packet),
 )
 TOOLS: list[AnyTool] = [CONTEXT_PACKET, REPO_MAP]

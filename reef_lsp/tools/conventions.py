@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from reef_lsp.engine import Json, Snapshot
+from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.index.conventions import infer
 from reef_lsp.index.conventions.values import Convention, ConventionKind
 from reef_lsp.index.json import index_json
@@ -11,6 +11,7 @@ from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.index_reading import looking
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, Reading, SnapshotTool
 
 _KINDS = get_args(ConventionKind)
@@ -45,18 +46,18 @@ def _conventions(snapshot: Snapshot, asked: ProjectConventions) -> Json:
     with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
         found = indexed.derived("conventions", lambda: infer(indexed.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
-        page = asked.page("conventions", wanted, partial(_with_code, indexed))
+        page = asked.page("conventions", wanted, partial(_with_code, indexed, Masks.of(snapshot)))
         return page | {"index": index_json(indexed)}
 
 
-def _with_code(indexed: IndexSnapshot, convention: Convention) -> Json:
+def _with_code(indexed: IndexSnapshot, masks: Masks, convention: Convention) -> Json:
     """A line is quoted only from the very text that its facts came from."""
     shown, status = convention_json(convention), indexed.status
     for example, place in zip(convention.evidence, shown["evidence"], strict=True):
         freshness = indexed.freshness(example.path)
         if example.path in status.migrations and indexed.migrations[1] is Freshness.STALE:
             freshness = Freshness.STALE
-        text = status.tree.text(example.path) if freshness in _CURRENT else None
+        text = masks.text(example.path) if freshness in _CURRENT else None
         place["snippet"] = text.line(example.line).strip()[:_LONGEST_SNIPPET] if text else None
         place["freshness"] = freshness
     # Its counts weigh every file, so any file that is behind can have changed them.
@@ -70,6 +71,6 @@ PROJECT_CONVENTIONS = SnapshotTool(
     "project_conventions",
     f"The project's habits, with counts and the code that shows them. Kinds: {', '.join(_KINDS)}.",
     ProjectConventions,
-    _conventions,
+    masked(_conventions),
 )
 TOOLS: list[AnyTool] = [PROJECT_CONVENTIONS]

@@ -13,6 +13,7 @@ from reef_lsp.model.index.fact import FactSource
 from reef_lsp.settings.reading import nearest
 from reef_lsp.tools import indexing, inspecting
 from reef_lsp.tools.index_reading import allowed, index_of, looking
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import (
     AnyTool,
     Reading,
@@ -77,12 +78,12 @@ FILE_FACTS = SnapshotTool(
     "file_facts",
     "Facts in one file or folder, each with its freshness. Kinds as in project_facts.",
     FileFacts,
-    _facts,
+    masked(_facts),
 )
 PROJECT_FACTS = SnapshotTool(
     "project_facts",
     f"Facts in the workspace. `index` says what may be missing. Kinds: {', '.join(_KINDS)}.",
     ProjectFacts,
-    _facts,
+    masked(_facts),
 )
 TOOLS: list[AnyTool] = [FILE_FACTS, PROJECT_FACTS, *inspecting.TOOLS, *indexing.TOOLS]

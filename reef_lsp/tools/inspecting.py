@@ -22,6 +22,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.index.fact import Fact
 from reef_lsp.tools.index_reading import allowed, looking
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
 
 _MEANINGS = {
@@ -174,12 +175,12 @@ TOOLS: list[AnyTool] = [
         "reef_inspect",
         "All that is known of a file, folder or table: facts, findings, runs, and who imports it.",
         ReefInspect,
-        _inspect,
+        masked(_inspect),
     ),
     SnapshotTool(
         "evidence_confidence",
         "Is it still true? The freshness of a file's facts and findings, or of one by its id.",
         EvidenceConfidence,
-        _confidence,
+        masked(_confidence),
     ),
 ]

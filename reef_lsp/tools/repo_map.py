@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reef_lsp.engine import Json, Snapshot
+from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.search import repo_map
 from reef_lsp.index.search.query import Definition
@@ -46,8 +46,10 @@ def _repo_map(snapshot: Snapshot, asked: RepoMap) -> Json:
         budget.room += held
         count = min(asked.limit, budget.room // _CHARACTERS_PER_FILE + 1)
         chosen = _choose(indexed, dict(islice(weights.items(), start, start + count)), budget)
+        masks = Masks.of(snapshot)
         text = "".join(
-            _heading(indexed, path) + "".join(map(_line, sorted(shown, key=lambda d: d.line)))
+            _heading(indexed, path)
+            + "".join(masks.quote(_line(d), path) for d in sorted(shown, key=lambda d: d.line))
             for path, shown in chosen.items()
         )
         end = start + len(chosen)

@@ -15,6 +15,7 @@ from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.index.fact import Fact
 from reef_lsp.model.report import Report
 from reef_lsp.tools.index_reading import looking, question
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, FindingsReading, Reading, SnapshotTool, workspace_paths
 
 _DEFINITIONS_SHOWN = 3
@@ -116,12 +117,12 @@ TOOLS: list[AnyTool] = [
         "reef_scout",
         "Where to look: files ranked for a question in plain words or for a name, each with why.",
         ReefScout,
-        _scout,
+        masked(_scout),
     ),
     SnapshotTool(
         "cross_search",
         "The symbols, routes, tables and findings that a term names.",
         CrossSearch,
-        _cross_search,
+        masked(_cross_search),
     ),
 ]

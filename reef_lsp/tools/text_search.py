@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from reef_lsp.engine import Json, Snapshot
+from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.files.globs import with_braces_expanded
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.text import Text
@@ -42,10 +42,10 @@ class _Found(Struct):
 
 
 def _search(snapshot: Snapshot, asked: LiveTextSearch) -> Json:
-    tree = snapshot.tree
+    tree, masks = snapshot.tree, Masks.of(snapshot)
     paths = _matching(snapshot, tree.paths, asked.path_glob)
     for query in _readings(asked):
-        found = _scan(tree, paths, query)
+        found = _scan(tree, masks, paths, query)
         if found.matches:
             break
     skipped = [*tree.listing.closed, *found.skipped.items()]
@@ -89,7 +89,9 @@ def _matching(snapshot: Snapshot, paths: Sequence[str], glob: str | None) -> Seq
     return [p for p in paths if spec.match_file(p) or f"{p}/".startswith(f"{literal}/")]
 
 
-def _scan(tree: FileTree, paths: Sequence[str], query: Query) -> _Found:
+def _scan(tree: FileTree, masks: Masks, paths: Sequence[str], query: Query) -> _Found:
+    """It is the masked text that is searched, or a pattern could spell a secret out."""
+
     @cache
     def is_linked(folder: str) -> bool:
         return bool(folder) and (os.path.islink(tree.file(folder)) or is_linked(_above(folder)))
@@ -99,7 +101,7 @@ def _scan(tree: FileTree, paths: Sequence[str], query: Query) -> _Found:
         may_leave = os.path.islink(tree.file(path)) or is_linked(_above(path))
         if may_leave and not tree.is_buffer(path) and not tree.is_inside(path):
             found.skipped[path] = "A link that leads to no file inside the workspace"
-        elif (text := tree.text(path)) is None:
+        elif (text := masks.text(path)) is None:
             found.skipped[path] = tree.problem(path) or "It changed during the search"
         elif "\0" in text.content[:_SNIFFED]:
             found.binary += 1

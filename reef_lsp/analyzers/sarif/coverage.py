@@ -60,6 +60,8 @@ def coverage_of(
         return unanalyzed, f"the run reported an error: {general[0]}"
     if run.external_property_file_references and run.external_property_file_references.results:
         return unanalyzed, "the run keeps results in other files, which Reef does not open"
+    if run.properties and run.properties.is_partial is True:
+        return unanalyzed, "Reef wrote the run with an option that leaves findings out"
     if run.results is None:
         return unanalyzed, "the run has no `results`, which means that the tool did not finish"
     return unanalyzed, None

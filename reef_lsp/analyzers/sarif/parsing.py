@@ -1,6 +1,5 @@
 """Bytes to a typed log, or an error that gives the place."""
 
-import codecs
 import contextlib
 import re
 from itertools import accumulate
@@ -13,7 +12,6 @@ from reef_lsp.model.errors import ReefError
 
 MAX_DEPTH = 200
 
-_PIECE = 1 << 16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _BRACKETS_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _QUOTING_ESCAPE = re.compile(rb'\\[\\"]')
@@ -28,8 +26,7 @@ _REMEDY = "Check that it is a whole SARIF 2.1.0 log, with no other output mixed 
 
 
 def parse(data: bytes, name: str) -> SarifLog:
-    if not _is_plain_utf8(data):
-        data = decode(data).encode("utf-8", "replace")
+    data = decode(data).encode("utf-8", "replace")
     if not data or data.isspace():
         raise ReefError(f"{name} is empty", "The tool that should have written it may have failed.")
     if _is_too_deep(data):
@@ -63,19 +60,6 @@ def _decoded(data: bytes) -> SarifLog:
 def _number(digits: str) -> int | float:
     number = float(digits)
     return int(number) if number.is_integer() else number
-
-
-def _is_plain_utf8(data: bytes) -> bool:
-    """Checked piece by piece: as one string, a log with an emoji takes four times its size."""
-    if data.startswith(codecs.BOM_UTF8) or b"\0" in data[:4]:
-        return False
-    pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
-    try:
-        for _ in codecs.iterdecode(pieces, "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _is_too_deep(data: bytes) -> bool:

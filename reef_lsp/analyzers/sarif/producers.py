@@ -27,9 +27,13 @@ class Producer(Struct, frozen=True):
     snippets: Snippets = Snippets.UNSPECIFIED
     code_prefix: str = ""  # goes before a rule id that is only a number
     unchecked_codes: frozenset[str] = frozenset()  # results that say "this file was not analyzed"
+    fatal_codes: str = ""  # a pattern for those after which the tool analyzes no other file
     file_in_notification: re.Pattern[str] | None = None  # where they have no location
     repair: Callable[[PhysicalLocation, str, Text], PhysicalLocation] | None = None
     is_reef: bool = False
+
+    def is_ended_by(self, code: str) -> bool:
+        return bool(self.fatal_codes and re.fullmatch(self.fatal_codes, code))
 
 
 _PRODUCERS = {
@@ -39,12 +43,12 @@ _PRODUCERS = {
         counts_bom=True,
         unchecked_codes=frozenset({"parse", "fs/io", "internalError/io", "internalError/panic"}),
     ),
-    "clippy": Producer(Unit.CODE_POINTS),
+    "clippy": Producer(Unit.CODE_POINTS, fatal_codes=r"E\d{4}"),
     "eslint": Producer(unicode_line_ends=True, unchecked_codes=frozenset({"ESL0999"})),
     "gitleaks": Producer(Unit.BYTES, snippets=Snippets.FRAGMENT),
-    "golangci-lint": Producer(Unit.BYTES, unchecked_codes=frozenset({"typecheck"})),
+    "golangci-lint": Producer(Unit.BYTES, fatal_codes="typecheck"),
     "gosec": Producer(Unit.BYTES),
-    "mypy": Producer(Unit.BYTES, unchecked_codes=frozenset({"syntax"})),
+    "mypy": Producer(Unit.BYTES, fatal_codes="syntax"),
     "oxlint": Producer(
         Unit.BYTES,
         ignore_declared_unit=True,

@@ -13,8 +13,6 @@ from reef_lsp.model.run import FileOutcome, ImportedRun, Outcome, SourceKey
 
 MAX_LOG_BYTES = 1 << 30
 
-_OTHER_VERSION = FileOutcome(Outcome.OUTDATED, "the log was made from another version of this file")
-
 
 def read_log(
     data: bytes,
@@ -81,12 +79,14 @@ def _read_run(run: Run, resolver: ArtifactResolver, tree: FileTree) -> ImportedR
     for report in reports:
         if Tag.UNCHECKED in report.tags:
             cause = coverage.detail(report.message)
+            if producer.is_ended_by(report.code):
+                failure = failure or f"an error in {report.path} ended the run: {cause}"
             if report.subject_kind is SubjectKind.FILE:
                 unanalyzed.setdefault(report.path, FileOutcome(Outcome.UNPARSED, cause))
             elif report.subject_kind is SubjectKind.PROJECT:
                 failure = failure or f"the run reported an error: {cause}"
-    for path in reporter.changed_files():
-        unanalyzed.setdefault(path, _OTHER_VERSION)
+    for path, why in reporter.changed_files().items():
+        unanalyzed.setdefault(path, FileOutcome(Outcome.OUTDATED, why))
     driver = run.tool.driver
     return ImportedRun(
         source_key=SourceKey(producers.source_of(run), True, producers.category_of(run)),

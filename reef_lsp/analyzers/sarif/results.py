@@ -2,12 +2,13 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from reef_lsp.analyzers.sarif import schema
 from reef_lsp.analyzers.sarif.locations import ArtifactResolver, Subject
 from reef_lsp.analyzers.sarif.producers import Producer
 from reef_lsp.analyzers.sarif.regions import RegionConverter, as_written
+from reef_lsp.analyzers.sarif.revisions import PROSE_OR_LOG, differing
 from reef_lsp.analyzers.sarif.rules import RunRules, text_of
 from reef_lsp.analyzers.sarif.schema import ArtifactLocation, PhysicalLocation, Result
 from reef_lsp.analyzers.sarif.ties import Placer, compare, says_what_was_analyzed
@@ -25,6 +26,8 @@ def is_finding(result: Result) -> bool:
 
 
 def primary(result: Result) -> PhysicalLocation:
+    if result.properties and result.properties.place is not None:
+        return result.properties.place
     for location in result.locations or ():
         if location.physical_location:
             return location.physical_location
@@ -40,6 +43,8 @@ class Reporter:
         self._tree = tree
         self._rules = RunRules(run, producer)
         self._artifacts = _artifacts_by_file(run, resolver)
+        revisions = (each.revision_id for each in run.version_control_provenance or ())
+        self._differing = differing(tree, list(filter(None, revisions)))
 
     def reports(self, results: Sequence[Result]) -> list[Report]:
         """In the log's order, though each file is read only once."""
@@ -53,18 +58,25 @@ class Reporter:
                 reports[index] = self._report(results[index], subject, placer)
         return [reports[index] for index in range(len(results))]
 
-    def changed_files(self) -> Iterator[str]:
-        """Those of which the log is known to describe another version."""
+    def changed_files(self) -> dict[str, str]:
+        """Those of which the log describes another version, each with how that is known."""
+        changed = {p: why for p, why in self._differing.items() if not PROSE_OR_LOG.search(p)}
         for path, artifacts in self._artifacts.items():
             data = self._tree.data(path)
-            if data is not None and compare(artifacts, data)[0] is False:
-                yield path
+            is_same = None if data is None else compare(artifacts, data)[0]
+            if is_same:
+                changed.pop(path, None)
+            elif is_same is False:
+                changed[path] = "the log was made from another version of this file"
+        return changed
 
     def _placer(self, path: str) -> Placer | None:
         data = self._tree.data(path)
         if data is None:
             return None
         is_same, analyzed = compare(self._artifacts.get(path, ()), data)
+        if is_same is None and path in self._differing:
+            is_same = False
         return Placer(Text.decode(analyzed), self._producer, is_same)
 
     def _report(self, result: Result, subject: Subject, placer: Placer | None) -> Report:
@@ -105,7 +117,8 @@ class Reporter:
 
     def _related(self, result: Result, main: PhysicalLocation) -> tuple[Related, ...]:
         related = []
-        for location in (*(result.locations or ()), *(result.related_locations or ())):
+        further = () if self._producer.is_reef else result.locations or ()
+        for location in (*further, *(result.related_locations or ())):
             physical = location.physical_location
             if physical is None or physical is main:
                 continue

@@ -20,8 +20,9 @@ from reef_lsp.model.report import Severity, Tag
 
 NO_CODE = "no-rule-id"
 
-_SEVERITIES = {"error": Severity.ERROR, "note": Severity.INFO, "none": Severity.INFO}
+_SEVERITIES = {"warning": Severity.WARN, "note": Severity.INFO, "none": Severity.INFO}
 _SECURITY_TAG = re.compile(r"security$|(?:external/)?(?:cwe|owasp)\b", re.IGNORECASE)
+_SECRET_TAG = re.compile(r"secret|cwe-0*(?:798|259)\b", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}")
 _LINK_TO_LOCATION = re.compile(r"\[((?:[^\[\]\\]|\\.)+)\]\(\d+\)")
 _NO_REFERENCE = Reference()
@@ -37,12 +38,12 @@ class Rule(Struct, frozen=True, gc=False):
 
     def severity(self, result: Result) -> Severity:
         level = result.level or (self.level if result.kind in (None, "fail") else "none")
-        return _SEVERITIES.get((level or "").lower(), Severity.WARN)
+        # A level that Reef does not know, such as `critical`, must not slip under `--fail-on`.
+        return _SEVERITIES.get((level or "warning").lower(), Severity.ERROR)
 
     def tags_for(self, result: Result) -> tuple[Tag, ...]:
-        if result.properties and Tag.SECURITY not in self.tags and _is_security(result.properties):
-            return (*self.tags, Tag.SECURITY)
-        return self.tags
+        own = _classes(result.properties)
+        return tuple(dict.fromkeys((*self.tags, *own))) if own else self.tags
 
     def message(self, result: Result) -> str:
         text = text_of(result.message, self.templates)
@@ -93,9 +94,8 @@ class RunRules:
             code = self._producer.code_prefix + code
         default = descriptor.default_configuration
         url = descriptor.help_uri or ""
-        tags = [Tag.UNCHECKED] if code in self._producer.unchecked_codes else []
-        if descriptor.properties and _is_security(descriptor.properties):
-            tags.append(Tag.SECURITY)
+        is_unchecked = code in self._producer.unchecked_codes or self._producer.is_ended_by(code)
+        tags = [Tag.UNCHECKED] * is_unchecked + _classes(descriptor.properties)
         return Rule(
             code=code,
             level=self._levels.get(descriptor.id or code, default.level if default else None),
@@ -150,8 +150,10 @@ def text_of(message: Message | None, templates: Mapping[str, Message] | None = N
     return _PLACEHOLDER.sub(fill, text)
 
 
-def _is_security(properties: Properties) -> bool:
-    tags = properties.tags if isinstance(properties.tags, list) else ()
-    return properties.security_severity is not None or any(
-        isinstance(tag, str) and _SECURITY_TAG.match(tag) for tag in tags
-    )
+def _classes(properties: Properties | None) -> list[Tag]:
+    if properties is None:
+        return []
+    given = properties.tags if isinstance(properties.tags, list) else ()
+    tags = [tag for tag in given if isinstance(tag, str)]
+    is_security = properties.security_severity is not None or any(map(_SECURITY_TAG.match, tags))
+    return [Tag.SECURITY] * is_security + [Tag.SECRET] * any(map(_SECRET_TAG.search, tags))

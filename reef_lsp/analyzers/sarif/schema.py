@@ -98,11 +98,14 @@ class Suppression(_Node, frozen=True):
     justification: str | None = None
 
 
-class Properties(_Node, frozen=True, rename={"security_severity": "security-severity"}):
-    """A property bag may hold anything, so none of it can make a log invalid."""
+class Properties(
+    _Node, frozen=True, rename={"security_severity": "security-severity", "place": "reef.place"}
+):
+    """A property bag may hold anything, so only Reef's own names can make a log invalid."""
 
     tags: Any = None
     security_severity: Any = None
+    place: PhysicalLocation | None = None  # the true one, where GitHub would refuse it
 
 
 class ComponentReference(_Node, frozen=True):
@@ -187,10 +190,21 @@ class AutomationDetails(_Node, frozen=True):
 
 
 class RunProperties(
-    _Node, frozen=True, rename={"language": "semmle.sourceLanguage", "workspace": "reef.workspace"}
+    _Node,
+    frozen=True,
+    rename={
+        "language": "semmle.sourceLanguage",
+        "workspace": "reef.workspace",
+        "is_partial": "reef.partial",
+    },
 ):
     language: Any = None
     workspace: Any = None
+    is_partial: Any = None
+
+
+class Provenance(_Node, frozen=True):
+    revision_id: str | None = None
 
 
 class ExternalFiles(_Node, frozen=True):
@@ -204,6 +218,7 @@ class Run(_Node, frozen=True):
     invocations: list[Invocation] | None = None
     original_uri_base_ids: dict[str, ArtifactLocation] | None = None
     automation_details: AutomationDetails | None = None
+    version_control_provenance: list[Provenance] | None = None
     column_kind: str | None = None
     newline_sequences: list[str] | None = None
     external_property_file_references: ExternalFiles | None = None

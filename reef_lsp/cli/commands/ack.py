@@ -50,7 +50,10 @@ def ack(
     say_each(session, "Proposed" if propose else "Acked", acks)
     if propose:
         terminal.say("Nothing is suppressed until a person runs `reef acks approve ID`.")
-    else:
+        return
+    if any(each.private for each in acks):
+        terminal.say("An ack in an ignored file with a secret stays on this machine.")
+    if not all(each.private for each in acks):
         terminal.say("Commit .reef/acks/ to share the review.")
 
 

@@ -22,14 +22,23 @@ def _commands(listing: Output) -> Iterator[str]:
     # These come first, as GitHub shows only a step's first few annotations.
     for notice in notices.notices_of(listing):
         place = {"file": prefix + notice.path, "line": notice.line} if notice.path else {}
-        yield _command("error", {**place, "title": "reef"}, notice.text)
+        where = f"{prefix}{notice.path}:{notice.line}: " if notice.path else ""
+        yield _command("error", {**place, "title": "reef"}, where + notice.text)
     for finding in listing.findings:
         report = finding.report
         yield _command(
             _LEVELS[report.severity] if finding.is_unresolved else "notice",
             {**_place(finding, prefix), "title": f"{finding.source} ({report.code})"},
-            "\n".join([report.message, *notices.notes_on(listing, finding)]),
+            "\n".join([_headline(finding, prefix), *notices.notes_on(listing, finding)]),
         )
+
+
+def _headline(finding: Finding, prefix: str) -> str:
+    """The job's log shows only the message, and only ten annotations of a level are kept."""
+    report = finding.report
+    place = prefix * (report.subject_kind is SubjectKind.FILE) + finding.place
+    column = f":{finding.column}" if report.span else ""
+    return f"{place}{column}: {report.code} {report.message}"
 
 
 def _place(finding: Finding, prefix: str) -> dict[str, object]:

@@ -51,6 +51,8 @@ def notes_on(listing: Output, finding: Finding) -> Iterator[str]:
 
 def shortfall_of(status: SourceStatus) -> str | None:
     """Why a source's silence means nothing."""
+    if status.stand_in and status.is_current:
+        return f"{status.name} {status.detail.rstrip('.')}. {status.remedy}".strip()
     if status.is_current or status.is_idle:
         return None
     state = status.state.replace("_", " ")

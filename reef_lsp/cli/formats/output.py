@@ -1,15 +1,14 @@
 """What `check` and `findings` hand to a format."""
 
 import importlib
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 from reef_lsp.cli.formats import FORMATS
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import CheckResult, ReviewDiffs, View
+from reef_lsp.engine import CheckResult, ReviewDiffs, View, in_ci
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceStatus
 
@@ -30,7 +29,12 @@ class Output:
         return cls(session, check.view, check.findings, check.sources, check.suppressed, check)
 
     def write(self, format_: str) -> None:
-        importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(self)
+        shown = self
+        if in_ci() or format_ not in ("text", "json"):
+            findings = list(map(self.view.masks.for_ci, self.findings))
+            suppressed = list(map(self.view.masks.for_ci, self.suppressed))
+            shown = replace(self, findings=findings, suppressed=suppressed)
+        importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(shown)
 
     @cached_property
     def changes(self) -> dict[str, list[str]]:
@@ -39,13 +43,9 @@ class Output:
         lapsed = islice((finding for finding in self.findings if finding.lapse), _CHANGES_SHOWN)
         return {finding.id: changes.since_review(finding) for finding in lapsed}
 
-    @cached_property
-    def _in_ci(self) -> bool:
-        return bool(os.environ.get("CI"))
-
     def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
         """A command that acks it on a machine that has never seen it, where that may be needed."""
-        if not (for_ci or finding.source_key.imported or self._in_ci):
+        if not (for_ci or finding.source_key.imported or in_ci()):
             return None
         ticket = self.view.ticket(finding)
         return ticket and f'reef ack {ticket} --reason "REASON"'

@@ -1,9 +1,9 @@
-"""`--format sarif`: SARIF 2.1.0, with one run for each channel. It quotes no source text."""
+"""`--format sarif`: SARIF 2.1.0, with one run for each source and category."""
 
 import hashlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -22,12 +22,15 @@ from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import SourceKey
+from reef_lsp.settings.reading import SETTINGS_FILE
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LEVELS = {Severity.ERROR: "error", Severity.WARN: "warning", Severity.INFO: "note"}
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_FOREIGN_SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_FIRST_LINE = Span(1, 1, 1, 1)
 _IN_URI = "%/:?#@!$&'()*+,;="
 
 
@@ -50,6 +53,9 @@ class _Writer:
         self._listing = listing
         self._prefix = notices.repository_prefix(listing)
         self._statuses = {status.source_key: status for status in listing.sources}
+        listed = [*listing.findings, *listing.suppressed]
+        self._has_suppressions = any(finding.ack for finding in listed)
+        self._counts = Counter(f.source_key for f in listing.view.findings if not _is_absent(f))
 
     def run(self, source_key: SourceKey, findings: Sequence[Finding]) -> Json:
         rules = {finding.report.code: finding for finding in findings}
@@ -61,7 +67,7 @@ class _Writer:
         status = self._statuses.get(source_key)
         if status and status.version:
             driver["version"] = as_text(status.version)
-        run = {
+        run: Json = {
             "tool": {"driver": driver},
             "conversion": {"tool": {"driver": {"name": "reef", "version": __version__}}},
             "columnKind": "unicodeCodePoints",
@@ -70,6 +76,8 @@ class _Writer:
             "results": [self._result(f, indexes[f.report.code]) for f in findings],
             "properties": {"reef.workspace": self._prefix},
         }
+        if sum(not _is_absent(finding) for finding in findings) < self._counts[source_key]:
+            run["properties"]["reef.partial"] = True  # so that importing it resolves nothing
         # A consumer takes two runs of one tool and category for one, of which the last wins.
         is_second = source_key.imported and SourceKey(source_key.source) in self._statuses
         if category := source_key.category or ("imported" if is_second else ""):
@@ -84,15 +92,15 @@ class _Writer:
         gaps = listing.check.gaps if listing.check else ()
         errors = [f"{gap.cause}. {gap.remedy}".strip() for gap in gaps] + [own or ""]
         said = [_notification("error", text) for text in errors if text]
-        is_successful = not said
-        if status and status.is_idle:
-            said.append(_notification("note", f"{source_key.source} had no file to check."))
         said += [
-            _notification("warning", each.text)
+            _notification("error", each.text)
             | {"locations": [_location(self._file(each.path), Span(each.line, 1, each.line, 1))]}
             for each in notices.objections_of(listing)
             if each.path
         ]
+        is_successful = not said
+        if status and status.is_idle:
+            said.append(_notification("note", f"{source_key.source} had no file to check."))
         if listing.check and listing.check.already_open:
             said.append(_notification("note", "Findings that were open at the base are left out."))
         return {"executionSuccessful": is_successful, "toolExecutionNotifications": said}
@@ -107,7 +115,8 @@ class _Writer:
         return [
             {"location": self._file(path), "hashes": {"sha-256": hashlib.sha256(data).hexdigest()}}
             for path, labels in freshness.items()
-            if labels == {Freshness.FRESH} and (data := tree.data(path)) is not None
+            if labels == {Freshness.FRESH} and path in tree  # an ignored file may be a short secret
+            if (data := tree.data(path)) is not None
         ]
 
     def _result(self, finding: Finding, rule_index: int) -> Json:
@@ -121,18 +130,20 @@ class _Writer:
             "ruleIndex": rule_index,
             "level": _LEVELS[report.severity],
             "message": message,
-            "locations": self._locations(finding),
+            "locations": [self._shown_location(finding)],
             "partialFingerprints": {"matchBasedId/v1": finding.match_id},
             "properties": self._properties(finding),
         }
+        if (true := self._true_location(finding)) != result["locations"][0]:
+            result["properties"]["reef.place"] = true["physicalLocation"]
         if report.related:
             result["relatedLocations"] = [
-                {"id": number, "message": {"text": as_text(other.message)}}
+                {"id": number, "message": {"text": as_text(other.message or other.path)}}
                 | _location(self._file(other.path), other.span)
                 for number, other in enumerate(report.related, 1)
             ]
-        if finding.ack:
-            result["suppressions"] = [_suppression(finding.ack)]
+        if self._has_suppressions:  # the standard wants them on every result, or on none
+            result["suppressions"] = [_suppression(finding.ack)] if finding.ack else []
         if _is_absent(finding):
             result["baselineState"] = "absent"
         return result
@@ -147,13 +158,24 @@ class _Writer:
             properties["lapsedAck"] = _review(finding.lapse.ack) | {"cause": finding.lapse.cause}
         return properties
 
-    def _locations(self, finding: Finding) -> list[Json]:
+    def _shown_location(self, finding: Finding) -> Json:
+        """GitHub refuses a whole log for one result with no file, or with another URI scheme."""
+        report = finding.report
+        is_foreign = report.subject_kind is SubjectKind.EXTERNAL and _FOREIGN_SCHEME.match(
+            report.path
+        )
+        if report.subject_kind is SubjectKind.PROJECT or is_foreign:
+            return _location(self._file(SETTINGS_FILE), _FIRST_LINE)
+        file = self._true_location(finding)["physicalLocation"]["artifactLocation"]
+        return _location(file, report.span or _FIRST_LINE)
+
+    def _true_location(self, finding: Finding) -> Json:
         report = finding.report
         if report.subject_kind is SubjectKind.PROJECT:
-            return []
+            return {"physicalLocation": {}}
         if report.subject_kind is SubjectKind.EXTERNAL:
-            return [_location({"uri": quote(report.path, _IN_URI, errors="replace")}, report.span)]
-        return [_location(self._file(report.path), report.span)]
+            return _location({"uri": quote(report.path, _IN_URI, errors="replace")}, report.span)
+        return _location(self._file(report.path), report.span)
 
     def _file(self, path: str) -> Json:
         return {"uri": quote(os.fsencode(to_os(self._prefix + path))), "uriBaseId": "%SRCROOT%"}

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from reef_lsp.acks import rules
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.acks.match.verdicts import Verdicts
+from reef_lsp.engine.findings.duplicates import Duplicates
 from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
+from reef_lsp.engine.findings.masking import Masks
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.relocate import Relocator, as_finding
 from reef_lsp.engine.findings.unused_acks import UnusedAcks
@@ -49,7 +51,8 @@ class View:
         self.selection = None if selection is None or "." in selection else frozenset(selection)
         paths = sorted(path for path in relocator.paths if is_within(path, self.selection))
         located = [finding for path in paths for finding in relocator.findings_in(path)]
-        self._acks = self._acks_that_bear_on(located)
+        self.masks, self.duplicates = Masks(relocator), Duplicates(located)
+        self._acks = self.duplicates.ranked(self._acks_that_bear_on(located))
         sought = {ack.anchor.statement for ack in self._acks}
         is_kept = earlier is not None and earlier.move_to(relocator, sought)
         self.matcher = earlier if earlier and is_kept else Matcher(relocator, sought)
@@ -60,7 +63,8 @@ class View:
         self._unused = UnusedAcks(self.matcher, by_comment)
         placed = by_comment.set_aside(self._acks, self._placements)
         self._verdicts = Verdicts(self._acks, placed, index, self.state.today)
-        self.findings = sorted(map(self._judged, located), key=in_reading_order)
+        judged = self.duplicates.merged(list(map(self._judged, located)))
+        self.findings = sorted(map(self.masks.finding, judged), key=in_reading_order)
 
     def select(
         self, statuses: Collection[str], sources: Collection[str] = (), codes: Collection[str] = ()
@@ -126,16 +130,18 @@ class View:
                     seen_again = source_key in active and (not in_file or tree.exists(report.path))
                     freshness = Freshness.CONTRADICTED if seen_again else Freshness.HISTORICAL
                     history.append(as_finding(source_key, finding, freshness, Status.RESOLVED))
-        return sorted(history, key=in_reading_order)
+        return sorted(map(self.masks.finding, history), key=in_reading_order)
 
     def text(self, path: str) -> Text | None:
-        """The text that the spans of a file's findings refer to."""
+        """The text that the spans of a file's findings refer to. To quote it, ask `masks`."""
         return self.tree.text(path)
 
     def default_scope(self, finding: Finding) -> Scope:
         return rules.default_scope(finding.source, finding.report, self.state.settings.acks)
 
     def ticket(self, finding: Finding) -> str | None:
+        if self.masks.is_private(finding.report.path):
+            return None
         return tickets.issue(finding, self.state.settings)
 
     def _acks_that_bear_on(self, findings: Sequence[Finding]) -> Sequence[Ack]:
@@ -171,12 +177,12 @@ class View:
         ]
 
     def _ack_status(self, ack: Ack, placement: Placement) -> AckStatus:
-        verdicts = self._verdicts
+        verdicts, shown = self._verdicts, self.duplicates.shown
         if candidate := verdicts.holding.get(ack.id):
-            return AckStatus(ack, AckState.HOLDING, None, tuple(self._finding_ids[candidate]))
+            return AckStatus(ack, AckState.HOLDING, None, shown(self._finding_ids[candidate]))
         if cause := verdicts.lapsed.get(ack.id):
             state = AckState.EXPIRED if cause is Cause.EXPIRED else AckState.LAPSED
-            return AckStatus(ack, state, cause, tuple(self._lapsed_ids[ack.id]))
+            return AckStatus(ack, state, cause, shown(self._lapsed_ids[ack.id]))
         is_unused = self._unused.is_unused(ack, placement)
         return AckStatus(ack, AckState.UNUSED if is_unused else AckState.UNCHECKED)
 
@@ -188,7 +194,12 @@ class View:
             candidate = verdicts.holding.get(ack.id)
             cause = None if candidate else verdicts.lapsed.get(ack.id, Cause.CODE_CHANGED)
             statuses.append(
-                AckStatus(ack, AckState.PROPOSED, cause, (candidate,) if candidate else ())
+                AckStatus(
+                    ack,
+                    AckState.PROPOSED,
+                    cause,
+                    self.duplicates.shown([candidate] if candidate else []),
+                )
             )
         return statuses
 

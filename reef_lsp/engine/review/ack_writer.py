@@ -18,7 +18,6 @@ from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.refusal import changed_since_reported, refusal
 from reef_lsp.files import git
-from reef_lsp.files.paths import to_os
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.errors import ReefError
@@ -54,6 +53,7 @@ class AckWriter:
         by_agent: bool = False,
     ) -> None:
         self._state = view.state
+        self._masks, self._duplicates = view.masks, view.duplicates
         self._by_agent = by_agent
         self._root = view.state.disk.root
         self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
@@ -84,7 +84,7 @@ class AckWriter:
         scope = terms.scope or rules.default_scope(place.source, finding.report, settings.acks)
         if scope is Scope.FUNCTION and finding.context_changed:
             raise changed_since_reported(finding, "the surrounding code")
-        return Ack(
+        ack = Ack(
             id="",
             kind=kind,
             source_key=finding.source_key,
@@ -99,7 +99,11 @@ class AckWriter:
             expires=terms.expires,
             analyzer_version=finding.analyzer_version,
             by_agent=self._by_agent,
+            private=self._masks.is_private(finding.report.path),
         )
+        if self._duplicates.are_only_twins_of(ack) and not ack.look_alikes.twin_blocks:
+            return replace(ack, look_alikes=replace(ack.look_alikes, twins=()))
+        return ack
 
     def check_policy(self, drafts: Sequence[Ack]) -> None:
         for draft in drafts:
@@ -120,14 +124,15 @@ class AckWriter:
     ) -> list[Ack]:
         """`revoked` has the ids of acks to remove, each with why."""
         self.check_policy(drafts)
-        acks, records = [], []
+        acks, records, written = [], [], {}
         for draft in drafts:
-            ack = draft
+            ack = replace(draft, private=draft.private or self._masks.is_private(draft.path))
             if sign and self.signs:
-                ack = replace(draft, signature=self.signature(ack_format.to_record(draft).id))
-            records.append(ack_format.to_record(ack))
-            acks.append(replace(ack, id=ack_format.id_of(records[-1])))
-        written = {folder.file_of(ack_format.id_of(r)): ack_format.to_bytes(r) for r in records}
+                ack = replace(ack, signature=self.signature(ack_format.to_record(draft).id))
+            record = ack_format.to_record(ack)
+            acks.append(replace(ack, id=ack_format.id_of(record)))
+            written[folder.file_of(acks[-1])] = ack_format.to_bytes(record)
+            records.append(self._without_digests(ack) if ack.private else record)
         revoked = revoked or {}
         removed = [file for id_ in revoked for file in self._state.ack_set.files_of[id_]]
         records += [self._revocation(id_, why) for id_, why in revoked.items()]
@@ -154,18 +159,29 @@ class AckWriter:
         return all(map(self._exists, self._state.ack_set.files_of[ack.id]))
 
     def _exists(self, name: str) -> bool:
-        return os.path.lexists(self._root / to_os(name))
+        return os.path.lexists(folder.locate(self._root, self._state.store.folder, name)[1])
 
     def _require_unchanged(self, written: Collection[str], removed: Collection[str]) -> None:
         """What was worked out from an older look must not undo another process's decision."""
         ack_set, limit = self._state.ack_set, baseline.MAX_BASELINE_BYTES
         # An ack that is to be taken back may live on under another name. A new review just stands.
         changed = [] if written else [name for name in removed if not self._exists(name)]
-        if own := [n for n in (*written, *removed) if n.startswith(f"{baseline.BASELINE_FOLDER}/")]:
-            now, _ = folder.read_folder(self._root, baseline.BASELINE_FOLDER, ".jsonl", limit)
+        if own := list(filter(baseline.holds, (*written, *removed))):
+            home = self._state.store.folder
+            now, _ = folder.read_both(self._root, home, baseline.BASELINE_FOLDER, ".jsonl", limit)
             changed += [name for name in own if now.get(name) != ack_set.baseline_files.get(name)]
         if changed:
             raise ReefError(f"{changed[0]} was changed meanwhile", "Nothing was done. Try again.")
+
+    def _without_digests(self, ack: Ack) -> evidence.Record:
+        """A chain is exported, so it only says that a private ack was made."""
+        return evidence.create_record(
+            "private_ack",
+            subject=[evidence.Ref("file", ack.path)],
+            actor=ack_format.actor(ack.by, ack.by_agent),
+            content={"source": ack.source, "rule": ack.code},
+            provenance=evidence.Provenance("reef", ack.at),
+        )
 
     def _revocation(self, ack_id: str, why: str) -> evidence.Record:
         return evidence.create_record(

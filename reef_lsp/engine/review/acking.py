@@ -160,7 +160,7 @@ def _earlier_review(finding: Finding) -> Ack | None:
 
 
 def _has_same_terms(earlier: Ack, draft: Ack, signs: bool) -> bool:
-    terms = ("reason", "scope", "expires", "by_agent")
+    terms = ("reason", "scope", "expires", "by_agent", "private")
     same = all(getattr(earlier, name) == getattr(draft, name) for name in terms)
     return same and bool(earlier.signature or not signs)
 

@@ -16,6 +16,8 @@ from reef_lsp.model.finding import Finding
 _OF_CODE = (Cause.CODE_CHANGED, Cause.CONTEXT_CHANGED, Cause.MEASURE_GREW)
 _MAX_LINES = 40
 
+_Versions = tuple[Sequence[str], Sequence[str]]  # a file's lines at the review, and now
+
 
 class ReviewDiffs:
     def __init__(self, view: View) -> None:
@@ -31,13 +33,16 @@ class ReviewDiffs:
             self._view.relocator.document(finding.report.path),
             self._reviewed(finding.lapse.ack),
         )
-        if now is None or reviewed is None:
+        shown = self._view.masks.text(finding.report.path)
+        if now is None or reviewed is None or shown is None:
             return []
         (then, old), new = reviewed, now.site(finding.report.span)
+        before, after = then.text.lines, now.text.lines
+        masked = self._view.masks.earlier_lines(before, finding.lapse.ack, finding), shown.lines
         if finding.lapse.cause is Cause.CODE_CHANGED:
-            return _diff(_lines(then, old.lines), _lines(now, new.lines))
-        inside = _diff(_lines(then, old.scope_lines), _lines(now, new.scope_lines))
-        return inside or _diff(then.text.lines, now.text.lines)
+            return _diff((before, after), masked, old.lines, new.lines)
+        inside = _diff((before, after), masked, old.scope_lines, new.scope_lines)
+        return inside or _diff((before, after), masked, (1, len(before)), (1, len(after)))
 
     def _reviewed(self, ack: Ack) -> tuple[Document, Site] | None:
         files = self._view.state.ack_set.files_of[ack.id]
@@ -91,13 +96,21 @@ def _was_reviewed(ack: Ack, site: Site) -> bool:
     return wanted.measure is None or found.body == wanted.body
 
 
-def _lines(document: Document, lines: tuple[int, int]) -> list[str]:
-    return document.text.lines[lines[0] - 1 : lines[1]]
-
-
-def _diff(before: Sequence[str], now: Sequence[str]) -> list[str]:
+def _diff(
+    real: _Versions, masked: _Versions, old: tuple[int, int], new: tuple[int, int]
+) -> list[str]:
+    """Compares the real lines, so that a changed secret counts, and shows the masked ones."""
     import difflib  # few commands get this far
 
-    lines = list(difflib.unified_diff(before, now, n=1, lineterm=""))[3:]
-    lines = ["..." if line.startswith("@@") else line[:300] for line in lines]
+    earlier, later = slice(old[0] - 1, old[1]), slice(new[0] - 1, new[1])
+    before, after = masked[0][earlier], masked[1][later]
+    lines: list[str] = []
+    for hunk in difflib.SequenceMatcher(None, real[0][earlier], real[1][later]).get_grouped_opcodes(
+        1
+    ):
+        lines += ["..."] if lines else []
+        for kind, start, end, new_start, new_end in hunk:
+            is_same = kind == "equal"
+            lines += [] if is_same else [f"-{line}"[:300] for line in before[start:end]]
+            lines += [f"{' ' if is_same else '+'}{line}"[:300] for line in after[new_start:new_end]]
     return lines if len(lines) <= _MAX_LINES else [*lines[:_MAX_LINES], "..."]

@@ -1,6 +1,5 @@
 """The results of an imported log."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from posixpath import splitext
 
 from msgspec.structs import replace
 
+from reef_lsp.analyzers.sarif.revisions import PROSE_OR_LOG
 from reef_lsp.anchors.document import has_grammar
 from reef_lsp.engine.sources.results import SourceResults, named
 from reef_lsp.files.listing import patterns
@@ -15,8 +15,6 @@ from reef_lsp.files.paths import is_within
 from reef_lsp.model.report import Tie
 from reef_lsp.model.run import Outcome
 from reef_lsp.model.source import SourceState, SourceStatus
-
-_PROSE_OR_LOG = re.compile(r"(?:^|/)(?!package|requirements)[^/]*\.(?:md|rst|txt|log|sarif|json)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,7 @@ class ImportedResults(SourceResults):
             if (
                 has_grammar(path)
                 or (splitext(path)[1] or path) in endings
-                or (path in self.stored.coverage and not _PROSE_OR_LOG.search(path))
+                or (path in self.stored.coverage and not PROSE_OR_LOG.search(path))
             )
             and not self.tree.problem(path)
         ]
@@ -64,6 +62,8 @@ class ImportedResults(SourceResults):
         left_out = next((path for path in beyond if splitext(path)[1] in endings), None)
         status = self._status_of_files(paths, SourceState.UNVERIFIED, again)
         status = replace(status, leaves_out=left_out)
+        if status.state is SourceState.STALE and (why := self._why_outdated(paths)):
+            return replace(status, detail=f"{status.detail}: {why}")
         if status.is_current and (misquoted := list(filter(self._is_misquoted, paths))):
             detail = f"the log quotes another version of {named(misquoted)}"
             return replace(status, state=SourceState.STALE, detail=detail, remedy=again)
@@ -72,6 +72,10 @@ class ImportedResults(SourceResults):
     @cached_property
     def _is_excluded(self) -> Callable[[str], bool]:
         return patterns(self.exclude).match_file
+
+    def _why_outdated(self, paths: Sequence[str]) -> str | None:
+        results = filter(None, map(self.result, paths))
+        return next((each.detail for each in results if each.outcome is Outcome.OUTDATED), None)
 
     def _is_misquoted(self, path: str) -> bool:
         ties = (finding.anchored.report.tie for finding in self.stored.findings.get(path, ()))

@@ -71,11 +71,11 @@ def ingest(
             empty.append(f"{log.name} has no runs")
         failed = [run for run in found if run.failure]
         failures += [f"{log.name}: {run.failure}" for run in failed]
-        doubt = (
-            f"the run of {failed[0].source_key.source} in the same log failed" if failed else None
-        )
+        causes = {run.source_key: run.failure for run in reversed(failed)}
+        doubt = f"the run of {failed[0].source_key.source} in the same log failed" if failed else ""
         for run in found:
-            runs[run.source_key].append(replace(run, failure=run.failure or doubt))
+            cause = run.failure or causes.get(run.source_key) or doubt or None
+            runs[run.source_key].append(replace(run, failure=cause))
     # An empty log may be a shard of any tool, so with it the others are not the whole story.
     recordings = [
         _recording_of(each, tree, paths, empty, store.results.unresolved_paths(source_key))
@@ -85,10 +85,15 @@ def ingest(
     with store.writing():
         for recording in recordings:
             recording.commit(store, details, paths or (".",))
-    kinds = [
-        seen.report.subject_kind for recording in recordings for seen in recording.anchored_reports
-    ]
-    counts = {recording.source_key: len(recording.anchored_reports) for recording in recordings}
+    distinct = {
+        recording.source_key: {
+            (report.code, report.path, report.span, report.message): report.subject_kind
+            for report in (seen.report for seen in recording.anchored_reports)
+        }
+        for recording in recordings
+    }
+    kinds = [kind for each in distinct.values() for kind in each.values()]
+    counts = {source_key: len(each) for source_key, each in distinct.items()}
     return Ingested(counts, [*empty, *failures], kinds.count(SubjectKind.EXTERNAL))
 
 

@@ -132,7 +132,7 @@ def _excerpt(look: CachedView, finding: Finding) -> Json | None:
     report = finding.report
     if report.subject_kind is not SubjectKind.FILE or finding.status is Status.RESOLVED:
         return None
-    text = look.view.text(report.path)
+    text = look.view.masks.text(report.path)
     if text is None:
         return None
     first = max(finding.line - _CONTEXT_LINES, 1)

@@ -15,7 +15,8 @@ def test_github_escapes_exactly(project):
     assert first.partition("%0ATo ack it: ")[0] == (
         "::warning file=a%2Cb%3A 5%25.py,line=1,endLine=1,col=1,endColumn=2,"
         "title=scanner (R%3A1%2C%0A)"
-        "::100%250A%0D%0A:\\:add-mask::x\ufffd[2J\ufffd #\\#[error]\ufffd::y"
+        "::a,b: 5%25.py:1:1: R:1,%0A "
+        "100%250A%0D%0A:\\:add-mask::x\ufffd[2J\ufffd #\\#[error]\ufffd::y"
     )
     assert second.startswith("::error file=a%2Cb%3A 5%25.py,line=1,endLine=2,title=scanner (R1)::")
 

@@ -111,7 +111,7 @@ def test_a_lapse_is_named_with_a_command_to_ack_again(mixed):
     mixed.edit("a.py", '"make"', "target")
     (lapsed,) = (each for each in results(sarif(mixed)) if each["ruleId"] == "S602")
     assert lapsed["properties"]["lapsedAck"]["ackId"] == ack["ackId"]
-    assert "lapsed" in lapsed["message"]["markdown"] and "suppressions" not in lapsed
+    assert "lapsed" in lapsed["message"]["markdown"] and not lapsed.get("suppressions")
     mixed.clone().reef(*ack_command(lapsed["properties"]["ackCommand"]), expect=0)
 
 
