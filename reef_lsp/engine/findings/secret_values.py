@@ -10,7 +10,7 @@ from reef_lsp.model.report import Report
 
 _RUN = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[\w+/-](?:[\w+/.-]*[\w+/-])?")
-_PLAIN = re.compile(r"[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|[\W_]*")
+_PLAIN = re.compile(r"[A-Za-z][a-z]{,9}|[A-Z]{,10}|[\W_]*")
 _CUT_STRING = re.compile(r"""["'`]([^"'`]{3,}?)(?:\.\.\.|…)?$""")
 _SHORTEST = 6  # a shorter value turns up in other text by chance
 
