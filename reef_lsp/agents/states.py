@@ -51,7 +51,7 @@ class StateMachine:
 
 
 def fault_in(entries: Iterable[Entry], *, must_end: bool) -> str | None:
-    """The first move in a log that a spine would not have made."""
+    """The first move in a log that `StateMachine` would not have made."""
     state = None
     for entry in entries:
         move = entry.evidence.content if isinstance(entry.evidence.content, dict) else {}

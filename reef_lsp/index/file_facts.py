@@ -41,7 +41,7 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     borrows: tuple[str, ...] = ()  # imported names whose guards are its own: a view, a dependency
 
 
-class Borrowed(Struct, frozen=True, array_like=True, gc=False):
+class ImportedName(Struct, frozen=True, array_like=True, gc=False):
     module: str  # as one of the file's imports writes it
     name: str  # dotted, as that module calls it
 
@@ -66,7 +66,7 @@ class RouteHandler(Struct, frozen=True, array_like=True, gc=False):
 class Wiring(Struct, frozen=True, omit_defaults=True):
     """The loose ends by which routes and guards reach from one file into another."""
 
-    borrowed: dict[str, Borrowed] = {}  # by the name that this file uses
+    borrowed: dict[str, ImportedName] = {}  # by the name that this file uses
     routers: tuple[Attachment, ...] = ()  # made here
     mounts: tuple[Attachment, ...] = ()  # of what is imported, and may be a router
     views: dict[str, RouteHandler] = {}

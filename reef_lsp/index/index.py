@@ -8,7 +8,7 @@ from pathlib import Path
 from reef_lsp.files.tree import FileTree
 from reef_lsp.index import refreshing
 from reef_lsp.index.contents import Contents
-from reef_lsp.index.inputs import VERSION, IndexInputs, inputs_among, is_input
+from reef_lsp.index.inputs import VERSION, IndexInputs, inputs_among
 from reef_lsp.index.links import Links
 from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.refreshing import Refreshed
@@ -19,8 +19,6 @@ from reef_lsp.model import clock
 from reef_lsp.model.index.database import Schema
 from reef_lsp.model.index.fact import FactSource, KnownSchema
 from reef_lsp.store.store import Store
-
-__all__ = ["Index", "is_input"]
 
 
 class Index:
@@ -61,20 +59,20 @@ class Index:
         return self.status(tree).dirty
 
     @contextlib.contextmanager
-    def looking(
+    def snapshot(
         self,
         tree: FileTree,
         paths: Collection[str] | None = None,
-        reach: LiveReading = LiveReading.BUFFERS,
+        live_reading: LiveReading = LiveReading.BUFFERS,
     ) -> Iterator[IndexSnapshot]:
         """Stores nothing. Nothing else may write to the store from this thread meanwhile."""
         with self._store.reading():
-            yield self._indexed(self._stored(), tree, paths, reach)
+            yield self._snapshot_of(self._stored(), tree, paths, live_reading)
 
     def project(self, tree: FileTree) -> ProjectFacts:
         """Exactly those of `tree`. A file that cannot be read has none, and a `problem`."""
         self.refresh(tree)
-        with self.looking(tree, reach=LiveReading.ALL_DIRTY) as indexed:
+        with self.snapshot(tree, live_reading=LiveReading.ALL_DIRTY) as indexed:
             return indexed.project
 
     def live_schema(self) -> Schema | None:
@@ -82,22 +80,26 @@ class Index:
         known = self._store.facts.schema(FactSource.DATABASE)
         return known.schema if known else None
 
-    def _indexed(
-        self, stored: Stored, tree: FileTree, paths: Collection[str] | None, reach: LiveReading
+    def _snapshot_of(
+        self,
+        stored: Stored,
+        tree: FileTree,
+        paths: Collection[str] | None,
+        live_reading: LiveReading,
     ) -> IndexSnapshot:
         status = IndexStatus(tree, self._inputs_of(tree), stored.entries, paths)
         links = self._links
         if links is None or not links.holds_for(tree, status.inputs):
             links = self._links = Links(tree, status.inputs)
         if status.selection is not None:
-            widen = partial(self._indexed, stored, tree, None, reach)
-            return IndexSnapshot(stored, status, self._contents, links, reach, widen)
+            unfilter = partial(self._snapshot_of, stored, tree, None, live_reading)
+            return IndexSnapshot(stored, status, self._contents, links, live_reading, unfilter)
         key = stored, links, status.digests, set(tree.buffers), tree.listing.closed
-        last_key, indexed = self._snapshots.get(reach, (None, None))
+        last_key, indexed = self._snapshots.get(live_reading, (None, None))
         if indexed is None or key != last_key:
-            indexed = IndexSnapshot(stored, status, self._contents, links, reach)
-            if indexed.is_settled:
-                self._snapshots[reach] = key, indexed
+            indexed = IndexSnapshot(stored, status, self._contents, links, live_reading)
+            if indexed.is_complete:
+                self._snapshots[live_reading] = key, indexed
         return indexed
 
     def _stored(self) -> Stored:

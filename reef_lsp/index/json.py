@@ -35,7 +35,7 @@ def value_json(indexed: IndexSnapshot, fact: Fact) -> Json:
     if fact.kind == "imports":
         return fact.value | {"resolved": _resolved(indexed, fact)}
     if places := reading.served(indexed, fact):
-        return fact.value | {"served": [_served_json(indexed.whole, fact, p) for p in places]}
+        return fact.value | {"served": [_served_json(indexed.unfiltered, fact, p) for p in places]}
     return fact.value
 
 

@@ -1,4 +1,4 @@
-"""The facts in a picture, each labelled with how fresh it is."""
+"""The facts in a snapshot, each labelled with how fresh it is."""
 
 from collections.abc import Collection, Iterator
 
@@ -50,9 +50,9 @@ def served(indexed: IndexSnapshot, fact: Fact) -> list[Served]:
         return []
 
     def of_file() -> dict[str, list[Served]]:
-        whole, path = indexed.whole, fact.subject
-        routes = whole.project.files[path].routes if path in whole.project.files else ()
-        found = {repr(rows.route_value(r)): whole.wires.served(path, r) for r in routes}
+        unfiltered, path = indexed.unfiltered, fact.subject
+        routes = unfiltered.project.files[path].routes if path in unfiltered.project.files else ()
+        found = {repr(rows.route_value(r)): unfiltered.wires.served(path, r) for r in routes}
         return {key: places for key, places in found.items() if any(p.files for p in places)}
 
     return indexed.derived(("served", fact.subject), of_file).get(repr(fact.value), [])

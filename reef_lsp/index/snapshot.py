@@ -33,7 +33,7 @@ class LiveReading(Enum):
 
 
 class IndexSnapshot:
-    """Use it inside `Index.looking`, where the store stands still."""
+    """Use it inside `Index.snapshot`, where the store stands still."""
 
     def __init__(
         self,
@@ -41,15 +41,15 @@ class IndexSnapshot:
         status: IndexStatus,
         contents: Contents,
         links: Links,
-        reach: LiveReading,
-        widen: "Callable[[], IndexSnapshot] | None" = None,
+        live_reading: LiveReading,
+        unfilter: "Callable[[], IndexSnapshot] | None" = None,
     ) -> None:
         self.stored = stored
         self.status = status
         self.links = links
         self._contents = contents
-        self._reach = reach
-        self._widen = widen
+        self._live_reading = live_reading
+        self._unfilter = unfilter
         self._derived: dict[object, Any] = {}
         self.live = contents.live(status, self._to_read())
         entries = {**status.entries, **{path: file.entry for path, file in self.live.items()}}
@@ -86,16 +86,16 @@ class IndexSnapshot:
         return found
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
-        """Remember something that depends on nothing but this picture."""
+        """Remember something that depends on nothing but this snapshot."""
         if key not in self._derived:
             self._derived[key] = work_out()
         result: T = self._derived[key]
         return result
 
     @cached_property
-    def whole(self) -> "IndexSnapshot":
+    def unfiltered(self) -> "IndexSnapshot":
         """Of the whole workspace at the same moment, whatever this one selects."""
-        return self._widen() if self._widen else self
+        return self._unfilter() if self._unfilter else self
 
     @cached_property
     def wires(self) -> Wires:
@@ -112,8 +112,8 @@ class IndexSnapshot:
         is_unsaved = any(map(status.tree.is_buffer, status.migrations))
         if status.is_folded(known) and not is_unsaved:
             return known, Freshness.FRESH
-        is_new = known is None and self._reach is LiveReading.NEW_FILES
-        if is_unsaved or is_new or self._reach is LiveReading.ALL_DIRTY:
+        is_new = known is None and self._live_reading is LiveReading.NEW_FILES
+        if is_unsaved or is_new or self._live_reading is LiveReading.ALL_DIRTY:
             return self._contents.folded(status), Freshness.LIVE
         return known, Freshness.STALE
 
@@ -136,7 +136,7 @@ class IndexSnapshot:
         files = self.files([path for path in self.present if has_facts(path)])
         for path in filter(has_facts, status.digests):
             is_known = self.freshness(path) in (Freshness.FRESH, Freshness.LIVE)
-            if not is_known and self._reach is LiveReading.ALL_DIRTY:
+            if not is_known and self._live_reading is LiveReading.ALL_DIRTY:
                 files[path] = FileFacts(problem=status.unreadable.get(path, CHANGED_MEANWHILE))
         known = self.migrations[0]
         targets = {path: self.targets(path, facts) for path, facts in files.items()}
@@ -147,8 +147,8 @@ class IndexSnapshot:
         return Graph(self.project.targets)
 
     @cached_property
-    def is_settled(self) -> bool:
-        """Could every file be read that was to be? If not, a second look may do better."""
+    def is_complete(self) -> bool:
+        """Could every file be read that was to be? If not, a second try may do better."""
         return len(self.live) == len(self._to_read())
 
     @cached_property
@@ -158,9 +158,9 @@ class IndexSnapshot:
     def _to_read(self) -> list[str]:
         status = self.status
         paths = [path for path in status.tree.buffers if path in status.digests]
-        if self._reach is LiveReading.ALL_DIRTY:
+        if self._live_reading is LiveReading.ALL_DIRTY:
             return paths + [path for path in status.dirty if status.digests.get(path)]
-        if self._reach is LiveReading.NEW_FILES:
+        if self._live_reading is LiveReading.NEW_FILES:
             new = [path for path, change in status.dirty.items() if change is FileChange.NEW]
             return paths + sorted(new, key=lambda path: not has_facts(path))[:NEW_FILES_READ]
         return paths

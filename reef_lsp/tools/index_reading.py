@@ -27,7 +27,7 @@ def looking(
     if asked.requires_fresh:
         index_of(snapshot).refresh(snapshot.disk, paths)
         reach = LiveReading.ALL_DIRTY
-    return index_of(snapshot).looking(snapshot.tree, paths, reach)
+    return index_of(snapshot).snapshot(snapshot.tree, paths, reach)
 
 
 def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:

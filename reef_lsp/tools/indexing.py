@@ -38,7 +38,7 @@ def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, forc
     tree = workspace.snapshot().disk
     done = index_of(workspace).refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
-    with index_of(workspace).looking(tree, paths) as indexed:
+    with index_of(workspace).snapshot(tree, paths) as indexed:
         return counts | index_json(indexed)
 
 
@@ -114,7 +114,7 @@ def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
     index, tree = index_of(workspace), workspace.snapshot().disk
     index.refresh(tree)  # the code too, for where it uses each table
     live = index.refresh_database(workspace.root)
-    with index.looking(tree) as indexed:
+    with index.snapshot(tree) as indexed:
         folded = indexed.migrations[0]
         files = indexed.files(indexed.present).values()
         return {

@@ -13,7 +13,7 @@ ScopeId = tuple[str, str]  # a path and a qualified name
 
 
 class Candidate(Struct, frozen=True, gc=False):
-    """A finding as matching sees it. One that several channels report is one place."""
+    """A finding as matching sees it. One reported in several SARIF categories counts once."""
 
     id: str
     source: str
@@ -23,7 +23,7 @@ class Candidate(Struct, frozen=True, gc=False):
     analyzer_version: str
 
     @property
-    def home(self) -> ScopeId:
+    def scope_id(self) -> ScopeId:
         return self.path, self.anchor.symbol
 
 
@@ -55,23 +55,25 @@ class CandidateIndex:
         self._scopes: dict[object, Scopes] = {}
         self._by_code: dict[str, dict[object, list[Candidate]]] = {}
 
-    def in_scope(self, source: str, code: str, home: ScopeId) -> list[Candidate]:
+    def in_scope(self, source: str, code: str, scope_id: ScopeId) -> list[Candidate]:
         """Every finding of a rule under one qualified name."""
-        return self._file(home[0]).get((source, code, home[1]), [])
+        return self._file(scope_id[0]).get((source, code, scope_id[1]), [])
 
-    def twins(self, source: str, code: str, home: ScopeId, anchor: Anchor) -> ClueIndex[Candidate]:
+    def twins(
+        self, source: str, code: str, scope_id: ScopeId, anchor: Anchor
+    ) -> ClueIndex[Candidate]:
         """Those of them with the anchor's content, by rank."""
-        key = source, code, home[1], anchor.content
-        if (home[0], key) not in self._twins:
-            places = sorted(self._file(home[0]).get(key, []), key=lambda place: place.anchor.rank)
-            self._twins[home[0], key] = ClueIndex([(twin_clues(p.anchor), p) for p in places])
-        return self._twins[home[0], key]
+        key = source, code, scope_id[1], anchor.content
+        if (scope_id[0], key) not in self._twins:
+            found = sorted(self._file(scope_id[0]).get(key, []), key=lambda each: each.anchor.rank)
+            self._twins[scope_id[0], key] = ClueIndex([(twin_clues(c.anchor), c) for c in found])
+        return self._twins[scope_id[0], key]
 
     def scopes(self, source: str, code: str, anchor: Anchor) -> Scopes | None:
         """Where in the project the content is, or might be; None if it is reported nowhere."""
         key = source, code, _portable(anchor)
         if key not in self._scopes:
-            reported = [(place.path, place.anchor) for place in self._equal(anchor).get(key, [])]
+            reported = [(each.path, each.anchor) for each in self._equal(anchor).get(key, [])]
             if not reported:
                 return None
             self._scopes[key] = Scopes(
@@ -79,37 +81,35 @@ class CandidateIndex:
             )
         return self._scopes[key]
 
-    def unreported_twins(self, place: Candidate) -> list[Anchor]:
+    def unreported_twins(self, candidate: Candidate) -> list[Anchor]:
         """Equal statements beside a finding that has followed an edit, which a run may yet flag."""
-        equal = self.candidates.unreported(place.source, place.anchor.statement)
-        beside = [anchor for path, anchor in equal if (path, anchor.symbol) == place.home]
+        equal = self.candidates.unreported(candidate.source, candidate.anchor.statement)
+        beside = [anchor for path, anchor in equal if (path, anchor.symbol) == candidate.scope_id]
         if len(beside) < 2:
             return []
-        twins = self.twins(place.source, place.code, place.home, place.anchor).members
-        spare = Counter(anchor.block for anchor in beside) - Counter(
-            p.anchor.block for _, p in twins
-        )
+        twins = self.twins(candidate.source, candidate.code, candidate.scope_id, candidate.anchor)
+        spare = Counter(anchor.block for anchor in beside)
+        spare -= Counter(twin.anchor.block for _, twin in twins.members)
         return list({anchor.block: anchor for anchor in beside if spare[anchor.block]}.values())
 
     def _file(self, path: str) -> dict[object, list[Candidate]]:
         if path not in self._files:
             index = defaultdict[object, list[Candidate]](list)
-            for place in self.candidates.candidates_in(path):
-                index[place.source, place.code, place.anchor.symbol].append(place)
-                index[place.source, place.code, place.anchor.symbol, place.anchor.content].append(
-                    place
-                )
+            for candidate in self.candidates.candidates_in(path):
+                key = candidate.source, candidate.code, candidate.anchor.symbol
+                index[key].append(candidate)
+                index[*key, candidate.anchor.content].append(candidate)
             self._files[path] = index
         return self._files[path]
 
     def _equal(self, anchor: Anchor) -> dict[object, list[Candidate]]:
         if anchor.code not in self._by_code:
             index = self._by_code[anchor.code] = defaultdict(list)
-            for place in self.candidates.candidates_with(anchor.code):
-                index[place.source, place.code, _portable(place.anchor)].append(place)
+            for each in self.candidates.candidates_with(anchor.code):
+                index[each.source, each.code, _portable(each.anchor)].append(each)
         return self._by_code[anchor.code]
 
 
 def _portable(anchor: Anchor) -> object:
-    """An element such as one parameter is too small to leave its place without its statement."""
+    """An element such as one parameter is too small to follow without its statement."""
     return anchor.content, anchor.statement if anchor.reviewed is Reviewed.ELEMENT else ""

@@ -103,7 +103,7 @@ def may_be_same_file(before: Anchor, top_level: Anchor) -> bool:
 
 class SimilarScopes(NamedTuple):
     half: ClueIndex[tuple[str, Anchor]]  # the scopes with at least half of an anchor's siblings
-    whole: ClueIndex[tuple[str, Anchor]]  # those with all of them
+    full: ClueIndex[tuple[str, Anchor]]  # those with all of them
 
 
 class Scopes:
@@ -111,7 +111,7 @@ class Scopes:
 
     def __init__(self, members: Iterable[tuple[str, Anchor]]) -> None:
         distinct = {scope_clues(path, anchor): (path, anchor) for path, anchor in members}
-        self.everyone = ClueIndex(list(distinct.items()))
+        self.all = ClueIndex(list(distinct.items()))
         self._similar: dict[str, SimilarScopes] = {}
 
     def similar(self, anchor: Anchor) -> SimilarScopes:
@@ -120,12 +120,12 @@ class Scopes:
         return self._similar[anchor.siblings]
 
     def _find_similar(self, anchor: Anchor) -> SimilarScopes:
-        if len(self.everyone.members) == 1:
-            return SimilarScopes(self.everyone, self.everyone)
+        if len(self.all.members) == 1:
+            return SimilarScopes(self.all, self.all)
         holders = [self._sketches_with.get(s, []) for s in _siblings(anchor.siblings, anchor)]
         rare = [sketches for sketches in holders if len(sketches) <= _COMMON]
         if len(rare) * 2 <= len(holders):
-            return SimilarScopes(self.everyone, self.everyone)  # siblings cannot tell them apart
+            return SimilarScopes(self.all, self.all)  # siblings cannot tell them apart
         shares = {sketch: _share(anchor, sketch) for sketch in set().union(*rare)}
 
         def sharing(least: float) -> ClueIndex[tuple[str, Anchor]]:
@@ -137,7 +137,7 @@ class Scopes:
     @cached_property
     def _by_sketch(self) -> dict[str, list[tuple[Clues, tuple[str, Anchor]]]]:
         members = defaultdict(list)
-        for member in self.everyone.members:
+        for member in self.all.members:
             members[member[1][1].siblings].append(member)
         return members
 

@@ -11,30 +11,31 @@ from reef_lsp.model.ack import Ack, LookAlikes
 from reef_lsp.model.anchor import Anchor
 
 MAX_NEIGHBOURS = 32
-MAX_HOMES = 16
+MAX_SCOPES = 16
 _MAX_TWIN_BLOCKS = 8
 _SHORT = 8  # digits of a digest that is only remembered in order to rule something out
 
 
-def remember(place: Candidate, index: CandidateIndex) -> LookAlikes:
-    anchor, candidates = place.anchor, index.candidates
-    twins = index.twins(place.source, place.code, place.home, anchor)
-    unreported = index.unreported_twins(place)
+def remember(candidate: Candidate, index: CandidateIndex) -> LookAlikes:
+    anchor, candidates = candidate.anchor, index.candidates
+    twins = index.twins(candidate.source, candidate.code, candidate.scope_id, anchor)
+    unreported = index.unreported_twins(candidate)
     own = clues.twin_clues(anchor)
     # An unreported twin has no rank, which is the last clue.
     shared = [clues.surviving(own[:-1], clues.twin_clues(twin)[:-1]) for twin in unreported]
     first = max(anchor.rank[0] - _MAX_TWIN_BLOCKS // 2, 0)
     nearest = [twin.anchor for _, twin in twins.members[first : first + _MAX_TWIN_BLOCKS + 1]]
     blocks = {twin.block[:_SHORT] for twin in [*nearest, *unreported[:_MAX_TWIN_BLOCKS]]}
-    others = index.in_scope(place.source, place.code, place.home)[: MAX_NEIGHBOURS + 1]
-    namesakes = candidates.namesakes(place.path)
+    others = index.in_scope(candidate.source, candidate.code, candidate.scope_id)
+    neighbours = {_mark_of(other.anchor) for other in others[: MAX_NEIGHBOURS + 1]}
+    namesakes = candidates.namesakes(candidate.path)
     has_namesake = any(candidates.has_symbol(path, anchor.symbol) for path in namesakes)
     return replace(
-        _elsewhere(place, index),
+        _elsewhere(candidate, index),
         twins=clues.widest([*shared, *twins.shared_by_others(own)]),
         twin_blocks=tuple(sorted(blocks - {anchor.block[:_SHORT]})),
-        neighbours=tuple(sorted({_mark_of(p.anchor) for p in others} - {_mark_of(anchor)})),
-        namesakes=mark_of_paths([place.path, *namesakes]) if has_namesake else "",
+        neighbours=tuple(sorted(neighbours - {_mark_of(anchor)})),
+        namesakes=mark_of_paths([candidate.path, *namesakes]) if has_namesake else "",
     )
 
 
@@ -46,8 +47,8 @@ def was_a_neighbour(ack: Ack, anchor: Anchor) -> bool:
     return _mark_of(anchor) in ack.look_alikes.neighbours
 
 
-def mark_of_home(home: ScopeId) -> str:
-    return hashlib.sha256("\0".join(home).encode()).hexdigest()[:_SHORT]
+def mark_of_scope(scope_id: ScopeId) -> str:
+    return hashlib.sha256("\0".join(scope_id).encode()).hexdigest()[:_SHORT]
 
 
 def mark_of_paths(paths: Iterable[str]) -> str:
@@ -58,15 +59,16 @@ def _mark_of(anchor: Anchor) -> str:
     return f"{anchor.code[:_SHORT]}.{anchor.token}"
 
 
-def _elsewhere(place: Candidate, index: CandidateIndex) -> LookAlikes:
-    scopes = index.scopes(place.source, place.code, place.anchor)
+def _elsewhere(candidate: Candidate, index: CandidateIndex) -> LookAlikes:
+    scopes = index.scopes(candidate.source, candidate.code, candidate.anchor)
     if scopes is None:
         return LookAlikes()
-    similar, own = scopes.similar(place.anchor), clues.scope_clues(place.path, place.anchor)
-    rivals = similar.half.members if len(similar.half.members) <= MAX_HOMES else ()
-    homes = {(path, anchor.symbol) for _, (path, anchor) in rivals} - {place.home}
+    similar = scopes.similar(candidate.anchor)
+    own = clues.scope_clues(candidate.path, candidate.anchor)
+    rivals = similar.half.members if len(similar.half.members) <= MAX_SCOPES else ()
+    others = {(path, anchor.symbol) for _, (path, anchor) in rivals} - {candidate.scope_id}
     return LookAlikes(
         elsewhere=clues.widest(similar.half.shared_by_others(own)),
-        closely=clues.widest(similar.whole.shared_by_others(own)),
-        homes=tuple(sorted(map(mark_of_home, homes))),
+        closely=clues.widest(similar.full.shared_by_others(own)),
+        homes=tuple(sorted(map(mark_of_scope, others))),
     )

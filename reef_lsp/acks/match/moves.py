@@ -33,42 +33,42 @@ def moved_scope(ack: Ack, scopes: Scopes) -> ScopeId | None:
     pools = [(similar.half, memory.elsewhere)]
     # A look-alike could gain the siblings that it lacked, so this needs every one of them known.
     if memory.homes or not memory.elsewhere:
-        pools.append((similar.whole, memory.closely))
-    newcomers, stayed = _sorted_out(ack, scopes)
+        pools.append((similar.full, memory.closely))
+    newcomers, stayed = _new_and_old(ack, scopes)
     if memory.homes and stayed == set(memory.homes):
         pools.append((ClueIndex(newcomers), ()))  # no old look-alike can be among these
     fits = defaultdict(set)
     own = clues.scope_clues(ack.path, ack.anchor)
     for pool, shared_then in pools:
         for surviving, (path, anchor) in pool.singled_out(own):
-            home = path, anchor.symbol
+            scope_id = path, anchor.symbol
             is_rivalled = clues.was_shared(surviving, shared_then)
-            was_there = look_alikes.mark_of_home(home) in memory.homes
+            was_there = look_alikes.mark_of_scope(scope_id) in memory.homes
             if not (is_rivalled or was_there) and clues.same_siblings(ack.anchor, anchor):
-                fits[surviving & (clues.SAME_BODY | clues.SAME_SYMBOL)].add(home)
+                fits[surviving & (clues.SAME_BODY | clues.SAME_SYMBOL)].add(scope_id)
     best = fits[max(fits)] if fits else set()  # the body's bit is the higher one
     return best.pop() if len(best) == 1 else None
 
 
 def contenders(ack: Ack, scopes: Scopes) -> tuple[ScopeId, ...]:
     """Where there is no single best: the scopes that could each be the reviewed one."""
-    newcomers, stayed = _sorted_out(ack, scopes)
-    # More new places than old look-alikes have left theirs: so the reviewed code is at one.
+    newcomers, stayed = _new_and_old(ack, scopes)
+    # More scopes are new than old look-alikes have left: so the reviewed code is in one.
     is_known = ack.look_alikes.homes or not ack.look_alikes.elsewhere
     fitting = {(p, a.symbol) for _, (p, a) in newcomers if clues.same_siblings(ack.anchor, a)}
     is_there = is_known and len(fitting) > len(ack.look_alikes.homes) - len(stayed)
     return tuple(sorted(fitting)) if is_there else ()
 
 
-def _sorted_out(
+def _new_and_old(
     ack: Ack, scopes: Scopes
 ) -> tuple[list[tuple[clues.Clues, tuple[str, Anchor]]], set[str]]:
     """The similar scopes that are new since the ack, and the marks of those that were there."""
     members = scopes.similar(ack.anchor).half.members
     newcomers, stayed = [], set()
-    for member in members if len(members) <= 2 * look_alikes.MAX_HOMES else ():
+    for member in members if len(members) <= 2 * look_alikes.MAX_SCOPES else ():
         path, anchor = member[1]
-        if (mark := look_alikes.mark_of_home((path, anchor.symbol))) in ack.look_alikes.homes:
+        if (mark := look_alikes.mark_of_scope((path, anchor.symbol))) in ack.look_alikes.homes:
             stayed.add(mark)
         else:
             newcomers.append(member)

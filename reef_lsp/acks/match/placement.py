@@ -1,8 +1,8 @@
 """Find the one finding that each ack was made for, or none.
 
-An ack belongs to a finding when the content is equal, it is at home or home is gone, no
-look-alike fits every surviving clue (now, or when the ack was made), and it is the single best
-fit. Scope, expiry and measures are judged afterwards, in `verdicts`.
+An ack belongs to a finding when the content is equal, it is in the ack's own file and symbol or
+those are gone, no look-alike fits every surviving clue (now, or when the ack was made), and it is
+the single best fit. Context, expiry and measures are judged afterwards, in `verdicts`.
 """
 
 from collections import defaultdict
@@ -19,10 +19,10 @@ from reef_lsp.settings.schema import AckSettings
 
 
 class Placement(Struct, frozen=True, array_like=True, gc=False):
-    home: ScopeId | None  # where its code is, or would be; None if nothing has taken home's place
+    scope_id: ScopeId | None  # where its code is, or would be; None if its file is gone
     code: str  # the rule's name there
-    place: str | None = None
-    contenders: tuple[ScopeId, ...] = ()  # its code has left home, and is at one of these
+    candidate_id: str | None = None
+    contenders: tuple[ScopeId, ...] = ()  # its code has moved, and is in one of these
 
 
 Placed = dict[str, tuple[Ack, Placement]]  # by ack id: where each lies, regardless of the others
@@ -31,7 +31,7 @@ Placed = dict[str, tuple[Ack, Placement]]  # by ack id: where each lies, regardl
 def place_all(
     acks: Sequence[Ack], index: CandidateIndex, settings: AckSettings, known: Placed | None = None
 ) -> list[Placement]:
-    """`known` is read and added to. It is good for this terrain and these settings only."""
+    """`known` is read and added to. It is good for these candidates and these settings only."""
     known, placements = {} if known is None else known, []
     for ack in acks:
         earlier = known.get(ack.id)
@@ -39,53 +39,53 @@ def place_all(
             codes = rules.names_of(ack.source, ack.code, settings)
             earlier = known[ack.id] = ack, _place(ack, codes, index)
         placements.append(earlier[1])
-    _share_out_twins(acks, placements, index)
+    _pair_baselined_twins(acks, placements, index)
     return placements
 
 
 def _place(ack: Ack, codes: Sequence[str], index: CandidateIndex) -> Placement:
     candidates, symbol = index.candidates, ack.anchor.symbol
     path = ack.path if candidates.exists(ack.path) else moves.moved_file(ack, index)
-    home = None if path is None else (path, symbol)
-    if home:
+    scope_id = None if path is None else (path, symbol)
+    if scope_id:
         for code in codes:
-            if (twins := index.twins(ack.source, code, home, ack.anchor)).members:
-                return Placement(home, code, _pick_twin(ack, twins, index))
+            if (twins := index.twins(ack.source, code, scope_id, ack.anchor)).members:
+                return Placement(scope_id, code, _pick_twin(ack, twins, index))
     for code in codes:
         scopes = index.scopes(ack.source, code, ack.anchor)
         if scopes is None:
             continue
         # Asked last, because it takes a parse.
-        if home and candidates.has_symbol(*home):
+        if scope_id and candidates.has_symbol(*scope_id):
             break
-        if new_home := moves.moved_scope(ack, scopes):
-            twins = index.twins(ack.source, code, new_home, ack.anchor)
-            return Placement(new_home, code, _pick_twin(ack, twins, index))
+        if moved_to := moves.moved_scope(ack, scopes):
+            twins = index.twins(ack.source, code, moved_to, ack.anchor)
+            return Placement(moved_to, code, _pick_twin(ack, twins, index))
         if contenders := moves.contenders(ack, scopes):
-            return Placement(home, code, None, contenders)
-    reported = (code for code in codes if home and index.in_scope(ack.source, code, home))
-    return Placement(home, next(reported, ack.code))
+            return Placement(scope_id, code, None, contenders)
+    reported = (code for code in codes if scope_id and index.in_scope(ack.source, code, scope_id))
+    return Placement(scope_id, next(reported, ack.code))
 
 
 def _pick_twin(ack: Ack, twins: ClueIndex[Candidate], index: CandidateIndex) -> str | None:
     fits = [
-        place
-        for surviving, place in twins.singled_out(clues.twin_clues(ack.anchor))
+        candidate
+        for surviving, candidate in twins.singled_out(clues.twin_clues(ack.anchor))
         if not clues.was_shared(surviving, ack.look_alikes.twins)
-        and not look_alikes.stands_where_a_twin_stood(ack, place.anchor)
+        and not look_alikes.stands_where_a_twin_stood(ack, candidate.anchor)
     ]
     if len(fits) != 1:
         return None
     # Overloads, and a property's getter and setter, share a name. Their headers tell them apart.
     signature = ack.anchor.signature
     if fits[0].anchor.signature != signature and index.candidates.has_symbol(
-        *fits[0].home, signature
+        *fits[0].scope_id, signature
     ):
         return None
     return fits[0].id
 
 
-def _share_out_twins(
+def _pair_baselined_twins(
     acks: Sequence[Ack], placements: list[Placement], index: CandidateIndex
 ) -> None:
     """Twins that were all baselined need not be told apart, as long as there are no more of them.
@@ -94,13 +94,15 @@ def _share_out_twins(
     """
     groups = defaultdict(list)
     for number, (ack, placement) in enumerate(zip(acks, placements, strict=True)):
-        if ack.look_alikes.with_twins and placement.home:
-            groups[ack.source, placement.code, placement.home, ack.anchor.content].append(number)
-    for (source, code, home, _), entries in groups.items():
-        twins = index.twins(source, code, home, acks[entries[0]].anchor).members
+        if ack.look_alikes.with_twins and placement.scope_id:
+            groups[ack.source, placement.code, placement.scope_id, ack.anchor.content].append(
+                number
+            )
+    for (source, code, scope_id, _), entries in groups.items():
+        twins = index.twins(source, code, scope_id, acks[entries[0]].anchor).members
         if len(twins) <= len(entries):
-            taken = {placements[number].place for number in entries}
-            free = [place.id for _, place in twins if place.id not in taken]
-            spare = [number for number in entries if placements[number].place is None]
-            for number, place in zip(spare, free, strict=False):
-                placements[number] = Placement(home, code, place)
+            taken = {placements[number].candidate_id for number in entries}
+            free = [candidate.id for _, candidate in twins if candidate.id not in taken]
+            spare = [number for number in entries if placements[number].candidate_id is None]
+            for number, candidate in zip(spare, free, strict=False):
+                placements[number] = Placement(scope_id, code, candidate)

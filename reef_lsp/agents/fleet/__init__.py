@@ -1,1 +1,1 @@
-"""Several governed runs under one ledger. No patch is forced, and the whole is checked again."""
+"""Several governed runs under one ledger. No patch is forced, and their sum is checked again."""

@@ -56,16 +56,16 @@ def check_merged(scheduler: Scheduler) -> MergeCheck:
     for subtask in good:
         contract = joined(contract, replace(subtask.contract, allowed_paths=()))
     targets = list({t.id: t for subtask in good for t in scheduler.targets[subtask.id]}.values())
-    whole = scheduler.judge.judge(
+    merged = scheduler.judge.judge(
         changes, targets, contract, sandbox=scheduler.orders.sandbox, note=note
     )
-    content = {"verdict": whole.verdict, "reason": whole.reason}
-    note("acceptance", f"the combined patch: {whole.verdict}: {whole.reason}", content)
-    if whole.verdict is not Acceptance.ACCEPTED:
-        reason = f"{tally}; but for their combined patch, {whole.reason}"
-        return MergeCheck(FleetVerdict(whole.verdict), reason, changes, whole.criteria)
+    content = {"verdict": merged.verdict, "reason": merged.reason}
+    note("acceptance", f"the combined patch: {merged.verdict}: {merged.reason}", content)
+    if merged.verdict is not Acceptance.ACCEPTED:
+        reason = f"{tally}; but for their combined patch, {merged.reason}"
+        return MergeCheck(FleetVerdict(merged.verdict), reason, changes, merged.criteria)
     verdict = FleetVerdict.ACCEPTED if len(good) == len(subtasks) else FleetVerdict.PARTIAL
-    return MergeCheck(verdict, tally, changes, whole.criteria)
+    return MergeCheck(verdict, tally, changes, merged.criteria)
 
 
 def _combined(scheduler: Scheduler) -> list[Change]:

@@ -23,7 +23,7 @@ class FleetRequest(Struct, frozen=True):
     findings: Sequence[str] = ()  # with neither these nor codes, every open finding
     codes: Sequence[str] = ()
     worker: Worker | None = None  # for what has no safe fix; else the one in the settings
-    contract: Contract = field(default_factory=Contract)  # of each subtask, and of the whole
+    contract: Contract = field(default_factory=Contract)  # of each subtask, and of their sum
     out: Path | None = None  # an unfinished fleet there is resumed
     sandbox: bool = False
     id: str = field(default_factory=lambda: new_id("fleet"))
@@ -81,7 +81,7 @@ class Orders(Struct, frozen=True):
     task: str
     author: str  # of the plan
     subtasks: tuple[Subtask, ...]  # each comes after all that it waits for
-    contract: Contract  # of the whole
+    contract: Contract  # of the combined patch
     route: Route | None
     sandbox: bool
     usage: Usage | None = None  # of the planner

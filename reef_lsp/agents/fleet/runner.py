@@ -191,19 +191,19 @@ def _to_its_end(scheduler: Scheduler, jobs: int) -> FleetOutcome:
     """A fleet that is stopped or that crashes is not sealed, and so reads as unfinished."""
     ledger = scheduler.ledger
     scheduler.work(jobs)
-    whole = check_merged(scheduler)
-    (ledger.folder / PATCH_FILE).write_bytes(diff.unified(whole.changes))
-    (ledger.folder / CHANGES_FILE).write_bytes(msgspec.json.encode(whole.changes) + b"\n")
-    content = {"verdict": whole.verdict, "reason": whole.reason}
-    ledger.note("done", f"{whole.verdict}: {whole.reason}", content)
-    seal = ledger.seal(whole.verdict.value)
+    merged = check_merged(scheduler)
+    (ledger.folder / PATCH_FILE).write_bytes(diff.unified(merged.changes))
+    (ledger.folder / CHANGES_FILE).write_bytes(msgspec.json.encode(merged.changes) + b"\n")
+    content = {"verdict": merged.verdict, "reason": merged.reason}
+    ledger.note("done", f"{merged.verdict}: {merged.reason}", content)
+    seal = ledger.seal(merged.verdict.value)
     return FleetOutcome(
         scheduler.orders.id,
         ledger.folder,
-        whole.verdict,
-        whole.reason,
-        whole.criteria,
-        whole.changes,
+        merged.verdict,
+        merged.reason,
+        merged.criteria,
+        merged.changes,
         seal.logs[LEDGER].head,
         seal.digest,
         all(ended.has_answer for ended in scheduler.ended.values()),

@@ -1,4 +1,4 @@
-"""The gate itself: tripwire, then allowlist, then the record, and only then the action."""
+"""Applies the policy: the deny list (the docs' tripwire), the allowlist, then the record."""
 
 from collections.abc import Callable, Mapping
 
@@ -77,13 +77,13 @@ class Gate:
                 denylist.check(action)
             except Refusal as refusal:
                 return Ruling(False, "tripwire", str(refusal))
-            return Ruling(True, "allowlist", self._candidates_for(action))
+            return Ruling(True, "allowlist", self._why_allowed(action))
         except Refusal as refusal:
             return Ruling(False, "allowlist", str(refusal))
         except Exception as error:
             return Ruling(False, "error", f"the gate failed: {type(error).__name__}: {error}")
 
-    def _candidates_for(self, action: Action) -> str:
+    def _why_allowed(self, action: Action) -> str:
         match action:
             case Look():
                 self.bounds.readable(action.path)

@@ -33,8 +33,8 @@ class HiddenByComment:
         return [
             Placement(None, placement.code)
             if ack.adopted
-            and placement.home
-            and self._index.in_scope(ack.source, placement.code, placement.home)
+            and placement.scope_id
+            and self._index.in_scope(ack.source, placement.code, placement.scope_id)
             and self.is_hidden(ack, placement)
             else placement
             for ack, placement in zip(acks, placements, strict=True)
@@ -43,10 +43,10 @@ class HiddenByComment:
     def is_hidden(self, ack: Ack, placement: Placement) -> bool:
         if not ack.adopted or self._sees_all:
             return False
-        home, own = placement.home, (ack.path, ack.anchor.symbol)
+        home, own = placement.scope_id, (ack.path, ack.anchor.symbol)
         if home and self._is_hidden_at(ack, placement.code, home):
             return True
-        if home == own and (placement.place or self._index.candidates.has_symbol(*own)):
+        if home == own and (placement.candidate_id or self._index.candidates.has_symbol(*own)):
             return False
         # Its function has moved or has another name, and the comment may have gone with it.
         return any(

@@ -21,7 +21,7 @@ class UnusedAcks:
 
     def is_unused(self, ack: Ack, placement: Placement) -> bool:
         """Only a current run can say so."""
-        home = placement.home
+        home = placement.scope_id
         in_file = home if home and home[0] != NO_FILE else None
         for source in self._state.active:
             run = source.stored.last_run

@@ -173,7 +173,8 @@ class View:
         return [
             self._ack_status(ack, placement)
             for ack, placement in zip(self._acks, self._placements, strict=True)
-            if ack.kind is kind and is_within((placement.home or (ack.path,))[0], self.selection)
+            if ack.kind is kind
+            and is_within((placement.scope_id or (ack.path,))[0], self.selection)
         ]
 
     def _ack_status(self, ack: Ack, placement: Placement) -> AckStatus:

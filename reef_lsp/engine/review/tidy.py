@@ -26,7 +26,7 @@ def tidy(view: View, dry_run: bool) -> Tidied:
         for ack, finding in [(status.ack, findings[status.finding_ids[0]])]
         if finding.freshness is not Freshness.STALE
         and (place := view.candidates.candidate_of(finding))
-        and (place.home, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
+        and (place.scope_id, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
     ]
     moved = [(ack, finding) for ack, finding in away if not ack.signature]
     if (removed or moved) and not dry_run:

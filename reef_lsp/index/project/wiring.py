@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reef_lsp.index.file_facts import Attachment, Borrowed, Route
+from reef_lsp.index.file_facts import Attachment, ImportedName, Route
 from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.project.naming import is_test
 
@@ -44,13 +44,13 @@ def served_routes(project: ProjectFacts) -> Iterator[tuple[str, Route]]:
 class Wires:
     def __init__(self, project: ProjectFacts) -> None:
         self._project = project
-        self._homes: dict[_Name, _Name | None] = {}
+        self._definitions: dict[_Name, _Name | None] = {}
         self._mounts: dict[_Name, list[tuple[str, Attachment]]] = defaultdict(list)
         self._mounted: set[_Name] = set()  # by the names under which they are mounted
         for path, facts in sorted(project.files.items()):
             for mount in () if is_test(path) else facts.wiring.mounts:
-                if home := self._home(path, mount.name):
-                    self._mounts[home].append((path, mount))
+                if defined := self._definition(path, mount.name):
+                    self._mounts[defined].append((path, mount))
                     self._mounted.add(_Name(path, mount.name))
 
     def is_followed_include(self, path: str, route: Route) -> bool:
@@ -75,19 +75,29 @@ class Wires:
         guards, files = list(route.guards), list[str]()
         names = [_Name(path, name) for name in route.borrows]
         for name in names:
-            home = self._home(*name)
-            view = self._project.files[home.path].wiring.views.get(home.name) if home else None
-            if home and view and len(names) < _MAX_STEPS:
+            defined = self._definition(*name)
+            view = (
+                self._project.files[defined.path].wiring.views.get(defined.name)
+                if defined
+                else None
+            )
+            if defined and view and len(names) < _MAX_STEPS:
                 guards += view.guards
-                files.append(home.path)
-                names += (n for each in view.borrows if (n := _Name(home.path, each)) not in names)
+                files.append(defined.path)
+                names += (
+                    n for each in view.borrows if (n := _Name(defined.path, each)) not in names
+                )
                 route = replace(route, partial=False) if name == (path, route.handler) else route
         return Served(replace(route, guards=tuple(dict.fromkeys(guards))), tuple(files))
 
     def _outwards(self, router: _Name, inner: Served) -> Iterator[tuple[_Name, Served]]:
         """Up to the module that made an imported router, or else to those that mount it."""
-        home = self._home(*router)
-        steps = [(home.path, e) for e in self._ends(home)] if home else self._mounts.get(router, ())
+        defined = self._definition(*router)
+        steps = (
+            [(defined.path, e) for e in self._ends(defined)]
+            if defined
+            else self._mounts.get(router, ())
+        )
         route = inner.route
         for path, step in steps[:_MAX_PLACES]:
             rest = route.path
@@ -106,15 +116,17 @@ class Wires:
     def _ends(self, router: _Name) -> list[Attachment]:
         return [e for e in self._project.files[router.path].wiring.routers if e.name == router.name]
 
-    def _home(self, path: str, name: str) -> _Name | None:
+    def _definition(self, path: str, name: str) -> _Name | None:
         """Where a router or view is defined that a file has from another."""
         key = _Name(path, name)
-        if key not in self._homes:
+        if key not in self._definitions:
             borrowed = self._project.files[path].wiring.borrowed.get(name)
-            self._homes[key] = self._search(path, borrowed, _MAX_RENAMES) if borrowed else None
-        return self._homes[key]
+            self._definitions[key] = (
+                self._search(path, borrowed, _MAX_RENAMES) if borrowed else None
+            )
+        return self._definitions[key]
 
-    def _search(self, start: str, borrowed: Borrowed, renames: int) -> _Name | None:
+    def _search(self, start: str, borrowed: ImportedName, renames: int) -> _Name | None:
         *outer, name = borrowed.name.split(".")
         waiting = [
             target

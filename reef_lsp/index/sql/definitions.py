@@ -125,7 +125,7 @@ def _read_reference(
 ) -> None:
     written = item.name()
     target = draft.table(written)
-    place = (target.schema, target.name) if target else (draft.home(written), written.name)
+    place = (target.schema, target.name) if target else (draft.schema_of(written), written.name)
     references = item.group().identifiers() if item.sees("(") else ()
     name = name or table.free_name(columns, "fkey")
     table.foreign_keys[name] = ForeignKey(

@@ -115,7 +115,7 @@ class Draft:
         self.tentative = False  # inside a DO block, whose conditions mostly say "if not there yet"
         self._elsewhere: list[DraftTable] = []  # of other series, whose names were used again
 
-    def home(self, name: Name) -> str:
+    def schema_of(self, name: Name) -> str:
         return self.search_path[0] if name.schema is None else name.schema
 
     def table(self, name: Name) -> DraftTable | None:

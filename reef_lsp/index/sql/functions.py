@@ -36,7 +36,7 @@ def create_function(draft: Draft, sql: Cursor) -> None:
             definer = True
         else:
             sql.skip()
-    schema = draft.home(name)
+    schema = draft.schema_of(name)
     function = DatabaseFunction(name.name, schema, arguments, returns, definer, origin)
     draft.functions[schema, name.name, types] = function
     if any(CHANGES_SECURITY.search(word.text) for word in sql.words):
@@ -90,5 +90,5 @@ def _named(draft: Draft, sql: Cursor) -> list[Key]:
     return [
         key
         for key in draft.functions
-        if key[:2] == (draft.home(name), name.name) and types in (None, key[2])
+        if key[:2] == (draft.schema_of(name), name.name) and types in (None, key[2])
     ]

@@ -13,12 +13,14 @@ def create_table(draft: Draft, sql: Cursor) -> None:
     virtual = sql.words[1].key == "VIRTUAL"
     careful = sql.take("IF NOT EXISTS") or draft.tentative
     name = sql.name()
-    there = draft.tables.get(spelling(qualified(draft.home(name), name.name), draft.tables) or "")
+    there = draft.tables.get(
+        spelling(qualified(draft.schema_of(name), name.name), draft.tables) or ""
+    )
     if careful and there and there.series in (None, draft.series):
         return
     if sql.key() not in ("(", "AS", "LIKE", "PARTITION", "USING", "OF", "SELECT", "WITH", "ENGINE"):
         raise Unreadable("its columns are missing")
-    table = DraftTable(draft.home(name), name.name, sql.origin(), draft.series)
+    table = DraftTable(draft.schema_of(name), name.name, sql.origin(), draft.series)
     table.security_doubt = draft.secures_new_tables
     if sql.take("PARTITION OF"):
         for parent in _known(draft, [sql.name()]):
@@ -180,5 +182,5 @@ def _known(draft: Draft, names: list[Name]) -> list[DraftTable]:
 
 def _indexed(draft: Draft, index: Name) -> DraftTable | None:
     owners = [table for table in draft.tables.values() if spelling(index.name, table.indexes)]
-    at_home = [table for table in owners if table.schema == draft.home(index)]
-    return next(iter(at_home or (owners if index.schema is None else [])), None)
+    in_schema = [table for table in owners if table.schema == draft.schema_of(index)]
+    return next(iter(in_schema or (owners if index.schema is None else [])), None)

@@ -77,13 +77,13 @@ class _Loop:
         self._actions = actions
         self._session = session
         self._settings = settings
-        self._borrowed = McpTools(actions, settings.tools)
+        self._mcp_tools = McpTools(actions, settings.tools)
         reports = (target.report for target in actions.assignment.targets)
         self._touched = {it.path for it in reports if it.subject_kind is SubjectKind.FILE}
 
     def run(self) -> str:
         """The model's own summary."""
-        offers = [*tools.offers(), *self._borrowed.offers]
+        offers = [*tools.offers(), *self._mcp_tools.offers]
         client = self._session.open(prompt.system(self._actions), offers)
         client.say(prompt.opening(self._actions))
         was_idle = False
@@ -133,7 +133,7 @@ class _Loop:
 
     def _carry_out(self, call: ToolCall) -> str:
         kind = tools.STEPS.get(call.name)
-        if kind is None and not self._borrowed.has(call.name):
+        if kind is None and not self._mcp_tools.has(call.name):
             self._actions.gate.admit(Unknown(call.name))
         try:
             arguments = call.parsed
@@ -141,7 +141,7 @@ class _Loop:
         except (ValueError, msgspec.ValidationError) as error:
             raise ReefError(f"its arguments are malformed: {error}", "Call it again.") from error
         if step is None:
-            return self._borrowed.call(call.name, arguments)
+            return self._mcp_tools.call(call.name, arguments)
         return step.take(self._actions, self._touched)
 
     def _note(self, turn: int, answer: Answer) -> None:

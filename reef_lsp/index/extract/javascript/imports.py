@@ -14,7 +14,7 @@ from reef_lsp.index.extract.javascript.nodes import (
     string_of,
 )
 from reef_lsp.index.extract.source import Source, ancestors, first_part, holds, parts
-from reef_lsp.index.file_facts import Borrowed, Import
+from reef_lsp.index.file_facts import Import, ImportedName
 
 _IMPORT = re.compile(rb"import(?=[\s{*\"'])")
 _EXPORT = re.compile(rb"export(?=\s*(?:type\s*)?[{*])")
@@ -49,18 +49,18 @@ class Imports:
     def mentions(self, *packages: str) -> bool:
         return any(one.module.startswith(packages) for one in self.found)
 
-    def borrowed(self, node: Node) -> Borrowed | None:
+    def borrowed(self, node: Node) -> ImportedName | None:
         """For an imported name, a member of one, or a `require` in place."""
         source = self._source
         if node.type == "call_expression":
             if source.text(callee(node)) == "require":
                 module = string_of(source, next(iter(arguments(node)), None))
-                return Borrowed(module, "default") if module else None
+                return ImportedName(module, "default") if module else None
             node = callee(node) or node  # a function that makes a router
         local, _, member = dotted(source, node).partition(".")
         if local not in self.modules:
             return None
-        return Borrowed(self.modules[local], member or self._originals.get(local, "default"))
+        return ImportedName(self.modules[local], member or self._originals.get(local, "default"))
 
     def _statement(self, node: Node) -> Import | None:
         source = self._source

@@ -6,13 +6,13 @@ from reef_lsp.index.extract.python.routes import Routes, has_routes
 from reef_lsp.index.extract.python.wiring import wiring_of
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.builders import builder_uses
-from reef_lsp.index.file_facts import Attachment, Borrowed, FileFacts, Route
+from reef_lsp.index.file_facts import Attachment, FileFacts, ImportedName, Route
 
 
 def read(source: Source) -> FileFacts:
     module, routes = Module(source), list[Route]()
     imports, routers, mounts = module.imports, list[Attachment](), list[Attachment]()
-    included: dict[str, Borrowed] = {}
+    included: dict[str, ImportedName] = {}
     if has_routes(module):
         declared = Routes(module)
         routes, routers, mounts = list(declared), declared.routers(), declared.mounts()

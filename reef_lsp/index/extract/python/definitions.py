@@ -10,7 +10,7 @@ from tree_sitter import Node
 from reef_lsp.index.extract.python.nodes import SEQUENCES, call_of, dotted, string_of
 from reef_lsp.index.extract.source import Source, parts
 from reef_lsp.index.extract.symbols import Symbols, variable_kind
-from reef_lsp.index.file_facts import Borrowed, Export, Import, Symbol
+from reef_lsp.index.file_facts import Export, Import, ImportedName, Symbol
 from reef_lsp.syntax.language import kinds
 
 _DEFINITIONS = (
@@ -38,23 +38,23 @@ class Module:
         self.imports = self._imports(listed)
         self.exports = self._exports(listed)
 
-    def borrowed(self, name: str) -> Borrowed | None:
+    def borrowed(self, name: str) -> ImportedName | None:
         """Where a dotted name comes from, if it is imported."""
         pieces = name.split(".")
         for count in range(len(pieces), 0, -1):
             if found := self._bound.get(".".join(pieces[:count])):
                 inner = ".".join(filter(None, (found.name, *pieces[count:])))
-                return Borrowed(found.module, inner)
+                return ImportedName(found.module, inner)
         return None
 
     @cached_property
-    def _bound(self) -> dict[str, Borrowed]:
+    def _bound(self) -> dict[str, ImportedName]:
         source, bound = self.source, {}
         for node in source.find(_IMPORT):
             module = source.field(node, "module_name").replace(" ", "")
             for one in node.children_by_field_name("name") if "import" in node.type else ():
                 name = source.field(one, "name") or source.text(one)
-                origin = Borrowed(module, name) if module else Borrowed(name, "")
+                origin = ImportedName(module, name) if module else ImportedName(name, "")
                 bound[source.field(one, "alias") or name] = origin
         return bound
 

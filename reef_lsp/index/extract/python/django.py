@@ -11,7 +11,7 @@ from reef_lsp.index.extract.python.nodes import Call, call_of, decorators_of, do
 from reef_lsp.index.extract.python.views import Views
 from reef_lsp.index.extract.routers import Mount, Router
 from reef_lsp.index.extract.source import ancestors
-from reef_lsp.index.file_facts import Attachment, Borrowed, Import, Route
+from reef_lsp.index.file_facts import Attachment, Import, ImportedName, Route
 
 _PATTERN = re.compile(rb"(?:path|url|\.register)\(")
 _ONLY = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET", "HEAD"]}
@@ -35,7 +35,7 @@ class Patterns:
         self._module = module
         # These three are filled as the routes are read.
         self.mounts: list[Attachment] = []
-        self.borrowed: dict[str, Borrowed] = {}
+        self.borrowed: dict[str, ImportedName] = {}
         self.imports: list[Import] = []
         self._lists: dict[str, Router] = {}  # by the name of the variable
         self._inline: dict[int, Router] = {}  # by the id of the pattern that includes the list
@@ -122,14 +122,14 @@ class Patterns:
         """What is included is a module, by its name or imported, or a list or router in one."""
         if module := string_of(self._source, target):
             self.imports.append(Import(module, self._source.span(target), ("urlpatterns",)))
-            found: Borrowed | None = Borrowed(module, "")
+            found: ImportedName | None = ImportedName(module, "")
         else:
             written = dotted(self._source, target)
             found = self._module.borrowed(re.sub(r"(?<=router)\.urls$", "", written))
         if found:
             is_module = not found.name or found.name.endswith("urls")
             inner = f"{found.name}.urlpatterns".lstrip(".") if is_module else found.name
-            self.borrowed[name] = Borrowed(found.module, inner)
+            self.borrowed[name] = ImportedName(found.module, inner)
             self.mounts += mount.attachments(name)
 
     def _methods(self, view: Node | None, guards: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from reef_lsp.index.extract.guards import distinct
 from reef_lsp.index.extract.python.definitions import Module
 from reef_lsp.index.extract.python.views import Views
-from reef_lsp.index.file_facts import Attachment, Borrowed, Route, RouteHandler, Wiring
+from reef_lsp.index.file_facts import Attachment, ImportedName, Route, RouteHandler, Wiring
 
 # Only files with one of these signs are searched for views, as most files have none.
 _VIEWS = (
@@ -23,7 +23,7 @@ def wiring_of(
     routes: Sequence[Route],
     routers: Sequence[Attachment],
     mounts: Sequence[Attachment],
-    included: Mapping[str, Borrowed],
+    included: Mapping[str, ImportedName],
 ) -> Wiring:
     views = dict(_views(module))
     names = [
