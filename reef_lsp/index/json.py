@@ -5,12 +5,12 @@ from itertools import islice
 
 from reef_lsp.engine.json import Json
 from reef_lsp.index import reading, rows
+from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.index.status import FileChange
 from reef_lsp.model.errors import counted
-from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
-from reef_lsp.model.wiring import Served
+from reef_lsp.model.index.fact import Fact, FactSource
 
 _NAMED = 20  # `project_index_status` names all
 
@@ -35,7 +35,7 @@ def value_json(indexed: IndexSnapshot, fact: Fact) -> Json:
     if fact.kind == "imports":
         return fact.value | {"resolved": _resolved(indexed, fact)}
     if places := reading.served(indexed, fact):
-        return fact.value | {"served": [_served_json(indexed.whole, fact, p) for p in places]}
+        return fact.value | {"served": [_served_json(indexed.unfiltered, fact, p) for p in places]}
     return fact.value
 
 

@@ -1,4 +1,4 @@
-"""The facts in a picture, each labelled with how fresh it is."""
+"""The facts in a snapshot, each labelled with how fresh it is."""
 
 from collections.abc import Collection, Iterator
 
@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import rows
+from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.refreshing import schema_facts
 from reef_lsp.index.snapshot import IndexSnapshot
-from reef_lsp.model.fact import Fact, FactSource
 from reef_lsp.model.finding import Freshness
-from reef_lsp.model.wiring import Served
+from reef_lsp.model.index.fact import Fact, FactSource
 
 Selection = Collection[str] | None
 _PAST = (Freshness.CONTRADICTED, Freshness.HISTORICAL)
@@ -50,9 +50,9 @@ def served(indexed: IndexSnapshot, fact: Fact) -> list[Served]:
         return []
 
     def of_file() -> dict[str, list[Served]]:
-        whole, path = indexed.whole, fact.subject
-        routes = whole.project.files[path].routes if path in whole.project.files else ()
-        found = {repr(rows.route_value(r)): whole.wires.served(path, r) for r in routes}
+        unfiltered, path = indexed.unfiltered, fact.subject
+        routes = unfiltered.project.files[path].routes if path in unfiltered.project.files else ()
+        found = {repr(rows.route_value(r)): unfiltered.wires.served(path, r) for r in routes}
         return {key: places for key, places in found.items() if any(p.files for p in places)}
 
     return indexed.derived(("served", fact.subject), of_file).get(repr(fact.value), [])

@@ -7,8 +7,8 @@ from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.index.index import Index
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.fact import Fact
 from reef_lsp.model.finding import Freshness
+from reef_lsp.model.index.fact import Fact
 from reef_lsp.tools.tool import Reading
 
 _LONGEST_QUESTION = 4000
@@ -27,7 +27,7 @@ def looking(
     if asked.requires_fresh:
         index_of(snapshot).refresh(snapshot.disk, paths)
         reach = LiveReading.ALL_DIRTY
-    return index_of(snapshot).looking(snapshot.tree, paths, reach)
+    return index_of(snapshot).snapshot(snapshot.tree, paths, reach)
 
 
 def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:

@@ -6,7 +6,7 @@ from reef_lsp.index.sql.cursor import Cursor, Kind, Unreadable
 from reef_lsp.index.sql.dialect import Dialect
 from reef_lsp.index.sql.draft import Draft, DraftTable
 from reef_lsp.index.sql.type_names import SERIALS, type_name
-from reef_lsp.model.database import Column, ForeignKey, Origin, TableIndex, qualified
+from reef_lsp.model.index.database import Column, ForeignKey, Origin, TableIndex, qualified
 
 _AFTER_TYPE = {
     *("CONSTRAINT", "NOT", "NULL", "DEFAULT", "PRIMARY", "UNIQUE", "REFERENCES", "CHECK", "AS"),
@@ -125,7 +125,7 @@ def _read_reference(
 ) -> None:
     written = item.name()
     target = draft.table(written)
-    place = (target.schema, target.name) if target else (draft.home(written), written.name)
+    place = (target.schema, target.name) if target else (draft.schema_of(written), written.name)
     references = item.group().identifiers() if item.sees("(") else ()
     name = name or table.free_name(columns, "fkey")
     table.foreign_keys[name] = ForeignKey(
