@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from reef_lsp.acks.signatures import SIGNERS_FILE
+from reef_lsp.engine.base_copy import BaseCopy
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import baselining
@@ -18,22 +18,19 @@ from reef_lsp.engine.snapshot_builder import Authority, Overrides, SnapshotBuild
 from reef_lsp.engine.sources import running
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
-from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.finding import Status
 from reef_lsp.settings import reading
 from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
 
-_ENVIRONMENTS = (".venv", "venv", "node_modules")
 
-
-def authority_of(root: Path, ref: str) -> Authority:
+def authority_of(root: Path, ref: str, may_fetch: bool) -> Authority:
     """The policy and the signers of `ref`, so that the change under review cannot loosen them."""
     commit = git.commit_of(root, ref)
-    found = git.files_at(root, commit, reading.SETTINGS_FILE, SIGNERS_FILE)
+    found = git.files_at(root, commit, reading.SETTINGS_FILE, SIGNERS_FILE, may_fetch=may_fetch)
     files = {path: data for path, _, data in found}
     name = f"{ref}:{reading.SETTINGS_FILE}"
     settings = reading.parse(files.get(reading.SETTINGS_FILE, b""), name)
@@ -45,23 +42,56 @@ def already_open(view: View, base: str, sources: Collection[str], overrides: Ove
 
     Imported findings never are: nothing can say what their tool would have found there.
     """
+    state = view.state
+    if state.settings.policy.forbid_new_comments and state.trusted:  # that reads the base too
+        git.complete(state.root, base, git.tree_at(state.root, base, may_fetch=True))
     unresolved = [f for f in view.findings if f.is_unresolved and not f.source_key.imported]
     wanted = {f.source for f in unresolved if not sources or f.source in sources}
     if not wanted:
         return set()
-    with _copy_at(view.state, base, overrides) as (copy, borrowed):
-        present = wanted & {source.name for source in copy.build().local}
+    with scratch_folder() as name:
+        folder = Path(os.path.realpath(name))
+        copy = BaseCopy(state, base, folder / "tree")
+        _require_submodules(state, copy, wanted)
+        held = _held(view, copy, wanted, overrides, folder / "state")
+        if held and copy.may_have_newer_generated_code:
+            # It may be what the change breaks. Then only what is open without it too is old.
+            copy.remove_generated_code()
+            held &= _held(view, copy, wanted, overrides, folder / "second-state")
+    return held
+
+
+def _require_submodules(state: WorkspaceState, copy: BaseCopy, wanted: Collection[str]) -> None:
+    """An import that fails at the base for lack of one would excuse the same failure today."""
+    for source in state.local:
+        it = source.analyzer.setup.definition
+        if copy.lacking and source.name in wanted and (it.scope != "file" or it.loads_code):
+            path, commit = next(iter(copy.lacking.items()))
+            raise ReefError(
+                f"{source.name} cannot check the base, as this clone lacks commit "
+                f"{commit[:12]} of the submodule {path}",
+                "Fetch it in that submodule, or check this change without `--since`.",
+            )
+
+
+def _held(
+    view: View, copy: BaseCopy, wanted: set[str], overrides: Overrides, state: Path
+) -> set[str]:
+    own = replace(overrides, tools_root=view.state.root, settings=view.state.settings)
+    with contextlib.closing(Store(state)) as store:
+        builder = SnapshotBuilder(copy.root, store, True, replace(own, paths=copy.paths))
+        present = wanted & {source.name for source in builder.build().local}
         if not present:
             return set()
-        then = running.run_everything(copy.build, None, present, running.Earlier(), None)
-        debt = _debt(then.view(), present, base, borrowed)
+        then = running.run_everything(builder.build, None, present, running.Earlier(), None)
+        debt = _debt(then.view(), present, copy.commit, copy.borrowed)
     matcher, verdicts = Matcher.verdicts_of(view.relocator, debt)
-
-    def was_open(finding: Finding) -> bool:
-        place = matcher.candidates.candidate_of(finding)
-        return place is not None and place.id in verdicts.held
-
-    return {finding.id for finding in unresolved if was_open(finding)}
+    return {
+        finding.id
+        for finding in view.findings
+        if finding.is_unresolved and not finding.source_key.imported
+        if (place := matcher.candidates.candidate_of(finding)) and place.id in verdicts.held
+    }
 
 
 def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[str]) -> list[Ack]:
@@ -77,56 +107,3 @@ def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[
     findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
     drafts = baselining.drafts_for(AckWriter(then, findings), findings)
     return [replace(draft, id=str(number)) for number, draft in enumerate(drafts)]
-
-
-@contextlib.contextmanager
-def _copy_at(
-    today: WorkspaceState, commit: str, overrides: Overrides
-) -> Iterator[tuple[SnapshotBuilder, set[str]]]:
-    """The commit's code and acks, with today's settings, configuration and tools.
-
-    Also yields the files that are not the commit's own. Configuration can have findings too.
-    """
-    with scratch_folder() as folder:
-        root = Path(os.path.realpath(folder), "tree", today.root.name or "root")
-        (root / REEF_FOLDER).mkdir(parents=True)
-        try:
-            paths, borrowed = _fill(root, today.root, today, commit)
-        except OSError as error:
-            raise ReefError(f"cannot copy commit {commit[:12]} to {folder}: {error}") from error
-        own = replace(overrides, tools_root=today.root, settings=today.settings, paths=paths)
-        with contextlib.closing(Store(Path(folder, "state"))) as store:
-            yield SnapshotBuilder(root, store, True, own), borrowed
-
-
-def _fill(root: Path, real: Path, today: WorkspaceState, commit: str) -> tuple[list[str], set[str]]:
-    def is_configuration(path: str) -> bool:
-        return any(results.analyzer.is_configuration(path) for results in today.local)
-
-    stored = {path: (mode, data) for path, mode, data in git.files_at(real, commit)}
-    files = {
-        p: it for p, it in stored.items() if ".." not in p.split("/") and not is_configuration(p)
-    }
-    borrowed = set()
-    for path in filter(is_configuration, today.disk.paths):
-        if (data := today.disk.data(path)) is not None:
-            files[path] = today.disk.file(path).stat().st_mode, data
-            if path not in stored or stored[path][1].splitlines() != data.splitlines():
-                borrowed.add(path)
-    links = {path: data for path, (mode, data) in files.items() if stat.S_ISLNK(mode)}
-    for path, (mode, data) in files.items():
-        file = root / to_os(path)
-        with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if path not in links:
-                file.write_bytes(data)
-                file.chmod(0o755 if mode & 0o100 else 0o644)
-    # Links come last, so that nothing is ever written through one.
-    targets = {root / to_os(path): os.fsdecode(target) for path, target in links.items()}
-    for folder in {to_os(path.rpartition("/")[0]) for path in files} | {""}:
-        found = (name for name in _ENVIRONMENTS if (real / folder / name).is_dir())
-        targets |= {root / folder / name: str(real / folder / name) for name in found}
-    for link, target in targets.items():
-        with contextlib.suppress(OSError):
-            link.symlink_to(target)
-    return list(files), borrowed

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -20,10 +20,11 @@ from reef_lsp.engine.sources.imported import ImportedResults
 from reef_lsp.engine.sources.local import LocalResults, RetiredResults
 from reef_lsp.engine.sources.result_cache import StoredResults
 from reef_lsp.engine.sources.results import SourceResults
-from reef_lsp.files.listing import Listing, without
-from reef_lsp.files.paths import relative_to
+from reef_lsp.files.listing import Listing, list_files, without
+from reef_lsp.files.paths import REEF_FOLDER, relative_to, to_os
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.run import SourceKey
 from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import reef_home
@@ -55,7 +56,7 @@ class SnapshotBuilder:
         self._store = store
         self._consent = consent
         self._overrides = overrides
-        self._listings = ListingCache(root, store)
+        self._listings = ListingCache(store)
         self._lock = threading.Lock()
         self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
         self._parsed = Parsed()
@@ -65,9 +66,10 @@ class SnapshotBuilder:
         if authority := self._overrides.authority:
             settings = replace(settings, policy=authority.policy)
         trusted = self._consent or trust.is_trusted(self._root, settings)
-        disk = FileTree(self._root, self._listing(settings), self._listings.digests)
+        loaded = self._load(self._store)
+        disk = self._disk(self._listing(settings), loaded.values())
         self._listings.keep_digests(disk.listing)
-        sources = self._sources(disk, settings, trusted)
+        sources = self._sources(disk, settings, trusted, loaded)
         acks = self.ack_reader(settings)
         return Snapshot(disk, settings, trusted, clock.today(), self._store, sources, acks)
 
@@ -83,8 +85,20 @@ class SnapshotBuilder:
 
         return cache(read)
 
-    def _sources(self, disk: FileTree, settings: Settings, trusted: bool) -> list[SourceResults]:
-        loaded = self._load(self._store)
+    def _disk(self, listing: Listing, stored: Iterable[StoredResults]) -> FileTree:
+        disk = FileTree(self._root, listing, self._listings.digests)
+        if absent := disk.ignored_and_missing(path for each in stored for path in each.findings):
+            listing = replace(listing, elsewhere=listing.elsewhere | absent)
+            return FileTree(self._root, listing, self._listings.digests)
+        return disk
+
+    def _sources(
+        self,
+        disk: FileTree,
+        settings: Settings,
+        trusted: bool,
+        loaded: Mapping[SourceKey, StoredResults],
+    ) -> list[SourceResults]:
         analyzers = active_analyzers(
             disk,
             settings,
@@ -112,7 +126,8 @@ class SnapshotBuilder:
     def _listing(self, settings: Settings) -> Listing:
         if self._overrides.paths is not None:
             return Listing(without(self._overrides.paths, settings.exclude))
-        listing = self._listings.listing(settings.exclude)
+        listing = list_files(self._root, settings.exclude)
+        _require_reef_folder(self._root, listing)
         home = relative_to(self._root, reef_home() / "workspaces")
         if home is None:
             return listing
@@ -131,3 +146,27 @@ class SnapshotBuilder:
         folder = stack.enter_context(scratch_folder())
         weakref.finalize(self, stack.close)
         return Store(folder / "state")
+
+
+def _require_reef_folder(root: Path, listing: Listing) -> None:
+    """Without some of the settings, acks or rules, every answer would be another project's.
+
+    A workspace further down counts too: without its folder, this one is taken for the root.
+    """
+    for path in sorted(
+        p for p in listing.elsewhere | listing.absent_submodules if REEF_FOLDER in p
+    ):
+        above, found, _ = f"/{path}/".partition(f"/{REEF_FOLDER}/")
+        if not found or (above and above[1:] not in listing.folders):
+            continue
+        if path in listing.elsewhere:
+            folder = f"{above}/{REEF_FOLDER}"[1:]
+            raise ReefError(
+                f"git tracks {path}, and this sparse checkout leaves it out",
+                f"Run `git sparse-checkout add {folder}` in {root}.",
+            )
+        if not any((root / to_os(path)).glob("*")):
+            raise ReefError(
+                f"the submodule {path} is not checked out",
+                f"Run `git submodule update --init {path}` in {root}.",
+            )

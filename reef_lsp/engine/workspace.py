@@ -97,7 +97,8 @@ class Workspace:
             snapshot = self.run(request.paths, request.sources, on_progress)
             return snapshot.check_result(request, has_run=True)
         base = git.merge_base(self.root, request.since)
-        overrides = replace(self.overrides, authority=since.authority_of(self.root, request.since))
+        authority = since.authority_of(self.root, request.since, may_fetch=self._consent)
+        overrides = replace(self.overrides, authority=authority)
         builder = SnapshotBuilder(self.root, self.store, self._consent, overrides)
         snapshot = running.run_everything(
             builder.build, request.paths, request.sources, Earlier(), on_progress

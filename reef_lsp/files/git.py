@@ -1,8 +1,13 @@
-"""Questions to git, asked so that nothing in the repository's configuration gets to run."""
+"""Questions to git, asked so that nothing in the repository's configuration gets to run.
+
+Only `fetch`, and a call with `may_fetch`, reach a remote. They need the user's consent.
+"""
 
 import os
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
@@ -22,32 +27,62 @@ _ENVIRONMENT: dict[str, str | None] = {
     "GIT_INDEX_FILE": None,
 }
 _TIMEOUT = 120
+_FETCH_TIMEOUT = 900
 _BLOBS_AT_ONCE = 500
+_DIED = 128
+_NO_REPOSITORY = b"not a git repository (or any"
+SUBMODULE = 0o160000
+
+
+class Refusal(ReefError):
+    """There is a repository, and git will not read it."""
+
+
+class TreeEntry(NamedTuple):
+    path: str
+    mode: int
+    name: bytes  # of a blob, or of a submodule's commit
 
 
 def ask(
     folder: Path, *arguments: str, stdin: bytes = b"", index: str | None = None
 ) -> bytes | None:
     """Git's answer; None if it has none, there is no repository, or git is not installed."""
-    done = call(folder, *arguments, stdin=stdin, index=index)
-    return done.stdout if done else None
+    done = _run(folder, arguments, stdin, {"GIT_INDEX_FILE": index})
+    if done and done.code == _DIED:
+        insist(folder, "rev-parse", "--git-dir")  # was it the question, or the repository?
+    return done.stdout if done and done.code == 0 else None
 
 
-def call(
-    folder: Path, *arguments: str, stdin: bytes = b"", index: str | None = None
-) -> process.Completed | None:
-    """The same, with git's warnings."""
-    try:
-        done = process.run(
-            ["git", *_INERT, *arguments],
-            cwd=folder,
-            timeout=_TIMEOUT,
-            stdin=stdin,
-            env=_ENVIRONMENT | {"GIT_INDEX_FILE": index},
+def insist(folder: Path, *arguments: str) -> process.Completed | None:
+    """For a question that every sound repository answers. None if there is none, or no git."""
+    done = _run(folder, arguments)
+    if done and done.code != 0:
+        raise Refusal(
+            f"git cannot read the repository at {from_os(str(folder))}: {done.complaint}",
+            "Reef asks git which files the project has. Make `git status` work there.",
         )
-    except process.ProcessError:
+    return done
+
+
+def _run(
+    folder: Path,
+    arguments: Sequence[str],
+    stdin: bytes = b"",
+    env: Mapping[str, str | None] | None = None,
+    may_fetch: bool = False,
+) -> process.Completed | None:
+    environment = {**_ENVIRONMENT, **(env or {})}
+    if may_fetch:
+        del environment["GIT_ALLOW_PROTOCOL"]
+    command, timeout = ["git", *_INERT, *arguments], _FETCH_TIMEOUT if may_fetch else _TIMEOUT
+    try:
+        done = process.run(command, cwd=folder, timeout=timeout, stdin=stdin, env=environment)
+    except process.ProcessError as error:
+        if shutil.which("git") and os.access(folder, os.X_OK):
+            raise Refusal(error.cause, f"Make `git status` work in {folder}.") from error
         return None
-    return done if done.code == 0 else None
+    return None if done.code == _DIED and _NO_REPOSITORY in done.stderr.lower() else done
 
 
 def line(folder: Path, *arguments: str) -> str | None:
@@ -68,19 +103,23 @@ def identity(folder: Path) -> tuple[str | None, str | None]:
     return found.get("user.name", "").strip() or None, found.get("user.email", "").strip() or None
 
 
-def ignored(folder: Path, names: Sequence[bytes]) -> set[bytes] | None:
+def ignored(folder: Path, paths: Sequence[bytes]) -> set[bytes] | None:
     """Those of these paths that git ignores; None if it cannot say."""
-    try:
-        done = process.run(
-            ["git", *_INERT, "check-ignore", "-z", "--stdin"],
-            cwd=folder,
-            timeout=_TIMEOUT,
-            stdin=b"".join(b"./" + name + b"\0" for name in names),
-            env=_ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": None},  # which this command refuses
-        )
-    except process.ProcessError:
+    stdin = b"".join(b"./" + name + b"\0" for name in paths)
+    env = {"GIT_LITERAL_PATHSPECS": None}  # which this command refuses
+    done = _run(folder, ["check-ignore", "-z", "--stdin"], stdin, env)
+    if done is None or done.code not in (0, 1):
         return None
-    return {name[2:] for name in done.stdout.split(b"\0")} if done.code in (0, 1) else None
+    return {name[2:] for name in done.stdout.split(b"\0") if name}
+
+
+def paths_in(answer: bytes | None) -> list[str]:
+    """The workspace paths in an answer to `-z`."""
+    return [from_os(name) for name in os.fsdecode(answer or b"").split("\0") if name]
+
+
+def is_shallow(folder: Path) -> bool:
+    return line(folder, "rev-parse", "--is-shallow-repository") == "true"
 
 
 def head(folder: Path) -> str | None:
@@ -111,22 +150,65 @@ def file_at(folder: Path, commit: str, path: str) -> bytes | None:
     return ask(folder, "cat-file", "blob", f"{commit}:./{to_os(path)}")
 
 
-def files_at(folder: Path, commit: str, *paths: str) -> Iterator[tuple[str, int, bytes]]:
+def files_at(
+    folder: Path, commit: str, *paths: str, may_fetch: bool = False
+) -> Iterator[tuple[str, int, bytes]]:
     """The path, mode and stored bytes of each file under `folder` in a commit."""
-    listing = ask(folder, "ls-tree", "-r", "-z", commit, "--", *paths)
-    if listing is None:
+    entries = tree_at(folder, commit, *paths, may_fetch=may_fetch)
+    return contents(folder, commit, entries, may_fetch=may_fetch)
+
+
+def tree_at(folder: Path, commit: str, *paths: str, may_fetch: bool = False) -> list[TreeEntry]:
+    done = _run(folder, ["ls-tree", "-r", "-z", commit, "--", *paths], may_fetch=may_fetch)
+    if done is None or done.code != 0:
         raise _unreadable(commit)
-    entries = [
-        (from_os(os.fsdecode(name)), int(mode, 8), blob)
-        for head, _, name in (entry.partition(b"\t") for entry in listing.split(b"\0") if entry)
-        for mode, kind, blob in [head.split()]
-        if kind == b"blob"
+    return [
+        TreeEntry(from_os(os.fsdecode(path)), int(mode, 8), name)
+        for head, _, path in (entry.partition(b"\t") for entry in done.stdout.split(b"\0") if entry)
+        for mode, _, name in [head.split()]
     ]
-    for start in range(0, len(entries), _BLOBS_AT_ONCE):
-        batch = entries[start : start + _BLOBS_AT_ONCE]
-        contents = _blobs(folder, commit, [blob for _, _, blob in batch])
-        for (path, mode, _), data in zip(batch, contents, strict=True):
-            yield path, mode, data
+
+
+def contents(
+    folder: Path, commit: str, entries: Sequence[TreeEntry], *, may_fetch: bool = False
+) -> Iterator[tuple[str, int, bytes]]:
+    """As `files_at`, for these entries of the commit."""
+    files = [entry for entry in entries if entry.mode != SUBMODULE]
+    if may_fetch and files:
+        complete(folder, commit, files)
+    for start in range(0, len(files), _BLOBS_AT_ONCE):
+        batch = files[start : start + _BLOBS_AT_ONCE]
+        blobs = _blobs(folder, commit, [file.name for file in batch])
+        for file, data in zip(batch, blobs, strict=True):
+            yield file.path, file.mode, data
+
+
+def has_commit(folder: Path, commit: str) -> bool:
+    return ask(folder, "cat-file", "-e", f"{commit}^{{commit}}") is not None
+
+
+def fetch(folder: Path, remote: str, objects: Collection[bytes], *options: str) -> str | None:
+    """Get objects by name, and move no ref. Returns git's complaint, if it has one."""
+    plain = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no")
+    arguments = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", *plain, *options, "--stdin"]
+    done = _run(folder, [*arguments, "--", remote], b"\n".join(objects) + b"\n", may_fetch=True)
+    return done.complaint if done and done.code != 0 else None
+
+
+def complete(folder: Path, commit: str, entries: Sequence[TreeEntry]) -> None:
+    """Fetch at once what a partial clone lacks. Git would ask for each blob by itself."""
+    found = line(folder, "config", "--name-only", "--get-regexp", r"^remote\..*\.promisor$")
+    if found is None:
+        return
+    remote = found.splitlines()[0].removeprefix("remote.").removesuffix(".promisor")
+    objects = ask(folder, "rev-list", "--objects", "--no-walk", "--missing=print", commit) or b""
+    missing = {each[1:] for each in objects.split(b"\n") if each.startswith(b"?")}
+    missing &= {entry.name for entry in entries}
+    if missing and (complaint := fetch(folder, remote, missing, "--filter=blob:none")):
+        raise ReefError(
+            f"this partial clone lacks files of {commit[:12]}, and cannot fetch them: {complaint}",
+            f"Let git reach `{remote}`, or clone without `--filter`.",
+        )
 
 
 def staged(folder: Path, index: str | None) -> dict[str, bytes] | None:

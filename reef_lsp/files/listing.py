@@ -1,10 +1,10 @@
 """Which files a workspace has, by git's ignore rules, with or without git."""
 
+import contextlib
 import os
 import re
-import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,21 +12,26 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field
 
 from reef_lsp.files import git
-from reef_lsp.files.paths import REEF_FOLDER, from_os
+from reef_lsp.files.paths import REEF_FOLDER, from_os, to_os
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _CLOSED = re.compile(r"could not open directory '(.*)': (Permission denied|Input/output error)")
 NEVER_ENTERED = frozenset({".git", ".hg", ".svn", REEF_FOLDER, "node_modules", "__pycache__"})
+_ALL_FILES = ("--stage", "--cached", "--deleted", "--others", "--exclude-standard")
+
+_Rules = list[tuple[str, "GitIgnoreSpec"]]  # each with its folder, the innermost first
 
 
 class Listing(Struct, frozen=True, dict=True):
     paths: tuple[str, ...]  # sorted
-    elsewhere: frozenset[str] = frozenset()  # tracked files that a sparse checkout leaves out
+    elsewhere: frozenset[str] = frozenset()  # not here, and not deleted, as in a sparse checkout
     closed: tuple[tuple[str, str], ...] = ()  # folders that could not be read, each with why
-    walked: bool = False  # git had nothing to say, here or in a repository inside
-    deleted: frozenset[str] = frozenset()  # tracked files, which are listed once they are back
+    walked: bool = False  # git had nothing to say
+    deleted: frozenset[str] = frozenset()  # in git's index, and not on the disk
+    submodules: frozenset[str] = frozenset()  # those that are checked out
+    absent_submodules: frozenset[str] = frozenset()
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -59,20 +64,53 @@ def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
     return dict(grouped)
 
 
-class _Missing(Struct):
+class _Notes(Struct):
+    """What a listing says beside its paths, in the system's spelling."""
+
     elsewhere: set[str] = field(default_factory=set)
     closed: dict[str, str] = field(default_factory=dict)
     walked: bool = False
     deleted: set[str] = field(default_factory=set)
+    submodules: set[str] = field(default_factory=set)
+    absent_submodules: set[str] = field(default_factory=set)
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
-    missing = _Missing()
-    paths = without(map(from_os, _list(root, "", missing)), exclude)
-    causes = {from_os(folder): cause for folder, cause in missing.closed.items()}
-    closed = tuple((folder, causes[folder]) for folder in without(causes, exclude))
-    elsewhere, deleted = (frozenset(map(from_os, s)) for s in (missing.elsewhere, missing.deleted))
-    return Listing(paths, elsewhere, closed, missing.walked, deleted)
+    """One call of git for each repository. Other checkouts than submodules are left out."""
+    notes = _Notes()
+    paths = without(map(from_os, _list(root, "", notes)), exclude)
+    causes = {from_os(folder): cause for folder, cause in notes.closed.items()}
+    return Listing(
+        paths,
+        frozenset(map(from_os, notes.elsewhere)),
+        tuple((folder, causes[folder]) for folder in without(causes, exclude)),
+        notes.walked,
+        frozenset(map(from_os, notes.deleted)),
+        frozenset(map(from_os, notes.submodules)),
+        frozenset(map(from_os, notes.absent_submodules)),
+    )
+
+
+def by_repository(listing: Listing, paths: Iterable[str]) -> dict[str, list[str]]:
+    """Paths as their own repository knows them, by its prefix: "", or a submodule's `lib/`."""
+    prefixes = sorted((f"{each}/" for each in listing.submodules), key=len, reverse=True)
+    grouped = defaultdict(list)
+    for path in paths:
+        prefix = next(filter(path.startswith, prefixes), "")
+        grouped[prefix].append(path.removeprefix(prefix))
+    return grouped
+
+
+def ignored_among(root: Path, listing: Listing, paths: Collection[str]) -> set[str]:
+    """Those that the ignore rules name. They need not exist."""
+    found = set()
+    for prefix, own in by_repository(listing, paths).items():
+        folder, names = root / to_os(prefix), [os.fsencode(to_os(path)) for path in own]
+        ignored = None if listing.walked else git.ignored(folder, names)
+        if ignored is None:
+            ignored = {name for name in names if _would_be_skipped(folder, os.fsdecode(name))}
+        found |= {prefix + from_os(os.fsdecode(name)) for name in ignored}
+    return found
 
 
 def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
@@ -97,55 +135,96 @@ def patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
     return GitIgnoreSpec.from_lines(filter(is_valid, lines), backend="simple")
 
 
-def _list(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
+def _list(root: Path, prefix: str, notes: _Notes) -> Iterator[str]:
     folder = root / prefix
-    done = git.call(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
-    entries = [
-        e for e in os.fsdecode(done.stdout if done else b"").split("\0") if e and e[2:] != "./"
-    ]
-    for name, cause in _CLOSED.findall(os.fsdecode(done.stderr if done else b"")):
-        missing.closed[prefix + name] = cause
+    done = git.insist(folder, "ls-files", "-z", "-t", *_ALL_FILES)
+    entries = [e for e in os.fsdecode(done.stdout).split("\0") if e] if done else []
+    if len(entries) == 1 and entries[0].endswith("./"):
+        entries = []  # the folder itself, as an outer repository sees it
     # Git also lists nothing in a folder that an outer repository ignores.
-    if not entries:
-        missing.walked = True
-        yield from _walk(root, prefix, missing)
-    for entry in _less_environments(entries):
-        name = prefix + entry[2:].rstrip("/")
-        try:
-            mode = os.lstat(f"{root}/{name}").st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            (missing.elsewhere if entry[0] == "S" else missing.deleted).add(name)
-            continue
-        except OSError:
-            mode = stat.S_IFREG  # listed, so that whoever reads it reports the cause
-        if not stat.S_ISDIR(mode):
-            yield name
-        elif os.path.exists(root / name / ".git"):
-            yield from _list(root, f"{name}/", missing)
-
-
-def _less_environments(entries: Sequence[str]) -> Iterator[str]:
-    """Installed packages are not the project's code, even if nobody told git to ignore them."""
-    marks = (e for e in entries if e.startswith("?") and e.endswith("/pyvenv.cfg"))
-    environments = tuple(mark.removesuffix("pyvenv.cfg") for mark in marks)
+    if done is None or not (entries or os.path.exists(folder / ".git")):
+        notes.walked = notes.walked or not prefix
+        yield from _walk(root, prefix, notes)
+        return
+    for name, cause in _CLOSED.findall(os.fsdecode(done.stderr)):
+        notes.closed[prefix + name] = cause
+    untracked, tracked, links, doubtful = [], set[str](), set[str](), {}
     for entry in entries:
-        is_installed = entry.startswith(environments) or "/node_modules/" in f"/{entry[2:]}"
-        if not (entry.startswith("?") and is_installed):
-            yield entry
+        if entry[0] == "?":
+            untracked.append(entry[2:])
+            continue
+        name = entry.partition("\t")[2]
+        (links if entry.startswith("160000", 2) else tracked).add(name)
+        if entry[0] in "SR":  # git skips it, or could not find it
+            doubtful[name] = notes.elsewhere if entry[0] == "S" else notes.deleted
+    for name, kind in doubtful.items():
+        if name in tracked and _is_missing(f"{folder}/{name}"):
+            tracked.remove(name)
+            kind.add(prefix + name)
+    for name in untracked if tracked else ():
+        while name := name.rpartition("/")[0]:
+            tracked.discard(name)  # a folder has taken the file's place
+    yield from (prefix + name for name in (*tracked, *_own_files(untracked)))
+    if links:
+        yield from _list_submodules(root, prefix, links, notes)
 
 
-def _walk(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
-    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [(prefix, [])]
+def _list_submodules(root: Path, prefix: str, links: set[str], notes: _Notes) -> Iterator[str]:
+    folder = root / prefix
+    declared = _declared_submodules(folder)
+    for name in links:
+        if not os.path.exists(folder / name / ".git"):
+            notes.absent_submodules.add(prefix + name)
+            if not os.path.islink(folder / name) and os.path.isdir(folder / name):
+                yield from _walk(root, f"{prefix}{name}/", notes)  # its files may have been copied
+        elif not os.path.islink(folder / name) and (declared is None or name in declared):
+            notes.submodules.add(prefix + name)
+            yield from _list(root, f"{prefix}{name}/", notes)
+
+
+def _is_missing(file: str) -> bool:
+    try:
+        os.lstat(file)
+    except OSError as error:  # with any other, it is listed, and whoever reads it names the cause
+        return isinstance(error, (FileNotFoundError, NotADirectoryError))
+    return False
+
+
+def _declared_submodules(folder: Path) -> set[str] | None:
+    """`git add` also records a stray checkout as a link. None if the two cannot be told apart."""
+    top = next((f for f in (folder, *folder.parents) if os.path.exists(f / ".git")), folder)
+    if not os.path.exists(top / ".gitmodules"):
+        return None if git.ask(top, "ls-files", ".gitmodules") else set()
+    answer = git.ask(top, "config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$")
+    if answer is None:
+        return None
+    paths = (entry.partition("\n")[2] for entry in os.fsdecode(answer).split("\0") if entry)
+    return {os.path.relpath(top / path, folder).replace(os.sep, "/") for path in paths}
+
+
+def _own_files(untracked: Sequence[str]) -> Iterator[str]:
+    """Installed packages are not the project's code, even if nobody told git to ignore them.
+
+    Nor is another checkout, which git names with a closing `/`.
+    """
+    marks = (name for name in untracked if name.endswith("/pyvenv.cfg"))
+    environments = tuple(mark.removesuffix("pyvenv.cfg") for mark in marks)
+    for name in untracked:
+        if not (name.startswith(environments) or "/node_modules/" in f"/{name}" or name[-1] == "/"):
+            yield name
+
+
+def _walk(root: Path, prefix: str, notes: _Notes) -> Iterator[str]:
+    pending: list[tuple[str, _Rules]] = [(prefix, [])]
     while pending:
         folder, rules = pending.pop()
         try:
             entries = {entry.name: entry for entry in os.scandir(root / folder)}
-            if ".gitignore" in entries and entries[".gitignore"].is_file():
-                lines = os.fsdecode(Path(entries[".gitignore"]).read_bytes())
-                rules = [(folder, patterns(lines.removeprefix("\ufeff").splitlines())), *rules]
+            if ".gitignore" in entries:
+                rules = _with_rules_of(root, folder, rules)
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
-                missing.closed[folder or "."] = error.strerror or str(error)
+                notes.closed[folder or "."] = error.strerror or str(error)
             continue
         if folder and "pyvenv.cfg" in entries:
             continue
@@ -157,7 +236,27 @@ def _walk(root: Path, prefix: str, missing: _Missing) -> Iterator[str]:
                 pending.append((f"{folder}{name}/", rules))
 
 
-def _is_ignored(name: str, rules: list[tuple[str, "GitIgnoreSpec"]]) -> bool:
+def _would_be_skipped(root: Path, name: str) -> bool:
+    """By a walk, which goes by the `.gitignore` files alone."""
+    rules: _Rules = []
+    reached = ""
+    for part in re.findall(r"[^/]+/?", name):
+        with contextlib.suppress(OSError):
+            rules = _with_rules_of(root, reached, rules)
+        if _is_ignored(reached := reached + part, rules):
+            return True
+    return False
+
+
+def _with_rules_of(root: Path, folder: str, rules: _Rules) -> _Rules:
+    file = root / folder / ".gitignore"
+    if not file.is_file():
+        return rules
+    lines = os.fsdecode(file.read_bytes()).removeprefix("\ufeff").splitlines()
+    return [(folder, patterns(lines)), *rules]
+
+
+def _is_ignored(name: str, rules: _Rules) -> bool:
     for folder, spec in rules:
         verdict = spec.check_file(name.removeprefix(folder)).include
         if verdict is not None:

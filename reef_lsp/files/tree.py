@@ -1,14 +1,14 @@
 """One consistent look at the workspace: the disk, with any unsaved buffers laid over it."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from reef_lsp.files import disk
-from reef_lsp.files.listing import Listing
+from reef_lsp.files.listing import Listing, ignored_among
 from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.unlisted import unlisted_files
@@ -32,6 +32,7 @@ class FileTree:
         self._pinned: dict[str, disk.Digested | None] = {}
         self._problems: dict[str, str] = {}
         self._texts: dict[str, Text] = {}
+        self._ignored: dict[str, bool] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self.listing.members
@@ -44,10 +45,31 @@ class FileTree:
         return self.root / to_os(path)
 
     def exists(self, path: str) -> bool:
-        """Also true of one that is ignored, outside a sparse checkout, or may be out of reach."""
-        if path in self or path in self.listing.elsewhere:
+        """Also true of one that is ignored, only absent from this clone, or may be out of reach."""
+        if path in self or os.path.lexists(self.file(path)):
             return True
-        return os.path.lexists(self.file(path)) or self.is_out_of_reach(path)
+        return self.is_absent(path) or self.is_out_of_reach(path)
+
+    def is_absent(self, path: str) -> bool:
+        """Is it missing only because this clone leaves it out?"""
+        listing = self.listing
+        if path in self or not (
+            path in listing.elsewhere or is_within(path, listing.absent_submodules)
+        ):
+            return False
+        return not os.path.lexists(self.file(path))
+
+    def ignored_and_missing(self, paths: Iterable[str]) -> frozenset[str]:
+        """Of these, what git ignores and this clone lacks, such as code that is not generated yet.
+
+        Nothing can show that such a file was deleted.
+        """
+        unknown = (path for path in paths if path not in self and path not in self.listing.deleted)
+        missing = [path for path in unknown if not self.exists(path)]
+        if new := [path for path in missing if path not in self._ignored]:
+            ignored = ignored_among(self.root, self.listing, new)
+            self._ignored.update({path: path in ignored for path in new})
+        return frozenset(path for path in missing if self._ignored[path])
 
     def is_out_of_reach(self, path: str) -> bool:
         """Does it lie in a folder that could not be listed?"""

@@ -8,7 +8,9 @@ from pathlib import Path
 from reef_lsp.files.listing import NEVER_ENTERED, Listing
 from reef_lsp.files.paths import from_os, to_os
 
-MAX_ENTRIES = 10_000  # an ignored folder with more holds data or a build, and is left out whole
+_BULK = 10_000  # files; an ignored folder with more holds data or a build, so only its code counts
+_CODE = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".h")
+MAX_ENTRIES = 200_000  # even the names take too long to read, so it is left out whole
 # What an environment, a cache and another checkout have at their top.
 _FOREIGN = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git"})
 
@@ -37,7 +39,7 @@ def _files_under(root: Path, top: str) -> list[str]:
         if not any(f"{folder}/{name}" in entries for name in _FOREIGN):
             found += [path for path, is_folder in entries.items() if not is_folder]
             pending += [path for path, is_folder in entries.items() if is_folder]
-    return found
+    return found if len(found) <= _BULK else [path for path in found if path.endswith(_CODE)]
 
 
 def _entries(root: Path, folder: str, limit: int | None) -> dict[str, bool]:

@@ -46,6 +46,7 @@ class Watcher:
         self._on_warning = on_warning
         self._stopped = threading.Event()
         self._known = _Survey({}, frozenset(), 0)
+        self._rules: dict[Path, Stamp | None] = {}
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="reef-watcher", daemon=True).start()
@@ -54,6 +55,7 @@ class Watcher:
         self._stopped.set()
 
     def _run(self) -> None:
+        self._rules = dict.fromkeys(_rule_files(self._root))
         self._compare(changed=True)
         try:
             while not self._stopped.is_set():
@@ -75,7 +77,7 @@ class Watcher:
         has_gap = True  # between the last survey and the moment the watches were set
         try:
             for events in self._batches(watchable):
-                if events or has_gap or polls:
+                if events or has_gap or polls or self._rules != self._rules_now():
                     # Stat data misses a second write within one tick of the clock.
                     self._compare(changed=any(path in self._known.files for _, path in events))
                 has_gap = False
@@ -101,19 +103,39 @@ class Watcher:
         )
 
     def _compare(self, *, changed: bool = False) -> None:
+        self._rules = self._rules_now()
         before, self._known = self._known, _survey(self._root)
         if (changed or before.files != self._known.files) and not self._stopped.is_set():
             self._on_change()
+
+    def _rules_now(self) -> dict[Path, Stamp | None]:
+        return {file: stamp_of(file) for file in self._rules}
 
     @property
     def _poll_interval(self) -> float:
         return max(_POLL_SECONDS, self._known.seconds * _POLL_REST)
 
 
+def _rule_files(root: Path) -> list[Path]:
+    """What decides the listing from outside the watched folders. Each tick looks at them."""
+    own = [word for name in ("info/exclude", "index", "config") for word in ("--git-path", name)]
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
+    try:
+        names = os.fsdecode(git.ask(root, "rev-parse", *own) or b"").splitlines()
+        users = git.line(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
+    except git.Refusal:
+        return []
+    return [root / name for name in (*names, users)]
+
+
 def _survey(root: Path) -> _Survey:
     started = time.thread_time()
-    files = [os.path.join(root, os.path.normpath(to_os(path))) for path in list_files(root).paths]
-    folders = set(_folders(str(root), files))
+    try:
+        listing = list_files(root)
+        files = [os.path.join(root, os.path.normpath(to_os(path))) for path in listing.paths]
+        folders = set(_folders(str(root), files))
+    except git.Refusal:  # each snapshot reports it; with no folder to watch, this polls
+        return _Survey({}, frozenset(), 0)
     # Read and watched even where git ignores it.
     for folder, _, names in os.walk(root / REEF_FOLDER):
         folders.add(folder)

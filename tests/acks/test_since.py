@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+from tests.support.repositories import add_submodule, git_with_submodules, repository
 from tests.support.samples import ingest, only, select, with_jobs
 
 
@@ -78,3 +81,109 @@ def test_a_workspace_below_the_git_root(project):
     project.commit()
     project.write("service/b.py", "import sys\n")
     assert only(project.check("--since=main", cwd="service").findings)["subjectId"] == "b.py"
+
+
+def new_in(project, expect, ref="main", **options):
+    findings = project.check(f"--since={ref}", expect=expect, **options).findings
+    return sorted(f"{f['subjectId']}:{f['line']}" for f in findings)
+
+
+def typed(project):
+    project.write("mypy.ini", "[mypy]\n")
+    project.settings("detect = false\n[analyzers.mypy]\n")
+
+
+def bumped(project, library, path, content):
+    library.write(path, content)
+    library.commit()
+    project.git("switch", "--create", "feature")
+    git_with_submodules(project, "submodule", "update", "--remote")
+    project.commit()
+
+
+def test_the_base_has_its_own_version_of_each_submodule(project):
+    library = repository(project, "library", {"old.py": "import os\n"})
+    add_submodule(library, repository(project, "inner", {"deep.py": "import re\n"}), "inner")
+    add_submodule(project, library, "vendor")
+    assert new_in(project, 0) == []
+    bumped(project, library, "new.py", "import sys\n")
+    assert new_in(project, 1) == ["vendor/new.py:1"]
+
+
+def test_a_call_that_a_newer_submodule_breaks_is_new(project):
+    typed(project)
+    library = repository(project, "library", {"__init__.py": "def f(x: int) -> None: ...\n"})
+    project.write("a.py", "from vendor import f\n\nf(1)\nf(None)\n")
+    add_submodule(project, library, "vendor")
+    bumped(project, library, "__init__.py", "def f(x: int, y: int = 0) -> str:\n    return ''\n")
+    clone = project.clone("--no-single-branch", "--depth=9")
+    git_with_submodules(clone, "submodule", "update", "--init", "--depth=1")
+    library.root.rename(library.folder / "away")
+    assert "submodule vendor" in clone.check("--since=origin/main", expect=2).err
+    (library.folder / "away").rename(library.root)
+    assert new_in(clone, 0, "origin/main") == []
+    project.write("vendor/__init__.py", "def f(x: None) -> None: ...\n")
+    assert new_in(project, 1) == ["a.py:3"]
+
+
+def test_an_analyzer_of_single_files_does_without_a_submodule_that_is_gone(project):
+    project.write("a.py", "import os\n")
+    add_submodule(project, repository(project, "library", {"old.py": ""}), "vendor")
+    project.git("rm", "vendor")
+    assert new_in(project, 0) == []
+
+
+def test_generated_code_is_lent_and_excuses_nothing_that_its_source_broke(project):
+    typed(project)
+    project.write(".gitignore", "made/\n")
+    project.write("api.proto", "int32 size = 1;\n")
+    project.write("made/api.py", "size: int = 1\nname: str = ''\n")
+    project.write("a.py", "from made import api\n\nx: int = api.size\nlen(api.missing)\n")
+    project.commit()
+    project.write("b.py", "")
+    assert new_in(project, 0) == []
+    project.write("api.proto", "string size = 1;\n")
+    project.write("made/api.py", "size: str = ''\n")
+    assert "a.py:3" in new_in(project, 1)
+
+
+def test_a_linked_package_of_the_workspace_is_the_bases_own(project):
+    options = '{"strict": true, "noEmit": true, "module": "nodenext"}'
+    project.write("tsconfig.json", f'{{"compilerOptions": {options}, "include": ["app"]}}')
+    project.settings("detect = false\n[analyzers.tsc]\n")
+    project.write(".gitignore", "node_modules\n")
+    project.write("lib/index.ts", "export function f(x: number): void {}\n")
+    project.write("app/a.ts", 'import {f} from "@own/lib";\nf(1);\nf(null);\n')
+    (project.root / "node_modules/@own").mkdir(parents=True)
+    (project.root / "node_modules/@own/lib").symlink_to("../../lib")
+    project.commit()
+    if not shutil.which("tsc"):
+        pytest.skip("tsc is not installed")
+    assert new_in(project, 0) == []
+    project.write("lib/index.ts", "export function f(x: null): void {}\n")
+    assert new_in(project, 1) == ["app/a.ts:2"]
+
+
+def test_the_base_has_the_configuration_above_a_workspace(project):
+    project.write("shared.toml", 'lint.select = ["T20"]\n')
+    project.write("service/ruff.toml", 'extend = "../shared.toml"\n')
+    project.write("service/.reef/config.toml", "")
+    project.write("service/a.py", "print(1)\n")
+    project.commit()
+    assert new_in(project, 0, cwd="service") == []
+
+
+@pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
+def test_a_partial_clone_fetches_what_it_needs(branch, kind):
+    branch.git("switch", "main")
+    branch.settings("[policy]\nforbid-new-comments = true\n")
+    branch.commit()
+    branch.git("switch", "--force-create", "feature")
+    branch.settings("")
+    branch.write("app/jobs.py", branch.read("app/jobs.py") + "\n\nassert rotate\n")
+    branch.git("config", "uploadpack.allowFilter", "true")
+    options = "--no-single-branch", "--depth=9", f"--filter={kind}"
+    clone, offline = branch.clone(*options), branch.clone(*options, name="offline")
+    assert new_in(clone, 1, "origin/main") == ["app/jobs.py:17"]
+    offline.git("remote", "set-url", "origin", str(branch.folder / "nowhere"))
+    assert "partial clone" in offline.check("--since=origin/main", expect=2).err

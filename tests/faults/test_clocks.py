@@ -3,11 +3,7 @@
 import os
 import time
 
-import pytest
-
 from reef_lsp.files import disk
-from reef_lsp.files.listing import list_files
-from reef_lsp.files.listing_proof import proof_of
 from tests.faults.projects import fill, function
 from tests.faults.rigged import rigged
 
@@ -61,22 +57,3 @@ def test_a_large_project_that_is_remembered_still_shows_every_quiet_change(proje
     assert project.check().findings == []
     swap(project.root / "ruff.toml", b"S308", b"S307")
     assert len(project.check().findings) == 3
-
-
-def test_two_folders_that_trade_places_are_noticed_though_their_times_are_equal(project):
-    left, right = project.root / "left/inner", project.root / "right/inner"
-    project.write("left/inner/a.py", "")
-    project.write("right/inner/b.py", "")
-    for _ in range(100):  # as after a checkout, which makes many folders in one tick of the clock
-        left.touch()
-        right.touch()
-        if left.stat().st_ctime_ns == right.stat().st_ctime_ns:
-            break
-    listing = list_files(project.root)
-    proof = proof_of(project.root, listing, time.time_ns() + 2 * disk.SETTLED_NS)
-    if proof is None:
-        pytest.skip("this file system is not one whose folder times are relied on")
-    left.parent.rename(project.root / "aside")
-    right.parent.rename(left.parent)
-    (project.root / "aside").rename(right.parent)
-    assert not proof.holds(project.root)

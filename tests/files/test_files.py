@@ -31,13 +31,15 @@ def test_listing_follows_gits_ignore_rules_with_and_without_git(project):
     assert list_files(project.root, ["vendor/**"]).paths == expected
 
 
-def test_listing_enters_nested_repositories_and_skips_deleted_files(project):
+def test_listing_skips_other_checkouts_and_deleted_files(project):
     project.write("gone.py", "")
     project.commit()
     (project.root / "gone.py").unlink()
     project.write("nested/a.py", "")
     project.git("-C", "nested", "init")
-    assert list_files(project.root).paths == ("nested/a.py",)
+    assert list_files(project.root).paths == ()
+    project.write("gone.py/inner.py", "")
+    assert list_files(project.root).paths == ("gone.py/inner.py",)
 
 
 def test_a_workspace_that_an_outer_repository_ignores_is_still_listed(project):

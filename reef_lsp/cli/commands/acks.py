@@ -8,6 +8,7 @@ import click
 
 from reef_lsp.cli import frames, options, terminal
 from reef_lsp.cli.ack_lines import say_each, subject_of
+from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
 from reef_lsp.engine import (
     ReviewDiffs,
@@ -47,7 +48,11 @@ def acks(context: click.Context, format_: str) -> None:
 def tidy(dry_run: bool) -> None:
     """Remove unused acks, and re-anchor those whose code has moved."""
     session = Session()
-    done = session.workspace.tidy(dry_run=dry_run)
+    workspace = session.workspace
+    if unused := workspace.tidy(dry_run=True).removed:
+        # Stored results are for showing. Only a run may cost someone a review.
+        workspace.run(None, {ack.source for ack in unused}, Progress())
+    done = workspace.tidy(dry_run=dry_run)
     say_each(session, "Would remove" if dry_run else "Removed", done.removed)
     for ack, finding in done.moved:
         verb = "Would move" if dry_run else "Moved"
@@ -56,6 +61,7 @@ def tidy(dry_run: bool) -> None:
     terminal.say(f"{len(done.removed):,} unused, {len(done.moved):,} moved.")
     if done.unchecked:
         terminal.say(f"Kept {counted(done.unchecked, 'ack')} that no current run can judge.")
+        terminal.say("An ack of a missing file is kept unless git shows that it was deleted.")
 
 
 @acks.command()

@@ -21,6 +21,8 @@ def baseline(sources: Sequence[str], codes: Sequence[str], prune: bool, sign: bo
     done = workspace.baseline(sources, codes, prune=prune, sign=sign, on_progress=Progress())
     if prune:
         terminal.say(f"Removed {counted(done.removed, 'unused entry')} from the baseline.")
+        if done.kept:
+            terminal.say(f"Kept {counted(done.kept, 'entry')} that no current run can judge.")
         return
     terminal.say(f"Baselined {counted(done.added, 'finding')}. Commit .reef/baseline/ to share it.")
     left_open = {

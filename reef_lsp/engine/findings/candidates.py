@@ -44,6 +44,8 @@ class WorkspaceCandidates:
         """
         if not still_hold(self.consulted, relocator.tree):
             return False
+        if self.not_generated != _not_generated(relocator):
+            return False
         if any(statement not in self._sought for statement in sought):
             self._unreported, self._sought = {}, sought
         self._relocator, self._tree = relocator, relocator.tree
@@ -114,7 +116,12 @@ class WorkspaceCandidates:
     def exists(self, path: str) -> bool:
         if path not in self._tree:
             self._consult(path)
-        return self._tree.exists(path)
+        return self._tree.exists(path) or path in self.not_generated
+
+    @cached_property
+    def not_generated(self) -> frozenset[str]:
+        """The files of acks that git ignores and this clone lacks. Such an ack stays at home."""
+        return _not_generated(self._relocator)
 
     def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool:
         if symbol and (path, symbol, signature) not in self._symbols:
@@ -176,6 +183,10 @@ class WorkspaceCandidates:
 
 def still_hold(consulted: Mapping[str, FileState], tree: FileTree) -> bool:
     return all(_state(tree, path) == was for path, was in consulted.items())
+
+
+def _not_generated(relocator: Relocator) -> frozenset[str]:
+    return relocator.state.disk.ignored_and_missing(relocator.state.ack_set.by_path)
 
 
 def _state(tree: FileTree, path: str) -> FileState:

@@ -45,7 +45,8 @@ class Matcher:
         paths = {NO_FILE, *self.relocator.paths}
         found = (candidate for path in paths for candidate in candidates.candidates_in(path))
         outlook = sorted(found, key=lambda candidate: candidate.id), uncovered, state.tree.paths
-        key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook])).hexdigest()
+        absent = sorted(candidates.not_generated)
+        key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook, absent])).hexdigest()
         known = state.store.cached("placements", key, _Matched)
         if known and still_hold(known.consulted, state.tree):
             return known.placements

@@ -123,7 +123,7 @@ class Relocator:
             return [
                 as_finding(source_key, f, Freshness.HISTORICAL, Status.RESOLVED) for f in stored
             ]
-        if not source.looks_at(path):
+        if self.tree.is_absent(path) or not source.looks_at(path):
             return [as_finding(source_key, finding, Freshness.HISTORICAL) for finding in stored]
         found, by_version = [], defaultdict(list)
         for finding in stored:

@@ -27,6 +27,7 @@ class Baselined(Struct, frozen=True):
     lapsed: int = 0  # left open, because an ack lapsed or expired there
     forbidden: int = 0  # left open by the policy
     unchecked: int = 0  # left open, because their code has changed or did not parse
+    kept: int = 0  # entries that hold nothing, and that no run could judge
 
 
 def drafts_for(
@@ -79,15 +80,14 @@ def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Basel
 
 
 def prune(view: View, sources: Collection[str], codes: Collection[str]) -> Baselined:
-    unused = [
-        status.ack.id
+    chosen = [
+        status
         for status in view.baseline
-        if status.state is AckState.UNUSED
-        and (not sources or status.ack.source in sources)
-        and (not codes or status.ack.code in codes)
+        if (not sources or status.ack.source in sources) and (not codes or status.ack.code in codes)
     ]
+    unused = [status.ack.id for status in chosen if status.state is AckState.UNUSED]
     change(view, AckWriter(view), [], unused)
-    return Baselined(removed=len(unused))
+    return Baselined(removed=len(unused), kept=sum(s.state is AckState.UNCHECKED for s in chosen))
 
 
 def change(
