@@ -20,6 +20,7 @@ from reef_lsp.engine.sources.imported import ImportedResults
 from reef_lsp.engine.sources.local import LocalResults, RetiredResults
 from reef_lsp.engine.sources.result_cache import StoredResults
 from reef_lsp.engine.sources.results import SourceResults
+from reef_lsp.files import git
 from reef_lsp.files.listing import Listing, list_files, without
 from reef_lsp.files.paths import REEF_FOLDER, relative_to, to_os
 from reef_lsp.files.tree import FileTree
@@ -161,6 +162,8 @@ def _require_reef_folder(root: Path, listing: Listing) -> None:
             continue
         if path in listing.elsewhere:
             folder = f"{above}/{REEF_FOLDER}"[1:]
+            if git.setting(root, "core.sparseCheckoutCone") != "true":
+                folder = f"'**/{REEF_FOLDER}/**'"  # this overrules any earlier pattern
             raise ReefError(
                 f"git tracks {path}, and this sparse checkout leaves it out",
                 f"Run `git sparse-checkout add {folder}` in {root}.",

@@ -1,6 +1,7 @@
 """A file that this clone lacks is not deleted: its acks stay, and stay its own."""
 
 import os
+import shlex
 import shutil
 
 import pytest
@@ -184,6 +185,7 @@ def test_tidy_does_not_take_the_word_of_stored_results(project):
     )
     project.settings(
         "detect = false\n[analyzers.lint]\ncommand = ['./lint']\nfiles = ['*.py']\n"
+        "format = 'lines'\n"
         r"pattern = '(?P<path>.+):(?P<line>\d+):(?P<column>\d+): (?P<code>\w+) (?P<message>.*)'"
     )
     project.check(expect=1)
@@ -204,8 +206,8 @@ def test_a_reef_folder_outside_the_sparse_checkout_is_an_error(project, review, 
     review()
     project.git("sparse-checkout", "set", *options)
     for command in (["check"], ["status"], ["acks", "tidy"], ["baseline"]):
-        assert "`git sparse-checkout add .reef`" in project.reef(*command, expect=2).err
-    project.git("sparse-checkout", "add", ".reef")
+        way_out = project.reef(*command, expect=2).err.split("`")[1]
+    project.run(*shlex.split(way_out))
     project.check(expect=0)
 
 

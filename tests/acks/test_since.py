@@ -1,7 +1,6 @@
-import shutil
-
 import pytest
 
+from tests.support.needs import need
 from tests.support.repositories import add_submodule, git_with_submodules, repository
 from tests.support.samples import ingest, only, select, with_jobs
 
@@ -89,6 +88,7 @@ def new_in(project, expect, ref="main", **options):
 
 
 def typed(project):
+    need("mypy")
     project.write("mypy.ini", "[mypy]\n")
     project.settings("detect = false\n[analyzers.mypy]\n")
 
@@ -148,6 +148,7 @@ def test_generated_code_is_lent_and_excuses_nothing_that_its_source_broke(projec
 
 
 def test_a_linked_package_of_the_workspace_is_the_bases_own(project):
+    need("tsc")
     options = '{"strict": true, "noEmit": true, "module": "nodenext"}'
     project.write("tsconfig.json", f'{{"compilerOptions": {options}, "include": ["app"]}}')
     project.settings("detect = false\n[analyzers.tsc]\n")
@@ -157,8 +158,6 @@ def test_a_linked_package_of_the_workspace_is_the_bases_own(project):
     (project.root / "node_modules/@own").mkdir(parents=True)
     (project.root / "node_modules/@own/lib").symlink_to("../../lib")
     project.commit()
-    if not shutil.which("tsc"):
-        pytest.skip("tsc is not installed")
     assert new_in(project, 0) == []
     project.write("lib/index.ts", "export function f(x: null): void {}\n")
     assert new_in(project, 1) == ["app/a.ts:2"]

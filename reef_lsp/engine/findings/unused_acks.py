@@ -39,7 +39,7 @@ class UnusedAcks:
                 continue
             if source.source_key.imported and self._last_runs.get(source.source_key) != run:
                 continue  # the ack may be for a log that came in after this snapshot
-            if in_file and not source.has_analyzed(in_file[0]):
+            if in_file and not (source.looks_at(in_file[0]) and source.has_analyzed(in_file[0])):
                 continue
             # If its scope is gone, the code may be in any file that no run has covered.
             is_at_home = in_file and self._candidates.has_symbol(*in_file)
