@@ -4,13 +4,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
 from reef_lsp.acks import baseline, policy
-from reef_lsp.acks.folder import AckEntry
+from reef_lsp.acks.folder import PRIVATE, AckEntry
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.engine.review.refusal import refusal
@@ -97,14 +96,10 @@ def change(
         return
     files = baseline.rewritten(view.state.ack_set.baseline_files, added, set(removed))
     written = {file: data for file, data in files.items() if data}
-    if added and not view.state.ack_set.baseline_files:
-        written |= baseline.ATTRIBUTES
-    batch = baseline.Signed(writer.by, sorted(entry.signed_text for entry in added))
-    if added and writer.signs:
-        batch.signature = writer.signature(batch.text)
-        name = f"{baseline.SIGNATURES_FOLDER}/{batch.text.split()[1][:16]}.json"
-        written[name] = msgspec.json.format(msgspec.json.encode(batch)) + b"\n"
-    digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    sign = writer.signature if writer.signs else None
+    written |= baseline.companions(view.state.ack_set.baseline_files, added, writer.by, sign)
+    shared = {file: data for file, data in files.items() if not file.startswith(PRIVATE)}
+    digests = {file: hashlib.sha256(data).hexdigest() for file, data in shared.items()}
     content = {"added": len(added), "removed": len(removed), "files": digests}
     subject = evidence.Ref("folder", baseline.BASELINE_FOLDER)
     emptied = [file for file, data in files.items() if not data]

@@ -22,7 +22,8 @@ def unstaged_acks(view: View) -> list[str]:
         (finding.id, finding.ack)
         for finding in view.findings
         if finding.ack and finding.ack.kind is not AckKind.INLINE
-        if finding.report.path in index or finding.report.subject_kind is not SubjectKind.FILE
+        if finding.report.path in index
+        or (finding.report.subject_kind is not SubjectKind.FILE and not finding.ack.private)
     ]
     if not relied:
         return []
