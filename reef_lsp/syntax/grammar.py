@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 import tree_sitter
-from tree_sitter import Node, Tree
+from tree_sitter import Node, Query, Tree
 
 from reef_lsp.syntax.bounded import TOO_DEEP, OverLimit, parse_bounded
 from reef_lsp.syntax.edits import edited_tree
@@ -61,6 +61,9 @@ class Grammar:
         except OverLimit as error:
             self._refused.append((hash((source, memory)), str(error)))
             raise
+
+    def query(self, text: str) -> Query:
+        return Query(self._grammar, text)
 
     def reparse(self, source: bytes, memory: int) -> Tree:
         """Quicker if the last source that came this way differs only within one line.

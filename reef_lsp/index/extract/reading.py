@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reef_lsp.files.text import Text
 from reef_lsp.index.extract import javascript, python
 from reef_lsp.index.extract.generated import generated_header, is_minified
-from reef_lsp.index.extract.outlines import OUTLINES
+from reef_lsp.index.extract.outlines import reader as outline
 from reef_lsp.index.extract.parsing import parse
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.strings import sql_uses
@@ -15,7 +15,6 @@ from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.syntax.grammar import load
 
 _READERS: dict[str, Callable[[Source], FileFacts]] = {
-    **{language: outline.read for language, outline in OUTLINES.items()},
     **dict.fromkeys(("javascript", "typescript", "tsx"), javascript.read),
     "python": python.read,
 }
@@ -27,7 +26,7 @@ def read(path: str, language: str, text: Text) -> FileFacts:
     source, problem = parse(path, load(language), text.utf8)
     if source is None:
         return FileFacts(language, problem=problem)
-    facts = _READERS[language](source)
+    facts = _READERS[language](source) if language in _READERS else outline.read(language, source)
     uses = tuple(sorted((*facts.table_uses, *sql_uses(source)), key=lambda use: use.span))
     if source.is_cut_short and not problem:
         problem = "read in part: it is nested too deeply, or has too many definitions or calls"
