@@ -1,12 +1,16 @@
 import os
 import shutil
+import threading
+import time
 
 import pytest
 
+from reef_lsp.files import unlisted
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import find_root, from_os, to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree, Overlay
+from reef_lsp.files.watcher import Watcher
 
 
 def test_listing_follows_gits_ignore_rules_with_and_without_git(project):
@@ -91,3 +95,27 @@ def test_a_buffer_only_counts_as_unsaved_if_its_text_differs(project):
     assert overlay.digest("a.py") == below.digest("a.py")
     assert "new.py" in overlay
     assert "new.py" not in below
+
+
+def test_the_watcher_sees_an_edit_of_the_repositorys_own_ignore_rules(project):
+    project.write("a.py", "")
+    project.write(".git/info/exclude", "a.py\n")
+    changed = threading.Event()
+    watcher = Watcher(project.root, changed.set, print)
+    watcher.start()
+    try:
+        for rules in ("", "a.py\n", ""):  # the first may be found as the watches are set
+            changed.clear()
+            project.write(".git/info/exclude", rules)
+            assert changed.wait(20)
+            time.sleep(0.3)
+    finally:
+        watcher.stop()
+
+
+def test_the_code_in_a_large_ignored_folder_is_still_seen(project, monkeypatch):
+    project.write(".gitignore", "made/\n")
+    for name in ("a.png", "b.png", "c.png", "deep/api.py"):
+        project.write(f"made/{name}", "")
+    monkeypatch.setattr(unlisted, "_BULK", 3)
+    assert FileTree(project.root, list_files(project.root)).unlisted == ["made/deep/api.py"]
