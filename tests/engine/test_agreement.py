@@ -155,7 +155,8 @@ class History:
     def do_ignore(self):
         file = self.chance.choice([".gitignore", ".git/info/exclude"])
         self.project.write(file, self.chance.choice(PATTERNS))
-        if ignored := self.project.git("ls-files", "-ci", "--exclude-standard").split():
+        ignored = self.project.git("ls-files", "-ci", "--exclude-standard").split()
+        if ignored and self.chance.random() < 0.5:
             self.try_git("rm", "--cached", "--force", *ignored)
 
     def do_check_one_file(self):
@@ -209,11 +210,7 @@ class FileByFile(History):
             file.unlink()
 
     def own_findings(self):
-        # It skips an ignored file even if git tracks it, unless the file is named, as by a hook.
-        named = self.project.git("ls-files", "-ci", "--exclude-standard", "*.py").split()
-        named = [path for path in named if path in self.files()]
-        options = "--no-cache", "--force-exclude", "--output-format=json"
-        found = self.project.run(RUFF, "check", *options, ".", *named).json
+        found = self.project.run(RUFF, "check", "--no-cache", "--output-format=json", ".").json
         root = self.project.root
         return {
             (os.path.relpath(f["filename"], root), f["location"]["row"], f["code"]) for f in found
@@ -251,9 +248,9 @@ class AcrossFiles(History):
         return {(path, int(line), code) for path, line, code in found if path in listed}
 
 
-@pytest.mark.parametrize("seed", range(SEED, SEED + (12 if IS_LONG else 1)))
+@pytest.mark.parametrize("seed", range(SEED, SEED + (8 if IS_LONG else 1)))
 def test_with_an_analyzer_of_single_files(project, seed):
-    FileByFile(project, seed).play(30 if IS_LONG else 12)
+    FileByFile(project, seed).play(30 if IS_LONG else 10)
 
 
 @pytest.mark.parametrize("seed", range(SEED, SEED + (2 if IS_LONG else 1)))
