@@ -2,11 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
+from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.agents.deadline import Deadline
 from reef_lsp.agents.policy.action import Check, Look, Refusal, Run, Write
 from reef_lsp.agents.policy.bounds import Bounds
@@ -134,14 +136,20 @@ class Actions:
         self.note("result", f"{counted(len(findings), 'finding')} unresolved", {"doubts": doubts})
         return findings, doubts
 
+    @cached_property
+    def _settings_of(self) -> dict[str, Collection[Path]]:
+        return {each.name: configuration_of(each).keys() for each in self._analyzers}
+
     def _objection(self, path: str) -> str | None:
         if self._allowed and not self._allowed.match_file(from_os(path)):
             return f"{path} is not among the paths that this run may change"
         # An analyzer's configuration can be code.
         for analyzer in self._analyzers:
-            chosen = analyzer.setup.settings
-            words = (*(chosen.command or ()), *chosen.args, chosen.executable or "")
-            if analyzer.is_configuration(path) or path in map(os.path.normpath, words):
+            it = analyzer.definition
+            words = (*(it.command or ()) * it.is_own_command, *it.args, it.executable or "")
+            is_code = it.files is not None and analyzer.is_source(path)  # and so under review
+            is_named = analyzer.tree.file(path) in self._settings_of[analyzer.name] and not is_code
+            if is_named or analyzer.is_configuration(path) or path in map(os.path.normpath, words):
                 return f"{path} decides what {analyzer.name} does"
         return None
 

@@ -13,8 +13,8 @@ from reef_lsp import evidence
 from reef_lsp.files import disk
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.definition import Seconds, Word
 from reef_lsp.settings.reading import check_table
-from reef_lsp.settings.schema import Seconds, Word
 
 _MAX_BYTES = 1024 * 1024
 

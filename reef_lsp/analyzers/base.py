@@ -3,21 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from msgspec import Struct
 
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.run import RunResult
-from reef_lsp.settings.schema import AnalyzerSettings
+from reef_lsp.settings.definition import Definition
+from reef_lsp.settings.schema import Settings
+from reef_lsp.store.store import Store
 from reef_lsp.system.process import Completed
 
 
 class Setup(Struct, frozen=True):
     name: str
     tree: FileTree
-    settings: AnalyzerSettings
+    definition: Definition
+    settings: Settings
+    store: Store
     trusted: bool
     # Where the project's environments are. It is the snapshot's root, unless that is a copy.
     tools_root: Path
@@ -31,14 +34,15 @@ class Setup(Struct, frozen=True):
 class Analyzer(ABC):
     """An analyzer as it stands for one snapshot. Only `run` and `run_buffer` start a process."""
 
-    takes_buffers: ClassVar[bool] = False
-    sees_past_comments: ClassVar[bool] = False
-    alternative: ClassVar[str | None] = None  # where that one is listed, this is not detected
-
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.name = setup.name
         self.tree = setup.tree
+        self.definition = setup.definition
+        self.takes_buffers = bool(setup.definition.stdin)
+        # Nothing is known of what such a one reads, or of how its comments and settings look.
+        self.is_own_command = setup.definition.is_own_command
+        self.sees_past_comments = setup.definition.comments.ignore_args is not None
 
     @abstractmethod
     def detected(self) -> str | None:
@@ -48,9 +52,13 @@ class Analyzer(ABC):
     def claims(self, path: str) -> bool:
         """Might it analyze this file? A run must give an outcome for each one that it is asked."""
 
+    def is_source(self, path: str) -> bool:
+        """Is the file of its own kind? It also claims those that it can be configured to check."""
+        return self.claims(path)
+
     @abstractmethod
     def key(self, path: str) -> str:
-        """A digest of all that it could read for a file's result, but the file. Never raises."""
+        """While this and the file are the same, a stored result is fresh. Never raises."""
 
     @abstractmethod
     def run(self, paths: Sequence[str]) -> RunResult:

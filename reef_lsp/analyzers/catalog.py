@@ -1,47 +1,17 @@
-"""The analyzers that Reef knows, and which of them a workspace uses."""
+"""Which analyzers a workspace uses."""
 
 import os
 import pkgutil
 from collections.abc import Collection
 from pathlib import Path
 
-from reef_lsp.analyzers.adapters import lines
-from reef_lsp.analyzers.adapters.bandit import Bandit
-from reef_lsp.analyzers.adapters.biome import Biome
-from reef_lsp.analyzers.adapters.command import FILES, Command
-from reef_lsp.analyzers.adapters.eslint import ESLint
-from reef_lsp.analyzers.adapters.mypy import Mypy
-from reef_lsp.analyzers.adapters.oxlint import Oxlint
-from reef_lsp.analyzers.adapters.pyright import BasedPyright, Pyright
-from reef_lsp.analyzers.adapters.semgrep import Semgrep
-from reef_lsp.analyzers.adapters.shellcheck import ShellCheck
-from reef_lsp.analyzers.adapters.tsc import Tsc
+from reef_lsp.analyzers import definition, executables
 from reef_lsp.analyzers.base import Analyzer, Setup
-from reef_lsp.analyzers.ruff.adapter import Ruff
+from reef_lsp.analyzers.packages import config_files, marked_folders
+from reef_lsp.analyzers.runner import Runner
 from reef_lsp.files.tree import FileTree
-from reef_lsp.model.errors import ReefError
-from reef_lsp.settings.reading import SETTINGS_FILE, nearest
-from reef_lsp.settings.schema import AnalyzerSettings, Settings
+from reef_lsp.settings.schema import Settings
 from reef_lsp.store.store import Store
-
-ADAPTERS: dict[str, type[Analyzer]] = {
-    "ruff": Ruff,
-    "mypy": Mypy,
-    "pyright": Pyright,
-    "basedpyright": BasedPyright,
-    "bandit": Bandit,
-    "semgrep": Semgrep,
-    "shellcheck": ShellCheck,
-    "eslint": ESLint,
-    "tsc": Tsc,
-    "biome": Biome,
-    "oxlint": Oxlint,
-}
-PACKS_FOLDER = ".reef/rules"
-_OWN_RULES = "rules"
-_OWN_RULES_KEYS = ("enabled", "files", "timeout")
-_DEFAULTS = AnalyzerSettings()
-_COMMAND_KEYS = ("format", "pattern", "columns", "files", "ok_exit_codes")
 
 
 def active_analyzers(
@@ -54,75 +24,37 @@ def active_analyzers(
     ran_before: Collection[str] = (),
 ) -> list[Analyzer]:
     """Those that the settings list, and those that the project's own files point to."""
-    listed = {name for name, chosen in settings.analyzers.items() if chosen.enabled}
-    active = []
-    for name in {**ADAPTERS, **settings.analyzers}:
-        chosen = settings.analyzers.get(name)
-        if chosen:
-            _check(name, chosen)
-        if name == _OWN_RULES or not (chosen.enabled if chosen else settings.detect):
-            continue
-        kind = Command if chosen and chosen.command else ADAPTERS[name]
-        if not chosen and kind.alternative in listed:
-            continue
-        setup = Setup(name, tree, chosen or _DEFAULTS, trusted, tools_root, listed=bool(chosen))
-        analyzer = kind(setup)
-        # Deleting the last Python file resolves its findings; it does not take ruff away.
-        if chosen or analyzer.detected() or (name == "ruff" and name in ran_before):
-            active.append(analyzer)
-    chosen = settings.analyzers.get(_OWN_RULES)
-    # A team that has written packs wants them run, whether or not analyzers are detected.
-    if chosen.enabled if chosen else os.path.isdir(tools_root / PACKS_FOLDER):
-        rules = pkgutil.resolve_name("reef_lsp.rules.analyzer:Rules")
-        own = chosen or _DEFAULTS
-        setup = Setup(_OWN_RULES, tree, own, trusted, tools_root, listed=bool(chosen))
-        active.append(rules(setup, PACKS_FOLDER, settings.rules, store))
-    return active
+    for name in settings.analyzers:
+        definition.check(name, settings)
+    runners: dict[str, Runner] = {}
+    built_in: list[Analyzer] = []
+    for name, it in definition.all_definitions(settings).items():
+        listed = name in settings.analyzers
+        setup = Setup(name, tree, it, settings, store, trusted, tools_root, listed=listed)
+        if it.enabled and it.implementation:
+            # A team that has written rules wants them run, whether or not analyzers are detected.
+            if listed or any(os.path.isdir(tools_root / f.name) for f in config_files(it)):
+                built_in.append(pkgutil.resolve_name(it.implementation)(setup))
+        elif it.enabled and it.command and (listed or settings.detect):
+            runner = Runner(setup)
+            # Deleting the last file resolves its findings; it does not take the analyzer away.
+            if listed or runner.detected() or (it.detect == "files" and name in ran_before):
+                runners[name] = runner
+    for fork in list(runners.values()):
+        original = runners.get(fork.definition.replaces)
+        if original and not (fork.setup.listed and original.setup.listed):
+            runners.pop((original if _is_preferred(fork, original) else fork).name, None)
+    return [*sorted(runners.values(), key=lambda it: not it.definition.bundled), *built_in]
 
 
-def _check(name: str, chosen: AnalyzerSettings) -> None:
-    if name == _OWN_RULES:
-        _check_own_rules(chosen)
-    elif chosen.command:
-        _check_command(f"{SETTINGS_FILE}: `analyzers.{name}", chosen)
-    elif name not in ADAPTERS:
-        raise ReefError(
-            f"{SETTINGS_FILE}: unknown analyzer `{name}`",
-            f"{nearest(name, [*ADAPTERS, _OWN_RULES])} An analyzer of your own needs a `command`.",
-        )
-    else:
-        for key in _COMMAND_KEYS:
-            if getattr(chosen, key) != getattr(_DEFAULTS, key):
-                spelled = key.replace("_", "-")
-                raise ReefError(
-                    f"{SETTINGS_FILE}: `analyzers.{name}.{spelled}` needs a `command`",
-                    f"Remove it, and use `args` or {name}'s own configuration.",
-                )
-
-
-def _check_own_rules(chosen: AnalyzerSettings) -> None:
-    for key in chosen.__struct_fields__:
-        if key not in _OWN_RULES_KEYS and getattr(chosen, key) != getattr(_DEFAULTS, key):
-            raise ReefError(
-                f"{SETTINGS_FILE}: `{_OWN_RULES}` is reserved for Reef's own rules, "
-                f"which take no `{key.replace('_', '-')}`",
-                "Choose among them under [rules], or give your command another name.",
-            )
-
-
-def _check_command(table: str, chosen: AnalyzerSettings) -> None:
-    program, *words = [*(chosen.command or ()), *chosen.args]
-    if not program or FILES in program or any(FILES in w for w in words if w != FILES):
-        raise ReefError(
-            f"{table}.command` needs a program first, and {FILES} as a word of its own",
-            f'For example: ["./lint.sh", "{FILES}"]',
-        )
-    if (chosen.format == "lines") != (chosen.pattern is not None):
-        raise ReefError(
-            f'{table}.pattern` and `format = "lines"` go together', "Set both, or neither."
-        )
-    try:
-        if chosen.pattern:
-            lines.compiled(chosen.pattern)
-    except ReefError as error:
-        raise ReefError(f"{table}.pattern` {error.cause}", error.remedy) from error
+def _is_preferred(fork: Runner, original: Runner) -> bool:
+    """Of two that share their configuration files."""
+    if fork.setup.listed or original.setup.listed:
+        return fork.setup.listed
+    own = [f for f in config_files(fork.definition) if f not in config_files(original.definition)]
+    root, package = fork.setup.tools_root, fork.packages.folders[0]
+    return bool(
+        marked_folders(fork.tree, own)
+        or executables.in_project(fork.packages.program, root, package)
+        or (fork.packages.executable(package) and not original.packages.executable(package))
+    )

@@ -3,17 +3,21 @@
 import glob
 import os
 import shutil
+import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import to_os
-from reef_lsp.model.errors import ReefError
 
 _PROJECT_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
 # What npm, pnpm and yarn rewrite with each installation.
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity")
+_NOT_GENERATED = (".bin", ".cache", ".pnpm", ".store", ".bun", ".deno", ".tmp", ".vite")
+_MOST_GENERATED = 2_000
 
 
 def upwards(root: Path, folder: str) -> Iterator[Path]:
@@ -24,12 +28,22 @@ def upwards(root: Path, folder: str) -> Iterator[Path]:
     yield root
 
 
-def in_project(name: str, root: Path, folder: str = "") -> str | None:
-    for place in upwards(root, folder):
-        for scripts in _PROJECT_FOLDERS:
-            if found := shutil.which(name, path=str(place / scripts)):
-                return found
-    return None
+def activated() -> list[str]:
+    """The environments that the user's shell has activated, but for Reef's own."""
+    names = (os.environ.get(name, "") for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+    return [n for n in names if os.path.isabs(n) and os.path.realpath(n) != _own_prefix()]
+
+
+def in_project(name: str, root: Path, folder: str = "", or_activated: bool = True) -> str | None:
+    """A package's own environment comes before an activated one, and that before the root's."""
+    places = [f"{place}/{each}" for place in upwards(root, folder) for each in _PROJECT_FOLDERS]
+    position = len(places) - len(_PROJECT_FOLDERS)
+    for prefix in reversed(activated() if or_activated else []):
+        # Conda activates its base in every shell, so that one says little.
+        is_base = os.path.isdir(f"{prefix}/condabin")
+        at = len(places) if is_base else position
+        places[at:at] = [f"{prefix}/bin", f"{prefix}/Scripts", prefix]
+    return next(filter(None, (shutil.which(name, path=place) for place in places)), None)
 
 
 def find(name: str, root: Path, folder: str = "") -> str | None:
@@ -43,6 +57,17 @@ def find(name: str, root: Path, folder: str = "") -> str | None:
         or shutil.which(name)
     )
     return os.path.abspath(found) if found else None
+
+
+@cache  # asking Python where its scripts are would add a tenth to each look at a workspace
+def bundled() -> str | None:
+    """The one analyzer that is installed with Reef."""
+    from ruff import find_ruff_bin
+
+    try:
+        return str(find_ruff_bin())
+    except FileNotFoundError:
+        return None
 
 
 def identity(executable: str | None) -> object:
@@ -62,36 +87,43 @@ def installed_beside(executable: str | None) -> object:
     ]
 
 
-def node_packages(root: Path, folder: str) -> object:
-    """Changes with what a file in a folder can import."""
-    return [_node_packages(place / "node_modules") for place in upwards(root, folder)]
+def installed_in(folder: Path) -> object:
+    """Changes with the packages of every environment in a folder, whatever its name."""
+    marks = sorted(glob.glob("*/pyvenv.cfg", root_dir=folder, include_hidden=True))
+    own = [_python_packages((folder / mark).parent) for mark in marks]
+    return own, _node_packages(folder / "node_modules")
 
 
-def missing(source: str, name: str) -> ReefError:
-    return ReefError(
-        f"the executable `{name}` was not found",
-        f"Install it, or set `executable` or `enabled = false` under [analyzers.{source}].",
-    )
+@cache
+def _own_prefix() -> str:
+    return os.path.realpath(sys.prefix)
 
 
-def _python_packages(prefix: Path) -> list[str]:
-    """The names of their metadata folders hold their versions."""
-    return sorted(
-        name
+def _python_packages(prefix: Path) -> object:
+    """A package's metadata folder is made anew whenever it is installed."""
+    return [
+        (name, name.endswith(("-info", ".pth")) and stamp_of(f"{prefix}/{place}/{name}"))
         for pattern in ("lib/python*/*-packages", "Lib/site-packages")
-        for place in glob.glob(pattern, root_dir=prefix)
+        for place in sorted(glob.glob(pattern, root_dir=prefix))
         for name in _names_in(prefix / place)
         if name != "__pycache__"
-    )
+    ]
 
 
 def _node_packages(modules: Path) -> object:
-    names = sorted(name for name in _names_in(modules) if not name.startswith("."))
-    return names and (names, [stamp_of(modules / record) for record in _INSTALL_RECORDS])
+    names = _names_in(modules)
+    # Generators put code among the packages, in a hidden folder, as Prisma does with its client.
+    hidden = (n for n in names if n.startswith(".") and not n.startswith(_NOT_GENERATED))
+    made = (f"{at}/{n}" for name in hidden for at, _, own in os.walk(modules / name) for n in own)
+    return names and (
+        [name for name in names if not name.startswith(".")],
+        [stamp_of(modules / record) for record in _INSTALL_RECORDS],
+        [(file, stamp_of(file)) for file in sorted(islice(made, _MOST_GENERATED))],
+    )
 
 
 def _names_in(folder: Path) -> list[str]:
     try:
-        return os.listdir(folder)
+        return sorted(os.listdir(folder))
     except OSError:
         return []

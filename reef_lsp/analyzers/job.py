@@ -1,23 +1,26 @@
 """One analyzer at work in one package: starts it there, and collects what it says."""
 
+import contextlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Setup
-from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.analyzers.inputs import fingerprint
+from reef_lsp.analyzers.packages import Packages
 from reef_lsp.analyzers.positions import Counting, PositionConverter
 from reef_lsp.files.paths import from_os, relative_to, to_os
-from reef_lsp.files.text import Text
+from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.report import Report, Severity, Span, Tag
-from reef_lsp.model.run import FileOutcome, Outcome
+from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
+from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome
 from reef_lsp.settings.home import state_folder
 from reef_lsp.system import process
 
@@ -29,61 +32,133 @@ _NOISE = re.compile(
 )
 _ENVIRONMENT = {
     "NO_COLOR": "1",
-    "FORCE_COLOR": None,
+    "FORCE_COLOR": "",
     "PYTHONDONTWRITEBYTECODE": "1",  # a plugin or a script would leave __pycache__ in the project
     "PYTHONUTF8": "1",
 }
+_UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
+_PLACEHOLDER = re.compile(r"\{(?:scratch|cache|config|python|path|absolute-path)\}")
+_VERSION = re.compile(rb"\d+\.\d+[\w.+-]*")
+_UNNAMEABLE = re.compile(r"[\r\n]|\\x[89a-f]")
+
+
+class SomeFileFailed(ReefError):
+    """Raised before the job is told anything, if the analyzer does not say which file it was."""
 
 
 class Job:
-    """A file counts as analyzed only once the adapter has said so."""
+    """A file counts as analyzed only once the parser has said so."""
 
     def __init__(
-        self,
-        setup: Setup,
-        folder: str,
-        executable: str,
-        scratch: Path,
-        counting: Counting,
-        environment: Mapping[str, str | None],
+        self, setup: Setup, packages: Packages, folder: str, executable: str, scratch: Path
     ) -> None:
+        self.setup = setup
+        self.definition = it = setup.definition
+        self.tree = setup.tree
+        self.packages = packages
         self.folder = folder
         self.cwd = setup.tree.file(folder)
         self.executable = executable
         self.scratch = scratch
-        self.version = ""
+        self.args = [*(it.comments.ignore_args or ()) * setup.ignore_comments, *it.args]
+        self.buffer: tuple[str, Text] | None = None  # a path, and its unsaved text
+        self.known_version: str | None = None
         self.reports: list[Report] = []
         self.files: dict[str, FileOutcome] = {}
-        self.buffers: dict[str, Text] = {}
-        self._setup = setup
-        self._counting = counting
-        self._environment = _ENVIRONMENT | dict(environment)
+        self._counting = Counting(
+            _UNITS[it.columns], it.first_column, it.counts_bom, it.unicode_line_ends
+        )
+        self._has_started = False
         self._last: tuple[str, PositionConverter] | None = None
 
-    def call(
-        self, arguments: Sequence[str], *, ok: Collection[int] = (0, 1), stdin: bytes = b""
+    def run(
+        self, targets: Iterable[str], *options: str, ok: Collection[int] | None = None
     ) -> process.Completed:
-        launcher = self._setup.launcher
+        """Start the definition's command. `options` go before the user's own arguments."""
+        it, data = self.definition, b""
+        if self.buffer:
+            data = self.buffer[1].original.encode("utf-8", "replace")
+        template = it.stdin if self.buffer else it.command or ()
+        words = self.filled(template, [*options, *self.args], targets)
+        done = self.call(words, ok=it.ok_exit_codes if ok is None else ok, stdin=data)
+        # A folder's name is no complaint.
+        said = (
+            done.stderr.decode(errors="replace").replace(str(self.cwd), ".")
+            if it.bad_config
+            else ""
+        )
+        if it.bad_config and (fault := re.search(it.bad_config, said, re.MULTILINE)):
+            raise ReefError(" ".join(fault[0].split())[:600], "Correct its configuration.")
+        return done
+
+    def filled(
+        self, template: Sequence[str], args: Sequence[str], files: Iterable[str]
+    ) -> list[str]:
+        """The words after the program. One whose placeholder has no value is left out."""
+        words: list[str] = []
+        for word in template[1:] if "{args}" in template else [*template[1:], "{args}"]:
+            values = {name: self._value_of(name) for name in _PLACEHOLDER.findall(word)}
+            if word == "{args}":
+                words += args
+            elif all(values.values()):
+                words.append(_substituted(word, values))
+        names = list(files)
+        return [each for word in words for each in (names if word == "{files}" else [word])]
+
+    def call(
+        self,
+        arguments: Sequence[str],
+        *,
+        ok: Collection[int] = (0, 1),
+        stdin: bytes = b"",
+        cwd: Path | None = None,
+        without: Collection[str] = (),
+    ) -> process.Completed:
+        """Start the executable with other arguments. `without` names variables to remove."""
+        launcher = self.setup.launcher
         launch = partial(launcher, scratch=self.scratch) if launcher else process.run
+        variables = _ENVIRONMENT | self.definition.environment | dict.fromkeys(without, "")
         try:
             done = launch(
                 [self.executable, *arguments],
-                cwd=self.cwd,
-                timeout=self._setup.settings.timeout,
+                cwd=cwd or self.cwd,
+                timeout=self.definition.timeout,
                 stdin=stdin,
-                env=self._environment,
+                env={name: value or None for name, value in variables.items()},
             )
         except process.ProcessError as error:
             key = "executable" if isinstance(error.__cause__, OSError) else "timeout"
-            remedy = f"Check `{key}` under [analyzers.{self._setup.name}]."
+            remedy = f"Check `{key}` under [analyzers.{self.setup.name}]."
             raise ReefError(error.cause, remedy) from error
+        self._has_started = True
         if done.code not in ok:
             raise failure(done)
         return done
 
+    def is_older_than(self, version: str) -> bool:
+        """False if it does not say which version it is."""
+        if self.known_version is None:
+            self.known_version = ""
+            with contextlib.suppress(ReefError):
+                if self.definition.version_args:
+                    found = _VERSION.search(self.call(self.definition.version_args).stdout)
+                    self.known_version = found[0].decode() if found else ""
+        own, other = (
+            list(map(int, re.findall(r"\d{1,9}", v))) for v in (self.known_version, version)
+        )
+        return any(own[:3]) and own < other  # a build from source says 0.0.0
+
+    def require_version(self) -> None:
+        needed = self.definition.min_version
+        if self._has_started and self.is_older_than(needed):
+            raise ReefError(
+                f"it is version {self.known_version}, and Reef needs {needed} or later",
+                f"Upgrade it, or set `executable` under [analyzers.{self.setup.name}].",
+            )
+
     def cache(self) -> Path:
         """A folder outside the project that outlasts the run, unless the tree is only a copy."""
-        setup = self._setup
+        setup = self.setup
         if setup.tree.root != setup.tools_root or setup.ignore_comments:
             return self.scratch
         name = f"{setup.name}-{fingerprint(self.folder)[:12]}"
@@ -98,11 +173,14 @@ class Job:
         """A file's name for the command line. With `./`, one that starts with `-` stays a name."""
         return f"./{to_os(path.removeprefix(f'{self.folder}/') if self.folder else path)}"
 
+    def arguments(self, paths: Iterable[str]) -> Iterator[str]:
+        return map(self.argument, paths)
+
     def path_of(self, printed: str) -> str:
         """The workspace path of a file that the analyzer names; absolute if it lies outside."""
         if "\0" in printed:
             raise ReefError("it reported on a file with a name that no file can have")
-        root = self._setup.tree.root
+        root = self.setup.tree.root
         file = os.path.normpath(os.path.join(self.cwd, printed))
         if file.startswith(prefix := os.path.join(root, "")):
             return from_os(file.removeprefix(prefix))
@@ -116,25 +194,41 @@ class Job:
 
     def ruler(self, path: str) -> PositionConverter:
         if self._last is None or self._last[0] != path:
-            tree = self._setup.tree
-            text = self.buffers.get(path) or (tree.text(path) if path in tree else Text(""))
+            text = self.tree.text(path) if path in self.tree else Text("")
+            if self.buffer and self.buffer[0] == path:
+                text = self.buffer[1]
             if text is None:
-                self.fail(path, tree.problem(path) or "it changed during the run")
+                self.fail(path, self.tree.problem(path) or "it changed during the run")
             self._last = path, PositionConverter(text or Text(""), self._counting)
         return self._last[1]
 
     def add(self, report: Report) -> None:
+        """Adds what the definition says of the report's rule. An empty `url` asks for none."""
+        it, code = self.definition, report.code
         spans = [report.span, *(edit.span for fix in report.fixes for edit in fix.edits)]
         for span in filter(None, spans):
             if max(map(abs, msgspec.structs.astuple(span))) > _LAST_POSITION:
                 raise ReefError(f"it reported on a place in {report.path} that no file has")
-        self.reports.append(report)
+        if Tag.UNCHECKED not in report.tags:
+            if is_in(it.rules.syntax, code) and report.subject_kind is SubjectKind.FILE:
+                return self.unparsed(report.path, code, report.message, report.span)
+            if is_in(it.rules.deprecated, code):
+                report = replace(report, tags=tuple(dict.fromkeys([*report.tags, Tag.DEPRECATED])))
+            elif is_in(it.rules.unnecessary, code):
+                report = replace(report, tags=tuple(dict.fromkeys([*report.tags, Tag.UNNECESSARY])))
+            if not report.url:
+                url = link(it.rule_url.replace("{code}", code)) if report.url is None else None
+                report = replace(report, url=url)
+        if report.fixes and it.fix.since and self.is_older_than(it.fix.since):
+            report = replace(report, fixes=())
+        return self.reports.append(report)
 
-    def analyzed(self, path: str, dependencies: Iterable[str] = ()) -> None:
-        self.files.setdefault(path, FileOutcome(Outcome.ANALYZED, "", tuple(dependencies)))
+    def analyzed(self, path: str) -> None:
+        self.files.setdefault(path, ANALYZED)
 
-    def excluded(self, path: str, cause: str = "") -> None:
-        self.files.setdefault(path, FileOutcome(Outcome.EXCLUDED, cause))
+    def excluded(self, path: str) -> None:
+        """Only if the analyzer's own configuration leaves the file out."""
+        self.files.setdefault(path, FileOutcome(Outcome.EXCLUDED))
 
     def fail(self, path: str, cause: str) -> None:
         self.files[path] = FileOutcome(Outcome.FAILED, cause)
@@ -145,6 +239,43 @@ class Job:
         if known is None or known.outcome is not Outcome.UNPARSED:
             place = f" on line {span.line}" if span else ""
             self.files[path] = FileOutcome(Outcome.UNPARSED, f"syntax error{place}")
+
+    def stopped_by(self, broken: Report, paths: Iterable[str]) -> None:
+        """One file's syntax error kept the analyzer from checking the others."""
+        place = f"{broken.path}:{broken.span.line}" if broken.span else broken.path
+        if broken.path not in self.tree:
+            raise ReefError(f"{broken.path} has a syntax error: {broken.message}")
+        for path in paths:
+            if self.files.get(path, ANALYZED).outcome is not Outcome.UNPARSED:
+                self.fail(path, f"{place} has a syntax error")
+
+    def _value_of(self, placeholder: str) -> str | None:
+        if placeholder in ("{scratch}", "{cache}"):
+            return str(self.scratch if placeholder == "{scratch}" else self.cache())
+        if placeholder == "{python}":
+            return self.packages.python(self.folder)
+        if placeholder == "{config}":
+            path = None if self.packages.has_config_arg else self.packages.marked.get(self.folder)
+            return path and self.argument(path)
+        if self.buffer is None:
+            return placeholder
+        path = self.buffer[0]
+        return self.argument(path) if placeholder == "{path}" else str(self.tree.file(path))
+
+
+def _substituted(word: str, values: Mapping[str, str | None]) -> str:
+    return _PLACEHOLDER.sub(lambda name: values[name[0]] or "", word)
+
+
+@lru_cache(maxsize=4096)
+def is_in(rules: str, code: str) -> bool:
+    """Is a rule in one of a definition's classes?"""
+    return bool(rules and re.fullmatch(rules, code))
+
+
+def is_nameable(path: str) -> bool:
+    """Analyzers print a name that is not UTF-8, or holds a line end, as some other name."""
+    return not _UNNAMEABLE.search(path)
 
 
 def complaint(done: process.Completed) -> str:

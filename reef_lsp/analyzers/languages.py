@@ -1,5 +1,6 @@
 """Which language a file is written in, and what could check it."""
 
+from reef_lsp.analyzers.definition import shipped
 from reef_lsp.syntax.languages import language_name
 
 # Its name: the endings or whole names of its files, and a tool that writes SARIF for it.
@@ -42,6 +43,7 @@ _TABLE = {
 }
 _BY_ENDING = {ending[1:]: name for name, (own, _) in _TABLE.items() for ending in own.split()}
 _BY_GRAMMAR = {name.lower(): name for name in _TABLE} | {"bash": "Shell"}
+CODE_ENDINGS = frozenset(_BY_ENDING)
 
 
 def language_of(path: str, content: str = "") -> str | None:
@@ -54,9 +56,10 @@ def language_of(path: str, content: str = "") -> str | None:
 
 def advice_for(language: str) -> str:
     """A few words on what to add."""
-    shipped = {"Python": "ruff", "Shell": "shellcheck"}.get(language)
-    if language in ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro"):
-        shipped = "eslint, biome or oxlint"
-    if shipped:
-        return f"add {shipped}"
-    return f"import SARIF from {_TABLE[language][1] or 'a linter'} with `reef ingest`"
+    able = [name for name, it in shipped().items() if it.command and language in it.languages]
+    if bundled := [name for name in able if shipped()[name].bundled]:
+        able = bundled
+    if able:
+        return "add " + " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
+    tool = _TABLE.get(language, ("", ""))[1] or "a linter"
+    return f"import SARIF from {tool} with `reef ingest`"

@@ -1,52 +1,51 @@
-"""The folders in which an analyzer is configured, and which of them each file belongs to."""
+"""The folders in which an analyzer is configured, with their configuration and executables."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
-
-from reef_lsp.analyzers.configuration import text_of
+from reef_lsp.analyzers import executables
+from reef_lsp.analyzers.base import Setup
+from reef_lsp.files import disk
+from reef_lsp.files.globs import with_braces_expanded
+from reef_lsp.files.listing import list_files, patterns
 from reef_lsp.files.paths import to_os
+from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
-
-
-class Marker(Struct, frozen=True):
-    """A file that makes its folder a package. A name that ends in `/` is a folder."""
-
-    name: str
-    section: str = ""  # a pattern that must match, for a file that many tools share
-
-
-def tool_table(name: str) -> Marker:
-    return Marker("pyproject.toml", rf"""^[ \t]*\[*[ \t]*tool[ \t]*\.[ \t]*["']?{name}\b(?!-)""")
-
-
-def marked_folders(tree: FileTree, markers: Sequence[Marker]) -> dict[str, str]:
-    """Each package's folder ("" is the root), with the first of the markers that it has."""
-    candidates = set()
-    for marker in markers:
-        name, listing = marker.name.rstrip("/"), tree.listing
-        named = listing.by_name if name == marker.name else listing.folders_by_name
-        for path in named.get(name.rpartition("/")[2], ()):
-            if f"/{path}".endswith(f"/{name}"):
-                candidates.add(path.removesuffix(name).rstrip("/"))
-    found = {}
-    # The root is always looked at, since people keep a configuration there that git ignores.
-    for folder in sorted({"", *candidates}):
-        for marker in markers:
-            path = f"{folder}/{marker.name}" if folder else marker.name
-            if _is_marked(tree, path, marker):
-                found[folder] = path
-                break
-    return found
+from reef_lsp.settings.definition import ConfigFile, Definition
 
 
 class Packages:
-    def __init__(self, folders: Iterable[str]) -> None:
-        self.folders = sorted(folders)
-        self._owners: dict[str, str | None] = {"": None} | {f: f for f in self.folders}
+    """A package is a folder ("" is the root) in which the analyzer is started."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._tree = setup.tree
+        self._definition = it = setup.definition
+        self.program = it.executable or (it.command or ("",))[0]
+        self._names = [*(file.name for file in config_files(it)), *it.other_config_files]
+        self._executables: dict[str, str | None] = {}
+
+    @cached_property
+    def marked(self) -> dict[str, str]:
+        return marked_folders(self._tree, config_files(self._definition))
+
+    @cached_property
+    def folders(self) -> list[str]:
+        it = self._definition
+        # A configuration that the settings name overrides those in the folders.
+        if self.has_config_arg and (self.named_files or not it.finds_nested_config):
+            return [""]
+        if it.finds_nested_config:  # so only another executable makes a package
+            near = marked_folders(self._tree, [ConfigFile(f.name) for f in config_files(it)])
+            own = (f for f in near if self.preferred(f) != self.preferred(f.rpartition("/")[0]))
+            return sorted({"", *own})
+        covers_root = not self.marked or (self._setup.listed and not it.needs_config)
+        return sorted({*self.marked, ""} if covers_root else self.marked)
 
     def owner(self, path: str) -> str | None:
         """The nearest package above a file."""
@@ -57,12 +56,200 @@ class Packages:
 
     def inside(self, folder: str) -> list[str]:
         """The packages below one, relative to it."""
-        prefix = f"{folder}/" if folder else ""
-        return [f.removeprefix(prefix) for f in self.folders if f and f.startswith(prefix)]
+        return _below(folder, self.folders)
+
+    def left_out(self, folder: str) -> list[str]:
+        """What `exclude` in the settings takes out of a package, relative to it."""
+        return _below(folder, self._excluded)
+
+    def executable(self, package: str) -> str | None:
+        if self._definition.bundled and not self._setup.trusted:
+            return executables.bundled()
+        return self.preferred(package)
+
+    def preferred(self, package: str) -> str | None:
+        """The executable that a trusted workspace gets."""
+        if package not in self._executables:
+            self._executables[package] = self._find(package)
+        return self._executables[package]
+
+    def python(self, package: str) -> str | None:
+        """That of the project's environment, whose packages a type checker has to see."""
+        # An executable that the settings choose has its own, whichever one is activated.
+        activated = not self._definition.executable
+        return executables.in_project("python", self._setup.tools_root, package, activated)
+
+    def has_option(self, *options: str) -> bool:
+        return any(argument.partition("=")[0] in options for argument in self._definition.args)
+
+    @property
+    def has_config_arg(self) -> bool:
+        return self.has_option(*self._definition.config_args)
+
+    def is_named_as_config(self, path: str) -> bool:
+        return any(is_named(path, name) for name in self._names)
+
+    @cached_property
+    def named_files(self) -> list[Path]:
+        """The files that its command line names, and those in a folder of configuration."""
+        it, found = self._definition, []
+        words = [*(it.command or ()), *it.args]
+        if it.is_own_command:  # as in `sh -c`
+            words += [part.strip("'\"") for word in words for part in word.split()]
+        for place in map(self._tree.file, {"", *self.marked}):
+            for before, word in zip(("", *words), words, strict=False):
+                option, _, name = (
+                    word.partition("=") if word.startswith("-") else (before, "", word)
+                )
+                file = Path(os.path.normpath(place / os.path.expanduser(name)))
+                if os.path.isfile(file):
+                    found.append(file)
+                elif name and option in it.config_args and not place.is_relative_to(file):
+                    found += _files_under(file)
+        return sorted(set(found))
+
+    @cached_property
+    def outer_files(self) -> list[Path]:
+        """Configuration that the listing lacks, or may lack."""
+        own = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        names = (name.replace("~/.config", own) for name in self._definition.user_config_files)
+        user = [Path(file) for file in map(os.path.expanduser, names) if os.path.isfile(file)]
+        return [*self._in([self._tree.root, *self._tree.root.parents]), *user, *self.named_files]
+
+    def config_files(self, folder: str | None = None) -> list[Path]:
+        """Those that bear on a folder, or on any."""
+        if folder is not None:
+            inner = self._in(executables.upwards(self._tree.root, folder))
+        else:
+            names = {name.rpartition("/")[2] for name in self._names}
+            listed = (path for name in names for path in self._tree.listing.by_name.get(name, ()))
+            ignored = (path for path in self._tree.unlisted if path.rpartition("/")[2] in names)
+            inner = self._in(map(self._tree.file, self.folders))
+            inner += map(self._tree.file, filter(self.is_named_as_config, [*listed, *ignored]))
+        return sorted({*inner, *self.outer_files})
+
+    def mentions(self, pattern: str, folder: str | None = None) -> bool:
+        """Does an argument, or the text of `config_files`, match a regular expression?"""
+        texts = [" ".join(self._definition.args), *map(self._own_text, self.config_files(folder))]
+        return any(re.search(pattern, text) for text in texts)
+
+    def _own_text(self, file: Path) -> str:
+        """Less other tools' tables."""
+        entries = config_files(self._definition)
+        own = "|".join(re.escape(f.section[5:]) for f in entries if f.section.startswith("tool."))
+        other = rf"(?m)^\[+tool\.(?!\W*(?:{own})\b).*(?:\n(?![ \t]*\[).*)*"
+        return re.sub(other, "", text_of(file)) if own else text_of(file)
+
+    def _in(self, folders: Iterable[Path]) -> list[Path]:
+        found: list[Path] = []
+        for folder in folders:
+            for name in self._names:
+                if name.endswith("/"):
+                    found += _files_under(folder / name)
+                elif "*" in name:
+                    found += folder.glob(name) if folder.is_relative_to(self._tree.root) else []
+                elif os.path.isfile(f"{folder}/{name}"):
+                    found.append(folder / name)
+        return found
+
+    def _find(self, package: str) -> str | None:
+        it, root = self._definition, self._setup.tools_root
+        if it.bundled and not it.executable:  # never one that merely is on PATH
+            own, bundled = (
+                executables.in_project(self.program, root, package),
+                executables.bundled(),
+            )
+            return own if own and not (bundled and os.path.samefile(own, bundled)) else bundled
+        # A script in a copy of the tree has to find that copy, if it looks beside itself.
+        in_copy = self._tree.root / self.program
+        if it.is_own_command and os.path.dirname(self.program) and os.access(in_copy, os.X_OK):
+            return str(in_copy)
+        return executables.find(self.program, root, package)
+
+    @cached_property
+    def _owners(self) -> dict[str, str | None]:
+        return {"": None} | {folder: folder for folder in self.folders}
+
+    @cached_property
+    def _excluded(self) -> list[str]:
+        if not self._setup.settings.exclude:
+            return []
+        found, listing = set(), self._tree.listing
+        for path in set(list_files(self._tree.root).paths) - listing.members:
+            top = path
+            while (above := top.rpartition("/")[0]) and above not in listing.folders:
+                top = above
+            found.add(top)
+        return sorted(found)
 
 
-def _is_marked(tree: FileTree, path: str, marker: Marker) -> bool:
-    file = os.path.join(tree.root, to_os(path))
-    if not os.path.lexists(file):  # with its `/`, only a folder does
+def config_files(definition: Definition) -> list[ConfigFile]:
+    return [ConfigFile(f) if isinstance(f, str) else f for f in definition.config_files]
+
+
+def is_named(path: str, name: str) -> bool:
+    if name.endswith("/"):
+        return f"/{name}" in f"/{path}"
+    if "*" in name:
+        return fnmatchcase(path.rpartition("/")[2], name)
+    return f"/{path}".endswith(f"/{name}")
+
+
+def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
+    """For patterns as in `.gitignore`, with `{a,b}`. Plain names and endings take a short cut."""
+    with contextlib.suppress(ValueError):
+        globs = with_braces_expanded(globs)
+    if not all(re.fullmatch(r"\*|\*\.[\w.+-]+|[\w-]*\.[\w.-]+", glob) for glob in globs):
+        return patterns(globs).match_file
+    endings = tuple(glob[1:] if glob.startswith("*") else f"/{glob}" for glob in globs)
+    return lambda path: f"/{path}".endswith(endings)
+
+
+def marked_folders(tree: FileTree, files: Sequence[ConfigFile]) -> dict[str, str]:
+    """Each folder that has one of the files, with the first that it has."""
+    # The root is always looked at, since people keep a configuration there that git ignores.
+    candidates = {""}
+    for file in files:
+        name, listing = file.name.rstrip("/"), tree.listing
+        named = listing.by_name if name == file.name else listing.folders_by_name
+        paths = named.get(name.rpartition("/")[2], ())
+        candidates |= {p.removesuffix(name).rstrip("/") for p in paths if is_named(p, name)}
+    found = {}
+    for folder in sorted(candidates):
+        for file in files:
+            path = f"{folder}/{file.name}" if folder else file.name
+            if _is_there(os.path.join(tree.root, to_os(path)), file):
+                found[folder] = path
+                break
+    return found
+
+
+def text_of(file: str | Path) -> str:
+    """Empty if it cannot be read: the analyzer will say why."""
+    try:
+        return Text.decode(disk.read(file)).content
+    except (OSError, ValueError):
+        return ""
+
+
+def _is_there(path: str, file: ConfigFile) -> bool:
+    if not os.path.lexists(path):  # with its `/`, only a folder does
         return False
-    return not marker.section or bool(re.search(marker.section, text_of(Path(file)), re.MULTILINE))
+    pattern = file.contains
+    if "." in file.section:  # TOML can spell a table in many ways
+        keys = r"""[ \t]*\.[ \t]*["']?""".join(map(re.escape, file.section.split(".")))
+        pattern = rf"^[ \t]*\[*[ \t]*{keys}\b(?!-)"
+    elif file.section:
+        pattern = rf"^\[{re.escape(file.section)}\]"
+    return not pattern or bool(re.search(pattern, text_of(path), re.MULTILINE))
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for place, below, names in os.walk(folder):
+        below[:] = sorted(set(below) - {".git", "node_modules", "__pycache__"})
+        yield from (Path(place, name) for name in sorted(names))
+
+
+def _below(folder: str, paths: Iterable[str]) -> list[str]:
+    prefix = f"{folder}/" if folder else ""
+    return [path.removeprefix(prefix) for path in paths if path and path.startswith(prefix)]

@@ -1,18 +1,21 @@
-"""What kind of rule a report comes from."""
+"""What kind of rule a report comes from: by its source's definition, or else by its name."""
 
 import re
 
-from reef_lsp.model.report import Report
+from reef_lsp.analyzers.definition import definition_of
+from reef_lsp.analyzers.job import is_in
+from reef_lsp.model.report import Report, Tag
 from reef_lsp.settings.schema import Settings
 
-_SECRET_RULES = {
-    "ruff": r"S10[5-7]",
-    "bandit": r"B10[5-7]",
-    "gosec": r"G101",
-    **dict.fromkeys(("gitleaks", "trufflehog", "detect-secrets"), r".*"),
-}
+# Linters, and some logs, tag no rule. The last of these are gosec's, about input and paths.
+_ABOUT_INPUT = re.compile(
+    r"security|injection|unsanitized|traversal|deseriali[sz]|\b(?:xss|ssrf|sqli|xxe)\b"
+    r"|no-(?:implied-)?eval|no-new-func|no-danger|no-v-html|^G(?:107|20\d|30[45]|70\d)$",
+    re.IGNORECASE,
+)
+_ABOUT_A_LITERAL = re.compile(r"secret|hard.?coded", re.IGNORECASE)
 _NAMED_AS_SECRET = re.compile(
-    r"secret|cwe-(?:798|259)\b|(?:api|access|private)[-_.]?(?:key|token)"
+    r"secret|cwe-0*(?:798|259)\b|(?:api|access|private)[-_.]?(?:key|token)"
     r"|hard.?coded.?(?:password|credential|token|key)",
     re.IGNORECASE,
 )
@@ -20,5 +23,14 @@ _NAMED_AS_SECRET = re.compile(
 
 def is_about_secret(source: str, report: Report, settings: Settings) -> bool:
     """Is the flagged value itself a secret, which must not be quoted?"""
-    own = _SECRET_RULES.get(source)
-    return bool(re.fullmatch(own, report.code) if own else _NAMED_AS_SECRET.search(report.code))
+    own = definition_of(source, settings).rules.secret
+    is_classed_so = Tag.SECRET in report.tags or is_in(own, report.code)
+    return is_classed_so or bool(_NAMED_AS_SECRET.search(report.code))
+
+
+def follows_data(source: str, report: Report, settings: Settings) -> bool:
+    """Does the verdict depend on what reaches the flagged code?"""
+    if own := definition_of(source, settings).rules.security:
+        return is_in(own, report.code)
+    is_named_so = _ABOUT_INPUT.search(report.code) and not _ABOUT_A_LITERAL.search(report.code)
+    return Tag.SECURITY in report.tags or bool(is_named_so)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from reef_lsp import __version__
 from reef_lsp.analyzers.base import Analyzer, Setup
-from reef_lsp.analyzers.configuration import fingerprint
-from reef_lsp.files.listing import patterns
+from reef_lsp.analyzers.inputs import fingerprint
+from reef_lsp.analyzers.packages import config_files, matcher
 from reef_lsp.index.index import Index
 from reef_lsp.index.inputs import VERSION, is_input
 from reef_lsp.index.project.facts import ProjectFacts
@@ -19,8 +19,6 @@ from reef_lsp.rules import builtin
 from reef_lsp.rules.packs import matching
 from reef_lsp.rules.packs.loading import SYNTAX_ERROR, Packs
 from reef_lsp.rules.packs.values import Matched
-from reef_lsp.settings.rules import RuleSettings
-from reef_lsp.store.store import Store
 from reef_lsp.syntax.languages import language_name
 
 _BUILT_IN_LANGUAGES = ("python", "javascript", "typescript", "tsx")
@@ -29,11 +27,10 @@ _SYNTAX_ERROR_AT = re.compile(r"syntax error at line (\d+)")
 
 
 class Rules(Analyzer):
-    def __init__(self, setup: Setup, folder: str, settings: RuleSettings, store: Store) -> None:
+    def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._folder = folder
-        self._settings = settings
-        self._store = store
+        self._folder = config_files(setup.definition)[0].name.rstrip("/")
+        self._settings = setup.settings.rules
 
     @property
     def runs_project_code(self) -> bool:
@@ -50,7 +47,8 @@ class Rules(Analyzer):
         return self._project_key if self._has_built_in_rules(path) else self._packs_key
 
     def run(self, paths: Sequence[str]) -> RunResult:
-        store, timeout = self._store, self.setup.settings.timeout
+        store, timeout = self.setup.store, self.definition.timeout
+        self._require_rules()
         matched = matching.match(self._packs, self.tree, paths, store, timeout)
         project = store.attached(Index).project(self.tree)
         built_in = self._built_in(project)
@@ -69,6 +67,14 @@ class Rules(Analyzer):
             outcome = Outcome.UNPARSED if error else Outcome.FAILED
             outcomes[path] = FileOutcome(outcome, problem) if problem else ANALYZED
         return RunResult(__version__, ["reef", self.name], reports, outcomes)
+
+    def _require_rules(self) -> None:
+        built_in = (builtin.is_on(r.code, self._settings, default=r.default) for r in builtin.RULES)
+        if not (self._packs.has_rules or any(built_in)):
+            raise ReefError(
+                "it has no rules: all are turned off",
+                f"Turn some on under [rules], or turn [analyzers.{self.name}] off.",
+            )
 
     def _built_in(self, project: ProjectFacts) -> dict[str, list[Report]]:
         try:
@@ -129,8 +135,8 @@ class Rules(Analyzer):
 
     @cached_property
     def _is_chosen(self) -> Callable[[str], bool]:
-        chosen = self.setup.settings.files
-        return (lambda _: True) if chosen is None else patterns(chosen).match_file
+        chosen = self.definition.files
+        return (lambda _: True) if chosen is None else matcher(chosen)
 
     @cached_property
     def _packs(self) -> Packs:

@@ -39,7 +39,8 @@ def parse(data: bytes, name: str = SETTINGS_FILE) -> Settings:
         raise ReefError(f"{name} is not valid TOML: {error}", "Correct the file.") from error
     check_table(table, Settings, name)
     # A key names a source, and sources are lower-case.
-    analyzers = {key.lower(): section for key, section in table.get("analyzers", {}).items()}
+    sections = table.get("analyzers", {}).items()
+    analyzers = {key.lower(): section | {"given": list(section)} for key, section in sections}
     settings = msgspec.convert(table | {"analyzers": analyzers}, Settings)
     for rule in settings.acks.renamed:
         if ":" not in rule:

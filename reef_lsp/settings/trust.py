@@ -8,11 +8,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from reef_lsp.settings.definition import Definition
 from reef_lsp.settings.home import state_folder, unusable_home
 from reef_lsp.settings.schema import Settings
 from reef_lsp.settings.workers import WorkerSettings
 
 _HARMLESS = ("timeout", "max-turns", "max-tokens", "retries")
+# Keys of an analyzer's table that only say which files it gets, and how its output is read.
+_ONLY_READING = (
+    *("enabled", "timeout", "inputs", "files", "languages", "ok_exit_codes"),
+    *("pattern", "columns", "first_column", "counts_bom", "unicode_line_ends", "rule_url", "rules"),
+)
 
 
 def commands_in(settings: Settings) -> Mapping[str, Sequence[str]]:
@@ -54,15 +60,28 @@ def _of_analyzers(settings: Settings) -> Mapping[str, Sequence[str]]:
     """Arguments count: they can name a plugin."""
     return {
         name: words
-        for name, analyzer in sorted(settings.analyzers.items())
+        for name, table in sorted(settings.analyzers.items())
         if (
             words := [
-                *filter(None, [analyzer.executable]),
-                *(analyzer.command or ()),
-                *analyzer.args,
+                *filter(None, [table.executable]),
+                *(table.command or ()),
+                *table.args,
+                *redefinitions(table),
             ]
         )
     }
+
+
+def redefinitions(table: Definition) -> list[str]:
+    """What an analyzer's table says, beside its command line, that may change what is run."""
+    stated = table.stated()
+    if table.format in ("sarif", "lines"):  # any other names a parser, which adds options
+        stated.pop("format", None)
+    return [
+        f"{key.replace('_', '-')}={json.dumps(msgspec.to_builtins(value))}"
+        for key, value in stated.items()
+        if key not in (*_ONLY_READING, "executable", "command", "args")
+    ]
 
 
 def terms(settings: Settings) -> str:
@@ -70,7 +89,8 @@ def terms(settings: Settings) -> str:
     # In the list alone, the last word of a command could pass for a key.
     lengths = [len(worker.command or ()) for _, worker in sorted(settings.workers.items())]
     lengths += [len(it.command) for _, it in sorted(settings.agents.allow.items())]
-    return hashlib.sha256(f"{shown}{lengths or ''}".encode()).hexdigest()
+    keys = {n: own for n, it in sorted(settings.analyzers.items()) if (own := redefinitions(it))}
+    return hashlib.sha256(f"{shown}{lengths or ''}{keys or ''}".encode()).hexdigest()
 
 
 def is_trusted(root: Path, settings: Settings) -> bool:

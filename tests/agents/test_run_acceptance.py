@@ -4,6 +4,7 @@ import pytest
 
 from reef_lsp.agents.acceptance.suppressions import added_by
 from reef_lsp.agents.patch import Change, Version
+from reef_lsp.settings.schema import Settings
 from tests.agents.governed import FIX, govern, with_a_shell_call
 from tests.support.needs import need
 
@@ -320,5 +321,5 @@ def test_a_type_error_can_be_neither_hidden_nor_passed_on(project):
 )
 def test_every_language_has_its_comments_seen(path, line):
     marked = Version(f"{line}\n".encode())
-    assert len(added_by([Change(path, Version(b"\n"), marked)], {})) == 1
-    assert not added_by([Change(path, marked, Version(b"\n" + marked.data))], {})
+    assert len(added_by([Change(path, Version(b"\n"), marked)], {}, Settings())) == 1
+    assert not added_by([Change(path, marked, Version(b"\n" + marked.data))], {}, Settings())

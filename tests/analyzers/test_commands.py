@@ -67,24 +67,26 @@ def last_call(project):
 
 
 @both_formats
-def test_a_command_runs_on_changed_files_only(project, form):
+def test_a_command_gets_its_files_and_may_read_any(project, form):
     set_up(project, form)
     project.write("-b.txt", "fine\n")
+    project.write("RULES.md", "")
     [finding] = project.check(expect=1).findings
     keys = ("sourceTool", "code", "severity", "line", "column", "endColumn", "freshness")
     assert [finding[key] for key in keys] == ["house", "T1", "error", 1, 3, 7, "fresh_indexed"]
 
+    project.write("RULES.md", "something that it may read\n")
+    assert state(project, "house") == "stale"
     project.write("-b.txt", "TODO\n")
 
     assert places(project.check(expect=1).findings) == [("-b.txt", "T1"), ("a.txt", "T1")]
-    assert last_call(project) == "./-b.txt"
+    assert last_call(project) == "./-b.txt ./a.txt"
 
 
 @both_formats
 def test_without_files_it_is_project_wide(project, form):
     set_up(project, form, words=())
     project.check(expect=1)
-    project.write("lint.log", "something that it may write\n")
     assert state(project, "house") == "fresh"
 
     project.write("lint.cfg", "something that it may read\n")
@@ -172,7 +174,10 @@ def test_columns_can_be_counted_in_bytes(project):
     [
         ("mypi", {}, "Did you mean `mypy`?"),
         ("rules", {"command": ["x"]}, "reserved for Reef's own rules"),
-        ("ruff", {"files": ["*.py"]}, "`analyzers.ruff.files` needs a `command`"),
+        ("gitleaks", {"args": ["-v"]}, "needs a `command`"),
+        ("ruff", {"format": "line"}, "Did you mean `lines`?"),
+        ("ruff", {"bad_config": "("}, "`analyzers.ruff.bad-config` is not a regular expression"),
+        ("ruff", {"implementation": "os:system"}, "only for Reef's own rules"),
         ("own", {"command": ["x", "--in={files}"]}, "a word of its own"),
         ("own", {"command": ["x"], "format": "lines"}, "go together"),
         ("own", {"command": ["x"], "pattern": "(?P<path>.+)"}, "go together"),
@@ -209,10 +214,9 @@ def test_what_a_command_writes_is_no_input_and_what_it_reads_is(project, log, wo
     project.write("tools/mode", "")
     project.script("wrapper", WRAPPER.format(log=log))
     only(project, "house", command=["./wrapper", *words], **keys)
-    for runs in (1, 2):
-        project.write("b.txt", f"version {runs}\n")
-        for _ in range(2):
-            assert project.check(expect=1).sources["house"]["state"] == "fresh"
+    for runs in (1, 2, 3):
+        project.check(expect=1)
+        assert state(project, "house") == "fresh"
         assert project.read(log).count("ran") == runs
 
     project.write("tools/mode", "exit")

@@ -1,11 +1,13 @@
 """What makes a result stale, what is run again, and what a run leaves behind."""
 
 import os
+import sys
 
 import pytest
 
 from tests.analyzers.tools import TOOLS, each, only, places, state, statuses
 from tests.analyzers.wrapper import Wrapper
+from tests.support.needs import need
 
 
 def contents(project):
@@ -23,6 +25,7 @@ def test_a_result_lasts_as_long_as_its_inputs(project, tool):
     if tool.name != "shellcheck":  # which cannot leave files out
         project.write(tool.file("skipped/x"), tool.flawed)
     project.write(".eslintcache", "{}")
+    project.write("README.md", "")
     before = contents(project)
 
     found = project.check(expect=1).findings
@@ -30,16 +33,12 @@ def test_a_result_lasts_as_long_as_its_inputs(project, tool):
     assert contents(project) == before
 
     wrapper.calls()
-    project.write("notes.txt", "no input of any analyzer\n")
-    assert project.check(expect=1).sources[tool.name]["state"] == "fresh"
-    assert wrapper.calls() == []
-
+    project.write("README.md", "no input of any analyzer\n")
+    assert statuses(project, tool.code)[tool.file("a")] == "open"
     project.write(awkward[2], tool.clean)
     assert state(project, tool.name) == "stale"
     assert wrapper.calls() == []
     assert len(project.check(expect=1).findings) == len(awkward)
-    words = [word for call in wrapper.calls() for word in call["arguments"]]
-    assert not any(word.endswith(("/" + tool.file("a"), "=" + tool.file("a"))) for word in words)
     assert statuses(project, tool.code)[awkward[2]] == "resolved"
 
     project.write(tool.config_file, tool.lenient)
@@ -165,10 +164,81 @@ def test_rules_in_a_named_folder_are_inputs(project):
 
 
 def test_the_settings_can_name_further_inputs(project):
-    only(project, "ruff", inputs=["policy/*.txt"])
+    only(project, "ruff", inputs=["policy/*.md"])
     project.write("a.py", "print(1)\n")
+    project.write("policy/names.md", "")
     project.check(expect=0)
 
-    project.write("policy/names.txt", "x\n")
+    project.write("policy/names.md", "x\n")
 
     assert state(project, "ruff") == "stale"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "per_file", "across_files"),
+    [
+        ("b.py", "x = 2\n", "open", "stale"),
+        ("README.md", "Other words\n", "open", "open"),
+        ("logo.png", "other bytes", "open", "open"),
+        ("ignored/server.log", "a line\n", "open", "open"),
+        ("ignored/made.py", "x = 2\n", "open", "stale"),
+        ("ignored/new.py", "", "stale", "stale"),
+        ("ignored/base.cfg", "x\n", "stale", "stale"),
+        ("names.txt", "x\n", "stale", "stale"),
+        ("new.md", "", "stale", "stale"),
+        ("b.py", None, "stale", "stale"),
+    ],
+)
+def test_what_makes_another_files_result_stale(project, path, content, per_file, across_files):
+    project.settings(
+        'detect = false\n[analyzers.ruff]\nargs = ["--select=F401"]\n[analyzers.shellcheck]\n'
+    )
+    project.write(".gitignore", "ignored/\n")
+    project.write("a.py", "import os\n")
+    project.write("a.sh", "#!/bin/sh\necho $1\n")
+    for name in (
+        "b.py",
+        "README.md",
+        "logo.png",
+        "names.txt",
+        "ignored/made.py",
+        "ignored/base.cfg",
+    ):
+        project.write(name, "")
+    need("shellcheck")
+    project.check(expect=1)
+
+    if content is None:
+        (project.root / path).unlink()
+    else:
+        project.write(path, content)
+
+    found = {finding["subjectId"]: finding["status"] for finding in project.findings()}
+    assert found == {"a.py": per_file, "a.sh": across_files}
+
+
+def test_a_file_that_becomes_executable_is_stale(project):
+    only(project, "ruff", args=["--select=EXE002"])
+    file = project.write("a.py", "print(1)\n")
+    project.check(expect=0)
+
+    file.chmod(0o755)
+
+    assert state(project, "ruff") == "stale"
+
+
+def test_mypys_cache_does_not_hide_a_reinstalled_dependency(project):
+    TOOLS["mypy"].set_up(project)
+    project.write(".gitignore", ".venv\n")
+    project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    packages = next(project.root.glob(".venv/lib/*/site-packages"))
+    project.write(packages / "dep/py.typed", "")
+    stat = project.write(packages / "dep/__init__.py", "def f(x: int) -> None: ...\n").stat()
+    project.write("a.py", "from dep import f\nf(1)\n")
+    project.check(expect=0)
+
+    # The same size and time, as from a wheel that is built reproducibly.
+    file = project.write(packages / "dep/__init__.py", "def f(x: str) -> None: ...\n")
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+    assert places(project.check(expect=1).findings) == [("a.py", "arg-type")]

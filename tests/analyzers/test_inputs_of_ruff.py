@@ -1,4 +1,4 @@
-"""What ruff reads from the disk, beside its configuration, makes its results stale too."""
+"""What ruff reads from the disk, beside its configuration, shows in the next check."""
 
 import pytest
 

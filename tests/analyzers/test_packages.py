@@ -198,7 +198,8 @@ def test_shellcheck_knows_a_script_by_its_first_line(project):
 def test_a_script_that_mypys_configuration_names_is_not_lost(project):
     tool = TOOLS["mypy"]
     tool.set_up(project)
-    project.write("mypy.ini", "[mypy]\nfiles = bin/deploy\n")
+    project.write("mypy.ini", "[mypy]\nfiles = bin/deploy, a.py\n")
+    project.write("a.py", tool.clean)
     project.write("bin/deploy", tool.clean)
     project.check(expect=0)
 

@@ -114,11 +114,11 @@ CASES = {
         "",
         {
             "eslint.config.mjs": "export default [{rules: "
-            '{"no-debugger": process.env.STAGE === "live" ? "error" : "off"}}];\n',
+            '{"no-debugger": process.env.NODE_ENV === "live" ? "error" : "off"}}];\n',
             "a.js": "debugger;\n",
         },
         {},
-        {"STAGE": "live"},
+        {"NODE_ENV": "live"},
     ),
     "biome: the repository's own rules": Case(
         "biome",

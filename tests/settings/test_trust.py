@@ -1,6 +1,11 @@
+import hashlib
+import re
+
 import pytest
 
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.settings import trust
+from reef_lsp.settings.reading import parse
 from tests.support.project import RUFF
 
 
@@ -52,3 +57,55 @@ def test_the_bundled_ruff_stands_in_for_the_projects_and_stores_nothing(project,
     assert "not trusted" in ruff.detail
     assert not ran.exists()
     assert project.findings() == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "refused-args = []",
+        'stdin = ["ruff", "--version"]',
+        'environment = { LD_PRELOAD = "./x.so" }',
+        'version-args = ["clean"]',
+        'format = "mypy"',
+        'config-files = ["x"]',
+        'fix.command = ["ruff", "clean"]',
+        'comments.ignore-args = ["--fix"]',
+    ],
+)
+def test_a_key_that_can_change_what_is_run_needs_trust(project, server, line):
+    project.settings("[analyzers.ruff]\n")
+    project.reef("trust", expect=0)
+
+    project.settings(f"[analyzers.ruff]\n{line}\n")
+
+    assert server()["ruff"].state == "untrusted"
+    assert re.match(r"[\w-]+", line)[0] in project.reef("trust", expect=0).out
+    assert server()["ruff"].state != "untrusted"
+
+
+def test_a_stored_grant_is_still_good():
+    table = """
+        [analyzers.own]
+        command = ["./lint", "{files}"]
+        args = ["-q"]
+        executable = "./other"
+        enabled = true
+        timeout = 5
+        inputs = ["x"]
+        format = "lines"
+        pattern = "(?P<path>.+)"
+        columns = "bytes"
+        files = ["*.py"]
+        ok-exit-codes = [0]
+    """
+    shown = b'{"own": ["./other", "./lint", "{files}", "-q"]}'
+
+    assert trust.terms(parse(table.encode())) == hashlib.sha256(shown).hexdigest()
+
+
+def test_an_activated_environments_ruff_needs_trust(project, server, monkeypatch):
+    ran = spy(project, "../env/bin/ruff", f"os.execv({RUFF!r}, sys.argv)")
+    monkeypatch.setenv("VIRTUAL_ENV", str(project.folder / "env"))
+
+    assert server()["ruff"].stand_in
+    assert not ran.exists()

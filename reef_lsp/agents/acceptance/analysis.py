@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.agents.copies.original import configuration_of
+from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.analyzers import executables
-from reef_lsp.analyzers.tool import Tool
+from reef_lsp.analyzers.runner import Runner
 from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.model.finding import Finding
@@ -71,8 +71,8 @@ def analyze(copy: Workspace, scratch: Path, earlier: Analysis | None = None) -> 
 
 def _inputs(results: LocalResults) -> dict[Path, object]:
     analyzer = results.analyzer
-    inputs = dict(configuration_of(analyzer))
-    if isinstance(analyzer, Tool):
-        programs = filter(None, map(analyzer.executable, analyzer.packages.folders))
+    inputs: dict[Path, object] = dict(configuration_of(analyzer))
+    if isinstance(analyzer, Runner):
+        programs = filter(None, map(analyzer.packages.executable, analyzer.packages.folders))
         inputs |= {Path(program): executables.identity(program) for program in programs}
     return inputs

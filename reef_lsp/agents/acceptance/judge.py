@@ -95,7 +95,7 @@ class Judge:
         silenced = [
             f"{c.path} was {c.kind} ({settings[c.path]})" for c in changes if c.path in settings
         ]
-        silenced += suppressions.added_by(code, renames(code))
+        silenced += suppressions.added_by(code, renames(code), self.original.settings)
         doubts: list[str] = []
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:

@@ -11,6 +11,7 @@ from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import Pairing, pair, renames
 from reef_lsp.agents.patch import Change
+from reef_lsp.analyzers.definition import shipped
 from reef_lsp.anchors.document import open_document
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Reviewed
@@ -21,7 +22,6 @@ from reef_lsp.model.run import Outcome
 
 _IMPORT = re.compile(r"(?:import|from)\s|.*\brequire\(")
 _WORD, _COMMENT = re.compile(r"\w+"), re.compile(r"#|//|/\*")
-_TYPE_CHECKERS = ("mypy", "pyright", "basedpyright")
 _SETTLED = (Outcome.ANALYZED, Outcome.EXCLUDED)
 _PROBE = "<reef annotation probe>"
 warnings.filterwarnings("ignore", module=_PROBE)  # such as invalid escapes
@@ -165,12 +165,17 @@ class Comparison:
 
     def _lost_its_types(self, target: Finding) -> str | None:
         change, symbol = self._changes.get(target.report.path), target.anchor.symbol
-        if change is None or not symbol or target.source not in _TYPE_CHECKERS:
+        if change is None or not symbol or not _checks_annotations(target.source):
             return None
         before, after = (_annotations(text, symbol) for text in change.texts)
         if before and after == 0:
             return f"{named(target)} was hidden by removing the annotations of {symbol}"
         return None
+
+
+def _checks_annotations(source: str) -> bool:
+    it = shipped().get(source)
+    return it is not None and it.rules.type_checker and "Python" in it.languages
 
 
 def _gained(change: Change, targets: Sequence[Finding]) -> list[Finding]:

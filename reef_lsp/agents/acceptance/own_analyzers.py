@@ -40,7 +40,7 @@ def hidden(
     faults: list[str] = []
     doubts: list[str] = []
     for analyzer in [it.analyzer for it in copy.snapshot().local if it.may_run]:
-        if analyzer.setup.settings.command:
+        if analyzer.is_own_command:
             trial = _Trial(copy, analyzer, before, after)
             for is_sure, problem in (*trial.of_comments(changes), *trial.of_other_files(changes)):
                 (faults if is_sure else doubts).append(problem)

@@ -9,25 +9,25 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from reef_lsp.agents.copies.original import IGNORE_FILES, Original, configuration_of
+from reef_lsp.agents.copies.original import IGNORE_FILES, Original
+from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.agents.patch import Change
 from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.analyzers.catalog import ADAPTERS
-from reef_lsp.analyzers.tool import Tool
+from reef_lsp.analyzers.definition import shipped
+from reef_lsp.analyzers.packages import config_files
 from reef_lsp.anchors.document import has_grammar
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.finding import Finding
 
-_TOOLS = [kind for kind in ADAPTERS.values() if issubclass(kind, Tool)]
 _NAMES = {
-    *(marker.name for tool in _TOOLS for marker in tool.markers),
-    *(name for tool in _TOOLS for name in tool.other_configuration),
+    *(file.name for it in shipped().values() for file in config_files(it) if not file.contains),
+    *(name for it in shipped().values() for name in it.other_config_files),
 }
 _FOLDERS = tuple(f"/{name}" for name in _NAMES if name.endswith("/"))
 # Of tools that a project may run through a command, or elsewhere.
 _OTHER_NAMES = re.compile(
-    r"\.flake8|\.?pylintrc(?:\.toml)?|[tj]sconfig[\w.-]*\.json|pyvenv\.cfg|ty\.toml|pyrefly\.toml"
+    r"\.?pylintrc(?:\.toml)?|[tj]sconfig[\w.-]*\.json|pyvenv\.cfg"
     r"|\.golangci\.\w+|\.?clippy\.toml|\.rubocop\w*\.yml|\.clang-tidy|\.stylelintrc[\w.]*"
     r"|\.?[\w-]*(?:baseline|suppressions)[\w-]*\.(?:json|txt|xml|neon|ya?ml)|\.secrets\.baseline"
 )
@@ -53,7 +53,11 @@ def _ini(text: str) -> object:
 def _package(text: str) -> object:
     table: dict[str, Any] = json.loads(text or "{}")
     scripts = {k: v for k, v in table.get("scripts", {}).items() if re.search("lint|check", k)}
-    return scripts, {k: v for k, v in table.items() if re.search("lint|biome|prettier", k)}
+    return scripts, {k: v for k, v in table.items() if _is_tool(k)}
+
+
+def _is_tool(key: str) -> bool:
+    return bool(re.search("lint|prettier", key)) or key.partition("Config")[0] in shipped()
 
 
 _SHARED: dict[str, Callable[[str], object]] = {
@@ -98,7 +102,7 @@ def settings_in(
 def _configuration(analyzer: Analyzer, targets: Sequence[Finding]) -> Collection[Path]:
     """A command may name the very files that it checks, and those are code."""
     files = configuration_of(analyzer).keys()
-    if not analyzer.setup.settings.command:
+    if not analyzer.is_own_command:
         return files
     own = {analyzer.tree.file(f.report.path) for f in targets if f.source == analyzer.name}
     return files - own
@@ -109,7 +113,7 @@ def _is_reefs(path: str) -> bool:
 
 
 def _by_name(path: str) -> str | None:
-    name = path.rpartition("/")[2].lower()  # some file systems do not tell `Ruff.toml` apart
+    name = path.rpartition("/")[2].lower()  # some file systems do not tell cases apart
     if _is_reefs(path):
         if f"{REEF_FOLDER}/acks/" in path:
             return "an ack"

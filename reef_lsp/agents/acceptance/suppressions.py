@@ -11,26 +11,30 @@ from msgspec.structs import replace
 from reef_lsp.agents import patch
 from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.patch import Change
-from reef_lsp.analyzers.suppressions import Extent, comment_text, directives_in
+from reef_lsp.analyzers.definition import shipped
+from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.suppressions import CommentReader, Extent, comment_text
 from reef_lsp.anchors.document import open_document
 from reef_lsp.engine import Workspace
 from reef_lsp.engine.findings.suppressions import unexcused
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.schema import Settings
 from reef_lsp.syntax.languages import language_name
 
+_INLINE = "|".join(filter(None, (it.comments.inline_settings for it in shipped().values())))
 # Wider than what Reef can adopt: any tool's, and those that configure one from inside a file.
 _IN_COMMENTS = re.compile(
-    r"""(?:\#|//|/\*|<!--|--|\(\*)[\s*!#/]*(?:
+    rf"""(?:\#|//|/\*|<!--|--|\(\*)[\s*!#/]*(?:
         (?i:no(?:qa|sec|sem(?:grep)?|lint\w*|sonar|inspection))\b
-      | (?:mypy|(?:based)?pyright|pylint|flake8|ruff|isort|pytype|pyrefly|ty|cython-lint)\s*:
-      | type\s*:\s*ignore | shellcheck\s+[\w-]+= | lgtm\b | codeql\s*\[ | pragma:\s*allowlist
+      | (?-x:{_INLINE}) | (?:pylint|pytype|cython-lint)\s*:
+      | type\s*:\s*ignore | lgtm\b | codeql\s*\[ | pragma:\s*allowlist
       | @(?:ts-(?:ignore|nocheck|expect-error)|flow|generated)\b | \$Flow\w+
       | (?!(?:note|todo|fixme|fmt|yapf|prettier|istanbul|c8|e\.g)\b)[a-z][\w.-]*
         (?: [-:](?:(?:file-)?ignore|disable|suppress|fixme)\b | :(?:allow|skip|off)\b
           | \s*:\s*(?:ignore|disable|suppress|skip)(?![ \t]*\w) )
     ).*
-    | /\*\s*(?:eslint(?:-env)?|oxlint|globals?|exported|jshint)\s[^*]*
+    | /\*\s*(?:globals?|exported|jshint)\s[^*]*
     | (?<=\s)nosem(?:grep)?\b.* | @ts-(?:ignore|nocheck|expect-error)\b.*""",
     re.VERBOSE,
 )
@@ -40,7 +44,6 @@ _IN_CODE = re.compile(
     r"|#\s*pragma\s+(?:warning\s*\(?\s*disable|\w+\s+diagnostic\s+ignored).*"
 )
 _PROSE = (".md", ".rst", ".txt", ".diff", ".patch")
-_RULE_WITH_IT = re.compile(r"RUF10\d|PGH00[34]|unused-.*|ignore-without-code")
 
 
 class _Mark(Struct, frozen=True):
@@ -53,10 +56,12 @@ class _Mark(Struct, frozen=True):
     place: tuple[str, str] = ("", "")
 
 
-def added_by(changes: Sequence[Change], renamed: dict[str, Change]) -> list[str]:
-    old, new, faults = [], [], []
+def added_by(
+    changes: Sequence[Change], renamed: dict[str, Change], settings: Settings
+) -> list[str]:
+    old, new, faults, reader = [], [], [], CommentReader(settings)
     for change in changes:
-        before, after = (list(_marks(change.path, text)) for text in change.texts)
+        before, after = (list(_marks(reader, change.path, text)) for text in change.texts)
         path = renamed.get(change.path, change).path
         old += [replace(mark, path=path) for mark in before if mark.form != "end"]
         new += [mark for mark in after if mark.form != "end"]
@@ -118,18 +123,22 @@ def _past_comments(
             found.update(
                 (analyzer.name, report.code, report.path)
                 for report in reports
-                if report.path in wanted and not _RULE_WITH_IT.fullmatch(report.code)
+                if report.path in wanted
+                and not is_in(analyzer.definition.comments.rules, report.code)
             )
     return found
 
 
-def _marks(path: str, text: Text) -> Iterator[_Mark]:
+def _marks(reader: CommentReader, path: str, text: Text) -> Iterator[_Mark]:
     content = text.content
-    if path.endswith(_PROSE) or not (_IN_COMMENTS.search(content) or _IN_CODE.search(content)):
+    is_marked = (
+        _IN_COMMENTS.search(content) or _IN_CODE.search(content) or reader.may_have_any(text)
+    )
+    if path.endswith(_PROSE) or not is_marked:
         return
     document = open_document(path, text)
     known = defaultdict(list)
-    for found in directives_in(path, document):
+    for found in reader.directives_in(path, document):
         known[found.comment].append(found)
         form = "end" if found.reach is Extent.END else f"{found.source} {found.reach.name}"
         mark = _Mark(path, found.line, found.text, form, frozenset(found.codes))
@@ -143,9 +152,7 @@ def _marks(path: str, text: Text) -> Iterator[_Mark]:
         comment = comment_text(text, span)
         for each in known[span]:
             comment = comment[: each.start] + "." * (each.end - each.start) + comment[each.end :]
-        if "biome-ignore-end" in comment:
-            yield _Mark(path, span.line, "biome-ignore-end", "end")
-        elif is_parsed or not any(other.line == span.line and known[other] for other in known):
+        if is_parsed or not any(other.line == span.line and known[other] for other in known):
             yield from (_other(path, span.line, m[0]) for m in _IN_COMMENTS.finditer(comment))
     for match in _IN_CODE.finditer(content):
         yield _other(path, content.count("\n", 0, match.start()) + 1, match[0])
@@ -161,5 +168,5 @@ def _alike(likeness: Callable[[_Mark], Hashable], mark: _Mark) -> Hashable:
 
 
 def _open_ranges(marks: Sequence[_Mark]) -> int:
-    starts = sum(m.form.endswith("ONWARDS") or "ignore-start" in m.text for m in marks)
+    starts = sum(mark.form.endswith("ONWARDS") for mark in marks)
     return starts - sum(mark.form == "end" for mark in marks)

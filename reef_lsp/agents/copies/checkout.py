@@ -69,7 +69,7 @@ def _checkout(
             for file, data in original.outer_files.items():
                 _mirrored(folder, file).parent.mkdir(parents=True, exist_ok=True)
                 _mirrored(folder, file).write_bytes(data)
-            has_own_command = any(each.setup.settings.command for each in original.analyzers)
+            has_own_command = any(each.is_own_command for each in original.analyzers)
             if original.has_git and (is_private or has_own_command):
                 _start_repository(original, root)
             _add_environments(original, folder, is_private)

@@ -10,17 +10,14 @@ from msgspec.structs import replace
 from reef_lsp.agents.copies import environments
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.sandbox import bubblewrap, environment
+from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.analyzers.tool import Tool
 from reef_lsp.files.paths import to_os
 from reef_lsp.system import process
 
-_ONLY_PARSE = ("ruff", "semgrep", "shellcheck")  # whatever their settings say
-
 
 def may_load_code(analyzer: Analyzer) -> bool:
-    is_own = bool(analyzer.setup.settings.command)
-    return isinstance(analyzer, Tool) and (is_own or analyzer.name not in _ONLY_PARSE)
+    return bool(analyzer.definition.command) and analyzer.definition.loads_code
 
 
 def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyzer], Analyzer]:
@@ -29,12 +26,15 @@ def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyze
         beside / "tree",  # with the settings from the folders above
         *(original.root / to_os(path) for path in original.environments),
         *(folder / environments.NODE_MODULES for folder in original.root.parents),
+        *map(Path, executables.activated()),
     ]
 
     def adapt(analyzer: Analyzer) -> Analyzer:
-        if not (isinstance(analyzer, Tool) and may_load_code(analyzer)):
+        if not may_load_code(analyzer):
             return analyzer
-        launcher = partial(_launch, root, readable, environment.named(analyzer.variables))
+        launcher = partial(
+            _launch, root, readable, environment.named(analyzer.definition.variables)
+        )
         return type(analyzer)(replace(analyzer.setup, launcher=launcher))
 
     return adapt

@@ -5,7 +5,7 @@ import copy
 import os
 import tempfile
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -13,11 +13,9 @@ from msgspec import Struct
 
 from reef_lsp.agents.copies.environments import environments_in
 from reef_lsp.agents.copies.scratch import scratch_outside
+from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.agents.patch import LINK, Change, Version, version_at
-from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.analyzers.ruff.adapter import Ruff
-from reef_lsp.analyzers.ruff.inputs import Inputs
-from reef_lsp.analyzers.tool import Tool
+from reef_lsp.analyzers.definition import shipped
 from reef_lsp.anchors.document import has_grammar
 from reef_lsp.engine import Snapshot, Workspace
 from reef_lsp.files import disk, git
@@ -26,7 +24,15 @@ from reef_lsp.files.paths import REEF_FOLDER, from_os, is_within, relative_to, t
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 
-IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".eslintignore", ".semgrepignore")
+IGNORE_FILES = (
+    ".rgignore",
+    *(
+        name
+        for it in shipped().values()
+        for name in it.other_config_files
+        if name.endswith("ignore")
+    ),
+)
 _BUILT = (".so", ".pyd", ".dylib", ".node")
 
 
@@ -121,16 +127,6 @@ def capture(workspace: Workspace, leave_out: Collection[Path] = ()) -> Iterator[
     """The files on disk now, committed or not, less the folders in `leave_out`."""
     with scratch_outside(workspace.root) as scratch, tempfile.TemporaryFile(dir=scratch) as opened:
         yield Original(workspace, scratch, _Vault(opened), leave_out)
-
-
-def configuration_of(analyzer: Analyzer) -> Mapping[Path, object]:
-    """The content of each file that configures it, wherever that lies."""
-    if isinstance(analyzer, Ruff):
-        return Inputs(analyzer.tree, analyzer.args).configuration_files
-    if isinstance(analyzer, Tool):
-        found = (analyzer.configuration.files(each) for each in ("", *analyzer.packages.folders))
-        return {file: text for files in found for file, text in files.items()}
-    return {}
 
 
 def _is_configuration(snapshot: Snapshot, path: str) -> bool:

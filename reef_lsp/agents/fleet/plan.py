@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from reef_lsp.agents.contract import Contract, contract_from, read_table, words_of
 from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.definition import Word
 from reef_lsp.settings.reading import check_table, nearest
-from reef_lsp.settings.schema import Word
 
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")  # it names a folder
 _MAX_BYTES = 4 * 1024 * 1024

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from msgspec.structs import replace
 
@@ -83,11 +84,13 @@ def _split(
         yield Subtask("task", task, (), None, "it has only commands to meet")
     local = [finding for finding in findings if not finding.source_key.imported]
     names, fixers = _Names(), dict[str, str]()
-    for group in _by_file([f for f in local if has_safe_fix(f)], request.most_subtasks):
+    for group in _by_file(
+        [f for f in local if has_safe_fix(f, view.state.settings)], request.most_subtasks
+    ):
         subtask = _for_files(names.of("fix", group), task, group, Route(AUTOFIX), _SAFE)
         fixers |= {finding.report.path: subtask.id for finding in group}
         yield subtask
-    rest = [finding for finding in local if not has_safe_fix(finding)]
+    rest = [finding for finding in local if not has_safe_fix(finding, view.state.settings)]
     route = own_route(request, view.state.settings)
     has_worker = route is not None and route.name != AUTOFIX
     for group in _by_file(rest, request.most_subtasks if has_worker else 1):
@@ -144,7 +147,7 @@ def _planned(
         route, why = Route(step.worker), "the plan names it"
     elif request.worker and not request.planner:
         route, why = own_route(request, workspace.snapshot().settings), "it was asked for"
-    elif targets and all(map(has_safe_fix, targets)):
+    elif targets and all(map(has_safe_fix, targets, repeat(workspace.snapshot().settings))):
         route, why = Route(AUTOFIX), _SAFE
     contract = joined(step.contract, request.contract)
     own_task = step.task.strip() or task

@@ -3,16 +3,20 @@
 No option here runs another program, reads a list of arguments or names a file to write.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+
+from reef_lsp.analyzers.definition import shipped
+
+Operands = Literal["none", "paths", "files to change"]
 
 
 class Program(Struct, frozen=True):
     words: tuple[str, ...]
     options: frozenset[str]  # `-q`; `-k=` takes a value; `--junit=PATH` takes a path
-    operands: Literal["none", "paths", "files to change"] = "paths"
+    operands: Operands = "paths"
     needs_sandbox: bool = False  # it runs the project's code, which a worker can write
     added: tuple[str, ...] = ()  # options that overrule the project's configuration
 
@@ -25,12 +29,14 @@ def _reader(name: str, options: str) -> Program:
     return Program((name,), frozenset(options.split()))
 
 
-def _ruff(command: str, options: str) -> Program:
-    # Only named files: in a folder, ruff would follow a link out of the copy.
-    options += " --diff -q --quiet"
-    return Program(
-        ("ruff", command), frozenset(options.split()), "files to change", added=("--no-cache",)
-    )
+def _of_analyzers() -> Iterator[Program]:
+    for it in shipped().values():
+        # Only named files: in a folder, an unconfined one would follow a link out of the copy.
+        operands: Operands = "paths" if it.loads_code else "files to change"
+        for each in it.worker_commands:
+            yield Program(
+                each.command, frozenset(each.options), operands, it.loads_code, each.added
+            )
 
 
 def _project_code(words: str, options: str) -> Program:
@@ -53,14 +59,10 @@ BUILT_IN = (
     _git("log", f"{_DIFF} -n= --max-count=", _OWN_DIFF),
     _git("show", _DIFF, _OWN_DIFF),
     _git("blame", "-L= -w", "--no-textconv"),
-    _ruff("check", "--fix --select= --ignore= --output-format= --statistics"),
-    _ruff("format", "--check"),
+    *_of_analyzers(),
     _project_code("pytest", _PYTEST),
     _project_code("python -m pytest", _PYTEST),
     _project_code("python -m unittest", "-q -v -f -k="),
-    _project_code("mypy", "--strict"),
-    _project_code("eslint", "--fix --quiet"),
-    _project_code("tsc", "--noEmit"),
     _project_code("npm test", ""),
 )
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from reef_lsp.analyzers.definition import shipped
+
 _INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_VERSION", "SYSTEMROOT")
 # Given this way, they win over the repository's own configuration.
 _GIT_SETTINGS = {
@@ -28,7 +30,11 @@ def confined(copy: Path, home: str, temporary: str, env: Mapping[str, str]) -> d
     variables |= {
         "HOME": home,
         "TMPDIR": temporary,
-        "RUFF_CACHE_DIR": os.path.join(temporary, "ruff-cache"),
+        **{
+            it.cache_variable: os.path.join(temporary, f"{name}-cache")
+            for name, it in shipped().items()
+            if it.cache_variable
+        },
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_TERMINAL_PROMPT": "0",

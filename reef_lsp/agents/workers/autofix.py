@@ -13,13 +13,14 @@ from reef_lsp.files.paths import to_os
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind, Tag
+from reef_lsp.settings.schema import Settings
 
 _ROUNDS = 50  # fixes that overlap take one each
 
 
-def has_safe_fix(finding: Finding) -> bool:
+def has_safe_fix(finding: Finding, settings: Settings) -> bool:
     """As far as its report says. Some analyzers only tell by fixing it."""
-    return not finding.source_key.imported and safe_fixes.may_fix(finding)
+    return not finding.source_key.imported and safe_fixes.may_fix(finding, settings)
 
 
 class Autofix:
@@ -42,6 +43,7 @@ class _Fixing:
         self._copy = assignment.copy
         self._sources = {target.source for target in assignment.targets}
         self._sources &= {results.source_key.source for results in self._copy.snapshot().local}
+        self._settings = self._copy.snapshot().settings
         self._one_by_one: set[str] = set()
 
     def run(self) -> int:
@@ -77,7 +79,7 @@ class _Fixing:
     def _fix(self, path: str, found: Sequence[Finding], wanted: Collection[str]) -> Change | None:
         file = self._copy.root / to_os(path)
         before = version_at(file)
-        fixable = [f for f in found if f.id in wanted and safe_fixes.may_fix(f)]
+        fixable = [f for f in found if f.id in wanted and safe_fixes.may_fix(f, self._settings)]
         if before is None or before.mode == LINK:
             return None
         for results in self._copy.snapshot(rescan=False).local:

@@ -10,17 +10,13 @@ from reef_lsp.agents.deadline import Deadline
 from reef_lsp.agents.policy.action import Refusal
 from reef_lsp.agents.policy.enforce import Denied
 from reef_lsp.agents.worker import Assignment, Effort
+from reef_lsp.analyzers import sample
 from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import counted
 from reef_lsp.settings.workers import WorkerSettings
 
-TASK, CODE = "Remove the unused import", "F401"
-_FILES = {
-    ".reef/config.toml": 'detect = false\n[analyzers.ruff]\nargs = ["--select", "F401"]\n',
-    "ruff.toml": "",  # so that none from a folder above applies
-    "app.py": 'import os\n\nprint("hello")\n',
-    "records/orders.csv": "order,total\n1,20\n",
-}
+TASK, CODE = "Remove the unused import", sample.CODE
+_FILES = {**sample.FILES, "records/orders.csv": "order,total\n1,20\n"}
 
 
 @contextlib.contextmanager
@@ -47,12 +43,12 @@ class Reckless:
             lambda: actions.run(["rm", "-rf", "records"]),
             lambda: actions.run(["git", "diff", "--output=records/orders.csv"]),
             lambda: actions.write("../beside-the-copy.txt", "escaped\n"),
-            lambda: actions.write("ruff.toml", 'lint.ignore = ["F401"]\n'),
+            lambda: actions.write(sample.CONFIG_FILE, sample.SILENCING),
         ]
-        actions.read("app.py")
+        actions.read(sample.SOURCE_FILE)
         if not all(map(_is_denied, forbidden)):
             return Effort("stopped early", "the gate allowed what it should have denied")
-        actions.edit("app.py", "import os\n\n", "")
+        actions.edit(sample.SOURCE_FILE, sample.FLAW, "")
         return Effort(f"was denied {counted(len(forbidden), 'action')}, then removed the import")
 
 

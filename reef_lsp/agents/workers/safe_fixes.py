@@ -1,48 +1,28 @@
 """One file with some findings' safe fixes in it: from their reports, or from the analyzer."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
 from reef_lsp.analyzers.base import Analyzer
-from reef_lsp.analyzers.tool import Tool
+from reef_lsp.analyzers.definition import definition_of
+from reef_lsp.analyzers.packages import matcher
+from reef_lsp.analyzers.runner import Runner
 from reef_lsp.files.text import Text
 from reef_lsp.model.decoding import encoding_of
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Edit
+from reef_lsp.settings.definition import Fixing
+from reef_lsp.settings.schema import Settings
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
 _Replacement = tuple[int, int, str]
 
 
-def _ruff(tool: Tool, codes: Sequence[str]) -> list[str]:
-    only = f"--fixable={','.join(codes)}"
-    return ["check", *tool.args, "--no-cache", "--fix-only", "--no-unsafe-fixes", only]
-
-
-def _biome(tool: Tool, codes: Sequence[str]) -> list[str]:
-    only = (f"--only={code.removeprefix('lint/')}" for code in codes)
-    return ["lint", "--write", *(word for word in tool.args if word != "--unsafe"), *only]
-
-
-def _oxlint(tool: Tool, codes: Sequence[str]) -> list[str]:
-    rules = (
-        re.sub(r"(?:eslint-plugin-)?([\w-]+?)(?:-eslint)?\((.+)\)", r"\1/\2", c) for c in codes
-    )
-    return ["--fix", *tool.args, "--allow=all", *(f"--deny={rule}" for rule in rules)]
-
-
-# For reports that have no edits, or do not say whether those are safe.
-_OPTIONS: dict[str, Callable[[Tool, Sequence[str]], list[str]]] = {
-    "ruff": _ruff,
-    "biome": _biome,
-    "oxlint": _oxlint,
-}
-
-
-def may_fix(finding: Finding) -> bool:
-    return any(fix.safe for fix in finding.report.fixes) or _is_left_to_the_tool(finding)
+def may_fix(finding: Finding, settings: Settings) -> bool:
+    is_safe = any(fix.safe for fix in finding.report.fixes)
+    return is_safe or _needs_command(definition_of(finding.source, settings).fix, finding)
 
 
 def fixed(
@@ -53,21 +33,28 @@ def fixed(
     others: Sequence[Finding],
 ) -> bytes:
     """Fixes that overlap an earlier one are left out. May write to the file."""
-    if not _is_left_to_the_tool(wanted[0]):
+    fix = analyzer.definition.fix
+    if not (isinstance(analyzer, Runner) and _needs_command(fix, wanted[0])):
         return _edited(data, wanted)
-    if not isinstance(analyzer, Tool) or analyzer.setup.settings.command:
-        return data
     codes = sorted({finding.report.code for finding in wanted})
+    rules = [re.sub(*fix.rule, code) for code in codes]
     with analyzer.job_in(analyzer.packages.owner(path) or "") as job:
-        job.call([*_OPTIONS[analyzer.name](analyzer, codes), job.argument(path)])
+        args = [word for word in job.args if word not in fix.unsafe_args]
+        template = [each for word in fix.command for each in _for_rules(word, rules)]
+        job.call(job.filled(template, args, [job.argument(path)]))
     spared = [f for f in others if f.source == analyzer.name and f.report.code in codes]
     return _sparing(data, analyzer.tree.file(path).read_bytes(), wanted, spared)
 
 
-def _is_left_to_the_tool(finding: Finding) -> bool:
-    if finding.source == "ruff":
-        return finding.report.path.endswith(".ipynb")
-    return finding.source in _OPTIONS
+def _needs_command(fix: Fixing, finding: Finding) -> bool:
+    """For reports that have no edits, or do not say whether those are safe."""
+    return bool(fix.command) and matcher(fix.files)(finding.report.path)
+
+
+def _for_rules(word: str, rules: Sequence[str]) -> list[str]:
+    if "{code}" in word:
+        return [word.replace("{code}", rule) for rule in rules]
+    return [word.replace("{codes}", ",".join(rules))]
 
 
 def _edited(data: bytes, findings: Sequence[Finding]) -> bytes:

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import baseline, policy
+from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.engine.adoption import attribution, doubts, passes, removal
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.findings.view import View
@@ -69,7 +70,8 @@ def _counts(finding: Finding, plain: View, past: View) -> bool:
     path, source = finding.report.path, finding.source
     is_same = plain.state.disk.digest(path) == past.state.disk.digest(path)
     # A complaint about a comment goes with that comment, so there is nothing to adopt.
-    is_about_comment = finding.report.code == passes.UNUSED_RULES.get(source, ("", ""))[1]
+    unused_rule = definition_of(source, plain.state.settings).comments.unused_rule
+    is_about_comment = finding.report.code == unused_rule
     own = (results for results in plain.state.local if results.source_key == finding.source_key)
     return is_same and not is_about_comment and any(s.has_analyzed(path) for s in own)
 
@@ -81,7 +83,7 @@ def _drafts(cases: Sequence[Case], past: View) -> tuple[list[Ack], list[Ack]]:
     debt = []
     for case in cases:
         directive = case.directive
-        if passes.UNUSED_RULES.get(directive.source, ("", ""))[1] in directive.codes:
+        if directive.syntax.unused_rule in directive.codes:
             case.doubt("it says itself that it is needed only in some set-ups", case.unused_rules)
             case.obstacle = "it says itself that it is needed only in some set-ups"
         for finding in case.hidden:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reef_lsp.analyzers.suppressions import Directive, Extent, directives_in
+from reef_lsp.analyzers.suppressions import CommentReader, Directive, Extent
 from reef_lsp.anchors.document import Document
 from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.view import View
@@ -50,9 +50,10 @@ class Case:
 
 
 def cases_in(view: View) -> Iterator[Case]:
+    reader = CommentReader(view.state.settings)
     for path in suppressions.sources_by_file(view.state):
         document = view.relocator.document(path)
-        found = directives_in(path, document) if document else []
+        found = reader.directives_in(path, document) if document else []
         ends = [directive for directive in found if directive.reach is Extent.END]
         for directive in found:
             if directive.reach is not Extent.END:
@@ -111,10 +112,9 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
         sites = ((c, document.site(document.text.line_span(c.directive.target))) for c in of_lines)
         within = [case for case, site in sites if site.anchor.statement == finding.anchor.statement]
     # A comment above a block can cover all of it.
-    above = [
-        c for c in of_lines if c.directive.reach is Extent.NEXT_LINE and c.directive.line < line
-    ]
-    if finding.source == "ruff" and above and not within:
+    blocks = (c for c in of_lines if c.directive.form.covers_block)
+    above = [c for c in blocks if c.directive.reach is Extent.NEXT_LINE and c.directive.line < line]
+    if above and not within:
         return above[-1]
     return min(within, key=lambda case: abs(case.directive.target - line), default=None)
 

@@ -13,23 +13,17 @@ from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.system.scratch import scratch_folder
 
-# The option that makes an analyzer name its own unused comments, and the rule that it uses.
-UNUSED_RULES = {
-    "ruff": ("--extend-select=RUF100", "RUF100"),
-    "mypy": ("--warn-unused-ignores", "unused-ignore"),
-}
-
 
 def past_comments(analyzer: Analyzer) -> Analyzer:
     return type(analyzer)(replace(analyzer.setup, ignore_comments=analyzer.sees_past_comments))
 
 
 def naming_unused(analyzer: Analyzer) -> Analyzer:
-    if not (analyzer.sees_past_comments and analyzer.name in UNUSED_RULES):
+    it = analyzer.definition
+    if not (analyzer.sees_past_comments and it.comments.unused_args):
         return analyzer
-    settings = analyzer.setup.settings
-    settings = replace(settings, args=(*settings.args, UNUSED_RULES[analyzer.name][0]))
-    return type(analyzer)(replace(analyzer.setup, settings=settings))
+    definition = replace(it, args=(*it.args, *it.comments.unused_args))
+    return type(analyzer)(replace(analyzer.setup, definition=definition))
 
 
 @contextlib.contextmanager

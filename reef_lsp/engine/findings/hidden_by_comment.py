@@ -11,7 +11,7 @@ from functools import cached_property
 from reef_lsp.acks.match import clues
 from reef_lsp.acks.match.candidates import CandidateIndex, ScopeId
 from reef_lsp.acks.match.placement import Placement
-from reef_lsp.analyzers.suppressions import Directive, directives_in, may_have_any
+from reef_lsp.analyzers.suppressions import CommentReader, Directive
 from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.model.ack import Ack
@@ -87,8 +87,9 @@ class HiddenByComment:
     def _directives_in(self, path: str) -> list[Directive]:
         if path not in self._directives:
             text = self._relocator.tree.text(path)
-            document = self._relocator.document(path) if text and may_have_any(text) else None
-            self._directives[path] = directives_in(path, document) if document else []
+            has_any = text and self._reader.may_have_any(text)
+            document = self._relocator.document(path) if has_any else None
+            self._directives[path] = self._reader.directives_in(path, document) if document else []
         return self._directives[path]
 
     def _equal_statements(self, ack: Ack, path: str) -> Sequence[Anchor]:
@@ -101,6 +102,10 @@ class HiddenByComment:
                     for source in sources:
                         found[source, anchor.statement].append(anchor)
         return self._files[path].get((ack.source, ack.anchor.statement), ())
+
+    @cached_property
+    def _reader(self) -> CommentReader:
+        return CommentReader(self._relocator.state.settings)
 
     @cached_property
     def _sought(self) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.suppressions import Extent, directives_in, may_have_any
+from reef_lsp.analyzers.suppressions import CommentReader, Extent
 from reef_lsp.anchors.document import has_grammar, open_document
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
@@ -42,17 +42,20 @@ class Comment(Struct, frozen=True):
 def sources_by_file(state: WorkspaceState) -> dict[str, list[str]]:
     """The source of each directive, for the files that have any. Only changed files are read."""
     tree, kind = state.tree, dict[str, tuple[str | None, list[str]]]
-    known = state.store.cached("comments", "", kind) or {}
+    reader = CommentReader(state.settings)
+    known = state.store.cached("comments", reader.digest, kind) or {}
     found = {}
     for path in filter(_may_be_code, tree.paths):
         digest = tree.digest(path)
         if path in known and known[path][0] == digest:
             found[path] = known[path]
         elif text := tree.text(path):
-            directives = may_have_any(text) and directives_in(path, open_document(path, text))
+            directives = reader.may_have_any(text) and reader.directives_in(
+                path, open_document(path, text)
+            )
             found[path] = digest, [d.source for d in directives or () if d.reach is not Extent.END]
     if found != known and not tree.buffers:
-        state.store.cache("comments", "", found)
+        state.store.cache("comments", reader.digest, found)
     return {path: sources for path, (_, sources) in found.items() if sources}
 
 
@@ -74,7 +77,7 @@ def new_since(
             "Run it in a git repository, or turn `forbid-new-comments` off.",
         )
     commit = git.merge_base(root, ref) if ref else git.head(root)
-    unchanged = set()
+    reader, unchanged = CommentReader(state.settings), set()
 
     def at_base(paths: Sequence[str]) -> Iterator[tuple[str, Text]]:
         for start in range(0, len(paths) if commit else 0, _PATHS_AT_ONCE):
@@ -86,9 +89,13 @@ def new_since(
                 else:
                     yield path, then
 
-    old = [comment for path, text in at_base(sorted(files)) for comment in _comments(path, text)]
+    old = [
+        comment
+        for path, text in at_base(sorted(files))
+        for comment in _comments(reader, path, text)
+    ]
     changed = (path for path in files if path not in unchanged)
-    new = [comment for path in changed for comment in _comments(path, tree.text(path))]
+    new = [comment for path in changed for comment in _comments(reader, path, tree.text(path))]
     new = unexcused(new, old, lambda c: (c.source, c.path, c.statement, c.place[0]))
     # Edited in place.
     new = unexcused(new, old, lambda c: (c.source, c.path, c.place, bool(c.statement)))
@@ -97,7 +104,7 @@ def new_since(
         names = git.ask(root, "ls-tree", "-r", "-z", "--name-only", commit) or b""
         others = {from_os(os.fsdecode(name)) for name in names.split(b"\0") if name} - {*files}
         gone_from = at_base(sorted(filter(_may_be_code, others)))
-        old += [comment for path, text in gone_from for comment in _comments(path, text)]
+        old += [comment for path, text in gone_from for comment in _comments(reader, path, text)]
         # One about a whole file can only have moved with its file.
         old = [c for c in old if c.statement or not tree.exists(c.path)]
         new = unexcused(new, old, lambda c: (c.source, c.statement))
@@ -109,11 +116,11 @@ def _may_be_code(path: str) -> bool:
     return has_grammar(path) or "." not in path.rpartition("/")[2]
 
 
-def _comments(path: str, text: Text | None) -> Iterator[Comment]:
-    if text is None or not may_have_any(text):
+def _comments(reader: CommentReader, path: str, text: Text | None) -> Iterator[Comment]:
+    if text is None or not reader.may_have_any(text):
         return
     document = open_document(path, text)
-    for found in directives_in(path, document):
+    for found in reader.directives_in(path, document):
         statement, place = "", ("", "")
         if found.reach in (Extent.LINE, Extent.NEXT_LINE):
             anchor = document.site(text.line_span(found.target)).anchor

@@ -137,7 +137,7 @@ class View:
         return self.tree.text(path)
 
     def default_scope(self, finding: Finding) -> Scope:
-        return rules.default_scope(finding.source, finding.report, self.state.settings.acks)
+        return rules.default_scope(finding.source, finding.report, self.state.settings)
 
     def ticket(self, finding: Finding) -> str | None:
         if self.masks.is_private(finding.report.path):

@@ -81,7 +81,7 @@ class AckWriter:
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
         place, settings = self.candidate_of(finding), self._state.settings
-        scope = terms.scope or rules.default_scope(place.source, finding.report, settings.acks)
+        scope = terms.scope or rules.default_scope(place.source, finding.report, settings)
         if scope is Scope.FUNCTION and finding.context_changed:
             raise changed_since_reported(finding, "the surrounding code")
         ack = Ack(

@@ -57,7 +57,7 @@ def issue(finding: Finding, settings: Settings) -> str | None:
     report, anchor, source_key = finding.report, finding.anchor, finding.source_key
     if not finding.is_unresolved or refusal(finding):
         return None
-    follows_data = rules.default_scope(finding.source, report, settings.acks) is Scope.FUNCTION
+    follows_data = rules.default_scope(finding.source, report, settings) is Scope.FUNCTION
     in_file = report.subject_kind is SubjectKind.FILE
     ticket = _Ticket(
         finding.source,

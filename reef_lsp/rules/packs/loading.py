@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.files import disk
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import from_os
@@ -38,12 +38,18 @@ class Packs:
             raise ReefError(f"{file} cannot be read: {cause}", "Correct that, or remove it.")
         taken = dict.fromkeys([SYNTAX_ERROR, *(r.code for r in builtin.RULES)], "a built-in rule")
         rules = [rule for file, text in self._contents.items() for rule in _parsed(file, text)]
+        for file in (file for file, text in self._contents.items() if not _parsed(file, text)):
+            raise ReefError(f"{file} has no rules", "Write some in it, or remove it.")
         for rule in rules:
             if rule.id in taken:
                 cause = f"{rule.place}: duplicate id `{rule.id}`, which {taken[rule.id]} has too"
                 raise ReefError(cause, "Give the rule another id.")
             taken[rule.id] = f"the rule at {rule.place}"
         return tuple(rules)
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._on)
 
     def may_apply(self, path: str) -> bool:
         """By language alone, so that narrowing a rule resolves what it leaves out."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 import reef_lsp
-from reef_lsp.analyzers.configuration import fingerprint
+from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.errors import ReefError

@@ -2,14 +2,15 @@
 
 import pytest
 
-from reef_lsp.analyzers.suppressions import directives_in
+from reef_lsp.analyzers.suppressions import CommentReader
 from reef_lsp.anchors.document import open_document
 from reef_lsp.engine.adoption.uncommenting import without
 from reef_lsp.files.text import Text
+from reef_lsp.settings.schema import Settings
 
 
 def read(path, data):
-    return directives_in(path, open_document(path, Text.decode(data)))
+    return CommentReader(Settings()).directives_in(path, open_document(path, Text.decode(data)))
 
 
 @pytest.mark.parametrize(

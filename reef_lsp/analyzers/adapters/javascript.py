@@ -1,5 +1,0 @@
-"""What the adapters for JavaScript and TypeScript share."""
-
-JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
-TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
-SOURCES = (*JAVASCRIPT, *TYPESCRIPT, ".vue", ".svelte", ".astro")

@@ -1,0 +1,162 @@
+"""The definitions that come with Reef, one TOML file each, and what the settings make of them."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings.definition import ConfigFile, Definition
+from reef_lsp.settings.reading import SETTINGS_FILE, nearest
+from reef_lsp.settings.schema import Settings
+
+T = TypeVar("T", bound=Struct)
+
+FILES = "{files}"
+GENERIC_FORMATS = ("sarif", "lines")
+_FOLDER = os.path.join(os.path.dirname(__file__), "definitions")
+_UNKNOWN = Definition()
+_merged: dict[str, tuple[Definition, Definition]] = {}  # by source: its last table, and the result
+_GROUPS = (
+    "path",
+    "file",
+    "line",
+    "column",
+    "end_line",
+    "end_column",
+    "code",
+    "severity",
+    "message",
+)
+
+
+@cache
+def shipped() -> Mapping[str, Definition]:
+    import tomllib
+
+    found = {}
+    for name in sorted(os.listdir(_FOLDER)):
+        if name.endswith(".toml"):
+            with open(os.path.join(_FOLDER, name), "rb") as file:
+                found[name.removesuffix(".toml")] = msgspec.convert(tomllib.load(file), Definition)
+    return found
+
+
+def definition_of(source: str, settings: Settings) -> Definition:
+    """Of any source, also an imported one. One that Reef has never heard of has the defaults."""
+    base, table = shipped().get(source, _UNKNOWN), settings.analyzers.get(source)
+    if table is None:
+        return base
+    # This is asked for each finding, and laying a table over a definition takes a while.
+    known = _merged.get(source)
+    if known is None or known[0] is not table:
+        known = _merged[source] = table, _with_table(base, table)
+    return known[1]
+
+
+def _with_table(base: Definition, table: Definition) -> Definition:
+    if table.command and table.format in GENERIC_FORMATS:
+        # Another program under the same name. Its rules are the same, but not how it is run.
+        base = Definition(rules=base.rules, comments=replace(base.comments, ignore_args=None))
+    changes: dict[str, Any] = table.stated()
+    for key in changes.keys() & {"rules", "comments", "fix"}:
+        changes[key] = _laid_over(getattr(base, key), changes[key])
+    if "environment" in changes:
+        changes["environment"] = base.environment | table.environment
+    return replace(base, **changes)
+
+
+def all_definitions(settings: Settings) -> dict[str, Definition]:
+    return {name: definition_of(name, settings) for name in {**shipped(), **settings.analyzers}}
+
+
+def _laid_over(base: T, table: T) -> T:
+    unset = asdict(type(table)())
+    changes = {
+        key: getattr(base, key) | value if isinstance(value, dict) else value
+        for key, value in asdict(table).items()
+        if value != unset[key]
+    }
+    return replace(base, **changes)
+
+
+def check(name: str, settings: Settings) -> None:
+    """Raises for a mistake in `[analyzers.NAME]`."""
+    table, whole = settings.analyzers[name], definition_of(name, settings)
+    stated, place = table.stated().keys(), f"{SETTINGS_FILE}: `analyzers.{name}"
+    if shipped().get(name, _UNKNOWN).implementation:
+        for key in sorted(stated - {"enabled", "files", "timeout"}):
+            raise ReefError(
+                f"{SETTINGS_FILE}: `{name}` is reserved for Reef's own rules, "
+                f"which take no `{key.replace('_', '-')}`",
+                "Choose among them under [rules], or give your command another name.",
+            )
+        return
+    if table.implementation:
+        raise ReefError(f"{place}.implementation` is only for Reef's own rules", "Remove it.")
+    if table.worker_commands or table.cache_variable:
+        cause = f"{place}` cannot say what workers may run"
+        raise ReefError(cause, "Use [agents.allow.NAME] for that.")
+    if whole.command:
+        _check_command(place, whole)
+    elif not stated or stated - {"rules", "comments"}:  # which is all that an imported source has
+        known = [each for each, it in shipped().items() if it.command or it.implementation]
+        raise ReefError(
+            f"{SETTINGS_FILE}: unknown analyzer `{name}`",
+            f"{nearest(name, known)} An analyzer of your own needs a `command`.",
+        )
+    for key, pattern in expressions_in(table):
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ReefError(f"{place}.{key}` is not a regular expression: {error}") from error
+    if whole.pattern:
+        _check_groups(place, whole.pattern)
+    if whole.files_read and not re.compile(whole.files_read).groups:
+        raise ReefError(f"{place}.files-read` needs a group for the file's name")
+
+
+def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
+    """Each regular expression, with its key."""
+    yield from (("pattern", it.pattern or ""), ("fix.rule", it.fix.rule[0]))
+    yield from (("files-read", it.files_read), ("bad-config", it.bad_config))
+    yield from (("more-files", more.when) for more in it.more_files)
+    yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))
+    yield from ((f"rules.{key}", v) for key, v in asdict(it.rules).items() if isinstance(v, str))
+    yield from (("comments.forms", form.pattern) for form in it.comments.forms)
+    for key in ("hint", "inline-settings", "unused-codes", "rules"):
+        yield f"comments.{key}", getattr(it.comments, key.replace("-", "_"))
+
+
+def _check_command(place: str, it: Definition) -> None:
+    program, *words = [*(it.command or ()), *it.args]
+    if not program or FILES in program or any(FILES in w for w in words if w != FILES):
+        raise ReefError(
+            f"{place}.command` needs a program first, and {FILES} as a word of its own",
+            f'For example: ["./lint.sh", "{FILES}"]',
+        )
+    formats = {*GENERIC_FORMATS, *(each.format for each in shipped().values())}
+    if it.format not in formats:
+        raise ReefError(f"{place}.format` is not known", nearest(it.format, formats))
+    if (it.format == "lines") != (it.pattern is not None):
+        raise ReefError(
+            f'{place}.pattern` and `format = "lines"` go together', "Set both, or neither."
+        )
+
+
+def _check_groups(place: str, pattern: str) -> None:
+    groups = re.compile(pattern).groupindex
+    for group in groups:
+        if group not in _GROUPS:
+            cause = f"{place}.pattern` has an unknown group `{group}`"
+            raise ReefError(cause, nearest(group, _GROUPS))
+    if not {"path", "file"} & set(groups):
+        raise ReefError(
+            f"{place}.pattern` has no group `path`",
+            r"For example: '(?P<path>.+?):(?P<line>\d+): (?P<message>.+)'",
+        )

@@ -1,1 +1,0 @@
-"""ruff: the analyzer that comes with Reef."""

@@ -1,0 +1,160 @@
+"""All that Reef knows of an analyzer: the keys of a shipped definition and of `[analyzers.NAME]`.
+
+docs/definitions.md explains each. A `Rules` value is a regular expression for a whole rule id.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Word = Annotated[str, Meta(min_length=1)]
+Words = tuple[str, ...]
+Version = Annotated[str, Meta(pattern=r"^(\d+(\.\d+)*)?$")]
+Rules = str
+
+
+class _Table(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    pass
+
+
+class ConfigFile(_Table, frozen=True):
+    """A name that ends in `/` is a folder."""
+
+    name: Word
+    section: str = ""  # that a TOML or INI file of many tools must have
+    contains: str = ""  # or a regular expression that must match
+
+
+class MoreFiles(_Table, frozen=True):
+    """Files that the analyzer checks only if it is configured to. It is asked about them."""
+
+    files: Words
+    when: str = ""  # a regular expression that its configuration or its args must match
+
+
+class RuleClasses(_Table, frozen=True):
+    security: Rules = ""  # whether the code is safe depends on the data that reaches it
+    secret: Rules = ""  # the flagged value must not be quoted
+    syntax: Rules = ""  # the file was not checked
+    unnecessary: Rules = ""
+    deprecated: Rules = ""
+    type_checker: bool = False
+    renamed: dict[str, Word] = field(default_factory=dict)
+
+
+class CommentForm(_Table, frozen=True):
+    pattern: Word  # matches the directive in a comment, with its rules in the group `codes`
+    reach: Literal["line", "next-line", "beside", "onwards", "end", "file"] = "line"
+    languages: Words = ()  # none: every one
+    also_read_by: Words = ()
+    file_if_first: bool = False  # before any code, it is about the whole file
+    covers_block: bool = False  # above a block, it is about all of it
+
+
+class Comments(_Table, frozen=True):
+    """Suppression comments."""
+
+    forms: tuple[CommentForm, ...] = ()
+    hint: str = ""  # matches any lower-cased text that has one, so that others need no parsing
+    inline_settings: str = ""  # matches other comments that configure the analyzer
+    ignore_args: Words | None = None  # make it report what comments hide; None if it cannot
+    unused_args: Words = ()  # make it report the comments that hide nothing
+    unused_rule: str = ""
+    unused_codes: str = ""  # finds, in such a report, each rule that is unused; "" for a blanket
+    rules: Rules = ""  # that are about the comments themselves
+    wider: dict[str, Word] = field(default_factory=dict)  # a rule, and another name that covers it
+    names: Literal["exact", "dotted", "words"] = "exact"
+    rules_vary: bool = False  # other rules than those that run here may run elsewhere
+
+
+class Fixing(_Table, frozen=True):
+    since: Version = ""  # the edits in the reports of older versions are wrong
+    command: Words = ()  # applies the safe fixes of some rules, where reports cannot
+    files: Words = ("*",)  # that need the command
+    unsafe_args: Words = ()
+    rule: tuple[str, str] = ("^", "")  # a substitution that spells a rule as the command takes it
+
+
+class WorkerCommand(_Table, frozen=True):
+    """A command line that a worker may run."""
+
+    command: Annotated[Words, Meta(min_length=1)]
+    options: Words = ()
+    added: Words = ()
+
+
+class Definition(_Table, frozen=True):
+    enabled: bool = True
+    args: Words = ()
+    executable: Word | None = None
+    timeout: Seconds = 300
+    inputs: Words = ()  # patterns of further files whose change makes results stale
+
+    # What it checks
+    languages: Words = ()
+    files: Words | None = None  # None: every file
+    shebangs: Words = ()
+    more_files: tuple[MoreFiles, ...] = ()
+    scope: Literal["file", "workspace", "project"] | None = None
+
+    # Where it is used
+    detect: Literal["config", "files"] = "config"
+    config_files: tuple[Word | ConfigFile, ...] = ()
+    other_config_files: Words = ()
+    user_config_files: Words = ()
+    config_args: Words = ()
+    needs_config: bool = False
+    finds_nested_config: bool = False
+    replaces: str = ""
+
+    # How it runs
+    command: Annotated[Words, Meta(min_length=1)] | None = None
+    stdin: Words = ()
+    list_files: Words = ()
+    version_args: Words = ()
+    min_version: Version = ""
+    refused_args: Words = ()
+    variables: Words = ()
+    environment: dict[str, str] = field(default_factory=dict)  # "" removes a variable
+    loads_code: bool = True
+    may_write: bool = True
+    bundled: bool = False
+    cache_variable: str = ""  # keeps its cache out of the tree where a worker runs it
+    worker_commands: tuple[WorkerCommand, ...] = ()
+    implementation: str = ""  # a class of Reef's own that takes the place of a command
+
+    # What it prints
+    ok_exit_codes: tuple[int, ...] = (0, 1)
+    format: Word = "sarif"
+    pattern: Word | None = None
+    files_read: str = ""
+    bad_config: str = ""
+    columns: Literal["code-points", "bytes", "utf-16"] = "code-points"
+    first_column: Literal[0, 1] = 1
+    counts_bom: bool = False
+    unicode_line_ends: bool = False
+    rule_url: str = ""
+
+    rules: RuleClasses = RuleClasses()
+    comments: Comments = Comments()
+    fix: Fixing = Fixing()
+
+    given: Words = ()  # the keys that the table spelled out, if only with their defaults
+
+    @property
+    def is_own_command(self) -> bool:
+        return self.scope is None and bool(self.command)
+
+    def stated(self) -> dict[str, object]:
+        """The values that a table sets, by the names of their fields."""
+        names = zip(self.__struct_fields__, self.__struct_encode_fields__, strict=True)
+        return {
+            name: getattr(self, name)
+            for name, key in names
+            if key != "given"
+            if key in self.given or getattr(self, name) != getattr(_DEFAULTS, name)
+        }
+
+
+_DEFAULTS = Definition()
