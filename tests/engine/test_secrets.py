@@ -173,3 +173,13 @@ def test_a_private_baseline_entry(ignored):
     assert not list(ignored.root.glob(".reef/baseline/*.jsonl"))
     ignored.reef("unack", ".env:1", expect=0)
     ignored.check(expect=1)
+
+
+def test_a_worker_is_handed_masked_findings(project):
+    project.write("a.py", f'password = "{FAKE}"\n')
+    project.write("show.sh", f'cat "$REEF_FINDINGS_FILE" > "{project.folder}/handed"\n')
+    project.settings(RUFF + '[workers.show]\ncommand = ["sh", "show.sh"]\n')
+    project.commit()
+    said = project.reef("run", "Remove it", "--worker=show", "--code=S105")
+    handed = (project.folder / "handed").read_text()
+    assert "S105" in handed and FAKE not in handed + said.out + said.err

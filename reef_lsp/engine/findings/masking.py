@@ -32,7 +32,7 @@ from reef_lsp.store.store import Store
 
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.+?)\1(?!\w)""")
 _NAMES_A_SECRET = re.compile(r"passw|pwd|secret|token|api.?key|credential", re.IGNORECASE)
-_BARE_VALUE = re.compile(r"[^\s()]*\d[^\s()]*")
+_BARE_VALUE = re.compile(r"""(?<![^\s()])(?=[^\s()]*\d)[^\s()"'`]+(?![^\s()])""")
 
 
 def in_ci() -> bool:
@@ -288,7 +288,7 @@ def _possible_values(line: str, path: str, shown: Collection[str]) -> list[tuple
         return [after_name(line)]
     strings = [found.span(2) for found in strings_in(line) if found[2] not in shown]
     bare = (found.span() for found in _BARE_VALUE.finditer(line) if is_telling(found[0]))
-    return [*strings, *((a, b) for a, b in bare if not re.search(r"[\"'`]", line[a:b]))]
+    return [*strings, *bare]
 
 
 def _starred(line: str, slices: Iterable[tuple[int, int]]) -> str:

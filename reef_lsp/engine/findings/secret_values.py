@@ -12,6 +12,7 @@ _RUN = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[\w+/-](?:[\w+/.-]*[\w+/-])?")
 _PLAIN = re.compile(r"[A-Za-z][a-z]{,9}|[A-Z]{,10}|[\W_]*")
 _CUT_STRING = re.compile(r"""["'`]([^"'`]{3,}?)(?:\.\.\.|…)?$""")
+_REACH = 200  # around the columns: the rest of a minified line is not masked in other files too
 _SHORTEST = 6  # a shorter value turns up in other text by chance
 
 
@@ -28,8 +29,13 @@ def is_telling(value: str) -> bool:
 def values_of(report: Report, text: Text | None) -> Iterator[str]:
     if quoted := quoted_value(report):
         yield quoted
-    for line, start, end in pieces_of(report, text) if text else ():
-        yield from values_in(text.line(line)[start:end] if text else "")
+    if text is None:
+        return
+    span = report.span
+    for line, start, end in pieces_of(report, text):
+        if span and span.line == line == span.end_line and end - start > 4 * _REACH:
+            start, end = max(start, span.column - _REACH), min(end, span.end_column + _REACH)
+        yield from values_in(text.line(line)[start:end])
 
 
 def values_in(piece: str) -> Iterator[str]:
