@@ -12,6 +12,7 @@ from msgspec import Struct
 from reef_lsp.acks import baseline, folder
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files import disk
+from reef_lsp.files.paths import REEF_FOLDER
 from reef_lsp.model import clock
 from reef_lsp.settings.home import reef_home, state_folder
 from reef_lsp.store import owner
@@ -21,7 +22,7 @@ from reef_lsp.system import scratch
 
 _DAY = 86_400
 _IN_USE = 60  # seconds for which a temporary file may still have a writer
-_EVIDENCE = ("runs", "fleets")
+_EVIDENCE = ("runs", "fleets", REEF_FOLDER)  # the last has the private acks
 _PROJECT_FOLDERS = (folder.ACKS_FOLDER, baseline.BASELINE_FOLDER, baseline.SIGNATURES_FOLDER)
 
 
@@ -68,7 +69,7 @@ def stray_stores() -> list[Stray]:
 
 
 def delete_store(stray: Stray) -> bool:
-    """All but its runs and fleets. Returns whether that worked."""
+    """All but its runs, fleets and private acks. Returns whether that worked."""
     # The checkpoint goes first, or a new workspace in that place could inherit a broken history.
     kept = checkpoints_of(stray.folder)
     if kept and not _remove(kept.file.parent):

@@ -10,6 +10,7 @@ from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import REEF_FOLDER, is_within
 from reef_lsp.files.tree import FileTree
+from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import (
     Reading,
     SnapshotTool,
@@ -143,5 +144,5 @@ REEF_INSTRUCTIONS = SnapshotTool(
     "The team's instructions for these files: AGENTS.md files, nearest first, and the entries "
     "of .reef/instructions.md that apply.",
     ReefInstructions,
-    _instructions,
+    masked(_instructions),
 )

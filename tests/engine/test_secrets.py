@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from reef_lsp.engine import Presence, Stray, delete_store
 from tests.analyzers.sarif.logs import region, result, run
 from tests.cli.formats.samples import ingest
 
@@ -83,6 +84,7 @@ def test_other_findings_and_tools_quote_it_no_more(project):
     project.settings(RUFF)
     project.write("a.py", f"def connect(password='{FAKE}'):\n    return '{FAKE}'  # {'x ' * 50}\n")
     project.write("b.py", f"print('{FAKE}')\n")
+    project.write("AGENTS.md", f"Log in with {FAKE}.\n")
     project.check(expect=1)
     project.reef("index", expect=0)
     shown = printed(project)
@@ -90,6 +92,7 @@ def test_other_findings_and_tools_quote_it_no_more(project):
         "live_text_search": {"query": "dummy|connect|print"},
         "context_packet": {"request": "connect"},
         "repo_map": {},
+        "reef_instructions": {},
         "project_facts": {},
         "project_findings": {},
         "reef_scout": {"query": "connect"},
@@ -170,7 +173,7 @@ def test_a_private_ack_lives_like_any_other(ignored):
 def test_a_private_baseline_entry(ignored):
     ignored.reef("baseline", expect=0)
     ignored.check("--staged-acks", expect=0)
-    assert not list(ignored.root.glob(".reef/baseline/*.jsonl"))
+    assert not ignored.git("status", "--porcelain").strip()
     ignored.reef("unack", ".env:1", expect=0)
     ignored.check(expect=1)
 
@@ -183,3 +186,10 @@ def test_a_worker_is_handed_masked_findings(project):
     said = project.reef("run", "Remove it", "--worker=show", "--code=S105")
     handed = (project.folder / "handed").read_text()
     assert "S105" in handed and FAKE not in handed + said.out + said.err
+
+
+def test_private_acks_outlive_a_workspace_that_is_gone(ignored):
+    ignored.ack(".env:1")
+    (file,) = ignored.folder.rglob("ack_*.json")
+    assert delete_store(Stray(file.parents[2], ignored.root, Presence.GONE, 0))
+    assert file.exists()

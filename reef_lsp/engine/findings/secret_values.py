@@ -33,9 +33,10 @@ def values_of(report: Report, text: Text | None) -> Iterator[str]:
         return
     span = report.span
     for line, start, end in pieces_of(report, text):
+        near = slice(start, end)
         if span and span.line == line == span.end_line and end - start > 4 * _REACH:
-            start, end = max(start, span.column - _REACH), min(end, span.end_column + _REACH)
-        yield from values_in(text.line(line)[start:end])
+            near = slice(max(start, span.column - _REACH), min(end, span.end_column + _REACH))
+        yield from values_in(text.line(line)[near])
 
 
 def values_in(piece: str) -> Iterator[str]:
