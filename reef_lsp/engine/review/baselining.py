@@ -4,13 +4,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
 from reef_lsp.acks import baseline, policy
-from reef_lsp.acks.folder import AckEntry
+from reef_lsp.acks.folder import PRIVATE, AckEntry
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.engine.review.refusal import refusal
@@ -27,6 +26,7 @@ class Baselined(Struct, frozen=True):
     lapsed: int = 0  # left open, because an ack lapsed or expired there
     forbidden: int = 0  # left open by the policy
     unchecked: int = 0  # left open, because their code has changed or did not parse
+    kept: int = 0  # entries that hold nothing, and that no run could judge
 
 
 def drafts_for(
@@ -79,15 +79,14 @@ def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Basel
 
 
 def prune(view: View, sources: Collection[str], codes: Collection[str]) -> Baselined:
-    unused = [
-        status.ack.id
+    chosen = [
+        status
         for status in view.baseline
-        if status.state is AckState.UNUSED
-        and (not sources or status.ack.source in sources)
-        and (not codes or status.ack.code in codes)
+        if (not sources or status.ack.source in sources) and (not codes or status.ack.code in codes)
     ]
+    unused = [status.ack.id for status in chosen if status.state is AckState.UNUSED]
     change(view, AckWriter(view), [], unused)
-    return Baselined(removed=len(unused))
+    return Baselined(removed=len(unused), kept=sum(s.state is AckState.UNCHECKED for s in chosen))
 
 
 def change(
@@ -97,14 +96,10 @@ def change(
         return
     files = baseline.rewritten(view.state.ack_set.baseline_files, added, set(removed))
     written = {file: data for file, data in files.items() if data}
-    if added and not view.state.ack_set.baseline_files:
-        written |= baseline.ATTRIBUTES
-    batch = baseline.Signed(writer.by, sorted(entry.signed_text for entry in added))
-    if added and writer.signs:
-        batch.signature = writer.signature(batch.text)
-        name = f"{baseline.SIGNATURES_FOLDER}/{batch.text.split()[1][:16]}.json"
-        written[name] = msgspec.json.format(msgspec.json.encode(batch)) + b"\n"
-    digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    sign = writer.signature if writer.signs else None
+    written |= baseline.companions(view.state.ack_set.baseline_files, added, writer.by, sign)
+    shared = {file: data for file, data in files.items() if not file.startswith(PRIVATE)}
+    digests = {file: hashlib.sha256(data).hexdigest() for file, data in shared.items()}
     content = {"added": len(added), "removed": len(removed), "files": digests}
     subject = evidence.Ref("folder", baseline.BASELINE_FOLDER)
     emptied = [file for file, data in files.items() if not data]
