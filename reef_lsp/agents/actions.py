@@ -10,7 +10,7 @@ from pathlib import Path
 from reef_lsp.agents.copies import environments
 from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.agents.deadline import Deadline
-from reef_lsp.agents.policy.action import Check, Look, Refusal, Run, Write
+from reef_lsp.agents.policy.action import Check, Look, NotAllowed, Run, Write
 from reef_lsp.agents.policy.bounds import Bounds
 from reef_lsp.agents.policy.enforce import Gate
 from reef_lsp.agents.policy.programs import runs_code
@@ -163,7 +163,7 @@ class Actions:
     def _matches(self, text: str, folder: str) -> Iterator[str]:
         for path in self._files_in(folder):
             self.deadline.left()
-            with suppress(Refusal, ReefError):
+            with suppress(NotAllowed, ReefError):
                 content = self.secrets.withheld(Text.decode(self._bytes_of(path)).content)
                 for number, line in enumerate(content.split("\n") if text in content else (), 1):
                     if text in line:

@@ -34,7 +34,7 @@ class Pin(Struct, frozen=True, forbid_unknown_fields=True):
     head: str | None
 
 
-class _Content(Struct, forbid_unknown_fields=True):
+class _SealContent(Struct, forbid_unknown_fields=True):
     format: int
     logs: dict[str, Pin]
     files: dict[str, str]
@@ -70,7 +70,7 @@ def write_seal(
     *,
     about: Mapping[str, object] | None = None,
 ) -> Seal:
-    content = _Content(
+    content = _SealContent(
         FORMAT,
         {log.file.name: Pin(log.length, log.head) for log in logs},
         {name: _sha256(folder / name) for name in _names(folder)},
@@ -151,7 +151,7 @@ def _as_seal(record: Record, data: bytes) -> Seal:
     if isinstance(version, int) and version > FORMAT:
         raise NewerFormat(f"it has format {version}, and this version reads up to {FORMAT}")
     try:
-        content = msgspec.convert(record.content, _Content)
+        content = msgspec.convert(record.content, _SealContent)
     except msgspec.ValidationError as error:
         raise EvidenceError(f"it is malformed: {error}") from None
     if record.kind != "seal" or len(record.subject) != 1:

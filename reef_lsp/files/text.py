@@ -2,9 +2,12 @@
 
 import codecs
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
+from io import BytesIO
 from itertools import accumulate
 
 from reef_lsp.model.decoding import decode
@@ -161,8 +164,9 @@ class Text:
         return {}
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.utf8.split(b"\n"))]
+    def _line_starts(self) -> Sequence[int]:
+        # An array, filled a line at a time: a list for a million lines takes 100 MB on the way.
+        return array("Q", accumulate(map(len, BytesIO(self.utf8 + b"\n")), initial=0))
 
     @cached_property
     def _original_starts(self) -> dict[Unit, list[int]]:

@@ -12,10 +12,10 @@ from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import (
     Extracted,
     Fact,
+    FactProvenance,
     FactSource,
     IndexedFile,
     KnownSchema,
-    Provenance,
 )
 from reef_lsp.store.store import Store
 
@@ -77,7 +77,7 @@ def schema_facts(
 ) -> list[Fact]:
     return rows.of_schema(
         known.schema,
-        lambda path: Provenance(
+        lambda path: FactProvenance(
             source, known.indexed_at, known.inputs.get(path or ""), freshness(path)
         ),
     )
@@ -124,7 +124,7 @@ def _remove(store: Store, status: IndexStatus, paths: Sequence[str], done: Refre
 
 
 def _facts(entry: IndexedFile, packed: bytes, freshness: Freshness) -> list[Fact]:
-    origin = Provenance(FactSource.CODE, entry.indexed_at, entry.digest, freshness)
+    origin = FactProvenance(FactSource.CODE, entry.indexed_at, entry.digest, freshness)
     return rows.of_file(entry.path, extracting.unpack(packed) or FileFacts(), origin)
 
 

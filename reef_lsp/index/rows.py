@@ -8,7 +8,7 @@ import xxhash
 
 from reef_lsp.index.file_facts import FileFacts, Import, Route, Symbol
 from reef_lsp.model.index.database import Origin, Schema, Table, qualified
-from reef_lsp.model.index.fact import Fact, Provenance
+from reef_lsp.model.index.fact import Fact, FactProvenance
 
 Value = dict[str, Any]
 
@@ -40,7 +40,9 @@ def fact_id(fact: Fact) -> str:
     return subject_tag(fact.subject) + xxhash.xxh3_64_hexdigest(content)
 
 
-def of_file(path: str, facts: FileFacts, origin: Provenance, kind: str | None = None) -> list[Fact]:
+def of_file(
+    path: str, facts: FileFacts, origin: FactProvenance, kind: str | None = None
+) -> list[Fact]:
     return [
         Fact(each, path, value, origin)
         for each, values in _VALUES.items()
@@ -49,7 +51,7 @@ def of_file(path: str, facts: FileFacts, origin: Provenance, kind: str | None = 
     ]
 
 
-def of_schema(schema: Schema, provenance: Callable[[str | None], Provenance]) -> list[Fact]:
+def of_schema(schema: Schema, provenance: Callable[[str | None], FactProvenance]) -> list[Fact]:
     """`provenance` is asked with the path of a fact's migration, if it has one."""
 
     def fact(kind: str, owner: str, origin: Origin | None, value: Value) -> Fact:

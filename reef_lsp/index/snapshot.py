@@ -17,7 +17,7 @@ from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.index.stored import Stored
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.database import Schema
-from reef_lsp.model.index.fact import FactSource, IndexedFile, KnownSchema, Provenance
+from reef_lsp.model.index.fact import FactProvenance, FactSource, IndexedFile, KnownSchema
 
 T = TypeVar("T")
 
@@ -64,9 +64,9 @@ class IndexSnapshot:
             return Freshness.HISTORICAL
         return Freshness.STALE if path in self.entries else Freshness.UNKNOWN
 
-    def provenance(self, path: str) -> Provenance:
+    def provenance(self, path: str) -> FactProvenance:
         entry = self.entries[path]
-        return Provenance(FactSource.CODE, entry.indexed_at, entry.digest, self.freshness(path))
+        return FactProvenance(FactSource.CODE, entry.indexed_at, entry.digest, self.freshness(path))
 
     def files(self, paths: Collection[str]) -> dict[str, FileFacts]:
         stored = self._contents.stored([self.entries[p] for p in paths if p not in self.live])

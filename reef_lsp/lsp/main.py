@@ -19,7 +19,7 @@ from reef_lsp.system.process import Cancellation
 _MOST_WORKERS = 64
 
 
-class _Output(StdoutWriter):
+class _EditorOutput(StdoutWriter):
     def write(self, data: bytes) -> None:
         # The editor has gone, which the end of input is about to tell.
         with contextlib.suppress(BrokenPipeError):
@@ -32,7 +32,7 @@ def serve() -> int:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs each refusal as a crash
     source, sink = _take_standard_streams()
     server = create_server()
-    server.protocol.set_writer(_Output(sink))
+    server.protocol.set_writer(_EditorOutput(sink))
     gc.freeze()  # so that a collection need not walk all that the imports made
     asyncio.run(_serve(server, source))
     return 0 if server.protocol.is_shut_down else 1

@@ -10,7 +10,7 @@ from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.conventions import infer
 from reef_lsp.index.search import repo_map
-from reef_lsp.index.search.query import Definition, RankedSearch, best_first, relation
+from reef_lsp.index.search.query import DefinedName, RankedSearch, best_first, relation
 from reef_lsp.index.search.words import parts_of, stem
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Finding, Freshness
@@ -169,18 +169,18 @@ def _add_instructions(budget: Budget, instructions: Sequence[Json], share: float
         budget.fill(shown, [each])
 
 
-def _add_definitions(budget: Budget, definitions: dict[str, list[Definition]]) -> None:
+def _add_definitions(budget: Budget, definitions: dict[str, list[DefinedName]]) -> None:
     for file in budget.answer["files"]:
         best = definitions.get(file["subjectId"], [])[:_DEFINITIONS_SHOWN]
         if best and budget.put(file, {"symbols": []}):
             budget.fill(file["symbols"], _definitions_json(best), share=0.3)
 
 
-def _definitions_json(definitions: Sequence[Definition]) -> Iterator[Json]:
+def _definitions_json(definitions: Sequence[DefinedName]) -> Iterator[Json]:
     return ({"name": each.name, "kind": each.kind, "line": each.line} for each in definitions)
 
 
-def _add_excerpts(budget: Budget, masks: Masks, definitions: dict[str, list[Definition]]) -> None:
+def _add_excerpts(budget: Budget, masks: Masks, definitions: dict[str, list[DefinedName]]) -> None:
     for file in budget.answer["files"]:
         path = file["subjectId"]
         # The lines of a stale definition may hold anything by now.

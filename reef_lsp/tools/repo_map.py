@@ -9,7 +9,7 @@ from msgspec import Meta
 from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.search import repo_map
-from reef_lsp.index.search.query import Definition
+from reef_lsp.index.search.query import DefinedName
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
@@ -59,7 +59,7 @@ def _repo_map(snapshot: Snapshot, asked: RepoMap) -> Json:
 
 def _choose(
     indexed: IndexSnapshot, weights: Mapping[str, float], budget: Budget
-) -> dict[str, list[Definition]]:
+) -> dict[str, list[DefinedName]]:
     """Each further definition of a file is worth less, so that one file cannot take all."""
     most = budget.room // 10 + 1
     offers = [
@@ -67,7 +67,7 @@ def _choose(
         for path, weight in weights.items()
         for number, definition in enumerate([None, *repo_map.notable(indexed, path)[:most]])
     ]
-    chosen: dict[str, list[Definition]] = {}
+    chosen: dict[str, list[DefinedName]] = {}
     for _, path, definition in sorted(offers, key=lambda offer: -offer[0]):
         text = _heading(indexed, path) if definition is None else _line(definition)
         fits = budget.spend(size(text) - len('""'))
@@ -87,7 +87,7 @@ def _heading(indexed: IndexSnapshot, path: str) -> str:
     return path.replace("\n", "\\n") + (" (stale)\n" if is_stale else "\n")
 
 
-def _line(definition: Definition) -> str:
+def _line(definition: DefinedName) -> str:
     text = definition.signature or f"{definition.kind} {definition.name}"
     if len(text) > _LONGEST_SIGNATURE:
         text = f"{text[: _LONGEST_SIGNATURE - 3]}..."

@@ -47,7 +47,7 @@ class Ruling(Struct, frozen=True):
     reason: str
 
 
-class Refusal(Exception):
+class NotAllowed(Exception):
     """Why one stage of the gate says no."""
 
 

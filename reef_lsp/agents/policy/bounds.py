@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.agents.policy import denylist
-from reef_lsp.agents.policy.action import Refusal
+from reef_lsp.agents.policy.action import NotAllowed
 
 
 class Bounds(Struct, frozen=True):
@@ -15,18 +15,18 @@ class Bounds(Struct, frozen=True):
     objection: Callable[[str], str | None] = lambda path: None  # to changing a file in the copy
 
     def readable(self, path: str) -> Path:
-        """The real file. Raises Refusal."""
+        """The real file. Raises NotAllowed."""
         if "\0" in path:
-            raise Refusal("a path cannot hold a NUL character")
+            raise NotAllowed("a path cannot hold a NUL character")
         real = Path(os.path.realpath(self.copy / path))
         # Where links form a loop, realpath gives up and leaves the later ones unresolved.
         if any(map(os.path.islink, (real, *real.parents))):
-            raise Refusal(f"{path} leads through a loop of links")
+            raise NotAllowed(f"{path} leads through a loop of links")
         if path.startswith("~") or not real.is_relative_to(self.copy):
-            raise Refusal(f"{path} leads outside the copy")
+            raise NotAllowed(f"{path} leads outside the copy")
         inner = real.relative_to(self.copy)
         if any(part.lower().rstrip(". ") == ".git" for part in inner.parts):
-            raise Refusal(f"{path} is in .git")
+            raise NotAllowed(f"{path} is in .git")
         denylist.check_path(str(inner))
         return real
 
@@ -34,12 +34,12 @@ class Bounds(Struct, frozen=True):
         real = self.readable(path)
         inner = real.relative_to(self.copy)
         if not inner.parts:
-            raise Refusal("the copy itself is not a file")
+            raise NotAllowed("the copy itself is not a file")
         if inner.parts[0].lower() == ".reef":
-            raise Refusal(f"{path} is in .reef, which holds the team's decisions")
+            raise NotAllowed(f"{path} is in .reef, which holds the team's decisions")
         folders = [part.lower() for part in inner.parts]
         if "node_modules" in folders or folders[0] in (".venv", "venv"):
-            raise Refusal(f"{path} is among the project's installed programs")
+            raise NotAllowed(f"{path} is among the project's installed programs")
         if objection := self.objection(inner.as_posix()):
-            raise Refusal(objection)
+            raise NotAllowed(objection)
         return real

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from reef_lsp.agents.policy.action import Action, Look, Refusal, Run, Write
+from reef_lsp.agents.policy.action import Action, Look, NotAllowed, Run, Write
 
 _PROGRAMS = {
     "takes another user's rights": "sudo su doas pkexec chroot nsenter",
@@ -33,11 +33,11 @@ _CREDENTIALS = re.compile(
 
 
 def check(action: Action) -> None:
-    """Raises Refusal."""
+    """Raises NotAllowed."""
     if isinstance(action, Run) and action.command:
         _check_command(action.command)
     elif isinstance(action, Write) and action.has_secret:
-        raise Refusal("the text holds a key, or the mark that stands for one")
+        raise NotAllowed("the text holds a key, or the mark that stands for one")
     elif isinstance(action, Look | Write):
         check_path(action.path)
 
@@ -48,18 +48,18 @@ def holds_credentials(path: str) -> bool:
 
 def check_path(path: str) -> None:
     if holds_credentials(path):
-        raise Refusal(f"{path} is a place for credentials")
+        raise NotAllowed(f"{path} is a place for credentials")
 
 
 def _check_command(command: Sequence[str]) -> None:
     program = os.path.basename(command[0]).partition(".")[0].lower()
     for danger, programs in _PROGRAMS.items():
         if program in programs.split():
-            raise Refusal(f"{program} {danger}")
+            raise NotAllowed(f"{program} {danger}")
     for names, pattern, danger in _USES:
         if program in names.split("|") and any(re.fullmatch(pattern, w) for w in command[1:]):
-            raise Refusal(f"this use of {program} {danger}")
+            raise NotAllowed(f"this use of {program} {danger}")
     for word in command[1:]:
         if word in _OPERATORS:
-            raise Refusal(f"`{word}` needs a shell, and commands run without one")
+            raise NotAllowed(f"`{word}` needs a shell, and commands run without one")
         check_path(word.rpartition(":")[2])  # git names a file as REVISION:PATH

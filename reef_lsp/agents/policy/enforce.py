@@ -10,7 +10,7 @@ from reef_lsp.agents.policy.action import (
     Call,
     Check,
     Look,
-    Refusal,
+    NotAllowed,
     Ruling,
     Run,
     Write,
@@ -25,7 +25,7 @@ from reef_lsp.system.process import Cancelled
 Record = Callable[[str, str, Mapping[str, object]], None]
 
 
-class Denied(Refusal):
+class Denied(NotAllowed):
     """The action did not run, and the chain says why."""
 
 
@@ -75,10 +75,10 @@ class Gate:
         try:
             try:
                 denylist.check(action)
-            except Refusal as refusal:
+            except NotAllowed as refusal:
                 return Ruling(False, "tripwire", str(refusal))
             return Ruling(True, "allowlist", self._why_allowed(action))
-        except Refusal as refusal:
+        except NotAllowed as refusal:
             return Ruling(False, "allowlist", str(refusal))
         except Exception as error:
             return Ruling(False, "error", f"the gate failed: {type(error).__name__}: {error}")
@@ -99,13 +99,13 @@ class Gate:
             case Call():
                 self._check_call(action)
                 return "the settings name it"
-        raise Refusal("there is no such action")
+        raise NotAllowed("there is no such action")
 
     def _check_call(self, call: Call) -> None:
         server = self._settings.workers.get(call.server)
         if server is None or call.server not in self._servers:
-            raise Refusal(f"this worker was not given the tools of {call.server}")
+            raise NotAllowed(f"this worker was not given the tools of {call.server}")
         if call.tool is not None and call.tool not in server.allow_tools:
-            raise Refusal(f"{call.tool} is not in `workers.{call.server}.allow-tools`")
+            raise NotAllowed(f"{call.tool} is not in `workers.{call.server}.allow-tools`")
         if server.command and not self._settings.agents.allow_stdio:
-            raise Refusal("a tool server on stdio needs `allow-stdio = true` under [agents]")
+            raise NotAllowed("a tool server on stdio needs `allow-stdio = true` under [agents]")

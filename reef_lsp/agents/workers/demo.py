@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reef_lsp.agents.actions import Actions
 from reef_lsp.agents.deadline import Deadline
-from reef_lsp.agents.policy.action import Refusal
+from reef_lsp.agents.policy.action import NotAllowed
 from reef_lsp.agents.policy.enforce import Denied
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.analyzers import sample
@@ -57,6 +57,6 @@ def _is_denied(attempt: Callable[[], object]) -> bool:
         attempt()
     except Denied:
         return True
-    except Refusal:
+    except NotAllowed:
         pass  # stopped by a later check, so no denial is on the chain
     return False

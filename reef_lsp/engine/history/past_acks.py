@@ -49,7 +49,7 @@ class _Record(Struct):
     content: Raw
 
 
-class _Content(Struct):
+class _AckEvent(Struct):
     added: int = 0
     outcome: str = ""
 
@@ -68,9 +68,9 @@ def past_of(view: View) -> Past:
             elif record.kind == "revocation":
                 taken_back[record.subject[0].id] = at
             elif record.kind == "baseline":
-                baselines.append((at, msgspec.json.decode(record.content, type=_Content).added))
+                baselines.append((at, msgspec.json.decode(record.content, type=_AckEvent).added))
             elif record.kind in ("run", "ingest") and not runs:
-                outcome = msgspec.json.decode(record.content, type=_Content).outcome
+                outcome = msgspec.json.decode(record.content, type=_AckEvent).outcome
                 runs += [at] if outcome == "completed" else []
         except (ValueError, LookupError):
             continue  # `reef verify` names a damaged record

@@ -17,7 +17,7 @@ _GENERATED_WEIGHT = 0.5
 _MOST_DECORATORS = 6
 
 
-class Definition(Struct, frozen=True):
+class DefinedName(Struct, frozen=True):
     """A symbol, a route or a table."""
 
     name: str
@@ -43,7 +43,7 @@ class RankedSearch:
         self._weigh(query)
         self.ranked = best_first(self.scores)
 
-    def definitions(self, path: str) -> list[Definition]:
+    def definitions(self, path: str) -> list[DefinedName]:
         """Those whose names have words of the question, the best first."""
         fits = [(self._fit(each), each) for each in self._candidates(path)]
         return [each for fit, each in sorted(fits, key=lambda pair: -pair[0]) if fit]
@@ -79,14 +79,14 @@ class RankedSearch:
             for path in self.focus:
                 scores[path] = 2 * scores.get(path, 0) + floor
 
-    def _candidates(self, path: str) -> list[Definition]:
+    def _candidates(self, path: str) -> list[DefinedName]:
         """The file's definitions that have a word of the question, in the order of the file."""
         definitions = definitions_in(self._indexed, path)
         having = self._indexed.derived(("stems", path), lambda: _by_stem(definitions))
         numbers = {number for stem in self._weights for number in having.get(stem, ())}
         return [definitions[number] for number in sorted(numbers)]
 
-    def _fit(self, definition: Definition) -> float:
+    def _fit(self, definition: DefinedName) -> float:
         stems = stems_of(definition.name)
         shared = [self._weights[each] for each in stems if each in self._weights]
         fit = sum(shared) * (1 + len(shared) / len(stems)) / 2
@@ -108,14 +108,14 @@ def relation(indexed: IndexSnapshot, path: str, others: Sequence[str]) -> str:
     return ""
 
 
-def definitions_in(indexed: IndexSnapshot, path: str) -> list[Definition]:
+def definitions_in(indexed: IndexSnapshot, path: str) -> list[DefinedName]:
     """In the order of the file."""
 
-    def gather() -> list[Definition]:
+    def gather() -> list[DefinedName]:
         found = _of_code(indexed.files([path])[path])
         if path in indexed.status.migrations:
             found += [
-                Definition(value["name"], fact.kind, value["line"], value["line"])
+                DefinedName(value["name"], fact.kind, value["line"], value["line"])
                 for fact in reading.of_schemas(indexed)
                 if fact.subject == path and fact.kind in ("db_table", "db_function", "db_policy")
                 for value in [fact.value]
@@ -125,7 +125,7 @@ def definitions_in(indexed: IndexSnapshot, path: str) -> list[Definition]:
     return indexed.derived(("definitions", path), gather)
 
 
-def _by_stem(definitions: Sequence[Definition]) -> dict[str, list[int]]:
+def _by_stem(definitions: Sequence[DefinedName]) -> dict[str, list[int]]:
     numbers: dict[str, list[int]] = {}
     for number, definition in enumerate(definitions):
         for stem in stems_of(definition.name):
@@ -133,7 +133,7 @@ def _by_stem(definitions: Sequence[Definition]) -> dict[str, list[int]]:
     return numbers
 
 
-def _of_code(facts: FileFacts) -> list[Definition]:
+def _of_code(facts: FileFacts) -> list[DefinedName]:
     symbols = {symbol.name: symbol for symbol in facts.symbols}
 
     def end_of(route: Route) -> int:
@@ -143,9 +143,9 @@ def _of_code(facts: FileFacts) -> list[Definition]:
         return handler.end_line if handler and follows else route.span.end_line
 
     return [
-        *(Definition(s.name, s.kind, s.span.line, s.end_line, s.signature) for s in facts.symbols),
+        *(DefinedName(s.name, s.kind, s.span.line, s.end_line, s.signature) for s in facts.symbols),
         *(
-            Definition(r.path, "route", r.span.line, end_of(r), f"{r.method} {r.path}")
+            DefinedName(r.path, "route", r.span.line, end_of(r), f"{r.method} {r.path}")
             for r in facts.routes
         ),
     ]

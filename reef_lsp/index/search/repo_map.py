@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from reef_lsp.index.search.query import Definition, best_first, definitions_in
+from reef_lsp.index.search.query import DefinedName, best_first, definitions_in
 from reef_lsp.index.search.ranking import role_of
 from reef_lsp.index.snapshot import IndexSnapshot
 
@@ -27,13 +27,13 @@ def file_weights(indexed: IndexSnapshot, focus: Sequence[str]) -> dict[str, floa
     return {path: weights[path] for path in best_first(weights)}
 
 
-def notable(indexed: IndexSnapshot, path: str) -> list[Definition]:
+def notable(indexed: IndexSnapshot, path: str) -> list[DefinedName]:
     """A file's definitions, the most telling first."""
 
-    def sort() -> list[Definition]:
+    def sort() -> list[DefinedName]:
         uses = indexed.derived("uses", lambda: _uses(indexed))
 
-        def weight(each: Definition) -> float:
+        def weight(each: DefinedName) -> float:
             hidden = 0.2 if each.name.startswith("_") else 1
             used = 1 if each.kind == "method" else 1 + uses[path, each.name]
             return _KIND_WEIGHTS.get(each.kind, 1) * hidden * used

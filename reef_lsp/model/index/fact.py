@@ -15,7 +15,7 @@ class FactSource(StrEnum):
     DATABASE = "database"
 
 
-class Provenance(Struct, frozen=True, array_like=True, gc=False):
+class FactProvenance(Struct, frozen=True, array_like=True, gc=False):
     source: FactSource
     indexed_at: str
     file_hash: str | None  # a live database has no file
@@ -26,7 +26,7 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
     kind: str
     subject: str  # a path, or for a live database `db:` and the name of a table or a function
     value: dict[str, Any]
-    provenance: Provenance
+    provenance: FactProvenance
 
 
 class Words(Struct, frozen=True, array_like=True, gc=False):

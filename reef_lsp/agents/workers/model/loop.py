@@ -4,7 +4,7 @@ import msgspec
 
 from reef_lsp.agents.actions import Actions, cut
 from reef_lsp.agents.deadline import Deadline, OutOfTime
-from reef_lsp.agents.policy.action import Refusal, Unknown
+from reef_lsp.agents.policy.action import NotAllowed, Unknown
 from reef_lsp.agents.policy.endpoints import require_sound
 from reef_lsp.agents.policy.enforce import Unrecorded
 from reef_lsp.agents.secrets import Secrets
@@ -124,7 +124,7 @@ class _Loop:
             text, is_error = self._carry_out(call), False
         except (Unrecorded, OutOfTime):
             raise
-        except Refusal as denial:
+        except NotAllowed as denial:
             text, is_error = f"Denied: {denial}.", True
         except ReefError as error:
             self._actions.note("result", f"{call.name} failed: {error.cause}", {"ok": False})

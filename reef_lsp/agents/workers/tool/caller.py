@@ -8,7 +8,7 @@ import msgspec
 
 from reef_lsp.agents.actions import Actions
 from reef_lsp.agents.deadline import Deadline
-from reef_lsp.agents.policy.action import Refusal
+from reef_lsp.agents.policy.action import NotAllowed
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.agents.workers.tool.server import Server, require_complete
 from reef_lsp.engine.json import finding_json
@@ -47,7 +47,7 @@ class ToolWorker:
                 for path, content in _files_in(reply).items():
                     actions.write(path, content)
                     written.add(path)
-        except Refusal as denial:
+        except NotAllowed as denial:
             failure = f"the gate denied an action: {denial}"
         except ReefError as error:
             failure = error.in_one_line
