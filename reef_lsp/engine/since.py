@@ -64,7 +64,7 @@ def already_open(view: View, base: str, sources: Collection[str], overrides: Ove
 def _require_submodules(state: WorkspaceState, copy: BaseCopy, wanted: Collection[str]) -> None:
     """An import that fails at the base for lack of one would excuse the same failure today."""
     for source in state.local:
-        if copy.lacking and source.name in wanted and source.analyzer.runs_project_code:
+        if copy.lacking and source.name in wanted and source.analyzer.definition.scope != "file":
             path, commit = next(iter(copy.lacking.items()))
             raise ReefError(
                 f"{source.name} cannot check the base, as this clone lacks commit "

@@ -167,7 +167,7 @@ class History:
         found = [f for f in self.reef("check").findings if f["status"] == "open"]
         if found := [f for f in found if f["subjectId"] not in self.unparsed()]:
             scope = self.chance.choice(["statement", "function"])
-            target = self.chance.choice(found)["id"]
+            target = self.chance.choice(found)["findingId"]
             self.project.ack(target, f"--scope={scope}")
 
     def do_tidy(self):
