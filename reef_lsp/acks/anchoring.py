@@ -10,8 +10,10 @@ from reef_lsp.acks import rules
 from reef_lsp.anchors.document import Document
 from reef_lsp.model.anchor import Anchor, Reviewed
 from reef_lsp.model.report import Report, Span, Tie
+from reef_lsp.syntax.digests import is_whole_file
 
 _WHOLE_FILE = Span(0, 0, 0, 0)
+_FIRST_CHARACTER = Span(1, 1, 1, 2)
 
 
 def anchors_for(source: str, reports: Sequence[Report], document: Document | None) -> list[Anchor]:
@@ -27,6 +29,16 @@ def anchors_for(source: str, reports: Sequence[Report], document: Document | Non
             anchor = replace(anchor, names=names, measure=measure)
         anchors.append(adrift(anchor) if report.tie is Tie.MISPLACED else anchor)
     return ranked(reports, anchors)
+
+
+def reviewed_span(span: Span | None, anchor: Anchor) -> Span | None:
+    """What to ask a document or a flow for, given a finding's span. None is the whole file."""
+    return None if anchor.reviewed is Reviewed.FILE else _off_the_start(span)
+
+
+def _off_the_start(span: Span | None) -> Span | None:
+    """A document takes an empty span at the start for the whole file."""
+    return _FIRST_CHARACTER if span and is_whole_file(span) else span
 
 
 def adrift(anchor: Anchor) -> Anchor:

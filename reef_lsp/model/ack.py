@@ -6,12 +6,16 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.flow import FlowChange
 from reef_lsp.model.run import SourceKey
+
+_NAMED = 3  # changed places in one line
 
 
 class Scope(StrEnum):
     STATEMENT = "statement"
-    FUNCTION = "function"
+    FLOW = "flow"  # and what can reach it
+    FUNCTION = "function"  # and the whole function
 
 
 class AckKind(StrEnum):
@@ -40,6 +44,7 @@ class Cause(StrEnum):
     ANALYZER_CHANGED = "analyzer changed"
     AMBIGUOUS = "ambiguous"  # it cannot be told apart from identical code
     EXPIRED = "expired"
+    REVIEWED_NOTHING = "reviewed nothing"  # an old ack of a whole file, or of a dependency
 
 
 class LookAlikes(
@@ -78,6 +83,11 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
     replaces: str | None = None  # the ack that this one renews or re-anchors
     by_agent: bool = False  # no person reviewed it, and `by` says so too
     private: bool = False  # kept under REEF_HOME, as its digests would give a secret away
+    algorithm: int = 1  # that made its anchor
+    flow: str = ""  # digest of what can reach the statement, if that was reviewed too
+    watched: tuple[tuple[str, str], ...] = ()  # a label and a short digest for each place in that
+    line: int | None = None  # where it was made. Only for people: nothing is matched by it
+    copy_of: str | None = None  # the ack that a person made, if `tidy` has rewritten it since
 
     @property
     def source(self) -> str:
@@ -87,12 +97,16 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
 class Lapse(Struct, frozen=True, gc=False):
     ack: Ack
     cause: Cause
+    changes: tuple[FlowChange, ...] = ()  # where its flow differs from the reviewed one
 
     @property
     def summary(self) -> str:
         if self.cause is Cause.EXPIRED:
             return f"Ack {self.ack.id} expired on {self.ack.expires}"
-        return f"Ack {self.ack.id} lapsed ({self.cause})"
+        places = [str(change) for change in self.changes[:_NAMED]]
+        places += [f"and {more} more"] if (more := len(self.changes[_NAMED:])) else []
+        said = f"Ack {self.ack.id} lapsed ({self.cause})"
+        return f"{said}: {', '.join(places)}" if places else said
 
 
 class InvalidAck(Struct, frozen=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reef_lsp.acks import anchoring
 from reef_lsp.anchors.document import Document, open_document
 from reef_lsp.engine.findings import through_edits
+from reef_lsp.engine.findings.flow_cache import FindingFlows
 from reef_lsp.engine.sources.anchor_reports import snippet
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.state import WorkspaceState
@@ -50,6 +51,7 @@ class Relocator:
     def __init__(self, state: WorkspaceState, extra: Sequence[Finding] = ()) -> None:
         self.state = state
         self.tree = state.tree
+        self.flows = FindingFlows(state.tree, state.store)
         self.added: list[Finding] = []  # those of `extra` that are new
         self._located: dict[str, list[Finding]] = {}
         self._documents: dict[str, Document | None] = {}

@@ -29,6 +29,7 @@ from reef_lsp.model.ack import (
     Scope,
 )
 from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.flow import Flow
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.model.source import SourceStatus
 
@@ -135,6 +136,10 @@ class View:
     def text(self, path: str) -> Text | None:
         """The text that the spans of a file's findings refer to. To quote it, ask `masks`."""
         return self.tree.text(path)
+
+    def flow_of(self, finding: Finding) -> Flow:
+        """What an ack of scope `flow` watches there now."""
+        return self.relocator.flows.of(finding)
 
     def default_scope(self, finding: Finding) -> Scope:
         return rules.default_scope(finding.source, finding.report, self.state.settings)
