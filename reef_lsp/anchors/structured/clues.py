@@ -10,9 +10,10 @@ _RECORD_DEPTH = 2  # as of `jobs.build`, `services.web` and `dependencies.left-p
 def record_of(entry: Entry) -> Entry:
     """What stands for a function: the step, resource, stage, rule or element around an entry."""
     around = list(entry.outward())
-    for outer in around:
-        if outer.is_record or (outer.is_item and outer.children and outer.depth > 1):
-            return outer
+    records = [outer for outer in around if outer.is_record]
+    items = [outer for outer in around if outer.is_item and outer.children and outer.depth > 1]
+    if records or items:
+        return (records or items)[0]
     keyed = [outer for outer in reversed(around) if outer.key]
     return keyed[:_RECORD_DEPTH][-1] if keyed else entry
 

@@ -90,6 +90,8 @@ def _identity(item: Entry) -> list[bytes]:
         return [item.value()]
     # With no name, an item is what it says of itself. The items in it answer for themselves.
     own = [child for child in item.children if not _holds_items(child)]
+    if item.key:  # a block, whose type says much; an object in it is as good as another block
+        own = [child for child in own if child.shape != "{"]
     return sorted(child.full() for child in own)
 
 

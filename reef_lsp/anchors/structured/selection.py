@@ -11,7 +11,7 @@ from reef_lsp.anchors.structured.entry import Entry, EntryTree, Range
 from reef_lsp.anchors.structured.identity import is_named_by
 
 _START = attrgetter("start")
-_WORD = re.compile(r"\w[\w.]*")
+_WORD = re.compile(r"\\++[nrt]?|(\w[\w.]*)")  # an escaped line end parts words as a real one does
 
 
 class Selection(NamedTuple):
@@ -74,7 +74,7 @@ class EntryFinder:
         if entry not in self._words:
             ranges = [(entry.start, entry.key_end), *(token[1:] for token in entry.tokens)]
             words = (word for each in ranges for word in _WORD.finditer(self._tree.source, *each))
-            ends = (word.end() for word in words if not self.comments(*word.span()))
+            ends = (word.end() for word in words if word[1] and not self.comments(*word.span()))
             self._words[entry] = array("L", ends)
         return self._words[entry]
 

@@ -10,6 +10,7 @@ _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\[\s
 _TOKEN = re.compile(rf"{_STRING}|[\w$]++|\+\+|--|\S")
 # A quote that is not closed on its line is rather part of a comment or a regular expression.
 _BRACE = re.compile(r"""[{}]|"[^"\n]{0,999}+"|'[^'\n]{0,999}+'|\\.""")
+_QUOTED_KEY = re.compile(r'(?<=[{,] )"([A-Za-z_$][\w$]*+)"(?= :)')
 _LONE_PARAMETER = re.compile(r"(?<![\w$)\]] )\( ([\w$]++) \)(?= = >)")
 
 
@@ -18,13 +19,14 @@ def code_token(source: str, start: int, end: int) -> Token:
 
 
 def normal_code(code: str) -> str:
-    """Without what formatters change: spaces, the kind of quote, and a last comma or semicolon."""
+    """Without what formatters change: spaces, quotes, and a last comma or semicolon."""
     found: list[str] = []
     for token in _TOKEN.findall(code):
         if token in (")", "]", "}") and found[-1:] in ([","], [";"]):
             found.pop()
         found.append(f'"{token[1:-1]}"' if token[0] == token[-1] == "'" else token)
-    return _LONE_PARAMETER.sub(r"\1", " ".join(found).removesuffix(" ;"))
+    normal = _QUOTED_KEY.sub(r"\1", " ".join(found).removesuffix(" ;"))
+    return _LONE_PARAMETER.sub(r"\1", normal)
 
 
 def closing_brace(source: str, start: int) -> int:

@@ -135,7 +135,7 @@ class _MarkupReader:
         code = code_token(self._source, match.end(), end - 1)
         is_block = sign in ("#", ":")
         entry = self._child(start, end, f"{{{sign or ''}{word}{code.text if is_block else ''}")
-        entry.tokens = [code]
+        entry.tokens, entry.is_record = [code], True
         if is_block:
             self._around, entry.shape = entry, sign + word
         return end
@@ -144,7 +144,8 @@ class _MarkupReader:
         text = self._source[start:end]
         if words := text.split():
             first, last = end - len(text.lstrip()), start + len(text.rstrip())
-            normal = text if parent.shape in ("pre", "textarea") else " ".join(words)
+            is_verbatim = parent.shape in ("pre", "textarea")
+            normal = text.removeprefix("\n") if is_verbatim else " ".join(words)
             normal = normal.lower() if normal[:9].lower() == "<!doctype" else normal
             self._child(first, last, "text").tokens = [Token('"' + normal, first, last)]
 
@@ -175,7 +176,9 @@ def _format(dialect: Dialect) -> Format:
     return Format(
         lambda tree: _MarkupReader(tree, dialect).read(),
         max_size=2_000_000,
-        guards=frozenset({"v-if", "v-else-if", "v-else", "v-for", "v-slot", "v-slot:default"}),
+        guards=frozenset(
+            {"v-if", "v-else-if", "v-else", "v-for", "v-slot", "v-slot:default", "slot-scope"}
+        ),
     )
 
 

@@ -86,7 +86,7 @@ def _value(source: str, name: str, start: int, end: int, dialect: Dialect) -> It
             start = closing_brace(source, brace) + 1
             yield code_token(source, brace + 1, start - 1)
         yield from _text(source, name, start, end)
-    elif name.startswith("v-" if dialect is Dialect.VUE else "on"):
+    elif name.startswith(("v-", "slot-scope") if dialect is Dialect.VUE else "on"):
         yield code_token(source, start, end)
     else:
         yield from _text(source, name, start, end)

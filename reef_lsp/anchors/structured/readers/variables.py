@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reef_lsp.anchors.structured.entry import Entry
 
 MENTION = re.compile(
-    r"\b(?:env|inputs)\.([\w-]+)|\b(matrix)\.|\$[{(]?(\w+)|\{\{\s*+(\w+)|^!Ref \W?(\w+)"
+    r"\b(?:env|inputs)\.([\w-]+)|\b(matrix)\.|\$[{(]?(\w+)|(?<!\$)\{\{\s*+(\w+)|^!Ref \W?(\w+)"
 )
 GUARDS = frozenset({"if", "when"})
 _TABLES = ("env", "variables", "vars", "inputs", "Parameters")

@@ -15,6 +15,7 @@ _TYPED = re.compile(
     r"(?i)(?P<null>null|~|)|true|false|yes|no|on|off|[-+]?\.(?:inf|nan)|0[xo][\da-f_]+"
     r"|[-+]?\.?\d[\d_:]*+(?:\.[\d_]*+)?(?:e[-+]?\d+)?|\d{4}-\d\d-\d\d"
 )
+_MAX_COPIED = 200  # a longer scalar is digested once, however many aliases it has
 _BETWEEN = re.compile(r"(?<!\S)(?:#.*|-(?!\S))")  # a comment, or the dash of an item
 
 
@@ -56,6 +57,8 @@ class _YamlReader:
         key = self._aliased(event) if isinstance(event, yaml.AliasEvent) else event.value
         self._keyed = self._tree.add(self._open[-1], start, end, key, label_of(key))
         self._position = end
+        if event.anchor and isinstance(event, yaml.ScalarEvent):
+            self._anchors[event.anchor] = Entry(None, start, end, tokens=[Token(key, start, end)])
 
     def _value(self, event: Any, start: int, end: int) -> None:
         entry, self._keyed = self._keyed or self._item(start), None
@@ -86,7 +89,8 @@ class _YamlReader:
         target = self._anchors.get(event.anchor)
         if target is None or target in self._open:
             return f"*{event.anchor}"
-        return target.text if target.tokens else f"*{target.value().decode()}"
+        is_short = target.tokens and len(target.text) <= _MAX_COPIED
+        return target.text if is_short else f"*{target.value().decode()}"
 
 
 def _scalar(event: Any) -> str:
