@@ -40,6 +40,14 @@ def is_named_by(item: Entry, entry: Entry) -> bool:
     return entry.key == "apiVersion" or entry in naming_entries(item)
 
 
+def mark_documents(root: Entry) -> None:
+    """Documents are items in no order. A file's only one needs no name, unless it is a manifest."""
+    for document in root.children:
+        document.is_ordered = False
+        if len(root.children) == 1:
+            document.is_item = bool(document.child("kind") and _names(document))
+
+
 class Identities:
     """Each answer is worked out once."""
 
@@ -74,7 +82,7 @@ class Identities:
 
 def _names(item: Entry) -> list[bytes]:
     entries = naming_entries(item)
-    is_enough = any(entry.key != "kind" for entry in entries)
+    is_enough = item.child("apiVersion") or any(entry.key != "kind" for entry in entries)
     return [entry.value() for entry in entries] if is_enough else []
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from reef_lsp.anchors.structured.entry import Entry, EntryTree, Format, Range, Token, encoded
-from reef_lsp.anchors.structured.identity import hashed, label_of
+from reef_lsp.anchors.structured.identity import label_of
 from reef_lsp.syntax.lines import normalise
 
 _LINE = re.compile(r"^[ \t]*+(\S.*)", re.MULTILINE)
@@ -73,7 +73,7 @@ def _stage(tree: EntryTree, start: int, arguments: str) -> Entry:
     words = [word for word in arguments.split() if not word.startswith("--")]
     image, name = "".join(words[:1]), "".join(words[2:3])
     key = f"AS {name.lower()}" if name else f"FROM {_TAG.sub('', image)}"
-    stage = tree.add(tree.root, start, start, key, label_of(name.lower()) if name else hashed(key))
+    stage = tree.add(tree.root, start, start, key, label_of(name.lower()) if name else "FROM")
     stage.is_record = True
     return stage
 

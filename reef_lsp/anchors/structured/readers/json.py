@@ -4,7 +4,7 @@ import json
 import re
 
 from reef_lsp.anchors.structured.entry import Entry, EntryTree, Format, Token, Unreadable
-from reef_lsp.anchors.structured.identity import label_of
+from reef_lsp.anchors.structured.identity import label_of, mark_documents
 from reef_lsp.anchors.structured.readers import variables
 
 _PIECE = re.compile(
@@ -43,8 +43,7 @@ def _read(tree: EntryTree) -> None:
             raise Unreadable(start)
     if around is not tree.root:
         raise Unreadable(len(tree.source))
-    if len(tree.root.children) == 1:
-        tree.root.children[0].is_item = tree.root.children[0].is_ordered = False
+    mark_documents(tree.root)
 
 
 def _spelled(scalar: str) -> str:

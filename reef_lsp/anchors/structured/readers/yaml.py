@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from reef_lsp.anchors.structured.entry import Entry, EntryTree, Format, Token, Unreadable
-from reef_lsp.anchors.structured.identity import label_of
+from reef_lsp.anchors.structured.identity import label_of, mark_documents
 from reef_lsp.anchors.structured.readers import variables
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -110,13 +110,8 @@ def _read(tree: EntryTree) -> None:
         raise Unreadable(*(mark.index for mark in marks)) from None
     except (yaml.YAMLError, UnicodeError):
         raise Unreadable(0) from None
-    documents = [one for one in tree.root.children if one.children or one.text != "null"]
-    tree.root.children = documents
-    for document in documents:
-        document.is_ordered = False
-    # A file's only document needs no name, but a manifest may get company.
-    if len(documents) == 1 and not documents[0].child("kind"):
-        documents[0].is_item = False
+    tree.root.children = [one for one in tree.root.children if one.text != "null"]
+    mark_documents(tree.root)
 
 
 YAML = Format(
