@@ -27,7 +27,7 @@ from reef_lsp.model.report import Span
 from reef_lsp.syntax.bounded import OverLimit
 from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
 from reef_lsp.syntax.edits import sealed_line
-from reef_lsp.syntax.grammar import Grammar, load
+from reef_lsp.syntax.grammar import Grammar, load, load_as_published
 from reef_lsp.syntax.repair import Parse, parse
 
 _FEW_STATEMENTS = 3
@@ -35,8 +35,10 @@ _FEW_STATEMENTS = 3
 _last_typed: dict[str, "ParsedDocument"] = {}  # by language
 
 
-def open_parsed(language: str, text: Text, being_typed: bool = False) -> Document:
-    grammar = load(language)
+def open_parsed(
+    language: str, text: Text, being_typed: bool = False, algorithm: int = 2
+) -> Document:
+    grammar = load(language) if algorithm > 1 else load_as_published(language)
     try:
         parsed = parse(grammar, text.utf8, being_typed)
     except OverLimit:

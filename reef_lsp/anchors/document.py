@@ -2,20 +2,37 @@
 
 from reef_lsp.anchors.by_lines import LineDocument
 from reef_lsp.anchors.protocol import Document as Document
+from reef_lsp.anchors.structured.formats import format_name
 from reef_lsp.files.text import Text
+from reef_lsp.syntax.jsx import WITH_JSX, may_have_bare_ampersand
 from reef_lsp.syntax.languages import language_name
 
 
 def has_grammar(path: str) -> bool:
-    """Judged by name alone, so a script that only its first line marks does not count."""
+    """Whether it is source code. Judged by name alone, so a shebang does not count."""
     return language_name(path) is not None
 
 
-def open_document(path: str, text: Text, *, being_typed: bool = False) -> Document:
-    name = language_name(path, text.content)
-    if name is None:
-        return LineDocument(text)
-    # Imported late: a command that finds everything in the store never pays for tree-sitter.
-    from reef_lsp.anchors.by_syntax import open_parsed
+def open_document(
+    path: str, text: Text, *, being_typed: bool = False, algorithm: int = 2
+) -> Document:
+    """Algorithm 1 is for the acks that it made. It knew no structured format, and no Kotlin."""
+    # Imported late: a command that finds everything in the store never pays for a parser.
+    language = language_name(path, text.content)
+    if language and (algorithm > 1 or language != "kotlin"):
+        from reef_lsp.anchors.by_syntax import open_parsed
 
-    return open_parsed(name, text, being_typed)
+        return open_parsed(language, text, being_typed, algorithm)
+    if algorithm > 1 and (name := format_name(path)):
+        from reef_lsp.anchors.structured.embedded import open_structured
+
+        return open_structured(name, text, being_typed)
+    return LineDocument(text)
+
+
+def algorithms_can_differ(path: str, text: Text) -> bool:
+    """If not, algorithms 1 and 2 give the same anchors throughout the file. Parses nothing."""
+    language = language_name(path, text.content)
+    if language in WITH_JSX:
+        return may_have_bare_ampersand(text.utf8)
+    return language == "kotlin" if language else format_name(path) is not None

@@ -7,6 +7,7 @@ from importlib import import_module
 import tree_sitter
 from tree_sitter import Node, Query, Tree
 
+from reef_lsp.syntax import jsx
 from reef_lsp.syntax.bounded import TOO_DEEP, OverLimit, parse_bounded
 from reef_lsp.syntax.edits import edited_tree
 from reef_lsp.syntax.language import Language
@@ -18,8 +19,9 @@ _CONSTANTS = frozenset(b"True False None true false null nil undefined NULL self
 
 
 class Grammar:
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, *, mends_jsx: bool = False) -> None:
         self.language = language
+        self._mends_jsx = mends_jsx
         self._grammar = grammar = tree_sitter.Language(language.grammar())
         self._typed: tuple[Tree, bytes] | None = None
         # By the hash of the text, since a server would try each again and again.
@@ -57,13 +59,21 @@ class Grammar:
         if self._refused and (cause := dict(self._refused.copy()).get(hash((source, memory)))):
             raise OverLimit(cause)
         try:
-            return parse_bounded(self._grammar, source, memory, earlier)
+            tree = parse_bounded(self._grammar, source, memory, earlier)
+            if self._mends_jsx and tree.root_node.has_error and jsx.may_have_bare_ampersand(source):
+                return self._past_ampersands(source, memory) or tree
+            return tree
         except OverLimit as error:
             self._refused.append((hash((source, memory)), str(error)))
             raise
 
     def query(self, text: str) -> Query:
         return Query(self._grammar, text)
+
+    def _past_ampersands(self, source: bytes, memory: int) -> Tree | None:
+        trial = parse_bounded(self._grammar, jsx.with_stand_ins(source), memory, None)
+        mended = jsx.mended(source, trial.root_node)
+        return None if mended == source else parse_bounded(self._grammar, mended, memory, None)
 
     def reparse(self, source: bytes, memory: int) -> Tree:
         """Quicker if the last source that came this way differs only within one line.
@@ -101,4 +111,11 @@ def _rewrites(language: Language) -> dict[str, Rewrite]:
 
 @cache
 def load(name: str) -> Grammar:
-    return Grammar(import_module(f"reef_lsp.syntax.languages.{name}").LANGUAGE)
+    language = import_module(f"reef_lsp.syntax.languages.{name}").LANGUAGE
+    return Grammar(language, mends_jsx=name in jsx.WITH_JSX)
+
+
+@cache
+def load_as_published(name: str) -> Grammar:
+    """As anchor algorithm 1 had it: a bare `&` in JSX is an error."""
+    return Grammar(load(name).language) if name in jsx.WITH_JSX else load(name)

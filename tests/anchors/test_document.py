@@ -101,7 +101,7 @@ def test_adjacent_twins_share_a_block_and_branches_do_not():
 
 
 def test_nesting_is_the_block_of_a_line():
-    first, second = Marked("a.yaml", "a:\n  x: 1\n  «y»: 2\nb:\n  x: 1\n  «y»: 2\n").anchors()
+    first, second = Marked("a.sls", "a:\n  x: 1\n  «y»: 2\nb:\n  x: 1\n  «y»: 2\n").anchors()
     assert first.content == second.content
     assert first.block != second.block
 

@@ -38,7 +38,7 @@ def status_after_scan(project, path, marked):
     run = {"tool": {"driver": {"name": "scan"}}, "results": results}
     log = json.dumps({"version": "2.1.0", "runs": [run]})
     project.reef("ingest", "-", stdin=log.encode(), expect=0)
-    return [finding["status"] for finding in project.findings()]
+    return [one["status"] for one in project.findings() if one["status"] != "resolved"]
 
 
 @pytest.mark.parametrize(
