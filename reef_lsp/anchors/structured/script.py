@@ -9,7 +9,7 @@ from reef_lsp.files.text import Text
 from reef_lsp.model.report import Span
 
 
-class Piece(NamedTuple):
+class ScriptPiece(NamedTuple):
     """A stretch of the file, and the stretch of the script that it became."""
 
     file_start: int
@@ -23,12 +23,12 @@ class ScriptBuilder:
         self.language: str | None = None
         # A span at the very start of a text would mean all of it.
         self.parts = ["\n"]
-        self.pieces: list[Piece] = []
+        self.pieces: list[ScriptPiece] = []
         self._size = 1
 
     def add(self, code: str, file_start: int, file_end: int) -> None:
         """In the order of the file."""
-        self.pieces.append(Piece(file_start, file_end, self._size, self._size + len(code)))
+        self.pieces.append(ScriptPiece(file_start, file_end, self._size, self._size + len(code)))
         self.separate(code)
 
     def separate(self, code: str) -> None:
