@@ -27,7 +27,6 @@ class Outcome(StrEnum):
 class FileOutcome(Struct, frozen=True, omit_defaults=True, gc=False):
     outcome: Outcome
     detail: str = ""  # the cause, for any outcome that needs explaining
-    dependencies: tuple[str, ...] = ()  # the analyzer's own note of what else the result rests on
 
 
 ANALYZED = FileOutcome(Outcome.ANALYZED)
