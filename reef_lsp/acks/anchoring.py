@@ -14,13 +14,15 @@ from reef_lsp.model.report import Report, Span, Tie
 _WHOLE_FILE = Span(0, 0, 0, 0)
 
 
-def anchors_for(source: str, reports: Sequence[Report], document: Document | None) -> list[Anchor]:
+def anchors_for(
+    source: str, reports: Sequence[Report], document: Document | None, is_type_checker: bool = False
+) -> list[Anchor]:
     """Without a document, there is no code to review, and the report itself stands in for it."""
     anchors = []
     for report in reports:
         anchor = document.site(report.span).anchor if document else _without_file(report)
         names, measure = (
-            rules.quoted_names(source, report.message),
+            rules.quoted_names(source, report.message, is_type_checker),
             rules.measure_in(report.message),
         )
         if names or measure is not None:

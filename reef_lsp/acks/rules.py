@@ -56,9 +56,9 @@ def measure_in(message: str) -> int | None:
     return int(found[found.lastindex or 0][:15]) if found else None
 
 
-def quoted_names(source: str, message: str) -> str:
+def quoted_names(source: str, message: str, is_type_checker: bool = False) -> str:
     """Another file can change a type error, and the names that it quotes then change too."""
-    if not shipped().get(source, _UNKNOWN).rules.type_checker:
+    if not (is_type_checker or shipped().get(source, _UNKNOWN).rules.type_checker):
         return ""
     names = ["".join(groups) for groups in _QUOTED.findall(message.partition("\n")[0])]
     return hashlib.sha256("\0".join(names).encode()).hexdigest() if names else ""

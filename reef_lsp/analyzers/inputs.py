@@ -102,14 +102,14 @@ def installed(setup: Setup, packages: Packages) -> str:
 
 def _of_workspace(tree: FileTree, ignored: Collection[str], written: Collection[str]) -> str:
     """Files that git ignores, or that `exclude` names, count too: the analyzer sees them."""
-    parts = []
+    parts, state = [], outputs.own_state(tree.root)
     for path in tree.paths:
-        if path not in written:
+        if not (path in written or path.startswith(state)):
             counts = path.rpartition(".")[2].lower() not in ignored
             parts.append(path + (tree.digest(path) or _stamp(tree, path)) if counts else path)
     for path in tree.unlisted:
         ending = path.rpartition(".")[2]
-        if not (ending in _LITTER or path in written or path.endswith("~")):
+        if not (ending in _LITTER or path in written or path.startswith(state) or path[-1] == "~"):
             parts.append(path if ending.lower() in ignored else path + _stamp(tree, path))
     return disk.digest_of("\0".join(parts).encode())
 

@@ -21,7 +21,7 @@ from reef_lsp.files import disk
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.files.unlisted import unlisted_files
-from reef_lsp.settings.home import state_folder
+from reef_lsp.settings.home import reef_home, state_folder
 
 
 class _Written(Struct):
@@ -36,6 +36,12 @@ def written(root: Path, tools_root: Path) -> set[str]:
         now = _stamps(root, each.created)
         paths |= each.lately | {path for path, was in each.created.items() if now.get(path) == was}
     return paths
+
+
+def own_state(root: Path) -> tuple[str, ...]:
+    """The starts of the paths that Reef itself writes, as CI may put REEF_HOME in the workspace."""
+    home = reef_home()
+    return ("workspaces/", "checkpoints/") if home == root else (f"{name_of(root, home)}/",)
 
 
 def name_of(root: Path, file: Path) -> str:
@@ -76,7 +82,8 @@ def _candidates(setup: Setup) -> list[str]:
         *unlisted_files(root, listing),
         *(name_of(root, f) for f in Packages(setup).named_files if not f.is_relative_to(root)),
     ]
-    return [path for path in paths if path.rpartition("/")[2] not in known]
+    state = own_state(root)
+    return [p for p in paths if p.rpartition("/")[2] not in known and not p.startswith(state)]
 
 
 def _stamps(root: Path, paths: Iterable[str]) -> dict[str, disk.Stamp | None]:

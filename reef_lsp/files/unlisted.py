@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import time
 from itertools import islice
 from pathlib import Path
 
+from reef_lsp.files.disk import SETTLED_NS, Stamp, stamp_of
 from reef_lsp.files.listing import NEVER_ENTERED, Listing
 from reef_lsp.files.paths import from_os, to_os
 
@@ -14,16 +16,30 @@ MAX_ENTRIES = 200_000  # even the names take too long to read, so it is left out
 # What an environment, a cache and another checkout have at their top.
 _FOREIGN = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git"})
 
+# Each snapshot asks, and reading a folder takes ten times as long as seeing that it is unchanged.
+_Scans = dict[str, tuple[Stamp, dict[str, bool]]]
+_scans: dict[Path, _Scans] = {}
+_ROOTS_KEPT = 4
+
 
 def unlisted_files(root: Path, listing: Listing) -> list[str]:
     """Ignored by git, or excluded by the settings. Sorted."""
     found: list[str] = []
+    earlier, now = _scans.pop(root, {}), _Scans()
+    settled = time.time_ns() - SETTLED_NS
     for folder in ("", *listing.folders):
-        for path, is_folder in _entries(root, folder, None).items():
+        stamp, known = stamp_of(f"{root}/{to_os(folder)}"), earlier.get(folder)
+        entries = known[1] if known and known[0] == stamp else _entries(root, folder, None)
+        if stamp and entries and max(stamp[1:3]) < settled:
+            now[folder] = stamp, entries
+        for path, is_folder in entries.items():
             if not is_folder:
                 found += [] if path in listing.members else [path]
             elif path not in listing.folders:
                 found += _files_under(root, path)
+    for oldest in list(_scans)[:-_ROOTS_KEPT]:
+        _scans.pop(oldest, None)
+    _scans[root] = now
     return sorted(found)
 
 

@@ -161,3 +161,12 @@ def test_a_type_checker_sees_the_activated_environment(project, tool):
     project.check(expect=1)
 
     project.check(expect=0, env={"VIRTUAL_ENV": str(project.folder / "env")})
+
+
+def test_mypy_checks_syntax_that_is_newer_than_its_own_python(project):
+    tool = TOOLS["mypy"]
+    tool.set_up(project)
+    project.write("mypy.ini", "[mypy]\npython_version = 3.14\n")
+    project.write("b.py", "type Pair[T = int] = tuple[T, T]\ntext = t'{Pair}'\n")
+
+    assert places(project.check(expect=1).findings) == [("a.py", tool.code)]

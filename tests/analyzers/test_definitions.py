@@ -178,3 +178,15 @@ def test_languages_and_what_could_check_them():
     assert list(found) == ["Go", "Python", None, None, None]
     assert languages.advice_for("Shell") == "add shellcheck"
     assert "golangci-lint" in languages.advice_for("Go")
+
+
+def test_a_defined_type_checkers_ack_lapses_with_the_names_that_it_quotes(house):
+    house.edit(".reef/config.toml", "rules = {", "rules = { type-checker = true,")
+    house.edit("tools/house", "a thing to do", "is no `int`")
+    house.check(expect=1)
+    house.ack("svc/a.py:1")
+    house.check(expect=0)
+
+    house.edit("tools/house", "`int`", "`str`")
+
+    house.check(expect=1)

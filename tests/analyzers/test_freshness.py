@@ -3,8 +3,10 @@
 import os
 import sys
 
+import msgspec
 import pytest
 
+from reef_lsp.model.run import ANALYZED, FileOutcome
 from tests.analyzers.tools import TOOLS, each, only, places, state, statuses
 from tests.analyzers.wrapper import Wrapper
 from tests.support.needs import need
@@ -242,3 +244,21 @@ def test_mypys_cache_does_not_hide_a_reinstalled_dependency(project):
     os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
     assert places(project.check(expect=1).findings) == [("a.py", "arg-type")]
+
+
+@pytest.mark.parametrize("ignored", ["state/\n", ""])
+@each("ruff", "mypy")
+def test_reefs_own_state_inside_the_workspace_is_no_input(project, tool, ignored):
+    tool.set_up(project)
+    project.write(".gitignore", ignored)
+    project.env["REEF_HOME"] = str(project.root / "state")
+
+    project.check(expect=1)
+
+    assert state(project, tool.name) == "fresh"
+
+
+def test_a_store_that_notes_dependencies_can_be_read():
+    stored = msgspec.msgpack.encode({"outcome": "analyzed", "dependencies": ["os"]})
+
+    assert msgspec.msgpack.decode(stored, type=FileOutcome) == ANALYZED

@@ -1,6 +1,7 @@
 """What an analyzer reads counts, also where git ignores it or the settings exclude it."""
 
 import sys
+import time
 from dataclasses import dataclass, field
 
 import pytest
@@ -189,3 +190,16 @@ def test_environments_caches_and_bulk_are_not_taken_for_generated_code(project, 
     project.write(".gitignore", "made/\n*_pb2.py\nenv/\ndata/\nnode_modules/\n")
     monkeypatch.setattr(unlisted, "MAX_ENTRIES", 5)
     assert unlisted.unlisted_files(project.root, list_files(project.root, ["vendor/"])) == kept
+
+
+def test_a_folder_is_read_again_once_it_has_changed(project, monkeypatch):
+    monkeypatch.setattr(unlisted, "SETTLED_NS", 0)
+    project.write(".gitignore", "*_pb2.py\n")
+    project.write("src/a.py", "")
+    listing = list_files(project.root)
+    time.sleep(0.05)  # past a tick of the file system's clock
+    assert unlisted.unlisted_files(project.root, listing) == []
+
+    project.write("src/a_pb2.py", "")
+
+    assert unlisted.unlisted_files(project.root, listing) == ["src/a_pb2.py"]

@@ -37,7 +37,7 @@ class _Skipped(Struct):
     reason: str
 
 
-class _Output(Struct):
+class _BanditOutput(Struct):
     results: list[_Issue]
     errors: list[_Skipped]
     metrics: dict[str, object]
@@ -53,7 +53,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
 
 def _scan(job: Job, paths: Sequence[str], options: Sequence[str]) -> None:
     done = job.run(job.arguments(paths), *options)
-    output, asked = decoded(done, _Output), set(paths)
+    output, asked = decoded(done, _BanditOutput), set(paths)
     expect_findings(done, len(output.results))
     for issue in output.results:
         path = job.path_of(issue.filename)

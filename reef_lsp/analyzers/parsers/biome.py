@@ -16,19 +16,19 @@ _ABOUT_CONFIGURATION = ("deserialize", "configuration", "project")
 _SEVERITIES = {"ERROR": Severity.ERROR, "WARNING": Severity.WARN}
 
 
-class _Position(Struct, gc=False):
+class _RdjsonPosition(Struct, gc=False):
     line: int
     column: int
 
 
-class _Range(Struct, gc=False):
-    start: _Position
-    end: _Position
+class _RdjsonRange(Struct, gc=False):
+    start: _RdjsonPosition
+    end: _RdjsonPosition
 
 
 class _Location(Struct):
     path: str
-    range: _Range | None = None
+    range: _RdjsonRange | None = None
     offsets: tuple[int, int] | None = None  # in bytes, from the older format
 
 
@@ -38,7 +38,7 @@ class _Code(Struct, frozen=True):
 
 
 class _Suggestion(Struct):
-    range: _Range
+    range: _RdjsonRange
     text: str
 
 
@@ -50,7 +50,7 @@ class _Diagnostic(Struct):
     suggestions: list[_Suggestion] = field(default_factory=list)
 
 
-class _Output(Struct):
+class _Rdjson(Struct):
     diagnostics: list[_Diagnostic]
 
 
@@ -85,7 +85,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
         expect_findings(done, len(diagnostics))
         diagnostics = [d for d in diagnostics if _is_asked(job, d, asked)]
     else:
-        diagnostics = decoded(done, _Output).diagnostics
+        diagnostics = decoded(done, _Rdjson).diagnostics
         expect_findings(done, len(diagnostics))
     for finding in list(filter(_is_finding, diagnostics)):
         _add(job, job.asked(finding.location.path if finding.location else "", asked), finding)

@@ -61,7 +61,7 @@ class _Metadata(Struct, rename="camel"):
     rules_meta: dict[str, dict[str, object] | None] = field(default_factory=dict)
 
 
-class _Output(Struct):
+class _EslintOutput(Struct):
     results: list[_Result]
     metadata: _Metadata
 
@@ -94,13 +94,13 @@ def check(job: Job, paths: Sequence[str]) -> None:
         _read(job, job.asked(result.file_path, asked), result, output)
 
 
-def _run(job: Job, targets: Sequence[str], *options: str) -> _Output:
+def _run(job: Job, targets: Sequence[str], *options: str) -> _EslintOutput:
     done = job.run(targets, *options)
     # It wants its bulk suppressions pruned, which is no fault of the run.
     if done.code == 2 and _UNUSED_SUPPRESSIONS not in done.stderr:
         raise failure(done)
     # A configuration or a plugin may print before it.
-    output = decoded(done, _Output, done.stdout[max(done.stdout.find(b'{"results":'), 0) :])
+    output = decoded(done, _EslintOutput, done.stdout[max(done.stdout.find(b'{"results":'), 0) :])
     if done.code != 2:
         expect_findings(done, sum(len(result.messages) for result in output.results))
     return output
@@ -143,7 +143,7 @@ def _ignored_from(job: Job, outer: str, paths: Sequence[str]) -> Collection[str]
     return found
 
 
-def _read(job: Job, path: str, result: _Result, output: _Output) -> None:
+def _read(job: Job, path: str, result: _Result, output: _EslintOutput) -> None:
     messages = result.messages
     if job.setup.ignore_comments:
         messages = [m for m in messages if not _is_unused_directive(m)]

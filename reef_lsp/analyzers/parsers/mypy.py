@@ -22,7 +22,7 @@ _PLAIN_ERROR = re.compile(
 _ANY_CODE = range(-64, 256)
 
 
-class _Row(Struct, gc=False):
+class _MypyError(Struct, gc=False):
     file: str
     line: int
     column: int
@@ -37,7 +37,19 @@ class _Row(Struct, gc=False):
 def check(job: Job, paths: Sequence[str]) -> None:
     sources = [path for path in job.tree.paths if path.endswith((".py", ".pyi"))]
     environment = inputs.installed(job.setup, job.packages)
-    done = _call(job, paths, sources, guarded_cache(job.cache(), job.tree, sources, environment))
+    cache = guarded_cache(job.cache(), job.tree, sources, environment)
+    # The native parser, which workers imply, miscounts columns after multi-byte text.
+    classic = [] if job.is_older_than("2") else ["--no-native-parser", "--num-workers=0"]
+    done = _call(job, paths, sources, f"--cache-dir={cache}", *classic)
+    if classic and done.code == 2 and b'"code": "syntax"' in done.stdout:
+        # The classic one knows only the syntax of the Python that runs it.
+        own_cache = cache if cache == os.devnull else os.path.join(cache, "native")
+        junit = (job.scratch / "junit.xml").read_bytes()
+        native = _call(job, paths, sources, f"--cache-dir={own_cache}", "--num-workers=0")
+        if native.code in (0, 1) and b'"code": "syntax"' not in native.stdout:
+            done = native
+        else:
+            (job.scratch / "junit.xml").write_bytes(junit)
     log = done.stderr.decode(errors="replace")
     said = "\n".join(line for line in log.splitlines() if not line.startswith("LOG:"))
     done = structs.replace(done, stderr=said.encode())
@@ -55,13 +67,10 @@ def check(job: Job, paths: Sequence[str]) -> None:
         job.analyzed(path)
 
 
-def _call(job: Job, paths: Sequence[str], sources: Sequence[str], cache: str) -> Completed:
-    options = [f"--cache-dir={cache}"]
+def _call(job: Job, paths: Sequence[str], sources: Sequence[str], *first: str) -> Completed:
+    options = list(first)
     if job.setup.ignore_comments:
         options.append(f"@{shadow_options(job.scratch, job.tree, sources)}")
-    if not job.is_older_than("2"):
-        # The native parser, which workers imply, miscounts columns after multi-byte text.
-        options += ["--no-native-parser", "--num-workers=0"]
     own = job.packages.python(job.folder)
     if own and not job.packages.mentions(r"python.executable|no.site.packages", job.folder):
         options.append(f"--python-executable={own}")
@@ -97,13 +106,13 @@ def _foreign(job: Job, paths: Sequence[str]) -> list[str]:
     return sorted({*job.packages.inside(job.folder), *(n for n in folders if n not in own)})
 
 
-def _rows(job: Job, done: Completed) -> list[_Row]:
+def _rows(job: Job, done: Completed) -> list[_MypyError]:
     lines = [line for line in done.stdout.splitlines() if line.startswith(b"{")]
-    rows = [decoded(done, _Row, line) for line in lines if done.code in (0, 1, 2)]
-    if done.code == 2 and not rows:  # before 1.19, what stops it early is not printed as JSON
+    rows = [decoded(done, _MypyError, line) for line in lines if done.code in (0, 1, 2)]
+    if done.code == 2 and not rows:  # older ones print what stops them early as plain text
         plain = _PLAIN_ERROR.findall((done.stdout + b"\n" + done.stderr).decode(errors="replace"))
         rows = [
-            _Row(file, int(line), -1, message, "error", code=code or None)
+            _MypyError(file, int(line), -1, message, "error", code=code or None)
             for file, line, message, code in plain
             if line
         ]
@@ -116,7 +125,7 @@ def _rows(job: Job, done: Completed) -> list[_Row]:
     return rows
 
 
-def _blocked(job: Job, done: Completed, rows: list[_Row], paths: Sequence[str]) -> None:
+def _blocked(job: Job, done: Completed, rows: list[_MypyError], paths: Sequence[str]) -> None:
     blockers = [r for r in rows if r.severity == "error" and r.code in (None, "syntax")]
     if b"INTERNAL ERROR" in done.stderr:
         raise failure(done)
@@ -131,7 +140,7 @@ def _blocked(job: Job, done: Completed, rows: list[_Row], paths: Sequence[str]) 
     job.stopped_by(job.reports[0], paths)
 
 
-def _add(job: Job, row: _Row) -> None:
+def _add(job: Job, row: _MypyError) -> None:
     path = job.path_of(row.file)
     span = job.ruler(path).flagged(row.line, row.column, row.end_line, row.end_column)
     if row.severity == "note" and row.message.endswith(" defined here"):

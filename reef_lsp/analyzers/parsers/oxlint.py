@@ -48,7 +48,7 @@ class _Diagnostic(Struct):
     labels: list[_Label] = field(default_factory=list)
 
 
-class _Output(Struct):
+class _OxlintOutput(Struct):
     diagnostics: list[_Diagnostic]
     number_of_files: int
     number_of_rules: int | None = None
@@ -104,15 +104,15 @@ def check(job: Job, paths: Sequence[str]) -> None:
         job.analyzed(path)
 
 
-def _lint(job: Job, paths: Sequence[str]) -> _Output:
+def _lint(job: Job, paths: Sequence[str]) -> _OxlintOutput:
     done = job.run(job.arguments(paths), "--format=json")
     if done.stdout.startswith(b"["):  # before 1.0, only its output for people has the counts
         summary = job.run(job.arguments(paths), "--format=default", "--silent")
         if not (counts := _COUNTS.search(summary.stdout)):
             raise unreadable(summary, "it did not count the files that it checked")
-        output = _Output(_diagnostics(done), int(counts[1]), int(counts[2]))
+        output = _OxlintOutput(_diagnostics(done), int(counts[1]), int(counts[2]))
     else:
-        output = decoded(done, _Output, _json_in(done))
+        output = decoded(done, _OxlintOutput, _json_in(done))
     if output.number_of_files:  # with none, it fails
         expect_findings(done, len(output.diagnostics))
     return output
@@ -125,7 +125,7 @@ def _json_in(done: Completed) -> bytes:
 def _diagnostics(done: Completed) -> list[_Diagnostic]:
     if done.stdout.startswith(b"["):
         return decoded(done, list[_Diagnostic])
-    return decoded(done, _Output, _json_in(done)).diagnostics
+    return decoded(done, _OxlintOutput, _json_in(done)).diagnostics
 
 
 def _has_rules_elsewhere(job: Job) -> bool:

@@ -23,21 +23,21 @@ _TIMED = re.compile(r"^\d+ms: (.+?)\r?$", re.M)
 _SEVERITIES = {"error": Severity.ERROR, "warning": Severity.WARN}
 
 
-class _Position(Struct, gc=False):
+class _LspPosition(Struct, gc=False):
     line: int
     character: int
 
 
-class _Range(Struct, gc=False):
-    start: _Position
-    end: _Position
+class _LspRange(Struct, gc=False):
+    start: _LspPosition
+    end: _LspPosition
 
 
-class _Row(Struct, gc=False):
+class _GeneralDiagnostic(Struct, gc=False):
     file: str
     severity: str
     message: str
-    range: _Range | None = None
+    range: _LspRange | None = None
     rule: str | None = None
 
 
@@ -45,9 +45,9 @@ class _Summary(Struct):
     files: int = field(name="filesAnalyzed")
 
 
-class _Output(Struct, rename="camel"):
+class _PyrightOutput(Struct, rename="camel"):
     version: str
-    general_diagnostics: list[_Row]
+    general_diagnostics: list[_GeneralDiagnostic]
     summary: _Summary
 
 
@@ -55,7 +55,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     key = inputs.key_of(job.setup, job.packages, inputs.Reads.CONFIGURATION)
     done = job.run([], "--outputjson", *_options(job))
     # Basedpyright first says what it did to the copy of its baseline.
-    output = decoded(done, _Output, done.stdout[done.stdout.find(b"\n{") + 1 :])
+    output = decoded(done, _PyrightOutput, done.stdout[done.stdout.find(b"\n{") + 1 :])
     expect_findings(done, len(output.general_diagnostics))
     job.known_version = output.version
     for row in output.general_diagnostics:
@@ -82,7 +82,7 @@ def _baseline(job: Job) -> list[str]:
     return ["--baselinefile", str(shutil.copyfile(baseline, job.scratch / "baseline.json"))]
 
 
-def _add(job: Job, row: _Row) -> None:
+def _add(job: Job, row: _GeneralDiagnostic) -> None:
     path = job.path_of(row.file)
     ruler, span = job.ruler(path), None
     if row.range:

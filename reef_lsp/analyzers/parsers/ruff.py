@@ -27,15 +27,15 @@ _UNPARSED = re.compile(r"^error: Failed to parse (.+?):(\d+):\d+: (.+)", re.MULT
 _NO_RULES = b"linter.rules.enabled = []"
 
 
-class _Position(Struct, gc=False):
+class _RowAndColumn(Struct, gc=False):
     row: int
     column: int
 
 
 class _Edit(Struct, gc=False):
     content: str | None
-    location: _Position
-    end_location: _Position
+    location: _RowAndColumn
+    end_location: _RowAndColumn
 
 
 class _Fix(Struct, gc=False):
@@ -44,11 +44,11 @@ class _Fix(Struct, gc=False):
     message: str | None = None
 
 
-class _Row(Struct, gc=False):
+class _Violation(Struct, gc=False):
     filename: str
     message: str
-    location: _Position | None = None
-    end_location: _Position | None = None
+    location: _RowAndColumn | None = None
+    end_location: _RowAndColumn | None = None
     code: str | None = None
     name: str | None = None
     url: str | None = None
@@ -81,7 +81,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
         if b"overflowed its stack" in done.stderr:
             raise SomeFileFailed("it is nested too deeply, and ruff overflowed its stack")
         raise failure(done)
-    rows = decoded(done, list[_Row])
+    rows = decoded(done, list[_Violation])
     expect_findings(done, len(rows))
     names = {_as_printed(job, path): path for path in paths}
     for row in rows:
@@ -129,7 +129,7 @@ def _unrepeated(job: Job, args: Sequence[str]) -> list[str]:
     return kept
 
 
-def _add(job: Job, path: str, row: _Row) -> None:
+def _add(job: Job, path: str, row: _Violation) -> None:
     code = row.code or row.name or "invalid-syntax"
     span = _span(row.location, row.end_location or row.location) if row.location else None
     message, fixes = row.message, _fixes(row)
@@ -152,11 +152,11 @@ def _lossy(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="replace")
 
 
-def _span(start: _Position, end: _Position) -> Span:
+def _span(start: _RowAndColumn, end: _RowAndColumn) -> Span:
     return Span(start.row, start.column, end.row, end.column)
 
 
-def _fixes(row: _Row) -> tuple[Fix, ...]:
+def _fixes(row: _Violation) -> tuple[Fix, ...]:
     if row.fix is None or row.fix.applicability not in ("safe", "unsafe"):
         return ()
     edits = tuple(Edit(_span(e.location, e.end_location), e.content or "") for e in row.fix.edits)

@@ -21,14 +21,14 @@ _SEVERITIES = dict.fromkeys(("ERROR", "HIGH", "CRITICAL"), Severity.ERROR) | dic
 )
 
 
-class _Position(Struct, gc=False):
+class _LineAndColumn(Struct, gc=False):
     line: int
     col: int
 
 
-class _Range(Struct):
-    start: _Position
-    end: _Position
+class _Stretch(Struct):
+    start: _LineAndColumn
+    end: _LineAndColumn
 
 
 class _Extra(Struct):
@@ -39,7 +39,7 @@ class _Extra(Struct):
     is_ignored: bool = False
 
 
-class _Result(_Range):
+class _Result(_Stretch):
     check_id: str
     path: str
     extra: _Extra
@@ -51,7 +51,7 @@ class _Error(Struct):
     message: str = ""
     long_msg: str = ""
     path: str | None = None
-    spans: list[_Range] = field(default_factory=list)
+    spans: list[_Stretch] = field(default_factory=list)
 
 
 class _Skipped(Struct, gc=False):
@@ -64,7 +64,7 @@ class _Paths(Struct):
     skipped: list[_Skipped] = field(default_factory=list)
 
 
-class _Output(Struct):
+class _SemgrepOutput(Struct):
     results: list[_Result]
     errors: list[_Error]
     paths: _Paths
@@ -76,7 +76,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     done = job.run([], *_rules(job), *(_includes(paths) if narrowed else ()))
     if done.code > 1 and not done.stdout.startswith(b"{"):
         raise failure(done)
-    output, asked = decoded(done, _Output), set(paths)
+    output, asked = decoded(done, _SemgrepOutput), set(paths)
     job.known_version = output.version or None
     for error in output.errors:
         _trouble(job, error, asked, failed=done.code > 1)
@@ -126,7 +126,7 @@ def _with_rules(job: Job, large: set[str], scanned: set[str]) -> set[str]:
     if others := large - found:
         args = [*_rules(job), *_includes(others), *job.args, "--max-target-bytes=0"]
         done = job.call(job.filled(job.definition.command or (), args, []))
-        found |= others & set(map(job.path_of, decoded(done, _Output).paths.scanned))
+        found |= others & set(map(job.path_of, decoded(done, _SemgrepOutput).paths.scanned))
     return found
 
 
@@ -170,7 +170,7 @@ def _doubt_syntax(job: Job, path: str) -> None:
         job.unparsed(path, "syntax", f"syntax error: {fault.message}", fault.span)
 
 
-def _span(job: Job, path: str, at: _Range) -> Span | None:
+def _span(job: Job, path: str, at: _Stretch) -> Span | None:
     return job.ruler(path).flagged(at.start.line, at.start.col, at.end.line, at.end.col)
 
 

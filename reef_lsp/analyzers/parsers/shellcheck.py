@@ -23,14 +23,14 @@ _FIRST_AFTER_PARSING = 2000
 _SEVERITIES = {"error": Severity.ERROR, "warning": Severity.WARN}
 
 
-class _Range(Struct, rename="camel"):
+class _Located(Struct, rename="camel"):
     line: int
     column: int
     end_line: int
     end_column: int
 
 
-class _Replacement(_Range):
+class _Replacement(_Located):
     replacement: str
 
 
@@ -38,7 +38,7 @@ class _Fix(Struct):
     replacements: list[_Replacement]
 
 
-class _Comment(_Range):
+class _Comment(_Located):
     file: str
     level: str
     code: int
@@ -46,14 +46,14 @@ class _Comment(_Range):
     fix: _Fix | None = None
 
 
-class _Output(Struct):
+class _Json1(Struct):
     comments: list[_Comment]
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
     names = {"-": paths[0]} if job.buffer else {job.argument(path): path for path in paths}
     done = job.run(names, *(_from_name(job, paths[0]) if job.buffer else ()))
-    comments, parsed = decoded(done, _Output).comments, set()
+    comments, parsed = decoded(done, _Json1).comments, set()
     expect_findings(done, len(comments))
     for comment in comments:
         if comment.code == _BAD_CONFIGURATION:
@@ -101,7 +101,7 @@ def _doubt_syntax(job: Job, paths: Sequence[str]) -> None:
     options = ["--format=json1", "--norc", "--severity=error"]
     done = job.call([*options, *copies], cwd=job.scratch, without=[_OPTIONS])
     has_shell = job.packages.mentions(_NAMES_SHELL)  # so a foreign first line did not stop it
-    for comment in decoded(done, _Output).comments:
+    for comment in decoded(done, _Json1).comments:
         is_stopped = is_in(job.definition.rules.syntax, f"SC{comment.code}")
         if is_stopped and comment.file in copies and not (has_shell and comment.code == 1071):
             cause = f"it cannot parse line {comment.line}, and SC{comment.code} is turned off"

@@ -31,6 +31,7 @@ def anchor_reports(
     key: str,
     version: str,
     being_typed: bool = False,
+    is_type_checker: bool = False,
 ) -> list[AnchoredReport]:
     """For the reports of one file, or with no text, for those about no file."""
     document = None
@@ -47,7 +48,7 @@ def anchor_reports(
             version,
         )
         for report, anchor in zip(
-            reports, anchoring.anchors_for(source, reports, document), strict=True
+            reports, anchoring.anchors_for(source, reports, document, is_type_checker), strict=True
         )
     ]
 

@@ -55,10 +55,12 @@ class Recording:
         version: str,
         failure: str | None = None,
         remedy: str = "",
+        is_type_checker: bool = False,
     ) -> None:
         self.source_key = source_key
         self.failure = failure
         self._remedy = remedy
+        self._is_type_checker = is_type_checker
         self.anchored_reports: list[AnchoredReport] = []
         self._tree = tree
         self._version = version
@@ -77,7 +79,14 @@ class Recording:
                 return None
             source, version = self.source_key.source, self._version
             seen = anchor_reports.anchor_reports(
-                source, file.reports, text, digest, file.key, version, len(flagged) <= _FEW_FILES
+                source,
+                file.reports,
+                text,
+                digest,
+                file.key,
+                version,
+                len(flagged) <= _FEW_FILES,
+                self._is_type_checker,
             )
             kept = b"" if self._tree.is_buffer(file.path) else deflate(text.utf8)
             return msgspec.msgpack.encode(seen), kept  # far quicker than a pickle

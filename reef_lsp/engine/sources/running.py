@@ -147,7 +147,8 @@ def _anchored(
 ) -> Recording:
     tree, last_run = source.tree, source.stored.last_run
     version = result.version or (last_run.version if last_run else "")
-    recording = Recording(source.source_key, tree, version)
+    is_type_checker = source.analyzer.definition.rules.type_checker
+    recording = Recording(source.source_key, tree, version, is_type_checker=is_type_checker)
     in_files, fileless = anchor_reports.by_subject(result.reports)
     outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
     known = earlier.anchored.get(source.source_key, source.stored)

@@ -4,6 +4,7 @@ ast-grep holds the interpreter's lock, cannot be interrupted, and can overflow i
 or a file. In a process of its own, none of that takes a server down with it.
 """
 
+import contextlib
 import re
 import sys
 from collections.abc import Sequence
@@ -24,15 +25,20 @@ from reef_lsp.rules.packs.values import (
     Starting,
     Task,
 )
+from reef_lsp.syntax.bounded import OverLimit
+from reef_lsp.syntax.grammar import load
+from reef_lsp.syntax.languages import language_name
 from reef_lsp.system import os_calls
 
 _MAX_MATCHES = 2000  # of one rule in one file
+_MAX_TREE, _MAX_MEMORY = 300_000_000, 550_000_000  # bytes
 _QUOTED = 80  # characters of a metavariable in a message
 _VARIABLE = re.compile(r"\$(\$\$)?([A-Z_][A-Z0-9_]*)")
 
 
 def main() -> None:
     request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Request)
+    _limit_memory(_MAX_MEMORY + sum(len(task.content) for task in request.tasks))
     not_for_tsx = set()
     for number, rule in enumerate(request.rules):
         _start(number, None, request.seconds)
@@ -49,6 +55,12 @@ def main() -> None:
 
 def _matched(task: Task, numbers: Sequence[int], request: Request) -> Matched:
     _start(None, task.path, request.seconds)
+    # ast-grep's parser has no bounds, so Reef's own tries the file first where it can.
+    if grammar := language_name(task.path):
+        try:
+            load(grammar).parse(task.content, _MAX_TREE)
+        except OverLimit as cause:
+            return Matched(task.path, (), 0, str(cause))
     content = task.content.decode(errors="replace")
     root = SgRoot(content, task.language).root()
     error = root.find(kind="ERROR")
@@ -86,6 +98,14 @@ def _match(number: int, rule: PackRule, node: SgNode, content: str) -> Match:
     if replacement and "\n" in replacement:
         replacement = None  # it would need indenting
     return Match(number, span, _VARIABLE.sub(quoted, rule.message), replacement)
+
+
+def _limit_memory(most: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with contextlib.suppress(ValueError, OSError):  # there is a lower limit already
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
 def _start(rule: int | None, path: str | None, seconds: float) -> None:

@@ -158,3 +158,16 @@ def test_a_template_that_does_not_parse_is_told_the_way_out(project):
     assert "add its path to `exclude`" in project.reef("check", expect=1).out
     project.settings("detect = false\nexclude = ['catalog.js']\n")
     project.check(expect=0)
+
+
+def test_a_file_that_would_exhaust_the_parser_fails_alone(project):
+    rule = "id: no-eval\nlanguage: python\nmessage: m\nrule:\n  pattern: eval($A)\n"
+    project.settings("detect = false\n")
+    project.write(".reef/rules/p.yml", rule)
+    project.write("a.py", "eval('1')\n")
+    project.write("huge.py", "import os\nx = " + "a/*" * 6000 + "a\n")
+
+    result = project.check(expect=2)
+
+    assert "huge.py" in result.sources["rules"]["detail"]
+    assert [finding["subjectId"] for finding in result.findings] == ["a.py"]
