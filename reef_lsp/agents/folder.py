@@ -39,7 +39,7 @@ class RunSummary(Struct, frozen=True, rename="camel"):
     id: str = ""
     task: str = ""
     worker: str = ""
-    state: str = "proposed"  # on the spine
+    state: str = "proposed"  # on the state machine
     # Once sealed: accepted, rejected, unverified or failed. Before: running or unfinished.
     verdict: str = "unfinished"
     reason: str = ""

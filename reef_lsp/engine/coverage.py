@@ -36,10 +36,19 @@ class CheckCoverage(Struct, frozen=True):
     sources: Sequence[SourceStatus]
     unchecked_languages: Sequence[UncheckedLanguage]
     absent_sources: Sequence[AbsentSource]
+    absent_submodules: Sequence[str]  # that are not checked out
+    absent_files: int  # that git tracks, and that a sparse checkout leaves out
 
 
 def measure(state: WorkspaceState, sources: Sequence[SourceStatus], paths: Paths) -> CheckCoverage:
-    return CheckCoverage(sources, _unchecked_languages(state, paths), _absent(state, paths))
+    listing = state.tree.listing
+    return CheckCoverage(
+        sources,
+        _unchecked_languages(state, paths),
+        _absent(state, paths),
+        sorted(folder for folder in listing.absent_submodules if is_within(folder, paths)),
+        sum(is_within(path, paths) for path in listing.elsewhere),
+    )
 
 
 def gaps(

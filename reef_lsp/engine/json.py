@@ -144,6 +144,8 @@ def _coverage_json(coverage: CheckCoverage) -> Json:
             {"name": each.name, "findings": each.findings, "acks": each.acks}
             for each in coverage.absent_sources
         ],
+        "absentSubmodules": coverage.absent_submodules,
+        "absentFiles": coverage.absent_files,
     }
 
 

@@ -17,7 +17,7 @@ from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import Severity
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
 from reef_lsp.tools.conventions import convention_json
-from reef_lsp.tools.index_reading import looking, question
+from reef_lsp.tools.index_reading import index_snapshot, question
 from reef_lsp.tools.instructions import instructions_for
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.repo_map import REPO_MAP
@@ -49,7 +49,7 @@ def _packet(snapshot: Snapshot, asked: ContextPacket) -> Json:
     named = workspace_paths(snapshot, asked.focus_files) or []
     answer: Json = {**{name: [] for name in _LISTS}, "truncated": False}
     budget, files = Budget(asked.budget_tokens, answer), answer["files"]
-    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with index_snapshot(snapshot, asked, live=LiveReading.NEW_FILES) as indexed:
         scout = RankedSearch(indexed, request, named)
         ranked = _ranked(indexed, scout, named)
         offered = ranked[start : start + asked.limit]

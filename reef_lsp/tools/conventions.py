@@ -10,7 +10,7 @@ from reef_lsp.index.json import index_json
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
-from reef_lsp.tools.index_reading import looking
+from reef_lsp.tools.index_reading import index_snapshot
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, Reading, SnapshotTool
 
@@ -43,7 +43,7 @@ def _conventions(snapshot: Snapshot, asked: ProjectConventions) -> Json:
             f"there is no kind of convention called `{asked.kind}`",
             f"The kinds are {', '.join(_KINDS)}.",
         )
-    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with index_snapshot(snapshot, asked, live=LiveReading.NEW_FILES) as indexed:
         found = indexed.derived("conventions", lambda: infer(indexed.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
         page = asked.page("conventions", wanted, partial(_with_code, indexed, Masks.of(snapshot)))

@@ -12,7 +12,7 @@ from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import FactSource
 from reef_lsp.settings.reading import nearest
 from reef_lsp.tools import indexing, inspecting
-from reef_lsp.tools.index_reading import allowed, index_of, looking
+from reef_lsp.tools.index_reading import allowed, index_of, index_snapshot
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import (
     AnyTool,
@@ -39,7 +39,7 @@ def _facts(snapshot: Snapshot, asked: ProjectFacts) -> Json:
         raise ReefError(f"there is no kind of fact called `{kind}`", nearest(kind, _KINDS))
     paths = [workspace_path(snapshot, asked.file_path)] if isinstance(asked, FileFacts) else None
     is_live, problem = (False, None) if paths else _read_database_again(snapshot, asked)
-    with looking(snapshot, asked, paths) as indexed:
+    with index_snapshot(snapshot, asked, paths) as indexed:
         facts = reading.current(indexed, kind, paths)
         if is_live:
             facts = [

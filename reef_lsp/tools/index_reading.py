@@ -18,16 +18,16 @@ def index_of(workspace: Workspace | Snapshot) -> Index:
     return workspace.store.attached(Index)
 
 
-def looking(
+def index_snapshot(
     snapshot: Snapshot,
     asked: Reading,
     paths: Collection[str] | None = None,
-    reach: LiveReading = LiveReading.BUFFERS,
+    live: LiveReading = LiveReading.BUFFERS,
 ) -> AbstractContextManager[IndexSnapshot]:
     if asked.requires_fresh:
         index_of(snapshot).refresh(snapshot.disk, paths)
-        reach = LiveReading.ALL_DIRTY
-    return index_of(snapshot).snapshot(snapshot.tree, paths, reach)
+        live = LiveReading.ALL_DIRTY
+    return index_of(snapshot).snapshot(snapshot.tree, paths, live)
 
 
 def allowed(asked: Reading, old: Iterable[Fact], *, is_named: bool) -> list[Fact]:

@@ -13,7 +13,7 @@ from reef_lsp.index.json import index_json
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import KnownSchema
-from reef_lsp.tools.index_reading import index_of, looking
+from reef_lsp.tools.index_reading import index_of, index_snapshot
 from reef_lsp.tools.tool import (
     AnyTool,
     Arguments,
@@ -87,7 +87,7 @@ def _file_json(status: IndexStatus, path: str) -> Json:
 
 
 def _status(snapshot: Snapshot, asked: Reading) -> Json:
-    with looking(snapshot, asked) as indexed:
+    with index_snapshot(snapshot, asked) as indexed:
         status, database = indexed.status, indexed.database
         change = Counter(status.dirty.values())
         files = [

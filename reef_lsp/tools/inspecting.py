@@ -21,7 +21,7 @@ from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.index.fact import Fact
-from reef_lsp.tools.index_reading import allowed, looking
+from reef_lsp.tools.index_reading import allowed, index_snapshot
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
 
@@ -70,7 +70,7 @@ def _inspect(snapshot: Snapshot, asked: ReefInspect) -> Json:
     subject = workspace_path(snapshot, _only(asked, "filePath or subjectId"))
     view = snapshot.view([subject])
     findings = _findings(asked, view)
-    with looking(snapshot, asked) as indexed:
+    with index_snapshot(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject)
         importers = list(_importers(indexed, subject))
         return {
@@ -97,7 +97,7 @@ def _confidence(snapshot: Snapshot, asked: EvidenceConfidence) -> Json:
         is_fact = named.startswith(rows.ID_PREFIX)
         subject, view = None, snapshot.view(()) if is_fact else snapshot.view()
         findings = [f for f in view.select([ALL], ()) if named in (f.id, f.match_id)]
-    with looking(snapshot, asked) as indexed:
+    with index_snapshot(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject) if subject else reading.with_id(indexed, named)
         if not (subject or facts or findings):
             raise ReefError(

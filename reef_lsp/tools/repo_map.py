@@ -13,7 +13,7 @@ from reef_lsp.index.search.query import DefinedName
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Freshness
 from reef_lsp.tools.budget import MOST_TOKENS, Budget, brief_index_json, size
-from reef_lsp.tools.index_reading import looking
+from reef_lsp.tools.index_reading import index_snapshot
 from reef_lsp.tools.tool import (
     Reading,
     SnapshotTool,
@@ -32,7 +32,7 @@ class RepoMap(Reading, frozen=True, kw_only=True):
 
 def _repo_map(snapshot: Snapshot, asked: RepoMap) -> Json:
     named, start = workspace_paths(snapshot, asked.focus_files) or (), int(asked.cursor or 0)
-    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with index_snapshot(snapshot, asked, live=LiveReading.NEW_FILES) as indexed:
         focus = [path for path in indexed.present if is_within(path, named)] if named else []
         weights = repo_map.file_weights(indexed, focus)
         total = len(weights)

@@ -14,7 +14,7 @@ from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.index.fact import Fact
 from reef_lsp.model.report import Report
-from reef_lsp.tools.index_reading import looking, question
+from reef_lsp.tools.index_reading import index_snapshot, question
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, FindingsReading, Reading, SnapshotTool, workspace_paths
 
@@ -34,7 +34,7 @@ class CrossSearch(FindingsReading, frozen=True, kw_only=True):
 
 def _scout(snapshot: Snapshot, asked: ReefScout) -> Json:
     query, focus = question(asked.query, "query"), workspace_paths(snapshot, asked.focus_files)
-    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with index_snapshot(snapshot, asked, live=LiveReading.NEW_FILES) as indexed:
         scout = RankedSearch(indexed, query, focus or ())
 
         def candidate_json(path: str) -> Json:
@@ -62,7 +62,7 @@ def _cross_search(snapshot: Snapshot, asked: CrossSearch) -> Json:
         if with_old or finding.freshness is not Freshness.CONTRADICTED
         if (fit := _fit(wanted, finding.report)) is not None
     ]
-    with looking(snapshot, asked, reach=LiveReading.NEW_FILES) as indexed:
+    with index_snapshot(snapshot, asked, live=LiveReading.NEW_FILES) as indexed:
         found[:0] = names.named(indexed, wanted, with_old=with_old)
         found.sort(key=lambda pair: pair[0])
         return asked.page("matches", found, lambda pair: _match_json(indexed, *pair)) | {

@@ -91,3 +91,12 @@ def test_a_file_that_another_program_keeps_writing_leaves_the_answer(project):
     project.write("a.txt", "x\n")
     house(project, "*.txt", "import os; open(f'{os.getpid()}.tmp', 'w')")
     project.check(expect=0)
+
+
+def test_what_a_sparse_checkout_leaves_out_is_counted(project):
+    project.write("in/a.py", "x = 1\n")
+    project.write("out/b.py", "import os\n")
+    project.commit()
+    project.git("sparse-checkout", "set", "in")
+    assert "Not checked out, so not checked: 1 tracked file." in project.reef("check", expect=0).out
+    assert project.check("in", expect=0).json["coverage"]["absentFiles"] == 0

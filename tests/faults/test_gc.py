@@ -57,7 +57,8 @@ def test_it_drops_old_history_and_gives_the_space_back_but_keeps_every_proof(pro
     project.reef("gc", "--older-than=0", expect=0)
     assert resolved(project) == 0
 
-    assert (current(project), decisions(project), project.reef("evidence", "export").out) == before
+    exported = project.reef("evidence", "export").out  # before the check, which adds a record
+    assert (current(project), decisions(project), exported) == before
     assert "Anchored: yes" in project.reef("verify", expect=0).out
     assert project.reef("tool", "reef_scout", '{"query": "f0_1"}').json["candidates"]
 

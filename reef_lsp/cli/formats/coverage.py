@@ -13,6 +13,10 @@ def coverage_lines(check: CheckResult) -> Iterator[str]:
         yield f"Checked: {'; '.join(map(_checked, coverage.sources))}."
     for each in coverage.unchecked_languages:
         yield f"Nothing checks {each.language} ({counted(each.files, 'file')}): {each.advice}."
+    absent = [f"the submodule {folder}" for folder in coverage.absent_submodules]
+    absent += [counted(coverage.absent_files, "tracked file")] if coverage.absent_files else []
+    if absent:
+        yield f"Not checked out, so not checked: {', '.join(absent)}."
     for source in coverage.absent_sources:
         left = f"{counted(source.findings, 'finding')} and {counted(source.acks, 'ack')} unchecked"
         if source.has_run_here:

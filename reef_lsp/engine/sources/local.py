@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.files.paths import is_within
-from reef_lsp.model.run import Outcome
+from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.model.source import SourceState, SourceStatus
 
 
@@ -67,6 +67,11 @@ class LocalResults(SourceResults):
         note = "with Reef's own copy, as the project's is not trusted"
         remedy = f"{status.remedy} Run `reef trust` to use the project's.".strip()
         return replace(status, detail=f"{status.detail} ({note})", remedy=remedy, stand_in=True)
+
+    def _counts(self, path: str, result: FileOutcome) -> bool:
+        is_checked = result.outcome is Outcome.ANALYZED
+        analyzer = self.analyzer
+        return analyzer.is_source(path) or (is_checked and not analyzer.is_configuration(path))
 
     def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
         if selection is not None and all(path in self.tree for path in selection):

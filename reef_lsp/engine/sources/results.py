@@ -129,7 +129,11 @@ class SourceResults(ABC):
         closed: Iterable[tuple[str, str]] = (),
     ) -> SourceStatus:
         results = {path: self.result(path) for path in paths}
-        counts = Counter(result.outcome for result in results.values() if result)
+        counts = Counter(
+            result.outcome
+            for path, result in results.items()
+            if result and self._counts(path, result)
+        )
         skipped, unparsed, changed = dict(closed), {}, []
         for path, result in results.items():
             if problem := self.tree.problem(path) if result is None else None:
@@ -160,6 +164,10 @@ class SourceResults(ABC):
             only_unparsed=bool(unparsed) and not (skipped or changed),
             only_other_inputs=bool(changed) and not skipped and all(map(self._just_read, changed)),
         )
+
+    def _counts(self, path: str, result: FileOutcome) -> bool:
+        """Is the file among those that a check reports as checked, or as left out?"""
+        return True
 
     def _just_read(self, path: str) -> bool:
         known, run = self.stored.coverage.get(path), self.stored.last_run
