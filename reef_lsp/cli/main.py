@@ -45,6 +45,7 @@ COMMANDS = {
     "serve": "serve",
     "completion": "completion",
 }
+_SERVERS = ("lsp", "mcp", "serve")
 _INTERRUPTED = 130
 
 
@@ -70,11 +71,14 @@ class _LazyGroup(click.Group):
     help="Start from this folder.",
 )
 @click.version_option(__version__, prog_name="reef", message="%(prog)s %(version)s")
-def reef(folder: Path | None) -> None:
+@click.pass_context
+def reef(context: click.Context, folder: Path | None) -> None:
     """Remember what your analyzers found, what you reviewed, and whether that still holds.
 
     Exit codes: 0 fine; 1 the answer is no; 2 no answer.
     """
+    if context.invoked_subcommand in _SERVERS:
+        gc.set_threshold(20_000)  # unlike the other commands, these live long
     if folder:
         if home := os.environ.get("REEF_HOME"):
             os.environ["REEF_HOME"] = os.path.abspath(os.path.expanduser(home))

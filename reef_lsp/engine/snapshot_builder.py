@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.catalog import active_analyzers
 from reef_lsp.engine.ack_set import AckSet, Parsed
-from reef_lsp.engine.listing_cache import ListingCache
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.sources import result_cache
 from reef_lsp.engine.sources.imported import ImportedResults
@@ -21,6 +20,7 @@ from reef_lsp.engine.sources.local import LocalResults, RetiredResults
 from reef_lsp.engine.sources.result_cache import StoredResults
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.files import git
+from reef_lsp.files.disk import DigestCache, Digested
 from reef_lsp.files.listing import Listing, list_files, without
 from reef_lsp.files.paths import REEF_FOLDER, relative_to, to_os
 from reef_lsp.files.tree import FileTree
@@ -32,6 +32,8 @@ from reef_lsp.settings.home import reef_home
 from reef_lsp.settings.schema import Policy, Settings
 from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
+
+_WORTH_KEEPING = 200  # digests; fewer are quicker to work out than to load
 
 
 class Authority(Struct, frozen=True):
@@ -57,7 +59,6 @@ class SnapshotBuilder:
         self._store = store
         self._consent = consent
         self._overrides = overrides
-        self._listings = ListingCache(store)
         self._lock = threading.Lock()
         self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
         self._parsed = Parsed()
@@ -69,7 +70,8 @@ class SnapshotBuilder:
         trusted = self._consent or trust.is_trusted(self._root, settings)
         loaded = self._load(self._store)
         disk = self._disk(self._listing(settings), loaded.values())
-        self._listings.keep_digests(disk.listing)
+        if self._digests.learned >= _WORTH_KEEPING:
+            self._store.cache("digests", "", self._digests.keep_only(disk.listing.members))
         sources = self._sources(disk, settings, trusted, loaded)
         acks = self.ack_reader(settings)
         return Snapshot(disk, settings, trusted, clock.today(), self._store, sources, acks)
@@ -87,10 +89,10 @@ class SnapshotBuilder:
         return cache(read)
 
     def _disk(self, listing: Listing, stored: Iterable[StoredResults]) -> FileTree:
-        disk = FileTree(self._root, listing, self._listings.digests)
+        disk = FileTree(self._root, listing, self._digests)
         if absent := disk.ignored_and_missing(path for each in stored for path in each.findings):
             listing = replace(listing, elsewhere=listing.elsewhere | absent)
-            return FileTree(self._root, listing, self._listings.digests)
+            return FileTree(self._root, listing, self._digests)
         return disk
 
     def _sources(
@@ -139,6 +141,10 @@ class SnapshotBuilder:
         with self._lock:
             self._loaded[store] = result_cache.load(store, self._loaded.get(store, {}))
             return self._loaded[store]
+
+    @cached_property
+    def _digests(self) -> DigestCache:
+        return DigestCache(self._store.cached("digests", "", dict[str, Digested]))
 
     @cached_property
     def _scratch(self) -> Store:

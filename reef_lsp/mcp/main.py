@@ -1,7 +1,6 @@
 """Serve on standard input and output, and end when the client does."""
 
 import asyncio
-import gc
 import logging
 import threading
 from concurrent.futures import Future
@@ -27,7 +26,6 @@ def serve(start: Path) -> None:
         else:
             ended.set_result(None)
 
-    gc.freeze()  # so that a collection need not walk all that the imports made
     threading.Thread(target=run, name="reef-mcp", daemon=True).start()
     try:
         ended.result()

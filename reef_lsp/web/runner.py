@@ -1,6 +1,5 @@
 """The detached process that carries out one job: `python -m reef_lsp.web.runner ROOT ID`."""
 
-import gc
 import os
 import signal
 import sys
@@ -16,7 +15,6 @@ _POLL_SECONDS = 0.2
 
 
 def main(root: Path, id_: str) -> None:
-    gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Standard input holds the job's lock, and no child may keep that after this process ends.
     os.dup(0)

@@ -1,7 +1,5 @@
 """`reef lsp`."""
 
-import gc
-
 import click
 
 
@@ -13,5 +11,4 @@ def lsp() -> int:
     """Run the language server on stdin and stdout."""
     from reef_lsp.lsp.main import serve  # pygls takes a second to import
 
-    gc.set_threshold(20_000)  # unlike the other commands, this one lives long
     return serve()

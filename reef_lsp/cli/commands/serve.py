@@ -1,6 +1,5 @@
 """`reef serve`."""
 
-import gc
 import os
 from pathlib import Path
 
@@ -41,5 +40,4 @@ def serve(port: int, host: str) -> None:
         if access.token and not access.is_generated:
             terminal.say(f"The page asks for the token in {TOKEN_VARIABLE}.")
 
-    gc.set_threshold(50_000)  # unlike the other commands, this one lives long
     server.serve(workspace, access, port, announce)
