@@ -1,6 +1,7 @@
 """Files with code inside: the code gets the anchors of its language, the rest those of entries."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
@@ -16,11 +17,13 @@ from reef_lsp.anchors.structured.readers.expressions import CODE
 from reef_lsp.anchors.structured.reading import load_format, read
 from reef_lsp.anchors.structured.script import Script
 from reef_lsp.files.text import Text
-from reef_lsp.model.anchor import Anchor, Site
+from reef_lsp.model.anchor import Anchor, Reviewed, Site
 from reef_lsp.model.report import Span
 from reef_lsp.syntax.digests import WHOLE_FILE, digest, is_whole_file
 
 _NAME = re.compile(r"(?<![\w$.])(?<!(?<!\.\s)\.\s)\$?([A-Za-z_][\w$]*)")
+_WORD = re.compile(r"[A-Za-z_][\w$]*")
+_KEYWORDS = {"as", "const", "false", "if", "in", "new", "null", "of", "return", "this", "true"}
 
 
 class Expression(NamedTuple):
@@ -60,14 +63,22 @@ def _embedding(path: str, text: Text) -> "EmbeddingDocument | None":
     return document if isinstance(document, EmbeddingDocument) else None
 
 
+def _open_script(script: Script, being_typed: bool) -> Document:
+    if script.language is None:
+        return LineDocument(script.text)
+    from reef_lsp.anchors.by_syntax import open_parsed  # late, as it imports tree-sitter
+
+    return open_parsed(script.language, script.text, being_typed)
+
+
 class EmbeddingDocument:
     def __init__(self, outer: EntryDocument, tree: EntryTree, being_typed: bool) -> None:
         self.text = outer.text
         self.outer = outer
         self.script = Script(tree.script, outer.positions)
-        self.inner = self._open(self.script.text, being_typed)
+        self.inner = _open_script(self.script, being_typed)
         self.has_errors = outer.has_errors or self.inner.has_errors
-        self._root = tree.root
+        self._contexts: dict[str, str] = {}
 
     def site(self, span: Span | None) -> Site:
         if span is None or is_whole_file(span):
@@ -112,40 +123,29 @@ class EmbeddingDocument:
     def comments(self) -> list[Span]:
         return self.outer.comments()
 
-    def _open(self, code: Text, being_typed: bool = False) -> Document:
-        if self.script.language is None:
-            return LineDocument(code)
-        from reef_lsp.anchors.by_syntax import open_parsed  # late, as it imports tree-sitter
-
-        return open_parsed(self.script.language, code, being_typed)
-
     def _code_at(self, span: Span) -> list[Entry]:
         entry, guards = self.outer.entries_at(span)
         return list(dict.fromkeys([*entry.walk(), *guards, *entry.outward()]))
 
     def _context_of(self, name: str) -> str:
-        document, lines = self._with_template_names
-        return document.site(document.text.line_span(lines[name])).anchor.context
+        """The script's statements that mention a name, with what scope `function` adds to them."""
+        if name not in self._contexts:
+            anchors = (self.inner.site(span).anchor for span in self._mentions.get(name, ()))
+            found = {
+                one.code + one.context for one in anchors if one.reviewed is not Reviewed.WORDS
+            }
+            self._contexts[name] = digest(b"name", map(str.encode, sorted(found))).decode()
+        return self._contexts[name]
 
     @cached_property
-    def _with_template_names(self) -> tuple[Document, dict[str, int]]:
-        """The script, and then a line for each name that the template uses.
-
-        A template runs after its script, so it depends on what a last statement would.
-        """
-        names = sorted({name for entry in self._root.walk() for name in _names_in(entry)})
-        code = "\n".join([self.script.text.content, *(f"void {name};" for name in names)])
-        first = len(self.script.text.lines) + 1
-        return self._open(Text(code)), {name: line for line, name in enumerate(names, first)}
+    def _mentions(self) -> dict[str, list[Span]]:
+        found = defaultdict(list)
+        for number, line in enumerate(self.script.text.lines, 1):
+            for word in _WORD.finditer(line):
+                found[word[0]].append(Span(number, word.start() + 1, number, word.end() + 1))
+        return found
 
 
 def _names_in(entry: Entry) -> set[str]:
     codes = (token.text for token in entry.tokens if token.text.startswith(CODE))
-    return {name for code in codes for name in _NAME.findall(code)} - _RESERVED
-
-
-_RESERVED = frozenset(
-    """as await break case catch class const continue debugger default delete do else enum export
-    extends false finally for function if import in instanceof let new null of return super switch
-    this throw true try typeof var void while with yield""".split()  # noqa: SIM905
-)
+    return {name for code in codes for name in _NAME.findall(code)} - _KEYWORDS

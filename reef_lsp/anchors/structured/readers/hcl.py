@@ -43,6 +43,8 @@ def _block(tree: EntryTree, parent: Entry, node: Node) -> None:
     for body in parts(node):
         if body.type == "body":
             _members(tree, block, body)
+    if names[0] == "provider" and (alias := block.child("alias")):
+        block.key += f"\n{alias.text}"
 
 
 def _value(tree: EntryTree, entry: Entry, expression: Node) -> None:
