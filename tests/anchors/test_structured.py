@@ -36,6 +36,7 @@ def test_a_structured_file_is_not_source_code():
     names = ["a/Containerfile", "Dockerfile.dev", "web.dockerfile", "A.YML", "uv.lock", "a.vue"]
     assert all(format_name(name) and not has_grammar(name) for name in names)
     assert not any(map(format_name, ["Dockerfile.md", "Dockerfile.dockerignore", "yarn.lock"]))
+    assert has_grammar("build.gradle.kts")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from reef_lsp.files.text import Text
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.syntax.languages import language_name
 
-VERSION = 2  # raise it when a file would give other facts, so that stored ones are read again
+VERSION = 3  # raise it when a file would give other facts, so that stored ones are read again
 
 
 def has_facts(path: str) -> bool:

@@ -11,6 +11,7 @@ _TABLE = {
     "go": (".go", ""),
     "java": (".java", ""),
     "javascript": (".js .jsx .mjs .cjs", "node"),
+    "kotlin": (".kt .kts", ""),
     "php": (".php .phtml", "php"),
     "python": (".py .pyi .pyw", "python pypy"),
     "ruby": (".rb .rake .gemspec Gemfile Rakefile", "ruby"),

@@ -22,6 +22,7 @@ _IMPORT_WORDS = {
     "csharp": rb"using\b",
     "go": rb"import\b",
     "java": rb"import\b",
+    "kotlin": rb"import\b",
     "php": rb"use\b|require|include",
     "ruby": rb"(?:require|require_relative|load)\W",
     "rust": rb"use\b|extern(?= crate)",
