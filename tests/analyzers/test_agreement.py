@@ -59,6 +59,7 @@ def test_a_broken_script_is_not_clean_with_parse_errors_off(
         ("ruff", "lint.select = []\n"),
         ("semgrep", "rules: []\n"),
         ("oxlint", '{"categories": {"correctness": "off"}}'),
+        ("biome", '{"linter": {"rules": {"recommended": false}}}'),
         ("bandit", "[bandit]\ntests = B999\n"),
     ],
 )
@@ -99,7 +100,10 @@ def test_a_folders_name_is_no_complaint_of_pyrights(tmp_path):
     project.check(expect=0)
 
 
-@pytest.mark.parametrize("files", ["", "files = .", "files = a.py, tests", "files = a.py, other"])
+@pytest.mark.parametrize(
+    "files",
+    ["", "files = .", "files = a.py, tests", "files = a.py, other", "files = *.py, */data/**/*.py"],
+)
 def test_exclude_keeps_mypy_out_of_a_folder(project, files):
     tool = TOOLS["mypy"]
     tool.set_up(project)
@@ -107,7 +111,7 @@ def test_exclude_keeps_mypy_out_of_a_folder(project, files):
     project.edit(".reef/config.toml", "detect", 'exclude = ["tests/data/", "other/**"]\ndetect')
     for name in ("tests/__init__", "tests/data/one-1.0/setup", "tests/data/two-2.0/setup"):
         project.write(f"{name}.py", "")
-    project.write("other/b.py", tool.flawed)
+    project.write("other/b.py", tool.broken)
     project.write("tests/data/broken.py", tool.broken)
     project.write("tests/skipped/x.py", tool.broken)
 
@@ -170,3 +174,30 @@ def test_mypy_checks_syntax_that_is_newer_than_its_own_python(project):
     project.write("b.py", "type Pair[T = int] = tuple[T, T]\ntext = t'{Pair}'\n")
 
     assert places(project.check(expect=1).findings) == [("a.py", tool.code)]
+
+
+@each("semgrep", "shellcheck")
+def test_a_file_in_utf16_is_not_taken_as_clean(project, tool):
+    tool.set_up(project)
+    project.write(tool.file("wide"), tool.flawed.encode("utf-16"))
+
+    assert tool.file("wide") in detail(project, tool.name)
+
+
+def test_a_folder_with_all_of_shellchecks_rules_off_is_not_checked(project):
+    tool = TOOLS["shellcheck"]
+    tool.set_up(project)
+    project.write("vendor/.shellcheckrc", "disable=all\n")
+    project.write("vendor/b.sh", tool.broken)
+    assert places(project.check(expect=1).findings) == [("a.sh", tool.code)]
+
+    project.write(".shellcheckrc", "disable=all\n")
+
+    project.check(expect=2)
+
+
+def test_ruffs_args_may_repeat_what_reef_passes(project):
+    only(project, "ruff", args=["--no-cache", "--force-exclude", "--ignore-noqa", "--select=F401"])
+    project.write("a.py", "import os  # noqa\n")
+
+    assert places(project.check(expect=1).findings) == [("a.py", "F401")]

@@ -12,6 +12,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
 
 _PROCESSED = re.compile(r"Files processed:\n(.*?)Files fixed:", re.S)
+_NOT_RECOMMENDED = r'"recommended"\s*:\s*false|"preset"\s*:\s*"none"'
 _ABOUT_CONFIGURATION = ("deserialize", "configuration", "project")
 _SEVERITIES = {"ERROR": Severity.ERROR, "WARNING": Severity.WARN}
 
@@ -72,6 +73,17 @@ class _OlderDiagnostic(Struct):
 
 class _OlderOutput(Struct):
     diagnostics: list[_OlderDiagnostic]
+
+
+def prepare(job: Job, paths: Sequence[str]) -> None:
+    """Its own list of rules lacks those of overrides, plugins, domains and nested packages."""
+    packages = job.packages
+    if job.args or len(packages.folders) > 1 or not packages.mentions(_NOT_RECOMMENDED):
+        return
+    if not packages.mentions(r'"(?:overrides|plugins|domains|extends)"\s*:'):
+        said = job.call(["rage", "--linter", "--colors=off"]).stdout
+        if re.search(rb"Enabled rules:\r?\n\r?\n", said):
+            raise ReefError("it has no rules", "Turn some on in its configuration.")
 
 
 def check(job: Job, paths: Sequence[str]) -> None:

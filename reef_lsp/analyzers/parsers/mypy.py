@@ -10,12 +10,13 @@ from reef_lsp.analyzers import inputs
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unreadable
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers.mypy_files import guarded_cache, shadow_options
-from reef_lsp.files.paths import to_os
+from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity
 from reef_lsp.system.process import Completed
 
 _READ = re.compile(r"^LOG:  (?:Parsing (.+) \(.+\)|Metadata fresh for .+?: file (.+?))\r?$", re.M)
+_FOUND = re.compile(r"""^LOG:  Found source: +BuildSource\(path=['"](.+?)['"], module=""", re.M)
 _PLAIN_ERROR = re.compile(
     r"^(.+?)(?::(\d+))?(?::\d+)*: error: (.+?)(?:  \[([\w-]+)\])?\r?$", re.MULTILINE
 )
@@ -80,12 +81,15 @@ def _call(job: Job, paths: Sequence[str], sources: Sequence[str], *first: str) -
         others = [*left_out, *_foreign(job, paths)]
         done = job.run(["."], *options, *_excluding(job, others), ok=_ANY_CODE)
     elif done.code == 2 and left_out and b"There are no .py[i] files" in done.stderr:
-        # Its `files` name a folder that is excluded whole, and it refuses an empty one.
-        named = re.findall(r"files in directory '(.+)'", done.stderr.decode(errors="replace"))
-        kept = [name for name in left_out if job.path_of(name) not in map(job.path_of, named)]
-        done = job.run([], *options, *_excluding(job, kept), ok=_ANY_CODE)
-        if done.code == 2 and b"There are no .py[i] files" in done.stderr:
-            done = job.run([], *options, ok=_ANY_CODE)
+        done = job.run([], *options, ok=_ANY_CODE)  # its `files` name a folder that is excluded
+    # No pattern takes out what its `files` name, so if such a file stops it, it gets the others.
+    found = _FOUND.findall(done.stderr.decode(errors="replace")) if done.code == 2 else []
+    kept = [name for name in found if not is_within(job.path_of(name), job.packages.left_out(""))]
+    if 0 < len(kept) < len(found):
+        (job.scratch / "kept").write_bytes(
+            os.fsencode("\n".join(os.path.join(".", n) for n in kept))
+        )
+        done = job.run([f"@{job.scratch / 'kept'}"], *options, ok=_ANY_CODE)
     return done
 
 

@@ -1,7 +1,7 @@
-"""Which files a command read, for output that does not say so in a form of its own."""
+"""Which files an analyzer really read, where its output does not say."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reef_lsp.analyzers.job import Job, unreadable
 from reef_lsp.model.report import Tag
@@ -34,3 +34,11 @@ def settle(job: Job, done: Completed, paths: Sequence[str]) -> None:
             job.analyzed(path)
         elif path not in job.files:
             job.fail(path, "it did not say that it read the file")
+
+
+def doubt_encoding(job: Job, paths: Iterable[str]) -> None:
+    """For an analyzer that takes UTF-16 for other text, and finds nothing wrong with it."""
+    for path in () if job.buffer else paths:
+        start = (job.tree.data(path) or b"")[:4]
+        if start.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in start:
+            job.fail(path, "it is not UTF-8")

@@ -75,7 +75,7 @@ def prepare(job: Job, paths: Sequence[str]) -> None:
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
-    job.args = _unrepeated(job, job.args)
+    job.args = _unrepeated(job)
     done = job.run(job.arguments(paths), "--output-format=json", ok=_ANY_CODE)
     if done.code not in (0, 1):
         if b"overflowed its stack" in done.stderr:
@@ -114,19 +114,15 @@ def _require_rules(job: Job, paths: Sequence[str]) -> None:
 
 
 def _ask(job: Job, *words: str, ok: Collection[int] = (0, 1)) -> Completed:
-    args = _unrepeated(job, job.definition.args)  # `--ignore-noqa` would conflict
+    args = [word for word in _unrepeated(job) if word != "--ignore-noqa"]  # it would conflict
     return job.call(job.filled(job.definition.command or (), args, words), ok=ok)
 
 
-def _unrepeated(job: Job, args: Sequence[str]) -> list[str]:
+def _unrepeated(job: Job) -> list[str]:
     """It refuses a flag that it is given twice."""
     flags = [word for word in job.definition.command or () if word.startswith("--")]
-    flags += ["--ignore-noqa"] * (args.count("--ignore-noqa") - 1)
-    kept = list(args)
-    for flag in flags:
-        if flag in kept:
-            kept.remove(flag)
-    return kept
+    kept = [word for word in job.args if word not in (*flags, "--ignore-noqa")]
+    return ["--ignore-noqa"] * ("--ignore-noqa" in job.args) + kept
 
 
 def _add(job: Job, path: str, row: _Violation) -> None:

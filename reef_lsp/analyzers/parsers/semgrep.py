@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, link
 from reef_lsp.analyzers.languages import language_of
 from reef_lsp.analyzers.packages import config_files, matcher
-from reef_lsp.analyzers.parsers import python
+from reef_lsp.analyzers.parsers import proof, python
 from reef_lsp.anchors.document import open_document
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
@@ -110,6 +110,7 @@ def _outcomes(job: Job, paths: _Paths, asked: set[str], narrowed: bool) -> None:
             job.fail(path, f"it was skipped: {reason.replace('_', ' ')}")
     for path in _with_rules(job, large, scanned):
         job.fail(path, "it was skipped: exceeded size limit")
+    proof.doubt_encoding(job, filter(language_of, scanned))
     for path in sorted(scanned):
         if path.endswith((".py", ".pyi")) and path not in job.files:
             _doubt_syntax(job, path)

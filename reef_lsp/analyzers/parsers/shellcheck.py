@@ -1,4 +1,4 @@
-"""ShellCheck. It cannot leave a file out, so it has read each one that it could parse."""
+"""ShellCheck. It has read each file that it could parse, unless all its rules are off."""
 
 import os
 import posixpath
@@ -9,6 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, is_in
+from reef_lsp.analyzers.packages import text_of
+from reef_lsp.analyzers.parsers import proof
 from reef_lsp.analyzers.positions import PositionConverter
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
@@ -18,6 +20,7 @@ _OPTIONS = "SHELLCHECK_OPTS"
 _NAMES_SHELL = r"shell=|(?:^| )(?:-s|--shell)"
 # Whatever could turn a parse error off: its number, a range, or a list of the only rules to keep.
 _MAY_HIDE = r"10(?:09|7[0-3]|8[89])|\d-(?:SC)?\d|\ball\b|(?:^| )(?:-\w*i|--include)"
+_ALL_OFF = re.compile(r"^[ \t]*disable=(?:\S+,)?all\b", re.MULTILINE)
 _BAD_CONFIGURATION = 1134
 _FIRST_AFTER_PARSING = 2000
 _SEVERITIES = {"error": Severity.ERROR, "warning": Severity.WARN}
@@ -67,7 +70,13 @@ def check(job: Job, paths: Sequence[str]) -> None:
         job.add(Report(code, message, severity, path, span, fixes=fixes))
         if is_syntax or comment.code >= _FIRST_AFTER_PARSING:
             parsed.add(path)
+    marker = None if job.packages.has_config_arg else job.packages.marked.get(job.folder)
+    if marker and not comments and _ALL_OFF.search(text_of(job.tree.file(marker))):
+        for path in paths:
+            job.excluded(path)
+        return
     _doubt_syntax(job, [path for path in paths if path not in parsed])
+    proof.doubt_encoding(job, paths)
     for path in paths:
         job.analyzed(path)
 
