@@ -82,10 +82,10 @@ def days_ahead(days):
 
 def remembering(files):
     """Remember the listing and digests of so small a project, and of files that are very young."""
-    from reef_lsp.engine import listing_cache
+    from reef_lsp.engine import snapshot_builder
     from reef_lsp.files import disk
 
-    listing_cache._WORTH_KEEPING, disk.SETTLED_NS = files, SETTLED_NS
+    snapshot_builder._WORTH_KEEPING, disk.SETTLED_NS = files, SETTLED_NS
 
 
 def _at_each_step(action):
