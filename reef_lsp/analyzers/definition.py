@@ -62,9 +62,10 @@ def definition_of(source: str, settings: Settings) -> Definition:
 def _with_table(base: Definition, table: Definition) -> Definition:
     if table.command and table.format in GENERIC_FORMATS:
         # Another program under the same name. Its rules are the same, but not how it is run.
-        base = Definition(rules=base.rules, comments=replace(base.comments, ignore_args=None))
+        comments = replace(base.comments, ignore_args=None)
+        base = Definition(rules=base.rules, comments=comments, server=base.server)
     changes: dict[str, Any] = table.stated()
-    for key in changes.keys() & {"rules", "comments", "fix"}:
+    for key in changes.keys() & {"rules", "comments", "fix", "server"}:
         changes[key] = _laid_over(getattr(base, key), changes[key])
     if "environment" in changes:
         changes["environment"] = base.environment | table.environment
@@ -104,7 +105,7 @@ def check(name: str, settings: Settings) -> None:
         raise ReefError(cause, "Use [agents.allow.NAME] for that.")
     if whole.command:
         _check_command(place, whole)
-    elif not stated or stated - {"rules", "comments"}:  # which is all that an imported source has
+    elif not stated or stated - {"rules", "comments", "server"}:  # all that Reef need not run for
         known = [each for each, it in shipped().items() if it.command or it.implementation]
         raise ReefError(
             f"{SETTINGS_FILE}: unknown analyzer `{name}`",
@@ -124,6 +125,7 @@ def check(name: str, settings: Settings) -> None:
 def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     """Each regular expression, with its key."""
     yield from (("pattern", it.pattern or ""), ("fix.rule", it.fix.rule[0]))
+    yield "server.maybe-syntax", it.server.maybe_syntax
     yield from (("files-read", it.files_read), ("bad-config", it.bad_config))
     yield from (("more-files", more.when) for more in it.more_files)
     yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))

@@ -6,6 +6,7 @@ one verdict. Only runs are stored: status and freshness are worked out for each 
 
 from reef_lsp.acks.format import id_of as ack_id_of
 from reef_lsp.acks.signatures import SIGNERS_FILE
+from reef_lsp.analyzers.servers import ServerIdentity
 from reef_lsp.engine.adoption.adopting import Adoption, adopt
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
@@ -34,6 +35,8 @@ from reef_lsp.engine.json import (
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.review.review_diff import ReviewDiffs
 from reef_lsp.engine.review.targets import LOCATION
+from reef_lsp.engine.review.undone_acks import undone_acks
+from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides
 from reef_lsp.engine.sources.importing import read_sarif
@@ -54,11 +57,15 @@ __all__ = [
     "CheckRequest",
     "CheckResult",
     "Json",
+    "Judgement",
     "Masks",
     "Overrides",
     "Point",
     "Presence",
     "ReviewDiffs",
+    "ServedFile",
+    "ServedSource",
+    "ServerIdentity",
     "Snapshot",
     "Store",
     "Stray",
@@ -87,5 +94,6 @@ __all__ = [
     "stray_stores",
     "take_checkpoint",
     "trend_of",
+    "undone_acks",
     "verdict_json",
 ]

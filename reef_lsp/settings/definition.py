@@ -76,6 +76,19 @@ class Fixing(_Table, frozen=True):
     rule: tuple[str, str] = ("^", "")  # a substitution that spells a rule as the command takes it
 
 
+class LanguageServer(_Table, frozen=True):
+    """How the diagnostics of its language server become those of its command line."""
+
+    names: Words = ()  # of its program, or in its `serverInfo`
+    rule: Word = "{code}"
+    rule_without_code: Word = "{source}-{message}"
+    list_rules: Words = ()  # make the bundled program print the `name` and `code` of each rule
+    not_codes: Words = ()  # that many rules share
+    maybe_syntax: Rules = ""  # say that the file was not checked, if it does not parse
+    hints: bool = True  # are findings; false if the command line never reports them
+    flags_whole_files: bool = False  # with an empty range at their start
+
+
 class WorkerCommand(_Table, frozen=True):
     """A command line that a worker may run."""
 
@@ -139,6 +152,7 @@ class Definition(_Table, frozen=True):
     rules: RuleClasses = RuleClasses()
     comments: Comments = Comments()
     fix: Fixing = Fixing()
+    server: LanguageServer = LanguageServer()
 
     given: Words = ()  # the keys that the table spelled out, if only with their defaults
 
