@@ -25,6 +25,7 @@ class Client:
         self._protocol = protocol
         self._tasks: set[asyncio.Task[None]] = set()
         self.capabilities = types.ClientCapabilities()
+        self.process: int | None = None
         self.unit = Unit.UTF16
         self.options = Options()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from lsprotocol import types
 
 from reef_lsp.lsp.client import Options
+from reef_lsp.lsp.common.lapses import with_lapse
 from reef_lsp.lsp.documents import RangeConverter
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.finding import Finding, Freshness, Status
@@ -99,6 +100,4 @@ def _message(finding: Finding) -> str:
         message = f"[acknowledged] {message}" + (f": {finding.ack.reason}" if finding.ack else "")
     elif finding.status is Status.STALE or finding.freshness is Freshness.STALE:
         message = f"[stale] {message}"
-    if lapse := finding.lapse:
-        message += f"\n{lapse.summary}. Its reason was: {lapse.ack.reason}"
-    return message
+    return with_lapse(message, finding.lapse) if finding.lapse else message

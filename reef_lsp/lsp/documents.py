@@ -1,16 +1,14 @@
 """Open documents, and LSP positions in them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from lsprotocol import types
 
-from reef_lsp.files.text import Text, Unit, code_points, width
+from reef_lsp.files.text import Text, Unit, width
+from reef_lsp.lsp.common.positions import index_of
 from reef_lsp.model.report import Span
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +33,11 @@ class OpenDocument:
         for change in changes:
             if isinstance(change, types.TextDocumentContentChangePartial):
                 ends = change.range.start, change.range.end
-                start, end = sorted(_index(content, position, unit) for position in ends)
+                start, end = sorted(index_of(content, at.line, at.character, unit) for at in ends)
                 content = content[:start] + change.text + content[end:]
             else:
                 content = change.text
         return OpenDocument(self.uri, version, content)
-
-
-def _index(content: str, position: types.Position, unit: Unit) -> int:
-    same_length = content.replace("\r\n", " \n").replace("\r", "\n")
-    lines = same_length.split("\n", min(position.line, len(content)))
-    if len(lines) <= position.line:
-        return len(content)
-    start = len(content) - len(lines[-1])
-    end = _LINE_END.search(content, start)
-    line = content[start : end.start() if end else None]
-    return start + code_points(line, position.character, unit)
 
 
 @dataclass(frozen=True)

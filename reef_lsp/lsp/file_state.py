@@ -1,10 +1,11 @@
 """One file as it stands: the immutable value that request handlers work from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from reef_lsp.lsp.common.offers import proposals_for
 from reef_lsp.lsp.documents import RangeConverter
-from reef_lsp.model.ack import Ack, AckState, AckStatus
+from reef_lsp.model.ack import Ack, AckStatus
 from reef_lsp.model.finding import Finding
 
 
@@ -14,7 +15,7 @@ class FileState:
     acks: Sequence[AckStatus]
     ruler: RangeConverter
     version: int | None  # None if the file is not open
+    claimed: Collection[str]  # the ids of findings that a wrapped server shows and has actions for
 
     def proposals_for(self, finding: Finding) -> list[Ack]:
-        proposed = (status for status in self.acks if status.state is AckState.PROPOSED)
-        return [status.ack for status in proposed if finding.id in status.finding_ids]
+        return proposals_for(finding, self.acks)

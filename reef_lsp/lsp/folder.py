@@ -12,6 +12,7 @@ from reef_lsp.engine import Workspace
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.watcher import Watcher
 from reef_lsp.lsp.client import Client, explain
+from reef_lsp.lsp.common.claims import Claims
 from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.file_state import FileState
@@ -23,6 +24,7 @@ from reef_lsp.lsp.publisher import BLANK, ROOT, Publisher, by_file
 from reef_lsp.lsp.retry_limit import RetryLimit
 from reef_lsp.lsp.status import WorkspaceStatus
 from reef_lsp.lsp.workspace_diagnostics import WorkspaceDiagnostics, collect
+from reef_lsp.lsp.wrappers import follow_claims
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system.process import Cancelled
 
@@ -68,6 +70,7 @@ class Folder:
         self._edits = 0
         self._pause: asyncio.TimerHandle | None = None
         self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn))
+        self._wrappers = client.spawn(follow_claims(client, root, self._take_claims))
         self._life = client.spawn(self._live())
 
     @property
@@ -112,6 +115,7 @@ class Folder:
 
     def stop(self, *, clear: bool = True) -> None:
         self._life.cancel()
+        self._wrappers.cancel()
         self._watcher.stop()
         self._idle_runs.stop()
         for job in (self._refreshing, self._publishing, self._open.job):
@@ -149,7 +153,9 @@ class Folder:
             view = workspace.snapshot(rescan=document is None).view([path])
             findings = by_file(view.findings).get(path, [])
             ruler = layout.ruler(view, path, document)
-            return FileState(findings, view.acks, ruler, document.version if document else None)
+            version = document.version if document else None
+            claimed = layout.claimed(view, path, findings)
+            return FileState(findings, view.acks, ruler, version, claimed)
 
         with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
             seen = await self.call(read)
@@ -173,6 +179,10 @@ class Folder:
             before, revision = revision, await self._revision()
             if revision != before or time.monotonic() > self._next_heartbeat:
                 await self._publishing.wake().wait()
+
+    def _take_claims(self, claims: Claims, changed: set[str]) -> None:
+        self._publisher.claims = claims
+        (self._open.redraw if changed <= self.documents.keys() else self.redraw)()
 
     async def _revision(self) -> object:
         with contextlib.suppress(ReefError):

@@ -12,6 +12,7 @@ from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Unit
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, Options
+from reef_lsp.lsp.common.claims import Claims, is_claimed
 from reef_lsp.lsp.documents import OpenDocument, RangeConverter
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.finding import Finding
@@ -47,6 +48,7 @@ class Layout:
     unit: Unit
     options: Options
     published: Mapping[str, int]
+    claims: Claims
 
     def pages(self, view: View, files: Mapping[str, Sequence[Finding]]) -> dict[str, Page]:
         invalid = defaultdict(list)
@@ -65,7 +67,10 @@ class Layout:
         invalid: Sequence[InvalidAck],
         document: OpenDocument | None = None,
     ) -> Page:
-        shown = [f for f in findings if diagnostics.is_shown(f, self.options)]
+        claimed = self.claimed(view, path, [f for f in findings if f.is_unresolved])
+        shown = [
+            f for f in findings if diagnostics.is_shown(f, self.options) and f.id not in claimed
+        ]
         if not shown and not invalid and document is None:
             return BLANK
         ruler = self.ruler(view, path, document)
@@ -81,6 +86,12 @@ class Layout:
         found = [diagnostics.for_finding(finding, ruler, locate) for finding in shown]
         return Page(key, [*found, *(diagnostics.for_invalid_ack(i, ruler) for i in invalid)])
 
+    def claimed(self, view: View, path: str, findings: Sequence[Finding]) -> set[str]:
+        """The ids of those that a wrapped server in this editor has, too."""
+        if claims := self.claims.get(path):
+            return {f.id for f in findings if is_claimed(f, view.text(path), claims)}
+        return set()
+
     def ruler(self, view: View, path: str, document: OpenDocument | None = None) -> RangeConverter:
         if document:
             return document.ruler(self.unit)
@@ -93,6 +104,7 @@ class Publisher:
         self._base = base
         self._keys: dict[str, int] = {}
         self._spellings: dict[str, str] = {}
+        self.claims: Claims = {}
 
     @property
     def paths(self) -> list[str]:
@@ -100,7 +112,7 @@ class Publisher:
 
     def layout(self, paths: Iterable[str] | None = None) -> Layout:
         keys = {path: self._keys[path] for path in paths or self._keys if path in self._keys}
-        return Layout(self._base, self._client.unit, self._client.options, keys)
+        return Layout(self._base, self._client.unit, self._client.options, keys, self.claims)
 
     def uri(self, path: str) -> str:
         return self._spellings.get(path) or (self._base / to_os(path)).as_uri()

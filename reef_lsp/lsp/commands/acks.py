@@ -1,30 +1,25 @@
 """Commands that make, renew, approve and take back acks."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from lsprotocol import types
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 
 from reef_lsp.engine import Workspace
 from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common import decisions
+from reef_lsp.lsp.common.decisions import AckOptions
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.jobs import in_thread
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import Ack, Scope
-from reef_lsp.model.decoding import decode
-from reef_lsp.model.errors import ReefError, counted
-from reef_lsp.model.finding import Finding
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.errors import ReefError
 
 Ids = str | Annotated[list[str], Meta(min_length=1)]
 Result = dict[str, Any]
-
-
-class AckOptions(Struct, frozen=True, forbid_unknown_fields=True):
-    scope: Literal["statement", "function", ""] | None = None
-    expires: str | None = None
 
 
 async def ack(
@@ -34,25 +29,21 @@ async def ack(
     folder = await _owner(state, ids[0])
     if reason is None:
         return await _open_draft(state, folder, ids)
-    chosen = options or AckOptions()
-    answers = drafts.Answers(reason, chosen.scope or "", chosen.expires or "")
-    return await _apply(state, folder, "Acknowledged", lambda w: _ack(w, ids, answers))
+    answers = decisions.answers_of(reason, options)
+    return await _apply(state, folder, decisions.ACKED, lambda w: decisions.ack(w, ids, answers))
 
 
 async def submit_draft(state: State, uri: str) -> Result:
     draft = state.draft_at(uri)
     if draft is None or draft.root not in state.folders:
-        raise ReefError("this draft is no longer open", "Acknowledge the finding again.")
-    typed = [d.content for d in state.documents.values() if state.draft_at(d.uri) is draft]
+        raise decisions.closed_draft()
+    documents = state.documents.values()
+    typed = next((d.content for d in documents if state.draft_at(d.uri) is draft), None)
 
     def submit(workspace: Workspace) -> list[Ack]:
-        answers = drafts.read(typed[0] if typed else _saved(draft))
-        _require_unchanged(draft.findings, workspace.snapshot().view().findings)
-        acks = _ack(workspace, [finding.id for finding in draft.findings], answers)
-        draft.file.unlink(missing_ok=True)
-        return acks
+        return decisions.submit(workspace, draft, typed, workspace.snapshot().view())
 
-    result = await _apply(state, state.folders[draft.root], "Acknowledged", submit)
+    result = await _apply(state, state.folders[draft.root], decisions.ACKED, submit)
     state.drafts.pop(draft.file, None)
     return result
 
@@ -60,17 +51,17 @@ async def submit_draft(state: State, uri: str) -> Result:
 async def unack(state: State, finding_id: Ids) -> Result:
     ids = _listed(finding_id)
     folder = await _owner(state, ids[0])
-    return await _apply(state, folder, "Took back the ack of", lambda w: w.unack(ids))
+    return await _apply(state, folder, decisions.TOOK_BACK, lambda w: w.unack(ids))
 
 
 async def renew(state: State, ack_id: str, reason: str | None = None) -> Result:
     folder = await _owner(state, ack_id)
-    return await _apply(state, folder, "Renewed the ack of", lambda w: w.renew([ack_id], reason))
+    return await _apply(state, folder, decisions.RENEWED, lambda w: w.renew([ack_id], reason))
 
 
 async def approve(state: State, ack_id: str) -> Result:
     folder = await _owner(state, ack_id)
-    return await _apply(state, folder, "Approved the ack of", lambda w: w.approve([ack_id]))
+    return await _apply(state, folder, decisions.APPROVED, lambda w: w.approve([ack_id]))
 
 
 async def toggle(state: State) -> Result:
@@ -82,20 +73,12 @@ async def toggle(state: State) -> Result:
     return {"showAcks": show}
 
 
-def _ack(workspace: Workspace, ids: Sequence[str], answers: drafts.Answers) -> list[Ack]:
-    if answers.scope and answers.scope not in list(Scope):
-        raise ReefError(f"{answers.scope!r} is not a scope", "Use `statement` or `function`.")
-    scope = Scope(answers.scope) if answers.scope else None
-    return workspace.ack(ids, answers.reason, scope=scope, expires=answers.expires or None)
-
-
 async def _apply(
     state: State, folder: Folder, did: str, change: Callable[[Workspace], list[Ack]]
 ) -> Result:
     acks = await folder.change(change)
-    what = f"{acks[0].code} in {acks[0].path}" if len(acks) == 1 else counted(len(acks), "finding")
-    state.client.tell(f"{did} {what}.")
-    return {"acks": [{"ackId": a.id, "code": a.code, "path": a.path} for a in acks]}
+    state.client.tell(decisions.message_for(did, acks))
+    return decisions.result_for(acks)
 
 
 async def _owner(state: State, target: str) -> Folder:
@@ -144,29 +127,7 @@ async def _show(state: State, draft: drafts.Draft) -> None:
     except JsonRpcException:
         answer = None
     if not (isinstance(answer, dict) and answer.get("success")):
-        state.client.tell(
-            f"Write the reason in {draft.file} and save it. "
-            f'Then choose the code action "{drafts.SUBMIT}" on the finding.'
-        )
-
-
-def _saved(draft: drafts.Draft) -> str:
-    try:
-        return decode(draft.file.read_bytes())
-    except OSError as error:
-        raise ReefError(f"cannot read the draft {draft.file}: {error.strerror}") from error
-
-
-def _require_unchanged(reviewed: Sequence[Finding], now: Sequence[Finding]) -> None:
-    """A finding keeps its id through edits, and a draft can stay open for a long time."""
-    anchors = {finding.id: finding.anchor for finding in now}
-    for finding in reviewed:
-        then, anchor = finding.anchor, anchors.get(finding.id)
-        if anchor is None or (anchor.content, anchor.context) != (then.content, then.context):
-            raise ReefError(
-                f"the code around {finding.place} has changed since this draft was opened",
-                "Review it again, and acknowledge it afresh.",
-            )
+        state.client.tell(decisions.how_to_submit(draft))
 
 
 def _listed(ids: str | list[str]) -> list[str]:

@@ -4,18 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from reef_lsp.engine import refusal
 from reef_lsp.lsp import diagnostics, drafts, fixes
+from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for
 from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import AckKind
 from reef_lsp.model.finding import Finding
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = "source.fixAll.reef"
 _TOOLS = "source.reef"
 KINDS = [_QUICK_FIX, _FIX_ALL, _TOOLS]
-_MOST_FINDINGS = 25  # in one menu; a minified file has thousands on a line
 
 
 async def handle(state: State, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -38,18 +36,14 @@ def _actions(
     uri = params.text_document.uri
     editor = fixes.Editor(state.client, uri, file)
     audible = [f for f in file.findings if f.source not in state.client.options.mute]
-    here = _at(params.range, audible, file)[:_MOST_FINDINGS]
+    own = [finding for finding in audible if finding.id not in file.claimed]
+    here = _at(params.range, own, file)[:MOST_FINDINGS]
     ids = {finding.id for finding in here}
     yield from (_submit(d) for d in state.drafts.values() if ids & {f.id for f in d.findings})
-    offered_in_bulk = set()
     for finding in here:
-        rule = finding.source, finding.report.code
-        actions = [*editor.actions(finding), *_reviews(finding, file)]
-        alike = [f for f in audible if (f.source, f.report.code) == rule and _is_ackable(f)]
-        if len(alike) > 1 and finding in alike and rule not in offered_in_bulk:
-            offered_in_bulk.add(rule)
-            title = f"Acknowledge all {len(alike)} {rule[1]} findings in this file…"
-            actions.append(_command(title, "reef.ackWithOptions", [f.id for f in alike]))
+        offers = offers_for(finding, here, audible, file.acks)
+        reviews = (_command(title, f"reef.{name}", target) for title, name, target in offers)
+        actions = [*editor.actions(finding), *reviews]
         for action in actions:
             if diagnostics.is_shown(finding, state.client.options):
                 action.diagnostics = [diagnostics.for_finding(finding, file.ruler)]
@@ -73,37 +67,12 @@ def _at(selection: types.Range, findings: Sequence[Finding], file: FileState) ->
     ]
 
 
-def _reviews(finding: Finding, file: FileState) -> Iterator[types.CodeAction]:
-    code = finding.report.code
-    if finding.ack and finding.ack.kind is AckKind.REVIEW:
-        yield _command(f"Take back the ack of {code}", "reef.unack", finding.id)
-    if not _is_ackable(finding):
-        return
-    yield _command(f"Acknowledge {code}…", "reef.ack", finding.id)
-    yield _command(f"Acknowledge {code} with a scope or expiry…", "reef.ackWithOptions", finding.id)
-    if lapse := finding.lapse:
-        title = f"Renew the ack of {code}: {_quoted(lapse.ack.reason)}"
-        yield _command(title, "reef.renew", lapse.ack.id)
-    for proposal in file.proposals_for(finding):
-        title = f"Approve the proposed ack of {code}: {_quoted(proposal.reason)}"
-        yield _command(title, "reef.approve", proposal.id)
-
-
-def _is_ackable(finding: Finding) -> bool:
-    return finding.is_unresolved and refusal(finding) is None
-
-
 def _submit(draft: drafts.Draft) -> types.CodeAction:
     return _command(drafts.SUBMIT, "reef.submitDraft", draft.file.as_uri())
 
 
 def _command(title: str, name: str, argument: object, kind: str = _QUICK_FIX) -> types.CodeAction:
     return types.CodeAction(title, kind, command=types.Command(title, name, arguments=[argument]))
-
-
-def _quoted(reason: str) -> str:
-    line = " ".join(reason.split())
-    return f"“{line[:79]}…”" if len(line) > 80 else f"“{line}”"
 
 
 def _is_of(action: types.CodeAction, kind: str) -> bool:

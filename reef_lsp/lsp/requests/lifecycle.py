@@ -18,6 +18,7 @@ _EDITOR_POLL_SECONDS = 2
 def initialize(state: State, params: types.InitializeParams) -> types.InitializeResult:
     state.protocol.is_initialized = True
     state.client.introduce(params.capabilities)
+    state.client.process = params.process_id
     state.client.configure(params.initialization_options)
     state.opened_folders = _folders(params)
     # From inside a container the editor cannot be seen at all, and then there is nothing to watch.
