@@ -41,6 +41,7 @@ COMMANDS = {
     "trust": "trust",
     "tool": "tool",
     "lsp": "lsp",
+    "wrap": "wrap",
     "mcp": "mcp",
     "serve": "serve",
     "completion": "completion",

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.editors.terminal import CONFIGS
 from tests.support.needs import need
 
@@ -10,10 +12,11 @@ FINDING = "`subprocess` call with `shell=True`"
 DISPLAY = '[editor.inline-diagnostics]\ncursor-line = "hint"\nother-lines = "hint"\n'
 
 
-def test_ack_through_a_draft_then_lapse(project, home, terminal):
+@pytest.mark.parametrize("config", ["helix.toml", "helix-wrap.toml"])
+def test_ack_through_a_draft_then_lapse(project, home, terminal, config):
     settings = home / ".config" / "helix"
     settings.mkdir(parents=True)
-    shutil.copy(CONFIGS / "helix.toml", settings / "languages.toml")
+    shutil.copy(CONFIGS / config, settings / "languages.toml")
     (settings / "config.toml").write_text(DISPLAY)
     terminal.start(need("hx"), "jobs.py:6")
     terminal.shows(FINDING)
@@ -32,6 +35,7 @@ def test_ack_through_a_draft_then_lapse(project, home, terminal):
     terminal.enter(":buffer-close!")
     terminal.shows("def archive")
     terminal.loses(FINDING)
+    assert project.check().findings == []
     [ack] = project.acks()
     assert (ack["reason"], ack["state"]) == ("the folder is ours", "holding")
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.editors.terminal import CONFIGS
+from tests.lsp.peer import until
 from tests.support.needs import need
 
 FINDING = "`subprocess` call with `shell=True`"
@@ -64,3 +65,42 @@ def test_the_analyzers_fix_and_an_ack_with_options(project, neovim):
     neovim.loses(FINDING)
     [file] = project.ack_files()
     assert "2999-01-31" in file.read_text()
+
+
+def test_a_wrapped_server_beside_reef_lsp(project, terminal):
+    counted = "[%{len(v:lua.vim.diagnostic.get(0))} shown]"
+    settings = project.folder / "init.lua"
+    settings.write_text(
+        "".join((CONFIGS / name).read_text() for name in ("neovim.lua", "neovim-wrap.lua"))
+        + f"vim.lsp.enable('basedpyright', false)\n{DISPLAY[0].removeprefix('lua ')}\n"
+        + f"vim.o.cmdheight = 3\nvim.o.statusline = '%{{v:lua.reef_status()}} {counted}'\n"
+    )
+    terminal.start(need("nvim"), "-n", "-u", settings, "jobs.py")
+    until(lambda: list(project.home.glob("wrappers/*/claims.json")), terminal.screen)
+    terminal.shows("reef: fresh, 1 open [1 shown]")
+
+    choose(terminal, "Acknowledge S602…")
+    terminal.shows("Reason:")
+    terminal.enter("the folder is ours")
+    terminal.loses(FINDING)
+    assert project.check().findings == []
+
+    terminal.enter(":6s/command/command + folder/")
+    terminal.shows("Its reason was: the folder is ours")
+    terminal.type("u")
+    terminal.loses(FINDING)
+    project.reef("unack", "jobs.py:6", expect=0)
+    terminal.shows(FINDING)
+
+
+def test_a_wrapped_server_shows_a_change_to_the_acks(project, terminal):
+    display = "-c", DISPLAY[0], "-c", "set cmdheight=3"
+    terminal.start(need("nvim"), "-n", "-u", CONFIGS / "neovim-wrap.lua", *display, "jobs.py")
+    terminal.shows(FINDING)
+    choose(terminal, "Acknowledge S602…")
+    terminal.shows("Reason:")
+    terminal.enter("the folder is ours")
+    terminal.loses(FINDING)
+    [file] = project.ack_files()
+    file.unlink()
+    terminal.shows(FINDING)

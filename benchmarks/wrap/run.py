@@ -1,0 +1,154 @@
+"""What `reef wrap` costs: the bare `ruff server` and the wrapped one, measured by turns."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+BARE = [str(SCRIPTS / "ruff"), "server"]
+WRAPPED = [str(SCRIPTS / "reef"), "wrap", "--", *BARE]
+ACKS, STARTS, ROUNDS = 50, 15, 300
+FUNCTION = """\
+def job_{0}(folder, name):
+    # Archive one folder.
+    command = f"tar czf {{name}}-{0}.tgz {{folder}}"
+    if folder.startswith("/"):
+        return subprocess.run(command, shell=True)
+    return None
+
+
+"""
+CODE = "import subprocess\n\n\n" + "".join(map(FUNCTION.format, range(ACKS)))
+
+
+class Client:
+    def __init__(self, command: list[str], root: Path) -> None:
+        started = time.perf_counter()
+        self.process = subprocess.Popen(
+            command,
+            cwd=root,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self.document = {"uri": (root / "jobs.py").as_uri()}
+        self.version = 1
+        self.request("initialize", {"rootUri": root.as_uri(), "capabilities": {}})
+        self.start_ms = (time.perf_counter() - started) * 1000
+
+    def open(self) -> int:
+        """How many diagnostics it shows."""
+        self.send("initialized", {})
+        item = self.document | {"languageId": "python", "version": 1, "text": CODE}
+        self.send("textDocument/didOpen", {"textDocument": item})
+        return len(self.until("textDocument/publishDiagnostics")["params"]["diagnostics"])
+
+    def hover(self) -> None:
+        position = {"line": 0, "character": 0}
+        self.request("textDocument/hover", {"textDocument": self.document, "position": position})
+
+    def type(self) -> None:
+        """One more character in a comment, until the diagnostics for it arrive."""
+        self.change(dict.fromkeys(("start", "end"), {"line": 4, "character": 8}), "x")  # noqa: RUF024
+
+    def rewrite(self) -> None:
+        """A new first line, which moves every finding."""
+        self.change(dict.fromkeys(("start", "end"), {"line": 0, "character": 0}), "\n")  # noqa: RUF024
+
+    def change(self, where: dict[str, Any], text: str) -> None:
+        self.version += 1
+        document = self.document | {"version": self.version}
+        changes = [{"range": where, "text": text}]
+        self.send("textDocument/didChange", {"textDocument": document, "contentChanges": changes})
+        self.until("textDocument/publishDiagnostics")
+
+    def megabytes(self) -> float:
+        top = psutil.Process(self.process.pid)
+        return sum(each.memory_info().rss for each in [top, *top.children(recursive=True)]) / 1e6
+
+    def close(self) -> None:
+        self.process.communicate()
+
+    def request(self, method: str, params: object) -> None:
+        self.send(method, params, id=1)
+        self.until(None)
+
+    def send(self, method: str, params: object, **more: object) -> None:
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | more).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def until(self, method: str | None) -> dict[str, Any]:
+        while True:
+            length = int(self.process.stdout.readline().split(b":")[1])
+            self.process.stdout.readline()
+            message = json.loads(self.process.stdout.read(length))
+            if message.get("method") == method:
+                return message
+
+
+def make_project(root: Path) -> None:
+    root.mkdir()
+    (root / "jobs.py").write_text(CODE)
+    (root / "ruff.toml").write_text('[lint]\nselect = ["S602"]\n')
+    subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+    for words in (["check"], ["ack", "--code", "S602", "--reason", "The folder is ours"]):
+        subprocess.run([SCRIPTS / "reef", *words], cwd=root, capture_output=True, check=False)
+
+
+def start_times(root: Path) -> list[float]:
+    def once(command: list[str]) -> float:
+        client = Client(command, root)
+        client.close()
+        return client.start_ms
+
+    return medians([[once(BARE), once(WRAPPED)] for _ in range(STARTS)])
+
+
+def timed(clients: list[Client], step: Callable[[Client], None]) -> list[float]:
+    def once(client: Client) -> float:
+        time.sleep(0.01)
+        started = time.perf_counter()
+        step(client)
+        return (time.perf_counter() - started) * 1000
+
+    return medians([list(map(once, clients)) for _ in range(ROUNDS)])
+
+
+def medians(rounds: list[list[float]]) -> list[float]:
+    return list(map(statistics.median, zip(*rounds, strict=True)))
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["REEF_HOME"] = f"{folder}/home"
+        make_project(root := Path(folder, "project"))
+        rows = [("Start, until `initialize` is answered (ms)", start_times(root), None)]
+        clients = [Client(BARE, root), Client(WRAPPED, root)]
+        assert [client.open() for client in clients] == [ACKS, 0]
+        rows += [
+            ("A request and its answer (ms)", timed(clients, Client.hover), 2),
+            (f"A keystroke, with {ACKS} acks (ms)", timed(clients, Client.type), 10),
+            (f"A new line above {ACKS} acks (ms)", timed(clients, Client.rewrite), 10),
+            ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
+        ]
+        for client in clients:
+            client.close()
+    print("| | Bare | Wrapped | More | Target |\n|---|---|---|---|---|")
+    for name, (bare, wrapped), target in rows:
+        print(f"| {name} | {bare:.1f} | {wrapped:.1f} | {wrapped - bare:.1f} | {target or ''} |")
+    return int(any(target and wrapped - bare > target for _, (bare, wrapped), target in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,65 @@
+"""Reef's code actions, which are added to the server's."""
+
+from collections.abc import Iterator, Sequence
+
+from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for
+from reef_lsp.model.finding import Finding, Status
+from reef_lsp.wrap.batch import Batch
+from reef_lsp.wrap.ends import OWN_PREFIX
+from reef_lsp.wrap.frames import Json, field
+from reef_lsp.wrap.judge import Judge
+
+_KIND = "quickfix"
+
+
+def are_wanted(params: Json) -> bool:
+    only = field(params, "context", "only")
+    return not only or _KIND in only or "" in only
+
+
+def on_findings(
+    params: Json, batch: Batch, judge: Judge, open_drafts: Sequence[drafts.Draft]
+) -> Iterator[Json]:
+    judge.catch_up(batch)
+    judged = judge.judge(batch)
+    if judged is None or judged.view is None:
+        return
+    pairs = zip(judged.findings, batch.diagnostics, strict=True)
+    said = {finding.id: diagnostic for finding, diagnostic in pairs if finding}
+    in_file = judged.view.findings
+    here = _at(params["range"], in_file, said)[:MOST_FINDINGS]
+    ids = {finding.id for finding in here}
+    yield from (submitting(d) for d in open_drafts if ids & {f.id for f in d.findings})
+    for finding in here:
+        for title, command, target in offers_for(finding, here, in_file, judged.view.acks):
+            named = [target] if isinstance(target, str) else target
+            action = _action(title, command, {"uri": params["textDocument"]["uri"], "ids": named})
+            is_shown = finding.status is not Status.SUPPRESSED
+            yield action | {"diagnostics": [said[finding.id]]} if is_shown else action
+
+
+def submitting(draft: drafts.Draft) -> Json:
+    return _action(drafts.SUBMIT, "submitDraft", draft.file.as_uri())
+
+
+def _at(selection: Json, findings: Sequence[Finding], said: dict[str, Json]) -> list[Finding]:
+    """By line, since Helix sends only the cursor. Those right under it come first."""
+    start, end = _ends(selection)
+
+    def is_beside(finding: Finding) -> bool:
+        low, high = _ends(said[finding.id]["range"])
+        return high < start or end < low
+
+    spans = ((finding, finding.report.span) for finding in findings)
+    on_line = [f for f, s in spans if s and s.line <= end[0] + 1 and start[0] < s.end_line]
+    return sorted(on_line, key=is_beside)
+
+
+def _ends(where: Json) -> list[tuple[int, int]]:
+    return [(where[end]["line"], where[end]["character"]) for end in ("start", "end")]
+
+
+def _action(title: str, name: str, argument: object) -> Json:
+    command = {"title": title, "command": OWN_PREFIX + name, "arguments": [argument]}
+    return {"title": title, "kind": _KIND, "command": command}

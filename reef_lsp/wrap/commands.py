@@ -1,0 +1,156 @@
+"""The commands behind Reef's code actions. They take what `reef lsp`'s take, but for the first."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from reef_lsp.engine import View, Workspace
+from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common import decisions
+from reef_lsp.lsp.common.decisions import AckOptions
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.errors import ReefError, explain
+from reef_lsp.wrap.diagnostics import Diagnostics
+from reef_lsp.wrap.documents import Documents, real_file
+from reef_lsp.wrap.ends import ERROR, OWN_PREFIX, End
+from reef_lsp.wrap.frames import Frame, Json, field
+from reef_lsp.wrap.judge import Judge
+from reef_lsp.wrap.project import WrappedProject
+
+_INVALID_PARAMS, _REQUEST_FAILED = -32602, -32803
+
+
+class CommandTarget(Struct, frozen=True):
+    """With its file, since two checkouts of one project have the same ids."""
+
+    uri: str
+    ids: Annotated[list[str], Meta(min_length=1)]
+
+
+class Commands:
+    def __init__(
+        self, editor: End, documents: Documents, diagnostics: Diagnostics, judge: Judge
+    ) -> None:
+        self._editor = editor
+        self._documents = documents
+        self._diagnostics = diagnostics
+        self._judge = judge
+        self._drafts: dict[Path | None, tuple[drafts.Draft, CommandTarget]] = {}
+        self._table: dict[str, Callable[..., Json]] = {
+            "ack": self._ack,
+            "ackWithOptions": self._ack,
+            "submitDraft": self._submit_draft,
+            "unack": self._unack,
+            "renew": self._renew,
+            "approve": self._approve,
+        }
+
+    def drafts_about(self, file: Path | None) -> list[drafts.Draft]:
+        """Those for findings in this file; or if the file is a draft, that one."""
+        each = self._drafts.items()
+        return [d for at, (d, target) in each if file in (at, real_file(target.uri))]
+
+    def execute(self, request: Frame) -> Frame:
+        code = _INVALID_PARAMS
+        try:
+            command, arguments = self._parsed(request.params)
+            code = _REQUEST_FAILED
+            return Frame.of({"id": request.id, "result": command(*arguments)})
+        except Exception as error:
+            message = explain(error).in_one_line
+            self._editor.tell(f"Reef: {message}", ERROR)  # Helix hides a command's error
+            return Frame.of({"id": request.id, "error": {"code": code, "message": message}})
+
+    def _parsed(self, params: Json) -> tuple[Callable[..., Json], list[Any]]:
+        """The arguments are checked against the annotations of the command's method."""
+        name = params["command"].removeprefix(OWN_PREFIX)
+        if name not in self._table:
+            raise ReefError(f"there is no command {params['command']!r}")
+        signature = inspect.signature(self._table[name])
+        try:
+            given = signature.bind(*(params.get("arguments") or ())).arguments.items()
+            checked = [msgspec.convert(v, signature.parameters[n].annotation) for n, v in given]
+        except (TypeError, msgspec.ValidationError) as error:
+            raise ReefError(f"{name} takes [{', '.join(signature.parameters)}]: {error}") from error
+        return self._table[name], checked
+
+    def _ack(
+        self, target: CommandTarget, reason: str | None = None, options: AckOptions | None = None
+    ) -> Json:
+        if reason is None:
+            return self._open_draft(target)
+        answers = decisions.answers_of(reason, options)
+        return self._apply(
+            target, decisions.ACKED, lambda w, view: decisions.ack(w, target.ids, answers, view)
+        )
+
+    def _submit_draft(self, uri: str) -> Json:
+        file = real_file(uri)
+        if file is None or file not in self._drafts:
+            raise decisions.closed_draft()
+        (draft, target), buffer = self._drafts[file], self._documents.open.get(file)
+        typed = buffer.content if buffer else None
+        result = self._apply(
+            target, decisions.ACKED, lambda w, view: decisions.submit(w, draft, typed, view)
+        )
+        del self._drafts[file]
+        return result
+
+    def _unack(self, target: CommandTarget, reason: str | None = None) -> Json:
+        """It needs no reason, and a client that appends one to every command does no harm."""
+        return self._apply(target, decisions.TOOK_BACK, lambda w, v: w.unack(target.ids, shown=v))
+
+    def _renew(self, target: CommandTarget, reason: str | None = None) -> Json:
+        return self._apply(
+            target, decisions.RENEWED, lambda w, view: w.renew(target.ids, reason, shown=view)
+        )
+
+    def _approve(self, target: CommandTarget) -> Json:
+        return self._apply(target, decisions.APPROVED, lambda w, v: w.approve(target.ids, shown=v))
+
+    def _apply(
+        self, target: CommandTarget, did: str, change: Callable[[Workspace, View], Sequence[Ack]]
+    ) -> Json:
+        project, view = self._view_of(target)
+        acks = change(project.source().workspace, view)
+        project.changed()
+        self._diagnostics.refresh(self._diagnostics.of(real_file(target.uri)))
+        self._editor.tell(decisions.message_for(did, acks))
+        return decisions.result_for(acks)
+
+    def _view_of(self, target: CommandTarget) -> tuple[WrappedProject, View]:
+        file = real_file(target.uri)
+        if file and (place := self._judge.place_of(file)):
+            place[0].source().rescan()  # an ack remembers the look-alikes that there are now
+            for batch in self._diagnostics.of(file):
+                self._judge.catch_up(batch)
+                judged = self._judge.judge(batch)
+                if judged and (view := judged.view):
+                    known = {*(f.id for f in view.findings), *(each.ack.id for each in view.acks)}
+                    if known.issuperset(target.ids):
+                        return place[0], view
+        raise ReefError(
+            "the code has changed since this action was offered, or is no longer reported",
+            "Review it again, and choose the action afresh.",
+        )
+
+    def _open_draft(self, target: CommandTarget) -> Json:
+        project, view = self._view_of(target)
+        draft = drafts.write(project.root, [f for f in view.findings if f.id in target.ids])
+        # An earlier draft for the same findings would offer a second, identical action.
+        self._drafts = {file: each for file, each in self._drafts.items() if each[1] != target}
+        self._drafts[real_file(uri := draft.file.as_uri())] = draft, target
+
+        def on_result(result: object) -> None:
+            if not field(result, "success"):
+                self._editor.tell(decisions.how_to_submit(draft))
+
+        start = dict.fromkeys(("start", "end"), {"line": 0, "character": 0})  # noqa: RUF024
+        # Asked of every client, since Helix can do it and does not say so.
+        params = {"uri": uri, "takeFocus": True, "selection": start}
+        self._editor.request("window/showDocument", params, on_result)
+        return {"draft": uri}

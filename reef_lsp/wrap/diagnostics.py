@@ -1,0 +1,175 @@
+"""Filter pushed and pulled diagnostics, and bring the editor's up to date when the acks change."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from reef_lsp.files.text import Text
+from reef_lsp.wrap.batch import Batch, is_same
+from reef_lsp.wrap.documents import Documents, real_file, saved_text
+from reef_lsp.wrap.ends import End
+from reef_lsp.wrap.frames import Frame, Json, RequestId, field
+from reef_lsp.wrap.handshake import Handshake
+from reef_lsp.wrap.judge import Judge
+
+_PUSHED = "pushed"  # a file has one batch under this name, and one for each identifier of a pull
+_RESULTS_KEPT = 8
+
+
+class Diagnostics:
+    def __init__(
+        self, editor: End, handshake: Handshake, documents: Documents, judge: Judge
+    ) -> None:
+        self.batches: dict[Path, dict[str, Batch]] = {}
+        self.news: set[Path] = set()  # the files that have been judged since this was last emptied
+        self._editor = editor
+        self._can_refresh = handshake.of_editor("workspace", "diagnostics", "refreshSupport")
+        self._documents = documents
+        self._judge = judge
+        self._texts_when_asked: dict[RequestId | None, Mapping[Path, Text]] = {}
+        self._results: dict[tuple[Path, str], dict[object, list[Any]]] = {}  # by `resultId`
+        self._ever_altered: set[Path] = set()
+        self._pulls_workspace = False
+
+    def all(self) -> list[Batch]:
+        """Those of open files first."""
+        files = sorted(self.batches, key=lambda file: file not in self._documents.open)
+        return [batch for file in files for batch in self.batches[file].values()]
+
+    def of(self, file: Path | None) -> list[Batch]:
+        return list(self.batches[file].values()) if file in self.batches else []
+
+    def behind(self, files: Iterable[Path]) -> list[Batch]:
+        """The batches of these files that Reef has altered for a text which is gone."""
+        altered = (batch for file in files for batch in self.of(file) if batch.is_altered)
+        return [b for b in altered if not is_same(b.text, self._documents.text(b.file))]
+
+    def pushed(self, frame: Frame) -> Frame:
+        params = frame.params
+        file, said = real_file(str(params.get("uri"))), params.get("diagnostics")
+        if file is None or not isinstance(said, list):
+            return frame
+        version = params.get("version")
+        batch = Batch(file, said, self._documents.text(file, version) if said else None, params)
+        last = self.batches.get(file, {}).get(_PUSHED)
+        if version is None and last and last.text and _ranges(last) == _ranges(batch):
+            # Nothing says which text it is about. If the code has moved, it is the earlier one.
+            batch.said_of, batch.text = last.said_of, last.text
+            self._judge.catch_up(batch)
+        shown = self._take(batch, _PUSHED).shown
+        return frame.with_field("params", params | {"diagnostics": shown})
+
+    def asked(self, request: Frame) -> None:
+        if request.method == "workspace/diagnostic":
+            self._pulls_workspace = True
+        else:
+            texts = {file: buffer.text for file, buffer in self._documents.open.items()}
+            self._texts_when_asked[request.id] = texts
+
+    def pulled(self, frame: Frame, request: Frame) -> Frame:
+        """The answer to a pull, or a part of it that comes as progress."""
+        if frame.method:
+            value = self._answer(frame.params.get("value"), request)
+            return frame.with_field("params", frame.params | {"value": value})
+        try:
+            return frame.with_field("result", self._answer(frame.message.get("result"), request))
+        finally:
+            self._texts_when_asked.pop(request.id, None)
+
+    def closed(self, file: Path) -> None:
+        """An editor drops what it has pulled for a document along with the document."""
+        self.news.add(file)
+        if not self._pulls_workspace:
+            for channel in self.batches.get(file, {}).keys() - {_PUSHED}:
+                self._take(Batch(file, [], None), channel)
+
+    def refresh(self, batches: Iterable[Batch]) -> None:
+        """Judge them again, and have the editor show any difference."""
+        should_pull = False
+        for batch in batches:
+            if batch.is_altered:
+                self._judge.catch_up(batch)
+            if self._filter(batch):
+                if batch.pushed:
+                    self._push_again(batch, batch.pushed)
+                else:
+                    should_pull = True
+        if should_pull and self._can_refresh:
+            self._editor.request("workspace/diagnostic/refresh", None)
+
+    def _push_again(self, batch: Batch, params: Json) -> None:
+        self._judge.catch_up(batch)
+        buffer = self._documents.open.get(batch.file)
+        if buffer and params.get("version") is not None and is_same(batch.text, buffer.text):
+            params = params | {"version": buffer.version}  # or the editor may drop it as outdated
+        self._editor.notify(
+            "textDocument/publishDiagnostics", params | {"diagnostics": batch.shown}
+        )
+
+    def _answer(self, result: Any, request: Frame) -> Any:
+        if not isinstance(result, dict):
+            return result
+        if request.method == "workspace/diagnostic":
+            items = [self._of_workspace(item, request) for item in result.get("items") or ()]
+            return result | {"items": items} if items else result
+        texts = self._texts_when_asked.get(request.id, {})
+
+        def report(uri: str, said: Json) -> Json:
+            return self._report(
+                uri, said, request, lambda file: texts.get(file) or saved_text(file)
+            )
+
+        if related := result.get("relatedDocuments"):
+            related = {uri: report(uri, said) for uri, said in related.items()}
+            result = result | {"relatedDocuments": related}
+        return report(field(request.params, "textDocument", "uri"), result)
+
+    def _of_workspace(self, item: Json, request: Frame) -> Json:
+        version = item.get("version")
+        return self._report(item["uri"], item, request, lambda f: self._documents.text(f, version))
+
+    def _report(
+        self, uri: str, report: Json, request: Frame, text_of: Callable[[Path], Text | None]
+    ) -> Json:
+        file, channel = real_file(uri), f"pulled {request.params.get('identifier') or ''}"
+        said = file and self._items(report, request, self._results.setdefault((file, channel), {}))
+        if file is None or not isinstance(said, list):
+            return report
+        batch = self._take(Batch(file, said, text_of(file) if said else None), channel)
+        if report.get("kind") == "unchanged" and not (said and file in self._ever_altered):
+            return report
+        # The server's list may be unchanged, while what the acks leave of it is not.
+        return report | {"kind": "full", "items": batch.shown}
+
+    def _items(self, report: Json, request: Frame, known: dict[object, list[Any]]) -> object:
+        result_id, items = report.get("resultId"), report.get("items")
+        if report.get("kind") == "unchanged":
+            latest = next(reversed(known), None)
+            earlier = request.params.get("previousResultId", latest)
+            items = known.get(result_id, known.get(earlier))
+        if result_id is not None and isinstance(items, list):
+            known.pop(result_id, None)
+            known[result_id] = items
+            if len(known) > _RESULTS_KEPT:
+                del known[next(iter(known))]
+        return items
+
+    def _take(self, batch: Batch, channel: str) -> Batch:
+        own = self.batches.setdefault(batch.file, {})
+        own[channel] = batch
+        self._filter(batch)
+        if not batch.diagnostics:
+            del own[channel]
+        if not own:
+            del self.batches[batch.file]
+        return batch
+
+    def _filter(self, batch: Batch) -> bool:
+        self.news.add(batch.file)
+        if is_changed := self._judge.filter(batch):
+            self._ever_altered.add(batch.file)
+        return is_changed
+
+
+def _ranges(batch: Batch) -> list[object]:
+    return [field(diagnostic, "range") for diagnostic in batch.diagnostics]

@@ -1,0 +1,159 @@
+"""All that the wrapper knows, and which part of it each message is for."""
+
+import contextlib
+import gc
+import time
+from pathlib import Path
+
+from reef_lsp.files.disk import stamp_of
+from reef_lsp.lsp import drafts
+from reef_lsp.wrap import actions
+from reef_lsp.wrap.bulk_edits import BulkEdits
+from reef_lsp.wrap.chore import Chore
+from reef_lsp.wrap.claimant import Claimant
+from reef_lsp.wrap.commands import Commands
+from reef_lsp.wrap.diagnostics import Diagnostics
+from reef_lsp.wrap.documents import Buffer, Documents, real_file
+from reef_lsp.wrap.ends import WARNING, End
+from reef_lsp.wrap.frames import Frame, Json, field
+from reef_lsp.wrap.handshake import CODE_ACTION, RESOLVE, Handshake
+from reef_lsp.wrap.judge import Judge
+from reef_lsp.wrap.sparing import Sparing
+
+_QUIET_SECONDS = 0.5  # after an edit, for the server to report on it
+_DISK_SECONDS = 0.5
+_CALLED_OFF = (-32800, -32801, -32802)  # the errors after which an editor asks again
+
+
+class Session:
+    def __init__(
+        self, editor: End, server: End, handshake: Handshake, cleanup: contextlib.ExitStack
+    ) -> None:
+        sync = handshake.of_server("textDocumentSync")
+        # A server that is told of no edits reads the disk, or a text that was saved there.
+        self._follows_edits = (field(sync, "change") if isinstance(sync, dict) else sync) != 0
+        documents = self._documents = Documents()
+        judge = self._judge = Judge(handshake, documents, lambda line: editor.tell(line, WARNING))
+        diagnostics = self._diagnostics = Diagnostics(editor, handshake, documents, judge)
+        self._commands = Commands(editor, documents, diagnostics, judge)
+        self._bulk = BulkEdits(Sparing(server, handshake, documents, diagnostics, judge))
+        self._claimant = Claimant(handshake.editor_process, documents, judge, cleanup)
+        self._edited: dict[Path, float] = {}
+        self._stamps: dict[Path, object] = {}
+        self._is_shut_down = False
+        self._has_garbage = False
+        self._claiming = Chore(self._claimant.write)
+        self._chores = Chore(self._look_at_disk, _DISK_SECONDS), Chore(self._collect_garbage)
+
+    def note(self, frame: Frame) -> None:
+        """A message from the editor."""
+        params = frame.params
+        if frame.method == "shutdown":
+            self._is_shut_down = True
+        elif frame.method == "workspace/executeCommand":
+            self._bulk.note_command(params["command"])
+        elif frame.method == "workspace/didChangeWorkspaceFolders":
+            uris = ([each["uri"] for each in params["event"][key]] for key in ("added", "removed"))
+            self._judge.change_folders(*uris)
+        elif frame.id is not None:
+            self._diagnostics.asked(frame)
+        elif file := real_file(params["textDocument"]["uri"]):
+            self._sync(frame.method, file, params)
+
+    def answer(self, request: Frame) -> Frame:
+        """A request from the editor that the server does not get."""
+        if request.method == "workspace/executeCommand":
+            return self._commands.execute(request)
+        result: object = None
+        if request.method == CODE_ACTION:
+            result = self._own_actions(request.params)
+        elif request.method == RESOLVE:
+            result = request.params
+        elif request.method == "textDocument/diagnostic":
+            result = {"kind": "full", "items": []}
+        return Frame.of({"id": request.id, "result": result})
+
+    def edit(self, frame: Frame, request: Frame | None) -> Frame:
+        """A message from the server, and the editor's request that it answers, if any."""
+        if frame.method == "workspace/applyEdit":
+            return self._bulk.apply_edit(frame)
+        if request is None:
+            return self._diagnostics.pushed(frame)
+        if request.method not in (CODE_ACTION, RESOLVE):
+            return self._diagnostics.pulled(frame, request)
+        result = frame.message.get("result")
+        if request.method == RESOLVE:
+            return frame.with_field("result", self._bulk.action(result))
+        if field(frame.message, "error", "code") in _CALLED_OFF:
+            return frame
+        offered = [*map(self._bulk.action, result or ()), *self._own_actions(request.params)]
+        return frame if offered == (result or []) else Frame.of({"id": frame.id, "result": offered})
+
+    def after_sending(self) -> None:
+        self._has_garbage = True
+        self._claim()
+
+    def tick(self) -> None:
+        if self._is_shut_down:
+            return
+        for project in list(self._judge.projects.values()):
+            project.poll()
+            if project.is_news:
+                project.is_news, self._has_garbage = False, True
+                self._judge.forget_places()
+                self._diagnostics.refresh(self._diagnostics.all())
+        if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
+            self._edited = {file: at for file, at in self._edited.items() if file not in quiet}
+            self._diagnostics.refresh(self._diagnostics.behind(quiet))
+        for chore in self._chores:
+            chore.do_if_due()
+        self._claim()
+
+    def _sync(self, method: str | None, file: Path, params: Json) -> None:
+        item, buffers = params["textDocument"], self._documents.open
+        if method == "textDocument/didOpen":
+            self._judge.forget_places()
+            if self._follows_edits or file.suffix == drafts.SUFFIX:
+                buffers[file] = Buffer(item["version"], item["text"])
+        elif method == "textDocument/didChange" and file in buffers:
+            buffers[file].edit(item["version"], params["contentChanges"], self._judge.unit)
+        elif method == "textDocument/didClose":
+            buffers.pop(file, None)
+            self._diagnostics.closed(file)
+        self._edited[file] = time.monotonic()
+
+    def _own_actions(self, params: Json) -> list[Json]:
+        file = real_file(params["textDocument"]["uri"])
+        if file is None or not actions.are_wanted(params):
+            return []
+        open_drafts = self._commands.drafts_about(file)
+        if file.suffix == drafts.SUFFIX:
+            return list(map(actions.submitting, open_drafts))
+        batches = self._diagnostics.of(file)
+        return [
+            a for b in batches for a in actions.on_findings(params, b, self._judge, open_drafts)
+        ]
+
+    def _look_at_disk(self) -> None:
+        """The server need not report again if a closed file changes, or one that an ack left."""
+        altered = [batch for batch in self._diagnostics.all() if batch.is_altered]
+        stamps = {b.file: stamp_of(b.file) for b in altered if b.file not in self._documents.open}
+        changed = {file for file, stamp in stamps.items() if stamp != self._stamps.get(file)}
+        self._stamps = dict(stamps)
+        if moved := [batch for batch in altered if batch.rests_on_others]:
+            self._has_garbage = True
+            for project in self._judge.projects.values():
+                project.rescan()
+        self._diagnostics.refresh([*self._diagnostics.behind(changed), *moved])
+
+    def _claim(self) -> None:
+        while self._diagnostics.news:
+            file = self._diagnostics.news.pop()
+            self._claimant.update(file, self._diagnostics.of(file))
+        self._claiming.do_if_due()
+
+    def _collect_garbage(self) -> None:
+        """Views hold syntax trees in cycles, and the collector cannot see their size."""
+        if self._has_garbage:
+            self._has_garbage = False
+            gc.collect()
