@@ -49,7 +49,7 @@ class _Extent(Struct, gc=False):
     end: _Place
 
 
-class _Diagnostic(Struct, gc=False):
+class _ServerDiagnostic(Struct, gc=False):
     range: _Extent
     message: str
     severity: int | None = None
@@ -91,7 +91,7 @@ def reports_of(
 
     def report_of(raw: object) -> Report | None:
         try:
-            said = msgspec.convert(raw, _Diagnostic)
+            said = msgspec.convert(raw, _ServerDiagnostic)
         except (msgspec.ValidationError, UnicodeError):
             return None
         severity = _SEVERITIES.get(said.severity or 1, "error")
@@ -120,7 +120,7 @@ def _span(extent: _Extent, ruler: PositionConverter, definition: Definition) -> 
     return ruler.flagged(start.line + 1, start.character, last + 1, end.character)
 
 
-def _rule(said: _Diagnostic, message: str, severity: str, definition: Definition) -> str:
+def _rule(said: _ServerDiagnostic, message: str, severity: str, definition: Definition) -> str:
     server, code = definition.server, "" if said.code is None else str(said.code)
     if server.list_rules and code.islower() and not is_in(definition.rules.syntax, code):
         code = _codes_by_name(server.list_rules).get(code, code)

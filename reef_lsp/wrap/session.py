@@ -25,7 +25,7 @@ _DISK_SECONDS = 0.5
 _CALLED_OFF = (-32800, -32801, -32802)  # the errors after which an editor asks again
 
 
-class Session:
+class WrapSession:
     def __init__(
         self, editor: End, server: End, handshake: Handshake, cleanup: contextlib.ExitStack
     ) -> None:

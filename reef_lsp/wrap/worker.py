@@ -15,7 +15,7 @@ from reef_lsp.wrap.frames import Frame
 from reef_lsp.wrap.handshake import Handshake
 
 if TYPE_CHECKING:
-    from reef_lsp.wrap.session import Session
+    from reef_lsp.wrap.session import WrapSession
 
 _TICK_SECONDS = 0.15
 _PATIENCE_SECONDS = 2.0  # after that, the server's other messages overtake the one being edited
@@ -101,8 +101,8 @@ class Worker:
                 self._editor.tell(f"Reef passed a message on as it came. {cause}", WARNING)
 
     @cached_property
-    def _session(self) -> "Session":
-        from reef_lsp.wrap.session import Session
+    def _session(self) -> "WrapSession":
+        from reef_lsp.wrap.session import WrapSession
 
         gc.freeze()  # so that a collection need not walk all that the imports made
-        return Session(self._editor, self._server, self._handshake, self._cleanup)
+        return WrapSession(self._editor, self._server, self._handshake, self._cleanup)
