@@ -114,7 +114,8 @@ def test_a_command_worker_in_a_temporary_folder_runs_in_the_sandbox(bench):
 
 
 def test_without_bubblewrap_the_sandbox_refuses(bench):
-    bench.project.env["PATH"] = str(SCRIPTS)
+    (bench.project.folder / "git").symlink_to(need("git"))
+    bench.project.env["PATH"] = f"{SCRIPTS}:{bench.project.folder}"
     assert "bubblewrap" in bench.project.reef(*RUN, "--sandbox", expect=2).err
 
 
