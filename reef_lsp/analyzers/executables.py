@@ -19,6 +19,8 @@ _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".
 _NOT_GENERATED = (".bin", ".cache", ".pnpm", ".store", ".bun", ".deno", ".tmp", ".vite")
 _MOST_GENERATED = 2_000
 
+sysconfig.get_config_vars()  # in Python 3.11, two threads cannot both be the first to ask
+
 
 def upwards(root: Path, folder: str) -> Iterator[Path]:
     """A folder of the workspace ("" is its root), then each one above it, up to the root."""
