@@ -1,7 +1,7 @@
-# Reef re-runs only what is stale, so neither hook needs the names of the staged files.
+# Reef asks git what is staged, so these two need no file names.
 - id: reef
   name: reef
-  description: Fail on findings that nobody has reviewed, and on acks that are not staged.
+  description: Fail on findings in the commit that no staged ack covers.
   entry: reef check --staged-acks
   language: python
   pass_filenames: false
@@ -16,5 +16,25 @@
   language: system
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: reef-fix
+  name: reef fix
+  description: Apply the analyzers' fixes, and leave acked code alone.
+  entry: reef fix
+  language: python
+  types: [text]
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
+- id: reef-fix-system
+  name: reef fix
+  description: The same, with the `reef` that is on PATH.
+  entry: reef fix
+  language: system
+  types: [text]
+  require_serial: true
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"

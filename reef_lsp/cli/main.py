@@ -18,6 +18,7 @@ from reef_lsp.model.errors import Bug, explain
 # Each command's module under `commands`, in the order of the help text.
 COMMANDS = {
     "check": "check",
+    "fix": "fix",
     "findings": "findings",
     "status": "status",
     "ack": "ack",

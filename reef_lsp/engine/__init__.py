@@ -12,6 +12,12 @@ from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
 from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
+from reef_lsp.engine.fixing.benches import CopyBench
+from reef_lsp.engine.fixing.buffer import fix_buffer
+from reef_lsp.engine.fixing.files import Fixes, fix_files
+from reef_lsp.engine.fixing.guard import AckGuard
+from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
+from reef_lsp.engine.fixing.rounds import FixRounds
 from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores
 from reef_lsp.engine.history.checkpoints import (
     HOW_TO_RESTART,
@@ -51,11 +57,15 @@ __all__ = [
     "LOCATION",
     "SIGNERS_FILE",
     "STATUSES",
+    "AckGuard",
     "Adoption",
     "Case",
     "Chain",
     "CheckRequest",
     "CheckResult",
+    "CopyBench",
+    "FixRounds",
+    "Fixes",
     "Json",
     "Judgement",
     "Masks",
@@ -81,11 +91,15 @@ __all__ = [
     "delete_store",
     "export_chain",
     "finding_json",
+    "fix_buffer",
+    "fix_files",
+    "fixer_notes",
     "group_of",
     "in_ci",
     "in_reading_order",
     "invalid_ack_json",
     "is_checkpoint_signed",
+    "may_fix",
     "read_sarif",
     "refusal",
     "restart_chain",

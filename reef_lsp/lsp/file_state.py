@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from reef_lsp.engine import Snapshot
 from reef_lsp.lsp.common.offers import proposals_for
 from reef_lsp.lsp.documents import RangeConverter
 from reef_lsp.model.ack import Ack, AckStatus
@@ -16,6 +17,7 @@ class FileState:
     ruler: RangeConverter
     version: int | None  # None if the file is not open
     claimed: Collection[str]  # the ids of findings that a wrapped server shows and has actions for
+    snapshot: Snapshot  # that all of this is from
 
     def proposals_for(self, finding: Finding) -> list[Ack]:
         return proposals_for(finding, self.acks)

@@ -150,12 +150,13 @@ class Folder:
         document, layout = self.documents.get(path), self._publisher.layout([path])
 
         def read(workspace: Workspace) -> FileState:
-            view = workspace.snapshot(rescan=document is None).view([path])
+            snapshot = workspace.snapshot(rescan=document is None)
+            view = snapshot.view([path])
             findings = by_file(view.findings).get(path, [])
             ruler = layout.ruler(view, path, document)
             version = document.version if document else None
             claimed = layout.claimed(view, path, findings)
-            return FileState(findings, view.acks, ruler, version, claimed)
+            return FileState(findings, view.acks, ruler, version, claimed, snapshot)
 
         with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
             seen = await self.call(read)

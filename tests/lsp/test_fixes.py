@@ -27,3 +27,16 @@ def test_fix_all_leaves_acked_findings_alone(editor):
     # Ruff's fix for `load` would remove the acked `dump` too.
     assert edits_of(action)[1] == [{"range": span(2, 0, 3, 0), "newText": ""}]
     assert not [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
+
+
+def test_a_quick_fix_leaves_an_acked_name_alone(editor):
+    editor.type("app.py", "from json import dump, load\n")
+    first, _ = editor.shows("app.py", "F401", "F401")
+    editor.command("reef.ack", first["data"]["findingId"], "imported for others")
+    assert not [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
+
+
+def test_fix_all_goes_on_until_nothing_is_left(editor):
+    editor.type("app.py", "import os\nimport sys\nx = 1\n")
+    [action] = editor.actions("app.py", 0, only=["source.fixAll"])
+    assert edits_of(action)[1] == [{"range": span(0, 0, 2, 0), "newText": ""}]

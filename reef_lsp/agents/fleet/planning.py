@@ -12,9 +12,8 @@ from reef_lsp.agents.fleet import drafting
 from reef_lsp.agents.fleet.plan import Step
 from reef_lsp.agents.fleet.request import FleetRequest, Orders, Route, Subtask, key_of, route_to
 from reef_lsp.agents.targets import select
-from reef_lsp.agents.workers.autofix import has_safe_fix
 from reef_lsp.agents.workers.catalog import AUTOFIX
-from reef_lsp.engine import View, Workspace
+from reef_lsp.engine import View, Workspace, may_fix
 from reef_lsp.files.listing import patterns
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
@@ -85,12 +84,12 @@ def _split(
     local = [finding for finding in findings if not finding.source_key.imported]
     names, fixers = _Names(), dict[str, str]()
     for group in _by_file(
-        [f for f in local if has_safe_fix(f, view.state.settings)], request.most_subtasks
+        [f for f in local if may_fix(f, view.state.settings)], request.most_subtasks
     ):
         subtask = _for_files(names.of("fix", group), task, group, Route(AUTOFIX), _SAFE)
         fixers |= {finding.report.path: subtask.id for finding in group}
         yield subtask
-    rest = [finding for finding in local if not has_safe_fix(finding, view.state.settings)]
+    rest = [finding for finding in local if not may_fix(finding, view.state.settings)]
     route = own_route(request, view.state.settings)
     has_worker = route is not None and route.name != AUTOFIX
     for group in _by_file(rest, request.most_subtasks if has_worker else 1):
@@ -147,7 +146,7 @@ def _planned(
         route, why = Route(step.worker), "the plan names it"
     elif request.worker and not request.planner:
         route, why = own_route(request, workspace.snapshot().settings), "it was asked for"
-    elif targets and all(map(has_safe_fix, targets, repeat(workspace.snapshot().settings))):
+    elif targets and all(map(may_fix, targets, repeat(workspace.snapshot().settings))):
         route, why = Route(AUTOFIX), _SAFE
     contract = joined(step.contract, request.contract)
     own_task = step.task.strip() or task

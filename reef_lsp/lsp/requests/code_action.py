@@ -21,17 +21,21 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
     if draft := state.draft_at(uri):
         actions = [_submit(draft)]
     elif (place := state.locate(uri)) and (file := await place[0].file_state(place[1])):
-        actions = list(_actions(state, file, params))
+        folder, path = place
+        document = folder.documents.get(path)
+        actions = await folder.call(lambda _: list(_actions(state, path, file, params)))
+        if folder.documents.get(path) is not document:  # typed into while the fixes were tried
+            return []
         ids = [*(f.id for f in file.findings), *(status.ack.id for status in file.acks)]
         state.last_offer = dict.fromkeys(ids, place[0])
     else:
         actions = []
     wanted = params.context.only
-    return [a for a in actions if not wanted or any(_is_of(a, kind) for kind in wanted)]
+    return [a for a in actions if not wanted or any(_is_of(a.kind, kind) for kind in wanted)]
 
 
 def _actions(
-    state: State, file: FileState, params: types.CodeActionParams
+    state: State, path: str, file: FileState, params: types.CodeActionParams
 ) -> Iterator[types.CodeAction]:
     uri = params.text_document.uri
     editor = fixes.Editor(state.client, uri, file)
@@ -39,7 +43,7 @@ def _actions(
     own = [finding for finding in audible if finding.id not in file.claimed]
     here = _at(params.range, own, file)[:MOST_FINDINGS]
     ids = {finding.id for finding in here}
-    yield from (_submit(d) for d in state.drafts.values() if ids & {f.id for f in d.findings})
+    yield from (_submit(d) for d in [*state.drafts.values()] if ids & {f.id for f in d.findings})
     for finding in here:
         offers = offers_for(finding, here, audible, file.acks)
         reviews = (_command(title, f"reef.{name}", target) for title, name, target in offers)
@@ -51,7 +55,8 @@ def _actions(
     is_lightbulb = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
     if is_lightbulb and not params.context.only:
         return  # asked at each move of the cursor, by a client that would not show the rest
-    if edit := editor.fix_all(audible):
+    is_asked = any(_is_of(_FIX_ALL, kind) for kind in params.context.only or [""])
+    if is_asked and (edit := editor.fix_all(path)):
         yield types.CodeAction("Reef: apply all safe fixes", _FIX_ALL, edit=edit)
     yield _command("Reef: re-check this file", "reef.recheck", uri, _TOOLS)
     yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
@@ -75,6 +80,6 @@ def _command(title: str, name: str, argument: object, kind: str = _QUICK_FIX) ->
     return types.CodeAction(title, kind, command=types.Command(title, name, arguments=[argument]))
 
 
-def _is_of(action: types.CodeAction, kind: str) -> bool:
+def _is_of(own: object, kind: str) -> bool:
     prefix = kind.value if isinstance(kind, types.CodeActionKind) else kind
-    return not prefix or f"{action.kind}.".startswith(f"{prefix}.")
+    return not prefix or f"{own}.".startswith(f"{prefix}.")
