@@ -3,91 +3,47 @@
 import json
 import re
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.model.ack import Ack, AckKind, LookAlikes, Scope
-from reef_lsp.model.anchor import ALGORITHM, Anchor
+from reef_lsp.acks import digests, format_1
+from reef_lsp.acks.validity import FORMAT, Unusable, check_versions, checked
+from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.run import SourceKey
 
-FORMAT = 1
 _KIND = "ack"
 _AGENT = "agent"
-_DIGEST = re.compile(r"[0-9a-f]{64}")
+_ENVELOPE = 260  # bytes of field names and layout, which all ack files share
 
 
-class Unusable(ValueError):
-    """Says why a file or line holds nothing."""
-
-
-class Subject(
+class _AckContent(
     Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, rename="camel", gc=False
 ):
-    """What an ack and a baseline entry both say. No message: it may quote the secret it flags."""
+    """In the order of the file. No message: it may quote the secret that it flags."""
 
-    path: str
     rule: str
+    path: str
+    line: Annotated[int, Meta(ge=0)] | None = None
+    reason: str
+    scope: Scope
+    expires: date | None = None
+    symbol: str = ""
     source: str
     imported: bool = False
     category: str = ""
     analyzer_version: str = ""
-    format: int
-    algorithm: int
-    anchor: Anchor
-    look_alikes: LookAlikes = LookAlikes()
     adopted: bool = False
-
-    def to_ack(self, id_: str, kind: AckKind, scope: Scope, reason: str, by: str, at: str) -> Ack:
-        if not is_inside(self.path):
-            raise Unusable("its path points outside the workspace")
-        needed = [self.anchor.code, *([self.anchor.context] if scope is Scope.FUNCTION else [])]
-        if not all(map(_DIGEST.fullmatch, needed)):
-            raise Unusable("its anchor has no digest of the reviewed code")
-        source_key = SourceKey(self.source, self.imported, self.category)
-        return Ack(
-            id_,
-            kind,
-            source_key,
-            self.rule,
-            self.path,
-            scope,
-            self.anchor,
-            self.look_alikes,
-            reason,
-            by,
-            at,
-            analyzer_version=self.analyzer_version,
-            adopted=self.adopted,
-        )
-
-
-class _Content(Subject, kw_only=True):
-    reason: str
-    scope: Scope
-    expires: date | None = None
     proposed_by: str | None = None
     replaces: str | None = None
+    copy_of: str | None = None
+    format: int
+    algorithm: int
+    digests: str
     signature: str | None = None
-
-
-def subject_fields(ack: Ack) -> dict[str, Any]:
-    return {
-        "path": ack.path,
-        "rule": ack.code,
-        "source": ack.source,
-        "imported": ack.source_key.imported,
-        "category": ack.source_key.category,
-        "analyzer_version": ack.analyzer_version,
-        "format": FORMAT,
-        "algorithm": ALGORITHM,
-        "anchor": ack.anchor if ack.scope is Scope.FUNCTION else replace(ack.anchor, context=""),
-        "look_alikes": ack.look_alikes,
-        "adopted": ack.adopted,
-    }
 
 
 def actor(by: str, is_agent: bool) -> evidence.Ref:
@@ -95,15 +51,29 @@ def actor(by: str, is_agent: bool) -> evidence.Ref:
 
 
 def to_record(ack: Ack) -> evidence.Record:
-    content = _Content(
-        **subject_fields(ack),
+    content = _AckContent(
+        rule=ack.code,
+        path=ack.path,
+        line=ack.line,
         reason=ack.reason,
         scope=ack.scope,
         expires=ack.expires,
+        symbol=ack.anchor.symbol,
+        source=ack.source,
+        imported=ack.source_key.imported,
+        category=ack.source_key.category,
+        analyzer_version=ack.analyzer_version,
+        adopted=ack.adopted,
         proposed_by=ack.proposed_by,
         replaces=ack.replaces,
-        signature=ack.signature,
+        copy_of=ack.copy_of,
+        format=FORMAT,
+        algorithm=ack.algorithm,
+        digests="",
     )
+    readable = msgspec.json.encode([content, ack.path, ack.by, ack.at]) + bytes(_ENVELOPE)
+    content.digests = digests.pack_unlike_any_other(ack, readable)
+    content.signature = ack.signature
     return evidence.create_record(
         _KIND,
         subject=[evidence.Ref("file", ack.path)],
@@ -118,11 +88,18 @@ def id_of(record: evidence.Record) -> str:
 
 
 def to_bytes(record: evidence.Record) -> bytes:
-    """With what a reviewer of the pull request wants to read at the top."""
-    first = ("reason", "path", "rule", "source", "scope", "expires")
-    content = {key: record.content[key] for key in first if key in record.content} | record.content
-    wire = record.to_wire() | {"content": content}
-    return json.dumps(wire, indent=2, ensure_ascii=False).encode() + b"\n"
+    """With what a reviewer of the pull request wants to read at the top, and a line a field."""
+
+    def lines(fields: dict[str, Any], keys: tuple[str, ...], indent: str) -> str:
+        given = (key for key in keys if key in fields)
+        return ",\n".join(
+            f'{indent}"{key}": {json.dumps(fields[key], ensure_ascii=False)}' for key in given
+        )
+
+    content = lines(record.content, _AckContent.__struct_encode_fields__, "    ")
+    others = "actor", "provenance", "kind", "subject", "id", "integrity"
+    rest = lines(record.to_wire(), others, "  ")
+    return f'{{\n  "content": {{\n{content}\n  }},\n{rest}\n}}\n'.encode()
 
 
 def signed_text(record: evidence.Record) -> str:
@@ -144,35 +121,38 @@ def from_text(text: str) -> tuple[Ack, evidence.Record]:
         record = evidence.read_record(wire)
         if record.kind != _KIND or record.actor is None:
             raise Unusable("it is not an ack")
-        content = msgspec.convert(record.content, _Content)
+        is_old = isinstance(record.content, dict) and record.content.get("format") == 1
+        read = format_1.read_ack if is_old else _read_ack
+        ack = read(record.content, id_of(record), record.actor.id, record.provenance.at)
     except (evidence.EvidenceError, msgspec.ValidationError) as error:
         conflicted = re.search(r"^<{7}|^>{7}", text, re.MULTILINE)
         raise Unusable("it holds merge conflict markers" if conflicted else str(error)) from error
-    if not content.reason.strip():
+    if not ack.reason.strip():
         raise Unusable("it gives no reason")
-    by, at = record.actor.id, record.provenance.at
-    ack = content.to_ack(id_of(record), AckKind.REVIEW, content.scope, content.reason, by, at)
-    ack = replace(
-        ack,
+    return replace(ack, by_agent=record.actor.type == _AGENT), record
+
+
+def _read_ack(wire: object, id_: str, by: str, at: str) -> Ack:
+    content = msgspec.convert(wire, _AckContent)
+    ack = Ack(
+        id=id_,
+        kind=AckKind.REVIEW,
+        source_key=SourceKey(content.source, content.imported, content.category),
+        code=content.rule,
+        path=content.path,
+        scope=content.scope,
+        reason=content.reason,
+        by=by,
+        at=at,
         expires=content.expires,
+        analyzer_version=content.analyzer_version,
+        signature=content.signature,
+        adopted=content.adopted,
         proposed_by=content.proposed_by,
         replaces=content.replaces,
-        signature=content.signature,
-        by_agent=record.actor.type == _AGENT,
+        algorithm=content.algorithm,
+        line=content.line,
+        copy_of=content.copy_of,
+        **digests.unpack_scrambled(content.digests, content.symbol),
     )
-    return ack, record
-
-
-def check_versions(content: object) -> None:
-    if isinstance(content, dict):
-        for key, known in (("format", FORMAT), ("algorithm", ALGORITHM)):
-            version = content.get(key)
-            if isinstance(version, int) and version > known:
-                raise Unusable(f"it comes from a newer Reef ({key} {version}); upgrade Reef")
-
-
-def is_inside(path: str) -> bool:
-    is_absolute = re.match(r"/|\\(?!x)|[A-Za-z]:[/\\]", path)
-    return (
-        bool(path) and "\0" not in path and not is_absolute and ".." not in re.split(r"[/\\]", path)
-    )
+    return checked(ack)

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from reef_lsp.acks import baseline, folder, policy, signatures
+from reef_lsp.acks import baseline, folder, policy, removals, signatures
 from reef_lsp.acks.folder import AckEntry
+from reef_lsp.acks.validity import FORMAT
 from reef_lsp.files import disk
 from reef_lsp.model.ack import Ack, AckKind, InvalidAck
 from reef_lsp.model.decoding import decode
@@ -23,6 +24,7 @@ class Parsed(Struct, frozen=True):
     entries: list[AckEntry] = []
     invalid: list[InvalidAck] = []
     baseline_digest: str = ""
+    pruned: set[str] = set()  # the ids of former baseline entries
 
 
 class AckSet:
@@ -35,17 +37,21 @@ class AckSet:
         self._store = store
         self.signers = _read_signers(root) if signers is None else signers
         acks, unread = self._read(folder.ACKS_FOLDER, ".json", folder.MAX_ACK_BYTES)
-        self.baseline_files, unread_baseline = self._read(
-            baseline.BASELINE_FOLDER, ".jsonl", baseline.MAX_BASELINE_BYTES
+        self.baseline_files, unread_baseline = read_baseline(root, store.folder)
+        notes, _ = self._read(
+            removals.REMOVALS_FOLDER, removals.ENDING, baseline.MAX_BASELINE_BYTES
         )
         self.parsed = _parsed(acks, self.baseline_files, store, known)
         self.invalid = [*unread, *unread_baseline, *self.parsed.invalid]
         self.files_of: dict[str, list[str]] = defaultdict(list)
-        self.acks: list[Ack] = []  # those that can hold something, baseline entries among them
+        self._entries: dict[str, AckEntry] = {}  # of several with one id, only the first counts
         for entry in self.parsed.entries:
             self.files_of[entry.ack.id].append(entry.file)
-            if len(self.files_of[entry.ack.id]) > 1:
-                continue
+            self._entries.setdefault(entry.ack.id, entry)
+        spent = removals.spent_copies([e.ack for e in self._entries.values()], notes.values())
+        self.spent = [self._entries.pop(id_).ack for id_ in sorted(spent)]
+        self.acks: list[Ack] = []  # those that can hold something, baseline entries among them
+        for entry in self._entries.values():
             problem = policy.objection(entry.ack, settings)
             if settings.policy.require_signatures and entry.ack.id not in self.signed:
                 problem = problem or "the policy requires a signature from an allowed signer"
@@ -53,6 +59,16 @@ class AckSet:
                 self.invalid.append(InvalidAck(entry.file, problem, entry.ack))
             else:
                 self.acks.append(entry.ack)
+
+    @cached_property
+    def algorithms(self) -> list[int]:
+        return sorted({ack.algorithm for ack in self.acks})
+
+    @cached_property
+    def signed_entries(self) -> set[str]:
+        """The ids of the baseline entries that carry anyone's signature, verified or not."""
+        digests = {digest for batch in self._baseline_signatures for digest in batch.entries}
+        return {id_ for id_, entry in self._entries.items() if entry.signed_text in digests}
 
     @cached_property
     def signed(self) -> set[str]:
@@ -71,11 +87,11 @@ class AckSet:
                 )
             return checked.setdefault(name, known[name])
 
-        batches = (b for b in self._baseline_signatures() if is_good(b.text, b.signature, b.by))
+        batches = (b for b in self._baseline_signatures if is_good(b.text, b.signature, b.by))
         vouched = {digest for batch in batches for digest in batch.entries}
         signed = {
             entry.ack.id
-            for entry in self.parsed.entries
+            for entry in self._entries.values()
             if (entry.ack.kind is AckKind.BASELINE and entry.signed_text in vouched)
             or (
                 entry.ack.signature
@@ -101,11 +117,20 @@ class AckSet:
             grouped[ack.anchor.code].append(ack)
         return dict(grouped)
 
+    @cached_property
+    def reviews_by_rule(self) -> Mapping[tuple[str, str], Sequence[Ack]]:
+        grouped = defaultdict(list)
+        for ack in self.acks:
+            if ack.kind is AckKind.REVIEW:
+                grouped[ack.source, ack.code].append(ack)
+        return dict(grouped)
+
     def _read(
         self, name: str, ending: str, limit: int
     ) -> tuple[dict[str, bytes], list[InvalidAck]]:
         return folder.read_both(self._root, self._store.folder, name, ending, limit)
 
+    @cached_property
     def _baseline_signatures(self) -> list[baseline.Signed]:
         limit = baseline.MAX_BASELINE_BYTES
         files, _ = self._read(baseline.SIGNATURES_FOLDER, ".json", limit)
@@ -118,26 +143,35 @@ class AckSet:
         return batches
 
 
+def read_baseline(root: Path, home: Path) -> tuple[dict[str, bytes], list[InvalidAck]]:
+    old, new = (
+        folder.read_both(root, home, name, ".jsonl", baseline.MAX_BASELINE_BYTES)
+        for name in (baseline.BASELINE_FOLDER, baseline.ENTRIES_FOLDER)
+    )
+    return old[0] | new[0], old[1] or new[1]
+
+
 def _parsed(
     acks: Mapping[str, bytes], baselines: Mapping[str, bytes], store: Store, known: Parsed
 ) -> Parsed:
     if not (acks or baselines):
         return Parsed()
     baseline_digest = hashlib.sha256(msgspec.msgpack.encode(baselines)).hexdigest()
-    digest = hashlib.sha256(msgspec.msgpack.encode([acks, baseline_digest])).hexdigest()
+    digest = hashlib.sha256(msgspec.msgpack.encode([FORMAT, acks, baseline_digest])).hexdigest()
     if known.digest == digest:
         return known
     if cached := store.cached("ledger", digest, Parsed):
         return cached
     results = [folder.parse_ack(file, data) for file, data in acks.items()]
-    if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
-        earlier: list[AckEntry | InvalidAck] = [*known.entries, *known.invalid]
-        results += [each for each in earlier if baseline.holds(each.file)]
-    else:
-        results += [line for file, data in baselines.items() for line in baseline.parse(file, data)]
     entries = [result for result in results if isinstance(result, AckEntry)]
     invalid = [result for result in results if isinstance(result, InvalidAck)]
-    parsed = Parsed(digest, entries, invalid, baseline_digest)
+    if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
+        lines = [each for each in known.entries if baseline.holds(each.file)]
+        damaged = [each for each in known.invalid if baseline.holds(each.file)]
+        pruned = known.pruned
+    else:
+        lines, damaged, pruned = baseline.read(baselines)
+    parsed = Parsed(digest, entries + lines, invalid + damaged, baseline_digest, pruned)
     store.cache("ledger", digest, parsed)
     return parsed
 

@@ -18,10 +18,10 @@ from reef_lsp.engine.snapshot_builder import Authority, Overrides, SnapshotBuild
 from reef_lsp.engine.sources import running
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
-from reef_lsp.model.ack import Ack
+from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import Status
+from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.settings import reading
 from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
@@ -38,14 +38,14 @@ def authority_of(root: Path, ref: str, may_fetch: bool) -> Authority:
 
 
 def already_open(view: View, base: str, sources: Collection[str], overrides: Overrides) -> set[str]:
-    """The ids of the findings in `view` that were open at the commit `base` too.
+    """The ids of the findings in `view` that were open or baselined at the commit `base` too.
 
     Imported findings never are: nothing can say what their tool would have found there.
     """
     state = view.state
     if state.settings.policy.forbid_new_comments and state.trusted:  # that reads the base too
         git.complete(state.root, base, git.tree_at(state.root, base, may_fetch=True))
-    unresolved = [f for f in view.findings if f.is_unresolved and not f.source_key.imported]
+    unresolved = [f for f in view.findings if _is_debt(f) and not f.source_key.imported]
     wanted = {f.source for f in unresolved if not sources or f.source in sources}
     if not wanted:
         return set()
@@ -59,6 +59,11 @@ def already_open(view: View, base: str, sources: Collection[str], overrides: Ove
             copy.remove_generated_code()
             held &= _held(view, copy, wanted, overrides, folder / "second-state")
     return held
+
+
+def _is_debt(finding: Finding) -> bool:
+    """Nobody reviewed it, whether or not the baseline has it."""
+    return finding.is_unresolved or bool(finding.ack and finding.ack.kind is AckKind.BASELINE)
 
 
 def _require_submodules(state: WorkspaceState, copy: BaseCopy, wanted: Collection[str]) -> None:
@@ -88,7 +93,7 @@ def _held(
     return {
         finding.id
         for finding in view.findings
-        if finding.is_unresolved and not finding.source_key.imported
+        if _is_debt(finding) and not finding.source_key.imported
         if (place := matcher.candidates.candidate_of(finding)) and place.id in verdicts.held
     }
 
@@ -100,7 +105,8 @@ def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[
         if results.source_key.source in sources and run and run.failure:
             name = results.source_key.source
             raise ReefError(f"{name} did not check the base {base[:12]}: {run.failure}", run.remedy)
-    findings = [f for f in then.findings if f.status is Status.OPEN and not refusal(f)]
+    findings = [f for f in then.findings if _is_debt(f) and not refusal(f)]
+    findings = [f for f in findings if f.freshness is not Freshness.STALE]
     findings = [finding for finding in findings if finding.report.path not in borrowed]
     # What was acked there and has expired since is not old debt.
     findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]

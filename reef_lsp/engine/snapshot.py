@@ -7,6 +7,7 @@ from functools import cached_property
 from reef_lsp.engine import check
 from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.findings import suppressions
+from reef_lsp.engine.findings.flow_cache import FlowCache
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.sources.local import LocalResults
@@ -86,7 +87,9 @@ class Snapshot(WorkspaceState):
 
     @cached_property
     def acks_key(self) -> Sequence[object]:
-        """Equal in two snapshots only if they have the same acks and proposals, on the same day."""
+        """Equal in two snapshots only if they have the same acks, proposals and flows, on one day."""
         acks = self.ack_set
         files = acks.parsed.digest, acks.signers, len(acks.acks), list(acks.invalid)
-        return files, self.proposals, self.today
+        # An ack may watch a file that no analyzer reads, and so that `code_key` knows nothing of.
+        flows = self.store.attached(FlowCache).generation(self.tree)
+        return files, len(acks.spent), self.proposals, self.today, flows

@@ -9,6 +9,8 @@ from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.flow import FlowChange
 from reef_lsp.model.run import SourceKey
 
+BASELINE_REASON = "In the baseline, and not reviewed"
+FLOW_DIGITS = 40  # 160 bits, so that nobody can find two flows with one digest
 _NAMED = 3  # changed places in one line
 
 

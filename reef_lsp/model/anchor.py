@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-ALGORITHM = 1  # raise it with any change that gives the same code another digest
+ALGORITHM = 2  # raise it with any change that gives the same code another digest
 SKETCH_SIZE = 24
 SKETCH_DIGITS = 6
 
@@ -16,7 +16,7 @@ class Reviewed(StrEnum):
     HEADER = "header"  # of a compound statement or a definition, with the flagged code
     ELEMENT = "element"  # a parameter, an imported name, or an entry of a long literal
     WORDS = "words"  # of a comment or a docstring
-    FILE = "file"  # nothing: the finding is about the whole file
+    FILE = "file"  # no code: the finding is about the whole file, or about a dependency
     LINES = "lines"  # where there is no syntax tree
     MESSAGE = "message"  # where there is no file
 
@@ -44,8 +44,13 @@ class Anchor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     rank: tuple[int, int] = (0, 1)  # its index among identical findings in the scope; their count
 
     # From the analyzer's message.
-    names: str = ""  # digest of the names that a type checker quotes; part of the content
+    # Part of the content: digest of the names that a type checker quotes, or of what identifies a
+    # problem that the code does not.
+    names: str = ""
     measure: int | None = None  # an ack lapses when this grows
+    wording: str = (
+        ""  # digest of more that it says; an ack lapses if both have one, and they differ
+    )
 
     @property
     def content(self) -> tuple[str, int, str]:

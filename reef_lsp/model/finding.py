@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from reef_lsp.model.ack import Ack, Lapse
-from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.ack import Ack, Lapse, Scope
+from reef_lsp.model.anchor import ALGORITHM, Anchor
 from reef_lsp.model.report import Report
 from reef_lsp.model.run import SourceKey
 
@@ -36,6 +36,7 @@ class AnchoredReport(Struct, frozen=True, omit_defaults=True, gc=False):
     digest: str = ""  # of the version of the file that the span refers to
     key: str = ""  # digest of the run's other inputs
     version: str = ""  # of the analyzer
+    algorithm: int = 1  # that made the anchor
 
 
 class StoredFinding(Struct, frozen=True, gc=False):
@@ -63,6 +64,8 @@ class Finding(Struct, frozen=True, gc=False):
     ack: Ack | None = None
     lapse: Lapse | None = None
     context_changed: bool = False  # since it was reported, in what scope `function` adds
+    algorithm: int = ALGORITHM  # that made the anchor; another only if it comes from an old ticket
+    ticket_scope: Scope | None = None  # the default where its ticket was printed
 
     @property
     def source(self) -> str:

@@ -46,14 +46,22 @@ class CandidateSource(Protocol):
     def namesakes(self, path: str) -> Sequence[str]:
         """The other files with its base name."""
 
+    def flow_digest(self, candidate: Candidate) -> str: ...
+
 
 class CandidateIndex:
     def __init__(self, candidates: CandidateSource) -> None:
         self.candidates = candidates
         self._files: dict[str, dict[object, list[Candidate]]] = {}
+        self._by_id: dict[str, dict[str, Candidate]] = {}
         self._twins: dict[object, ClueIndex[Candidate]] = {}
         self._scopes: dict[object, Scopes] = {}
         self._by_code: dict[str, dict[object, list[Candidate]]] = {}
+
+    def by_id(self, path: str) -> dict[str, Candidate]:
+        if path not in self._by_id:
+            self._by_id[path] = {each.id: each for each in self.candidates.candidates_in(path)}
+        return self._by_id[path]
 
     def in_scope(self, source: str, code: str, scope_id: ScopeId) -> list[Candidate]:
         """Every finding of a rule under one qualified name."""

@@ -86,7 +86,7 @@ def same_siblings(before: Anchor, now: Anchor) -> bool:
     """Are half of the reviewed statement's siblings still there?"""
     if before.body == now.body:
         return True
-    if not _siblings(before.siblings, before):
+    if not has_siblings(before):
         # With none to go by, it takes the same name or header, and at most one more statement.
         same_header = before.signature and (before.signature, before.owner) == (
             now.signature,
@@ -97,8 +97,12 @@ def same_siblings(before: Anchor, now: Anchor) -> bool:
     return _share(before, now.siblings) >= _HALF
 
 
+def has_siblings(anchor: Anchor) -> bool:
+    return bool(_siblings(anchor.siblings, anchor))
+
+
 def may_be_same_file(before: Anchor, top_level: Anchor) -> bool:
-    return not _siblings(before.siblings, before) or same_siblings(before, top_level)
+    return not has_siblings(before) or same_siblings(before, top_level)
 
 
 class SimilarScopes(NamedTuple):
@@ -145,17 +149,17 @@ class Scopes:
     def _sketches_with(self) -> dict[str, list[str]]:
         sketches = defaultdict(list)
         for sketch in self._by_sketch:
-            for statement in _statements(sketch):
+            for statement in statements(sketch):
                 sketches[statement].append(sketch)
         return sketches
 
 
-def _statements(sketch: str) -> set[str]:
+def statements(sketch: str) -> set[str]:
     return {sketch[at : at + SKETCH_DIGITS] for at in range(0, len(sketch), SKETCH_DIGITS)}
 
 
 def _siblings(sketch: str, of: Anchor) -> set[str]:
-    return _statements(sketch) - {of.statement[:SKETCH_DIGITS]}
+    return statements(sketch) - {of.statement[:SKETCH_DIGITS]}
 
 
 def _share(before: Anchor, sketch: str) -> float:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reef_lsp.acks.match import clues
 from reef_lsp.acks.match.candidates import Candidate, CandidateIndex, ScopeId
 from reef_lsp.model.ack import Ack, LookAlikes
-from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.anchor import Anchor, Reviewed
 
 MAX_NEIGHBOURS = 32
 MAX_SCOPES = 16
@@ -56,7 +56,8 @@ def mark_of_paths(paths: Iterable[str]) -> str:
 
 
 def _mark_of(anchor: Anchor) -> str:
-    return f"{anchor.code[:_SHORT]}.{anchor.token}"
+    told_by_message = anchor.reviewed is Reviewed.FILE and anchor.names
+    return f"{(told_by_message or anchor.code)[:_SHORT]}.{anchor.token}"
 
 
 def _elsewhere(candidate: Candidate, index: CandidateIndex) -> LookAlikes:

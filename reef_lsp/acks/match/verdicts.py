@@ -1,86 +1,110 @@
 """Judge placed acks: which of them hold, and for the rest, where and why they lapsed."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import date
 
-from reef_lsp.acks.match import look_alikes
+from reef_lsp.acks.match import causes, look_alikes
 from reef_lsp.acks.match.candidates import Candidate, CandidateIndex, ScopeId
 from reef_lsp.acks.match.placement import Placement
-from reef_lsp.model.ack import Ack, AckKind, Cause, Lapse, Scope
+from reef_lsp.acks.match.successors import Successors
+from reef_lsp.model.ack import Ack, AckKind, Cause, Lapse
 
-_Rule = tuple[str, str, ScopeId]  # a source and a rule, in one scope
+_Pair = tuple[Ack, Placement]
+_Rule = tuple[int, str, str, ScopeId]  # an algorithm, a source and a rule, in one scope
 _TRIES = 40  # acks that are weighed for one finding; more than any can list as neighbours
 
 
 class Verdicts:
-    """`held` and `lapses` are by candidate id; the other fields by ack id."""
+    """`held` and `lapses` are by candidate id; the other fields by ack id.
+
+    `indexes` are by algorithm. They have the same candidates, each with that algorithm's anchor.
+    `successors` gives, by algorithm, the findings that an ack may have moved to before it lapsed.
+    """
 
     def __init__(
         self,
         acks: Sequence[Ack],
         placements: Sequence[Placement],
-        index: CandidateIndex,
+        indexes: Mapping[int, CandidateIndex],
         today: date,
+        successors: Callable[[int], Successors] | None = None,
     ) -> None:
         self.held: dict[str, Ack] = {}
         self.lapses: dict[str, Lapse] = {}
         self.holding: dict[str, str] = {}
         self.lapsed: dict[str, Cause] = {}
-        self._index = index
+        self.lapsed_on: dict[str, list[str]] = defaultdict(list)  # never empty for a lapsed review
+        self._indexes = indexes
         self._today = today
-        self._by_path: dict[str, dict[str, Candidate]] = {}
 
         pairs = sorted(zip(acks, placements, strict=True), key=lambda p: (p[0].at, p[0].id))
-        unmatched = self._judge_reviews([p for p in pairs if p[0].kind is AckKind.REVIEW])
+        reviews = [pair for pair in pairs if pair[0].kind is AckKind.REVIEW]
+        unmatched = self._judge_reviews(reviews)
         for rule, lost in unmatched.items():
             self._find_lapses(lost, self._open_at(rule))
-        self._judge_baseline([p for p in pairs if p[0].kind is AckKind.BASELINE])
+        self._judge_baseline([pair for pair in pairs if pair[0].kind is AckKind.BASELINE])
+        # What follows are guesses, and they must not take a finding out of the baseline.
         for rule, lost in unmatched.items():
-            if self._open_at(rule):
-                for ack in lost:
-                    self.lapsed.setdefault(ack.id, Cause.CODE_CHANGED)
+            self._share_lapses(lost, self._open_at(rule))
+        for ack, placement in reviews:
+            if successors and placement.candidate_id is None and ack.id not in self.lapsed:
+                self._lapse_after_move(ack, placement, successors(ack.algorithm))
 
-    def _judge_reviews(self, pairs: Sequence[tuple[Ack, Placement]]) -> dict[_Rule, list[Ack]]:
+    def _judge_reviews(self, pairs: Sequence[_Pair]) -> dict[_Rule, list[Ack]]:
         """Returns the acks that have a scope but no finding in it."""
         unmatched = defaultdict(list)
         failed = []
         for ack, placement in pairs:
-            if candidate := self._candidate(placement):
+            if candidate := self._candidate(ack, placement):
                 if cause := self._why_not(ack, candidate):
                     failed.append((candidate.id, Lapse(ack, cause)))
                 else:
                     self.held.setdefault(candidate.id, ack)
                     self.holding[ack.id] = candidate.id
             elif placement.contenders:
-                self.lapsed[ack.id] = Cause.AMBIGUOUS
                 for scope_id in placement.contenders:
-                    twins = self._index.twins(ack.source, placement.code, scope_id, ack.anchor)
-                    failed += [
-                        (p.id, Lapse(ack, Cause.AMBIGUOUS)) for _, p in twins.members[:_TRIES]
-                    ]
+                    twins = self._twins(ack, placement.code, scope_id)[:_TRIES]
+                    failed += [(twin.id, Lapse(ack, Cause.AMBIGUOUS)) for _, twin in twins]
             elif placement.scope_id:
-                unmatched[ack.source, placement.code, placement.scope_id].append(ack)
+                unmatched[ack.algorithm, ack.source, placement.code, placement.scope_id].append(ack)
         for candidate_id, lapse in failed:
             if candidate_id not in self.held:
                 self._lapse(candidate_id, lapse)
         return unmatched
 
-    def _judge_baseline(self, pairs: Sequence[tuple[Ack, Placement]]) -> None:
+    def _judge_baseline(self, pairs: Sequence[_Pair]) -> None:
+        failed, spare_twins = [], defaultdict[object, list[Candidate]](list)
         for entry, placement in pairs:
-            candidate = self._candidate(placement)
+            candidate = self._candidate(entry, placement)
             if candidate and not self._why_not(entry, candidate):
-                self.holding[entry.id] = candidate.id
-                if candidate.id not in self.lapses:
-                    self.held.setdefault(candidate.id, entry)
+                self._cover(entry, candidate)
+                continue
+            failed.append((entry, placement, candidate))
+            if candidate and entry.look_alikes.with_twins:
+                spare_twins[_twin_key(entry, placement)].append(candidate)
+        for entry, placement, candidate in failed:
+            # Twins were paired without regard to their flows, so another's may be this one's.
+            twins = spare_twins[_twin_key(entry, placement)] if entry.look_alikes.with_twins else []
+            if twin := next((each for each in twins if not self._why_not(entry, each)), None):
+                twins.remove(twin)
+                self._cover(entry, twin)
             elif placement.contenders or self._has_twins_in_scope(entry, placement):
                 self.lapsed[entry.id] = Cause.AMBIGUOUS  # its code is there, so it is not unused
+            elif candidate and candidate.id not in self.held:
+                cause = self._why_not(entry, candidate)
+                if cause is Cause.CONTEXT_CHANGED or cause is Cause.REVIEWED_NOTHING:
+                    self.lapsed[entry.id] = cause  # nor has this one been paid off
+
+    def _cover(self, entry: Ack, candidate: Candidate) -> None:
+        self.holding[entry.id] = candidate.id
+        if candidate.id not in self.lapses:
+            self.held.setdefault(candidate.id, entry)
 
     def _has_twins_in_scope(self, entry: Ack, placement: Placement) -> bool:
         """More of them than it was baselined with."""
-        scope_id = placement.scope_id
-        twins = scope_id and self._index.twins(entry.source, placement.code, scope_id, entry.anchor)
-        return bool(twins and len(twins.members) > entry.anchor.rank[1])
+        twins = self._twins(entry, placement.code, placement.scope_id) if placement.scope_id else ()
+        return len(twins) > entry.anchor.rank[1]
 
     def _find_lapses(self, acks: list[Ack], candidates: list[Candidate]) -> None:
         """Pair acks with the open findings that they most likely covered, closest match first."""
@@ -108,47 +132,57 @@ class Verdicts:
         for candidate in candidates:
             twin = twins.get(candidate.anchor.content)
             if twin and candidate.id not in self.lapses and _may_have_covered(twin, candidate):
-                self._lapse(candidate.id, Lapse(twin, Cause.AMBIGUOUS))
+                self._lapse(candidate.id, Lapse(twin, self._why_lost(twin, candidate)))
+
+    def _share_lapses(self, acks: list[Ack], candidates: list[Candidate]) -> None:
+        """An ack that is left over may be renewed on a finding that shows another's lapse."""
+        for ack in (ack for ack in acks if ack.id not in self.lapsed):
+            possible = (each for each in candidates if _may_have_covered(ack, each))
+            if candidate := next(possible, None):
+                self.lapsed[ack.id] = Cause.CODE_CHANGED
+                self.lapsed_on[ack.id].append(candidate.id)
+
+    def _lapse_after_move(self, ack: Ack, placement: Placement, successors: Successors) -> None:
+        source = self._indexes[ack.algorithm].candidates
+        is_file_gone = not source.exists(ack.path)
+        likely = successors.of(ack, placement.code, is_file_gone=is_file_gone)
+        still_open = [each for each in likely if each.id not in self.held]
+        if not still_open:
+            return
+        home = placement.scope_id
+        if (home is None and is_file_gone) or (home and not source.has_symbol(*home)):
+            candidate = min(still_open, key=lambda each: each.id in self.lapses)
+            if candidate.anchor.content == ack.anchor.content:
+                cause = self._why_not(ack, candidate) or Cause.AMBIGUOUS
+            else:
+                cause = Cause.CODE_CHANGED
+            self._lapse(candidate.id, Lapse(ack, cause))
 
     def _why_not(self, ack: Ack, candidate: Candidate) -> Cause | None:
-        if ack.scope is Scope.FUNCTION and ack.anchor.context != candidate.anchor.context:
-            return Cause.CONTEXT_CHANGED
-        if ack.anchor.measure is not None:
-            if candidate.anchor.measure is None:
-                return Cause.FINDING_CHANGED
-            if candidate.anchor.measure > ack.anchor.measure:
-                return Cause.MEASURE_GREW
-        return Cause.EXPIRED if ack.expires and ack.expires < self._today else None
+        return causes.why_not(ack, candidate, self._indexes[ack.algorithm].candidates, self._today)
 
     def _why_lost(self, ack: Ack, candidate: Candidate) -> Cause:
-        before, now = ack.anchor, candidate.anchor
-        if before.content == now.content:
-            return Cause.AMBIGUOUS
-        if before.statement != now.statement or (
-            before.code != now.code and before.body != now.body
-        ):
-            return Cause.CODE_CHANGED
-        if before.names != now.names or ack.analyzer_version == candidate.analyzer_version != "":
-            return Cause.FINDING_CHANGED
-        # These are renewed in bulk, unseen, so nothing else may be amiss with them.
-        return self._why_not(ack, candidate) or Cause.ANALYZER_CHANGED
+        return causes.why_lost(ack, candidate, self._indexes[ack.algorithm].candidates, self._today)
 
     def _lapse(self, candidate_id: str, lapse: Lapse) -> None:
         self.lapses[candidate_id] = lapse
         self.lapsed[lapse.ack.id] = lapse.cause
+        self.lapsed_on[lapse.ack.id].append(candidate_id)
 
     def _open_at(self, rule: _Rule) -> list[Candidate]:
-        return [
-            candidate for candidate in self._index.in_scope(*rule) if candidate.id not in self.held
-        ]
+        return [c for c in self._indexes[rule[0]].in_scope(*rule[1:]) if c.id not in self.held]
 
-    def _candidate(self, placement: Placement) -> Candidate | None:
+    def _twins(self, ack: Ack, code: str, home: ScopeId) -> Sequence[tuple[object, Candidate]]:
+        return self._indexes[ack.algorithm].twins(ack.source, code, home, ack.anchor).members
+
+    def _candidate(self, ack: Ack, placement: Placement) -> Candidate | None:
         if placement.scope_id is None or placement.candidate_id is None:
             return None
-        path = placement.scope_id[0]
-        if path not in self._by_path:
-            self._by_path[path] = {p.id: p for p in self._index.candidates.candidates_in(path)}
-        return self._by_path[path][placement.candidate_id]
+        return self._indexes[ack.algorithm].by_id(placement.scope_id[0])[placement.candidate_id]
+
+
+def _twin_key(entry: Ack, placement: Placement) -> object:
+    return entry.algorithm, entry.source, placement.code, placement.scope_id, entry.anchor.content
 
 
 def _take(waiting: deque[Ack], candidate: Candidate) -> Ack | None:

@@ -50,7 +50,7 @@ def _meanings(revision: Revision) -> Iterator[tuple[str, Json]]:
         if before != after and after:
             yield "ack", after
     elif path.startswith(f"{baseline.BASELINE_FOLDER}/"):
-        if path.endswith(".jsonl"):
+        if path.endswith(".jsonl") and path != baseline.VERSION_FILE:
             yield "baseline", _baseline_change(revision)
     elif path == SETTINGS_FILE:
         yield "policy", _settings_change(revision)
@@ -73,15 +73,19 @@ def _ack(path: str, data: bytes | None) -> Json | None:
 
 
 def _baseline_change(revision: Revision) -> Json:
-    def summary(lines: set[str]) -> list[Json]:
-        entries = baseline.parse(revision.path, "\n".join(lines).encode())
-        counts = Counter(
-            (revision.path, "(invalid)") if isinstance(e, InvalidAck) else (e.ack.path, e.ack.code)
-            for e in entries
+    def read(data: bytes | None) -> Counter[tuple[str, str, str]]:
+        return Counter(
+            (revision.path, "(invalid)", "")
+            if isinstance(each, InvalidAck)
+            else (each.ack.path, each.ack.code, each.signed_text)
+            for each in baseline.parse(revision.path, data or b"")
         )
+
+    def summary(entries: Counter[tuple[str, str, str]]) -> list[Json]:
+        counts = Counter(entry[:2] for entry in entries.elements())
         return [{"path": p, "code": c, "entries": n} for (p, c), n in sorted(counts.items())]
 
-    old, new = _lines(revision.before), _lines(revision.after)
+    old, new = read(revision.before), read(revision.after)
     return {"added": summary(new - old), "removed": summary(old - new)}
 
 

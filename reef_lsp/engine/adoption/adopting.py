@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.acks import baseline, policy
+from reef_lsp.acks import policy
 from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.engine.adoption import attribution, doubts, passes, removal
 from reef_lsp.engine.adoption.attribution import Case
@@ -57,7 +57,7 @@ def adopt(
     if not dry_run:
         writer = AckWriter(plain, sign=sign)
         acks = writer.write(acks) if acks else []
-        baselining.change(plain, writer, [baseline.entry_of(entry) for entry in entries], [])
+        baselining.change(plain, writer, entries, [])
         if remove_comments:
             _keep_changed_files(cases, plain)
             removal.remove(workspace, cases, on_progress)

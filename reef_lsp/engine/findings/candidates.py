@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from posixpath import splitext
+from typing import Self
 
+from reef_lsp.acks import anchoring
 from reef_lsp.acks.match.candidates import Candidate
-from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.findings.relocate import Relocator, identity_of
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
@@ -23,9 +25,16 @@ def home_path(finding: Finding) -> str:
 
 
 class WorkspaceCandidates:
-    """`sought` has each statement that `unreported` is asked for, so a file is read only once."""
+    """`sought` has each statement that `unreported` is asked for, so a file is read only once.
 
-    def __init__(self, relocator: Relocator, sought: Collection[str]) -> None:
+    For an older algorithm, `current` has today's candidates, whose ids these take.
+    """
+
+    def __init__(
+        self, relocator: Relocator, sought: Collection[str], current: Self | None = None
+    ) -> None:
+        self._current = current
+        self._findings: dict[str, Finding] = {}  # by candidate id
         self.by_finding: dict[str, Candidate] = {}  # of the files that have been asked for
         self.consulted: dict[str, FileState] = {}  # the files that some answer rests on
         self._relocator = relocator
@@ -37,7 +46,11 @@ class WorkspaceCandidates:
         self._symbols: dict[tuple[str, str, str], bool] = {}
         self._top_levels: dict[str, Anchor | None] = {}
 
-    def move_to(self, relocator: Relocator, sought: Collection[str]) -> bool:
+    def seek(self, statements: Collection[str]) -> None:
+        if any(statement not in self._sought for statement in statements):
+            self._unreported, self._sought = {}, statements
+
+    def move_to(self, relocator: Relocator) -> bool:
         """Keep what is worked out, for a later state with the same findings, files and settings.
 
         False, and nothing moves, if a file that an answer rested on has changed.
@@ -46,8 +59,6 @@ class WorkspaceCandidates:
             return False
         if self.not_generated != _not_generated(relocator):
             return False
-        if any(statement not in self._sought for statement in sought):
-            self._unreported, self._sought = {}, sought
         self._relocator, self._tree = relocator, relocator.tree
         return True
 
@@ -65,16 +76,9 @@ class WorkspaceCandidates:
                         finding.anchor,
                         finding.analyzer_version,
                     )
-                    # A run and a log of one source can report the same thing: one ack covers all.
-                    anchor = finding.anchor
-                    same = (
-                        finding.match_id,
-                        finding.line,
-                        finding.column,
-                        anchor.code,
-                        anchor.measure,
-                    )
-                    self.by_finding[finding.id] = distinct.setdefault(same, candidate)
+                    same = distinct.setdefault(self._sameness(finding), candidate)
+                    self.by_finding[finding.id] = same
+                    self._findings.setdefault(same.id, finding)
             self._candidates[path] = list(distinct.values())
             for candidate in distinct.values():
                 self._candidates_with[candidate.anchor.code].append(candidate)
@@ -84,6 +88,13 @@ class WorkspaceCandidates:
         """None for a finding that no ack can hold."""
         self.candidates_in(home_path(finding))
         return self.by_finding.get(finding.id)
+
+    def finding_of(self, candidate: Candidate) -> Finding:
+        """With today's anchor."""
+        return (self._current or self)._findings[candidate.id]
+
+    def flow_digest(self, candidate: Candidate) -> str:
+        return self._relocator.flows.of(self.finding_of(candidate), whole=False).digest
 
     def candidates_with(self, code: str) -> Iterable[Candidate]:
         for path in self._paths_with.get(code, ()):
@@ -140,6 +151,13 @@ class WorkspaceCandidates:
         named_so = self._tree.listing.by_name.get(path.rpartition("/")[2], ())
         return [other for other in named_so if other != path]
 
+    def _sameness(self, finding: Finding) -> object:
+        """A run and a log of one source can report the same thing: one ack covers all."""
+        if self._current:
+            self._current.candidates_in(home_path(finding))
+            return self._current.by_finding[finding.id].id
+        return identity_of(finding), finding.anchor.measure, finding.anchor.wording
+
     def _has_symbol(self, path: str, symbol: str, signature: str) -> bool:
         text, name = self._tree.text(path), symbol.rpartition(".")[2]
         if text and name.isidentifier() and name not in text.content:
@@ -159,6 +177,12 @@ class WorkspaceCandidates:
         for results in relocator.state.sources:
             for path, findings in results.stored.findings.items():
                 digest = self._tree.digest(path) if path in self._tree else None
+                others = [
+                    f.anchored for f in findings if f.anchored.algorithm != relocator.algorithm
+                ]
+                if anchoring.may_differ([anchored.report for anchored in others]):
+                    unsettled.add(path)
+                    continue
                 for finding in findings:
                     if finding.anchored.digest == digest:
                         paths[finding.anchored.anchor.code].add(path)

@@ -107,6 +107,9 @@ class FindingFlows:
             cache = self._store.attached(FlowCache)
             self._known |= cache.flows(self._tree, wanted, whole=whole)
 
+    def knows(self, finding: Finding) -> bool:
+        return str(_span_of(finding)) in self._known.get(finding.report.path, ())
+
     def of(self, finding: Finding, *, whole: bool = True) -> Flow:
         if finding.report.subject_kind is not SubjectKind.FILE:
             return _NO_CODE

@@ -13,7 +13,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.acks.format import is_inside
+from reef_lsp.acks.validity import is_inside
 from reef_lsp.analyzers.rule_classes import is_about_secret
 from reef_lsp.anchors.document import has_grammar
 from reef_lsp.engine.findings.relocate import Relocator

@@ -1,7 +1,7 @@
 """Match acks against the workspace's findings, and remember the answer between commands."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -9,9 +9,10 @@ from msgspec import Struct
 from reef_lsp.acks.match import placement
 from reef_lsp.acks.match.candidates import CandidateIndex
 from reef_lsp.acks.match.placement import Placement
+from reef_lsp.acks.match.successors import Successors
 from reef_lsp.acks.match.verdicts import Verdicts
 from reef_lsp.engine.findings.candidates import NO_FILE, FileState, WorkspaceCandidates, still_hold
-from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.findings.relocate import Algorithm1Relocator, Relocator
 from reef_lsp.model.ack import Ack
 
 
@@ -23,18 +24,49 @@ class _Matched(Struct):
 class Matcher:
     """`sought` has the statement of each ack that will be matched or made."""
 
-    def __init__(self, relocator: Relocator, sought: Collection[str]) -> None:
+    def __init__(
+        self, relocator: Relocator, sought: Collection[str], current: "Matcher | None" = None
+    ) -> None:
         self.relocator = relocator
-        self.candidates = WorkspaceCandidates(relocator, sought)
+        self.candidates: WorkspaceCandidates = WorkspaceCandidates(
+            relocator, sought, current.candidates if current else None
+        )
         self.index = CandidateIndex(self.candidates)
+        self._sought = sought
         self._placed: placement.Placed = {}
+        self._older: Matcher | None = None
 
     @classmethod
     def verdicts_of(cls, relocator: Relocator, acks: Sequence[Ack]) -> tuple["Matcher", Verdicts]:
         """For acks that are not the project's own, such as proposals."""
         matcher = cls(relocator, {ack.anchor.statement for ack in acks})
-        placements = matcher.placements(acks, cached=False)
-        return matcher, Verdicts(acks, placements, matcher.index, relocator.state.today)
+        ordered, placements = [], []
+        for algorithm in {ack.algorithm for ack in acks}:
+            ordered += (own := [ack for ack in acks if ack.algorithm == algorithm])
+            placements += matcher.of(algorithm).placements(own, cached=False)
+        return matcher, matcher.verdicts(ordered, placements)
+
+    def of(self, algorithm: int) -> "Matcher":
+        """For the acks of that algorithm."""
+        if algorithm == self.relocator.algorithm:
+            return self
+        if self._older is None:
+            self._older = Matcher(Algorithm1Relocator(self.relocator), self._sought, self)
+        return self._older
+
+    def verdicts(
+        self,
+        acks: Sequence[Ack],
+        placements: Sequence[Placement],
+        successors: Callable[[int], Successors] | None = None,
+    ) -> Verdicts:
+        self.relocator.flows.prepare(
+            self.candidates.finding_of(self.index.by_id(placed.scope_id[0])[placed.candidate_id])
+            for ack, placed in zip(acks, placements, strict=True)
+            if ack.flow and placed.scope_id and placed.candidate_id
+        )
+        indexes = {each: self.of(each).index for each in {ack.algorithm for ack in acks}}
+        return Verdicts(acks, placements, indexes, self.relocator.state.today, successors)
 
     def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
         state, candidates = self.relocator.state, self.candidates
@@ -47,15 +79,18 @@ class Matcher:
         outlook = sorted(found, key=lambda candidate: candidate.id), uncovered, state.tree.paths
         absent = sorted(candidates.not_generated)
         key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook, absent])).hexdigest()
-        known = state.store.cached("placements", key, _Matched)
+        name = f"placements {self.relocator.algorithm}"
+        known = state.store.cached(name, key, _Matched)
         if known and still_hold(known.consulted, state.tree):
             return known.placements
         placements = placement.place_all(acks, self.index, state.settings.acks, self._placed)
-        state.store.cache("placements", key, _Matched(placements, candidates.consulted))
+        state.store.cache(name, key, _Matched(placements, candidates.consulted))
         return placements
 
-    def move_to(self, relocator: Relocator, sought: Collection[str]) -> bool:
+    def move_to(self, relocator: Relocator) -> bool:
         """Keep what is worked out, for a later state in which only the acks differ, if it holds."""
-        if is_kept := self.candidates.move_to(relocator, sought):
+        if is_kept := self.candidates.move_to(relocator):
             self.relocator = relocator
+            if self._older and not self._older.move_to(Algorithm1Relocator(relocator)):
+                self._older = None
         return is_kept

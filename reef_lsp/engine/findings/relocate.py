@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
 from reef_lsp.anchors.document import Document, open_document
-from reef_lsp.engine.findings import through_edits
+from reef_lsp.engine.findings import reanchor, through_edits
 from reef_lsp.engine.findings.flow_cache import FindingFlows
 from reef_lsp.engine.sources.anchor_reports import snippet
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.text import Text
+from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.finding import Finding, Freshness, Status, StoredFinding
 from reef_lsp.model.report import SubjectKind, Tie
 from reef_lsp.model.run import SourceKey
@@ -45,8 +46,17 @@ def as_finding(
     )
 
 
+def identity_of(finding: Finding) -> object:
+    """Equal for two reports of one problem in one file, as from a run and a log."""
+    anchor = finding.anchor
+    what = finding.source, finding.report.code, anchor.content if anchor.code else finding.match_id
+    return what, finding.line, finding.column, anchor.symbol, anchor.rank[0]
+
+
 class Relocator:
     """`extra` are findings that no source here may know, such as those of tickets."""
+
+    algorithm = ALGORITHM
 
     def __init__(self, state: WorkspaceState, extra: Sequence[Finding] = ()) -> None:
         self.state = state
@@ -93,17 +103,25 @@ class Relocator:
             if len(self._documents) >= _DOCUMENTS_KEPT:
                 self._documents = {}
             text = self.tree.text(path)
-            self._documents[path] = open_document(path, text) if text else None
+            self._documents[path] = text and open_document(path, text, algorithm=self.algorithm)
         return self._documents[path]
 
     def _equal_to(self, finding: Finding) -> Finding | None:
-        wanted = finding.line, finding.column, finding.match_id
         known = self.findings_in(finding.report.path)
-        return next((f for f in known if (f.line, f.column, f.match_id) == wanted), None)
+        if finding.algorithm == 1:
+            known = reanchor.as_algorithm_1(known, self.tree)
+        return next((f for f in known if identity_of(f) == identity_of(finding)), None)
 
     def _of_source(self, source: SourceResults, path: str) -> list[Finding]:
         found, in_file = [], []
-        for finding in source.stored.findings.get(path, ()):
+
+        def text_of(digest: str) -> Text | None:
+            is_current = digest and digest == self.tree.digest(path)
+            return self.tree.text(path) if is_current else source.text_of(path, digest)
+
+        for finding in reanchor.upgraded(
+            source.name, source.stored.findings.get(path, ()), text_of
+        ):
             if finding.anchored.report.subject_kind is SubjectKind.FILE:
                 in_file.append(finding)
             else:
@@ -174,3 +192,20 @@ class Relocator:
             )
             for finding, (span, anchor) in zip(stale, moves, strict=True)
         ]
+
+
+class Algorithm1Relocator(Relocator):
+    """The same findings and files, as the acks of algorithm 1 know them."""
+
+    algorithm = 1
+
+    def __init__(self, current: Relocator) -> None:
+        super().__init__(current.state)
+        self.added, self.flows = current.added, current.flows
+        self._current = current
+
+    def findings_in(self, path: str) -> list[Finding]:
+        if path not in self._located:
+            findings = self._current.findings_in(path)
+            self._located[path] = reanchor.as_algorithm_1(findings, self.tree)
+        return self._located[path]

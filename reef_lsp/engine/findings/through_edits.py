@@ -11,6 +11,7 @@ from reef_lsp.files.line_map import LineMap
 from reef_lsp.model.anchor import Anchor, Site
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Span
+from reef_lsp.syntax.digests import is_whole_file
 
 Followed = tuple[Span | None, Anchor]
 
@@ -38,7 +39,8 @@ def follow(
     for anchored, found in zip(anchored_reports, followed, strict=True):
         span, anchor = anchored.report.span, anchored.anchor
         is_lost = found is None and anchor.code and tried < _MAX_PLACES
-        places = now.relocate(earlier, span) if span and is_lost else []
+        flagged = anchoring.reviewed_span(span, anchor)
+        places = now.relocate(earlier, flagged) if flagged and is_lost else []
         tried += len(places)
         here = found or _by_its_tokens(anchored, places, now, taken)
         result.append(here or (span and lines.nearest_span(span), anchoring.adrift(anchor)))
@@ -48,12 +50,17 @@ def follow(
 def _on_its_lines(
     anchored: AnchoredReport, earlier: Document, now: Document, lines: LineMap
 ) -> Followed | None:
-    before, anchor = anchored.report.span, anchored.anchor
+    anchor, reported = anchored.anchor, anchored.report.span
+    before = anchoring.reviewed_span(reported, anchor)
+    if before is None and anchor.code:  # it has no code that could change
+        span = reported and (reported if is_whole_file(reported) else lines.nearest_span(reported))
+        return span, _carried(anchor, now.site(None))
     span = lines.span(before) if before else None
-    if not anchor.code or (before and span is None):
+    if not (anchor.code and before and span):
         return None
     site = now.site(span)
-    if now.has_errors and before:
+    span = reported if span == before and reported else span
+    if now.has_errors:
         # Half-typed code elsewhere can wreck the tree here. Untouched lines say more.
         old = earlier.site(before)
         if lines.is_intact(*old.lines) and not (
@@ -83,4 +90,4 @@ def _is_same(site: Site, anchor: Anchor) -> bool:
 
 
 def _carried(anchor: Anchor, site: Site) -> Anchor:
-    return replace(site.anchor, names=anchor.names, measure=anchor.measure)
+    return replace(site.anchor, names=anchor.names, measure=anchor.measure, wording=anchor.wording)

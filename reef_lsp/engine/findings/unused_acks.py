@@ -80,7 +80,10 @@ class UnusedAcks:
         except ReefError:
             return None
         sought = {ack.anchor.statement for ack in state.ack_set.acks}
-        documents = (open_document(path, Text.decode(data)) for path, _, data in files)
+        documents = (
+            open_document(path, Text.decode(data), algorithm=self._relocator.algorithm)
+            for path, _, data in files
+        )
         return {anchor.statement for each in documents for anchor in each.look_alikes(sought)}
 
     @cached_property

@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from reef_lsp.acks import rules
 from reef_lsp.acks.match.placement import Placement
-from reef_lsp.acks.match.verdicts import Verdicts
+from reef_lsp.anchors.flow import changes
 from reef_lsp.engine.findings.duplicates import Duplicates
-from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
+from reef_lsp.engine.findings.judgement import Judgement
 from reef_lsp.engine.findings.masking import Masks
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.relocate import Relocator, as_finding
-from reef_lsp.engine.findings.unused_acks import UnusedAcks
 from reef_lsp.engine.review import tickets
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.text import Text
@@ -25,6 +24,7 @@ from reef_lsp.model.ack import (
     AckStatus,
     Cause,
     InvalidAck,
+    Lapse,
     LookAlikes,
     Scope,
 )
@@ -53,17 +53,12 @@ class View:
         paths = sorted(path for path in relocator.paths if is_within(path, self.selection))
         located = [finding for path in paths for finding in relocator.findings_in(path)]
         self.masks, self.duplicates = Masks(relocator), Duplicates(located)
-        self._acks = self.duplicates.ranked(self._acks_that_bear_on(located))
-        sought = {ack.anchor.statement for ack in self._acks}
-        is_kept = earlier is not None and earlier.move_to(relocator, sought)
-        self.matcher = earlier if earlier and is_kept else Matcher(relocator, sought)
-        self.candidates, index = self.matcher.candidates, self.matcher.index
-        is_plain = self.selection is None and not self.tree.buffers
-        self._placements = self.matcher.placements(self._acks, cached=is_plain)
-        by_comment = HiddenByComment(relocator, index)
-        self._unused = UnusedAcks(self.matcher, by_comment)
-        placed = by_comment.set_aside(self._acks, self._placements)
-        self._verdicts = Verdicts(self._acks, placed, index, self.state.today)
+        is_kept = earlier is not None and earlier.move_to(relocator)
+        self.matcher = earlier if earlier and is_kept else Matcher(relocator, ())
+        self.candidates = self.matcher.candidates
+        self._judgement = Judgement(self.matcher, paths, self.selection)
+        self._verdicts = self._judgement.verdicts
+        self._prepare_lapses(located)
         judged = self.duplicates.merged(list(map(self._judged, located)))
         self.findings = sorted(map(self.masks.finding, judged), key=in_reading_order)
 
@@ -84,14 +79,18 @@ class View:
 
     def files_in_doubt(self) -> set[str]:
         """Files elsewhere that no run covers, whose look-alikes may keep an ack from holding."""
-        by_code = self.state.ack_set.by_code
-        return {
-            path
-            for finding in self.findings
-            for ack in (by_code.get(finding.anchor.code, ()) if finding.is_unresolved else ())
-            for path, _ in self.candidates.unreported(ack.source, ack.anchor.statement)
-            if not is_within(path, self.selection)
-        }
+        ack_set, paths = self.state.ack_set, set()
+        unresolved = {finding.id: finding for finding in self.findings if finding.is_unresolved}
+        flagged = {finding.report.path for finding in unresolved.values()}
+        for algorithm in ack_set.algorithms:
+            matcher = self.matcher.of(algorithm)
+            findings = (f for path in flagged for f in matcher.relocator.findings_in(path))
+            codes = {finding.anchor.code for finding in findings if finding.id in unresolved}
+            for ack in (ack for code in codes for ack in ack_set.by_code.get(code, ())):
+                if ack.algorithm == algorithm:
+                    equal = matcher.candidates.unreported(ack.source, ack.anchor.statement)
+                    paths |= {path for path, _ in equal}
+        return {path for path in paths if not is_within(path, self.selection)}
 
     @property
     def invalid(self) -> list[InvalidAck]:
@@ -109,6 +108,8 @@ class View:
             replace(s, signed=True) if s.ack.id in signed else s
             for s in self._of_kind(AckKind.REVIEW)
         ]
+        spent = (ack for ack in self.state.ack_set.spent if is_within(ack.path, self.selection))
+        statuses += [AckStatus(ack, AckState.UNUSED) for ack in spent]
         return sorted(
             [*statuses, *self._proposals()], key=lambda s: (s.ack.path, s.ack.at, s.ack.id)
         )
@@ -142,28 +143,20 @@ class View:
         return self.relocator.flows.of(finding)
 
     def default_scope(self, finding: Finding) -> Scope:
-        return rules.default_scope(finding.source, finding.report, self.state.settings)
+        return rules.scope_for(finding, self.state.settings)
 
     def ticket(self, finding: Finding) -> str | None:
         if self.masks.is_private(finding.report.path):
             return None
-        return tickets.issue(finding, self.state.settings)
+        return tickets.issue(finding, self.relocator)
 
-    def _acks_that_bear_on(self, findings: Sequence[Finding]) -> Sequence[Ack]:
-        ack_set, selection = self.state.ack_set, self.selection
-        if selection is None:
-            return ack_set.acks
-        # Those that were made here, those that may have come here, and those whose file may have.
-        names = {finding.report.path.rpartition("/")[2] for finding in findings}
-        homes = [
-            p for p in ack_set.by_path if is_within(p, selection) or p.rpartition("/")[2] in names
-        ]
-        groups = [ack_set.by_path[path] for path in homes]
-        groups += [ack_set.by_code.get(code, ()) for code in {f.anchor.code for f in findings}]
-        return list({ack.id: ack for group in groups for ack in group}.values())
+    def _prepare_lapses(self, findings: Sequence[Finding]) -> None:
+        lapses = self._verdicts.lapses
+        explained = (f for f in findings if f.id in lapses and _can_name_places(lapses[f.id]))
+        self.relocator.flows.prepare(explained, whole=True)
 
     def _judged(self, finding: Finding) -> Finding:
-        if not self._acks and finding.report.suppression is None:
+        if not self._judgement.acks and finding.report.suppression is None:
             return finding
         candidate = self.candidates.candidate_of(finding)
         if candidate is None:
@@ -172,14 +165,20 @@ class View:
         if ack:
             return replace(finding, status=Status.SUPPRESSED, ack=ack)
         lapse = self._verdicts.lapses.get(candidate.id)
+        if lapse and _can_name_places(lapse):
+            flow = self.flow_of(finding)
+            if not flow.digest.startswith(lapse.ack.flow):
+                lapse = replace(lapse, changes=tuple(changes(lapse.ack.watched, flow)))
         return replace(finding, lapse=lapse) if lapse else finding
 
     def _of_kind(self, kind: AckKind) -> list[AckStatus]:
+        judgement, shown = self._judgement, {finding.id for finding in self.findings}
         return [
             self._ack_status(ack, placement)
-            for ack, placement in zip(self._acks, self._placements, strict=True)
+            for ack, placement in zip(judgement.acks, judgement.placements, strict=True)
             if ack.kind is kind
-            and is_within((placement.scope_id or (ack.path,))[0], self.selection)
+            if is_within((placement.scope_id or (ack.path,))[0], self.selection)
+            or shown.intersection(self._verdicts.lapsed_on.get(ack.id, ()))
         ]
 
     def _ack_status(self, ack: Ack, placement: Placement) -> AckStatus:
@@ -188,8 +187,8 @@ class View:
             return AckStatus(ack, AckState.HOLDING, None, shown(self._finding_ids[candidate]))
         if cause := verdicts.lapsed.get(ack.id):
             state = AckState.EXPIRED if cause is Cause.EXPIRED else AckState.LAPSED
-            return AckStatus(ack, state, cause, shown(self._lapsed_ids[ack.id]))
-        is_unused = self._unused.is_unused(ack, placement)
+            return AckStatus(ack, state, cause, shown(verdicts.lapsed_on[ack.id]))
+        is_unused = self._judgement.is_unused(ack, placement)
         return AckStatus(ack, AckState.UNUSED if is_unused else AckState.UNCHECKED)
 
     def _proposals(self) -> list[AckStatus]:
@@ -217,18 +216,14 @@ class View:
             ids[candidate.id].append(finding_id)
         return ids
 
-    @cached_property
-    def _lapsed_ids(self) -> dict[str, list[str]]:
-        """By ack id. One for each candidate, so that renewing makes one ack for it."""
-        ids = defaultdict(list)
-        for candidate_id, lapse in self._verdicts.lapses.items():
-            ids[lapse.ack.id].append(candidate_id)
-        return ids
-
 
 def in_reading_order(finding: Finding) -> tuple[str, int, int, str, str, str]:
     report = finding.report
     return report.path, finding.line, finding.column, finding.source, report.code, finding.id
+
+
+def _can_name_places(lapse: Lapse) -> bool:
+    return lapse.cause is Cause.CONTEXT_CHANGED and bool(lapse.ack.watched)
 
 
 def _inline_ack(finding: Finding) -> Ack | None:

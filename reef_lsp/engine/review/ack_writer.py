@@ -10,20 +10,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.acks import baseline, folder, policy, rules, signatures
+from reef_lsp.acks import baseline, folder, policy, removals, rules, signatures
 from reef_lsp.acks import format as ack_format
 from reef_lsp.acks.match import look_alikes
 from reef_lsp.acks.match.candidates import Candidate
+from reef_lsp.acks.match.causes import reviewed_nothing
+from reef_lsp.engine.ack_set import read_baseline
 from reef_lsp.engine.findings.matcher import Matcher
+from reef_lsp.engine.findings.unseen_flow import flow_is_unseen
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.refusal import changed_since_reported, refusal
 from reef_lsp.files import git
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Ack, AckKind, Scope
+from reef_lsp.model.ack import FLOW_DIGITS, Ack, AckKind, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 
 MAX_REASON = 4000
+# Places only explain a lapse, and must not take an ack's file past its limit.
+_MAX_WATCHED, _MAX_LABEL = 300, 100
 
 
 class Terms(Struct, frozen=True):
@@ -57,6 +62,7 @@ class AckWriter:
         self._by_agent = by_agent
         self._root = view.state.disk.root
         self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
+        self._findings, self._has_flows = findings, False
         self.signs = sign or view.state.settings.policy.require_signatures
         self.now = clock.now()
 
@@ -75,14 +81,14 @@ class AckWriter:
     def candidate_of(self, finding: Finding) -> Candidate:
         if problem := refusal(finding):
             raise problem
-        place = self._matcher.candidates.candidate_of(finding)
+        place = self._matcher.of(finding.algorithm).candidates.candidate_of(finding)
         assert place  # only a finding that is refused has none
         return place
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
-        place, settings = self.candidate_of(finding), self._state.settings
-        scope = terms.scope or rules.default_scope(place.source, finding.report, settings)
-        if scope is Scope.FUNCTION and finding.context_changed:
+        place, relocator = self.candidate_of(finding), self._matcher.relocator
+        scope = self.scope_of(finding, terms, kind)
+        if self.is_unseen(finding, scope):
             raise changed_since_reported(finding, "the surrounding code")
         ack = Ack(
             id="",
@@ -92,7 +98,7 @@ class AckWriter:
             path=place.path,
             scope=scope,
             anchor=place.anchor,
-            look_alikes=look_alikes.remember(place, self._matcher.index),
+            look_alikes=look_alikes.remember(place, self._matcher.of(finding.algorithm).index),
             reason=terms.reason,
             by=self.by,
             at=self.now,
@@ -100,10 +106,39 @@ class AckWriter:
             analyzer_version=finding.analyzer_version,
             by_agent=self._by_agent,
             private=self._masks.is_private(finding.report.path),
+            algorithm=finding.algorithm,
+            line=finding.line if finding.report.span else None,
         )
+        if scope is not Scope.STATEMENT:
+            is_review = kind is AckKind.REVIEW
+            if not self._has_flows:
+                # Once for all, as each file is then parsed once.
+                wide = (f for f in self._findings if self.scope_of(f, terms, kind) is scope)
+                relocator.flows.prepare(wide, whole=is_review)
+                self._has_flows = True
+            flow = relocator.flows.of(finding, whole=is_review)
+            places = flow.watched if is_review and len(flow.watched) <= _MAX_WATCHED else ()
+            watched = tuple((each.label[:_MAX_LABEL], each.digest) for each in places)
+            ack = replace(ack, flow=flow.digest[:FLOW_DIGITS], watched=watched)
+        if reviewed_nothing(ack):
+            raise ReefError(
+                f"that ticket of an older Reef does not say what {place.code} was about",
+                "Check again with this Reef, and ack the finding or its new ticket.",
+            )
         if self._duplicates.are_only_twins_of(ack) and not ack.look_alikes.twin_blocks:
             return replace(ack, look_alikes=replace(ack.look_alikes, twins=()))
         return ack
+
+    def scope_of(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Scope:
+        scope = terms.scope or rules.scope_for(finding, self._state.settings)
+        # Nobody reviewed the rest of the function, so it has no bearing on old debt.
+        return Scope.FLOW if kind is AckKind.BASELINE and scope is Scope.FUNCTION else scope
+
+    def is_unseen(self, finding: Finding, scope: Scope) -> bool:
+        """Has something that this scope adds changed since the finding was reported?"""
+        if scope is Scope.FUNCTION and finding.context_changed:
+            return True
+        return scope is not Scope.STATEMENT and flow_is_unseen(self._matcher.relocator, finding)
 
     def check_policy(self, drafts: Sequence[Ack]) -> None:
         for draft in drafts:
@@ -128,15 +163,15 @@ class AckWriter:
         for draft in drafts:
             ack = replace(draft, private=draft.private or self._masks.is_private(draft.path))
             if sign and self.signs:
-                ack = replace(ack, signature=self.signature(ack_format.to_record(draft).id))
+                ack = replace(ack, signature=self.signature(ack_format.to_record(ack).id))
             record = ack_format.to_record(ack)
             acks.append(replace(ack, id=ack_format.id_of(record)))
             written[folder.file_of(acks[-1])] = ack_format.to_bytes(record)
             records.append(self._without_digests(ack) if ack.private else record)
-        revoked = revoked or {}
+        revoked, replaced = revoked or {}, {draft.replaces for draft in drafts}
         removed = [file for id_ in revoked for file in self._state.ack_set.files_of[id_]]
         records += [self._revocation(id_, why) for id_, why in revoked.items()]
-        self.commit(written, removed, records)
+        self.commit(written, removed, records, self._note_of(revoked.keys() - replaced))
         return acks
 
     def commit(
@@ -144,6 +179,7 @@ class AckWriter:
         written: Mapping[str, bytes],
         removed: Sequence[str],
         records: Sequence[evidence.Record],
+        notes: Mapping[str, bytes] | None = None,
     ) -> None:
         store = self._state.store
         changes = folder.FileChanges(self._root, store.folder)
@@ -152,24 +188,35 @@ class AckWriter:
             store.after_rollback(changes.undo)
             store.after_commit(changes.finish)
             store.chain.append(records)
-            changes.apply(written, removed)
+            changes.apply({**written, **(notes or {})}, removed)
 
     def is_still_there(self, ack: Ack) -> bool:
         """Call inside `Store.writing()`, where no other Reef can change the answer."""
         return all(map(self._exists, self._state.ack_set.files_of[ack.id]))
+
+    def is_shared(self, file: str) -> bool:
+        """Does git have it, so that another branch may have it too?"""
+        return file in self._staged
+
+    def _note_of(self, ids: Collection[str]) -> dict[str, bytes]:
+        ack_set = self._state.ack_set
+        ids = set(ids) - {ack.id for ack in ack_set.spent}
+        gone = [entry for entry in ack_set.parsed.entries if entry.ack.id in ids] if ids else []
+        shared = (e for e in gone if e.ack.copy_of or self.is_shared(e.file))
+        return removals.note([entry.ack for entry in shared if not entry.ack.private])
 
     def _exists(self, name: str) -> bool:
         return os.path.lexists(folder.locate(self._root, self._state.store.folder, name)[1])
 
     def _require_unchanged(self, written: Collection[str], removed: Collection[str]) -> None:
         """What was worked out from an older look must not undo another process's decision."""
-        ack_set, limit = self._state.ack_set, baseline.MAX_BASELINE_BYTES
+        ack_set = self._state.ack_set
         # An ack that is to be taken back may live on under another name. A new review just stands.
         changed = [] if written else [name for name in removed if not self._exists(name)]
-        if own := list(filter(baseline.holds, (*written, *removed))):
-            home = self._state.store.folder
-            now, _ = folder.read_both(self._root, home, baseline.BASELINE_FOLDER, ".jsonl", limit)
-            changed += [name for name in own if now.get(name) != ack_set.baseline_files.get(name)]
+        if any(map(baseline.holds, (*written, *removed))):
+            now, _ = read_baseline(self._root, self._state.store.folder)
+            was = ack_set.baseline_files
+            changed += [name for name in sorted({*now, *was}) if now.get(name) != was.get(name)]
         if changed:
             raise ReefError(f"{changed[0]} was changed meanwhile", "Nothing was done. Try again.")
 
@@ -191,6 +238,10 @@ class AckWriter:
             content={"why": why},
             provenance=evidence.Provenance("reef", clock.now()),
         )
+
+    @cached_property
+    def _staged(self) -> Collection[str]:
+        return git.staged(self._root, None) or ()
 
     @cached_property
     def _signing_key(self) -> str:

@@ -5,6 +5,7 @@ CI prints one. A laptop with an empty store finds the same code in its own check
 
 import base64
 import hashlib
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Annotated
@@ -14,20 +15,24 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring, rules
-from reef_lsp.acks.format import is_inside
+from reef_lsp.acks.validity import is_inside
 from reef_lsp.anchors.document import Document, open_document
+from reef_lsp.anchors.flow import Flows
+from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.findings.unseen_flow import flow_is_unseen
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Scope
-from reef_lsp.model.anchor import Anchor, Reviewed
+from reef_lsp.model.ack import FLOW_DIGITS, Scope
+from reef_lsp.model.anchor import ALGORITHM, Anchor, Reviewed
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status
-from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
+from reef_lsp.model.report import Report, Severity, Span, SubjectKind
 from reef_lsp.model.run import SourceKey
-from reef_lsp.settings.schema import Settings
+from reef_lsp.syntax.digests import is_whole_file
 
-PREFIX = "ticket1_"
+PREFIX = "ticket"  # and then the algorithm, as in `ticket2_`
+_TICKET = re.compile(rf"{PREFIX}(\d{{1,4}})_(.*)", re.DOTALL)
 _CLUE = 8  # digits
 _CHECKSUM = 2  # bytes
 
@@ -40,53 +45,67 @@ class _Ticket(Struct, array_like=True, omit_defaults=True):
     code: str
     path: str
     span: Span | None
-    reviewed: bytes  # digest of the content and the symbol, and of the context if that is in scope
+    reviewed: bytes  # digest of the content and the symbol, and of the context if that is pinned
     block: str
     body: str
     imported: bool
     version: str = ""
-    follows_data: bool = False
+    pins_context: bool = False
     category: str = ""
     rank: tuple[_Count, _Count] = (0, 1)
     names: bytes = b""
     measure: _Count | None = None
     subject_kind: SubjectKind | None = None  # if it is about no file here
+    flow: bytes = b""
+    wording: bytes = b""
+    is_unplaced: bool = False  # its message says what it is about, and its span does not
 
 
-def issue(finding: Finding, settings: Settings) -> str | None:
+def issue(finding: Finding, relocator: Relocator) -> str | None:
     report, anchor, source_key = finding.report, finding.anchor, finding.source_key
     if not finding.is_unresolved or refusal(finding):
         return None
-    follows_data = rules.default_scope(finding.source, report, settings) is Scope.FUNCTION
-    in_file = report.subject_kind is SubjectKind.FILE
+    scope, flow = rules.scope_for(finding, relocator.state.settings), ""
+    if scope is not Scope.STATEMENT:
+        if flow_is_unseen(relocator, finding):
+            return None
+        flow = _flow_of(finding, relocator)
+    in_file, pins_context = report.subject_kind is SubjectKind.FILE, scope is Scope.FUNCTION
     ticket = _Ticket(
         finding.source,
         report.code,
         report.path,
         report.span,
-        _reviewed(anchor, follows_data) if in_file else bytes.fromhex(anchor.code),
+        _reviewed(anchor, pins_context) if in_file else bytes.fromhex(anchor.code),
         anchor.block[:_CLUE],
         anchor.body[:_CLUE],
         source_key.imported,
         finding.analyzer_version,
-        follows_data,
+        pins_context,
         source_key.category,
         anchor.rank,
         bytes.fromhex(anchor.names),
         anchor.measure,
         None if in_file else report.subject_kind,
+        bytes.fromhex(flow),
+        bytes.fromhex(anchor.wording),
+        anchor.reviewed is Reviewed.FILE,
     )
     data = msgspec.msgpack.encode(ticket)
-    return PREFIX + base64.urlsafe_b64encode(data + _checksum(data)).decode().rstrip("=")
+    text = base64.urlsafe_b64encode(data + _checksum(data)).decode().rstrip("=")
+    return f"{PREFIX}{ALGORITHM}_{text}"
 
 
 def redeem(text: str, tree: FileTree) -> Finding:
-    ticket = _read(text)
-    span, anchor = _of_message(ticket) if ticket.subject_kind else _in_file(ticket, tree)
-    anchor = replace(anchor, rank=ticket.rank, names=ticket.names.hex(), measure=ticket.measure)
-    tags = (Tag.SECURITY,) if ticket.follows_data else ()
+    algorithm, ticket = _read(text)
+    if ticket.subject_kind:
+        span, anchor = ticket.span, anchoring.of_message(ticket.reviewed.hex())
+    else:
+        span, anchor = _in_file(ticket, tree, algorithm)
+    told = ticket.names.hex(), ticket.measure, ticket.wording.hex()
+    anchor = replace(anchor, rank=ticket.rank, names=told[0], measure=told[1], wording=told[2])
     kind = ticket.subject_kind or SubjectKind.FILE
-    report = Report(ticket.code, "", Severity.WARN, ticket.path, span, kind, tags=tags)
+    report = Report(ticket.code, "", Severity.WARN, ticket.path, span, kind)
     source_key, now = SourceKey(ticket.source, ticket.imported, ticket.category), clock.now()
     return Finding(
         f"find_{hashlib.sha256(msgspec.msgpack.encode(ticket)).hexdigest()[:16]}",
@@ -100,31 +119,56 @@ def redeem(text: str, tree: FileTree) -> Finding:
         now,
         Freshness.UNKNOWN,
         Status.OPEN,
+        algorithm=algorithm,
+        ticket_scope=_scope_of(ticket),
     )
 
 
-def _read(text: str) -> _Ticket:
+def _flow_of(finding: Finding, relocator: Relocator) -> str:
+    """The other findings of its file will want theirs too, and one parse does for all."""
+    if not relocator.flows.knows(finding):
+        settings = relocator.state.settings
+        others = relocator.findings_in(finding.report.path)
+        wide = (f for f in others if rules.scope_for(f, settings) is not Scope.STATEMENT)
+        relocator.flows.prepare(f for f in wide if not refusal(f))
+    return relocator.flows.of(finding, whole=False).digest[:FLOW_DIGITS]
+
+
+def _scope_of(ticket: _Ticket) -> Scope | None:
+    if ticket.pins_context:
+        return Scope.FUNCTION
+    if ticket.flow:
+        return Scope.FLOW
+    return Scope.STATEMENT if ticket.is_unplaced else None
+
+
+def _read(text: str) -> tuple[int, _Ticket]:
+    """The algorithm that made it, and the ticket."""
     damaged = ReefError("that ticket is cut short or damaged", "Copy all of it again.")
+    parts = _TICKET.fullmatch(text)
+    if parts is None or not int(parts[1]):
+        raise damaged
+    if int(parts[1]) > ALGORITHM:
+        raise ReefError("that ticket comes from a newer Reef", "Upgrade Reef.")
     try:
-        data = base64.urlsafe_b64decode(text.removeprefix(PREFIX) + "==")
+        data = base64.urlsafe_b64decode(parts[2] + "==")
         ticket = msgspec.msgpack.decode(data[:-_CHECKSUM], type=_Ticket)
     except (ValueError, msgspec.DecodeError) as error:
         raise damaged from error
     # One wrong letter could otherwise name another rule, or another twin.
     if data[-_CHECKSUM:] != _checksum(data[:-_CHECKSUM]):
         raise damaged
-    return ticket
+    return int(parts[1]), ticket
 
 
-def _of_message(ticket: _Ticket) -> _Fit:
-    digest = ticket.reviewed.hex()
-    return ticket.span, Anchor(Reviewed.MESSAGE, digest, 0, digest, digest, "", "", "", "", "")
-
-
-def _in_file(ticket: _Ticket, tree: FileTree) -> _Fit:
+def _in_file(ticket: _Ticket, tree: FileTree, algorithm: int) -> _Fit:
     is_here = is_inside(ticket.path) and tree.is_inside(ticket.path)
     text = tree.text(ticket.path) if is_here else None
-    found = _find(ticket, open_document(ticket.path, text)) if text else None
+    document = text and open_document(ticket.path, text, algorithm=algorithm)
+    found = _find(ticket, document, algorithm) if document else None
+    if found and ticket.flow:
+        flow = Flows(tree).of(ticket.path, anchoring.reviewed_span(*found))
+        found = found if flow.digest.startswith(ticket.flow.hex()) else None
     if found is None:
         raise ReefError(
             f"the code has changed since {ticket.code} was reported in {ticket.path}",
@@ -133,12 +177,11 @@ def _in_file(ticket: _Ticket, tree: FileTree) -> _Fit:
     return found
 
 
-def _find(ticket: _Ticket, document: Document) -> _Fit | None:
+def _find(ticket: _Ticket, document: Document, algorithm: int) -> _Fit | None:
     """The one place with the reviewed code. Lines may have shifted since, so all are tried."""
     fits: list[_Fit] = []
-    for span in _spans(ticket.span, document):
-        anchor = document.site(span).anchor
-        if _reviewed(anchor, ticket.follows_data) == ticket.reviewed:
+    for span, anchor in _places(ticket, document, algorithm):
+        if _reviewed(anchor, ticket.pins_context) == ticket.reviewed:
             fits.append((span, anchor))
     index, count = ticket.rank
     if len(fits) == count == 1:
@@ -158,13 +201,15 @@ def _find(ticket: _Ticket, document: Document) -> _Fit | None:
     return None
 
 
-def _spans(span: Span | None, document: Document) -> Iterator[Span | None]:
-    if span is None or span == Span(1, 1, 1, 1):
-        yield span  # the whole file
+def _places(ticket: _Ticket, document: Document, algorithm: int) -> Iterator[_Fit]:
+    span = ticket.span
+    if span is None or ticket.is_unplaced or (algorithm == 1 and is_whole_file(span)):
+        yield span, document.site(None).anchor
         return
     for number, line in enumerate(document.text.lines, 1):
         if number == span.line or len(line) >= span.column:
-            yield replace(span, line=number, end_line=number + span.end_line - span.line)
+            moved = replace(span, line=number, end_line=number + span.end_line - span.line)
+            yield moved, document.site(anchoring.off_the_start(moved)).anchor
 
 
 def _reviewed(anchor: Anchor, with_context: bool) -> bytes:

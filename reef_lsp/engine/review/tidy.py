@@ -1,4 +1,4 @@
-"""Remove unused acks, and re-anchor those whose code has moved."""
+"""Remove unused acks, re-anchor those whose code has moved, and upgrade those of an older Reef."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.model.ack import Ack, AckState
+from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.finding import Finding, Freshness
 
 
@@ -14,41 +15,58 @@ class Tidied(Struct, frozen=True):
     moved: list[tuple[Ack, Finding]]
     left_signed: list[Ack]  # moved, but rewriting them would void their signatures
     unchecked: int
+    upgraded: list[Ack] = []  # made by an older Reef, and rewritten where they stand
 
 
 def tidy(view: View, dry_run: bool) -> Tidied:
     findings = {finding.id: finding for finding in view.findings}
     removed = [status.ack for status in view.acks if status.state is AckState.UNUSED]
-    away = [
-        (ack, finding)
+    holding = [
+        (status.ack, finding)
         for status in view.acks
         if status.state is AckState.HOLDING
-        for ack, finding in [(status.ack, findings[status.finding_ids[0]])]
-        if finding.freshness is not Freshness.STALE
-        and (place := view.candidates.candidate_of(finding))
-        and (place.scope_id, place.code) != ((ack.path, ack.anchor.symbol), ack.code)
+        if (finding := findings[status.finding_ids[0]]).freshness is not Freshness.STALE
     ]
-    moved = [(ack, finding) for ack, finding in away if not ack.signature]
-    if (removed or moved) and not dry_run:
-        writer = AckWriter(view, [finding for _, finding in moved])
-        drafts = {ack.id: _reanchored(writer, ack, finding) for ack, finding in moved}
+    away = {ack.id for ack, finding in holding if _has_moved(view, ack, finding)}
+    outdated = [(ack, f) for ack, f in holding if ack.id in away or ack.algorithm < ALGORITHM]
+    writer = AckWriter(view, [finding for _, finding in outdated])
+    anew = [(a, f) for a, f in outdated if not (a.signature or writer.is_unseen(f, a.scope))]
+    if (removed or anew) and not dry_run:
+        drafts = {ack.id: _reanchored(writer, ack, finding) for ack, finding in anew}
         with view.state.store.writing():
             removed = list(filter(writer.is_still_there, removed))
-            moved = [(ack, finding) for ack, finding in moved if writer.is_still_there(ack)]
-            why = {a.id: "unused" for a in removed} | {a.id: "re-anchored" for a, _ in moved}
-            writer.write([drafts[ack.id] for ack, _ in moved], why, sign=False)
-    unchecked = sum(status.state is AckState.UNCHECKED for status in view.acks)
-    return Tidied(removed, moved, [ack for ack, _ in away if ack.signature], unchecked)
+            anew = [(ack, finding) for ack, finding in anew if writer.is_still_there(ack)]
+            why = {a.id: "unused" for a in removed} | {a.id: "re-anchored" for a, _ in anew}
+            writer.write([drafts[ack.id] for ack, _ in anew], why, sign=False)
+    return Tidied(
+        removed,
+        moved=[(ack, finding) for ack, finding in anew if ack.id in away],
+        left_signed=[ack for ack, _ in outdated if ack.signature and ack.id in away],
+        unchecked=sum(status.state is AckState.UNCHECKED for status in view.acks),
+        upgraded=[ack for ack, _ in anew if ack.id not in away],
+    )
+
+
+def _has_moved(view: View, ack: Ack, finding: Finding) -> bool:
+    candidates = view.matcher.of(ack.algorithm).candidates
+    place = candidates.candidate_of(finding)
+    home = (ack.path, ack.anchor.symbol), ack.code
+    return place is not None and (place.scope_id, place.code) != home
 
 
 def _reanchored(writer: AckWriter, old: Ack, finding: Finding) -> Ack:
+    """The same review, of the one finding that it holds now."""
     new = writer.draft(finding, Terms(old.reason, old.scope))
-    anchor = replace(new.anchor, measure=old.anchor.measure)
     return replace(
         old,
         code=new.code,
         path=new.path,
-        anchor=anchor,
+        line=new.line,
+        anchor=replace(new.anchor, measure=old.anchor.measure),
+        algorithm=new.algorithm,
+        flow=new.flow,
+        watched=new.watched,
         look_alikes=new.look_alikes,
         replaces=old.id,
+        copy_of=old.copy_of or old.id,
     )

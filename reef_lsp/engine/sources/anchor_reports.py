@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from reef_lsp.acks import anchoring
 from reef_lsp.anchors.document import open_document
 from reef_lsp.files.text import Text
+from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report, Span, SubjectKind
 
@@ -46,6 +47,7 @@ def anchor_reports(
             digest,
             key,
             version,
+            ALGORITHM,
         )
         for report, anchor in zip(
             reports, anchoring.anchors_for(source, reports, document, is_type_checker), strict=True

@@ -1,0 +1,80 @@
+"""What becomes of each ack that bears on some findings, whichever algorithm anchored it."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from reef_lsp.acks.match.placement import Placement
+from reef_lsp.acks.match.successors import Successors
+from reef_lsp.acks.match.verdicts import Verdicts
+from reef_lsp.engine.findings.duplicates import Duplicates
+from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
+from reef_lsp.engine.findings.matcher import Matcher
+from reef_lsp.engine.findings.unused_acks import UnusedAcks
+from reef_lsp.files.paths import is_within
+from reef_lsp.model.ack import Ack
+from reef_lsp.model.finding import Finding
+
+
+class Judgement:
+    """Of the findings in `paths`, which are all those of `selection`."""
+
+    def __init__(
+        self, matcher: Matcher, paths: Sequence[str], selection: Collection[str] | None
+    ) -> None:
+        self._matcher, self._paths, self._selection = matcher, paths, selection
+        self._state = state = matcher.relocator.state
+        self._successors = cache(self._find_successors)
+        self._unused: dict[int, UnusedAcks] = {}
+        self.acks: list[Ack] = []
+        self.placements: list[Placement] = []
+        placed: list[Placement] = []
+        is_plain = selection is None and not state.tree.buffers
+        for algorithm in state.ack_set.algorithms:
+            own, findings = matcher.of(algorithm), self._findings(algorithm)
+            acks = Duplicates(findings).ranked(self._acks_that_bear_on(findings, algorithm))
+            own.candidates.seek({ack.anchor.statement for ack in acks})
+            placements = own.placements(acks, cached=is_plain)
+            by_comment = HiddenByComment(own.relocator, own.index)
+            self._unused[algorithm] = UnusedAcks(own, by_comment)
+            self.acks += acks
+            self.placements += placements
+            placed += by_comment.set_aside(acks, placements)
+        self.verdicts: Verdicts = matcher.verdicts(self.acks, placed, self._successors)
+
+    def is_unused(self, ack: Ack, placement: Placement) -> bool:
+        return self._unused[ack.algorithm].is_unused(ack, placement)
+
+    def _findings(self, algorithm: int) -> list[Finding]:
+        relocator = self._matcher.of(algorithm).relocator
+        return [finding for path in self._paths for finding in relocator.findings_in(path)]
+
+    def _find_successors(self, algorithm: int) -> Successors:
+        candidates = self._matcher.of(algorithm).candidates
+        found = filter(None, map(candidates.candidate_of, self._findings(algorithm)))
+        return Successors({candidate.id: candidate for candidate in found}.values())
+
+    def _acks_that_bear_on(self, findings: Sequence[Finding], algorithm: int) -> Sequence[Ack]:
+        ack_set, selection = self._state.ack_set, self._selection
+        if selection is None:
+            return [ack for ack in ack_set.acks if ack.algorithm == algorithm]
+        # Those that were made here, those that may have come here, and those whose file may have.
+        names = {finding.report.path.rpartition("/")[2] for finding in findings}
+        homes = [
+            p for p in ack_set.by_path if is_within(p, selection) or p.rpartition("/")[2] in names
+        ]
+        groups = [ack_set.by_path[path] for path in homes]
+        groups += [ack_set.by_code.get(code, ()) for code in {f.anchor.code for f in findings}]
+        groups += [self._may_have_lapsed_here(findings, algorithm)]
+        acks = (ack for group in groups for ack in group if ack.algorithm == algorithm)
+        return list({ack.id: ack for ack in acks}.values())
+
+    def _may_have_lapsed_here(self, findings: Sequence[Finding], algorithm: int) -> list[Ack]:
+        by_rule, tree = self._state.ack_set.reviews_by_rule, self._state.tree
+        rules = {(finding.source, finding.report.code) for finding in findings}
+        return [
+            ack
+            for rule in rules
+            for ack in by_rule.get(rule, ())
+            if ack.algorithm == algorithm
+            if self._successors(algorithm).of(ack, ack.code, is_file_gone=ack.path not in tree)
+        ]

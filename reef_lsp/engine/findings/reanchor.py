@@ -1,0 +1,70 @@
+"""Anchors of the other algorithm, made on demand and only where the two differ."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from reef_lsp.acks import anchoring
+from reef_lsp.anchors.document import open_document
+from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
+from reef_lsp.model.anchor import ALGORITHM, Anchor
+from reef_lsp.model.finding import Finding, StoredFinding
+from reef_lsp.model.report import Report, SubjectKind
+
+
+def upgraded(
+    source: str, stored: Sequence[StoredFinding], text_of: Callable[[str], Text | None]
+) -> Sequence[StoredFinding]:
+    """One path's findings, as today's Reef would have stored them. `text_of` takes a digest."""
+    by_version = defaultdict(list)
+    for finding in stored:
+        if finding.anchored.algorithm < ALGORITHM:
+            by_version[finding.anchored.digest].append(finding)
+    if not by_version:
+        return stored
+    found = [finding for finding in stored if finding.anchored.algorithm == ALGORITHM]
+    for digest, old in by_version.items():
+        reports = [finding.anchored.report for finding in old]
+        anchors = [
+            anchoring.with_wording(source, f.anchored.report, f.anchored.anchor) for f in old
+        ]
+        if anchoring.may_differ(reports):
+            anchors = _made_again(source, reports, anchors, text_of(digest), ALGORITHM)
+        found += [
+            replace(f, anchored=replace(f.anchored, anchor=anchor, algorithm=ALGORITHM))
+            for f, anchor in zip(old, anchors, strict=True)
+        ]
+    return found
+
+
+def as_algorithm_1(findings: list[Finding], tree: FileTree) -> list[Finding]:
+    """One path's findings, where they are now, as the acks of algorithm 1 know them."""
+    if not anchoring.may_differ([finding.report for finding in findings]):
+        return findings
+    groups = defaultdict(list)
+    for finding in findings:
+        if finding.algorithm > 1 and not finding.code_changed:
+            groups[finding.source_key, finding.report.subject_kind].append(finding)
+    changed = {}
+    for group in groups.values():
+        reports, anchors = [f.report for f in group], [f.anchor for f in group]
+        is_in_file = reports[0].subject_kind is SubjectKind.FILE
+        text = tree.text(reports[0].path) if is_in_file else None
+        again = _made_again(group[0].source, reports, anchors, text, 1)
+        changed |= {f.id: replace(f, anchor=a) for f, a in zip(group, again, strict=True)}
+    return [changed.get(finding.id, finding) for finding in findings]
+
+
+def _made_again(
+    source: str, reports: Sequence[Report], anchors: list[Anchor], text: Text | None, algorithm: int
+) -> list[Anchor]:
+    if reports[0].subject_kind is not SubjectKind.FILE:
+        return anchoring.anchors_for(source, reports, None, algorithm)
+    if text is None:
+        return list(map(anchoring.adrift, anchors))
+    if not anchoring.may_differ(reports, text):
+        return anchors
+    document = open_document(reports[0].path, text, algorithm=algorithm)
+    return anchoring.anchors_for(source, reports, document, algorithm)
