@@ -189,9 +189,8 @@ def _entry(file: str, header: BaselineHeader, id_: str, text: str) -> AckEntry:
         algorithm=header.algorithm,
         **fields,
     )
-    return _in_file(
-        file, checked(ack), signed_text(header, id_, msgspec.json.encode(line).decode())
-    )
+    digest = signed_text(header, id_, msgspec.json.encode(line).decode())
+    return _in_file(file, checked(ack), digest)
 
 
 def _old_entry(file: str, at: int, text: str) -> AckEntry | InvalidAck:

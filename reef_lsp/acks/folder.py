@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import format as ack_format
+from reef_lsp.acks.validity import Unusable
 from reef_lsp.files import disk
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.ack import Ack, InvalidAck
@@ -86,7 +87,7 @@ def _misplaced(root: Path, subfolder: Path) -> list[InvalidAck]:
 def parse_ack(file: str, data: bytes) -> AckEntry | InvalidAck:
     try:
         ack, record = ack_format.from_text(decode(data))
-    except ack_format.Unusable as problem:
+    except Unusable as problem:
         return InvalidAck(file, str(problem))
     ack = replace(ack, private=file.startswith(PRIVATE))
     return AckEntry(file, ack, ack_format.signed_text(record) if ack.signature else "")

@@ -87,7 +87,7 @@ class Snapshot(WorkspaceState):
 
     @cached_property
     def acks_key(self) -> Sequence[object]:
-        """Equal in two snapshots only if they have the same acks, proposals and flows, on one day."""
+        """Equal in two snapshots only with the same acks, proposals and flows, on one day."""
         acks = self.ack_set
         files = acks.parsed.digest, acks.signers, len(acks.acks), list(acks.invalid)
         # An ack may watch a file that no analyzer reads, and so that `code_key` knows nothing of.

@@ -48,9 +48,7 @@ class Anchor(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     # problem that the code does not.
     names: str = ""
     measure: int | None = None  # an ack lapses when this grows
-    wording: str = (
-        ""  # digest of more that it says; an ack lapses if both have one, and they differ
-    )
+    wording: str = ""  # digest of more that it says; an ack lapses if both have one and differ
 
     @property
     def content(self) -> tuple[str, int, str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
+from reef_lsp.acks.rules import is_type_checker
 from reef_lsp.anchors.document import open_document
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
@@ -28,7 +29,8 @@ def upgraded(
     for digest, old in by_version.items():
         reports = [finding.anchored.report for finding in old]
         anchors = [
-            anchoring.with_wording(source, f.anchored.report, f.anchored.anchor) for f in old
+            anchoring.with_wording(f.anchored.anchor, f.anchored.report, is_type_checker(source))
+            for f in old
         ]
         if anchoring.may_differ(reports):
             anchors = _made_again(source, reports, anchors, text_of(digest), ALGORITHM)
@@ -47,7 +49,7 @@ def as_algorithm_1(findings: list[Finding], tree: FileTree) -> list[Finding]:
     for finding in findings:
         if finding.algorithm > 1 and not finding.code_changed:
             groups[finding.source_key, finding.report.subject_kind].append(finding)
-    changed = {}
+    changed: dict[str, Finding] = {}
     for group in groups.values():
         reports, anchors = [f.report for f in group], [f.anchor for f in group]
         is_in_file = reports[0].subject_kind is SubjectKind.FILE
@@ -61,10 +63,10 @@ def _made_again(
     source: str, reports: Sequence[Report], anchors: list[Anchor], text: Text | None, algorithm: int
 ) -> list[Anchor]:
     if reports[0].subject_kind is not SubjectKind.FILE:
-        return anchoring.anchors_for(source, reports, None, algorithm)
+        return anchoring.anchors_for(source, reports, None, algorithm=algorithm)
     if text is None:
         return list(map(anchoring.adrift, anchors))
     if not anchoring.may_differ(reports, text):
         return anchors
     document = open_document(reports[0].path, text, algorithm=algorithm)
-    return anchoring.anchors_for(source, reports, document, algorithm)
+    return anchoring.anchors_for(source, reports, document, algorithm=algorithm)

@@ -103,7 +103,8 @@ class Relocator:
             if len(self._documents) >= _DOCUMENTS_KEPT:
                 self._documents = {}
             text = self.tree.text(path)
-            self._documents[path] = text and open_document(path, text, algorithm=self.algorithm)
+            document = open_document(path, text, algorithm=self.algorithm) if text else None
+            self._documents[path] = document
         return self._documents[path]
 
     def _equal_to(self, finding: Finding) -> Finding | None:
@@ -119,9 +120,8 @@ class Relocator:
             is_current = digest and digest == self.tree.digest(path)
             return self.tree.text(path) if is_current else source.text_of(path, digest)
 
-        for finding in reanchor.upgraded(
-            source.name, source.stored.findings.get(path, ()), text_of
-        ):
+        stored = source.stored.findings.get(path, ())
+        for finding in reanchor.upgraded(source.name, stored, text_of):
             if finding.anchored.report.subject_kind is SubjectKind.FILE:
                 in_file.append(finding)
             else:

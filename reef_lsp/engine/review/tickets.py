@@ -164,7 +164,7 @@ def _read(text: str) -> tuple[int, _Ticket]:
 def _in_file(ticket: _Ticket, tree: FileTree, algorithm: int) -> _Fit:
     is_here = is_inside(ticket.path) and tree.is_inside(ticket.path)
     text = tree.text(ticket.path) if is_here else None
-    document = text and open_document(ticket.path, text, algorithm=algorithm)
+    document = open_document(ticket.path, text, algorithm=algorithm) if text else None
     found = _find(ticket, document, algorithm) if document else None
     if found and ticket.flow:
         flow = Flows(tree).of(ticket.path, anchoring.reviewed_span(*found))
