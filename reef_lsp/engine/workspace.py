@@ -287,7 +287,7 @@ class Workspace:
     def _view_of(self, targets: Sequence[str]) -> tuple[View, Sequence[str]]:
         """A view that has all of `targets`, and those with an id in place of each ticket."""
         snapshot = self.snapshot()
-        named = (target for target in targets if target.startswith(tickets.PREFIX))
+        named = (target for target in targets if tickets.is_ticket(target))
         redeemed = {ticket: tickets.redeem(ticket, snapshot.tree) for ticket in named}
         relocator = Relocator(snapshot, list(redeemed.values()))
         ids = [relocator.id_of(redeemed[each]) if each in redeemed else each for each in targets]

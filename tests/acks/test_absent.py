@@ -30,8 +30,7 @@ def entries_after_upkeep(project):
     project.check()
     for command in (["acks", "tidy"], ["baseline", "--prune"]):
         project.reef(*command, expect=0)
-    lines = (f.read_text().splitlines() for f in project.root.glob(".reef/baseline/*.jsonl"))
-    return len(project.ack_files()) + sum(map(len, lines))
+    return len(project.ack_files()) + len(project.baseline_lines())
 
 
 def stays_at_home(project, name="lib.py"):

@@ -2,14 +2,14 @@ from tests.support.samples import only, select, statuses, with_jobs
 
 
 def lines(project):
-    return project.read(".reef/baseline/ruff.jsonl").splitlines()
+    return project.baseline_lines()
 
 
 def test_after_one_baseline_only_new_findings_fail(project):
     for file in range(20):
         project.write(f"m{file}.py", "".join(f"print(name{n})\n" for n in range(100)))
     assert "2,000 findings" in project.reef("baseline", expect=0).out
-    assert lines(project) == sorted(lines(project))
+    assert sum(file.stat().st_size for file in project.baseline_files()) < 2000 * 260
     clone = project.clone()
     assert "\n0 acked, 2,000 baselined.\n" in clone.reef("check", expect=0).out
     assert clone.findings()[0]["ack"]["kind"] == "baseline"
@@ -71,10 +71,12 @@ def test_branches_that_add_to_the_baseline_merge_cleanly(project):
 def test_a_damaged_line_is_named_kept_and_spoils_no_other(project):
     with_jobs(project)
     project.reef("baseline", expect=0)
-    first, second = lines(project)
-    project.write(".reef/baseline/ruff.jsonl", f"\ufeff{first[:50]}\r\n{second}\r\n".encode())
+    first, _ = lines(project)
+    (file,) = project.baseline_files()
+    text = file.read_text().replace(first, first[:50]).replace("\n", "\r\n")
+    file.write_bytes(text.encode("utf-8-sig"))
     result = project.check(expect=1)
-    assert "ruff.jsonl:1" in result.err
+    assert f"{file.name}:3" in result.err
     assert len(result.findings) == 1
     project.reef("baseline", expect=0)
     assert first[:50] in lines(project)

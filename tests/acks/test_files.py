@@ -39,7 +39,7 @@ DAMAGE = {
     "not valid JSON": lambda f: f.write_bytes(b""),
     "malformed": lambda f: f.write_text("[]"),
     "nested": lambda f: f.write_text("[" * 300 + "]" * 300),
-    "newer Reef": lambda f: resealed(f, format=2, novelty=True),
+    "newer Reef": lambda f: resealed(f, format=3, novelty=True),
     "Larger than the limit": lambda f: f.write_text(f.read_text() + " " * 100_000),
     "path points outside": lambda f: resealed(f, path="../elsewhere/jobs.py"),
     "link that points outside": link_outside,
@@ -100,7 +100,7 @@ def test_neither_ack_files_nor_the_chain_hold_source_text_or_messages(project):
     project.ack("--code=S105", "--code=R1")
     project.reef("baseline", expect=0)
     stored = [file.read_text() for file in (project.root / ".reef").rglob("*.json*")]
-    assert len(stored) == 3
+    assert len(stored) == 4
     for text in [*stored, project.reef("evidence", "export").out]:
         assert "hunter2" not in text
         assert "db_password" not in text

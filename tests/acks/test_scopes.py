@@ -45,7 +45,7 @@ CASES = {
         *("F401", "from os import path, sep\nprint(sep)\n"),
         *("sep\nprint(sep", "name\nprint(name", "both"),
     ),
-    "whole file": ("D100", "x = 1\n", "x = 1", "y = 2", "statement"),
+    "whole file": ("INP001", "x = 1\nz = 3\n", "z = 3", "y = 2", "statement"),
 }
 
 
@@ -53,10 +53,10 @@ CASES = {
 @pytest.mark.parametrize(("rule", "text", "old", "new", "survives"), CASES.values(), ids=CASES)
 def test_what_lapses_an_ack(project, scope, rule, text, old, new, survives):
     select(project, rule)
-    project.write("a.py", text)
+    project.write("app/a.py", text)
     project.check(expect=1)
     project.ack(f"--code={rule}", f"--scope={scope}")
-    project.edit("a.py", old, new)
+    project.edit("app/a.py", old, new)
     findings = project.check().findings
     if survives in (scope, "both"):
         assert findings == []
@@ -88,8 +88,8 @@ def test_default_scopes_and_their_setting(project):
     )
     ingest(project, ("a.py", "eval", "B307"), ("a.py", "assert", "B101"), tool="bandit")
     project.ack("--source=ruff", "--source=codeql", "--source=bandit")
-    wide = {ack["code"] for ack in project.acks() if ack["scope"] == "function"}
-    assert wide == {"S101", "S307", "B307", "py/injection"}
+    wide = {ack["code"]: ack["scope"] for ack in project.acks() if ack["scope"] != "statement"}
+    assert wide == {"S101": "function", "S307": "flow", "B307": "flow", "py/injection": "flow"}
 
 
 def test_an_untagged_rule_that_is_named_like_a_security_rule_follows_its_input(project):

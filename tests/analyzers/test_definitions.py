@@ -90,7 +90,7 @@ def test_a_table_defines_a_whole_analyzer(house):
     house.write("svc/b.py", "x = 1\n")
     assert statuses(house, "H1") == {"svc/a.py": "open"}
     house.ack("svc/a.py:1")
-    assert [ack["scope"] for ack in house.acks()] == ["function"]
+    assert [ack["scope"] for ack in house.acks()] == ["flow"]
 
 
 def test_a_defined_analyzer_is_held_to_its_proof(house):

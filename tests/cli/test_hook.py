@@ -59,7 +59,7 @@ def test_the_workspace_may_be_a_folder_of_the_repository(project):
     hook = "#!/bin/sh\nexec reef -C web check --staged-acks\n"
     project.write(".git/hooks/pre-commit", hook).chmod(0o755)
     project.git("add", "web/a.py")
-    assert "ruff.jsonl" in commit(project).err
+    assert "baseline/entries/ruff." in commit(project).err
     project.git("add", "web")
     assert commit(project).code == 0
 
@@ -73,7 +73,7 @@ def test_a_baseline_must_be_staged_with_the_entry_that_is_used(acked):
     acked.check("--staged-acks", expect=0)  # c.py is no part of the commit
     acked.git("add", "c.py")
     missing = acked.check("--staged-acks", expect=1).json["unstagedAcks"]
-    assert missing == [".reef/baseline/ruff.jsonl"]
+    assert missing == acked.git("ls-files", "--others", ".reef").split()
     acked.check(expect=0)
 
 

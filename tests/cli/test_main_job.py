@@ -38,7 +38,7 @@ def test_an_ack_holds_here_and_in_a_fresh_clone(project):
     assert there["identity"] == here["identity"]
     assert here["ack"]["reason"] == "Trusted input"
     assert here["ack"]["by"] == "Reviewer <reviewer@example.invalid>"
-    assert (here["ack"]["kind"], here["ack"]["scope"]) == ("review", "function")
+    assert (here["ack"]["kind"], here["ack"]["scope"]) == ("review", "flow")
 
 
 def test_an_ack_survives_formatting_lapses_on_a_change_and_revives_on_undo(project):

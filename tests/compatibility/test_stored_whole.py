@@ -65,3 +65,14 @@ def test_folders_exports_and_packs_verify(restored, release):
     kept = ("--checkpoint", release / "checkpoint.json")
     assert "Signed: yes" in restored.reef("verify", release / "export.json", *kept, expect=0).out
     restored.reef("audit-verify", release / "pack", expect=0)
+
+
+@each_release
+def test_an_upgrade_leaves_what_is_signed_as_it_is(restored):
+    restored.check(expect=1)
+    restored.reef("acks", "tidy", expect=0)
+    restored.reef("baseline", "--prune", expect=0)
+    restored.settings("[policy]\nrequire-signatures = true\n")
+    restored.check(expect=1)
+    held = [f["ack"] for f in restored.findings(status="suppressed")]
+    assert [ack["kind"] for ack in held] == ["baseline", "review"]

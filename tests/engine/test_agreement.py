@@ -166,7 +166,7 @@ class History:
     def do_ack(self):
         found = [f for f in self.reef("check").findings if f["status"] == "open"]
         if found := [f for f in found if f["subjectId"] not in self.unparsed()]:
-            scope = self.chance.choice(["statement", "function"])
+            scope = self.chance.choice(["statement", "flow", "function"])
             target = self.chance.choice(found)["findingId"]
             self.project.ack(target, f"--scope={scope}")
 

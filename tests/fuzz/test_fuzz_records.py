@@ -85,7 +85,7 @@ def test_ack_files_whose_id_was_made_to_fit(app, command, fuzz):
 
 def test_baselines(app, command, fuzz):
     command("baseline")
-    file = app.root / ".reef/baseline/ruff.jsonl"
+    (file,) = app.baseline_files()
     data = b"".join(line for line in file.read_bytes().splitlines(True) if b'"g"' not in line)
 
     def attempt(chance):
@@ -101,11 +101,11 @@ def test_baselines(app, command, fuzz):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [(b"{", b"# coding: unicode_escape\n\xff\\ud800{"), (b'"token":0', b'"token":%d' % 10**30)],
+    [(b'\n["', b'\n["\xff\\ud800'), (b'"]', b'AAAA"]')],
 )
 def test_a_baseline_line_that_no_store_could_hold_is_invalid(app, command, old, new):
     command("baseline")
-    file = app.root / ".reef/baseline/ruff.jsonl"
+    (file,) = app.baseline_files()
     file.write_bytes(file.read_bytes().replace(old, new, 1))
     assert len(hidden(command)) == 2
     assert command("verify").code == 1
@@ -114,7 +114,7 @@ def test_a_baseline_line_that_no_store_could_hold_is_invalid(app, command, old, 
 def test_tickets(app, command, fuzz):
     text = printed_tickets(app)[1][1]
     tree = Workspace(app.root).snapshot().tree
-    data = base64.urlsafe_b64decode(text.removeprefix(tickets.PREFIX) + "==")[:-2]
+    data = base64.urlsafe_b64decode(text.removeprefix("ticket2_") + "==")[:-2]
 
     def attempt(chance):
         try:
@@ -122,7 +122,7 @@ def test_tickets(app, command, fuzz):
         except (OverflowError, UnicodeError):
             changed = mangled(data, chance)
         changed += zlib.crc32(changed).to_bytes(4)[:2]
-        ticket = tickets.PREFIX + base64.urlsafe_b64encode(changed).decode()
+        ticket = "ticket2_" + base64.urlsafe_b64encode(changed).decode()
         if chance.random() < 0.3:
             ticket = mangled(text.encode(), chance).decode(errors="surrogateescape")
         tickets.redeem(ticket, tree)

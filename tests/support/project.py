@@ -121,6 +121,14 @@ class Project:
     def ack_files(self):
         return sorted((self.root / ".reef/acks").glob("*.json"))
 
+    def baseline_files(self):
+        return sorted((self.root / ".reef/baseline/entries").glob("*.jsonl"))
+
+    def baseline_lines(self):
+        """One for each entry."""
+        lines = (line for file in self.baseline_files() for line in file.read_text().splitlines())
+        return [line for line in lines if line.startswith(("[", '{"was"'))]
+
     def git(self, *arguments):
         result = self.run("git", *arguments)
         assert result.code == 0, result.out + result.err

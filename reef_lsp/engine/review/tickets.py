@@ -31,8 +31,7 @@ from reef_lsp.model.report import Report, Severity, Span, SubjectKind
 from reef_lsp.model.run import SourceKey
 from reef_lsp.syntax.digests import is_whole_file
 
-PREFIX = "ticket"  # and then the algorithm, as in `ticket2_`
-_TICKET = re.compile(rf"{PREFIX}(\d{{1,4}})_(.*)", re.DOTALL)
+_TICKET = re.compile(r"ticket([1-9]\d?)_([^:]*)")  # with the algorithm; a location has a colon
 _CLUE = 8  # digits
 _CHECKSUM = 2  # bytes
 
@@ -59,6 +58,10 @@ class _Ticket(Struct, array_like=True, omit_defaults=True):
     flow: bytes = b""
     wording: bytes = b""
     is_unplaced: bool = False  # its message says what it is about, and its span does not
+
+
+def is_ticket(target: str) -> bool:
+    return bool(_TICKET.fullmatch(target))
 
 
 def issue(finding: Finding, relocator: Relocator) -> str | None:
@@ -93,7 +96,7 @@ def issue(finding: Finding, relocator: Relocator) -> str | None:
     )
     data = msgspec.msgpack.encode(ticket)
     text = base64.urlsafe_b64encode(data + _checksum(data)).decode().rstrip("=")
-    return f"{PREFIX}{ALGORITHM}_{text}"
+    return f"ticket{ALGORITHM}_{text}"
 
 
 def redeem(text: str, tree: FileTree) -> Finding:
@@ -146,7 +149,7 @@ def _read(text: str) -> tuple[int, _Ticket]:
     """The algorithm that made it, and the ticket."""
     damaged = ReefError("that ticket is cut short or damaged", "Copy all of it again.")
     parts = _TICKET.fullmatch(text)
-    if parts is None or not int(parts[1]):
+    if parts is None:
         raise damaged
     if int(parts[1]) > ALGORITHM:
         raise ReefError("that ticket comes from a newer Reef", "Upgrade Reef.")

@@ -22,7 +22,7 @@ def ingest(project, *runs, options=(), expect=0):
 
 def ack_command(text):
     """The words of the command that CI printed, as a shell would pass them on."""
-    return shlex.split(text[text.index("reef ack ticket1_") :].partition("\n")[0])[1:]
+    return shlex.split(text[text.index("reef ack ticket2_") :].partition("\n")[0])[1:]
 
 
 def tickets(project):

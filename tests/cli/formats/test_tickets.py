@@ -77,7 +77,7 @@ def test_a_security_rule_takes_its_function_into_the_ticket(ci):
     laptop.edit("a.py", "'1'", "input()")
     laptop.reef(*command, expect=2)
     laptop.edit("a.py", "input()", "'1'")
-    assert "scope function" in laptop.reef(*command, expect=0).out
+    assert "scope flow" in laptop.reef(*command, expect=0).out
     push(laptop, ci)
     assert statuses(ci) == ["suppressed"]
 
