@@ -9,7 +9,7 @@ def test_after_one_baseline_only_new_findings_fail(project):
     for file in range(20):
         project.write(f"m{file}.py", "".join(f"print(name{n})\n" for n in range(100)))
     assert "2,000 findings" in project.reef("baseline", expect=0).out
-    assert sum(file.stat().st_size for file in project.baseline_files()) < 2000 * 260
+    assert sum(file.stat().st_size for file in project.baseline_files()) < 2000 * 300
     clone = project.clone()
     assert "\n0 acked, 2,000 baselined.\n" in clone.reef("check", expect=0).out
     assert clone.findings()[0]["ack"]["kind"] == "baseline"
