@@ -16,10 +16,7 @@ from reef_lsp.acks.validity import FORMAT
 from reef_lsp.model.ack import Ack
 
 _ENTRIES_PER_FILE = 1000  # few enough for git to compare quickly, and for a host to show
-_COMPANIONS = {
-    f"{baseline.BASELINE_FOLDER}/.gitattributes": b"*.jsonl linguist-generated\n",
-    baseline.VERSION_FILE: f'{{"format":{FORMAT}}}\n'.encode(),
-}
+_ATTRIBUTES = {f"{baseline.BASELINE_FOLDER}/.gitattributes": b"*.jsonl linguist-generated\n"}
 
 
 class _Slot(NamedTuple):
@@ -86,7 +83,9 @@ class BaselineEdit:
                 files[PRIVATE * is_private + _new_name(header)] = _to_bytes(header, batch)
         is_public = any(not is_private for is_private, _ in self._new)
         if is_public and baseline.VERSION_FILE not in self._files:
-            files |= _COMPANIONS
+            files[baseline.VERSION_FILE] = f'{{"format":{FORMAT}}}\n'.encode()
+            if all(file.startswith(PRIVATE) for file in self._files):
+                files |= _ATTRIBUTES
         return files
 
     def signatures(self, by: str, sign: Callable[[str], str]) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ _MARK = 4  # bytes of a digest that only rules something out
 _SEED = 6
 
 
-class _Rivals(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class _Rivals(Struct, frozen=True, array_like=True, gc=False):
     """`LookAlikes`."""
 
     elsewhere: bytes = b""
@@ -32,7 +32,7 @@ class _Rivals(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False
     neighbours: tuple[str, ...] = ()
 
 
-class _Packed(Struct, array_like=True, omit_defaults=True, gc=False):
+class _Packed(Struct, array_like=True, gc=False):
     """The rarest come last, where a default takes no room."""
 
     reviewed: Annotated[int, Meta(ge=0, lt=len(_KINDS))]
@@ -61,7 +61,7 @@ _raw = bytes.fromhex
 
 
 def pack(ack: Ack) -> str:
-    return _to_text(msgspec.msgpack.encode(_packed(ack)))
+    return _to_text(msgspec.msgpack.encode(_trimmed(_packed(ack))))
 
 
 def unpack(text: str, symbol: str) -> dict[str, Any]:
@@ -86,6 +86,14 @@ def pack_unlike_any_other(ack: Ack, beside: bytes) -> str:
 def unpack_scrambled(text: str, symbol: str) -> dict[str, Any]:
     data = _from_text(text)
     return _fields(_scrambled(data[:_SEED], data[_SEED:]), symbol)
+
+
+def _trimmed(struct: Struct) -> list[object]:
+    """Its values, less the defaults at the end, which decoding fills in."""
+    values, defaults = list(msgspec.structs.astuple(struct)), list(struct.__struct_defaults__)
+    while defaults and values[-1] == defaults.pop():
+        values.pop()
+    return [_trimmed(value) if isinstance(value, Struct) else value for value in values]
 
 
 def _scrambled(seed: bytes, data: bytes) -> bytes:
@@ -131,7 +139,7 @@ def _packed(ack: Ack) -> _Packed:
 def _fields(data: bytes, symbol: str) -> dict[str, Any]:
     try:
         packed = _decode(data)
-    except ValueError as error:
+    except (ValueError, msgspec.DecodeError) as error:
         raise Unusable("its digests are damaged") from error
     anchor = Anchor(
         _KINDS[packed.reviewed],

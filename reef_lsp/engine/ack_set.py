@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from reef_lsp.acks import baseline, folder, policy, removals, signatures
 from reef_lsp.acks.folder import AckEntry
+from reef_lsp.acks.match.successors import COMMON, leads_of
 from reef_lsp.acks.validity import FORMAT
 from reef_lsp.files import disk
 from reef_lsp.model.ack import Ack, AckKind, InvalidAck
@@ -118,12 +119,12 @@ class AckSet:
         return dict(grouped)
 
     @cached_property
-    def reviews_by_rule(self) -> Mapping[tuple[str, str], Sequence[Ack]]:
+    def reviews_by_lead(self) -> Mapping[str, Sequence[Ack]]:
         grouped = defaultdict(list)
         for ack in self.acks:
-            if ack.kind is AckKind.REVIEW:
-                grouped[ack.source, ack.code].append(ack)
-        return dict(grouped)
+            for lead in leads_of(ack.anchor) if ack.kind is AckKind.REVIEW else ():
+                grouped[lead].append(ack)
+        return {lead: acks for lead, acks in grouped.items() if len(acks) <= COMMON}
 
     def _read(
         self, name: str, ending: str, limit: int

@@ -11,7 +11,7 @@ from reef_lsp.acks.match.candidates import Candidate
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.anchor import Anchor
 
-_COMMON = 200  # a clue that more findings than this share leads nowhere
+COMMON = 200  # a clue that more findings than this share leads nowhere
 
 
 class Successors:
@@ -19,20 +19,21 @@ class Successors:
         self._by_clue: dict[tuple[str, str], dict[str, list[Candidate]]] = {}
         for each in candidates:
             of_rule = self._by_clue.setdefault((each.source, each.code), defaultdict(list))
-            for clue in _clues_of(each.anchor):
+            for clue in leads_of(each.anchor):
                 of_rule[clue].append(each)
 
     def of(self, ack: Ack, code: str, *, is_file_gone: bool) -> list[Candidate]:
         """The likeliest first. They count only if the ack's own scope is gone."""
         if not (of_rule := self._by_clue.get((ack.source, code))):
             return []
-        groups = (of_rule.get(clue, ()) for clue in _clues_of(ack.anchor))
-        near = {each.id: each for group in groups if len(group) <= _COMMON for each in group}
+        groups = (of_rule.get(clue, ()) for clue in leads_of(ack.anchor))
+        near = {each.id: each for group in groups if len(group) <= COMMON for each in group}
         fitting = [each for each in near.values() if _may_follow(ack, each, is_file_gone)]
         return sorted(fitting, key=lambda each: (-_likeness(ack, each), each.scope_id, each.id))
 
 
-def _clues_of(anchor: Anchor) -> set[str]:
+def leads_of(anchor: Anchor) -> set[str]:
+    """An ack and its successor share at least one of these."""
     return {anchor.code, anchor.symbol, anchor.signature, *clues.statements(anchor.siblings)} - {""}
 
 

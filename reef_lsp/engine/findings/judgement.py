@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from reef_lsp.acks.match.placement import Placement
-from reef_lsp.acks.match.successors import Successors
+from reef_lsp.acks.match.successors import Successors, leads_of
 from reef_lsp.acks.match.verdicts import Verdicts
 from reef_lsp.engine.findings.duplicates import Duplicates
 from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
@@ -69,12 +69,14 @@ class Judgement:
         return list({ack.id: ack for ack in acks}.values())
 
     def _may_have_lapsed_here(self, findings: Sequence[Finding], algorithm: int) -> list[Ack]:
-        by_rule, tree = self._state.ack_set.reviews_by_rule, self._state.tree
-        rules = {(finding.source, finding.report.code) for finding in findings}
+        by_lead, tree = self._state.ack_set.reviews_by_lead, self._state.tree
+        leads = (
+            {lead for finding in findings for lead in leads_of(finding.anchor)} if by_lead else ()
+        )
+        near = {ack.id: ack for lead in leads for ack in by_lead.get(lead, ())}
         return [
             ack
-            for rule in rules
-            for ack in by_rule.get(rule, ())
-            if ack.algorithm == algorithm
+            for ack in near.values()
+            if ack.algorithm == algorithm and not is_within(ack.path, self._selection)
             if self._successors(algorithm).of(ack, ack.code, is_file_gone=ack.path not in tree)
         ]

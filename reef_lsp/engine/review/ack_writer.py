@@ -168,10 +168,10 @@ class AckWriter:
             acks.append(replace(ack, id=ack_format.id_of(record)))
             written[folder.file_of(acks[-1])] = ack_format.to_bytes(record)
             records.append(self._without_digests(ack) if ack.private else record)
-        revoked, replaced = revoked or {}, {draft.replaces for draft in drafts}
+        revoked = revoked or {}
         removed = [file for id_ in revoked for file in self._state.ack_set.files_of[id_]]
         records += [self._revocation(id_, why) for id_, why in revoked.items()]
-        self.commit(written, removed, records, self._note_of(revoked.keys() - replaced))
+        self.commit(written, removed, records, self._note_of(revoked, acks))
         return acks
 
     def commit(
@@ -198,12 +198,15 @@ class AckWriter:
         """Does git have it, so that another branch may have it too?"""
         return file in self._staged
 
-    def _note_of(self, ids: Collection[str]) -> dict[str, bytes]:
+    def _note_of(self, ids: Collection[str], written: Sequence[Ack]) -> dict[str, bytes]:
+        """For those of the acks to remove that another branch may have."""
         ack_set = self._state.ack_set
-        ids = set(ids) - {ack.id for ack in ack_set.spent}
-        gone = [entry for entry in ack_set.parsed.entries if entry.ack.id in ids] if ids else []
-        shared = (e for e in gone if e.ack.copy_of or self.is_shared(e.file))
-        return removals.note([entry.ack for entry in shared if not entry.ack.private])
+        gone = set(ids) - {ack.replaces for ack in written} - {ack.id for ack in ack_set.spent}
+        if not gone:
+            return {}
+        entries = (e for e in ack_set.parsed.entries if e.ack.id in gone and not e.ack.private)
+        shared = [e.ack for e in entries if e.ack.copy_of or self.is_shared(e.file)]
+        return removals.note(shared, [*written, *(a for a in ack_set.acks if a.id not in ids)])
 
     def _exists(self, name: str) -> bool:
         return os.path.lexists(folder.locate(self._root, self._state.store.folder, name)[1])

@@ -123,7 +123,7 @@ def redeem(text: str, tree: FileTree) -> Finding:
         Freshness.UNKNOWN,
         Status.OPEN,
         algorithm=algorithm,
-        ticket_scope=_scope_of(ticket),
+        ticket_scope=_scope_of(ticket, algorithm),
     )
 
 
@@ -137,12 +137,12 @@ def _flow_of(finding: Finding, relocator: Relocator) -> str:
     return relocator.flows.of(finding, whole=False).digest[:FLOW_DIGITS]
 
 
-def _scope_of(ticket: _Ticket) -> Scope | None:
+def _scope_of(ticket: _Ticket, algorithm: int) -> Scope | None:
     if ticket.pins_context:
         return Scope.FUNCTION
     if ticket.flow:
         return Scope.FLOW
-    return Scope.STATEMENT if ticket.is_unplaced else None
+    return Scope.STATEMENT if algorithm > 1 else None
 
 
 def _read(text: str) -> tuple[int, _Ticket]:

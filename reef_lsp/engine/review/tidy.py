@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reef_lsp.acks import removals
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.model.ack import Ack, AckState
@@ -29,6 +30,9 @@ def tidy(view: View, dry_run: bool) -> Tidied:
     ]
     away = {ack.id for ack, finding in holding if _has_moved(view, ack, finding)}
     outdated = [(ack, f) for ack, f in holding if ack.id in away or ack.algorithm < ALGORITHM]
+    # One that was renewed on text that was then discarded stays as it is: a copy would be spent.
+    replaced = removals.replaced(view.state.ack_set.acks) - {ack.replaces for ack in removed}
+    outdated = [(ack, finding) for ack, finding in outdated if ack.id not in replaced]
     writer = AckWriter(view, [finding for _, finding in outdated])
     anew = [(a, f) for a, f in outdated if not (a.signature or writer.is_unseen(f, a.scope))]
     if (removed or anew) and not dry_run:
