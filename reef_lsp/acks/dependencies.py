@@ -34,6 +34,7 @@ _LABELLED_VERSION = re.compile(
 )
 _JOINED = re.compile(rf"{_NAME}(?:@|==| at version ){_VERSION}")
 _SIDE_BY_SIDE = re.compile(rf"""{_NAME}['"`]?,? \(?(?:version:? )?['"`]?{_VERSION}""")
+_REMEDY = re.compile(r"\b(?:fix|upgrad|updat|patch|remediat)[a-z]*[ :].*?(?:\. |;|$)", re.I | re.M)
 _COUNT = re.compile(r"\b(\d+) (?:\w+ ){0,2}(?:vulnerabilit|advisor|issue)", re.IGNORECASE)
 
 _is_code = lru_cache(maxsize=64)(has_grammar)  # it is asked for each finding of a file
@@ -78,7 +79,8 @@ def identity(report: Report, text: Text | None) -> list[str] | None:
     message = report.message[:_READ]
     own, cited = (set(_ADVISORY.findall(each.upper())) for each in (report.code, message))
     advisories = own if own & cited else own | cited  # beside the rule's own, they are aliases
-    packages = _labelled(message) or _JOINED.findall(message) or _listed(message, text)
+    problem = _REMEDY.sub("", message)  # the version to upgrade to is not the one at fault
+    packages = _labelled(message) or [*_JOINED.findall(problem), *_listed(problem, text)]
     if not (advisories and packages):
         return None
     named = {f"{name} {version}" for name, version in packages}

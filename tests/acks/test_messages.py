@@ -8,7 +8,7 @@ LOCK = '# generated\n[[package]]\nname = "alpha"\nversion = "1.0"\n'
 TRIVY = "Package: alpha\nInstalled Version: 1.0\nVulnerability CVE-2099-3\nFixed Version: 1.2"
 OSV = "Package 'alpha@1.0' is vulnerable to 'CVE-2099-3'."
 GRYPE = "A high vulnerability in python package: alpha, version 1.0 was found at: /poetry.lock"
-PLAIN = "alpha 1.0 is affected by a slow regex"
+PLAIN = "alpha 1.0 is affected by a slow regex. Upgrade to alpha==2.0"
 START = {"startLine": 1, "startColumn": 1, "endColumn": 1}
 
 

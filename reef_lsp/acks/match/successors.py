@@ -49,7 +49,14 @@ def _may_follow(ack: Ack, candidate: Candidate, is_file_gone: bool) -> bool:
         return clues.has_siblings(before) or same_name or same_file or is_file_gone
     if same_name:
         return is_file_gone or same_header or same_code
-    return same_code and (same_file or (same_header and is_file_gone))
+    is_same_method = same_header and _own_name(before) == _own_name(now)  # in a renamed class
+    if same_file:
+        return same_code or is_same_method
+    return is_file_gone and (is_same_method or (same_code and same_header))
+
+
+def _own_name(anchor: Anchor) -> str:
+    return anchor.symbol.rpartition(".")[2]
 
 
 def _likeness(ack: Ack, candidate: Candidate) -> int:

@@ -29,6 +29,10 @@ class _FileFlows(Struct, array_like=True):
     listing: str  # digest of all paths, if an import was sought among them
     flows: dict[str, Flow]  # by span. Most have only their digest, which is all that a check needs
 
+    def without_places(self) -> "_FileFlows":
+        digests = {span: Flow(flow.digest, ()) for span, flow in self.flows.items()}
+        return _FileFlows(self.consulted, self.listing, digests)
+
     def holds_in(self, tree: FileTree) -> bool:
         if self.listing and self.listing != _listing(tree):
             return False
@@ -43,6 +47,7 @@ class FlowCache:
         self._lock = threading.Lock()
         self._files = store.cached("flows", str(ALGORITHM), dict[str, _FileFlows]) or {}
         self._dropped = 0
+        self._unsaved = len(self._files)  # so that the first change is always saved
 
     def generation(self, tree: FileTree) -> int:
         """Differs from an earlier answer if a flow that was given since may differ in `tree`."""
@@ -68,10 +73,18 @@ class FlowCache:
             )
             self._keep(path, both if _is_settled(tree, new) else None)
         if paths and not tree.buffers:
-            with self._lock:
-                kept = {path: file for path, file in self._files.items() if tree.exists(path)}
-            self._store.cache("flows", str(ALGORITHM), kept)
+            self._save(tree, len(paths))
         return {path: file.flows for path, file in known.items()}
+
+    def _save(self, tree: FileTree, changed: int) -> None:
+        """All is written at once, so a caller that goes file by file must not pay for each."""
+        with self._lock:
+            self._unsaved += changed
+            if self._unsaved * 8 < len(self._files):
+                return
+            self._unsaved, files = 0, dict(self._files)
+        kept = {path: file.without_places() for path, file in files.items() if tree.exists(path)}
+        self._store.cache("flows", str(ALGORITHM), kept)
 
     def _known(self, tree: FileTree, path: str) -> _FileFlows:
         if file := self._files.get(path):
@@ -132,11 +145,12 @@ def _has(file: _FileFlows, span: Span | None, whole: bool) -> bool:
 def _work_out(tree: FileTree, path: str, spans: _Spans, whole: bool) -> _FileFlows:
     analysis = Flows(tree)
     flows = {str(span): analysis.of(path, span) for span in spans}
-    return _FileFlows(
+    file = _FileFlows(
         {each: _state(tree, each) for each in {path, *analysis.consulted}},
-        _listing(tree) if getattr(analysis, "sought_projects", False) else "",
-        flows if whole else {key: Flow(flow.digest, ()) for key, flow in flows.items()},
+        _listing(tree) if analysis.sought_projects else "",
+        flows,
     )
+    return file if whole else file.without_places()
 
 
 def _is_settled(tree: FileTree, file: _FileFlows) -> bool:

@@ -62,7 +62,7 @@ class AckWriter:
         self._by_agent = by_agent
         self._root = view.state.disk.root
         self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
-        self._findings, self._has_flows = findings, False
+        self._waiting = findings  # for their flows
         self.signs = sign or view.state.settings.policy.require_signatures
         self.now = clock.now()
 
@@ -86,8 +86,7 @@ class AckWriter:
         return place
 
     def draft(self, finding: Finding, terms: Terms, kind: AckKind = AckKind.REVIEW) -> Ack:
-        place, relocator = self.candidate_of(finding), self._matcher.relocator
-        scope = self.scope_of(finding, terms, kind)
+        place, scope = self.candidate_of(finding), self.scope_of(finding, terms, kind)
         if self.is_unseen(finding, scope):
             raise changed_since_reported(finding, "the surrounding code")
         ack = Ack(
@@ -110,16 +109,7 @@ class AckWriter:
             line=finding.line if finding.report.span else None,
         )
         if scope is not Scope.STATEMENT:
-            is_review = kind is AckKind.REVIEW
-            if not self._has_flows:
-                # Once for all, as each file is then parsed once.
-                wide = (f for f in self._findings if self.scope_of(f, terms, kind) is scope)
-                relocator.flows.prepare(wide, whole=is_review)
-                self._has_flows = True
-            flow = relocator.flows.of(finding, whole=is_review)
-            places = flow.watched if is_review and len(flow.watched) <= _MAX_WATCHED else ()
-            watched = tuple((each.label[:_MAX_LABEL], each.digest) for each in places)
-            ack = replace(ack, flow=flow.digest[:FLOW_DIGITS], watched=watched)
+            ack = self._with_flow(ack, finding, terms)
         if reviewed_nothing(ack):
             raise ReefError(
                 f"that ticket of an older Reef does not say what {place.code} was about",
@@ -197,6 +187,16 @@ class AckWriter:
     def is_shared(self, file: str) -> bool:
         """Does git have it, so that another branch may have it too?"""
         return file in self._staged
+
+    def _with_flow(self, ack: Ack, finding: Finding, terms: Terms) -> Ack:
+        flows, is_review = self._matcher.relocator.flows, ack.kind is AckKind.REVIEW
+        waiting, self._waiting = self._waiting, ()  # all at once, so that a file is parsed once
+        wide = (each for each in waiting if self.scope_of(each, terms, ack.kind) is ack.scope)
+        flows.prepare(wide, whole=is_review)
+        flow = flows.of(finding, whole=is_review)
+        places = flow.watched if is_review and len(flow.watched) <= _MAX_WATCHED else ()
+        watched = tuple((each.label[:_MAX_LABEL], each.digest) for each in places)
+        return replace(ack, flow=flow.digest[:FLOW_DIGITS], watched=watched)
 
     def _note_of(self, ids: Collection[str], written: Sequence[Ack]) -> dict[str, bytes]:
         """For those of the acks to remove that another branch may have."""
