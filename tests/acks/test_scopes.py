@@ -45,7 +45,7 @@ CASES = {
         *("F401", "from os import path, sep\nprint(sep)\n"),
         *("sep\nprint(sep", "name\nprint(name", "both"),
     ),
-    "whole file": ("INP001", "x = 1\nz = 3\n", "z = 3", "y = 2", "statement"),
+    "start of a file": ("INP001", "x = 1\nz = 3\n", "z = 3", "y = 2", "both"),
 }
 
 
