@@ -34,11 +34,10 @@ def unstaged_acks(view: View) -> list[str]:
     ):
         is_ack = file.startswith(folder.ACKS_FOLDER)
         entries = [folder.parse_ack(file, data)] if is_ack else baseline.parse(file, data)
-        staged |= {(e.ack.id, e.ack.algorithm) for e in entries if isinstance(e, AckEntry)}
-    if unstaged := [(id_, ack) for id_, ack in relied if (ack.id, ack.algorithm) not in staged]:
+        staged |= {entry.ack.id for entry in entries if isinstance(entry, AckEntry)}
+    if unstaged := [(id_, ack) for id_, ack in relied if ack.id not in staged]:
         # Two branches may have acked one finding, and either ack will do.
-        holding = [s for s in view.acks if s.state is AckState.HOLDING]
-        holding = [s for s in holding if (s.ack.id, s.ack.algorithm) in staged]
+        holding = (s for s in view.acks if s.state is AckState.HOLDING and s.ack.id in staged)
         covered = {finding_id for status in holding for finding_id in status.finding_ids}
         unstaged = [(id_, ack) for id_, ack in unstaged if id_ not in covered]
     missing = {ack_set.files_of[ack.id][0] for _, ack in unstaged}
