@@ -6,6 +6,7 @@ from functools import cache
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.acks.match.successors import Successors, leads_of
 from reef_lsp.acks.match.verdicts import Verdicts
+from reef_lsp.engine.findings.candidates import NO_FILE
 from reef_lsp.engine.findings.duplicates import Duplicates
 from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
 from reef_lsp.engine.findings.matcher import Matcher
@@ -34,6 +35,8 @@ class Judgement:
             acks = Duplicates(findings).ranked(self._acks_that_bear_on(findings, algorithm))
             own.candidates.seek({ack.anchor.statement for ack in acks})
             placements = own.placements(acks, cached=is_plain)
+            if selection is not None:
+                acks, placements = _less_those_elsewhere(acks, placements, selection)
             by_comment = HiddenByComment(own.relocator, own.index)
             self._unused[algorithm] = UnusedAcks(own, by_comment)
             self.acks += acks
@@ -80,3 +83,16 @@ class Judgement:
             if ack.algorithm == algorithm and not is_within(ack.path, self._selection)
             if self._successors(algorithm).of(ack, ack.code, is_file_gone=ack.path not in tree)
         ]
+
+
+def _less_those_elsewhere(
+    acks: Sequence[Ack], placements: Sequence[Placement], selection: Collection[str]
+) -> tuple[list[Ack], list[Placement]]:
+    """One that has its finding in another file has no bearing here, and its flow would cost."""
+
+    def is_here(placement: Placement) -> bool:
+        path = placement.scope_id[0] if placement.scope_id and placement.candidate_id else NO_FILE
+        return path == NO_FILE or is_within(path, selection)
+
+    kept = [pair for pair in zip(acks, placements, strict=True) if is_here(pair[1])]
+    return [ack for ack, _ in kept], [placement for _, placement in kept]
