@@ -57,8 +57,8 @@ class FlowCache:
 
     def flows(
         self, tree: FileTree, wanted: Mapping[str, _Spans], *, whole: bool
-    ) -> dict[str, Mapping[str, Flow]]:
-        """By path and span. Unless they are to be `whole`, they may have only their digests."""
+    ) -> dict[str, _FileFlows]:
+        """By path. Unless they are to be `whole`, they may have only their digests."""
         known = {path: self._known(tree, path) for path in wanted}
         lacking = {
             path: [span for span in spans if not _has(known[path], span, whole)]
@@ -74,7 +74,7 @@ class FlowCache:
             self._keep(path, both if _is_settled(tree, new) else None)
         if paths and not tree.buffers:
             self._save(tree, len(paths))
-        return {path: file.flows for path, file in known.items()}
+        return known
 
     def _save(self, tree: FileTree, changed: int) -> None:
         """All is written at once, so a caller that goes file by file must not pay for each."""
@@ -109,6 +109,7 @@ class FindingFlows:
         self._tree = tree
         self._store = store
         self._known: dict[str, Mapping[str, Flow]] = {}
+        self.consulted: set[str] = set()  # the files that some answer rests on
 
     def prepare(self, findings: Iterable[Finding], *, whole: bool = False) -> None:
         """Far quicker than asking for one after another, as each file is parsed only once."""
@@ -118,7 +119,9 @@ class FindingFlows:
                 wanted[finding.report.path].append(_span_of(finding))
         if wanted:
             cache = self._store.attached(FlowCache)
-            self._known |= cache.flows(self._tree, wanted, whole=whole)
+            for path, file in cache.flows(self._tree, wanted, whole=whole).items():
+                self._known[path] = file.flows
+                self.consulted.update(file.consulted)
 
     def knows(self, finding: Finding) -> bool:
         return str(_span_of(finding)) in self._known.get(finding.report.path, ())

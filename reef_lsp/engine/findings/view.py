@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from reef_lsp.acks import rules
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.anchors.flow import changes
+from reef_lsp.engine.findings.ack_outcomes import AckOutcomes
 from reef_lsp.engine.findings.duplicates import Duplicates
-from reef_lsp.engine.findings.judgement import Judgement
 from reef_lsp.engine.findings.masking import Masks
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.relocate import Relocator, as_finding
@@ -56,8 +56,8 @@ class View:
         is_kept = earlier is not None and earlier.move_to(relocator)
         self.matcher = earlier if earlier and is_kept else Matcher(relocator, ())
         self.candidates = self.matcher.candidates
-        self._judgement = Judgement(self.matcher, paths, self.selection)
-        self._verdicts = self._judgement.verdicts
+        self._outcomes = AckOutcomes(self.matcher, paths, self.selection, self._narrowed)
+        self._verdicts = self._outcomes.verdicts
         self._prepare_lapses(located)
         judged = self.duplicates.merged(list(map(self._judged, located)))
         self.findings = sorted(map(self.masks.finding, judged), key=in_reading_order)
@@ -150,13 +150,16 @@ class View:
             return None
         return tickets.issue(finding, self.relocator)
 
+    def _narrowed(self, acks: Sequence[Ack]) -> Sequence[Ack]:
+        return acks
+
     def _prepare_lapses(self, findings: Sequence[Finding]) -> None:
         lapses = self._verdicts.lapses
         explained = (f for f in findings if f.id in lapses and _can_name_places(lapses[f.id]))
         self.relocator.flows.prepare(explained, whole=True)
 
     def _judged(self, finding: Finding) -> Finding:
-        if not self._judgement.acks and finding.report.suppression is None:
+        if not self._outcomes.acks and finding.report.suppression is None:
             return finding
         candidate = self.candidates.candidate_of(finding)
         if candidate is None:
@@ -172,10 +175,10 @@ class View:
         return replace(finding, lapse=lapse) if lapse else finding
 
     def _of_kind(self, kind: AckKind) -> list[AckStatus]:
-        judgement, shown = self._judgement, {finding.id for finding in self.findings}
+        outcomes, shown = self._outcomes, {finding.id for finding in self.findings}
         return [
             self._ack_status(ack, placement)
-            for ack, placement in zip(judgement.acks, judgement.placements, strict=True)
+            for ack, placement in zip(outcomes.acks, outcomes.placements, strict=True)
             if ack.kind is kind
             if is_within((placement.scope_id or (ack.path,))[0], self.selection)
             or shown.intersection(self._verdicts.lapsed_on.get(ack.id, ()))
@@ -188,7 +191,7 @@ class View:
         if cause := verdicts.lapsed.get(ack.id):
             state = AckState.EXPIRED if cause is Cause.EXPIRED else AckState.LAPSED
             return AckStatus(ack, state, cause, shown(verdicts.lapsed_on[ack.id]))
-        is_unused = self._judgement.is_unused(ack, placement)
+        is_unused = self._outcomes.is_unused(ack, placement)
         return AckStatus(ack, AckState.UNUSED if is_unused else AckState.UNCHECKED)
 
     def _proposals(self) -> list[AckStatus]:

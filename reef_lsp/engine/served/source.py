@@ -153,16 +153,17 @@ class _FileView(View):
     def is_outdated(self) -> bool:
         """Has a file changed on disk that some answer rests on?"""
         saved = self.state.disk
-        others = {*self._homes, *self.candidates.consulted} - {self._path}
+        consulted = {*self.candidates.consulted, *self.relocator.flows.consulted}
+        others = {*self._homes, *consulted} - {self._path}
         return any(
             not saved.is_unchanged(path) if saved.digest(path) else saved.file(path).exists()
             for path in others
         )
 
-    def _acks_that_bear_on(self, findings: Sequence[Finding]) -> Sequence[Ack]:
+    def _narrowed(self, acks: Sequence[Ack]) -> Sequence[Ack]:
         """An ack whose home stands elsewhere holds there or nowhere, so it need not be placed."""
-        acks = (ack for ack in super()._acks_that_bear_on(findings) if ack.source == self._source)
-        return [ack for ack in acks if ack.path == self._path or not self._has_home(ack)]
+        own = (ack for ack in acks if ack.source == self._source)
+        return [ack for ack in own if ack.path == self._path or not self._has_home(ack)]
 
     def _has_home(self, ack: Ack) -> bool:
         self._homes.add(ack.path)

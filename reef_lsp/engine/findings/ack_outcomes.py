@@ -1,6 +1,6 @@
 """What becomes of each ack that bears on some findings, whichever algorithm anchored it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from reef_lsp.acks.match.placement import Placement
@@ -16,11 +16,18 @@ from reef_lsp.model.ack import Ack
 from reef_lsp.model.finding import Finding
 
 
-class Judgement:
-    """Of the findings in `paths`, which are all those of `selection`."""
+class AckOutcomes:
+    """Of the findings in `paths`, which are all those of `selection`.
+
+    `narrowed` may leave out acks that are known to have no bearing on them.
+    """
 
     def __init__(
-        self, matcher: Matcher, paths: Sequence[str], selection: Collection[str] | None
+        self,
+        matcher: Matcher,
+        paths: Sequence[str],
+        selection: Collection[str] | None,
+        narrowed: Callable[[Sequence[Ack]], Sequence[Ack]],
     ) -> None:
         self._matcher, self._paths, self._selection = matcher, paths, selection
         self._state = state = matcher.relocator.state
@@ -32,7 +39,8 @@ class Judgement:
         is_plain = selection is None and not state.tree.buffers
         for algorithm in state.ack_set.algorithms:
             own, findings = matcher.of(algorithm), self._findings(algorithm)
-            acks = Duplicates(findings).ranked(self._acks_that_bear_on(findings, algorithm))
+            acks = narrowed(self._acks_that_bear_on(findings, algorithm))
+            acks = Duplicates(findings).ranked(acks)
             own.candidates.seek({ack.anchor.statement for ack in acks})
             placements = own.placements(acks, cached=is_plain)
             if selection is not None:
