@@ -17,7 +17,7 @@ import psutil
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 BARE = [str(SCRIPTS / "ruff"), "server"]
 WRAPPED = [str(SCRIPTS / "reef"), "wrap", "--", *BARE]
-ACKS, STARTS, ROUNDS = 50, 15, 300
+ACKS, STARTS, ROUNDS = 50, 15, 200
 FUNCTION = """\
 def job_{0}(folder, name):
     # Archive one folder.
@@ -57,15 +57,10 @@ class Client:
         position = {"line": 0, "character": 0}
         self.request("textDocument/hover", {"textDocument": self.document, "position": position})
 
-    def type(self) -> None:
-        """One more character in a comment, until the diagnostics for it arrive."""
-        self.change(dict.fromkeys(("start", "end"), {"line": 4, "character": 8}), "x")  # noqa: RUF024
-
-    def rewrite(self) -> None:
-        """A new first line, which moves every finding."""
-        self.change(dict.fromkeys(("start", "end"), {"line": 0, "character": 0}), "\n")  # noqa: RUF024
-
-    def change(self, where: dict[str, Any], text: str) -> None:
+    def insert(self, line: int, character: int, text: str) -> None:
+        """Until the diagnostics for the new text arrive."""
+        at = {"line": line, "character": character}
+        where = {"start": at, "end": at}
         self.version += 1
         document = self.document | {"version": self.version}
         changes = [{"range": where, "text": text}]
@@ -138,8 +133,9 @@ def main() -> int:
         assert [client.open() for client in clients] == [ACKS, 0]
         rows += [
             ("A request and its answer (ms)", timed(clients, Client.hover), 2),
-            (f"A keystroke, with {ACKS} acks (ms)", timed(clients, Client.type), 10),
-            (f"A new line above {ACKS} acks (ms)", timed(clients, Client.rewrite), 10),
+            ("A keystroke in a function (ms)", timed(clients, lambda c: c.insert(4, 8, "x")), 10),
+            ("A new first line (ms)", timed(clients, lambda c: c.insert(0, 0, "\n")), 10),
+            ("A keystroke at module level (ms)", timed(clients, lambda c: c.insert(ROUNDS + 1, 0, "x")), 10),
             ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
         ]
         for client in clients:

@@ -26,7 +26,7 @@ from reef_lsp.model.anchor import Anchor, Reviewed, Site
 from reef_lsp.model.report import Span
 from reef_lsp.syntax.bounded import OverLimit
 from reef_lsp.syntax.digests import NO_BLOCK, WHOLE_FILE, clue, digest, is_whole_file, sketch
-from reef_lsp.syntax.edits import sealed_line
+from reef_lsp.syntax.edits import sealed_change
 from reef_lsp.syntax.grammar import Grammar, load, load_as_published
 from reef_lsp.syntax.repair import Parse, parse
 
@@ -53,6 +53,12 @@ def open_parsed(
 
 def _signature_of(scope: Scope) -> str:
     return clue(scope.holder.digest) if scope.holder else ""
+
+
+def _shifted(span: Span, site: Site, by: int) -> tuple[Span, Site]:
+    lines, scope_lines = ((first + by, last + by) for first, last in (site.lines, site.scope_lines))
+    span = replace(span, line=span.line + by, end_line=span.end_line + by)
+    return span, replace(site, lines=lines, scope_lines=scope_lines)
 
 
 class _Clues(NamedTuple):
@@ -85,14 +91,15 @@ class ParsedDocument:
     def take_over(self, earlier: "ParsedDocument") -> None:
         """Keep the anchors that the edit since `earlier` cannot have changed."""
         before, now = ((each._parse.tree, each._parse.source) for each in (earlier, self))
-        if line := sealed_line(self._outline.language, before, now):
+        if change := sealed_change(self._outline.language, before, now):
             with earlier._lock:
                 known = list(earlier._in_functions.items())
-            self._in_functions = {
-                span: site
-                for span, site in known
-                if not site.scope_lines[0] <= line <= site.scope_lines[1]
-            }
+            for span, site in known:
+                if site.scope_lines[1] < change.first:
+                    self._in_functions[span] = site
+                elif site.scope_lines[0] > change.last:
+                    span_now, site_now = _shifted(span, site, change.added)
+                    self._in_functions[span_now] = site_now
 
     def site(self, span: Span | None) -> Site:
         with self._lock:

@@ -68,3 +68,15 @@ def test_typing_in_one_function_reuses_the_anchors_in_another():
     typed = [anchors(open_document("a.py", Text(t), being_typed=True)) for t in (FUNCTIONS, after)]
     assert typed[1][16] is typed[0][16]
     assert typed[1][11] != typed[0][11]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("command =", "# A comment\n\ncommand ="), ("other = value", "other = value\n    other += 1")],
+)
+def test_new_lines_above_a_function_leave_its_anchors(old, new):
+    after = FUNCTIONS.replace(old, new, 1)
+    typed = [anchors(open_document("a.py", Text(t), being_typed=True)) for t in (FUNCTIONS, after)]
+    assert typed[1] == anchors(open_document("a.py", Text(after)))
+    is_reused = typed[1][-2].anchor is typed[0][-2].anchor
+    assert is_reused == ("other" not in old)  # that function writes a global
