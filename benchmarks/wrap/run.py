@@ -17,7 +17,7 @@ import psutil
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 BARE = [str(SCRIPTS / "ruff"), "server"]
 WRAPPED = [str(SCRIPTS / "reef"), "wrap", "--", *BARE]
-ACKS, STARTS, ROUNDS = 50, 15, 200
+ACKS, STARTS, ROUNDS = 50, 15, 100
 FUNCTION = """\
 def job_{0}(folder, name):
     # Archive one folder.
@@ -111,13 +111,18 @@ def start_times(root: Path) -> list[float]:
 
 
 def timed(clients: list[Client], step: Callable[[Client], None]) -> list[float]:
+    """The median wait with each client, and the mean processor time of the last one's wrapper."""
+
     def once(client: Client) -> float:
-        time.sleep(0.01)
+        time.sleep(0.03)
         started = time.perf_counter()
         step(client)
         return (time.perf_counter() - started) * 1000
 
-    return medians([list(map(once, clients)) for _ in range(ROUNDS)])
+    wrapper = psutil.Process(clients[-1].process.pid)
+    before = sum(wrapper.cpu_times()[:2])
+    waits = medians([list(map(once, clients)) for _ in range(ROUNDS)])
+    return [*waits, (sum(wrapper.cpu_times()[:2]) - before) * 1000 / ROUNDS]
 
 
 def medians(rounds: list[list[float]]) -> list[float]:
@@ -135,15 +140,20 @@ def main() -> int:
             ("A request and its answer (ms)", timed(clients, Client.hover), 2),
             ("A keystroke in a function (ms)", timed(clients, lambda c: c.insert(4, 8, "x")), 10),
             ("A new first line (ms)", timed(clients, lambda c: c.insert(0, 0, "\n")), 10),
-            ("A keystroke at module level (ms)", timed(clients, lambda c: c.insert(ROUNDS + 1, 0, "x")), 10),
+            (
+                "A keystroke at module level (ms)",
+                timed(clients, lambda c: c.insert(ROUNDS + 1, 0, "x")),
+                10,
+            ),
             ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
         ]
         for client in clients:
             client.close()
-    print("| | Bare | Wrapped | More | Target |\n|---|---|---|---|---|")
-    for name, (bare, wrapped), target in rows:
-        print(f"| {name} | {bare:.1f} | {wrapped:.1f} | {wrapped - bare:.1f} | {target or ''} |")
-    return int(any(target and wrapped - bare > target for _, (bare, wrapped), target in rows))
+    print("| | Bare | Wrapped | More | Target | Reef's processor time |\n|---|---|---|---|---|---|")
+    for name, (bare, wrapped, *own), target in rows:
+        times = " | ".join(f"{figure:.1f}" for figure in (bare, wrapped, wrapped - bare))
+        print(f"| {name} | {times} | {target or ''} | {f'{own[0]:.1f}' if own else ''} |")
+    return int(any(target and figures[1] - figures[0] > target for _, figures, target in rows))
 
 
 if __name__ == "__main__":

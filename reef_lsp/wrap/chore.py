@@ -3,11 +3,14 @@
 import time
 from collections.abc import Callable
 
-_REST = 50  # times as long as the chore took, so that it gets at most 2% of a core
-
 
 class Chore:
-    def __init__(self, work: Callable[[], object], least_seconds: float = 0.0) -> None:
+    """After each time it rests `rest` times as long as it took: by default, 98% of the time."""
+
+    def __init__(
+        self, work: Callable[[], object], least_seconds: float = 0.0, rest: int = 50
+    ) -> None:
+        self._rest = rest
         self._work = work
         self._least_seconds = least_seconds
         self._due = 0.0
@@ -16,5 +19,5 @@ class Chore:
         if time.monotonic() >= self._due:
             started = time.thread_time()
             self._work()
-            rest = (time.thread_time() - started) * _REST
+            rest = (time.thread_time() - started) * self._rest
             self._due = time.monotonic() + max(rest, self._least_seconds)

@@ -43,7 +43,8 @@ class WrapSession:
         self._is_shut_down = False
         self._has_garbage = False
         self._claiming = Chore(self._claimant.write)
-        self._chores = Chore(self._look_at_disk, _DISK_SECONDS), Chore(self._collect_garbage)
+        self._looking = Chore(self._look_at_disk, _DISK_SECONDS)
+        self._collecting = Chore(self._collect_garbage, rest=10)
 
     def note(self, frame: Frame) -> None:
         """A message from the editor."""
@@ -92,6 +93,7 @@ class WrapSession:
     def after_sending(self) -> None:
         self._has_garbage = True
         self._claim()
+        self._collecting.do_if_due()
 
     def tick(self) -> None:
         if self._is_shut_down:
@@ -105,9 +107,9 @@ class WrapSession:
         if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
             self._edited = {file: at for file, at in self._edited.items() if file not in quiet}
             self._diagnostics.refresh(self._diagnostics.behind(quiet))
-        for chore in self._chores:
-            chore.do_if_due()
+        self._looking.do_if_due()
         self._claim()
+        self._collecting.do_if_due()
 
     def _sync(self, method: str | None, file: Path, params: Json) -> None:
         item, buffers = params["textDocument"], self._documents.open

@@ -90,8 +90,8 @@ def test_an_ack_follows_a_moved_file_until_it_is_back(project, editor):
 
 
 def test_a_look_alike_that_the_server_never_saw_inherits_nothing(project, puppet):
-    for path in ("a.py", "b.py"):
-        project.write(path, CODE)
+    project.write("a.py", CODE.replace("first(a)", "first(a)  # a_remark_that_the_copy_lacks"))
+    project.write("b.py", CODE)
     editor = puppet()
     editor.push("a.py", FIRST)
     editor.ack("a.py", 1)

@@ -27,5 +27,5 @@ def wrap(source: str | None, command: tuple[str, ...]) -> int:
 
     In your editor's settings, put `reef wrap --` before the server's command.
     """
-    gc.set_threshold(20_000)  # unlike the other commands, this one lives long
+    gc.set_threshold(5_000)  # unlike the other commands, this one lives long
     return serve(command, source)

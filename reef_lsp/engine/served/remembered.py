@@ -1,14 +1,17 @@
 """Keep what matching has asked of other files, since it asks the same at every keystroke."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cached_property
 
 from reef_lsp.anchors.document import Document, open_document
 from reef_lsp.engine.findings.relocate import Relocator
+from reef_lsp.engine.served.telltales import telltales
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Anchor, Site
 from reef_lsp.model.report import Span
+
+_FEW_STATEMENTS = 10  # for more, finding their telltales takes longer than it saves
 
 
 class FileAnswers:
@@ -17,8 +20,7 @@ class FileAnswers:
     def __init__(self, digest: str) -> None:
         self.digest = digest
         self.symbols: dict[tuple[str, str], bool] = {}
-        self.sought: Collection[str] = frozenset()
-        self.look_alikes: list[Anchor] = []
+        self.look_alikes: dict[str, list[Anchor]] = {}  # by statement
 
 
 class RememberingRelocator(Relocator):
@@ -28,33 +30,31 @@ class RememberingRelocator(Relocator):
         super().__init__(state)
         self._path = path
         self._answers = answers
+        self._words: dict[str, list[str]] = {}
 
     def document(self, path: str) -> Document | None:
         if path == self._path or (digest := self.tree.digest(path)) is None:
             return super().document(path)
         if path not in self._answers or self._answers[path].digest != digest:
             self._answers[path] = FileAnswers(digest)
-        return _LazyDocument(path, lambda: self.tree.text(path), self._answers[path], self._acked)
+        return _LazyDocument(path, self, self._answers[path])
 
-    @cached_property
-    def _acked(self) -> frozenset[str]:
-        return frozenset(ack.anchor.statement for ack in self.state.ack_set.acks)
+    def words_of(self, statement: str) -> list[str]:
+        """Some that any file with this statement has."""
+        if statement not in self._words:
+            findings, text = self.findings_in(self._path), self.tree.text(self._path)
+            own = next((f for f in findings if f.anchor.statement == statement), None)
+            self._words[statement] = telltales(own, text) if own and text else []
+        return self._words[statement]
 
 
 class _LazyDocument:
     """Parsed only for a question that has no answer yet."""
 
-    def __init__(
-        self,
-        path: str,
-        read: Callable[[], Text | None],
-        answers: FileAnswers,
-        acked: frozenset[str],
-    ) -> None:
+    def __init__(self, path: str, relocator: RememberingRelocator, answers: FileAnswers) -> None:
         self._path = path
-        self._read = read
+        self._relocator = relocator
         self._answers = answers
-        self._acked = acked
 
     def has_symbol(self, symbol: str, signature: str = "") -> bool:
         known = self._answers.symbols
@@ -65,13 +65,12 @@ class _LazyDocument:
         return known[symbol, signature]
 
     def look_alikes(self, statements: Collection[str]) -> list[Anchor]:
-        answers = self._answers
-        if self._text_is_needed(statements) and self._text is not None:
-            # For every ack at once, so that the next one to leave home costs no second parse.
-            is_acked = self._acked.issuperset(statements)
-            answers.sought = self._acked if is_acked else self._acked.union(statements)
-            answers.look_alikes = self._document.look_alikes(answers.sought)
-        return [anchor for anchor in answers.look_alikes if anchor.statement in statements]
+        known = self._answers.look_alikes
+        if (new := [each for each in statements if each not in known]) and self._text:
+            possible = self._possible(new, self._text) if len(new) <= _FEW_STATEMENTS else new
+            found = self._document.look_alikes(set(possible)) if possible else []
+            known |= {each: [a for a in found if a.statement == each] for each in new}
+        return [anchor for each in statements for anchor in known.get(each, ())]
 
     @property
     def text(self) -> Text:
@@ -90,13 +89,14 @@ class _LazyDocument:
     def comments(self) -> list[Span]:
         return self._document.comments()
 
-    def _text_is_needed(self, statements: Collection[str]) -> bool:
-        return any(statement not in self._answers.sought for statement in statements)
+    def _possible(self, statements: list[str], text: Text) -> list[str]:
+        content, words_of = text.content.lower(), self._relocator.words_of
+        return [each for each in statements if all(word in content for word in words_of(each))]
 
     @cached_property
     def _text(self) -> Text | None:
         """None if the file has changed since the snapshot was taken."""
-        return self._read()
+        return self._relocator.tree.text(self._path)
 
     @cached_property
     def _document(self) -> Document:
