@@ -29,6 +29,13 @@ def job_{0}(folder, name):
 
 """
 CODE = "import subprocess\n\n\n" + "".join(map(FUNCTION.format, range(ACKS)))
+# In this order, as the second moves the lines.
+EDITS = {
+    "A keystroke in a function": lambda client: client.insert(4, 8, "x"),
+    "A new first line": lambda client: client.insert(0, 0, "\n"),
+    "A keystroke in a global that no function uses": lambda client: client.insert(0, 0, "x"),
+    "An edit to an import that all 50 use": lambda client: client.insert(ROUNDS, 17, ",a"),
+}
 
 
 class Client:
@@ -138,13 +145,7 @@ def main() -> int:
         assert [client.open() for client in clients] == [ACKS, 0]
         rows += [
             ("A request and its answer (ms)", timed(clients, Client.hover), 2),
-            ("A keystroke in a function (ms)", timed(clients, lambda c: c.insert(4, 8, "x")), 10),
-            ("A new first line (ms)", timed(clients, lambda c: c.insert(0, 0, "\n")), 10),
-            (
-                "A keystroke at module level (ms)",
-                timed(clients, lambda c: c.insert(ROUNDS + 1, 0, "x")),
-                10,
-            ),
+            *((f"{name} (ms)", timed(clients, step), 10) for name, step in EDITS.items()),
             ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
         ]
         for client in clients:

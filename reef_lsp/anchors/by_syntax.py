@@ -95,10 +95,10 @@ class ParsedDocument:
             with earlier._lock:
                 known = list(earlier._in_functions.items())
             for span, site in known:
-                if site.scope_lines[1] < change.first:
-                    self._in_functions[span] = site
-                elif site.scope_lines[0] > change.last:
-                    span_now, site_now = _shifted(span, site, change.added)
+                first, last = site.scope_lines
+                if last < change.first or first > change.last:
+                    by = change.added if first > change.last else 0
+                    span_now, site_now = _shifted(span, site, by) if by else (span, site)
                     self._in_functions[span_now] = site_now
 
     def site(self, span: Span | None) -> Site:

@@ -1,5 +1,6 @@
 """What one keystroke changed, so that the work on the rest of a file can be reused."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from tree_sitter import Node, Tree
 from reef_lsp.syntax.language import Language
 
 Version = tuple[Tree, bytes]
+
+_WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 
 
 class Edit(NamedTuple):
@@ -55,9 +58,7 @@ def sealed_change(language: Language, before: Version, now: Version) -> Change |
     old, new = before[1], now[1]
     start, old_end, new_end = _difference(old, new)
     ends = (before, old_end), (now, new_end)
-    if not (
-        _is_in_one_body(language, start, ends) or _code(language, before) == _code(language, now)
-    ):
+    if not (_is_in_one_body(language, start, ends) or _is_unrelated(language, before, now)):
         return None
     first, removed = old.count(b"\n", 0, start) + 1, old.count(b"\n", start, old_end)
     return Change(first, first + removed, new.count(b"\n", start, new_end) - removed)
@@ -69,6 +70,21 @@ def _difference(before: bytes, now: bytes) -> tuple[int, int, int]:
     start = bisect_left(range(shortest), True, key=lambda n: before[: n + 1] != now[: n + 1])
     kept = bisect_left(range(shortest - start), True, key=lambda n: before[~n:] != now[~n:])
     return start, len(before) - kept, len(now) - kept
+
+
+def _is_unrelated(language: Language, before: Version, now: Version) -> bool:
+    """Do only comments differ, or one-line statements that share no word with the other code?"""
+    old, new = _code(language, before), _code(language, now)
+    if old == new or not language.sealed_functions:
+        return old == new
+    kept = set(old) & set(new)
+    if [each for each in old if each in kept] != [each for each in new if each in kept]:
+        return False
+    changed = b" ".join(code for _, code in {*old, *new} - kept)
+    if b"\n" in changed or b"*" in changed:  # a star may import any name
+        return False
+    others = b" ".join(code for _, code in kept)
+    return set(_WORD.findall(changed)).isdisjoint(_WORD.findall(others))
 
 
 def _code(language: Language, version: Version) -> list[tuple[int, bytes]]:

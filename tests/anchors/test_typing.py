@@ -80,3 +80,14 @@ def test_new_lines_above_a_function_leave_its_anchors(old, new):
     assert typed[1] == anchors(open_document("a.py", Text(after)))
     is_reused = typed[1][-2].anchor is typed[0][-2].anchor
     assert is_reused == ("other" not in old)  # that function writes a global
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reused"),
+    [("unrelated = 1", True), ("command = 1", False), ("from m import *", False)],
+)
+def test_a_new_statement_leaves_the_anchors_that_cannot_depend_on_it(line, is_reused):
+    after = f"{line}\n{FUNCTIONS}"
+    typed = [anchors(open_document("a.py", Text(t), being_typed=True)) for t in (FUNCTIONS, after)]
+    assert typed[1] == anchors(open_document("a.py", Text(after)))
+    assert (typed[1][-2].anchor is typed[0][-2].anchor) == is_reused
