@@ -3,12 +3,11 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from reef_lsp.cli.ack_lines import KEPT_PRIVATE
+from reef_lsp.cli.ack_lines import review_of
 from reef_lsp.cli.session import Session
 from reef_lsp.cli.terminal import Paint, plain
-from reef_lsp.engine import View
+from reef_lsp.engine import View, Watch, changed_places
 from reef_lsp.files.text import Text
-from reef_lsp.model.ack import Ack
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Severity, Span, SubjectKind
 
@@ -35,11 +34,12 @@ def finding_lines(
         yield f"  {paint(plain(finding.lapse.summary), 'magenta', bold=True)}"
         yield f"  {plain(f'It was made {review_of(finding.lapse.ack)}')}"
         yield from change_lines(change, paint)
+        for place in () if change else changed_places(view, finding)[:_LINES]:
+            yield f"    {plain(f'{place.place(session.shown)}  {place.code}')}"
 
 
-def review_of(ack: Ack) -> str:
-    where = f" ({KEPT_PRIVATE})" if ack.private else ""
-    return f"by {ack.by} on {ack.at[:10]}{where}: {ack.reason}"
+def watch_lines(session: Session, watch: Watch) -> Iterator[str]:
+    return (f"  {plain(line)}" for line in watch.lines(session.shown))
 
 
 def change_lines(change: Sequence[str], paint: Paint) -> Iterator[str]:

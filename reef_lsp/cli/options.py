@@ -47,6 +47,9 @@ scope = click.option(
     help="How much code has to stay the same. Default: by rule.",
 )
 expires = click.option(
-    "--expires", metavar="DATE|90d", help="The last day on which it holds, in UTC."
+    "--expires", metavar="DATE|90d|never", help="The last day on which it holds, in UTC."
+)
+replace = click.option(
+    "--replace", is_flag=True, help="Replace an ack that holds, even if it is someone else's."
 )
 sign = click.option("--sign", is_flag=True, help="Sign with your SSH key.")

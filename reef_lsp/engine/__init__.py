@@ -33,15 +33,23 @@ from reef_lsp.engine.json import (
     ack_json,
     ack_status_json,
     acks_json,
+    decision_json,
     finding_json,
     invalid_ack_json,
     source_json,
     verdict_json,
+    watch_json,
 )
+from reef_lsp.engine.review.ack_places import AckPlace, AckPlaces
+from reef_lsp.engine.review.branch import BranchDecision, Deed, decisions_since
+from reef_lsp.engine.review.outcome import Decided, Effect, NeedsConsent
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.review.review_diff import ReviewDiffs
+from reef_lsp.engine.review.shown import ChangedSinceShown, Seen, all_as_seen, as_seen
 from reef_lsp.engine.review.targets import LOCATION
 from reef_lsp.engine.review.undone_acks import undone_acks
+from reef_lsp.engine.review.watching import Watch, changed_places, watch_of
+from reef_lsp.engine.review.wishes import kept_expiry, read_expiry, read_scope, usual_scope
 from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides
@@ -58,21 +66,30 @@ __all__ = [
     "SIGNERS_FILE",
     "STATUSES",
     "AckGuard",
+    "AckPlace",
+    "AckPlaces",
     "Adoption",
+    "BranchDecision",
     "Case",
     "Chain",
+    "ChangedSinceShown",
     "CheckRequest",
     "CheckResult",
     "CopyBench",
+    "Decided",
+    "Deed",
+    "Effect",
     "FixRounds",
     "Fixes",
     "Json",
     "Judgement",
     "Masks",
+    "NeedsConsent",
     "Overrides",
     "Point",
     "Presence",
     "ReviewDiffs",
+    "Seen",
     "ServedFile",
     "ServedSource",
     "ServerIdentity",
@@ -81,13 +98,19 @@ __all__ = [
     "Stray",
     "Verdict",
     "View",
+    "Watch",
     "Workspace",
     "ack_id_of",
     "ack_json",
     "ack_status_json",
     "acks_json",
     "adopt",
+    "all_as_seen",
+    "as_seen",
+    "changed_places",
     "collect_garbage",
+    "decision_json",
+    "decisions_since",
     "delete_store",
     "export_chain",
     "finding_json",
@@ -99,8 +122,11 @@ __all__ = [
     "in_reading_order",
     "invalid_ack_json",
     "is_checkpoint_signed",
+    "kept_expiry",
     "may_fix",
+    "read_expiry",
     "read_sarif",
+    "read_scope",
     "refusal",
     "restart_chain",
     "restarts",
@@ -109,5 +135,8 @@ __all__ = [
     "take_checkpoint",
     "trend_of",
     "undone_acks",
+    "usual_scope",
     "verdict_json",
+    "watch_json",
+    "watch_of",
 ]

@@ -1,18 +1,21 @@
 """The one verdict. Every surface renders a `CheckResult`, and none decides what passes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.engine import coverage
 from reef_lsp.engine.coverage import CheckCoverage
 from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.suppressions import Comment
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review.branch import BranchDecision, decisions_after
 from reef_lsp.engine.review.unstaged_acks import unstaged_acks
+from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, Tag
@@ -38,6 +41,13 @@ class CheckRequest(Struct, frozen=True):
     staged_acks: bool = False
 
 
+class Base(Struct, frozen=True):
+    """What `since` knows of the merge base."""
+
+    old: Collection[str]  # the ids of today's findings that were open or baselined there too
+    acks: Mapping[str, Ack]  # by id, baseline entries among them
+
+
 @dataclass(frozen=True)
 class CheckResult:
     request: CheckRequest
@@ -52,6 +62,8 @@ class CheckResult:
     gaps: Sequence[ReefError]  # what else leaves the question unanswered
     warnings: Sequence[ReefError]
     unchecked_paths: Sequence[str]  # those of the request that no source has a current result for
+    decisions: Sequence[BranchDecision] = ()  # what the branch did to acks, under `since`
+    not_baselined: Collection[str] = ()  # the ids of new findings that the baseline lists in vain
 
     @property
     def errors(self) -> list[ReefError]:
@@ -84,11 +96,17 @@ class CheckResult:
 
 
 def judge(
-    view: View, request: CheckRequest, *, has_run: bool, already_open: Collection[str] = ()
+    view: View, request: CheckRequest, *, has_run: bool, base: Base | None = None
 ) -> CheckResult:
     sources = [s for s in view.sources if not request.sources or s.name in request.sources]
     chosen = [f for f in view.findings if not request.sources or f.source in request.sources]
-    findings = [f for f in chosen if f.is_unresolved and f.id not in already_open]
+    not_baselined = {f.id for f in chosen if base and _is_new_debt(f, base)}
+    chosen = [
+        replace(f, status=Status.OPEN, ack=None) if f.id in not_baselined else f for f in chosen
+    ]
+    unresolved = [finding for finding in chosen if finding.is_unresolved]
+    findings = [finding for finding in unresolved if not base or finding.id not in base.old]
+    decisions = decisions_after(view, base.acks) if base else []
     troubles = list(filter(None, (_trouble(status, findings, has_run) for status in sources)))
     gaps = [
         *coverage.unmet(request.required, view.sources, request.paths),
@@ -114,14 +132,25 @@ def judge(
         sources,
         findings,
         [finding for finding in chosen if finding.status is Status.SUPPRESSED],
-        len(already_open),
+        len(unresolved) - len(findings),
         comments,
         unstaged_acks(view) if request.staged_acks else (),
         [error for error, is_fatal in troubles if is_fatal],
         gaps,
         warnings,
         unchecked,
+        [each for each in decisions if not request.sources or each.ack.source in request.sources],
+        not_baselined,
     )
+
+
+def _is_new_debt(finding: Finding, base: Base) -> bool:
+    """Or a change could put its own findings in the baseline, and pass with no review."""
+    if not finding.ack or finding.ack.kind is not AckKind.BASELINE:
+        return False
+    if finding.source_key.imported or finding.ack.private:  # nothing can be run on the base
+        return not (finding.ack.id in base.acks or finding.ack.private)
+    return finding.id not in base.old
 
 
 def _trouble(

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import msgspec
+
 from reef_lsp.engine.check import CheckResult
 from reef_lsp.engine.coverage import CheckCoverage
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review.ack_places import AckPlace, AckPlaces
+from reef_lsp.engine.review.branch import BranchDecision
+from reef_lsp.engine.review.watching import Watch
 from reef_lsp.model.ack import Ack, AckState, AckStatus, InvalidAck, Lapse
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Span
@@ -95,7 +100,41 @@ def invalid_ack_json(invalid: InvalidAck) -> Json:
 
 
 def acks_json(view: View) -> list[Json]:
-    return [*map(ack_status_json, view.acks), *map(invalid_ack_json, view.invalid)]
+    places = AckPlaces(view)
+    lapses = {finding.lapse.ack.id: finding.lapse for finding in view.findings if finding.lapse}
+    rows = [
+        ack_status_json(status)
+        | _place_json(places.of(status.ack, status.finding_ids))
+        | {"changes": _changes_json(lapses.get(status.ack.id))}
+        for status in view.acks
+    ]
+    return [*rows, *map(invalid_ack_json, view.invalid)]
+
+
+def _place_json(place: AckPlace) -> Json:
+    """Where an ack's code is now. Its `path` is where it was made."""
+    return {"currentPath": place.path, "line": place.line, "snippet": place.snippet}
+
+
+def decision_json(decision: BranchDecision) -> Json:
+    ack = decision.ack
+    return {
+        "action": decision.deed,
+        **ack_json(ack),
+        "state": decision.state,
+        "sourceTool": ack.source,
+        "code": ack.code,
+        "path": ack.path,
+        "symbol": ack.anchor.symbol,
+        **_place_json(decision.place),
+        "proposedBy": ack.proposed_by,
+        "replaces": decision.earlier and ack_json(decision.earlier),
+    }
+
+
+def watch_json(watch: Watch) -> Json:
+    places = msgspec.to_builtins(watch.places)
+    return {"scope": watch.scope, "places": places, "unfollowed": watch.unfollowed}
 
 
 def source_json(status: SourceStatus) -> Json:
@@ -122,6 +161,11 @@ def verdict_json(result: CheckResult) -> Json:
         "coverage": _coverage_json(result.coverage),
         **({"newComments": comments} if comments else {}),
         **({"unstagedAcks": result.unstaged} if result.unstaged else {}),
+        **(
+            {"decisions": list(map(decision_json, result.decisions))}
+            if result.request.since
+            else {}
+        ),
     }
 
 
@@ -150,7 +194,21 @@ def _coverage_json(coverage: CheckCoverage) -> Json:
 
 
 def _lapse_json(lapse: Lapse) -> Json:
-    return ack_json(lapse.ack) | {"cause": lapse.cause}
+    return ack_json(lapse.ack) | {"cause": lapse.cause, "changes": _changes_json(lapse)}
+
+
+def _changes_json(lapse: Lapse | None) -> list[Json]:
+    return [
+        {
+            "text": str(change),
+            "label": change.label,
+            "difference": change.difference,
+            "path": change.place and change.place.path,
+            "line": change.place and change.place.lines[0],
+            "endLine": change.place and change.place.lines[1],
+        }
+        for change in (lapse.changes if lapse else ())
+    ]
 
 
 def _origin_json(source_key: SourceKey) -> Json:

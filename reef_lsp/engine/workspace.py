@@ -4,20 +4,21 @@ import dataclasses
 import itertools
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.acks import policy
 from reef_lsp.engine import check, since
 from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.history.verification import Verification, verify
-from reef_lsp.engine.review import acking, baselining, renew, tickets, tidy
-from reef_lsp.engine.review.ack_writer import Terms, checked_reason
+from reef_lsp.engine.review import acking, baselining, branch, renew, taking_back, tickets, tidy
+from reef_lsp.engine.review.ack_writer import checked_reason
+from reef_lsp.engine.review.outcome import Decided
+from reef_lsp.engine.review.shown import Seen, require_same_code
+from reef_lsp.engine.review.wishes import Wishes, read_expiry
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
 from reef_lsp.engine.sources import importing, running
@@ -30,8 +31,8 @@ from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import find_root
 from reef_lsp.files.text import Text
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Ack, Scope
-from reef_lsp.model.errors import ReefError
+from reef_lsp.model.ack import Scope
+from reef_lsp.model.finding import Finding
 from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
@@ -105,7 +106,8 @@ class Workspace:
         )
         view = snapshot.view(request.paths)
         old = since.already_open(view, base, request.sources, overrides)
-        return check.judge(view, request, has_run=True, already_open=old)
+        acks = branch.acks_at(snapshot, base)
+        return check.judge(view, request, has_run=True, base=check.Base(old, acks))
 
     def run(
         self,
@@ -165,7 +167,15 @@ class Workspace:
     def forget(self, source: str) -> int:
         return importing.forget(self._scan(), source)
 
-    # Decisions. Each is all or nothing. With `shown`, it is about the code in that view.
+    # Decisions. Each is all or nothing. With `shown`, it is about the code in that view. With
+    # `seen`, it is refused if that is not the code any more. Some raise `NeedsConsent`.
+
+    def to_ack(
+        self, targets: Sequence[str], sources: Collection[str] = (), codes: Collection[str] = ()
+    ) -> tuple[View, list[Finding]]:
+        """What `ack` would be about, for a prompt to show first."""
+        view, targets = self._view_of(targets)
+        return view, acking.chosen(view, targets, sources, codes)
 
     def ack(
         self,
@@ -178,22 +188,26 @@ class Workspace:
         codes: Collection[str] = (),
         sign: bool = False,
         propose: bool = False,
+        replace: bool = False,
+        seen: Collection[Seen] | None = None,
         shown: View | None = None,
-    ) -> list[Ack]:
+    ) -> Decided:
         """Without targets, acks every open finding of `sources` and `codes`."""
-        terms = Terms(checked_reason(reason), scope, _expiry(expires))
-        if not (targets or sources or codes):
-            raise ReefError("no finding was named", "Give an id or PATH:LINE, or select a rule.")
+        wishes = Wishes(checked_reason(reason), scope, read_expiry(expires), sign, replace, seen)
         view, targets = (shown, targets) if shown else self._view_of(targets)
-        findings = acking.chosen(view, targets, sources, codes)
+        # What was on show is what is meant, though a line or a rule may name others by now.
+        findings = require_same_code(view, seen or ())
+        findings = findings or acking.chosen(view, targets, sources, codes)
         if self._for_agent:
-            return acking.ack_as_agent(view, findings, terms, propose)
+            return acking.ack_as_agent(view, findings, wishes, propose)
         if propose:
-            return acking.propose(view, findings, terms)
-        return acking.ack(view, findings, terms, sign)
+            return acking.propose(view, findings, wishes)
+        return acking.ack(view, findings, wishes)
 
-    def unack(self, targets: Sequence[str], *, shown: View | None = None) -> list[Ack]:
-        return acking.unack(shown or self.snapshot().view(), targets)
+    def unack(
+        self, targets: Sequence[str], *, consent: bool = True, shown: View | None = None
+    ) -> Decided:
+        return taking_back.unack(shown or self.snapshot().view(), targets, consent)
 
     def renew(
         self,
@@ -203,16 +217,29 @@ class Workspace:
         scope: Scope | None = None,
         expires: str | None = None,
         sign: bool = False,
+        replace: bool = False,
+        seen: Collection[Seen] | None = None,
         shown: View | None = None,
-    ) -> list[Ack]:
+    ) -> Decided:
         reason = None if reason is None else checked_reason(reason)
+        wishes = Wishes(reason, scope, read_expiry(expires), sign, replace, seen)
         view = shown or self.snapshot().view()
-        return renew.renew(view, ack_ids, reason, scope, _expiry(expires), sign)
+        require_same_code(view, seen or ())
+        if not shown and (stale := renew.to_recheck(view, ack_ids)):
+            view = self.run({f.report.path for f in stale}, {f.source for f in stale}).view()
+        return renew.renew(view, ack_ids, wishes)
 
     def approve(
-        self, ack_ids: Sequence[str], *, sign: bool = False, shown: View | None = None
-    ) -> list[Ack]:
-        return renew.approve(shown or self.snapshot().view(), ack_ids, sign)
+        self,
+        ack_ids: Sequence[str],
+        *,
+        sign: bool = False,
+        seen: Collection[Seen] | None = None,
+        shown: View | None = None,
+    ) -> Decided:
+        view = shown or self.snapshot().view()
+        require_same_code(view, seen or ())
+        return renew.approve(view, ack_ids, Wishes(sign=sign, seen=seen))
 
     def tidy(self, *, dry_run: bool = False) -> tidy.Tidied:
         return tidy.tidy(self.snapshot().view(), dry_run)
@@ -292,7 +319,3 @@ class Workspace:
         relocator = Relocator(snapshot, list(redeemed.values()))
         ids = [relocator.id_of(redeemed[each]) if each in redeemed else each for each in targets]
         return View(relocator, relocator.paths_of(set(ids))), ids
-
-
-def _expiry(text: str | None) -> date | None:
-    return None if text is None else policy.parse_expiry(text, clock.today())

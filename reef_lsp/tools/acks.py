@@ -6,11 +6,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from reef_lsp.engine import (
+    Effect,
     Json,
     Snapshot,
     Workspace,
     ack_status_json,
     acks_json,
+    watch_json,
 )
 from reef_lsp.model.ack import AckState, AckStatus, Scope
 from reef_lsp.tools.tool import (
@@ -26,6 +28,7 @@ class _Terms(Arguments, frozen=True, kw_only=True):
     scope: Scope | None = None
     expires: str | None = None
     propose: bool = False
+    replace: bool = False
 
 
 class FindingAck(_Terms, frozen=True, kw_only=True):
@@ -38,17 +41,29 @@ class FindingAckBatch(_Terms, frozen=True, kw_only=True):
 
 def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> Json:
     acks = workspace.ack(
-        targets, terms.reason, scope=terms.scope, expires=terms.expires, propose=terms.propose
+        targets,
+        terms.reason,
+        scope=terms.scope,
+        expires=terms.expires,
+        propose=terms.propose,
+        replace=terms.replace,
     )
     known = {status.ack.id: status for status in workspace.snapshot().view().acks}
     statuses = [known.get(ack.id) or AckStatus(ack, AckState.UNCHECKED) for ack in acks]
+    effects = {ack.id: effect for effect, ack in acks.effects}
+    rows = [ack_status_json(status) | {"effect": effects[status.ack.id]} for status in statuses]
+    for row in rows:
+        if watch := acks.watches.get(row["ackId"]):
+            row["watches"] = watch_json(watch)
     result: Json = {
-        "acks": list(map(ack_status_json, statuses)),
+        "acks": rows,
         "total": len(statuses),
         "nextCursor": None,
     }
     if any(status.state is AckState.PROPOSED for status in statuses):
         result["notice"] = "A proposal suppresses nothing until a person approves it."
+    elif Effect.KEPT in acks.by_effect:
+        result["notice"] = "What was acked already keeps its ack, with that ack's own reason."
     return result
 
 
@@ -65,7 +80,8 @@ FINDING_ACK = Tool(
 )
 FINDING_ACK_BATCH = Tool(
     "finding_ack_batch",
-    "Like finding_ack, for several findings with one reason: all of them, or none.",
+    "Like finding_ack, for several findings with one reason: all of them, or none. "
+    "Those that are acked already are skipped, unless `replace` is true.",
     FindingAckBatch,
     lambda workspace, asked: _ack(workspace, asked.fingerprints, asked),
 )

@@ -11,10 +11,10 @@ pty = pytest.importorskip("pty")
 
 
 class Terminal:
-    def __init__(self, project):
+    def __init__(self, project, *arguments):
         self._master, slave = pty.openpty()
         self.process = subprocess.Popen(
-            [REEF, "review"],
+            [REEF, *(arguments or ["review"])],
             cwd=project.root,
             env=project.env | {"NO_COLOR": "1"},
             stdin=slave,

@@ -1,46 +1,59 @@
 """`reef acks`, and the commands that keep them in order."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 import click
 
-from reef_lsp.cli import frames, options, terminal
-from reef_lsp.cli.ack_lines import say_each, subject_of
+from reef_lsp.cli import ack_report, options, questions, terminal
+from reef_lsp.cli.ack_lines import say_decided, say_each, subject_of
+from reef_lsp.cli.formats.decisions import decision_lines
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
 from reef_lsp.engine import (
-    ReviewDiffs,
-    View,
-    acks_json,
+    decision_json,
+    decisions_since,
 )
-from reef_lsp.model.ack import AckState, AckStatus, Cause, Scope
+from reef_lsp.model.ack import Cause, Scope
 from reef_lsp.model.errors import ReefError, counted
 
-_COLOURS = {AckState.HOLDING: "green", AckState.LAPSED: "magenta", AckState.EXPIRED: "magenta"}
+
+class _GroupWithPaths(click.Group):
+    """Words that name no subcommand are paths."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        has_since = any(word.partition("=")[0] == "--since" for word in args)
+        if not has_since and self.commands.keys() & args:
+            return super().parse_args(ctx, args)
+        ctx.allow_interspersed_args = True
+        return click.Command.parse_args(self, ctx, args)
 
 
-@click.group(invoke_without_command=True)
+@click.group(
+    cls=_GroupWithPaths, invoke_without_command=True, subcommand_metavar="[PATH... | COMMAND ...]"
+)
+@click.option(
+    "--since", metavar="REF", help="What was acked, renewed, taken back and baselined since REF."
+)
 @options.text_or_json
 @click.pass_context
-def acks(context: click.Context, format_: str) -> None:
+def acks(context: click.Context, since: str | None, format_: str) -> None:
     """Who acked what, why and when, and what has lapsed. Runs nothing."""
     if context.invoked_subcommand:
         return
     session = Session()
     snapshot = session.workspace.snapshot()
-    view, remaining = snapshot.view(), snapshot.comment_counts()
-    history = ReviewDiffs(view)
-    changes = {f.lapse.ack.id: history.since_review(f) for f in view.findings if f.lapse}
-    if format_ == "json":
-        rows = acks_json(view)
-        for row in rows:
-            row["change"] = "\n".join(changes.get(row["ackId"], ())) or None
-        counts = {"comments": remaining.total(), "commentsBySource": remaining}
-        terminal.write_json({"acks": rows, "baseline": _baseline_counts(view), **counts})
+    view = snapshot.view(session.paths(context.args, must_exist=False))
+    decisions = [] if since is None else decisions_since(view, since)
+    if not (decisions or view.acks):  # a file that is gone can have acks; else it is a slip
+        session.paths(context.args)
+    if since is None:
+        ack_report.write(session, view, snapshot.comment_counts(), format_)
+    elif format_ == "json":
+        terminal.write_json({"since": since, "decisions": list(map(decision_json, decisions))})
     else:
-        terminal.write_lines(_report(session, view, changes, remaining))
+        paint = terminal.Paint(sys.stdout)
+        terminal.write_lines(decision_lines(decisions, since, session.shown, paint))
 
 
 @acks.command()
@@ -71,6 +84,7 @@ def tidy(dry_run: bool) -> None:
 @options.scope
 @options.expires
 @options.sign
+@options.replace
 def renew(
     ids: Sequence[str],
     analyzer_changed: bool,
@@ -78,6 +92,7 @@ def renew(
     scope: Scope | None,
     expires: str | None,
     sign: bool,
+    replace: bool,
 ) -> None:
     """Review lapsed or expired acks again, for the code as it is now."""
     session = Session()
@@ -88,8 +103,12 @@ def renew(
     elif not targets:
         raise ReefError("no ack was named", "Give ids from `reef acks`, or --analyzer-changed.")
     if targets:
-        renewed = workspace.renew(targets, reason, scope=scope, expires=expires, sign=sign)
-        say_each(session, "Renewed as", renewed)
+        renewed = questions.with_consent(
+            lambda yes: workspace.renew(
+                targets, reason, scope=scope, expires=expires, sign=sign, replace=replace or yes
+            )
+        )
+        say_decided(session, renewed)
     else:
         terminal.say("No ack has lapsed because an analyzer changed.")
 
@@ -100,43 +119,4 @@ def renew(
 def approve(ids: Sequence[str], sign: bool) -> None:
     """Turn proposals into acks of your own."""
     session = Session()
-    say_each(session, "Approved as", session.workspace.approve(session.targets(ids), sign=sign))
-
-
-def _report(
-    session: Session, view: View, changes: Mapping[str, Sequence[str]], remaining: Counter[str]
-) -> Iterator[str]:
-    paint, plain = terminal.Paint(sys.stdout), terminal.plain
-    for status in view.acks:
-        state = paint(f"{status.state:9}", _COLOURS.get(status.state, "yellow"), bold=True)
-        yield f"{state} {status.ack.id}  {plain(subject_of(session, status.ack))}"
-        yield f"  {plain(frames.review_of(status.ack))}"
-        if notes := _notes(status):
-            yield f"  {paint(plain('; '.join(notes)))}"
-        yield from frames.change_lines(changes.get(status.ack.id, ()), paint)
-    for invalid in view.invalid:
-        yield paint("invalid   ", "red", bold=True) + plain(f"{invalid.file}: {invalid.problem}")
-    states = Counter(status.state for status in view.acks) + Counter(invalid=len(view.invalid))
-    parts = ", ".join(f"{states[state]:,} {state}" for state in AckState if states[state])
-    yield paint(f"{counted(states.total(), 'ack')}: {parts}." if parts else "No acks.", bold=True)
-    if counts := _baseline_counts(view):
-        parts = ", ".join(f"{count:,} {state}" for state, count in counts.items())
-        yield f"{counted(len(view.baseline), 'baseline entry')}, not reviewed: {parts}."
-    if remaining:
-        parts = ", ".join(f"{count:,} for {source}" for source, count in remaining.most_common())
-        yield f"{counted(remaining.total(), 'suppression comment')} in the source: {parts}."
-
-
-def _notes(status: AckStatus) -> list[str]:
-    ack = status.ack
-    notes = [
-        status.cause and f"cause: {status.cause}",
-        ack.proposed_by and f"proposed by {ack.proposed_by}",
-        "imported from a comment" if ack.adopted else None,
-        ack.signature and ("signed" if status.signed else "signed, but not by an allowed signer"),
-    ]
-    return [note for note in notes if note]
-
-
-def _baseline_counts(view: View) -> dict[str, int]:
-    return dict(Counter(status.state.value for status in view.baseline))
+    say_decided(session, session.workspace.approve(session.targets(ids), sign=sign))

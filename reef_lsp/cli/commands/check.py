@@ -1,10 +1,12 @@
 """`reef check`."""
 
 from collections.abc import Sequence
+from typing import TextIO
 
 import click
 
 from reef_lsp.cli import options, terminal
+from reef_lsp.cli.formats import markdown
 from reef_lsp.cli.formats.coverage import coverage_lines
 from reef_lsp.cli.formats.output import Output
 from reef_lsp.cli.progress import Progress
@@ -41,6 +43,11 @@ _EXIT_CODES = {
     "--staged-acks", is_flag=True, help="Exit 1 if it relies on an ack that is not staged in git."
 )
 @options.any_format
+@click.option(
+    "--summary",
+    type=click.File("a", encoding="utf-8", lazy=False),
+    help="Also append the summary in Markdown to this file.",
+)
 def check(
     paths: Sequence[str],
     sources: Sequence[str],
@@ -49,6 +56,7 @@ def check(
     fail_on: str,
     staged_acks: bool,
     format_: str,
+    summary: TextIO | None,
 ) -> int:
     """Run the analyzers, then print open and stale findings."""
     session = Session()
@@ -56,7 +64,10 @@ def check(
         session.paths(paths), sources, required, Severity(fail_on), since, staged_acks
     )
     result = session.workspace.check(request, Progress())
-    Output.of_check(session, result).write(format_)
+    output = Output.of_check(session, result)
+    output.write(format_)
+    if summary:
+        summary.write(markdown.render(output.for_ci()))
     if format_ not in ("text", "json"):  # there, stdout has no place for it
         for line in coverage_lines(result):
             terminal.aside(line)

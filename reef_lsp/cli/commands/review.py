@@ -6,18 +6,33 @@ from dataclasses import dataclass
 
 import click
 
-from reef_lsp.cli import frames, options, terminal
-from reef_lsp.cli.ack_lines import say_each
+from reef_lsp.cli import frames, options, questions, terminal
+from reef_lsp.cli.ack_lines import review_of, say_decided
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import ReviewDiffs, View, refusal
+from reef_lsp.engine import (
+    ChangedSinceShown,
+    Decided,
+    ReviewDiffs,
+    Seen,
+    View,
+    as_seen,
+    kept_expiry,
+    read_expiry,
+    read_scope,
+    refusal,
+    watch_of,
+)
 from reef_lsp.model.ack import Ack, AckState, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 
+_Action = tuple[str, Callable[[], Decided | None]]
+
 
 @dataclass(frozen=True)
 class _Item:
+    view: View
     finding: Finding
     proposal: Ack | None = None
 
@@ -44,7 +59,7 @@ def review(paths: Sequence[str], sources: Sequence[str], codes: Sequence[str]) -
         if (not sources or item.finding.source in sources)
         and (not codes or item.finding.report.code in codes)
     ]
-    decided = _Walk(session, view, items).run()
+    decided = _Walk(session, items).run()
     terminal.say(f"{decided:,} decided, {len(items) - decided:,} left.")
 
 
@@ -55,17 +70,16 @@ def _waiting(view: View) -> list[_Item]:
         if status.state is AckState.PROPOSED
         for finding_id in status.finding_ids
     }
-    items = [_Item(f, proposals.get(f.id)) for f in view.findings if f.is_unresolved]
+    items = [_Item(view, f, proposals.get(f.id)) for f in view.findings if f.is_unresolved]
     return sorted(items, key=lambda item: (not item.proposal, not item.finding.lapse))
 
 
 class _Walk:
-    def __init__(self, session: Session, view: View, items: Sequence[_Item]) -> None:
+    def __init__(self, session: Session, items: Sequence[_Item]) -> None:
         self._session = session
         self._workspace = session.workspace
-        self._view = view
         self._items = items
-        self._changes = ReviewDiffs(view)
+        self._reasons: dict[str, str] = {}  # that were typed, by finding id
         self._paint = terminal.Paint(sys.stdout)
 
     def run(self) -> int:
@@ -80,74 +94,76 @@ class _Walk:
                 break
             if key not in actions:
                 at = max(at - 1, 0) if key == "b" else at + 1
-            elif self._attempt(item, actions[key][1]):
-                del waiting[at]
+                continue
+            try:
+                if decided := actions[key][1]():
+                    say_decided(self._session, decided, with_watches=key == "o")
+                    del waiting[at]
+            except ReefError as error:
+                terminal.error(error.cause, error.remedy)
+                if reason := self._reasons.get(item.finding.id):
+                    terminal.say(f"Your reason is kept: {reason}")
+                if isinstance(error, ChangedSinceShown):
+                    waiting[at] = self._checked_again(item)
         return len(self._items) - len(waiting)
 
-    def _actions(self, item: _Item) -> dict[str, tuple[str, Callable[[], bool]]]:
+    def _actions(self, item: _Item) -> dict[str, _Action]:
         finding, proposal, workspace = item.finding, item.proposal, self._workspace
-        actions: dict[str, tuple[str, Callable[[], bool]]] = {}
+        actions: dict[str, _Action] = {}
         if refusal(finding):
             return actions
+        seen = [as_seen(item.view, finding)]
         if proposal:
-            actions["y"] = (
-                "approve",
-                lambda: self._told("Approved as", workspace.approve([proposal.id])),
-            )
-            actions["x"] = "reject", lambda: self._told("Rejected", workspace.unack([proposal.id]))
+            actions["y"] = "approve", lambda: workspace.approve([proposal.id], seen=seen)
+            actions["x"] = "reject", lambda: workspace.unack([proposal.id])
         elif lapse := finding.lapse:
-            actions["r"] = "renew", lambda: self._told("Renewed as", workspace.renew([finding.id]))
-            actions["x"] = (
-                "drop the ack",
-                lambda: self._told("Took back", workspace.unack([lapse.ack.id])),
-            )
-        actions["a"] = "ack", lambda: self._ack(finding, with_options=False)
-        actions["o"] = "ack with options", lambda: self._ack(finding, with_options=True)
+            actions["r"] = "renew", lambda: workspace.renew([finding.id], seen=seen)
+            actions["x"] = "drop the ack", lambda: self._take_back(lapse.ack)
+        actions["a"] = "ack", lambda: self._ack(item, seen, with_options=False)
+        actions["o"] = "ack with options", lambda: self._ack(item, seen, with_options=True)
         return actions
 
-    def _ack(self, finding: Finding, *, with_options: bool) -> bool:
-        reason = click.prompt("Reason (empty to cancel)", default="", show_default=False)
+    def _take_back(self, ack: Ack) -> Decided:
+        return questions.with_consent(lambda yes: self._workspace.unack([ack.id], consent=yes))
+
+    def _ack(self, item: _Item, seen: Sequence[Seen], *, with_options: bool) -> Decided | None:
+        finding = item.finding
+        kept = self._reasons.get(finding.id, "")
+        question = "Reason" if kept else "Reason (empty to cancel)"
+        reason = click.prompt(question, default=kept, show_default=bool(kept))
         if not reason.strip():
-            return False
+            return None
+        self._reasons[finding.id] = reason
         scope = expires = None
         if with_options:
-            chosen = click.prompt(
-                "Scope", "default", type=click.Choice(["default", *map(str, Scope)])
+            choices = click.Choice(["default", *map(str, Scope)])
+            scope = read_scope(
+                click.prompt("Scope", "default", type=choices).removeprefix("default")
             )
-            scope = None if chosen == "default" else Scope(chosen)
-            expires = click.prompt("Expires (a date, or 90d)", "never")
-        self._require_as_shown(finding)
-        expires = None if expires == "never" else expires
-        return self._told(
-            "Acked", self._workspace.ack([finding.id], reason, scope=scope, expires=expires)
+            usual = str(kept_expiry(finding) or "never")
+            expires = click.prompt("Expires (a date, 90d or never)", usual, value_proc=_expiry)
+        return questions.with_consent(
+            lambda yes: self._workspace.ack(
+                [finding.id], reason, scope=scope, expires=expires, replace=yes, seen=seen
+            )
         )
 
-    def _attempt(self, item: _Item, action: Callable[[], bool]) -> bool:
-        try:
-            self._require_as_shown(item.finding)
-            return action()
-        except ReefError as error:
-            terminal.error(error.cause, error.remedy)
-            return False
-
-    def _require_as_shown(self, shown: Finding) -> None:
-        """An editor may have re-checked other code under the same id while this was on screen."""
-        now = {
-            f.id: f.anchor for f in self._workspace.snapshot().view([shown.report.path]).findings
-        }
-        anchor = now.get(shown.id)
-        if not anchor or (anchor.content, anchor.context) != (
-            shown.anchor.content,
-            shown.anchor.context,
-        ):
-            raise ReefError("the code has changed since it was shown", "Start `reef review` again.")
+    def _checked_again(self, item: _Item) -> _Item:
+        """With its code as it is now, if it is still reported."""
+        path = item.finding.report.path
+        view = self._workspace.run([path], [item.finding.source], Progress()).view([path])
+        return next((each for each in _waiting(view) if each.finding.id == item.finding.id), item)
 
     def _show(self, item: _Item, count: str) -> None:
-        change = self._changes.since_review(item.finding)
-        lines = frames.finding_lines(self._session, self._view, item.finding, self._paint, change)
+        view, finding, proposal = item.view, item.finding, item.proposal
+        change = ReviewDiffs(view).since_review(finding)
+        lines = frames.finding_lines(self._session, view, finding, self._paint, change)
         terminal.write_lines(["", self._paint(f"[{count}]"), *lines])
-        if item.proposal:
-            terminal.say(f"  Proposed {frames.review_of(item.proposal)}")
+        if proposal:
+            terminal.say(f"  Proposed {review_of(proposal)}")
+        if not refusal(finding):
+            watch = watch_of(view, finding, proposal.scope if proposal else None)
+            terminal.write_lines(frames.watch_lines(self._session, watch))
 
     def _key(self, keys: dict[str, str]) -> str:
         terminal.write_lines(
@@ -159,9 +175,14 @@ class _Walk:
             if key in keys:
                 return key
 
-    def _told(self, verb: str, acks: Sequence[Ack]) -> bool:
-        say_each(self._session, verb, acks)
-        return True
+
+def _expiry(text: str) -> str:
+    """A slip is asked about again, and costs nothing that was typed before it."""
+    try:
+        read_expiry(text)
+    except ReefError as error:
+        raise click.BadParameter(error.in_one_line) from error
+    return text
 
 
 _MOVES = {"n": "next", "b": "back", "q": "quit"}

@@ -6,4 +6,5 @@ FORMATS = {
     "sarif": "sarif",
     "github": "github",
     "gitlab": "gitlab",
+    "markdown": "markdown",
 }

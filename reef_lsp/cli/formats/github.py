@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from reef_lsp.cli import terminal
-from reef_lsp.cli.formats import notices
+from reef_lsp.cli.ack_lines import place_of
+from reef_lsp.cli.formats import decisions, notices
 from reef_lsp.cli.formats.output import Output
+from reef_lsp.engine import BranchDecision
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Severity, SubjectKind
 
@@ -31,6 +33,21 @@ def _commands(listing: Output) -> Iterator[str]:
             {**_place(finding, prefix), "title": f"{finding.source} ({report.code})"},
             "\n".join([_headline(finding, prefix), *notices.notes_on(listing, finding)]),
         )
+    for decision in listing.check.decisions if listing.check else ():
+        yield _decision(decision, prefix)
+
+
+def _decision(decision: BranchDecision, prefix: str) -> str:
+    ack, place = decision.ack, decision.place
+    where: dict[str, object] = {"file": prefix + place.path} if place.path != "." else {}
+    where |= {"line": place.line} if place.line else {}
+    lines = [
+        f"{prefix}{place_of(place)}: {ack.code} {decisions.sentence_of(decision)}",
+        *decisions.notes_on(decision),
+        place.snippet,
+    ]
+    title = f"reef: {decision.deed} {ack.source} ({ack.code})"
+    return _command("notice", {**where, "title": title}, "\n".join(filter(None, lines)))
 
 
 def _headline(finding: Finding, prefix: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reef_lsp.cli import frames, terminal
+from reef_lsp.cli import terminal
+from reef_lsp.cli.ack_lines import review_of
 from reef_lsp.cli.formats.output import Output
 from reef_lsp.files import git
 from reef_lsp.files.paths import from_os
@@ -42,9 +43,13 @@ def notes_on(listing: Output, finding: Finding) -> Iterator[str]:
     elif finding.status is Status.RESOLVED:
         yield "Resolved."
     if finding.ack:
-        yield f"Held by {finding.ack.id}, {frames.review_of(finding.ack)}"
+        yield f"Held by {finding.ack.id}, {review_of(finding.ack)}"
     if finding.lapse:
-        yield f"{finding.lapse.summary}. It was made {frames.review_of(finding.lapse.ack)}"
+        yield f"{finding.lapse.summary}. It was made {review_of(finding.lapse.ack)}"
+        if change := listing.change_for_ci(finding):
+            yield "\n".join(["Changed since the review:", *change])
+    if note := listing.baseline_note(finding):
+        yield note
     if command := listing.ack_command(finding, for_ci=True):
         yield f"To ack it: {command}"
 

@@ -29,12 +29,19 @@ class Output:
         return cls(session, check.view, check.findings, check.sources, check.suppressed, check)
 
     def write(self, format_: str) -> None:
-        shown = self
-        if in_ci() or format_ not in ("text", "json"):
-            findings = list(map(self.view.masks.for_ci, self.findings))
-            suppressed = list(map(self.view.masks.for_ci, self.suppressed))
-            shown = replace(self, findings=findings, suppressed=suppressed)
+        shown = self.for_ci() if in_ci() or format_ not in ("text", "json") else self
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(shown)
+
+    def for_ci(self) -> "Output":
+        findings = list(map(self.view.masks.for_ci, self.findings))
+        suppressed = list(map(self.view.masks.for_ci, self.suppressed))
+        return replace(self, findings=findings, suppressed=suppressed)
+
+    def baseline_note(self, finding: Finding) -> str | None:
+        if self.check and finding.id in self.check.not_baselined:
+            since = self.check.request.since
+            return f"The baseline does not cover it, as it is new since {since}. Fix it, or ack it."
+        return None
 
     @cached_property
     def changes(self) -> dict[str, list[str]]:
@@ -42,6 +49,10 @@ class Output:
         changes = ReviewDiffs(self.view)
         lapsed = islice((finding for finding in self.findings if finding.lapse), _CHANGES_SHOWN)
         return {finding.id: changes.since_review(finding) for finding in lapsed}
+
+    def change_for_ci(self, finding: Finding) -> list[str]:
+        """None for a file that git ignores, which these formats never quote."""
+        return self.changes.get(finding.id, []) if finding.report.path in self.view.tree else []
 
     def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
         """A command that acks it on a machine that has never seen it, where that may be needed."""

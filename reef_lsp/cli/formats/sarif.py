@@ -155,7 +155,10 @@ class _Writer:
         if command := self._listing.ack_command(finding, for_ci=True):
             properties["ackCommand"] = command
         if finding.lapse:
-            properties["lapsedAck"] = _review(finding.lapse.ack) | {"cause": finding.lapse.cause}
+            properties["lapsedAck"] = _review(finding.lapse.ack) | {
+                "cause": finding.lapse.cause,
+                "changes": [as_text(str(change)) for change in finding.lapse.changes],
+            }
         return properties
 
     def _shown_location(self, finding: Finding) -> Json:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from reef_lsp.cli import frames, terminal
 from reef_lsp.cli.formats.coverage import coverage_lines
+from reef_lsp.cli.formats.decisions import decision_lines
 from reef_lsp.cli.formats.output import Output
 from reef_lsp.engine import CheckResult
 from reef_lsp.model.ack import AckKind
@@ -22,10 +23,15 @@ def _lines(listing: Output) -> Iterator[str]:
     for finding in listing.findings:
         change = listing.changes.get(finding.id, ()) if finding.lapse else ()
         yield from frames.finding_lines(listing.session, listing.view, finding, paint, change)
+        if note := listing.baseline_note(finding):
+            yield f"  {terminal.plain(note)}"
         if command := listing.ack_command(finding):
             yield f"  {paint('To ack it anywhere: ' + command)}"
         yield ""
-    yield paint(terminal.plain(_summary(listing)), bold=True)
+    if (check := listing.check) and check.decisions:
+        ref = check.request.since or ""
+        yield from decision_lines(check.decisions, ref, listing.session.shown, paint)
+    yield paint(terminal.plain(summary_of(listing)), bold=True)
     if check := listing.check:
         kinds = Counter(finding.ack.kind for finding in listing.suppressed if finding.ack)
         inline = kinds[AckKind.INLINE]
@@ -46,7 +52,7 @@ def _objections(check: CheckResult, shown: Callable[[str], str]) -> Iterator[str
         yield "Stage them with `git add`, or the commit will fail the same check elsewhere."
 
 
-def _summary(listing: Output) -> str:
+def summary_of(listing: Output) -> str:
     statuses = Counter(finding.status for finding in listing.findings)
     parts = ", ".join(f"{statuses[status]:,} {status}" for status in Status if statuses[status])
     summary = f"{counted(len(listing.findings), 'finding')}: {parts}." if parts else ""

@@ -1,15 +1,18 @@
-"""Ack findings, propose acks, and take them back."""
+"""Ack findings, and propose acks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from reef_lsp.acks import format as ack_format
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review import baselining, targets
-from reef_lsp.engine.review.ack_writer import AckWriter, Terms
+from reef_lsp.engine.review import targets
+from reef_lsp.engine.review.deciding import ReviewBatch
+from reef_lsp.engine.review.outcome import Decided, Effect, would_replace
 from reef_lsp.engine.review.refusal import refusal
-from reef_lsp.model.ack import Ack, AckKind, AckState, AckStatus, Cause
+from reef_lsp.engine.review.shown import name_of
+from reef_lsp.engine.review.wishes import Wishes, kept_expiry, lapsed_review, usual_scope
+from reef_lsp.model.ack import Ack, AckKind, AckState
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.report import Tag
@@ -25,6 +28,8 @@ def chosen(
             not codes or finding.report.code in codes
         )
 
+    if not (named or sources or codes):
+        raise ReefError("no finding was named", "Give an id or PATH:LINE, or select a rule.")
     if not named:
         found = [f for f in view.findings if f.is_unresolved and Tag.UNCHECKED not in f.report.tags]
         if not (found := list(filter(fits, found))):
@@ -43,29 +48,30 @@ def chosen(
 
 
 def ack(
-    view: View,
-    findings: Sequence[Finding],
-    terms: Terms,
-    sign: bool = False,
-    *,
-    by_agent: bool = False,
-) -> list[Ack]:
-    """One ack for each place. A review of exactly this code gives way to the new one."""
-    writer = AckWriter(view, findings, sign, by_agent=by_agent)
-    drafts, kept, revoked = [], [], {}
-    for finding in {writer.candidate_of(finding).id: finding for finding in findings}.values():
-        draft, earlier = writer.draft(finding, terms), _earlier_review(finding)
-        if earlier and finding.ack and _has_same_terms(earlier, draft, writer.signs):
-            kept.append(earlier)
+    view: View, findings: Sequence[Finding], wishes: Wishes, *, by_agent: bool = False
+) -> Decided:
+    """One ack for each place. One that lapsed there is renewed, and one that holds is replaced."""
+    batch = ReviewBatch(view, findings, wishes, by_agent=by_agent)
+    places = {batch.writer.candidate_of(finding).id: finding for finding in findings}
+    for finding in places.values():
+        holders, lapsed = batch.holders(finding), lapsed_review(finding)
+        if holders and len(places) > 1 and not wishes.replace:
+            batch.keep(holders[0])
             continue
-        if earlier:
-            draft = replace(draft, replaces=earlier.id)
-            revoked[earlier.id] = "reviewed again"
-        drafts.append(draft)
-    return [*writer.write(drafts, revoked), *kept] if drafts else kept
+        draft = _draft(batch, view, finding)
+        theirs = [holder for holder in holders if not batch.is_own(holder)]
+        if same := [each for each in holders if _has_same_terms(each, draft, batch.writer.signs)]:
+            batch.keep(same[0])
+        elif theirs and not wishes.replace:
+            raise would_replace(name_of(finding), theirs)
+        elif lapsed:
+            batch.add(Effect.RENEWED, finding, draft, [lapsed])
+        else:
+            batch.add(Effect.ACKED, finding, draft, holders)
+    return batch.write()
 
 
-def ack_as_agent(view: View, findings: Sequence[Finding], terms: Terms, ask: bool) -> list[Ack]:
+def ack_as_agent(view: View, findings: Sequence[Finding], wishes: Wishes, ask: bool) -> Decided:
     """Proposals, unless the settings let agents ack. A person's review is never replaced."""
     reviews = {
         f.id: f.ack
@@ -76,101 +82,40 @@ def ack_as_agent(view: View, findings: Sequence[Finding], terms: Terms, ask: boo
     settings = view.state.settings
     # A signature is a person's word, so an agent never gets the use of the key.
     if ask or not settings.acks.allow_agents or settings.policy.require_signatures:
-        made = propose(view, rest, terms, by_agent=True)
+        made = propose(view, rest, wishes, by_agent=True)
     else:
-        made = ack(view, rest, terms, by_agent=True)
-    return [*made, *{review.id: review for review in reviews.values()}.values()]
+        made = ack(view, rest, replace(wishes, sign=False), by_agent=True)
+    kept = ((Effect.KEPT, review) for review in reviews.values())
+    return Decided([*made.effects, *kept], made.watches)
 
 
 def propose(
-    view: View, findings: Sequence[Finding], terms: Terms, *, by_agent: bool = False
-) -> list[Ack]:
+    view: View, findings: Sequence[Finding], wishes: Wishes, *, by_agent: bool = False
+) -> Decided:
     """A proposal lives in the store, and suppresses nothing until a person approves it."""
-    writer = AckWriter(view, findings, by_agent=by_agent)
-    places = {writer.candidate_of(finding).id: finding for finding in findings}
-    drafts = [writer.draft(finding, terms) for finding in places.values()]
-    writer.check_policy(drafts)
+    batch = ReviewBatch(view, findings, wishes, by_agent=by_agent)
+    places = {batch.writer.candidate_of(finding).id: finding for finding in findings}
+    drafts = [_draft(batch, view, finding) for finding in places.values()]
+    batch.writer.check_policy(drafts)
     proposals = [replace(d, id=ack_format.id_of(ack_format.to_record(d))) for d in drafts]
     repeated = [
         status.ack.id
         for status in view.acks
         if status.state is AckState.PROPOSED
-        and status.ack.by == writer.by
+        and status.ack.by == batch.writer.by
         and places.keys() & status.finding_ids
     ]
     with view.state.store.writing():
         view.state.store.drop_proposals(repeated)
         view.state.store.add_proposals(proposals)
-    return proposals
+    return Decided((Effect.PROPOSED, proposal) for proposal in proposals)
 
 
-def unack(view: View, named: Sequence[str]) -> list[Ack]:
-    """Takes back every ack on a finding, and its baseline entry. Also rejects proposals."""
-    refused = [AckStatus(i.ack, AckState.INVALID) for i in view.invalid if i.ack]
-    statuses = [*view.acks, *view.baseline, *refused]
-    by_id = targets.ById((status.ack.id, status) for status in statuses)
-    by_finding: dict[str, list[AckStatus]] = {}
-    for status in statuses:
-        for finding_id in status.finding_ids:
-            by_finding.setdefault(finding_id, []).append(status)
-    index = targets.Targets(view.findings)
-    unreadable = {i.id: i.file for i in view.invalid if not i.ack and i.file.endswith(".json")}
-
-    taken: dict[str, AckStatus] = {}
-    for target in named:
-        if target in unreadable:
-            cause = f"{unreadable[target]} is not a valid ack, so it holds nothing to take back"
-            raise ReefError(cause, "Restore the file from git, or delete it.")
-        findings = index.find(target)
-        found = [status for finding in findings for status in by_finding.get(finding.id, ())]
-        if not (found := found or _with_spares(by_id.find(target), by_finding)):
-            raise _nothing_to_take_back(target, findings)
-        taken |= {status.ack.id: status for status in found}
-
-    proposals = [id_ for id_, status in taken.items() if status.state is AckState.PROPOSED]
-    entries = [id_ for id_, status in taken.items() if status.ack.kind is AckKind.BASELINE]
-    reviews = [id_ for id_ in taken if id_ not in {*proposals, *entries}]
-    with view.state.store.writing():
-        view.state.store.drop_proposals(proposals)
-        if reviews:
-            AckWriter(view).write([], dict.fromkeys(reviews, "taken back"))
-        if entries:
-            baselining.change(view, AckWriter(view), [], entries)
-    return [status.ack for status in taken.values()]
-
-
-def _with_spares(
-    named: list[AckStatus], by_finding: Mapping[str, Sequence[AckStatus]]
-) -> list[AckStatus]:
-    """A second review of the same finding, as from another branch, would go on hiding it."""
-
-    def is_review(status: AckStatus) -> bool:
-        return status.state is AckState.HOLDING and status.ack.kind is AckKind.REVIEW
-
-    ids = (id_ for status in filter(is_review, named) for id_ in status.finding_ids)
-    return [*named, *(other for id_ in ids for other in by_finding[id_] if is_review(other))]
-
-
-def _earlier_review(finding: Finding) -> Ack | None:
-    if finding.ack:
-        return finding.ack if finding.ack.kind is AckKind.REVIEW else None
-    # After a change of code the old ack stays, so that an undo or another branch can revive it.
-    is_spent = finding.lapse and finding.lapse.cause in (Cause.EXPIRED, Cause.ANALYZER_CHANGED)
-    return finding.lapse.ack if finding.lapse and is_spent else None
+def _draft(batch: ReviewBatch, view: View, finding: Finding) -> Ack:
+    return batch.draft(finding, "", usual_scope(view, finding), kept_expiry(finding))
 
 
 def _has_same_terms(earlier: Ack, draft: Ack, signs: bool) -> bool:
     terms = ("reason", "scope", "expires", "by_agent", "private")
     same = all(getattr(earlier, name) == getattr(draft, name) for name in terms)
     return same and bool(earlier.signature or not signs)
-
-
-def _nothing_to_take_back(target: str, findings: Sequence[Finding]) -> ReefError:
-    if not findings:
-        return targets.unknown(target, "ack")
-    if any(finding.ack for finding in findings):
-        return ReefError(
-            f"{target} is suppressed by the tool that reported it",
-            "Remove the suppression there, and ingest a new log.",
-        )
-    return ReefError(f"{target} has no ack to take back", "`reef acks` lists them with their ids.")

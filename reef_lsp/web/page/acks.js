@@ -1,19 +1,22 @@
 // The ack ledger, with what waits for a person first.
 
 import { get, latest } from "./api.js";
+import { watched } from "./code.js";
 import { ackForm, approval, takingBack } from "./decisions.js";
-import { el, refill } from "./dom.js";
+import { el, fill, refill } from "./dom.js";
 import { searchBox } from "./filters.js";
-import { evidenceOf, refusalOf, review } from "./finding.js";
+import { evidenceOf, placeOf, refusalOf, review } from "./finding.js";
 import {
   attempt,
   badge,
   button,
+  choose,
   empty,
   field,
   modal,
   notice,
   number,
+  once,
   pager,
   problem,
   sentence,
@@ -28,12 +31,27 @@ const ADVICE = {
   unchecked: "no current run says whether its finding is still there",
 };
 
+/** An ack that fits several findings equally is renewed for the one that the person picks. */
+function renewal(ack, findings, done) {
+  if (findings.length === 1) return ackForm(findings, done, ack);
+  const form = el("div", ackForm([findings[0]], done, ack));
+  const names = findings.map((it, at) => [String(at), `${placeOf(it)}:${it.column}`]);
+  const onchange = () => {
+    const reason = form.querySelector("textarea").value;
+    fill(form, ackForm([findings[picked.value]], done, ack));
+    form.querySelector("textarea").value = reason;
+  };
+  const picked = choose(el("select", { onchange }), names, "0");
+  return [field("Renew it for", picked), form];
+}
+
 function choices(ack, findings, done) {
   const refusal = findings.map(refusalOf).find(Boolean);
   const isClear = findings.length > 0 && !refusal;
   return [
     refusal,
-    isClear && RENEWABLE.includes(ack.shownState) && ackForm(findings, done, ack),
+    isClear && RENEWABLE.includes(ack.shownState) && renewal(ack, findings, done),
+    isClear && ack.shownState === "proposed" && watched(findings, ack.scope),
     el(
       "div.bar",
       isClear && ack.shownState === "proposed" && !ack.cause && approval(ack, findings, done),
@@ -67,7 +85,7 @@ function row(app, ack) {
   const attributes = { "data-key": ack.ackId, "aria-label": `${label} ${ack.code} in ${ack.path}` };
   return [
     [badge(ack.shownState), ack.cause !== ack.shownState && el("div.dim", ack.cause)],
-    [el("code.place", ack.path), el("div.dim", ack.symbol)],
+    [el("code.place", ack.place ?? ack.path), el("div.dim", ack.symbol)],
     [el("b", ack.code), el("div.dim", ack.sourceTool)],
     el("div.reason", ack.reason),
     [
@@ -75,7 +93,7 @@ function row(app, ack) {
       el("div.dim", when(ack.at)),
     ],
     el("time", ack.expires),
-    button(`${label}…`, () => open(app, ack), "", attributes),
+    button(`${label}…`, once(() => open(app, ack)), "", attributes),
   ];
 }
 
@@ -87,14 +105,14 @@ export function acksView(app, { fields, signal }) {
   let [state, offset] = [fields.state ?? "", 0];
 
   function toggle([name, count]) {
-    const choose = () => {
+    const pick = () => {
       state = name;
       load(0);
     };
     const attributes = { "aria-pressed": String(name === state), "data-key": name || "all" };
     return button(
       [name || "all", " ", el("span.count", number(count))],
-      choose,
+      pick,
       "pill",
       attributes,
     );

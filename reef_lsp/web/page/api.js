@@ -4,10 +4,11 @@ const KEY = "reef-token";
 const RETRY_MS = 1500;
 
 export class Problem extends Error {
-  constructor(status, { error, remedy }) {
+  constructor(status, { error, remedy, ask }) {
     super(error);
     this.status = status;
     this.remedy = remedy;
+    this.ask = ask; // if it is a question: what a yes does
   }
 }
 

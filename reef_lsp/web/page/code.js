@@ -1,6 +1,7 @@
 // Source text and diffs.
 
 import { el } from "./dom.js";
+import { notice, prose } from "./widgets.js";
 
 function marked(text, line, finding) {
   if (line < finding.line || line > finding.endLine) return null;
@@ -26,6 +27,33 @@ export function excerpt(finding) {
     ]);
   });
   return frame("Code", rows);
+}
+
+function watchedPlace({ path, line, endLine, code, label }) {
+  const place = `${path}:${line}${endLine > line ? `-${endLine}` : ""}`;
+  return el("li", el("code.place", place), code ? el("code.snippet", code) : prose(label));
+}
+
+/** The lines that acks of these findings would watch. Without `scope`, each has its usual one. */
+export function watched(findings, scope) {
+  const watches = findings.map((it) => it.watches?.[scope || it.defaultScope]).filter(Boolean);
+  const places = new Map(watches.flatMap((it) => it.places).map((it) => [JSON.stringify(it), it]));
+  const unfollowed = [...new Set(watches.flatMap((it) => it.unfollowed))];
+  return (
+    places.size > 0 &&
+    el(
+      "section.stack.watched",
+      { "aria-label": "Watched lines" },
+      el("p.dim", "The ack watches these lines, and lapses when they change:"),
+      el("ul.chosen", { tabindex: 0 }, [...places.values()].map(watchedPlace)),
+      unfollowed.length > 0 &&
+        notice(
+          "warn",
+          el("strong", "Reef cannot follow:"),
+          unfollowed.map((it) => el("div", prose(it))),
+        ),
+    )
+  );
 }
 
 /** Inside a hunk, `--- x` is a removed line and no heading. */

@@ -1,70 +1,107 @@
 // The forms with which a person acks, renews, approves or takes back.
 
 import { post } from "./api.js";
-import { el } from "./dom.js";
-import { busy, button, choose, counted, field, toast } from "./widgets.js";
+import { watched } from "./code.js";
+import { el, fill } from "./dom.js";
+import { busy, button, choose, counted, field, notice, once, sentence, toast } from "./widgets.js";
+
+const SAID = {
+  acked: (count) => `Acked ${counted(count, "finding")}.`,
+  renewed: (count) => (count === 1 ? "Renewed the ack." : `Renewed ${count} acks.`),
+  approved: () => "Approved the proposal.",
+  kept: (count) => `Left ${counted(count, "finding")} as already acked.`,
+  replaced: (count) => `Replaced ${counted(count, "earlier ack")}.`,
+  "taken back": (count) => (count === 1 ? "Took the ack back." : `Took ${count} acks back.`),
+  rejected: () => "Rejected the proposal.",
+};
+
+// Reasons that were sent and not taken, by finding id, for when its form is opened again.
+const refused = new Map();
 
 // `seen` names the code on show, and the daemon refuses a decision about any other.
-const shown = (findings) => findings.map(({ findingId, seen }) => ({ findingId, seen }));
+const shown = (findings) =>
+  findings.map(({ findingId, seen, name }) => ({ findingId, seen, name }));
+
+function summary(acks) {
+  return Object.entries(SAID)
+    .map(([effect, say]) => [acks.filter((ack) => ack.effect === effect).length, say])
+    .flatMap(([count, say]) => (count ? [say(count)] : []))
+    .join(" ");
+}
+
+/** Sends a decision. A question or an error goes to `place`, and leaves the form as it is. */
+function decide(control, place, action, body, done) {
+  return busy(control, place, async () => {
+    try {
+      toast(summary((await post(`api/acks/${action}`, body)).acks));
+    } catch (error) {
+      if (!error.ask) throw error;
+      const agree = () => decide(control, place, action, { ...body, consent: true }, done);
+      const cancel = button("Cancel", () => fill(place));
+      const answers = el("div.bar", button(error.ask, once(agree), "danger"), cancel);
+      return fill(place, notice("warn", el("p", sentence(error.message)), answers));
+    }
+    await done();
+  });
+}
 
 /** With `old`, renews that ack. `done` is called once the daemon has written it. */
 export function ackForm(findings, done, old = null) {
   const reason = el("textarea", { name: "reason", required: true, rows: 2, maxlength: 4000 });
-  reason.value = old?.reason ?? "";
+  const key = findings[0].findingId;
+  reason.value = refused.get(key) ?? old?.reason ?? "";
   reason.placeholder = "Why is this acceptable here?";
-  const usual = old?.scope ?? findings[0].defaultScope;
-  const scope = choose(el("select"), [
+  const only = findings.length === 1 ? findings[0] : {};
+  const usual = old?.scope ?? only.defaultScope;
+  const watches = el("div", watched(findings, usual));
+  const onchange = () => fill(watches, watched(findings, scope.value || usual));
+  const scope = choose(el("select", { onchange }), [
     ["", usual ? `Default (${usual})` : "Each rule’s default"],
     ["statement", "Statement"],
+    ["flow", "Flow"],
     ["function", "Function"],
   ]);
-  const placeholder = old?.expires ? "as long again" : "never, 90d or a date";
+  const placeholder = old?.expires ? "as long again" : (only.keptExpiry ?? "never, 90d or a date");
   const expires = el("input", { placeholder, autocomplete: "off" });
-  const submit = el("button.primary", old ? "Renew" : "Acknowledge");
+  const submit = el("button.primary", { onclick: once() }, old ? "Renew" : "Acknowledge");
   const errors = el("div");
-  const send = async () => {
-    const { acks } = await post(`api/acks/${old ? "renew" : "ack"}`, {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const body = {
       findings: shown(findings),
       ackId: old?.ackId,
       reason: reason.value,
       scope: scope.value || null,
       expires: expires.value.trim() || null,
+    };
+    refused.set(key, reason.value);
+    decide(submit, errors, old ? "renew" : "ack", body, () => {
+      refused.delete(key);
+      return done();
     });
-    toast(old ? "Renewed the ack." : `Acked ${counted(acks.length, "finding")}.`);
-    await done();
-  };
-  const onsubmit = (event) => {
-    event.preventDefault();
-    busy(submit, errors, send);
   };
   const onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   };
   const terms = el("div.bar.terms", field("Scope", scope), field("Expires", expires), submit);
-  const form = el("form.stack", { onsubmit, onkeydown }, field("Reason", reason), terms, errors);
+  const parts = [field("Reason", reason), terms, errors, watches];
+  const form = el("form.stack", { onsubmit, onkeydown }, parts);
   return form;
 }
 
-function decision(label, kind, action, body, said, done) {
+function decision(label, kind, action, body, done) {
   const errors = el("div");
-  const send = async () => {
-    await post(`api/acks/${action}`, body);
-    toast(said);
-    await done();
-  };
-  const control = button(label, () => busy(control, errors, send), kind);
+  const send = () => decide(control, errors, action, body, done);
+  const control = button(label, once(send), kind);
   return el("div.stack.decision", control, errors);
 }
 
 export function approval(ack, findings, done) {
   const body = { ackId: ack.ackId, findings: shown(findings) };
-  return decision("Approve", "primary", "approve", body, "Approved the proposal.", done);
+  return decision("Approve", "primary", "approve", body, done);
 }
 
 export function takingBack(ack, done) {
-  const [label, said] =
-    ack.state === "proposed"
-      ? ["Reject", "Rejected the proposal."]
-      : ["Take the ack back", "Took the ack back."];
-  return decision(label, "danger", "unack", { ackId: ack.ackId }, said, done);
+  const label = ack.state === "proposed" ? "Reject" : "Take the ack back";
+  return decision(label, "danger", "unack", { ackId: ack.ackId }, done);
 }

@@ -60,7 +60,11 @@ export function evidenceOf(finding) {
     FRESHNESS[freshness] && notice("warn", FRESHNESS[freshness]),
     excerpt(finding),
     lapsedAck &&
-      notice("warn", el("strong", `An earlier ack no longer holds: ${lapsedAck.cause}.`)),
+      notice(
+        "warn",
+        el("strong", `An earlier ack no longer holds: ${lapsedAck.cause}.`),
+        lapsedAck.changes.map((it) => el("div", prose(it.text))),
+      ),
     finding.change.length > 0 && diff("The change since the review", finding.change),
   ];
 }

@@ -105,7 +105,7 @@ export function findingsView(app, { fields, signal }) {
     shown = finding;
     fill(detail, fill(changed), findingDetail(app, finding, decided));
     const box = detail.querySelector("textarea");
-    if (box) box.value = reason;
+    if (box && reason) box.value = reason;
     if (hadFocus) currentRow()?.focus();
   }
 

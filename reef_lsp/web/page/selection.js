@@ -1,10 +1,13 @@
 // The findings that are ticked, as they were when they were ticked.
 
+import { get } from "./api.js";
 import { ackForm } from "./decisions.js";
 import { el, refill } from "./dom.js";
 import { placeOf } from "./finding.js";
 import { startRun } from "./start.js";
-import { button, counted, modal } from "./widgets.js";
+import { button, counted, modal, once } from "./widgets.js";
+
+const WATCHED = 20; // findings whose watched lines are listed
 
 export function findingSelection(app, onCleared) {
   const chosen = new Map();
@@ -16,8 +19,16 @@ export function findingSelection(app, onCleared) {
     onCleared();
   }
 
-  function ack() {
-    const findings = [...chosen.values()];
+  /** With the lines that its ack would watch, unless it is no longer what was ticked. */
+  async function withWatches(finding, at) {
+    if (at >= WATCHED) return finding;
+    const path = `api/findings/${encodeURIComponent(finding.findingId)}`;
+    const detail = await get(path).catch(() => null);
+    return detail?.seen.startsWith(finding.seen) ? detail : finding;
+  }
+
+  async function ack() {
+    const findings = await Promise.all([...chosen.values()].map(withWatches));
     const rows = findings.map((it) =>
       el("li", el("code.place", `${placeOf(it)} ${it.code}`), el("code.snippet", it.snippet)),
     );
@@ -36,7 +47,7 @@ export function findingSelection(app, onCleared) {
       node,
       chosen.size > 0 && [
         el("strong", `${chosen.size} selected`),
-        button("Ack…", ack),
+        button("Ack…", once(ack)),
         button("Start a run…", () => startRun(app, [...chosen.values()])),
         button("Clear", clear, "quiet"),
       ],

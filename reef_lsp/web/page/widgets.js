@@ -65,6 +65,11 @@ export function button(label, onclick, kind = "", attributes = {}) {
   return el(`button.${kind}`, { type: "button", onclick, ...attributes }, label);
 }
 
+/** Ignores the second click of a double click, which may land on what the first has drawn. */
+export function once(onclick) {
+  return (event) => (event.detail > 1 ? event.preventDefault() : onclick?.(event));
+}
+
 export function field(label, control) {
   return el("label.field", el("span", label), control);
 }

@@ -10,18 +10,21 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp.engine import (
+    ChangedSinceShown,
+    Decided,
     Json,
+    NeedsConsent,
+    Seen,
+    View,
     Workspace,
     ack_json,
     ack_status_json,
     invalid_ack_json,
 )
 from reef_lsp.model import clock
-from reef_lsp.model.ack import Ack, AckState, AckStatus, Scope
-from reef_lsp.model.finding import Finding
+from reef_lsp.model.ack import AckState, AckStatus, Scope
 from reef_lsp.web.daemon import daemon_of
-from reef_lsp.web.replies import Refusal, body_of, parsed, query_of
-from reef_lsp.web.routes.findings import seen_mark
+from reef_lsp.web.replies import Refusal, body_of, parsed, query_of, reply
 from reef_lsp.web.view_cache import CachedView
 
 _EXPIRING = "expiring"
@@ -38,17 +41,13 @@ class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=500)] = 50
 
 
-class _Shown(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
-    finding_id: str
-    seen: str
-
-
 class _Decision(Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
-    findings: tuple[_Shown, ...] = ()
+    findings: tuple[Seen, ...] = ()
     ack_id: str = ""
     reason: str = ""
     scope: Scope | None = None
     expires: str | None = None
+    consent: bool = False  # the answer to the question that the last try gave
 
 
 async def listing(request: Request) -> Response:
@@ -69,13 +68,15 @@ async def decide(request: Request) -> Response:
 
     def work() -> Json:
         with daemon.view_cache.current() as cached:
-            return {
-                "acks": [
-                    ack_json(ack) for ack in _ACTIONS[name](daemon.workspace, cached, decision)
-                ]
-            }
+            decided = _ACTIONS[name](daemon.workspace, cached.view, decision)
+        return {"acks": [ack_json(ack) | {"effect": effect} for effect, ack in decided.effects]}
 
-    return await daemon.answer(daemon.views, work)
+    try:
+        return await daemon.answer(daemon.views, work)
+    except NeedsConsent as question:
+        return reply({"error": question.cause, "remedy": "", "ask": question.action}, 409)
+    except ChangedSinceShown as error:
+        raise Refusal(409, error.cause, error.remedy) from error
 
 
 def state_shown(status: AckStatus) -> str:
@@ -87,6 +88,9 @@ def state_shown(status: AckStatus) -> str:
 
 def _page(cached: CachedView, asked: _Filter) -> Json:
     rows = [ack_status_json(s) | {"shownState": state_shown(s)} for s in cached.view.acks]
+    for row in rows:
+        if finding := next(filter(None, map(cached.by_id.get, row["findingIds"])), None):
+            row["place"] = finding.place
     rows += [invalid_ack_json(i) | {"shownState": "invalid"} for i in cached.view.invalid]
     for word in asked.q.casefold().split()[:20]:
         fields = ("reason", "by", "path", "code", "ackId")
@@ -104,54 +108,57 @@ def _page(cached: CachedView, asked: _Filter) -> Json:
     }
 
 
-def _as_shown(cached: CachedView, decision: _Decision) -> list[Finding]:
-    """A review covers the code that was on the screen, whatever has been saved since."""
-    if not decision.findings:
+def _seen(asked: _Decision) -> Sequence[Seen]:
+    if not asked.findings:
         raise Refusal(400, "no finding was named", "Send `findings`, as the page was given them.")
-    findings = []
-    for shown in decision.findings:
-        finding = cached.by_id.get(shown.finding_id)
-        if finding is None or seen_mark(finding) != shown.seen:
-            raise Refusal(
-                409, "the code has changed since it was shown", "Look at it again, then decide."
-            )
-        findings.append(finding)
-    return findings
+    return asked.findings
 
 
-def _ack_as_shown(cached: CachedView, decision: _Decision) -> str:
-    shown = {finding.id for finding in _as_shown(cached, decision)}
-    status = next((s for s in cached.view.acks if s.ack.id == decision.ack_id), None)
-    if status is None or not shown.issuperset(status.finding_ids):
-        raise Refusal(
-            409, "that ack is gone, or bears on other code now", "Look at it again, then decide."
-        )
-    return status.ack.id
-
-
-def _ack(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
-    ids, expires = [finding.id for finding in _as_shown(cached, asked)], asked.expires or None
-    return workspace.ack(ids, asked.reason, scope=asked.scope, expires=expires, shown=cached.view)
-
-
-def _renew(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
-    ids, reason, expires = (
-        [_ack_as_shown(cached, asked)],
-        asked.reason or None,
-        asked.expires or None,
+def _ack(workspace: Workspace, view: View, asked: _Decision) -> Decided:
+    return workspace.ack(
+        [],
+        asked.reason,
+        scope=asked.scope,
+        expires=asked.expires,
+        replace=asked.consent,
+        seen=_seen(asked),
+        shown=view,
     )
-    return workspace.renew(ids, reason, scope=asked.scope, expires=expires, shown=cached.view)
 
 
-def _approve(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
-    return workspace.approve([_ack_as_shown(cached, asked)], shown=cached.view)
+def _renew(workspace: Workspace, view: View, asked: _Decision) -> Decided:
+    ids = {each.finding_id for each in _seen(asked)}
+    status = _still_there(view, asked)
+    # One that fits several findings is renewed for those that the person chose.
+    chosen = sorted(ids.intersection(status.finding_ids)) if len(status.finding_ids) > 1 else []
+    return workspace.renew(
+        chosen or [asked.ack_id],
+        asked.reason or None,
+        scope=asked.scope,
+        expires=asked.expires,
+        replace=asked.consent,
+        seen=asked.findings,
+        shown=view,
+    )
 
 
-def _unack(workspace: Workspace, cached: CachedView, asked: _Decision) -> Sequence[Ack]:
-    return workspace.unack([asked.ack_id], shown=cached.view)
+def _approve(workspace: Workspace, view: View, asked: _Decision) -> Decided:
+    seen = _seen(asked)
+    return workspace.approve([_still_there(view, asked).ack.id], seen=seen, shown=view)
 
 
-_ACTIONS: dict[str, Callable[[Workspace, CachedView, _Decision], Sequence[Ack]]] = {
+def _unack(workspace: Workspace, view: View, asked: _Decision) -> Decided:
+    return workspace.unack([asked.ack_id], consent=asked.consent, shown=view)
+
+
+def _still_there(view: View, asked: _Decision) -> AckStatus:
+    for status in view.acks:
+        if status.ack.id == asked.ack_id:
+            return status
+    raise Refusal(409, f"{asked.ack_id} is gone", "Look at its finding again, then decide.")
+
+
+_ACTIONS: dict[str, Callable[[Workspace, View, _Decision], Decided]] = {
     "ack": _ack,
     "renew": _renew,
     "approve": _approve,

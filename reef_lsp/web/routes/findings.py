@@ -1,21 +1,28 @@
 """The page's findings: filtered and paged here, so that a browser never holds them all."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import Response
 
 from reef_lsp.engine import (
     Json,
+    Seen,
+    View,
+    all_as_seen,
+    as_seen,
     finding_json,
     group_of,
+    kept_expiry,
     refusal,
+    usual_scope,
+    watch_json,
+    watch_of,
 )
+from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, SubjectKind
 from reef_lsp.web.daemon import daemon_of
@@ -64,13 +71,6 @@ async def detail(request: Request) -> Response:
     return await daemon.answer(daemon.views, work)
 
 
-def seen_mark(finding: Finding) -> str:
-    """Names the code on show. A finding keeps its id through edits, so the id cannot."""
-    anchor = finding.anchor
-    shown = msgspec.json.encode([anchor.content, anchor.context, anchor.measure])
-    return hashlib.sha256(shown).hexdigest()
-
-
 def _page(look: CachedView, asked: _Filter) -> Json:
     found = _with_status(look, asked.status)
     if asked.severity:
@@ -88,7 +88,7 @@ def _page(look: CachedView, asked: _Filter) -> Json:
     offset = asked.offset if asked.offset < len(found) else last_page
     return {
         "look": look.id,
-        "findings": [_row(finding) for finding in found[offset : offset + asked.limit]],
+        "findings": _rows(look.view, found[offset : offset + asked.limit]),
         "total": len(found),
         "offset": offset,
         "bySource": sources,
@@ -111,19 +111,30 @@ def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
     return Counter(names).most_common(500)
 
 
-def _row(finding: Finding) -> Json:
+def _rows(view: View, findings: Sequence[Finding]) -> list[Json]:
+    """A flow takes time, so a row has it only where an ack would usually watch it."""
+    wide = [f for f in findings if not refusal(f) and usual_scope(view, f) is not Scope.STATEMENT]
+    seen = {each.finding_id: each for each in all_as_seen(view, wide)}
+    return [_row(f, seen.get(f.id) or as_seen(view, f, with_flow=False)) for f in findings]
+
+
+def _row(finding: Finding, seen: Seen) -> Json:
     problem = refusal(finding)
     return finding_json(finding) | {
-        "seen": seen_mark(finding),
+        "seen": seen.mark,
+        "name": seen.name,
         "refusal": problem and {"error": problem.cause, "remedy": problem.remedy},
     }
 
 
 def _detail(look: CachedView, finding: Finding) -> Json:
-    return _row(finding) | {
+    view, scopes = look.view, [] if refusal(finding) else list(Scope)
+    return _row(finding, as_seen(view, finding, with_flow=bool(scopes))) | {
         "excerpt": _excerpt(look, finding),
         "change": look.changes.since_review(finding),
-        "defaultScope": look.view.default_scope(finding),
+        "defaultScope": usual_scope(view, finding),
+        "keptExpiry": kept_expiry(finding),
+        "watches": {scope.value: watch_json(watch_of(view, finding, scope)) for scope in scopes},
     }
 
 
