@@ -45,11 +45,17 @@ from reef_lsp.engine.review.branch import BranchDecision, Deed, decisions_since
 from reef_lsp.engine.review.outcome import Decided, Effect, NeedsConsent
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.review.review_diff import ReviewDiffs
-from reef_lsp.engine.review.shown import ChangedSinceShown, Seen, all_as_seen, as_seen
+from reef_lsp.engine.review.shown import (
+    ChangedSinceShown,
+    Seen,
+    all_as_seen,
+    as_seen,
+    quickly_as_seen,
+)
 from reef_lsp.engine.review.targets import LOCATION
+from reef_lsp.engine.review.terms import kept_expiry, read_expiry, read_scope, usual_scope
 from reef_lsp.engine.review.undone_acks import undone_acks
 from reef_lsp.engine.review.watching import Watch, changed_places, watch_of
-from reef_lsp.engine.review.wishes import kept_expiry, read_expiry, read_scope, usual_scope
 from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides
@@ -124,6 +130,7 @@ __all__ = [
     "is_checkpoint_signed",
     "kept_expiry",
     "may_fix",
+    "quickly_as_seen",
     "read_expiry",
     "read_sarif",
     "read_scope",

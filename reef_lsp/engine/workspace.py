@@ -16,9 +16,10 @@ from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.history.verification import Verification, verify
 from reef_lsp.engine.review import acking, baselining, branch, renew, taking_back, tickets, tidy
 from reef_lsp.engine.review.ack_writer import checked_reason
+from reef_lsp.engine.review.deciding import Wishes
 from reef_lsp.engine.review.outcome import Decided
 from reef_lsp.engine.review.shown import Seen, require_same_code
-from reef_lsp.engine.review.wishes import Wishes, read_expiry
+from reef_lsp.engine.review.terms import read_expiry
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
 from reef_lsp.engine.sources import importing, running
@@ -225,7 +226,7 @@ class Workspace:
         wishes = Wishes(reason, scope, read_expiry(expires), sign, replace, seen)
         view = shown or self.snapshot().view()
         require_same_code(view, seen or ())
-        if not shown and (stale := renew.to_recheck(view, ack_ids)):
+        if not shown and (stale := renew.to_recheck(view, ack_ids, wishes)):
             view = self.run({f.report.path for f in stale}, {f.source for f in stale}).view()
         return renew.renew(view, ack_ids, wishes)
 

@@ -20,6 +20,7 @@ _TAGS = {
     Tag.UNNECESSARY: types.DiagnosticTag.Unnecessary,
     Tag.DEPRECATED: types.DiagnosticTag.Deprecated,
 }
+_CHANGES = 10
 
 Locate = Callable[[str, Span | None], types.Location]
 
@@ -53,6 +54,11 @@ def for_finding(
         types.DiagnosticRelatedInformation(locate(other.path, other.span), other.message)
         for other in report.related
         if locate
+    ]
+    related += [
+        types.DiagnosticRelatedInformation(locate(place.path, Span(line, 1, line, 1)), str(change))
+        for change in (finding.lapse.changes[:_CHANGES] if finding.lapse else ())
+        if locate and (place := change.place) and (line := place.lines[0])
     ]
     is_acked = finding.status is Status.SUPPRESSED
     return types.Diagnostic(

@@ -156,7 +156,7 @@ class Folder:
             ruler = layout.ruler(view, path, document)
             version = document.version if document else None
             claimed = layout.claimed(view, path, findings)
-            return FileState(findings, view.acks, ruler, version, claimed, snapshot)
+            return FileState(findings, view.acks, ruler, version, claimed, snapshot, view)
 
         with contextlib.suppress(ReefError):  # shown once already, not at each move of the cursor
             seen = await self.call(read)

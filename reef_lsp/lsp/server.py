@@ -7,7 +7,16 @@ from typing import Any
 from lsprotocol import types
 
 from reef_lsp.lsp.protocol import Connection
-from reef_lsp.lsp.requests import code_action, execute_command, hover, lifecycle, review, sync, tool
+from reef_lsp.lsp.requests import (
+    code_action,
+    execute_command,
+    hover,
+    lifecycle,
+    preview,
+    review,
+    sync,
+    tool,
+)
 from reef_lsp.lsp.state import State
 
 HANDLERS: dict[str, Callable[[State, Any], Any]] = {
@@ -25,6 +34,8 @@ HANDLERS: dict[str, Callable[[State, Any], Any]] = {
     types.TEXT_DOCUMENT_CODE_ACTION: code_action.handle,
     types.TEXT_DOCUMENT_HOVER: hover.handle,
     types.WORKSPACE_EXECUTE_COMMAND: execute_command.handle,
+    "reef/preview": preview.handle,
+    "reef/checkTerms": preview.check_terms,
     "reef/review": review.handle,
     "reef/tool": tool.handle,
 }

@@ -8,8 +8,11 @@ from typing import Any
 from reef_lsp.files.paths import REEF_FOLDER, find_root, relative_to
 from reef_lsp.lsp import drafts, status
 from reef_lsp.lsp.client import Client
+from reef_lsp.lsp.common.decisions import KeptAnswers
 from reef_lsp.lsp.documents import OpenDocument
+from reef_lsp.lsp.double_clicks import DoubleClicks
 from reef_lsp.lsp.folder import Folder
+from reef_lsp.lsp.offered import Offered
 from reef_lsp.lsp.protocol import Protocol
 from reef_lsp.lsp.uris import as_spelled, file_of
 from reef_lsp.model.errors import ReefError
@@ -23,7 +26,9 @@ class State:
         self.documents: dict[str, OpenDocument] = {}
         self.drafts: dict[Path, drafts.Draft] = {}
         self.opened_folders: list[Path] = []  # the editor's, which may share a workspace
-        self.last_offer: dict[str, Folder] = {}  # the ids in the latest code actions
+        self.offered = Offered()
+        self.kept_answers = KeptAnswers()
+        self.double_clicks = DoubleClicks()
         self.ended = asyncio.Event()
         self._places: dict[str, tuple[Folder, str]] = {}
         self._status: dict[str, Any] = {}
@@ -75,6 +80,13 @@ class State:
         if not self.folders:
             raise ReefError("no workspace is open", "Open a folder or a file first.")
         return list(self.folders.values())
+
+    def name_of(self, folder: Folder) -> str:
+        """Empty while it is the only workspace."""
+        return status.name_of(folder.status, [each.status for each in self.folders.values()])
+
+    def about(self, folder: Folder, message: str) -> str:
+        return f"{name}: {message}" if (name := self.name_of(folder)) else message
 
     def draft_at(self, uri: str) -> drafts.Draft | None:
         file = file_of(uri)

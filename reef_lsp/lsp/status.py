@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from reef_lsp.engine import Verdict, source_json
 from reef_lsp.lsp.client import sentences
@@ -92,7 +93,33 @@ class WorkspaceStatus:
                 yield f"stand-in {source.source_key}", f"{cause} {_HOW_TO_TRUST}"
 
 
+def name_of(status: WorkspaceStatus, every: Sequence[WorkspaceStatus]) -> str:
+    """As much of the end of its path as sets it apart. Empty if there is no other."""
+    own = unquote(status.workspace).split("/")
+    others = [unquote(each.workspace).split("/") for each in every if each is not status]
+    ends = (own[-n:] for n in range(1, len(own)) if all(own[-n:] != path[-n:] for path in others))
+    return "/".join(next(ends, own)) if others else ""
+
+
 def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
+    names = [name_of(status, statuses) for status in statuses]
+    each = [
+        {"workspace": status.workspace, "name": name, **_totals([status])}
+        for name, status in zip(names, statuses, strict=True)
+    ]
+
+    def named(key: str) -> list[str]:
+        return [f"{it['name']}: {text}" if it["name"] else text for it in each for text in it[key]]
+
+    return _totals(statuses) | {
+        "reasons": named("reasons"),
+        "problems": named("problems"),
+        "sources": [_as_shown(source, status) for status in statuses for source in status.sources],
+        "workspaces": each,
+    }
+
+
+def _totals(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
     states = {state for status in statuses for state in status.states}
     best = SourceState.FRESH if states else SourceState.NEVER_RUN
     verdicts = [status.judged[0] for status in statuses]
@@ -103,7 +130,6 @@ def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
         "busy": any(status.busy or status.is_edited for status in statuses),
         "counts": {name: sum(s.counts[name] for s in statuses) for name in _COUNTS},
         "problems": [status.problem for status in statuses if status.problem],
-        "sources": [_as_shown(source, status) for status in statuses for source in status.sources],
     }
 
 

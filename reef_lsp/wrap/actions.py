@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from reef_lsp.lsp import drafts
-from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for
+from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for, seen_for
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.wrap.batch import Batch
 from reef_lsp.wrap.ends import OWN_PREFIX
@@ -32,9 +34,12 @@ def on_findings(
     ids = {finding.id for finding in here}
     yield from (submitting(d) for d in open_drafts if ids & {f.id for f in d.findings})
     for finding in here:
-        for title, command, target in offers_for(finding, here, in_file, judged.view.acks):
-            named = [target] if isinstance(target, str) else target
-            action = _action(title, command, {"uri": params["textDocument"]["uri"], "ids": named})
+        offers = list(offers_for(finding, here, in_file, judged.view.acks))
+        seen = seen_for(judged.view, offers)
+        for offer in offers:
+            shown = msgspec.to_builtins([seen[each.id] for each in offer.findings]) or None
+            target = {"uri": params["textDocument"]["uri"], "ids": offer.ids, "seen": shown}
+            action = _action(offer.title, offer.command, target)
             is_shown = finding.status is not Status.SUPPRESSED
             yield action | {"diagnostics": [said[finding.id]]} if is_shown else action
 

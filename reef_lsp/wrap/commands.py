@@ -1,27 +1,27 @@
 """The commands behind Reef's code actions. They take what `reef lsp`'s take, but for the first."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from reef_lsp.engine import View, Workspace
+from reef_lsp.engine import NeedsConsent, Seen, View
 from reef_lsp.lsp import drafts
 from reef_lsp.lsp.common import decisions
-from reef_lsp.lsp.common.decisions import AckOptions
-from reef_lsp.model.ack import Ack
+from reef_lsp.lsp.common.decisions import AckOptions, Decide, KeptAnswers
 from reef_lsp.model.errors import ReefError, explain
 from reef_lsp.wrap.diagnostics import Diagnostics
 from reef_lsp.wrap.documents import Documents, real_file
-from reef_lsp.wrap.ends import ERROR, OWN_PREFIX, End
+from reef_lsp.wrap.ends import ERROR, OWN_PREFIX, WARNING, End
 from reef_lsp.wrap.frames import Frame, Json, field
 from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.project import WrappedProject
 
 _INVALID_PARAMS, _REQUEST_FAILED = -32602, -32803
+_ANSWER_SECONDS = 30.0  # all else waits for a question
 
 
 class CommandTarget(Struct, frozen=True):
@@ -29,6 +29,7 @@ class CommandTarget(Struct, frozen=True):
 
     uri: str
     ids: Annotated[list[str], Meta(min_length=1)]
+    seen: list[Seen] | None = None
 
 
 class Commands:
@@ -40,6 +41,7 @@ class Commands:
         self._diagnostics = diagnostics
         self._judge = judge
         self._drafts: dict[Path | None, tuple[drafts.Draft, CommandTarget]] = {}
+        self._kept = KeptAnswers()
         self._table: dict[str, Callable[..., Json]] = {
             "ack": self._ack,
             "ackWithOptions": self._ack,
@@ -84,43 +86,52 @@ class Commands:
         if reason is None:
             return self._open_draft(target)
         answers = decisions.answers_of(reason, options)
-        return self._apply(
-            target, decisions.ACKED, lambda w, view: decisions.ack(w, target.ids, answers, view)
-        )
+        with self._kept.unless_taken(Path(target.uri), target.ids, answers):
+            return self._apply(target, decisions.ack(target.ids, answers, target.seen))
 
     def _submit_draft(self, uri: str) -> Json:
         file = real_file(uri)
         if file is None or file not in self._drafts:
             raise decisions.closed_draft()
         (draft, target), buffer = self._drafts[file], self._documents.open.get(file)
-        typed = buffer.content if buffer else None
-        result = self._apply(
-            target, decisions.ACKED, lambda w, view: decisions.submit(w, draft, typed, view)
-        )
+        answers = decisions.answers_in(draft, buffer.content if buffer else None)
+        with self._kept.unless_taken(Path(target.uri), target.ids, answers):
+            result = self._apply(target, decisions.ack(draft.ids, answers, draft.seen))
+        draft.file.unlink(missing_ok=True)
         del self._drafts[file]
         return result
 
     def _unack(self, target: CommandTarget, reason: str | None = None) -> Json:
         """It needs no reason, and a client that appends one to every command does no harm."""
-        return self._apply(target, decisions.TOOK_BACK, lambda w, v: w.unack(target.ids, shown=v))
+        return self._apply(target, decisions.unack(target.ids))
 
     def _renew(self, target: CommandTarget, reason: str | None = None) -> Json:
-        return self._apply(
-            target, decisions.RENEWED, lambda w, view: w.renew(target.ids, reason, shown=view)
-        )
+        answers = decisions.answers_of(reason, None)
+        with self._kept.unless_taken(Path(target.uri), target.ids, answers):
+            return self._apply(target, decisions.renew(target.ids, answers, target.seen))
 
     def _approve(self, target: CommandTarget) -> Json:
-        return self._apply(target, decisions.APPROVED, lambda w, v: w.approve(target.ids, shown=v))
+        return self._apply(target, decisions.approve(target.ids, target.seen))
 
-    def _apply(
-        self, target: CommandTarget, did: str, change: Callable[[Workspace, View], Sequence[Ack]]
-    ) -> Json:
+    def _apply(self, target: CommandTarget, decide: Decide) -> Json:
         project, view = self._view_of(target)
-        acks = change(project.source().workspace, view)
+        try:
+            decided = decide(project.source().workspace, view, False)
+        except NeedsConsent as question:
+            if not self._is_agreed(question):
+                raise
+            project, view = self._view_of(target)
+            decided = decide(project.source().workspace, view, True)
         project.changed()
         self._diagnostics.refresh(self._diagnostics.of(real_file(target.uri)))
-        self._editor.tell(decisions.message_for(did, acks))
-        return decisions.result_for(acks)
+        self._editor.tell(decisions.message_for(decided))
+        return decisions.result_for(decided)
+
+    def _is_agreed(self, question: NeedsConsent) -> bool:
+        choices = [{"title": question.action}, {"title": "Cancel"}]
+        params = {"type": WARNING, "message": decisions.question_for(question), "actions": choices}
+        answer = self._editor.ask("window/showMessageRequest", params, _ANSWER_SECONDS)
+        return bool(field(answer, "title") == question.action)
 
     def _view_of(self, target: CommandTarget) -> tuple[WrappedProject, View]:
         file = real_file(target.uri)
@@ -133,16 +144,23 @@ class Commands:
                     known = {*(f.id for f in view.findings), *(each.ack.id for each in view.acks)}
                     if known.issuperset(target.ids):
                         return place[0], view
+        name = f"the code of {target.seen[0].name}" if target.seen else "the code"
         raise ReefError(
-            "the code has changed since this action was offered, or is no longer reported",
+            f"{name} has changed since this action was offered, or is no longer reported",
             "Review it again, and choose the action afresh.",
         )
 
     def _open_draft(self, target: CommandTarget) -> Json:
-        project, view = self._view_of(target)
-        draft = drafts.write(project.root, [f for f in view.findings if f.id in target.ids])
+        _, view = self._view_of(target)
+        findings = [finding for finding in view.findings if finding.id in target.ids]
+        kept, earlier = self._kept.of(Path(target.uri), target.ids), self._drafts.values()
+        draft = drafts.write(view, findings, kept, [each for each, _ in earlier])
         # An earlier draft for the same findings would offer a second, identical action.
-        self._drafts = {file: each for file, each in self._drafts.items() if each[1] != target}
+        self._drafts = {
+            file: each
+            for file, each in self._drafts.items()
+            if (each[1].uri, each[1].ids) != (target.uri, target.ids)
+        }
         self._drafts[real_file(uri := draft.file.as_uri())] = draft, target
 
         def on_result(result: object) -> None:

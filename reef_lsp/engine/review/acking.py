@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from reef_lsp.acks import format as ack_format
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import targets
-from reef_lsp.engine.review.deciding import ReviewBatch
+from reef_lsp.engine.review.deciding import ReviewBatch, Wishes
 from reef_lsp.engine.review.outcome import Decided, Effect, would_replace
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.review.shown import name_of
-from reef_lsp.engine.review.wishes import Wishes, kept_expiry, lapsed_review, usual_scope
+from reef_lsp.engine.review.terms import kept_expiry, lapsed_review, usual_scope
 from reef_lsp.model.ack import Ack, AckKind, AckState
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status

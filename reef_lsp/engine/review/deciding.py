@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.engine.findings.relocate import Relocator
@@ -12,12 +13,24 @@ from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import shown
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.engine.review.outcome import Decided, Effect
+from reef_lsp.engine.review.shown import Seen
+from reef_lsp.engine.review.terms import Expiry
 from reef_lsp.engine.review.watching import watch_of
-from reef_lsp.engine.review.wishes import Wishes
 from reef_lsp.model.ack import Ack, AckKind, AckState, Scope
 from reef_lsp.model.finding import Finding
 
 _WATCHES = 20  # that a decision lists
+
+
+class Wishes(Struct, frozen=True):
+    """What a person said. The rest comes from the earlier ack, or from the rule."""
+
+    reason: str | None = None
+    scope: Scope | None = None
+    expires: Expiry = None
+    sign: bool = False
+    replace: bool = False  # even an ack that is someone else's
+    seen: Collection[Seen] | None = None  # None: nothing was on show
 
 
 class ReviewBatch:

@@ -55,7 +55,7 @@ def would_take_back(name: str, acks: Sequence[Ack]) -> NeedsConsent:
     all_ = "both" if len(acks) == 2 else f"all {len(acks)}"
     return NeedsConsent(
         f"{name} has {len(acks)} acks, and {all_} go: {_reviews(acks)}",
-        "Nothing was taken back.",
+        "Nothing was taken back. Agree to the question, or run `reef unack`.",
         f"Take back {all_}",
     )
 

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import targets
-from reef_lsp.engine.review.deciding import ReviewBatch
+from reef_lsp.engine.review.deciding import ReviewBatch, Wishes
 from reef_lsp.engine.review.outcome import Decided, Effect, would_replace
-from reef_lsp.engine.review.shown import name_of
-from reef_lsp.engine.review.wishes import Wishes, extended, kept_expiry, lapsed_review
+from reef_lsp.engine.review.shown import Seen, name_of
+from reef_lsp.engine.review.terms import extended, kept_expiry, lapsed_review
 from reef_lsp.model.ack import AckState, AckStatus
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -19,7 +19,7 @@ _RENEWABLE = (AckState.LAPSED, AckState.EXPIRED, AckState.HOLDING)
 
 def renew(view: View, named: Sequence[str], wishes: Wishes) -> Decided:
     """A new review of the code as it is now, on the old terms unless others are given."""
-    pairs = _to_renew(view, named)
+    pairs = _to_renew(view, named, wishes.seen)
     batch = ReviewBatch(view, [finding for _, finding in pairs], wishes)
     olds: dict[str, list[AckStatus]] = {}  # two branches may have left one each on a finding
     for status, finding in pairs:
@@ -35,13 +35,17 @@ def renew(view: View, named: Sequence[str], wishes: Wishes) -> Decided:
     return batch.write()
 
 
-def to_recheck(view: View, named: Sequence[str]) -> list[Finding]:
+def to_recheck(view: View, named: Sequence[str], wishes: Wishes) -> list[Finding]:
     """The findings whose ack lapsed by a saved edit that their analyzer has not seen yet."""
-    stale = (finding for _, finding in _to_renew(view, named) if finding.context_changed)
+    stale = (
+        finding for _, finding in _to_renew(view, named, wishes.seen) if finding.context_changed
+    )
     return [f for f in stale if not (f.source_key.imported or view.tree.buffers)]
 
 
-def _to_renew(view: View, named: Sequence[str]) -> list[tuple[AckStatus, Finding]]:
+def _to_renew(
+    view: View, named: Sequence[str], seen: Collection[Seen] | None
+) -> list[tuple[AckStatus, Finding]]:
     statuses = _statuses(view, named, _RENEWABLE)
     for status in statuses:
         if status.state not in _RENEWABLE:
@@ -49,6 +53,12 @@ def _to_renew(view: View, named: Sequence[str]) -> list[tuple[AckStatus, Finding
                 f"{status.ack.id} is {status.state}, so there is nothing to renew",
                 "`reef check` brings its state up to date, and `reef acks` shows it.",
             )
+    if on_show := {each.finding_id for each in seen or ()}:
+        # An ack that fits several findings is renewed for the one that was on show.
+        statuses = [
+            replace(s, finding_ids=tuple(on_show.intersection(s.finding_ids)) or s.finding_ids)
+            for s in statuses
+        ]
     return _with_findings(view, statuses)
 
 

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.review.refusal import refusal
+from reef_lsp.engine.review.terms import usual_scope
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -43,6 +45,13 @@ def as_seen(view: View, finding: Finding, *, with_flow: bool = True) -> Seen:
 def all_as_seen(view: View, findings: Collection[Finding]) -> list[Seen]:
     view.relocator.flows.prepare(findings)
     return [as_seen(view, finding) for finding in findings]
+
+
+def quickly_as_seen(view: View, findings: Collection[Finding]) -> list[Seen]:
+    """For lists and menus: with the flow only where an ack would usually watch it."""
+    wide = [f for f in findings if not refusal(f) and usual_scope(view, f) is not Scope.STATEMENT]
+    seen = {each.finding_id: each for each in all_as_seen(view, wide)}
+    return [seen.get(f.id) or as_seen(view, f, with_flow=False) for f in findings]
 
 
 def require_same_code(view: View, seen: Collection[Seen]) -> list[Finding]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reef_lsp.acks.anchoring import reviewed_span
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review.wishes import usual_scope
+from reef_lsp.engine.review.terms import usual_scope
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.finding import Finding

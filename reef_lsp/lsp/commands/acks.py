@@ -1,36 +1,33 @@
 """Commands that make, renew, approve and take back acks."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
 from lsprotocol import types
-from msgspec import Meta
 from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 
-from reef_lsp.engine import Workspace
+from reef_lsp.engine import NeedsConsent, View, Workspace
 from reef_lsp.lsp import drafts
+from reef_lsp.lsp.commands.targets import Named, resolve
 from reef_lsp.lsp.common import decisions
-from reef_lsp.lsp.common.decisions import AckOptions
+from reef_lsp.lsp.common.decisions import AckOptions, Decide
 from reef_lsp.lsp.folder import Folder
-from reef_lsp.lsp.jobs import in_thread
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import Ack
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding
 
-Ids = str | Annotated[list[str], Meta(min_length=1)]
 Result = dict[str, Any]
 
 
 async def ack(
-    state: State, finding_id: Ids, reason: str | None = None, options: AckOptions | None = None
+    state: State, finding_id: Named, reason: str | None = None, options: AckOptions | None = None
 ) -> Result:
-    ids = _listed(finding_id)
-    folder = await _owner(state, ids[0])
+    folder, ids, seen = await resolve(state, finding_id)
     if reason is None:
         return await _open_draft(state, folder, ids)
     answers = decisions.answers_of(reason, options)
-    return await _apply(state, folder, decisions.ACKED, lambda w: decisions.ack(w, ids, answers))
+    with state.kept_answers.unless_taken(folder.root, ids, answers):
+        return await _apply(state, folder, ids, decisions.ack(ids, answers, seen))
 
 
 async def submit_draft(state: State, uri: str) -> Result:
@@ -39,29 +36,32 @@ async def submit_draft(state: State, uri: str) -> Result:
         raise decisions.closed_draft()
     documents = state.documents.values()
     typed = next((d.content for d in documents if state.draft_at(d.uri) is draft), None)
-
-    def submit(workspace: Workspace) -> list[Ack]:
-        return decisions.submit(workspace, draft, typed, workspace.snapshot().view())
-
-    result = await _apply(state, state.folders[draft.root], decisions.ACKED, submit)
+    answers, folder = decisions.answers_in(draft, typed), state.folders[draft.root]
+    with state.kept_answers.unless_taken(draft.root, draft.ids, answers):
+        decide = decisions.ack(draft.ids, answers, draft.seen)
+        result = await _apply(state, folder, draft.ids, decide)
+    draft.file.unlink(missing_ok=True)
     state.drafts.pop(draft.file, None)
     return result
 
 
-async def unack(state: State, finding_id: Ids) -> Result:
-    ids = _listed(finding_id)
-    folder = await _owner(state, ids[0])
-    return await _apply(state, folder, decisions.TOOK_BACK, lambda w: w.unack(ids))
+async def unack(state: State, finding_id: Named) -> Result:
+    folder, ids, _ = await resolve(state, finding_id)
+    return await _apply(state, folder, ids, decisions.unack(ids), unasked_agree=True)
 
 
-async def renew(state: State, ack_id: str, reason: str | None = None) -> Result:
-    folder = await _owner(state, ack_id)
-    return await _apply(state, folder, decisions.RENEWED, lambda w: w.renew([ack_id], reason))
+async def renew(
+    state: State, ack_id: Named, reason: str | None = None, options: AckOptions | None = None
+) -> Result:
+    folder, ids, seen = await resolve(state, ack_id)
+    answers = decisions.answers_of(reason, options)
+    with state.kept_answers.unless_taken(folder.root, ids, answers):
+        return await _apply(state, folder, ids, decisions.renew(ids, answers, seen))
 
 
-async def approve(state: State, ack_id: str) -> Result:
-    folder = await _owner(state, ack_id)
-    return await _apply(state, folder, decisions.APPROVED, lambda w: w.approve([ack_id]))
+async def approve(state: State, ack_id: Named) -> Result:
+    folder, ids, seen = await resolve(state, ack_id)
+    return await _apply(state, folder, ids, decisions.approve(ids, seen))
 
 
 async def toggle(state: State) -> Result:
@@ -73,46 +73,53 @@ async def toggle(state: State) -> Result:
     return {"showAcks": show}
 
 
-async def _apply(
-    state: State, folder: Folder, did: str, change: Callable[[Workspace], list[Ack]]
-) -> Result:
-    acks = await folder.change(change)
-    state.client.tell(decisions.message_for(did, acks))
-    return decisions.result_for(acks)
-
-
-async def _owner(state: State, target: str) -> Folder:
-    """The workspace that knows an id. If none does, the first one gets to say so."""
-    folders = state.all_folders()
-    # Ids come from the code, so two checkouts of one project have the same ones.
-    if (offered := state.last_offer.get(target)) in folders:
-        return offered
-    owners = [f for f in folders if await _knows(f, target)] if len(folders) > 1 else []
-    if len(owners) > 1:
-        roots = " and ".join(str(folder.root) for folder in owners)
-        raise ReefError(f"{target} is known in {roots}", "Use a terminal in the one you mean.")
-    return (owners or folders)[0]
-
-
-async def _knows(folder: Folder, target: str) -> bool:
-    def knows(workspace: Workspace) -> bool:
-        view = workspace.snapshot().view()
-        return target in {*(f.id for f in view.findings), *(status.ack.id for status in view.acks)}
-
-    try:
-        return await folder.call(knows)
-    except ReefError:
-        return False
-
-
-async def _open_draft(state: State, folder: Folder, ids: Sequence[str]) -> Result:
-    findings = await folder.call(lambda workspace: workspace.snapshot().view().findings)
-    known = {finding.id: finding for finding in findings if finding.is_unresolved}
+def open_findings(view: View, ids: list[str]) -> list[Finding]:
+    known = {finding.id: finding for finding in view.findings if finding.is_unresolved}
     if unknown := [each for each in ids if each not in known]:
         raise ReefError(f"there is no open finding {unknown[0]}", "Re-check, then try again.")
-    draft = await in_thread(lambda: drafts.write(folder.root, [known[each] for each in ids]))
+    return [known[each] for each in ids]
+
+
+async def _apply(
+    state: State, folder: Folder, ids: list[str], decide: Decide, *, unasked_agree: bool = False
+) -> Result:
+    """With `unasked_agree`, a client that cannot put a question is only told of it."""
+    try:
+        decided = await folder.change(lambda workspace: decide(workspace, None, False))
+    except NeedsConsent as question:
+        answer = await _ask(state, folder, question)
+        if answer is None and unasked_agree:
+            state.client.warn(state.about(folder, decisions.without_links(question.cause)))
+        elif not answer:
+            raise
+        decided = await folder.change(lambda workspace: decide(workspace, None, True))
+    state.offered.forget(folder.root, ids)
+    state.client.tell(state.about(folder, decisions.message_for(decided)))
+    return decisions.result_for(decided)
+
+
+async def _ask(state: State, folder: Folder, question: NeedsConsent) -> bool | None:
+    """None if the client has no way to ask."""
+    choices = [types.MessageActionItem(title) for title in (question.action, "Cancel")]
+    message = state.about(folder, decisions.question_for(question))
+    params = types.ShowMessageRequestParams(types.MessageType.Warning, message, choices)
+    try:
+        answer = await state.client.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+    except JsonRpcException:
+        return None
+    return isinstance(answer, dict) and answer.get("title") == question.action
+
+
+async def _open_draft(state: State, folder: Folder, ids: list[str]) -> Result:
+    kept, earlier = state.kept_answers.of(folder.root, ids), list(state.drafts.values())
+
+    def write(workspace: Workspace) -> drafts.Draft:
+        view = workspace.snapshot().view()
+        return drafts.write(view, open_findings(view, ids), kept, earlier)
+
+    draft = await folder.call(write)
     # An earlier draft for the same findings would offer a second, identical action.
-    state.drafts = {f: d for f, d in state.drafts.items() if [x.id for x in d.findings] != ids}
+    state.drafts = {f: d for f, d in state.drafts.items() if (d.root, d.ids) != (draft.root, ids)}
     state.drafts[draft.file] = draft
     state.client.spawn(_show(state, draft))
     return {"draft": draft.file.as_uri()}
@@ -128,7 +135,3 @@ async def _show(state: State, draft: drafts.Draft) -> None:
         answer = None
     if not (isinstance(answer, dict) and answer.get("success")):
         state.client.tell(decisions.how_to_submit(draft))
-
-
-def _listed(ids: str | list[str]) -> list[str]:
-    return [ids] if isinstance(ids, str) else ids

@@ -1,12 +1,17 @@
 """`textDocument/codeAction`: acks, the analyzers' own fixes, re-check and verify."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from lsprotocol import types
 
+from reef_lsp.engine import Seen
 from reef_lsp.lsp import diagnostics, drafts, fixes
-from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for
+from reef_lsp.lsp.commands.targets import full_target
+from reef_lsp.lsp.common.offers import MOST_FINDINGS, Offer, offers_for, seen_for, which_of
 from reef_lsp.lsp.file_state import FileState
+from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.state import State
 from reef_lsp.model.finding import Finding
 
@@ -23,11 +28,9 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
     elif (place := state.locate(uri)) and (file := await place[0].file_state(place[1])):
         folder, path = place
         document = folder.documents.get(path)
-        actions = await folder.call(lambda _: list(_actions(state, path, file, params)))
+        actions = await folder.call(lambda _: _actions(state, place, file, params))
         if folder.documents.get(path) is not document:  # typed into while the fixes were tried
             return []
-        ids = [*(f.id for f in file.findings), *(status.ack.id for status in file.acks)]
-        state.last_offer = dict.fromkeys(ids, place[0])
     else:
         actions = []
     wanted = params.context.only
@@ -35,31 +38,55 @@ async def handle(state: State, params: types.CodeActionParams) -> list[types.Cod
 
 
 def _actions(
-    state: State, path: str, file: FileState, params: types.CodeActionParams
-) -> Iterator[types.CodeAction]:
-    uri = params.text_document.uri
+    state: State, place: tuple[Folder, str], file: FileState, params: types.CodeActionParams
+) -> list[types.CodeAction]:
+    (folder, path), uri = place, params.text_document.uri
     editor = fixes.Editor(state.client, uri, file)
     audible = [f for f in file.findings if f.source not in state.client.options.mute]
     own = [finding for finding in audible if finding.id not in file.claimed]
     here = _at(params.range, own, file)[:MOST_FINDINGS]
-    ids = {finding.id for finding in here}
-    yield from (_submit(d) for d in [*state.drafts.values()] if ids & {f.id for f in d.findings})
+    offers = {f.id: list(offers_for(f, here, audible, file.acks)) for f in here}
+    seen = seen_for(file.view, chain(*offers.values()))
+    menu = list(_submissions(state, folder, here))
+    own_fixes = {finding.id: list(editor.actions(finding)) for finding in here}
+    fix_titles = Counter(action.title for action in chain(*own_fixes.values()))
     for finding in here:
-        offers = offers_for(finding, here, audible, file.acks)
-        reviews = (_command(title, f"reef.{name}", target) for title, name, target in offers)
-        actions = [*editor.actions(finding), *reviews]
+        actions = own_fixes[finding.id]
         for action in actions:
-            if diagnostics.is_shown(finding, state.client.options):
-                action.diagnostics = [diagnostics.for_finding(finding, file.ruler)]
-            yield action
+            action.title += which_of(finding, here) if fix_titles[action.title] > 1 else ""
+        actions += (_review(state, folder, offer, seen) for offer in offers[finding.id])
+        for action in actions if diagnostics.is_shown(finding, state.client.options) else ():
+            action.diagnostics = [diagnostics.for_finding(finding, file.ruler)]
+        menu += actions
     is_lightbulb = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
     if is_lightbulb and not params.context.only:
-        return  # asked at each move of the cursor, by a client that would not show the rest
+        return menu  # asked at each move of the cursor, by a client that would not show the rest
     is_asked = any(_is_of(_FIX_ALL, kind) for kind in params.context.only or [""])
     if is_asked and (edit := editor.fix_all(path)):
-        yield types.CodeAction("Reef: apply all safe fixes", _FIX_ALL, edit=edit)
-    yield _command("Reef: re-check this file", "reef.recheck", uri, _TOOLS)
-    yield _command("Reef: verify this file", "reef.verify", uri, _TOOLS)
+        menu.append(types.CodeAction("Reef: apply all safe fixes", _FIX_ALL, edit=edit))
+    menu.append(_command("Reef: re-check this file", "reef.recheck", uri, _TOOLS))
+    menu.append(_command("Reef: verify this file", "reef.verify", uri, _TOOLS))
+    return menu
+
+
+def _review(
+    state: State, folder: Folder, offer: Offer, seen: Mapping[str, Seen]
+) -> types.CodeAction:
+    shown = [seen[finding.id] for finding in offer.findings]
+    state.offered.note(folder.root, offer.ids, shown)
+    target = full_target(folder, offer.ids, shown) if len(state.folders) > 1 else offer.target
+    return _command(offer.title, f"reef.{offer.command}", target)
+
+
+def _submissions(
+    state: State, folder: Folder, here: Sequence[Finding]
+) -> Iterator[types.CodeAction]:
+    ids = {finding.id for finding in here}
+    waiting = [d for d in [*state.drafts.values()] if d.root == folder.root and ids & {*d.ids}]
+    for draft in waiting:
+        action = _submit(draft)
+        action.title += f" ({draft.file.name})" if waiting[1:] else ""
+        yield action
 
 
 def _at(selection: types.Range, findings: Sequence[Finding], file: FileState) -> list[Finding]:

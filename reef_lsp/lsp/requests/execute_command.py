@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -25,13 +26,17 @@ COMMANDS: dict[str, Callable[..., Awaitable[Any]]] = {
     "reef.verify": checks.verify,
     "reef.trust": checks.trust,
 }
+_ONCE = {"reef.submitDraft", "reef.unack", "reef.renew", "reef.approve"}  # a second try would fail
 
 
 async def handle(state: State, params: types.ExecuteCommandParams) -> Any:
     # Helix hides a command's error, so each is shown as well.
     try:
         arguments = _arguments(params)
-        return await COMMANDS[params.command](state, *arguments)
+        command = partial(COMMANDS[params.command], state, *arguments)
+        if params.command in _ONCE:
+            return await state.double_clicks.run(f"{params.command} {arguments}", command)
+        return await command()
     except JsonRpcException as error:
         state.client.complain(error.message)
         raise

@@ -1,13 +1,16 @@
 """`textDocument/hover`: a finding's rule, history and freshness, and any ack of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
 
 from lsprotocol import types
 
+from reef_lsp.engine import ReviewDiffs, refusal, watch_of
+from reef_lsp.lsp.file_state import FileState
+from reef_lsp.lsp.jobs import in_thread
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import Ack, AckKind
+from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.finding import Finding, Freshness
 
 _FRESHNESS = {
@@ -23,6 +26,7 @@ _HELD_BY = {
     AckKind.BASELINE: "Put in the baseline, unreviewed,",
     AckKind.INLINE: "Suppressed in the imported log",
 }
+_MARKUP = re.compile(r"(?<!`)(`[\w.]+`)(?!`)|[\\`*\[\]<]|(?<!\w)_")  # a quoted name may stay code
 
 
 async def handle(state: State, params: types.HoverParams) -> types.Hover | None:
@@ -36,14 +40,12 @@ async def handle(state: State, params: types.HoverParams) -> types.Hover | None:
         return None
     formats = state.client.capability("text_document.hover.content_format")
     is_rich = not formats or types.MarkupKind.Markdown in formats
-    sections = [
-        "\n\n".join(_paragraphs(finding, look.proposals_for(finding), is_rich)) for finding in here
-    ]
+    sections = await in_thread(lambda: ["\n\n".join(_paragraphs(look, f, is_rich)) for f in here])
     kind = types.MarkupKind.Markdown if is_rich else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, "\n\n---\n\n".join(sections)))
 
 
-def _paragraphs(finding: Finding, proposals: list[Ack], is_rich: bool) -> Iterator[str]:
+def _paragraphs(look: FileState, finding: Finding, is_rich: bool) -> Iterator[str]:
     plain: Callable[[str], str] = _escaped if is_rich else str
     report = finding.report
     rule = plain(f"{finding.source} {report.code}")
@@ -55,8 +57,21 @@ def _paragraphs(finding: Finding, proposals: list[Ack], is_rich: bool) -> Iterat
         yield plain(f"{_HELD_BY[finding.ack.kind]} {_terms(finding.ack)}")
     if finding.lapse:
         yield plain(f"{finding.lapse.summary}. It was made {_terms(finding.lapse.ack)}")
-    for proposal in proposals:
+        if change := ReviewDiffs(look.view).since_review(finding):
+            yield _block(change, "diff", is_rich)
+    for proposal in look.proposals_for(finding):
         yield plain(f"An ack was proposed {_terms(proposal)}")
+    if (
+        not refusal(finding)
+        and (watch := watch_of(look.view, finding)).scope is not Scope.STATEMENT
+    ):
+        yield _block(list(watch.lines()), "text", is_rich)
+
+
+def _block(lines: Sequence[str], language: str, is_rich: bool) -> str:
+    text = "\n".join(lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}" if is_rich else text
 
 
 def _terms(ack: Ack) -> str:
@@ -71,4 +86,4 @@ def _time(stamp: str) -> str:
 
 def _escaped(text: str) -> str:
     """A reason comes from the repository, and must not turn into a link or an image."""
-    return re.sub(r"[\\`*\[\]<]|(?<!\w)_", r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", " ".join(text.split()))

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reef_lsp.engine import Workspace
+from reef_lsp.engine import View, Workspace, quickly_as_seen
 from reef_lsp.lsp.client import sentences
+from reef_lsp.lsp.commands.targets import full_target
 from reef_lsp.lsp.publisher import ROOT, by_file
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import AckState
+from reef_lsp.model.ack import AckState, AckStatus
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState
 
 Item = dict[str, Any]
@@ -24,7 +26,11 @@ async def handle(state: State, _: object) -> dict[str, list[Item]]:
             found = [{"state": SourceState.FAILED, "label": folder.root.name, "text": text}]
         for item in found:
             place = {"uri": folder.uri(item["path"])} if "path" in item else {}
-            items.append(item | place | {"workspace": folder.status.workspace})
+            seen = item.pop("seen", ())
+            if "id" in item:
+                item["target"] = full_target(folder, [item["id"]], seen)
+            owner = {"workspace": folder.status.workspace, "workspaceName": state.name_of(folder)}
+            items.append(item | place | owner)
     return {"items": items}
 
 
@@ -43,14 +49,23 @@ def _items(workspace: Workspace) -> Iterator[Item]:
             yield {"state": "finding", "label": label, "text": text, "id": finding.id}
     findings = {finding.id: finding for finding in view.findings}
     for status in view.acks:
-        ack = status.ack
-        held = next(filter(None, map(findings.get, status.finding_ids)), None)
-        yield {
-            "state": status.state,
-            "label": f"{ack.code} {held.place if held else ack.path}",
-            "text": ack.reason,
-            "id": ack.id,
-            "by": ack.by,
-            "path": held.report.path if held else ack.path,
-            "line": held.line if held else 1,
-        }
+        held = [findings[id_] for id_ in status.finding_ids if id_ in findings]
+        if status.state is AckState.LAPSED and held[1:]:  # a row for each that it may be about
+            yield from (_ack_item(view, status, each) for each in held)
+        else:
+            yield _ack_item(view, status, held[0] if held else None)
+
+
+def _ack_item(view: View, status: AckStatus, held: Finding | None) -> Item:
+    ack, lapse = status.ack, held.lapse if held and status.cause else None
+    return {
+        "state": status.state,
+        "label": f"{ack.code} {held.place if held else ack.path}",
+        "text": ack.reason,
+        "id": ack.id,
+        "by": ack.by,
+        "path": held.report.path if held else ack.path,
+        "line": held.line if held else 1,
+        "seen": quickly_as_seen(view, [held] if held and held.is_unresolved else []),
+        **({"lapse": lapse.summary} if lapse else {}),
+    }

@@ -127,17 +127,14 @@ def _ack(workspace: Workspace, view: View, asked: _Decision) -> Decided:
 
 
 def _renew(workspace: Workspace, view: View, asked: _Decision) -> Decided:
-    ids = {each.finding_id for each in _seen(asked)}
-    status = _still_there(view, asked)
-    # One that fits several findings is renewed for those that the person chose.
-    chosen = sorted(ids.intersection(status.finding_ids)) if len(status.finding_ids) > 1 else []
+    seen = _seen(asked)
     return workspace.renew(
-        chosen or [asked.ack_id],
+        [_still_there(view, asked).ack.id],
         asked.reason or None,
         scope=asked.scope,
         expires=asked.expires,
         replace=asked.consent,
-        seen=asked.findings,
+        seen=seen,
         shown=view,
     )
 

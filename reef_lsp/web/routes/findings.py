@@ -12,11 +12,11 @@ from reef_lsp.engine import (
     Json,
     Seen,
     View,
-    all_as_seen,
     as_seen,
     finding_json,
     group_of,
     kept_expiry,
+    quickly_as_seen,
     refusal,
     usual_scope,
     watch_json,
@@ -112,10 +112,7 @@ def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
 
 
 def _rows(view: View, findings: Sequence[Finding]) -> list[Json]:
-    """A flow takes time, so a row has it only where an ack would usually watch it."""
-    wide = [f for f in findings if not refusal(f) and usual_scope(view, f) is not Scope.STATEMENT]
-    seen = {each.finding_id: each for each in all_as_seen(view, wide)}
-    return [_row(f, seen.get(f.id) or as_seen(view, f, with_flow=False)) for f in findings]
+    return list(map(_row, findings, quickly_as_seen(view, findings)))
 
 
 def _row(finding: Finding, seen: Seen) -> Json:

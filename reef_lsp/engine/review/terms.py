@@ -1,29 +1,16 @@
 """The terms that a person gives, and those that stand in for what they leave out."""
 
-from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Literal
 
-from msgspec import Struct
-
 from reef_lsp.acks import policy
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.review.shown import Seen
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 
 Expiry = date | Literal["never"] | None  # None: nothing was said
-
-
-class Wishes(Struct, frozen=True):
-    reason: str | None = None
-    scope: Scope | None = None
-    expires: Expiry = None
-    sign: bool = False
-    replace: bool = False  # even an ack that is someone else's
-    seen: Collection[Seen] | None = None  # None: nothing was on show
 
 
 def read_expiry(text: str | None) -> Expiry:
