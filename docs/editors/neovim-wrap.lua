@@ -35,7 +35,7 @@ local questions = {
   end,
   ackWithOptions = function(send)
     ask("Reason: ", function(reason)
-      ask("Scope (statement, function, or empty for the default): ", function(scope)
+      ask("Scope (statement, flow, function, or empty for the default): ", function(scope)
         ask("Expires (2027-01-31, 90d, or empty for never): ", function(expires)
           send(reason, { scope = scope, expires = expires })
         end)

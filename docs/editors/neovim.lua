@@ -15,12 +15,30 @@ local function send(ctx, command, arguments)
   client:request("workspace/executeCommand", params, function() end, ctx.bufnr)
 end
 
-local function ask(prompt, on_answer)
-  vim.ui.input({ prompt = prompt }, function(answer)
+local function ask(prompt, default, on_answer)
+  vim.ui.input({ prompt = prompt, default = default }, function(answer)
     if answer then
       on_answer(answer)
     end
   end)
+end
+
+-- Lists the lines that the ack will watch, and starts from any reason that was refused before.
+local function ask_reason(command, ctx, on_answer)
+  local client = assert(vim.lsp.get_client_by_id(ctx.client_id))
+  client:request("reef/preview", { target = command.arguments[1] }, function(problem, preview)
+    if problem then
+      return vim.notify("Reef: " .. problem.message, vim.log.levels.ERROR)
+    end
+    local watch, places = preview.watches.default[1], {}
+    for _, place in ipairs(watch.places) do
+      table.insert(places, ("%s:%d"):format(place.path, place.line))
+    end
+    local blind = #watch.unfollowed > 0 and "; cannot follow " .. table.concat(watch.unfollowed, ", ") or ""
+    ask(("Watches %s%s. Reason: "):format(table.concat(places, ", "), blind), preview.reason, function(reason)
+      on_answer(preview.target, reason)
+    end)
+  end, ctx.bufnr)
 end
 
 vim.lsp.config("reef", {
@@ -34,15 +52,15 @@ vim.lsp.config("reef", {
   settings = { reef = { showAcks = false } },
   commands = {
     ["reef.ack"] = function(command, ctx)
-      ask("Reason: ", function(reason)
-        send(ctx, "reef.ack", { command.arguments[1], reason })
+      ask_reason(command, ctx, function(target, reason)
+        send(ctx, "reef.ack", { target, reason })
       end)
     end,
     ["reef.ackWithOptions"] = function(command, ctx)
-      ask("Reason: ", function(reason)
-        ask("Scope (statement, function, or empty for the default): ", function(scope)
-          ask("Expires (2027-01-31, 90d, or empty for never): ", function(expires)
-            send(ctx, "reef.ack", { command.arguments[1], reason, { scope = scope, expires = expires } })
+      ask_reason(command, ctx, function(target, reason)
+        ask("Scope (statement, flow, function, or empty for the default): ", "", function(scope)
+          ask("Expires (2027-01-31, 90d or never): ", "", function(expires)
+            send(ctx, "reef.ack", { target, reason, { scope = scope, expires = expires } })
           end)
         end)
       end)

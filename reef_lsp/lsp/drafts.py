@@ -81,7 +81,7 @@ def _form(view: View, findings: Sequence[Finding], kept: Answers) -> str:
         f"It acknowledges {counted(len(findings), 'finding')}:",
         *listed,
         "",
-        "Optional: a scope (statement, flow or function), and an expiry (2027-01-31, 90d or never).",
+        "Optional: a scope (statement, flow or function), and an expiry (a date, 90d or never).",
     ]
     # On one line each, or an analyzer's message would become part of the reason.
     lines = [f"# {' '.join(comment.splitlines())}".rstrip() for comment in comments]

@@ -9,8 +9,8 @@ from reef_lsp.files.paths import REEF_FOLDER, find_root, relative_to
 from reef_lsp.lsp import drafts, status
 from reef_lsp.lsp.client import Client
 from reef_lsp.lsp.common.decisions import KeptAnswers
+from reef_lsp.lsp.common.double_clicks import LastCommand
 from reef_lsp.lsp.documents import OpenDocument
-from reef_lsp.lsp.double_clicks import DoubleClicks
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.offered import Offered
 from reef_lsp.lsp.protocol import Protocol
@@ -28,7 +28,8 @@ class State:
         self.opened_folders: list[Path] = []  # the editor's, which may share a workspace
         self.offered = Offered()
         self.kept_answers = KeptAnswers()
-        self.double_clicks = DoubleClicks()
+        self.last_command = LastCommand()
+        self.deciding: dict[str, asyncio.Future[Any]] = {}  # by command and arguments
         self.ended = asyncio.Event()
         self._places: dict[str, tuple[Folder, str]] = {}
         self._status: dict[str, Any] = {}

@@ -1,6 +1,7 @@
 """The commands behind Reef's code actions. They take what `reef lsp`'s take, but for the first."""
 
 import inspect
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from reef_lsp.engine import NeedsConsent, Seen, View
 from reef_lsp.lsp import drafts
 from reef_lsp.lsp.common import decisions
 from reef_lsp.lsp.common.decisions import AckOptions, Decide, KeptAnswers
+from reef_lsp.lsp.common.double_clicks import LastCommand
 from reef_lsp.model.errors import ReefError, explain
 from reef_lsp.wrap.diagnostics import Diagnostics
 from reef_lsp.wrap.documents import Documents, real_file
@@ -41,6 +43,7 @@ class Commands:
         self._diagnostics = diagnostics
         self._judge = judge
         self._drafts: dict[Path | None, tuple[drafts.Draft, CommandTarget]] = {}
+        self._last = LastCommand()
         self._kept = KeptAnswers()
         self._table: dict[str, Callable[..., Json]] = {
             "ack": self._ack,
@@ -61,11 +64,21 @@ class Commands:
         try:
             command, arguments = self._parsed(request.params)
             code = _REQUEST_FAILED
-            return Frame.of({"id": request.id, "result": command(*arguments)})
+            result = self._run(request.params["command"], command, arguments)
+            return Frame.of({"id": request.id, "result": result})
         except Exception as error:
             message = explain(error).in_one_line
             self._editor.tell(f"Reef: {message}", ERROR)  # Helix hides a command's error
             return Frame.of({"id": request.id, "error": {"code": code, "message": message}})
+
+    def _run(self, name: str, command: Callable[..., Json], arguments: list[Any]) -> object:
+        asked_at = time.monotonic()
+        try:
+            self._last.note(name, arguments, command(*arguments))
+        except Exception as error:
+            if not self._last.excuses(name, arguments, asked_at, error):
+                raise
+        return self._last.result
 
     def _parsed(self, params: Json) -> tuple[Callable[..., Json], list[Any]]:
         """The arguments are checked against the annotations of the command's method."""

@@ -48,6 +48,7 @@ class Peer:
         self.received = []
         self.published = {}
         self.versions = {}
+        self.agrees = False  # to a question
         self.unsupported = set()
         self._ids = itertools.count(1)
         self._responses = {}
@@ -214,6 +215,8 @@ class Peer:
             self.published[Path(os.fsdecode(name))] = message["params"]
         elif "id" in message:
             answer = {"result": {"success": True} if method == "window/showDocument" else None}
+            if method == "window/showMessageRequest" and self.agrees:
+                answer = {"result": message["params"]["actions"][0]}
             if method in self.unsupported:
                 answer = {"error": {"code": -32601, "message": "Method not found"}}
             with contextlib.suppress(ValueError, BrokenPipeError):  # the test has hung up

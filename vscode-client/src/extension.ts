@@ -67,9 +67,10 @@ function commands(server: Server): Record<string, (row: ReviewItem) => PromiseLi
       const everywhere = settings.inspect("showAcks")?.workspaceValue === undefined;
       return settings.update("showAcks", !settings.get("showAcks"), everywhere);
     },
-    ack: (row) => server.run("reef.ack", row.id),
-    unack: (row) => server.run("reef.unack", row.id),
-    renew: (row) => server.run("reef.renew", row.id),
-    approve: (row) => server.run("reef.approve", row.id),
+    ack: (row) => server.run("reef.ack", row.target),
+    unack: (row) => server.run("reef.unack", row.target),
+    reject: (row) => server.run("reef.unack", row.target),
+    renew: (row) => server.run("reef.renew", row.target),
+    approve: (row) => server.run("reef.approve", row.target),
   };
 }

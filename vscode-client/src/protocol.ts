@@ -1,6 +1,6 @@
 // What the server adds to LSP. docs/language-server.md describes each field.
 
-import { NotificationType, RequestType0 } from "vscode-languageclient/node";
+import { NotificationType, RequestType, RequestType0 } from "vscode-languageclient/node";
 
 export type State = "fresh" | "stale" | "failed" | "untrusted" | "never_run";
 
@@ -11,14 +11,30 @@ export interface Source {
   workspace: string;
 }
 
-export interface Status {
+export interface Totals {
   verdict: "pass" | "fail" | "unknown";
   reasons: string[];
   state: State;
   busy: boolean;
-  sources: Source[];
   problems: string[];
   counts: Record<"open" | "stale" | "suppressed" | "lapsed" | "proposed" | "invalid", number>;
+}
+
+export interface Status extends Totals {
+  sources: Source[];
+  workspaces: (Totals & { workspace: string; name: string })[];
+}
+
+export interface Watch {
+  scope: string;
+  places: { label: string; path: string; line: number; endLine: number; code: string }[];
+  unfollowed: string[];
+}
+
+export interface Preview {
+  target: unknown;
+  reason: string;
+  watches: Record<string, Watch[]>;
 }
 
 export interface ReviewItem {
@@ -26,11 +42,20 @@ export interface ReviewItem {
   label: string;
   text: string;
   workspace: string;
+  workspaceName: string;
   id?: string;
+  target?: unknown;
+  lapse?: string;
   by?: string;
   uri?: string;
   line?: number;
 }
 
 export const statusNotification = new NotificationType<Status>("reef/status");
+export const previewRequest = new RequestType<{ target: unknown }, Preview, void>("reef/preview");
+export const checkTermsRequest = new RequestType<
+  { expires: string },
+  { problem: string | null },
+  void
+>("reef/checkTerms");
 export const reviewRequest = new RequestType0<{ items: ReviewItem[] }, void>("reef/review");

@@ -63,10 +63,10 @@ export class ReviewView implements vscode.TreeDataProvider<Group | ReviewItem>, 
       group.description = String(node.items.length);
       return group;
     }
-    const row = new vscode.TreeItem(node.label);
+    const row = new vscode.TreeItem([node.workspaceName, node.label].filter(Boolean).join(": "));
     const isPlain = node.state === "holding" || node.state === "finding";
     row.description = isPlain ? node.text : `${node.state}: ${node.text}`;
-    row.tooltip = [node.text, node.by, node.id].filter(Boolean).join("\n");
+    row.tooltip = [node.lapse, node.text, node.by, node.id].filter(Boolean).join("\n");
     row.contextValue = node.state;
     row.iconPath = new vscode.ThemeIcon(ICONS[node.state] ?? "warning");
     if (node.uri) {

@@ -72,7 +72,7 @@ export class Server {
         synchronize: { configurationSection: "reef" },
         middleware: {
           executeCommand: async (name, args) => {
-            const completed = await complete(name, args);
+            const completed = await complete(client, name, args);
             // The server shows each failure itself, and the usual path would show it again.
             const params = { command: name, arguments: completed };
             return (

@@ -23,7 +23,7 @@ export class StatusItem implements vscode.Disposable {
     this.item.name = "Reef";
   }
 
-  show({ verdict, reasons, state, busy, counts, sources }: Status): void {
+  show({ verdict, reasons, state, busy, counts, sources, workspaces }: Status): void {
     const tally = Object.entries({
       stale: counts.stale,
       acked: counts.suppressed,
@@ -34,15 +34,20 @@ export class StatusItem implements vscode.Disposable {
     const word = state === "never_run" ? "not checked" : state;
     const icon = state === "fresh" ? VERDICT_ICONS[verdict] : ICONS[state];
     const muted = vscode.workspace.getConfiguration("reef").get<string[]>("mute", []);
+    const names = new Map(workspaces.map(({ workspace, name }) => [workspace, name && `${name}: `]));
+    const each = workspaces
+      .filter(({ name }) => name)
+      .map((it) => `${it.name}: ${it.verdict}, ${it.counts.open} open`);
     const lines = sources.map(
       (source) =>
-        `${source.name}: ${source.state}${muted.includes(source.name) ? ", muted" : ""}` +
+        `${names.get(source.workspace) ?? ""}${source.name}: ${source.state}${muted.includes(source.name) ? ", muted" : ""}` +
         (source.detail ? ` (${source.detail})` : ""),
     );
     this.set(
       `$(${busy ? "sync~spin" : icon}) Reef: ${word} · ` +
-        [`${counts.open} open`, ...tally].join(", "),
-      [`Verdict: ${verdict}`, ...reasons, ...lines].join("\n"),
+        [`${counts.open} open`, ...tally].join(", ") +
+        (each.length > 0 ? ` in ${each.length} workspaces` : ""),
+      [`Verdict: ${verdict}`, ...each, ...reasons, ...lines].join("\n"),
       state === "untrusted" ? "reef.client.trust" : "reef.review.focus",
       state === "failed" ? "error" : state === "untrusted" ? "warning" : undefined,
     );

@@ -64,6 +64,7 @@ async function acknowledge() {
   await quickFixes("Acknowledge S602…");
   await page.keyboard.press("Enter");
   await find(".quick-input-widget", "Why is this code fine").waitFor();
+  await find(".quick-input-widget", "It watches: jobs.py:").waitFor();
   await find(".quick-input-widget input[type=text]").fill(REASON);
   await page.keyboard.press("Enter");
   await problem(FINDING).waitFor({ state: "detached" });
@@ -92,7 +93,7 @@ async function takePicture(path) {
 
 async function renew() {
   await review("lapsed").hover();
-  await review("lapsed").getByLabel("Renew").click();
+  await review("lapsed").getByLabel("Renew").dblclick();
   await problem(FINDING).waitFor({ state: "detached" });
   await status("Reef: fresh · 0 open, 1 acked");
 }

@@ -1,8 +1,9 @@
 """`workspace/executeCommand`."""
 
+import asyncio
 import inspect
+import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -26,17 +27,20 @@ COMMANDS: dict[str, Callable[..., Awaitable[Any]]] = {
     "reef.verify": checks.verify,
     "reef.trust": checks.trust,
 }
-_ONCE = {"reef.submitDraft", "reef.unack", "reef.renew", "reef.approve"}  # a second try would fail
+_DECISIONS = {acks.ack, acks.submit_draft, acks.unack, acks.renew, acks.approve}
 
 
 async def handle(state: State, params: types.ExecuteCommandParams) -> Any:
     # Helix hides a command's error, so each is shown as well.
     try:
         arguments = _arguments(params)
-        command = partial(COMMANDS[params.command], state, *arguments)
-        if params.command in _ONCE:
-            return await state.double_clicks.run(f"{params.command} {arguments}", command)
-        return await command()
+        if COMMANDS[params.command] not in _DECISIONS:
+            return await COMMANDS[params.command](state, *arguments)
+        key = f"{params.command} {arguments}"
+        if key not in state.deciding:  # else this is the second half of a double click
+            state.deciding[key] = asyncio.ensure_future(_decide(state, params.command, arguments))
+            state.deciding[key].add_done_callback(lambda _: state.deciding.pop(key))
+        return await asyncio.shield(state.deciding[key])
     except JsonRpcException as error:
         state.client.complain(error.message)
         raise
@@ -44,6 +48,16 @@ async def handle(state: State, params: types.ExecuteCommandParams) -> Any:
         message = explain(error)
         state.client.complain(message)
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed) from error
+
+
+async def _decide(state: State, name: str, arguments: list[Any]) -> Any:
+    last, asked_at = state.last_command, time.monotonic()
+    try:
+        last.note(name, arguments, await COMMANDS[name](state, *arguments))
+    except Exception as error:
+        if not last.excuses(name, arguments, asked_at, error):
+            raise
+    return last.result
 
 
 def _arguments(params: types.ExecuteCommandParams) -> list[Any]:
