@@ -20,7 +20,7 @@ def test_someone_elses_ack_is_replaced_only_on_request(app, editor):
     editor.settles("fresh", open=1)
     app.ack("app.py:2", reason="First")
     app.git("config", "user.name", "Second")
-    with pytest.raises(Refused, match="already acked .*First"):
+    with pytest.raises(Refused, match=r"already acked .*First"):
         editor.run(action, "Second")
     assert reasons(app) == ["First"]
     editor.run(action, "Second", {"replace": True})
@@ -63,7 +63,7 @@ def test_an_edit_behind_a_prompt_is_refused_and_the_reason_is_kept(app, editor):
     action = editor.action("app.py", 1, "Acknowledge")
     target = editor.request("reef/preview", {"target": action["command"]["arguments"][0]})["target"]
     editor.type("app.py", CHANGED)
-    with pytest.raises(Refused, match="S307 at app.py:2 has changed.*Typed with care"):
+    with pytest.raises(Refused, match=r"S307 at app.py:2 has changed.*Typed with care"):
         editor.run(action, "Typed with care")
     editor.actions("app.py", 1)  # as a light bulb asks
     with pytest.raises(Refused, match="has changed"):
@@ -94,7 +94,7 @@ def test_what_is_watched_and_what_changed_are_shown(app, editor):
         assert 'CODE = "1 + 1"' in draft.read()
     editor.open(uri, "A constant")
     editor.type("b.py", "CODE = input()\n")
-    with pytest.raises(Refused, match="reaches S307 at app.py:3"):
+    with pytest.raises(Refused, match=r"reaches S307 at app.py:3"):
         editor.command("reef.submitDraft", uri)
     editor.type("b.py", app.read("b.py"))
     editor.command("reef.submitDraft", uri)

@@ -34,7 +34,9 @@ export class StatusItem implements vscode.Disposable {
     const word = state === "never_run" ? "not checked" : state;
     const icon = state === "fresh" ? VERDICT_ICONS[verdict] : ICONS[state];
     const muted = vscode.workspace.getConfiguration("reef").get<string[]>("mute", []);
-    const names = new Map(workspaces.map(({ workspace, name }) => [workspace, name && `${name}: `]));
+    const names = new Map(
+      workspaces.map(({ workspace, name }) => [workspace, name && `${name}: `]),
+    );
     const each = workspaces
       .filter(({ name }) => name)
       .map((it) => `${it.name}: ${it.verdict}, ${it.counts.open} open`);
