@@ -51,6 +51,8 @@ def say_decided(session: Session, decided: Decided, *, with_watches: bool = True
                 terminal.say(*(f"  {line}" for line in watch.lines(session.shown)))
         if len(acks) > _NAMED:
             terminal.say(f"{_VERBS[effect]} {len(acks):,} in all.")
+    for warning in decided.warnings:
+        terminal.warn(warning)
 
 
 def review_of(ack: Ack) -> str:

@@ -59,6 +59,7 @@ def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> Json:
         "acks": rows,
         "total": len(statuses),
         "nextCursor": None,
+        **({"warnings": acks.warnings} if acks.warnings else {}),
     }
     if any(status.state is AckState.PROPOSED for status in statuses):
         result["notice"] = "A proposal suppresses nothing until a person approves it."

@@ -84,6 +84,10 @@ def test_a_terminal_is_asked_before_an_ack_is_replaced(imports, answer, left):
     assert reasons(imports) == [left]
 
 
+def test_an_ack_warns_of_a_fixer_that_would_undo_it(imports):
+    assert "can auto-fix F401 at a.py:1" in imports.ack("a.py:1").err
+
+
 def test_a_bulk_ack_skips_what_is_acked(imports):
     imports.ack("a.py:1", reason="First")
     assert "skipped" in imports.ack("a.py:1", "a.py:2", reason="Bulk").out

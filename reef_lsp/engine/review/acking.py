@@ -86,7 +86,7 @@ def ack_as_agent(view: View, findings: Sequence[Finding], wishes: Wishes, ask: b
     else:
         made = ack(view, rest, replace(wishes, sign=False), by_agent=True)
     kept = ((Effect.KEPT, review) for review in reviews.values())
-    return Decided([*made.effects, *kept], made.watches)
+    return Decided([*made.effects, *kept], made.watches, made.warnings)
 
 
 def propose(

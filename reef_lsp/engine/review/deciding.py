@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.fixing.offers import fixer_notes
 from reef_lsp.engine.review import shown
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.engine.review.outcome import Decided, Effect
@@ -85,7 +86,9 @@ class ReviewBatch:
         acks = self.writer.write(drafts, self._revoked) if drafts else []
         made = list(zip(self._drafts, acks, strict=True))
         watches = {ack.id: watch_of(self._view, f, ack.scope) for (_, f, _), ack in made[:_WATCHES]}
-        return Decided([*((effect, ack) for (effect, _, _), ack in made), *self._others], watches)
+        effects = [*((effect, ack) for (effect, _, _), ack in made), *self._others]
+        findings = [finding for _, finding, _ in self._drafts]
+        return Decided(effects, watches, fixer_notes(findings, self._view.state.settings))
 
     def _is_saved(self, finding: Finding, scope: Scope) -> bool:
         """Would an ack of this scope be for the files on disk too?"""

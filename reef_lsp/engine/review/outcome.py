@@ -23,8 +23,12 @@ class Decided(list[Ack]):
     """The acks that a decision is about. `effects` also has those that gave way to them."""
 
     def __init__(
-        self, effects: Iterable[tuple[Effect, Ack]], watches: Mapping[str, Watch] | None = None
+        self,
+        effects: Iterable[tuple[Effect, Ack]],
+        watches: Mapping[str, Watch] | None = None,
+        warnings: Iterable[str] = (),
     ) -> None:
+        self.warnings = list(warnings)
         self.watches = watches or {}  # by ack id, for the first few that were made
         self.effects = list({ack.id: (effect, ack) for effect, ack in effects}.values())
         super().__init__(ack for effect, ack in self.effects if effect is not Effect.REPLACED)

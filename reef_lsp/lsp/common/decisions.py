@@ -126,7 +126,7 @@ def message_for(decided: Decided) -> str:
         said.append(f"It watches {_some(places)}.")
     if unfollowed := list(dict.fromkeys(words for watch in watches for words in watch.unfollowed)):
         said.append(f"Reef cannot follow: {_some(unfollowed)}.")
-    return without_links(" ".join(said))
+    return without_links(" ".join([*said, *decided.warnings]))
 
 
 def result_for(decided: Decided) -> dict[str, Any]:

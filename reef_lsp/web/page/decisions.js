@@ -22,10 +22,11 @@ const refused = new Map();
 const shown = (findings) =>
   findings.map(({ findingId, seen, name }) => ({ findingId, seen, name }));
 
-function summary(acks) {
+function summary({ acks, warnings }) {
   return Object.entries(SAID)
     .map(([effect, say]) => [acks.filter((ack) => ack.effect === effect).length, say])
     .flatMap(([count, say]) => (count ? [say(count)] : []))
+    .concat(warnings)
     .join(" ");
 }
 
@@ -33,7 +34,7 @@ function summary(acks) {
 function decide(control, place, action, body, done) {
   return busy(control, place, async () => {
     try {
-      toast(summary((await post(`api/acks/${action}`, body)).acks));
+      toast(summary(await post(`api/acks/${action}`, body)));
     } catch (error) {
       if (!error.ask) throw error;
       const agree = () => decide(control, place, action, { ...body, consent: true }, done);

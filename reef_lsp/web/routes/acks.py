@@ -69,7 +69,8 @@ async def decide(request: Request) -> Response:
     def work() -> Json:
         with daemon.view_cache.current() as cached:
             decided = _ACTIONS[name](daemon.workspace, cached.view, decision)
-        return {"acks": [ack_json(ack) | {"effect": effect} for effect, ack in decided.effects]}
+        acks = [ack_json(ack) | {"effect": effect} for effect, ack in decided.effects]
+        return {"acks": acks, "warnings": decided.warnings}
 
     try:
         return await daemon.answer(daemon.views, work)
