@@ -227,7 +227,7 @@ class Workspace:
         view = shown or self.snapshot().view()
         require_same_code(view, seen or ())
         if not shown and (stale := renew.to_recheck(view, ack_ids, wishes)):
-            view = self.run({f.report.path for f in stale}, {f.source for f in stale}).view()
+            view = self.run(None, {finding.source for finding in stale}).view()
         return renew.renew(view, ack_ids, wishes)
 
     def approve(

@@ -88,7 +88,7 @@ def test_what_is_watched_and_what_changed_are_shown(app, editor):
     app.write("app.py", FLOWING)
     editor.type("app.py", FLOWING)
     editor.open("b.py")
-    editor.shows("app.py", "S307")
+    editor.command("reef.recheck")
     uri = editor.run(editor.action("app.py", 2, "Acknowledge"))["draft"]
     with open(uri.removeprefix("file://")) as draft:
         assert 'CODE = "1 + 1"' in draft.read()

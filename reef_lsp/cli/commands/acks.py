@@ -71,7 +71,8 @@ def tidy(dry_run: bool) -> None:
         verb = "Would move" if dry_run else "Moved"
         terminal.say(f"{verb} {ack.id}: {subject_of(session, ack)} to {session.place(finding)}")
     say_each(session, "Left as it is signed:", done.left_signed)
-    terminal.say(f"{len(done.removed):,} unused, {len(done.moved):,} moved.")
+    upgraded = f", {len(done.upgraded):,} upgraded" if done.upgraded else ""
+    terminal.say(f"{len(done.removed):,} unused, {len(done.moved):,} moved{upgraded}.")
     if done.unchecked:
         terminal.say(f"Kept {counted(done.unchecked, 'ack')} that no current run can judge.")
         terminal.say("An ack of a missing file is kept unless git shows that it was deleted.")

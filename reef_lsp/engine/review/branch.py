@@ -37,12 +37,11 @@ class BranchDecision(Struct, frozen=True):
 def acks_at(state: WorkspaceState, commit: str) -> dict[str, Ack]:
     """The acks and baseline entries that a commit has, by id."""
     folders = folder.ACKS_FOLDER, baseline.BASELINE_FOLDER
-    entries: list[object] = []
-    for path, _, data in git.files_at(state.root, commit, *folders, may_fetch=state.trusted):
-        if baseline.holds(path):
-            entries += baseline.parse(path, data) if path.endswith(".jsonl") else ()
-        elif path.endswith(".json") and path.rpartition("/")[0] == folder.ACKS_FOLDER:
-            entries.append(folder.parse_ack(path, data))
+    found = git.files_at(state.root, commit, *folders, may_fetch=state.trusted)
+    files = {path: data for path, _, data in found}
+    lines = {p: data for p, data in files.items() if baseline.holds(p) and p.endswith(".jsonl")}
+    acks = (p for p in files if p.endswith(".json") and p.rpartition("/")[0] == folder.ACKS_FOLDER)
+    entries = [*baseline.entries_in(lines), *(folder.parse_ack(p, files[p]) for p in acks)]
     return {entry.ack.id: entry.ack for entry in entries if isinstance(entry, AckEntry)}
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import targets
+from reef_lsp.engine.review.ack_writer import AckWriter
 from reef_lsp.engine.review.deciding import ReviewBatch, Wishes
 from reef_lsp.engine.review.outcome import Decided, Effect, would_replace
 from reef_lsp.engine.review.shown import Seen, name_of
@@ -37,9 +38,9 @@ def renew(view: View, named: Sequence[str], wishes: Wishes) -> Decided:
 
 def to_recheck(view: View, named: Sequence[str], wishes: Wishes) -> list[Finding]:
     """The findings whose ack lapsed by a saved edit that their analyzer has not seen yet."""
-    stale = (
-        finding for _, finding in _to_renew(view, named, wishes.seen) if finding.context_changed
-    )
+    pairs = _to_renew(view, named, wishes.seen)
+    writer = AckWriter(view, [finding for _, finding in pairs])
+    stale = (f for status, f in pairs if writer.is_unseen(f, wishes.scope or status.ack.scope))
     return [f for f in stale if not (f.source_key.imported or view.tree.buffers)]
 
 

@@ -31,7 +31,7 @@ class ReviewDiffs:
     def __init__(self, view: View) -> None:
         self._view = view
         self._root = view.state.disk.root
-        self._versions: dict[tuple[str, str], tuple[Document, list[Site]] | None] = {}
+        self._versions: dict[object, tuple[Document, list[Site]] | None] = {}
 
     def since_review(self, finding: Finding) -> list[str]:
         """Lines of a diff; none if git lacks the reviewed version, or the code is not the cause."""
@@ -98,22 +98,23 @@ class ReviewDiffs:
 
     def _reviewed(self, ack: Ack) -> tuple[Document, Site] | None:
         for commit in self._commits(ack):
-            document, sites = self._version(commit, ack.path) or (None, [])
+            document, sites = self._version(commit, ack) or (None, [])
             fitting = [site for site in sites if _was_reviewed(ack, site)]
             in_place = [site for site in fitting if site.anchor.block == ack.anchor.block]
             if document and fitting:
                 return document, (in_place or fitting)[0]
         return None
 
-    def _version(self, commit: str, path: str) -> tuple[Document, list[Site]] | None:
-        if (commit, path) not in self._versions:
+    def _version(self, commit: str, ack: Ack) -> tuple[Document, list[Site]] | None:
+        path, key = ack.path, (commit, ack.path, ack.algorithm)
+        if key not in self._versions:
             data = git.file_at(self._root, commit, path)
             version = None
             if data is not None:
-                document = open_document(path, Text.decode(data))
+                document = open_document(path, Text.decode(data), algorithm=ack.algorithm)
                 version = document, [site for _, site in sites_in(document)]
-            self._versions[commit, path] = version
-        return self._versions[commit, path]
+            self._versions[key] = version
+        return self._versions[key]
 
     @cached_property
     def _added_in(self) -> dict[str, str]:

@@ -38,7 +38,7 @@ def as_seen(view: View, finding: Finding, *, with_flow: bool = True) -> Seen:
     """Without the flow, which takes time, the finding's function stands in for it."""
     anchor = finding.anchor
     flow = view.relocator.flows.of(finding, whole=False).digest[:32] if with_flow else ""
-    code = _digest(anchor.content, anchor.measure)
+    code = _digest(anchor.content, anchor.measure, anchor.wording)
     return Seen(finding.id, f"{code}.{_digest(anchor.context)}.{flow}", name_of(finding))
 
 
