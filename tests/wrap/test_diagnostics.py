@@ -57,10 +57,12 @@ def test_lapse_renew_and_take_back(project, editor):
     ]
     editor.run(offered[2], "Still ours")
     assert editor.showing("a.py") == [OTHER]
-    assert [ack["reason"] for ack in project.acks()] == ["Still ours"]
+    # The edit is not saved, so the first ack may be needed again.
+    assert sorted(ack["reason"] for ack in project.acks()) == ["It is ours", "Still ours"]
 
     editor.run(editor.action("a.py", 1, "Take back the ack of X1"))
-    assert (editor.showing("a.py"), project.acks()) == ([FIRST, OTHER], [])
+    assert editor.showing("a.py") == [lapsed, OTHER]
+    assert [ack["reason"] for ack in project.acks()] == ["It is ours"]
 
 
 def test_a_change_to_the_acks_shows_with_no_keystroke(project, editor):
