@@ -10,7 +10,7 @@ from reef_lsp.model.finding import Finding
 MOST_FINDINGS = 25  # in one menu; a minified file has thousands on a line
 
 
-class Offer(NamedTuple):
+class MenuEntry(NamedTuple):
     title: str
     command: str  # less the prefix that tells one server's commands from another's
     target: str | list[str]  # the ids of findings, or that of an ack
@@ -23,31 +23,31 @@ class Offer(NamedTuple):
 
 def offers_for(
     finding: Finding, here: Sequence[Finding], in_file: Sequence[Finding], acks: Sequence[AckStatus]
-) -> Iterator[Offer]:
+) -> Iterator[MenuEntry]:
     """For one of the findings `here`, which are those in the menu."""
     code, it = finding.report.code, [finding]
     name = code + which_of(finding, here)
     if finding.ack and finding.ack.kind is AckKind.REVIEW:
         count = sum(s.state is AckState.HOLDING and finding.id in s.finding_ids for s in acks)
         others = f" (all {count} go)" if count > 1 else ""
-        yield Offer(f"Take back the ack of {name}{others}", "unack", finding.id)
+        yield MenuEntry(f"Take back the ack of {name}{others}", "unack", finding.id)
     if not _is_ackable(finding):
         return
-    yield Offer(f"Acknowledge {name}…", "ack", finding.id, it)
-    yield Offer(f"Acknowledge {name} with a scope or expiry…", "ackWithOptions", finding.id, it)
+    yield MenuEntry(f"Acknowledge {name}…", "ack", finding.id, it)
+    yield MenuEntry(f"Acknowledge {name} with a scope or expiry…", "ackWithOptions", finding.id, it)
     if (lapse := finding.lapse) and lapse.ack.kind is AckKind.REVIEW:
         title = f"Renew the ack of {name}: {_quoted(lapse.ack.reason)}"
         # Where the ack fits several findings, only the finding's id says which is meant.
-        yield Offer(
+        yield MenuEntry(
             title, "renew", finding.id if lapse.cause is Cause.AMBIGUOUS else lapse.ack.id, it
         )
     for proposal in proposals_for(finding, acks):
         reason = _quoted(proposal.reason)
-        yield Offer(f"Approve the proposed ack of {name}: {reason}", "approve", proposal.id, it)
-        yield Offer(f"Reject the proposed ack of {name}: {reason}", "unack", proposal.id)
+        yield MenuEntry(f"Approve the proposed ack of {name}: {reason}", "approve", proposal.id, it)
+        yield MenuEntry(f"Reject the proposed ack of {name}: {reason}", "unack", proposal.id)
     if _alike(finding, here)[0].id == finding.id and len(alike := _alike(finding, in_file)) > 1:
         title = f"Acknowledge all {len(alike)} {code} findings in this file…"
-        yield Offer(title, "ackWithOptions", [each.id for each in alike], alike)
+        yield MenuEntry(title, "ackWithOptions", [each.id for each in alike], alike)
 
 
 def which_of(finding: Finding, here: Sequence[Finding]) -> str:
@@ -86,7 +86,7 @@ def _shortened(text: str, width: int) -> str:
     return f"{line[: width - 1]}…" if len(line) > width else line
 
 
-def seen_for(view: View, offers: Iterable[Offer]) -> dict[str, Seen]:
+def seen_for(view: View, offers: Iterable[MenuEntry]) -> dict[str, Seen]:
     """The code that these are offered on, by finding id."""
     findings = {finding.id: finding for offer in offers for finding in offer.findings}
     return dict(zip(findings, quickly_as_seen(view, findings.values()), strict=True))

@@ -9,7 +9,7 @@ from lsprotocol import types
 from reef_lsp.engine import Seen
 from reef_lsp.lsp import diagnostics, drafts, fixes
 from reef_lsp.lsp.commands.targets import full_target
-from reef_lsp.lsp.common.offers import MOST_FINDINGS, Offer, offers_for, seen_for, which_of
+from reef_lsp.lsp.common.offers import MOST_FINDINGS, MenuEntry, offers_for, seen_for, which_of
 from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.state import State
@@ -70,7 +70,7 @@ def _actions(
 
 
 def _review(
-    state: State, folder: Folder, offer: Offer, seen: Mapping[str, Seen]
+    state: State, folder: Folder, offer: MenuEntry, seen: Mapping[str, Seen]
 ) -> types.CodeAction:
     shown = [seen[finding.id] for finding in offer.findings]
     state.offered.note(folder.root, offer.ids, shown)
