@@ -21,7 +21,7 @@ class Batch:
     shown: Sequence[Any] = field(init=False)  # what the editor has, or is to get
     rules: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()  # of the findings among `shown`
-    rests_on_others: bool = False  # an ack has moved here, so other files bear on it
+    rests_on_others: bool = False  # an ack has moved here, or its scope reaches other files
 
     def __post_init__(self) -> None:
         self.text, self.shown = self.said_of, self.diagnostics

@@ -10,6 +10,7 @@ from reef_lsp.files.text import Text, Unit
 from reef_lsp.lsp.common.claims import mark_of
 from reef_lsp.lsp.common.lapses import with_lapse
 from reef_lsp.lsp.uris import file_of
+from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.documents import Documents
@@ -101,7 +102,7 @@ class Judge:
         ]
         batch.rules = frozenset(report.code for report in judged.reports if report)
         batch.marks = frozenset(mark_of(report, batch.text) for _, report, _ in kept if report)
-        batch.rests_on_others = any(map(_has_moved, filter(None, judged.findings)))
+        batch.rests_on_others = any(map(_rests_on_others, filter(None, judged.findings)))
         return batch.shown != before
 
     def _project(self, root: Path) -> WrappedProject:
@@ -110,10 +111,10 @@ class Judge:
         return self.projects[root]
 
 
-def _has_moved(finding: Finding) -> bool:
+def _rests_on_others(finding: Finding) -> bool:
     ack = finding.lapse.ack if finding.lapse else finding.ack
     home = finding.report.path, finding.anchor.symbol
-    return ack is not None and (ack.path, ack.anchor.symbol) != home
+    return ack is not None and (ack.scope is Scope.FLOW or (ack.path, ack.anchor.symbol) != home)
 
 
 def _identity(handshake: Handshake) -> ServerIdentity:

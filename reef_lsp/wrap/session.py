@@ -137,7 +137,7 @@ class WrapSession:
         ]
 
     def _look_at_disk(self) -> None:
-        """The server need not report again if a closed file changes, or one that an ack left."""
+        """The server need not report again if a closed file changes, or one that an ack needs."""
         altered = [batch for batch in self._diagnostics.all() if batch.is_altered]
         stamps = {b.file: stamp_of(b.file) for b in altered if b.file not in self._documents.open}
         changed = {file for file, stamp in stamps.items() if stamp != self._stamps.get(file)}
