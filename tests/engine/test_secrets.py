@@ -117,7 +117,8 @@ def test_no_value_shows_after_a_rotation_or_a_removal(project):
     )
     project.write("a.py", code.format(f'"{FAKE}"'))
     project.check(expect=1)
-    project.ack("a.py:5", "a.py:6")
+    project.ack("a.py:5")
+    project.ack("a.py:6", "--scope=function")
     project.commit()
     for value in (f'"{OTHER}"', "x"):
         project.write("a.py", code.format(value))
