@@ -23,7 +23,12 @@ from reef_lsp.system import scratch
 _DAY = 86_400
 _IN_USE = 60  # seconds for which a temporary file may still have a writer
 _EVIDENCE = ("runs", "fleets", REEF_FOLDER)  # the last has the private acks
-_PROJECT_FOLDERS = (folder.ACKS_FOLDER, baseline.BASELINE_FOLDER, baseline.SIGNATURES_FOLDER)
+_PROJECT_FOLDERS = (
+    folder.ACKS_FOLDER,
+    baseline.ENTRIES_FOLDER,
+    baseline.BASELINE_FOLDER,
+    baseline.SIGNATURES_FOLDER,
+)
 
 
 class Collected(Struct, frozen=True):

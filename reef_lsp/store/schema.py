@@ -188,9 +188,15 @@ TABLES: Sequence[type[Model]] = (
 
 FIRST_VERSION = 2
 LAST_POSSIBLE_VERSION = 999  # a greater number is damage, and not the mark of a newer Reef
+
+
+def _to_algorithm_2(database: SqliteDatabase) -> None:
+    """No table changes. The version keeps out an older Reef, which would misread the anchors."""
+
+
 # The first entry turns version 2 into version 3, and so on. Never edit one that was released.
 # A new store needs none of them, so change the models too.
-MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = ()
+MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = (_to_algorithm_2,)
 
 
 def current_version() -> int:

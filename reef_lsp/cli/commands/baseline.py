@@ -21,6 +21,8 @@ def baseline(sources: Sequence[str], codes: Sequence[str], prune: bool, sign: bo
     done = workspace.baseline(sources, codes, prune=prune, sign=sign, on_progress=Progress())
     if prune:
         terminal.say(f"Removed {counted(done.removed, 'unused entry')} from the baseline.")
+        if done.upgraded:
+            terminal.say(f"Upgraded {counted(done.upgraded, 'entry')} of an older Reef.")
         if done.kept:
             terminal.say(f"Kept {counted(done.kept, 'entry')} that no current run can judge.")
         return

@@ -30,6 +30,8 @@ _EDITED: Sequence[Key] = (
     lambda s: (s.report.path, s.anchor.symbol, s.anchor.block, s.report.message),
     lambda s: (s.report.path, s.anchor.symbol, s.report.message),
     lambda s: s.anchor.content,
+    # An upgrade of Reef can give the very same report another anchor.
+    lambda s: (s.report.path, s.report.span, s.report.message, s.digest),
 )
 
 

@@ -22,6 +22,7 @@ from reef_lsp.engine.sources.recording import Analyzed, Recording
 from reef_lsp.engine.sources.result_cache import BufferResult, StoredResults
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.paths import from_os
+from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report
@@ -178,4 +179,5 @@ def _seen(
         return []
     earlier = [finding.anchored for finding in stored.findings.get(path, ())]
     is_same = Counter(seen.report for seen in earlier if seen.digest == digest) == Counter(reports)
+    is_same &= all(seen.algorithm == ALGORITHM for seen in earlier)
     return earlier if is_same and len(earlier) == len(reports) else []
