@@ -5,6 +5,10 @@ from enum import StrEnum
 from msgspec import Struct
 
 
+FLAGGED = "the flagged statement"  # its label
+PARAMETER = "the parameter"  # starts the label of one
+
+
 class Watched(Struct, frozen=True, gc=False):
     """One place that an ack watches."""
 
@@ -25,6 +29,7 @@ class Difference(StrEnum):
     NEW = "is new"
     GONE = "is gone"
     MOVED = "moved"  # the same code, under other conditions or in another order
+    REACHED = "is reached differently"  # said of the flagged statement, if no place explains it
 
 
 class FlowChange(Struct, frozen=True, gc=False):

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
-from reef_lsp.model.flow import Difference, Flow, FlowChange, Watched
+from reef_lsp.model.flow import FLAGGED, PARAMETER, Difference, Flow, FlowChange, Watched
 
 Stored = tuple[str, str]  # a watched place's label and digest
 
@@ -17,8 +17,11 @@ def changes(stored: Iterable[Stored], now: Flow) -> list[FlowChange]:
     found = [FlowChange(place.label, Difference.CHANGED, place) for place in changed]
     found += [FlowChange(place.label, Difference.NEW, place) for place in new]
     found += [FlowChange(label, Difference.GONE) for label, _ in dict.fromkeys(old)]
-    # An edit also shifts the places that depend on it, which is no news.
-    return found or [FlowChange(place.label, Difference.MOVED, place) for place in moved]
+    # An edit also shifts the places that depend on it, which is no news. Nor, as a rule, is a
+    # parameter that comes or goes with the statement that reads it.
+    found.sort(key=lambda change: change.label.startswith(PARAMETER))
+    others = [FlowChange(one.label, Difference.MOVED, one) for one in moved if one.label != FLAGGED]
+    return found or others or [FlowChange(FLAGGED, Difference.REACHED, one) for one in moved[:1]]
 
 
 def _pair(

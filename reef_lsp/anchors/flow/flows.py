@@ -1,26 +1,41 @@
 """The way in: the flow of any finding in one tree."""
 
-from reef_lsp.anchors.document import open_document
-from reef_lsp.files.text import Text
+import threading
+from typing import TYPE_CHECKING
+
 from reef_lsp.files.tree import FileTree
-from reef_lsp.model.flow import Flow, Watched
+from reef_lsp.model.flow import Flow
 from reef_lsp.model.report import Span
+
+if TYPE_CHECKING:
+    from reef_lsp.anchors.flow.analysis import Analysis
 
 
 class Flows:
+    """A pure function of the tree. Quickest if asked file by file. Safe to share between threads."""
+
     def __init__(self, tree: FileTree) -> None:
         self._tree = tree
-        self._known: dict[str, Flow] = {}
+        self._analysis: Analysis | None = None
+        self._lock = threading.Lock()
 
     @property
     def consulted(self) -> frozenset[str]:
         """Every path whose content or existence an answer so far has rested on."""
-        return frozenset(self._known)
+        with self._lock:
+            return frozenset(self._analysis.modules.consulted if self._analysis else ())
+
+    @property
+    def sought_projects(self) -> bool:
+        """Whether an import was sought in all the tree's projects, so that a new `package.json`,
+        `pyproject.toml` or the like, in any folder, may change an answer too."""
+        return bool(self._analysis and self._analysis.modules.paths.were_listed)
 
     def of(self, path: str, span: Span | None) -> Flow:
-        if path not in self._known:
-            text = self._tree.text(path) or Text("")
-            digest = open_document(path, text).site(None).anchor.context
-            whole = Watched("the file", path, (1, len(text.lines)), digest[:16])
-            self._known[path] = Flow(digest, (whole,))
-        return self._known[path]
+        with self._lock:
+            if self._analysis is None:
+                # Imported late: a command that finds everything in the store needs no parser.
+                from reef_lsp.anchors.flow.analysis import Analysis
+
+                self._analysis = Analysis(self._tree)
+            return self._analysis.flow(path, span)

@@ -1,0 +1,76 @@
+"""Where a value cannot be followed, whole files are watched, which hides nothing."""
+
+from reef_lsp.anchors.document import open_document
+from reef_lsp.anchors.flow.facts import REQUIRE
+from reef_lsp.anchors.flow.modules import Modules
+from reef_lsp.anchors.flow.variables import Variables
+from reef_lsp.model.flow import Flow, Watched
+from reef_lsp.syntax.digests import digest
+
+_MAX_FILES = 100
+_TOO_MUCH = "so much reaches this statement that whole files are watched instead"
+
+
+class WholeFiles:
+    def __init__(self, modules: Modules) -> None:
+        self._modules = modules
+        self._known: dict[str, tuple[bytes, int]] = {}
+        self._with_imports: dict[str, Flow] = {}
+
+    def digest(self, path: str) -> bytes:
+        """Of all but its layout, and its comments where there is a grammar."""
+        return self._read(path)[0]
+
+    def lines(self, path: str) -> tuple[int, int]:
+        return 1, self._read(path)[1]
+
+    def flow(self, path: str, unfollowed: str) -> Flow:
+        return self._flow([path], [unfollowed] if unfollowed else [])
+
+    def with_imports(self, home: Variables) -> Flow:
+        """The file, and all of the workspace that it imports."""
+        path = home.file.path
+        if path not in self._with_imports:
+            paths, unfollowed = [path], [_TOO_MUCH]
+            for importer in paths:  # it grows on the way
+                paths += [other for other in self._imports(importer) if other not in paths]
+                if len(paths) > _MAX_FILES:
+                    unfollowed.append(f"the imports beyond the nearest {_MAX_FILES} files")
+                    break
+            self._with_imports[path] = self._flow(paths[:_MAX_FILES], unfollowed)
+        return self._with_imports[path]
+
+    def _flow(self, paths: list[str], unfollowed: list[str]) -> Flow:
+        labels = ["the file", *["an imported file"] * (len(paths) - 1)]
+        watched = tuple(
+            Watched(label, path, self.lines(path), self.digest(path)[:16].decode())
+            for label, path in zip(labels, paths, strict=True)
+        )
+        return Flow(digest(b"files", map(self.digest, paths)).decode(), watched, tuple(unfollowed))
+
+    def _imports(self, path: str) -> list[str]:
+        modules, opened = self._modules, self._modules.open(path)
+        if opened is None or not opened.file.dialect.has_modules:
+            return []
+        found = []
+        for word in ("import", "from", "require", "import_module"):
+            for step in opened.file.mentions(word):
+                for imported in filter(None, (write.imported for write in step.effects.writes)):
+                    module = modules.module(path, imported.module)
+                    found += [module, modules.module(path, imported.loads or imported.module)]
+                    found += [modules.submodule(module, imported.name)] if imported.name else []
+                roots = (read.access[0] for read in step.effects.reads)
+                found += [
+                    modules.required(step, root) for root in roots if root.startswith(REQUIRE)
+                ]
+        return list(dict.fromkeys(module.path for module in found if module.path))
+
+    def _read(self, path: str) -> tuple[bytes, int]:
+        if path not in self._known:
+            text = self._modules.text(path)
+            if text is None:
+                self._known[path] = digest(b"unreadable", [self._modules.file_digest(path)]), 1
+            else:
+                context = open_document(path, text).site(None).anchor.context
+                self._known[path] = context.encode(), len(text.lines)
+        return self._known[path]
