@@ -1,10 +1,11 @@
 """From a span to its flow. This is the first module that needs a parser."""
 
 from reef_lsp.anchors.flagged import flag, snap
-from reef_lsp.anchors.flow.digesting import Node, OwnNames, digests, has_lines, reach
+from reef_lsp.anchors.flow.digesting import OwnNames, digests, has_lines
 from reef_lsp.anchors.flow.graph import Graph
 from reef_lsp.anchors.flow.modules import Modules
-from reef_lsp.anchors.flow.places import Edge, Place, Role
+from reef_lsp.anchors.flow.places import Edge, Node, Place, Role
+from reef_lsp.anchors.flow.reach import reach
 from reef_lsp.anchors.flow.steps import Step, TooMuch
 from reef_lsp.anchors.flow.variables import Variables
 from reef_lsp.anchors.flow.whole_files import WholeFiles

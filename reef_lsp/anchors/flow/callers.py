@@ -149,7 +149,12 @@ class Callers:
                     found.append(reference)
                 elif index >= direct and (effects.calls or alias.makes_it):
                     found.append(reference._replace(call=None))
-                if (reference.call is None or alias.makes_it) and not step.defines:
+                is_handed_on = reference.call is None and (index < direct or not effects.calls)
+                if (
+                    (alias.makes_it or is_handed_on)
+                    and not step.defines
+                    and not _is_property(callee)
+                ):
                     fresh = [one for one in _further_names(step) if one not in seen]
                     seen.update(fresh)
                     aliases += fresh
@@ -262,6 +267,16 @@ def _may_call(rest: Access) -> bool:
         not rest
         or rest[0] in ("call", "apply", "bind", "new", "get", "delay", "apply_async")
         or rest[0][0] == KEY
+    )
+
+
+def _is_property(callee: Body | Step) -> bool:
+    """To read one is to call it."""
+    steps = [*callee.decorators, callee.holder] if isinstance(callee, Body) else []
+    return any(
+        not step.words.isdisjoint((b"property", b"cached_property", b"setter", b"get", b"set"))
+        for step in steps
+        if step.unit.tokens[0] != b"def" and not step.functions
     )
 
 

@@ -2,61 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reef_lsp.anchors.flow.callers import names_of
 from reef_lsp.anchors.flow.facts import Effect, is_name
-from reef_lsp.anchors.flow.graph import MAX_EDGES, MAYBE_CALL, Graph
+from reef_lsp.anchors.flow.graph import Graph
 from reef_lsp.anchors.flow.mutations import is_statement_call
-from reef_lsp.anchors.flow.places import Edge, Place, Role
+from reef_lsp.anchors.flow.places import Edge, Node, Place, Role, step_of
+from reef_lsp.anchors.flow.reach import Reached
 from reef_lsp.anchors.flow.steps import Body, Step, TooMuch
 from reef_lsp.syntax.digests import digest
 
-MAX_PLACES = 2000
 # Each round mixes in the digests of a place's neighbours, so that the shape of the graph counts
 # with no need for names or an order.
 _ROUNDS = 3
 _OWN_NAME = b"\xfdown name"
 _NO_LINES = (Role.GUARDED, Role.RESULT, Role.CHECKS, Role.OBJECT, Role.MEMBERS)
 _RUN = (Role.FLAGGED, Role.VALUE, Role.CODE, Role.JUMP, Role.CALL)
-
-Node = Place | str
-
-
-class Reached(NamedTuple):
-    labels: dict[Node, str]  # in the order found
-    edges: dict[Node, list[Edge]]
-    unfollowed: list[str]
-
-
-def reach(graph: Graph, roots: list[Edge]) -> Reached:
-    """Raises TooMuch."""
-    found = Reached({root.target: root.label for root in roots}, {}, [])
-    flagged = {
-        node.subject
-        for node in found.labels
-        if isinstance(node, Place) and node.role is Role.FLAGGED
-    }
-    pending, count = list(found.labels), 0
-    for node in pending:  # it grows on the way
-        edges, unfollowed = graph.links(node) if isinstance(node, Place) else ([], [])
-        count += len(edges)
-        if count > MAX_EDGES or len(pending) > MAX_PLACES:
-            raise TooMuch
-        # In `def run(self, sql): self.db.run(sql)`, the flagged call is no call of its own method.
-        found.edges[node] = edges = [
-            edge for edge in edges if edge.tag != MAYBE_CALL or _step_of(edge.target) not in flagged
-        ]
-        found.unfollowed.extend(unfollowed)
-        for target, label, _ in edges:
-            if target not in found.labels:
-                found.labels[target] = label or found.labels[node]
-                pending.append(target)
-    return found
-
-
-def _step_of(node: Node) -> Step | None:
-    return node.subject if isinstance(node, Place) and isinstance(node.subject, Step) else None
 
 
 def has_lines(node: Place) -> bool:
@@ -69,7 +30,7 @@ class OwnNames:
     def __init__(self, graph: Graph, flagged: Step | None) -> None:
         self._graph = graph
         self._flagged = flagged
-        bodies = (flagged.defines or flagged.body).outward() if flagged else ()
+        bodies = self._around = list((flagged.defines or flagged.body).outward()) if flagged else []
         self._names = [
             (alias.name.encode(), body) for body in bodies if body.outer for alias in names_of(body)
         ]
@@ -83,6 +44,13 @@ class OwnNames:
         if at.role is Role.JUMP:
             return digest(b"jump", sorted(jump.value.encode() for jump in step.effects.jumps))
         own = {name for name, body in self._names if name in step.words and self._means(step, body)}
+        if (
+            step.position is not None
+            and step.file.dialect.has_modules
+            and not step.body.decorators
+            and step.body not in self._around
+        ):
+            return step.digest_of([part for part in step.untyped_parts if part not in own])
         if not own:
             return step.digest
         return step.digest_of([_OWN_NAME if part in own else part for part in step.parts])
@@ -125,7 +93,7 @@ def digests(reached: Reached, codes: dict[Node, bytes]) -> tuple[bytes, dict[Nod
 
 def _tag(node: Node, edge: Edge) -> bytes:
     """With whether the target comes later, where that can change what is read."""
-    step, other = _step_of(node), _step_of(edge.target)
+    step, other = step_of(node), step_of(edge.target)
     is_later = step and other and step.body is other.body and step.start < other.start
     is_ordered = other and other.body.is_function
     return edge.tag + (b" later " if is_later and is_ordered else b" ")

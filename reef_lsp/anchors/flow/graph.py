@@ -19,7 +19,15 @@ from reef_lsp.anchors.flow.guards import Guards, Stop, try_around
 from reef_lsp.anchors.flow.meanings import Meanings
 from reef_lsp.anchors.flow.modules import Modules
 from reef_lsp.anchors.flow.mutations import Mutations, is_statement_call
-from reef_lsp.anchors.flow.places import Edge, Links, Place, Role, place, quoted
+from reef_lsp.anchors.flow.places import (
+    MAYBE_CALL,
+    Edge,
+    Links,
+    Place,
+    Role,
+    place,
+    quoted,
+)
 from reef_lsp.anchors.flow.sources import Sources
 from reef_lsp.anchors.flow.steps import Body, Step, TooMuch
 from reef_lsp.anchors.flow.unfollowed import callers_elsewhere, unfollowed_in
@@ -28,6 +36,7 @@ from reef_lsp.anchors.flow.vocabulary import (
     ALL_VARIABLES,
     CONSTRUCTORS,
     CONVERSIONS,
+    is_built_in_method,
     sounds_like_guard,
 )
 from reef_lsp.anchors.statements import START
@@ -234,13 +243,15 @@ class Graph:
                 Place(Role.CALL, reference.step, None, _given(reference, parameter)),
                 label,
                 b"call" if reference.is_sure else MAYBE_CALL,
+                is_guess=not reference.is_sure
+                and (reference.call is None or is_built_in_method(reference.call.name)),
             )
 
     def _of_body(self, at: Place, body: Body) -> Iterator[Edge]:
         if body.outer:
             yield from self._conditions(body.holder, None)
             for decorator in body.decorators:
-                yield Edge(Place(Role.VALUE, decorator), "")
+                yield Edge(Place(Role.VALUE, decorator), "", is_guess=True)
         if at.role is Role.MEMBERS:
             yield from self._members(body)
         elif at.role is Role.OBJECT:
@@ -302,9 +313,6 @@ class Graph:
         for write in step.effects.writes if step.body.outer is None else ():
             if write.call is None and (write.imported is None or write.imported.name):
                 yield from self._sources.of(reader, step, write.access).edges
-
-
-MAYBE_CALL = b"maybe a call"
 
 
 def is_result(step: Step) -> bool:

@@ -34,6 +34,11 @@ class Level(NamedTuple):
     hits: list[Hit]
     things: list[Thing]
     unread: list[str]
+    guessed: frozenset[Hit] = frozenset()  # the hits that only their name speaks for
+
+    @property
+    def is_guessed(self) -> bool:
+        return bool(self.guessed) and self.guessed.issuperset(self.hits)
 
 
 class Meanings:
@@ -78,13 +83,14 @@ class Meanings:
 
     def _member(self, step: Step, access: Access, depth: int) -> Level:
         part = access[-1]
-        before = self.level(step, access[:-1], depth, is_called=part == CALL).things
+        earlier = self.level(step, access[:-1], depth, is_called=part == CALL)
+        before = earlier.things
         if part == CALL:
             if access[-2] in SHARING and len(access) > 2:
                 before = before + self.level(step, access[:-2], depth).things
-            return Level([], self._called(before, depth), [])
+            return earlier._replace(hits=[], things=self._called(before, depth), unread=[])
         if part == ANY:
-            return Level([], before, [])
+            return earlier._replace(hits=[], unread=[])
         name, found = key_of(part), Found([], [], [])
         owners = self._called([one for one in before if not isinstance(one, Module)], depth)
         for thing in dict.fromkeys([*before, *owners]):
@@ -92,10 +98,18 @@ class Meanings:
         if access[0] == SUPER and len(access) == 2 and step.file.dialect.has_modules:
             own = class_around(step)
             found.hits[:] = [hit for hit in found.hits if hit.step.body is not own]
+        guessed: dict[Hit, None] = {}
         is_field = is_name(part) or access[:-1] == (SELF,)
         if is_field and not (before and all(isinstance(one, Module) for one in before)):
-            found.hits.extend(self._by_name(step, access, name, bool(found.hits)))
-        return self._level(found, name, depth)
+            guessed = dict.fromkeys(self._by_name(step, access, name, bool(found.hits)))
+        is_own = access[:-1] == (SELF,) and not (
+            step.file.dialect.has_modules and class_around(step)
+        )
+        sure = set(found.hits) if not earlier.is_guessed else set()
+        level = self._level(found._replace(hits=[*found.hits, *guessed]), name, depth)
+        if is_own or not (guessed or earlier.is_guessed):
+            return level
+        return level._replace(guessed=frozenset(level.hits) - sure)
 
     def _root(self, step: Step, access: Access, depth: int) -> Level:
         name = access[0]

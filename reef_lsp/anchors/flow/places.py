@@ -34,10 +34,15 @@ class Place(NamedTuple):
     imported: bytes = b""
 
 
+Node = Place | str  # a path stands for a whole file
+MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the method
+
+
 class Edge(NamedTuple):
-    target: Place | str  # a path stands for a whole file
+    target: Node
     label: str
     tag: bytes = b""  # tells edges apart where their targets could be swapped
+    is_guess: bool = False  # included because Reef cannot rule it out
 
 
 class Links(NamedTuple):
@@ -47,6 +52,10 @@ class Links(NamedTuple):
 
 def place(role: Role, step: Step, entered: Body | None) -> Place:
     return Place(role, step, entered if entered and entered.contains(step.body) else None)
+
+
+def step_of(node: Node) -> Step | None:
+    return node.subject if isinstance(node, Place) and isinstance(node.subject, Step) else None
 
 
 def quoted(name: str, otherwise: str, suffix: str = "") -> str:

@@ -25,6 +25,7 @@ from reef_lsp.anchors.flow.places import Edge, Links, Place, Role, place, quoted
 from reef_lsp.anchors.flow.steps import Body, Step, TooMuch
 from reef_lsp.anchors.flow.values import can_change, is_constant, is_made_by
 from reef_lsp.anchors.flow.variables import MAX_WRITES, Hit, Variables
+from reef_lsp.anchors.flow.vocabulary import sounds_like_change
 from reef_lsp.syntax.digests import digest
 
 
@@ -124,7 +125,14 @@ class Sources:
                 hit, part, doubt if is_near or not use.doubt else Doubt.STATEMENTS
             ):
                 role = Role.VALUE if is_near else Role.GUARDED
-                edge = Edge(place(role, hit.step, use.entered), use.label)
+                call = hit.write.call
+                is_guess = (
+                    hit in level.guessed
+                    or hit.tail == (ANY,)
+                    and not is_near
+                    or bool(call and not sounds_like_change(call.name))
+                )
+                edge = Edge(place(role, hit.step, use.entered), use.label, is_guess=is_guess)
                 yield from self._edges(hit, edge, rest, use.is_discarded)
         if is_object:
             yield from self._by_alias(use, part, hits)
@@ -157,8 +165,10 @@ class Sources:
                 yield edge._replace(
                     target=Place(Role.CHECKS if is_discarded else Role.RESULT, defined)
                 )
-            elif not rest or rest[0] == CALL or not step.file.dialect.has_modules:
-                yield edge._replace(target=Place(Role.OBJECT, defined))
+            elif rest[:1] == (CALL,) or not step.file.dialect.has_modules:
+                yield edge._replace(
+                    target=Place(Role.OBJECT, defined), is_guess=step.file.dialect.has_modules
+                )
         elif not (hit.binds and rest and key_of(rest[0]) in step.entries(write.value)):
             yield edge
             inside = self._mutations.inside_callee(hit) if write.effect is Effect.PASS else None
@@ -183,9 +193,15 @@ class Sources:
                     continue
                 doubt = Doubt.STATEMENTS if hit.step.body is step.body else Doubt.NAMED
                 if self._mutations.changes(hit, (), doubt):
-                    yield Edge(place(Role.CODE, link, use.entered), use.label)
+                    yield Edge(place(Role.CODE, link, use.entered), use.label, is_guess=True)
                     yield from self._edges(
-                        hit, Edge(place(Role.VALUE, hit.step, use.entered), use.label)
+                        hit,
+                        Edge(
+                            place(Role.VALUE, hit.step, use.entered),
+                            use.label,
+                            is_guess=hit.step.body is not step.body
+                            or bool(hit.write.call and not sounds_like_change(hit.write.call.name)),
+                        ),
                     )
 
     def _from_afar(self, step: Step, head: Access, owner: Body | None) -> list[Hit]:
@@ -228,12 +244,12 @@ class Sources:
                 if opened is None:
                     yield Edge(thing.path, label)
                 elif rest[:1] != (CALL,):
-                    yield Edge(Place(Role.MEMBERS, opened.file.top), label)
+                    yield Edge(Place(Role.MEMBERS, opened.file.top), label, is_guess=True)
                 for hit in self._modules.whole_exports(opened) if opened else ():
                     yield from self._edges(hit, Edge(Place(Role.VALUE, hit.step), label))
             elif isinstance(thing, Body) and thing.is_class and rest[:1] != (CALL,):
                 if rest or (head[-1] not in (CALL, SUPER) and self._leaves_workspace(step, head)):
-                    yield Edge(Place(Role.MEMBERS, thing), label)
+                    yield Edge(Place(Role.MEMBERS, thing), label, is_guess=True)
 
     def _leaves_workspace(self, step: Step, access: Access) -> bool:
         """Whether an object goes to code that Reef cannot read, which may look at any field."""

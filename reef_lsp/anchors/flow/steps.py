@@ -72,6 +72,15 @@ class Step:
         return unit.parts
 
     @cached_property
+    def untyped_parts(self) -> list[bytes]:
+        """A parameter's, less the annotation that only a type checker reads."""
+        annotation = self.node.child_by_field_name("type")
+        nodes = [node for node in named(self.node) if node != annotation]
+        if self.node.type in kinds.RESTS or not nodes:
+            return self.parts
+        return [part for node in nodes for part in self.file.outline.part_of(self.unit, node).parts]
+
+    @cached_property
     def words(self) -> frozenset[bytes]:
         return frozenset(self.parts)
 
