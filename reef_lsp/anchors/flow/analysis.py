@@ -1,115 +1,147 @@
 """From a span to its flow. This is the first module that needs a parser."""
 
-from reef_lsp.anchors.flagged import flag, snap
-from reef_lsp.anchors.flow.digesting import OwnNames, digests, has_lines
-from reef_lsp.anchors.flow.graph import Graph
-from reef_lsp.anchors.flow.modules import Modules
-from reef_lsp.anchors.flow.places import Edge, Node, Place, Role
-from reef_lsp.anchors.flow.reach import reach
-from reef_lsp.anchors.flow.steps import Step, TooMuch
-from reef_lsp.anchors.flow.variables import Variables
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from reef_lsp.anchors.document import Document, open_document
+from reef_lsp.anchors.flow.components import TemplateBindings, entry_places, template_names
+from reef_lsp.anchors.flow.flagged_steps import flagged_steps, template_step
+from reef_lsp.anchors.flow.graph.digesting import Codes, digests
+from reef_lsp.anchors.flow.graph.links import Graph
+from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, step_of
+from reef_lsp.anchors.flow.graph.reach import Reached, reach
+from reef_lsp.anchors.flow.program.functions import names_of
+from reef_lsp.anchors.flow.program.modules import Modules, workspace_path
+from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.steps import Step, TooMuch
+from reef_lsp.anchors.flow.program.variables import Variables
 from reef_lsp.anchors.flow.whole_files import WholeFiles
+from reef_lsp.anchors.structured.by_entries import EntryDocument
+from reef_lsp.anchors.structured.embedded import EmbeddingDocument
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.flow import FLAGGED, PARAMETER, Flow, Watched
 from reef_lsp.model.report import Span
-from reef_lsp.syntax.digests import is_whole_file
+from reef_lsp.syntax.digests import digest, is_whole_file
 
-_MAX_HELD = 4_000_000  # bytes of source, whose trees take some hundred times as much
-_GRAPHS_KEPT = 16
+_MAX_HELD = 3_000_000  # bytes of source, whose trees take some hundred times as much
+_FILES_KEPT = 8
+_NOT_CODE = "values in this kind of file, so all of it is watched"
 
 
 class Analysis:
     def __init__(self, tree: FileTree) -> None:
         self.modules = Modules(tree)
         self._whole = WholeFiles(self.modules)
-        self._graphs: dict[str, Graph] = {}
-        self._flows: dict[tuple[Step, ...], Flow] = {}
+        self._files: dict[str, _FileFlows] = {}
 
     def flow(self, path: str, span: Span | None) -> Flow:
-        if self.modules.size > _MAX_HELD:
-            self.modules.forget()
-            self._graphs.clear()
-            self._flows.clear()
         if span is None or is_whole_file(span):
             return self._whole.flow(path, "")
-        opened = self.modules.open(path)
-        if opened is None:
-            return self._whole.flow(path, "the code of this file, so all of it is watched")
-        steps = tuple(_flagged_steps(opened, span))
-        if steps not in self._flows or not steps:
-            self._flows[steps] = self._of_steps(opened, steps)
-        return self._flows[steps]
+        if path not in self._files:
+            if self.modules.size > _MAX_HELD:
+                self.modules.forget()
+                self._files.clear()
+            if len(self._files) >= _FILES_KEPT:
+                del self._files[next(iter(self._files))]
+            self._files[path] = _FileFlows(path, self.modules, self._whole)
+        return self._files[path].flow(span)
 
-    def _of_steps(self, home: Variables, steps: tuple[Step, ...]) -> Flow:
-        path = home.file.path
-        if not steps:
-            return self._whole.flow(path, "")
-        if path not in self._graphs:
-            if len(self._graphs) >= _GRAPHS_KEPT:
-                self._graphs.clear()
-            self._graphs[path] = Graph(self.modules, home)
-        roots = [Edge(Place(Role.FLAGGED, step), FLAGGED) for step in steps]
+
+class _FileFlows:
+    """The flows of one file's findings."""
+
+    def __init__(self, path: str, modules: Modules, whole: WholeFiles) -> None:
+        self._path, self._whole = path, whole
+        self._document: Document | None = None  # if the file is not plain code
+        self._bindings: TemplateBindings | None = None
+        self._known: dict[tuple[Step | str, ...], Flow] = {}
+        home: Variables | None = modules.open(path)
+        if home is None and (text := modules.text(path)):
+            self._document = document = open_document(path, text)
+            if isinstance(document, EmbeddingDocument):
+                home = modules.open_script(path, document.script.language, document.script.text)
+                self._bindings = TemplateBindings(path, document)
+        self._graph = Graph(Program(modules, home)) if home else None
+
+    def flow(self, span: Span) -> Flow:
+        document, graph = self._document, self._graph
+        if isinstance(document, EntryDocument):
+            return _joined(None, entry_places(self._path, document, span))
+        if graph is None:
+            return self._whole.flow(self._path, _NOT_CODE)
         try:
-            return self._from_roots(path, self._graphs[path], roots, steps[0])
+            if not isinstance(document, EmbeddingDocument):
+                return self._in_code(graph, span)
+            if inside := document.script.to_script(span):
+                return self._in_code(graph, inside)
+            entries = entry_places(self._path, document.outer, span)
+            return _joined(self._of_names(graph, template_names(document, span)), entries)
         except TooMuch:
-            return self._whole.with_imports(home)
+            return self._whole.with_imports(graph.program.home)
 
-    def _from_roots(self, path: str, graph: Graph, roots: list[Edge], flagged: Step) -> Flow:
-        reached, names = reach(graph, roots), OwnNames(graph, flagged)
-        codes: dict[Node, bytes] = {
-            node: names.code(node) if isinstance(node, Place) else self._whole.digest(node)
+    def _in_code(self, graph: Graph, span: Span) -> Flow:
+        steps = tuple(flagged_steps(graph.program.home.file, span))
+        if not steps:
+            return self._whole.flow(self._path, "")
+        if steps not in self._known:
+            roots = [Edge(Place(Role.FLAGGED, step), FLAGGED) for step in steps]
+            self._known[steps] = self._from_roots(graph, roots, steps[0])
+        return self._known[steps]
+
+    def _of_names(self, graph: Graph, names: list[str]) -> Flow | None:
+        if names and tuple(names) not in self._known:
+            steps = [template_step(graph.program.home.file, name) for name in names]
+            roots = [Edge(Place(Role.VALUE, step)) for step in steps]
+            self._known[tuple(names)] = self._from_roots(graph, roots, steps[0])
+        return self._known.get(tuple(names))
+
+    def _from_roots(self, graph: Graph, roots: list[Edge], first: Step) -> Flow:
+        reached, own = reach(graph, roots), Codes(graph.program.callers, first)
+        codes = {
+            node: own.of(node) if isinstance(node, Place) else self._whole.digest(node)
             for node in reached.labels
         }
         whole, positions = digests(reached, codes)
         positions[roots[0].target] = whole  # so that some place differs whenever the flow does
-        watched: dict[tuple[object, bytes], Watched] = {}
+        watched: dict[tuple[Step | str, bytes], Watched] = {}
         for node, label in reached.labels.items():
             short = (codes[node][:8] + positions[node][:8]).decode()
             if isinstance(node, str):
                 watched[node, b""] = Watched(label, node, self._whole.lines(node), short)
-            elif isinstance(step := node.subject, Step) and has_lines(node):
-                label = (
-                    f"{PARAMETER} {label}"
-                    if step.position is not None and label[:1] == "`"
-                    else label
-                )
-                one = Watched(label, step.file.path, _lines(step), short)
-                watched.setdefault((step, codes[node]), one)
-        places = sorted(watched.values(), key=lambda one: (one.path != path, one.path, one.lines))
-        return Flow(whole.decode(), tuple(places), tuple(dict.fromkeys(reached.unfollowed)))
-
-
-def _lines(step: Step) -> tuple[int, int]:
-    position_at = step.file.text.position_at
-    return position_at(step.start)[0], position_at(max(step.start, step.end - 1))[0]
-
-
-def _flagged_steps(opened: Variables, span: Span) -> list[Step]:
-    """The step that a finding starts in, and the further ones that its range reaches."""
-    file = opened.file
-    start, end = (
-        file.text.byte_at(span.line, span.column),
-        file.text.byte_at(span.end_line, span.end_column),
-    )
-    start = snap(file.text.utf8, start, max(start, end))
-    first = file.step_at(start)
-    if first is None:
-        return []
-    if (
-        first.is_parsed
-        and not first.is_part
-        and (element := flag(first.unit, start, max(end, start + 1)).element)
-    ):
-        spans = first.unit.spans
-        node = first.node.descendant_for_byte_range(
-            spans[element[0].first][0], spans[element[0].stop - 1][1]
+            elif label and node.has_lines and (step := step_of(node)):
+                watched.setdefault((step, codes[node]), self._watched(step, label, short))
+        places = sorted(
+            watched.values(), key=lambda one: (one.path != self._path, one.path, one.lines)
         )
-        if node:
-            return [Step(first.body, first.unit, node)]
-    found = [first]
-    if end > first.end:
-        body = first.defines or first.body
-        found += [one for one in body.parameters if first.defines and one.start < end]
-        for scope in dict.fromkeys([body, first.body]):
-            found += scope.steps_in(first.end, end)
+        flow = Flow(whole.decode(), tuple(places), tuple(dict.fromkeys(reached.unfollowed)))
+        bindings = self._bindings.of(_names_in(reached)) if self._bindings else []
+        return _joined(flow, bindings) if bindings else flow
+
+    def _watched(self, step: Step, label: str, code: str) -> Watched:
+        position_at, path = step.file.text.position_at, workspace_path(step.file.path)
+        lines = position_at(step.start)[0], position_at(max(step.start, step.end - 1))[0]
+        if isinstance(self._document, EmbeddingDocument) and path == self._path:
+            lines = self._document.script.lines_in_file(lines)
+        is_parameter = step.position is not None and label.startswith("`")
+        return Watched(f"{PARAMETER} {label}" if is_parameter else label, path, lines, code)
+
+
+def _names_in(reached: Reached) -> set[str]:
+    """The variables that a flow reads, and the functions whose parameters it does."""
+    found: set[str] = set()
+    for step in filter(None, map(step_of, reached.labels)):
+        found.update(part for read in step.effects.reads for part in read.access[:2])
+        if step.position is not None:
+            found.update(one.name for one in names_of(step.body))
     return found
+
+
+def _joined(flow: Flow | None, others: Iterable[tuple[Watched, str]]) -> Flow:
+    """With places that are no steps, each of which comes with its full digest."""
+    flow, others = flow or Flow("", ()), list(others)
+    whole = digest(flow.digest.encode(), sorted(code.encode() for _, code in others))
+    home = others[0][0].path
+    places = [*flow.watched, *(place for place, _ in others)]
+    places.sort(key=lambda one: (one.path != home, one.path, one.lines))
+    return replace(flow, digest=whole.decode(), watched=tuple(places))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Flows:
-    """A pure function of the tree. Quickest if asked file by file. Safe to share between threads."""
+    """A pure function of the tree, and safe to share between threads. Ask file by file."""
 
     def __init__(self, tree: FileTree) -> None:
         self._tree = tree

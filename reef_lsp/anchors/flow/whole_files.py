@@ -1,9 +1,9 @@
 """Where a value cannot be followed, whole files are watched, which hides nothing."""
 
 from reef_lsp.anchors.document import open_document
-from reef_lsp.anchors.flow.facts import REQUIRE
-from reef_lsp.anchors.flow.modules import Modules
-from reef_lsp.anchors.flow.variables import Variables
+from reef_lsp.anchors.flow.effects.facts import REQUIRE
+from reef_lsp.anchors.flow.program.modules import Modules, workspace_path
+from reef_lsp.anchors.flow.program.variables import Variables
 from reef_lsp.model.flow import Flow, Watched
 from reef_lsp.syntax.digests import digest
 
@@ -33,11 +33,17 @@ class WholeFiles:
         if path not in self._with_imports:
             paths, unfollowed = [path], [_TOO_MUCH]
             for importer in paths:  # it grows on the way
-                paths += [other for other in self._imports(importer) if other not in paths]
+                paths += [
+                    other
+                    for other in self._imports(importer)[: _MAX_FILES * 2]
+                    if other not in paths
+                ]
                 if len(paths) > _MAX_FILES:
                     unfollowed.append(f"the imports beyond the nearest {_MAX_FILES} files")
                     break
-            self._with_imports[path] = self._flow(paths[:_MAX_FILES], unfollowed)
+            self._with_imports[path] = self._flow(
+                [*map(workspace_path, paths[:_MAX_FILES])], unfollowed
+            )
         return self._with_imports[path]
 
     def _flow(self, paths: list[str], unfollowed: list[str]) -> Flow:
@@ -53,16 +59,17 @@ class WholeFiles:
         if opened is None or not opened.file.dialect.has_modules:
             return []
         found = []
-        for word in ("import", "from", "require", "import_module"):
-            for step in opened.file.mentions(word):
-                for imported in filter(None, (write.imported for write in step.effects.writes)):
-                    module = modules.module(path, imported.module)
-                    found += [module, modules.module(path, imported.loads or imported.module)]
-                    found += [modules.submodule(module, imported.name)] if imported.name else []
-                roots = (read.access[0] for read in step.effects.reads)
-                found += [
-                    modules.required(step, root) for root in roots if root.startswith(REQUIRE)
-                ]
+        for _, _, imported in opened.imports:
+            module = modules.module(path, imported.module)
+            found += [module, modules.module(path, imported.loads or imported.module)]
+            found += [modules.submodule(module, imported.name)] if imported.name else []
+        for step in (
+            one
+            for word in ("require", "import", "import_module")
+            for one in opened.file.mentions(word)
+        ):
+            roots = (read.access[0] for read in step.effects.reads)
+            found += [modules.required(step, root) for root in roots if root.startswith(REQUIRE)]
         return list(dict.fromkeys(module.path for module in found if module.path))
 
     def _read(self, path: str) -> tuple[bytes, int]:

@@ -1,0 +1,1 @@
+"""Reads one statement, in any of the grammars: what it reads, writes and calls."""

@@ -1,0 +1,84 @@
+"""The edges to what decides whether a step runs: conditions, guards and decorators."""
+
+from collections.abc import Iterator
+
+from reef_lsp.anchors.flow.effects import node_kinds as kinds
+from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_guard
+from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role, place
+from reef_lsp.anchors.flow.program.control import is_branch, is_under, kind_of
+from reef_lsp.anchors.flow.program.functions import is_plainly_named
+from reef_lsp.anchors.flow.program.guards import Stop, try_around
+from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.steps import Body, Step
+
+_GUARD = "the guard"
+_ROLES = {Stop.JUMP: Role.JUMP, Stop.CHECK: Role.VALUE, Stop.UNKNOWN: Role.CODE}
+
+
+def conditions(program: Program, step: Step, entered: Body | None) -> Iterator[Edge]:
+    """The header that it stands under, and for a branch the one before it."""
+    if step.parent:
+        is_guard = step.effects.only_jumps and entered is None
+        label = "" if is_guard else _label_of(step.parent)
+        yield Edge(place(Role.VALUE, step.parent, entered), label, Bearing.CONTROL, b"under")
+    control = program.modules.of(step).control
+    if is_branch(step.unit) and (earlier := control.earlier_branch(step)):
+        yield Edge(place(Role.VALUE, earlier, entered), "the condition", Bearing.CONTROL, b"after")
+
+
+def _label_of(header: Step) -> str:
+    kind = kind_of(header)
+    if kind in kinds.TRIES or kind == "with_statement":
+        return "the block"
+    return "the loop" if kind in kinds.LOOPS else "the condition"
+
+
+def guard(program: Program, step: Step, entered: Body | None) -> Edge:
+    role = _ROLES[program.guards.kind(step) or Stop.UNKNOWN]
+    return Edge(place(role, step, entered), _GUARD, Bearing.CONTROL, b"guard")
+
+
+def guards_before(
+    program: Program, step: Step, entered: Body | None, *, in_doubt: bool = False
+) -> Iterator[Edge]:
+    """`in_doubt` adds every call that may be a guard."""
+    control, attempts = program.modules.of(step).control, {}
+    for earlier in program.guards.before(step, in_doubt=in_doubt):
+        yield guard(program, earlier, entered)
+        if (attempt := try_around(earlier)) and not is_under(step, attempt):
+            attempts[attempt] = control.branches(attempt)
+    for unit in (unit for handlers in attempts.values() for unit in handlers):  # may swallow it
+        yield Edge(place(Role.CODE, step.file.steps_of(unit)[0], entered), _GUARD, Bearing.CONTROL)
+
+
+def decorators(body: Body, role: Role) -> Iterator[Edge]:
+    for step in body.decorators:
+        yield Edge(Place(role, step), "the decorator", Bearing.CONTROL, b"decorator")
+
+
+def surroundings(program: Program, step: Step) -> Iterator[Edge]:
+    """All that must let the flagged statement run, in its function and those around it."""
+    yield from guards_before(program, step, None, in_doubt=True)
+    for body in list((step.defines or step.body).outward())[:-1]:
+        holder = body.holder
+        yield from decorators(body, Role.VALUE)
+        yield from conditions(program, holder, None)
+        if holder.body.is_function:
+            yield from guards_before(program, holder, None, in_doubt=True)
+        if not is_plainly_named(body):  # the arguments before a callback may guard it
+            arguments = (one.node for call in holder.effects.calls for one in call.arguments)
+            ranges = tuple(node.byte_range for node in arguments if node.end_byte <= body.start)
+            around = Place(Role.CALL, holder, None, ranges)
+            yield Edge(around, "the call around the function", Bearing.CONTROL)
+        for other in _declared_guards(body):
+            yield Edge(place(Role.VALUE, other, body), _GUARD, Bearing.CONTROL, b"guard")
+
+
+def _declared_guards(body: Body) -> Iterator[Step]:
+    """As `user=Depends(admin)`, `class A(LoginRequired)` or `before_action :authorize`."""
+    if body.is_function:
+        yield from (step for step in body.parameters if step.effects.calls)
+        return
+    if any(sounds_like_guard(read.access[-1]) for read in body.holder.effects.reads):
+        yield body.holder
+    yield from body.guard_lines

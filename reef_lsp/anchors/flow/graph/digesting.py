@@ -1,0 +1,130 @@
+"""Digests a flow: the code of its places, how they hang together, and their order."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reef_lsp.anchors.flow.effects.facts import Effect, is_name
+from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, Target, step_of
+from reef_lsp.anchors.flow.graph.reach import Reached
+from reef_lsp.anchors.flow.program.callers import Callers
+from reef_lsp.anchors.flow.program.functions import names_of
+from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.syntax.digests import digest
+
+# Each round mixes in the digests of a place's neighbours, so that the shape of the graph counts
+# with no need for names or an order.
+_ROUNDS = 3
+_OWN_NAME = b"\xfdown name"
+_PLACES_OF_A_STEP = 8
+
+
+class Codes:
+    """The digests of the places' own code. The names around the finding are free to change."""
+
+    def __init__(self, callers: Callers, flagged: Step) -> None:
+        self._callers = callers
+        self._flagged = flagged
+        self._around = list((flagged.defines or flagged.body).outward())[:-1]
+        self._names = [
+            (one.name.encode(errors="replace"), body)
+            for body in self._around
+            for one in names_of(body)
+        ]
+
+    def of(self, at: Place) -> bytes:
+        step = at.subject
+        if at.role is Role.IMPORT:
+            return at.imported
+        if isinstance(step, Body) or at.role is Role.GUARDED:
+            return at.role.name.encode()
+        if at.role is Role.JUMP:
+            return digest(b"jump", sorted(jump.value.encode() for jump in step.effects.jumps))
+        own = {name for name, body in self._names if name in step.words and self._means(step, body)}
+        is_typed = step.position is None or self._type_counts(step.body)
+        if is_typed and not own:
+            return step.digest
+        parts = step.parts if is_typed else step.untyped_parts
+        return step.digest_of([_OWN_NAME if part in own else part for part in parts])
+
+    def _type_counts(self, function: Body) -> bool:
+        """Where it is only an annotation, a framework or the reviewer may still rely on it."""
+        return (
+            function in self._around
+            or not function.file.dialect.has_modules
+            or bool(function.decorators)
+        )
+
+    def _means(self, step: Step, body: Body) -> bool:
+        holder = body.holder
+        if body.is_class or (
+            step.unit is holder.unit and step.position is None and not holder.defines
+        ):
+            return True
+        try:
+            references = self._callers.of(body)
+        except TooMuch:
+            return False
+        may_guess = step is not self._flagged
+        return any(one.step.unit is step.unit and (one.is_sure or may_guess) for one in references)
+
+
+def digests(reached: Reached, codes: dict[Target, bytes]) -> tuple[bytes, dict[Target, bytes]]:
+    """That of the whole flow, and that of each place with its neighbours."""
+    neighbours = {
+        node: [(_tag(node, edge), edge.target) for edge in edges]
+        for node, edges in reached.edges.items()
+    }
+    for later, earlier in _order(reached):
+        neighbours[later].append((b"next", earlier))
+    rounds = [codes]
+    for _ in range(_ROUNDS):
+        last = rounds[-1]
+        rounds.append(
+            {
+                node: digest(last[node], sorted({tag + last[other] for tag, other in others}))
+                for node, others in neighbours.items()
+            }
+        )
+    return digest(b"flow", sorted(set(rounds[-1].values()))), rounds[1]
+
+
+def _tag(node: Target, edge: Edge) -> bytes:
+    """With whether the target comes later in its function, which can change what is read."""
+    step, other = step_of(node), step_of(edge.target)
+    is_beside = step and other and step.body is other.body and step.body.is_function
+    return edge.tag + (
+        b" later " if is_beside and step and other and step.start < other.start else b" "
+    )
+
+
+def _order(reached: Reached) -> Iterator[tuple[Place, Place]]:
+    """Each place with the one before it that it cannot be swapped with."""
+    bodies: dict[Body, dict[Step, list[Place]]] = defaultdict(lambda: defaultdict(list))
+    flagged = set()
+    for node in reached.edges:
+        if isinstance(node, Place) and node.has_lines and (step := step_of(node)):
+            bodies[step.body][step].append(node)
+            flagged |= {step.body} if node.role is Role.FLAGGED else set()
+    for body, places in bodies.items():
+        for later, earlier in _ordered_pairs(places, body.is_function or body in flagged):
+            if {places[later][0].role, places[earlier][0].role} != {Role.IMPORT}:
+                others = places[earlier][:_PLACES_OF_A_STEP]
+                yield from ((one, other) for one in places[later] for other in others)
+
+
+def _ordered_pairs(steps: dict[Step, list[Place]], is_run: bool) -> Iterator[tuple[Step, Step]]:
+    """Those that write to one name, or that both may do what Reef does not see."""
+    last: dict[tuple[str, ...], Step] = {}
+    for step in sorted((one for one in steps if one.position is None), key=lambda one: one.start):
+        effects = step.effects
+        tracks = {
+            write.access[: 1 if is_name(write.access[0]) else 2]
+            for write in effects.writes
+            if write.effect is not Effect.PASS
+        }
+        if is_run and (
+            effects.jumps or step.is_bare_call or (effects.calls and step.body.is_function)
+        ):
+            tracks.add(())
+        yield from ((step, last[track]) for track in tracks if track in last)
+        last |= dict.fromkeys(tracks, step)

@@ -1,0 +1,81 @@
+"""The edges into a function, a class or a module. They keep the label that they were reached by,
+so that a lapse names the function and not one of its lines."""
+
+from collections.abc import Iterator
+
+from reef_lsp.anchors.flow.effects.facts import Jump
+from reef_lsp.anchors.flow.effects.vocabulary import CONVERSIONS
+from reef_lsp.anchors.flow.graph.conditions import conditions, decorators, guard
+from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role
+from reef_lsp.anchors.flow.graph.sources import sources
+from reef_lsp.anchors.flow.program.functions import is_result
+from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.steps import Body, Step
+
+
+def outcomes(program: Program, body: Body, role: Role) -> Iterator[Edge]:
+    if body.outer:
+        yield from conditions(program, body.holder, None)
+        yield from (edge._replace(label="") for edge in decorators(body, Role.VALUE))
+    if role is Role.MEMBERS:
+        yield from _fields(program, body) if body.is_class else _globals(program, body)
+    elif role is Role.OBJECT:
+        yield from _conversions(program, body)
+    else:
+        yield from _of_function(program, body, role)
+
+
+def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]:
+    parameters = {write.access for one in function.parameters for write in one.effects.writes}
+    for step in function.steps:
+        jumps = step.effects.jumps
+        calls_back = any(call.callee in parameters for call in step.effects.calls)
+        if calls_back or Jump.YIELD in jumps or (role is Role.RESULT and is_result(step)):
+            yield Edge(Place(Role.GUARDED, step, function))
+        elif role is Role.CHECKS and program.guards.kind(step):
+            yield Edge(guard(program, step, function).target)
+        elif Jump.RAISE in jumps or not step.is_parsed:
+            yield guard(program, step, function)._replace(label="")
+        for block in step.functions.values() if function.file.dialect.blocks_return else ():
+            if any(Jump.RETURN in one.effects.jumps for one in block.steps):
+                yield Edge(Place(Role.RESULT, block))
+    if function.holder.defines is not function:
+        for hit in program.mutations.of_parameters(function):
+            yield Edge(Place(Role.GUARDED, hit.step, function))
+
+
+def _conversions(program: Program, cls: Body) -> Iterator[Edge]:
+    if cls.scope.node.type.startswith(("property", "enum")):
+        yield Edge(Place(Role.MEMBERS, cls))
+    for one in program.classes.ancestors(cls):
+        for name, methods in one.methods.items():
+            if name in CONVERSIONS or methods[0].scope.node.type == "accessor_declaration":
+                yield from (Edge(Place(Role.RESULT, method)) for method in methods)
+
+
+def _fields(program: Program, cls: Body) -> Iterator[Edge]:
+    for one in program.classes.ancestors(cls):
+        yield Edge(Place(Role.CODE, one.holder))
+        for step in one.steps:
+            if not step.defines and (step.effects.writes or not one.file.dialect.has_modules):
+                yield Edge(Place(Role.VALUE, step))
+        yield from (Edge(Place(Role.GUARDED, hit.step)) for hit in program.classes.own_writes(one))
+
+
+def _globals(program: Program, module: Body) -> Iterator[Edge]:
+    reader = Place(Role.MEMBERS, module)
+    for step in module.steps:
+        for write in step.effects.writes:
+            if write.call is None:
+                name = ".".join(write.access).encode(errors="replace")
+                is_module = write.imported and not write.imported.name
+                for edge in _bound(program, reader, step, write.access):
+                    yield edge._replace(
+                        tag=name, bearing=Bearing.GUESS if is_module else edge.bearing
+                    )
+
+
+def _bound(program: Program, reader: Place, step: Step, access: tuple[str, ...]) -> Iterator[Edge]:
+    if step.defines and step.defines.is_class:
+        yield Edge(Place(Role.MEMBERS, step.defines))
+    yield from sources(program, reader, step, access)

@@ -1,0 +1,78 @@
+"""The nodes and edges of the graph that a flow is read from."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from reef_lsp.anchors.flow.program.steps import Body, Step
+
+Ranges = tuple[tuple[int, int], ...]  # in bytes
+
+
+class Role(Enum):
+    """Why something is watched, which decides how much of it counts and what it leads to."""
+
+    # Of a step.
+    FLAGGED = auto()  # with all its guards, and the functions around it
+    VALUE = auto()  # its code, and all that it reads
+    CODE = auto()  # only its code
+    JUMP = auto()  # only that it leaves
+    CALL = auto()  # its code, and what some of its arguments read
+    HOLDER = auto()  # the call that a function is handed to, which decides its arguments
+    IMPORT = auto()  # one name of it
+    GUARDED = auto()  # leads to its value, and to the sure guards before it
+    # Of a body.
+    RESULT = auto()  # what a function gives back
+    CHECKS = auto()  # when a function raises
+    OBJECT = auto()  # what a class's objects give when they are used as values
+    MEMBERS = auto()  # all the fields of a class, or the globals of a module
+
+
+class Place(NamedTuple):
+    role: Role
+    subject: Step | Body
+    # The function that was entered through a call. Its arguments are known, so its other callers
+    # do not count.
+    entered: Body | None = None
+    ranges: Ranges | None = None  # of a call: the arguments that count
+    imported: bytes = b""
+
+    @property
+    def has_lines(self) -> bool:
+        return isinstance(self.subject, Step) and self.role is not Role.GUARDED
+
+
+Target = Place | str  # a path stands for a whole file
+
+
+class Bearing(Enum):
+    """How one place depends on another."""
+
+    VALUE = auto()
+    CONTROL = auto()  # it decides whether the other runs
+    CALLER = auto()
+    GUESS = auto()  # Reef cannot rule it out
+
+
+class Edge(NamedTuple):
+    target: Target
+    label: str = ""  # without one, the target takes that of the place it was reached from
+    bearing: Bearing = Bearing.VALUE
+    tag: bytes = b""  # tells edges apart where their targets could be swapped
+
+
+MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the method
+
+
+def place(role: Role, step: Step, entered: Body | None) -> Place:
+    return Place(role, step, entered if entered and entered.contains(step.body) else None)
+
+
+def step_of(target: Target) -> Step | None:
+    is_step = isinstance(target, Place) and isinstance(target.subject, Step)
+    return target.subject if is_step else None  # type: ignore[union-attr, return-value]
+
+
+def quoted(name: str, otherwise: str, suffix: str = "") -> str:
+    """A label. Only a plain name goes into one, as they are stored."""
+    is_plain = name.lstrip("$#@").rstrip("?!").replace("$", "_").isidentifier()
+    return f"`{name[:80]}{suffix}`" if is_plain else otherwise

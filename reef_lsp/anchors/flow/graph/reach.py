@@ -1,0 +1,140 @@
+"""Collects the places that a flagged statement leads to, the nearest first.
+
+In a large program nearly everything reaches everything, and a review of all of it is none. So
+distance counts. The nearest places are always watched, and further ones for as long as a person
+could still read the list.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from reef_lsp.anchors.flow.graph.links import MAX_EDGES, Graph
+from reef_lsp.anchors.flow.graph.places import (
+    MAYBE_CALL,
+    Bearing,
+    Edge,
+    Place,
+    Role,
+    Target,
+    step_of,
+)
+from reef_lsp.anchors.flow.program.steps import Body, TooMuch
+
+_SURE_DISTANCE = 1
+_READABLE = 25  # statements in all
+_NARROW = 4  # statements at each further distance, so that a plain chain is followed to its end
+_MAX_STATEMENTS = 2000
+_TOO_FAR = "what the watched lines of other functions depend on in turn: it is too much to list"
+W = (1, 1, 1)
+
+
+class Reached(NamedTuple):
+    labels: dict[Target, str]  # in the order found
+    edges: dict[Target, list[Edge]]
+    unfollowed: list[str]
+
+
+def reach(graph: Graph, roots: list[Edge]) -> Reached:
+    """Raises TooMuch."""
+    search = _Search(graph, roots)
+    while search.waiting:
+        distance = min(search.waiting)
+        limit = _READABLE + _NARROW * (distance - _SURE_DISTANCE - 1)
+        if distance <= _SURE_DISTANCE or limit > _MAX_STATEMENTS:
+            search.take(distance, _MAX_STATEMENTS)
+        elif not search.try_to_take(distance, limit):
+            search.found.unfollowed.append(_TOO_FAR)
+            break
+    labels, edges, unfollowed = search.found
+    kept = {node: [edge for edge in edges[node] if edge.target in labels] for node in labels}
+    return Reached(labels, kept, unfollowed)
+
+
+class _Search:
+    def __init__(self, graph: Graph, roots: list[Edge]) -> None:
+        self.found = Reached({}, {}, [])
+        self.waiting: dict[int, list[Edge]] = defaultdict(list, {0: list(roots)})  # by distance
+        self._graph = graph
+        self._flagged = {step for root in roots if (step := step_of(root.target))}
+        self._around = {
+            body for step in self._flagged for body in step.body.outward() if body.outer
+        }
+        self._around.update(step.body for step in self._flagged)
+        self._statements = set(self._flagged)
+        self._edge_count = 0
+
+    def try_to_take(self, distance: int, limit: int) -> bool:
+        """All at one distance, or nothing of it."""
+        labels, _, unfollowed = self.found
+        places, notes = len(labels), len(unfollowed)
+        try:
+            self.take(distance, limit)
+        except TooMuch:
+            while len(labels) > places:
+                labels.popitem()
+            del unfollowed[notes:]
+            return False
+        return True
+
+    def take(self, distance: int, limit: int) -> None:
+        labels = self.found.labels
+        for arrival in self.waiting[distance]:  # it grows on the way
+            node = arrival.target
+            if node in labels:
+                continue
+            labels[node] = arrival.label
+            self._statements.update(filter(None, [step_of(node)]))
+            if len(self._statements) > limit:
+                raise TooMuch
+            for edge in self._edges(node):
+                if edge.target not in labels:
+                    further = self._distance(distance, arrival, edge)
+                    self.waiting[further].append(edge._replace(label=edge.label or arrival.label))
+        del self.waiting[distance]
+
+    def _edges(self, node: Target) -> list[Edge]:
+        edges, unfollowed = self._graph.links(node) if isinstance(node, Place) else ([], [])
+        self._edge_count += len(edges)
+        if self._edge_count > MAX_EDGES:
+            raise TooMuch
+        self.found.unfollowed.extend(unfollowed)
+        # In `def run(self, sql): self.db.run(sql)`, the flagged call is no call of its own method.
+        kept = self.found.edges[node] = [
+            edge
+            for edge in edges
+            if edge.tag != MAYBE_CALL or step_of(edge.target) not in self._flagged
+        ]
+        return kept
+
+    def _distance(self, distance: int, arrival: Edge, edge: Edge) -> int:
+        """Of the target of an edge, from that of the place where it starts."""
+        source, target = arrival.target, edge.target
+        if (
+            not (isinstance(source, Place) and isinstance(target, Place))
+            or target.role is Role.IMPORT
+        ):
+            return distance
+        start, end = _body_of(source), _body_of(target)
+        if edge.bearing is Bearing.CONTROL:
+            if source.role is Role.FLAGGED or (start in self._around and end in self._around):
+                return max(distance, W[0])
+            return distance + W[1] * (arrival.bearing is not Bearing.CONTROL)
+        if edge.bearing is Bearing.GUESS:
+            return max(distance, W[0]) if end is start and end in self._around else distance + 2
+        if source.role is Role.FLAGGED and target.role is Role.CHECKS:
+            return distance + 2  # the flagged call itself, whose result is not used
+        is_inside = end.outer is start and end.is_function and not end.name and not end.assigned_to
+        if end is start or is_inside or (end.is_function and end.contains(start)):
+            return distance
+        is_constant = (
+            not end.is_function
+            and target.has_lines | (target.role is Role.GUARDED)
+            and edge.bearing is Bearing.VALUE
+        )
+        return distance + (
+            W[2] * (start.is_function and start not in self._around) if is_constant else 1
+        )
+
+
+def _body_of(at: Place) -> Body:
+    return at.subject if isinstance(at.subject, Body) else at.subject.body

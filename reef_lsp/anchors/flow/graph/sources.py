@@ -1,0 +1,217 @@
+"""The edges to where the value of one name, with its members, comes from."""
+
+from collections.abc import Iterator
+
+from reef_lsp.anchors.flow.effects import node_kinds as kinds
+from reef_lsp.anchors.flow.effects.facts import (
+    ANY,
+    CALL,
+    KEY,
+    SELF,
+    SUPER,
+    Access,
+    holder_of,
+    is_name,
+    key_of,
+)
+from reef_lsp.anchors.flow.effects.vocabulary import TYPE_TESTS, sounds_like_change
+from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role, place, quoted
+from reef_lsp.anchors.flow.program.classes import class_around
+from reef_lsp.anchors.flow.program.modules import Module
+from reef_lsp.anchors.flow.program.mutations import Doubt
+from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.values import can_change, is_constant, is_made_by
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit
+from reef_lsp.syntax.digests import digest
+
+_CALLS_SEARCHED = 20
+
+
+def sources(
+    program: Program, reader: Place, step: Step, access: Access, *, is_discarded: bool = False
+) -> Iterator[Edge]:
+    """`is_discarded` says that the access ends in a call whose result nothing uses."""
+    for size, part in enumerate(access, 1):
+        link, rest = _Link(program, reader, step, access, size), access[size:]
+        yield from (Edge(path, link.label) for path in link.level.unread)
+        if part not in (CALL, ANY):
+            yield from link.writes(Role.CHECKS if is_discarded and rest == (CALL,) else Role.RESULT)
+        if rest[:1] in ((), (ANY,), ("__dict__",), (CALL,)):
+            yield from link.whole()
+
+
+class _Link:
+    """One link of an access, where it is read."""
+
+    def __init__(
+        self, program: Program, reader: Place, step: Step, access: Access, size: int
+    ) -> None:
+        self._program, self._reader, self._step = program, reader, step
+        self._head, self._rest = head, rest = access[:size], access[size:]
+        self._is_called = rest[:1] == (CALL,)
+        self._variables = program.modules.of(step)
+        self._owner = owner = self._variables.owners(step, access)[0] if size == 1 else None
+        # Then the order of the statements says which writes reach it.
+        self._is_local = owner is step.body and reader.role is not Role.MEMBERS
+        self._entered = reader.entered if owner and owner.is_function else None
+        self.level = program.meanings.level(step, head, is_called=self._is_called)
+        name = next(filter(is_name, reversed(head)), "")
+        self.label = quoted(name, "the value", "()" if self._is_called else "")
+
+    def writes(self, function_role: Role) -> Iterator[Edge]:
+        step, level, mutations = self._step, self.level, self._program.mutations
+        unnamed = self._unnamed_field_writes()
+        hits = [*level.hits, *unnamed, *self._writes_from_home()]
+        hits = self._variables.reaching(hits, step) if self._is_local else hits
+        if len(hits) > MAX_WRITES:
+            raise TooMuch
+        is_fixed = is_constant(hits)
+        is_object = not is_fixed and can_change(self._program.modules, step, self._head, level.hits)
+        near, far = self._doubts(hits)
+        part = self._part_read(near)
+        for hit in hits:
+            is_near = self._is_local and hit.step.body is step.body
+            if hit.write.call and (
+                is_fixed or not (is_object or hit.tail) or self._is_own_call(hit)
+            ):
+                continue
+            if mutations.changes(hit, part, near if is_near else far):
+                is_guess = hit in level.guessed or hit in unnamed or self._is_doubtful(hit)
+                target = place(Role.VALUE if is_near else Role.GUARDED, hit.step, self._entered)
+                edge = Edge(target, self.label, Bearing.GUESS if is_guess else Bearing.VALUE)
+                yield from self._resolved(hit, edge, function_role)
+        if is_object:
+            yield from self._by_alias(part, hits)
+        if self._owner and not step.file.dialect.has_modules:
+            for statement, code in self._variables.file.imports.get(self._head[0], ()):
+                yield Edge(Place(Role.IMPORT, statement, imported=code), self.label)
+
+    def whole(self) -> Iterator[Edge]:
+        """An object or a module that is used as a whole, or through an attribute not known here."""
+        modules = self._program.modules
+        for thing in self.level.things:
+            if isinstance(thing, Module) and thing.path:
+                opened = modules.open(thing.path)
+                if opened is None:
+                    yield Edge(thing.path, self.label)
+                    continue
+                for hit in modules.whole_exports(opened):
+                    yield from self._resolved(hit, Edge(Place(Role.VALUE, hit.step), self.label))
+                if not self._is_called:
+                    yield Edge(Place(Role.MEMBERS, opened.file.top), self.label, Bearing.GUESS)
+            elif isinstance(thing, Body) and thing.is_class and self._may_read_any_field():
+                yield Edge(Place(Role.MEMBERS, thing), self.label, Bearing.GUESS)
+
+    def _resolved(self, hit: Hit, edge: Edge, function_role: Role = Role.RESULT) -> Iterator[Edge]:
+        """`edge` leads to the write's step, which is right unless the write only gives a name."""
+        step, write, _ = hit
+        rest, defined = self._rest, step.defined_by(write) if hit.binds else None
+        if write.imported and hit.binds:
+            is_library = self._program.modules.is_library(step, write.imported)
+            # Where the workspace's own code is imported from makes no difference, so it may move.
+            if is_library or step.parent:
+                names = [*write.imported[:2], write.access[-1]] if is_library else []
+                code = digest(b"import", [name.encode(errors="replace") for name in names])
+                yield edge._replace(target=Place(Role.IMPORT, step, imported=code))
+        elif defined and defined.is_function:
+            yield edge._replace(target=Place(function_role, defined))
+        elif defined and not step.file.dialect.has_modules:
+            yield edge._replace(target=Place(Role.OBJECT, defined))
+        elif defined:
+            if self._is_called:
+                yield edge._replace(target=Place(Role.OBJECT, defined), bearing=Bearing.GUESS)
+        elif not (hit.binds and rest and key_of(rest[0]) in step.entries(write.value)):
+            yield edge
+            for inner in self._program.mutations.inside_callee(hit) or ():
+                callee = [body for body in inner.step.body.outward() if body.is_function][-1]
+                yield edge._replace(target=Place(Role.GUARDED, inner.step, callee))
+
+    def _doubts(self, hits: list[Hit]) -> tuple[Doubt, Doubt]:
+        """For the calls in the same body, and for those elsewhere."""
+        is_route = self._reader.role is Role.HOLDER and not self._step.body.is_function
+        if self._is_local and not is_route:
+            return Doubt.ANY, Doubt.STATEMENTS
+        doubt = Doubt.STATEMENTS if is_made_by(hits, kinds.CONTAINERS) else Doubt.NAMED
+        return doubt, doubt
+
+    def _is_own_call(self, hit: Hit) -> bool:
+        """A statement's own calls are watched with it, but for what they do in the workspace."""
+        is_own = hit.step is self._step and self._reader.role is not Role.CALL
+        return is_own and not self._program.mutations.inside_callee(hit)
+
+    def _is_doubtful(self, hit: Hit) -> bool:
+        call = hit.write.call
+        return bool(
+            call
+            and not (sounds_like_change(call.name) or self._program.mutations.inside_callee(hit))
+        )
+
+    def _part_read(self, doubt: Doubt) -> Access:
+        """Which part of an object is read. A method may depend on all of it."""
+        things, rest = self.level.things, self._rest
+        if things and all(isinstance(thing, Module) for thing in things) and rest[1:2] == (CALL,):
+            return rest[:1]
+        is_foreign = not things and is_made_by(self.level.hits, kinds.CALLS)
+        if is_foreign and doubt is Doubt.ANY and rest and not rest[0].startswith(KEY):
+            return ()  # a library's object may work one attribute out from another
+        return holder_of(("", *rest))[1:]
+
+    def _by_alias(self, part: Access, hits: list[Hit]) -> Iterator[Edge]:
+        program, step, head = self._program, self._step, self._head
+        starts = [(step, head + part)] if len(head) == 1 or head[:-1] == (SELF,) else []
+        for other, write, _ in (hit for hit in hits if hit.binds):
+            if other.file is not step.file and len(write.access) == 1:
+                starts.append((other, write.access))
+        for link, changes in (one for start in starts for one in program.aliases.changes(*start)):
+            for hit in changes:
+                doubt = Doubt.STATEMENTS if hit.step.body is step.body else Doubt.NAMED
+                if hit.step is step or self._is_too_late(link) or self._is_too_late(hit.step):
+                    continue
+                if program.mutations.changes(hit, (), doubt):
+                    bearing = Bearing.GUESS if self._is_doubtful(hit) else Bearing.VALUE
+                    yield Edge(place(Role.CODE, link, self._entered), self.label, bearing)
+                    edge = Edge(place(Role.VALUE, hit.step, self._entered), self.label, bearing)
+                    yield from self._resolved(hit, edge)
+
+    def _is_too_late(self, other: Step) -> bool:
+        is_ordered = self._is_local and other.body is self._step.body
+        return is_ordered and not self._variables.control.reaches(other, self._step)
+
+    def _unnamed_field_writes(self) -> dict[Hit, None]:
+        program, head = self._program, self._head
+        cls = class_around(self._step) if head[:-1] == (SELF,) else None
+        if cls is None or program.meanings.functions(self._step, head):
+            return {}
+        return dict.fromkeys(
+            hit._replace(tail=hit.tail[1:])
+            for one in program.classes.family(cls)
+            for hit in program.classes.unnamed_writes(one)
+            if program.mutations.changes(hit, head[1:], Doubt.NAMED)
+        )
+
+    def _writes_from_home(self) -> Iterator[Hit]:
+        """What the finding's file does to a global of another."""
+        program, home, name = self._program, self._program.home, self._head[0]
+        if not self._owner or self._owner.outer or self._variables is home:
+            return
+        own = home.writes(home.file.top, name)
+        imports = ((hit.step, hit.write.imported) for hit in own)
+        if any(one and not program.modules.is_library(step, one) for step, one in imports):
+            yield from (hit for hit in own if not hit.binds)
+        for hit in home.field_writes(name):
+            things = program.meanings.level(hit.step, hit.write.access[:1]).things
+            if any(isinstance(thing, Module) and thing.path for thing in things):
+                yield hit
+
+    def _may_read_any_field(self) -> bool:
+        """By a name worked out at run time, or in code that Reef cannot read."""
+        if self._rest or self._head[-1] in (CALL, SUPER):
+            return bool(self._rest) and not self._is_called
+        for call in self._step.effects.calls[:_CALLS_SEARCHED]:
+            given = (read.access for argument in call.arguments for read in argument.values)
+            if call.name not in TYPE_TESTS and self._head in given:
+                things = self._program.meanings.level(self._step, call.callee).things
+                if not any(isinstance(thing, Body) for thing in things):
+                    return True
+        return False

@@ -1,0 +1,144 @@
+"""The other names of an object, and the changes that are made to it by those."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reef_lsp.anchors.flow.effects.expressions import shared_part
+from reef_lsp.anchors.flow.effects.facts import (
+    CALL,
+    SELF,
+    Access,
+    Effect,
+    Jump,
+    Write,
+    key_of,
+    overlap,
+)
+from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_change
+from reef_lsp.anchors.flow.program.functions import names_of
+from reef_lsp.anchors.flow.program.meanings import Meanings
+from reef_lsp.anchors.flow.program.modules import Modules
+from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.values import can_change, is_constant
+from reef_lsp.anchors.flow.program.variables import Hit
+
+_MAX_ALIASES = 200
+
+
+class OtherName(NamedTuple):
+    step: Step  # the assignment that shares the object
+    access: Access
+    is_source: bool  # the object came from there
+    is_method: bool = False  # as after `add = words.append`
+
+
+class AliasedChanges(NamedTuple):
+    link: Step
+    hits: list[Hit]
+
+
+class Aliases:
+    def __init__(self, modules: Modules, meanings: Meanings) -> None:
+        self._modules = modules
+        self._meanings = meanings
+        self._known: dict[tuple[Body, Access, bool], list[AliasedChanges]] = {}
+        self._names: dict[tuple[Body, Access], list[OtherName]] = {}
+
+    def changes(
+        self, step: Step, access: Access, *, only_locals: bool = False
+    ) -> list[AliasedChanges]:
+        key = self._owner(step, access), access, only_locals
+        if key not in self._known:
+            self._known[key] = [
+                one for one in self._search(key[0], access, only_locals) if one.hits
+            ]
+        return self._known[key]
+
+    def _search(self, owner: Body, access: Access, only_locals: bool) -> Iterator[AliasedChanges]:
+        # A list does not share an item with its other items, so there is no way back from it.
+        pending, seen = [(owner, access, not only_locals)], {(owner, access)}
+        for body, known, may_go_back in pending:  # it grows on the way
+            for other in self._other_names(body, known):
+                key = self._owner(other.step, other.access), other.access
+                if key in seen or (other.is_source and not may_go_back):
+                    continue
+                seen.add(key)
+                if not only_locals or key[0].is_function:
+                    pending.append((*key, other.is_source))
+                    yield AliasedChanges(other.step, list(self._changes_by(other, key[0])))
+                if len(pending) > _MAX_ALIASES:
+                    raise TooMuch
+
+    def _changes_by(self, other: OtherName, owner: Body) -> Iterator[Hit]:
+        link, access = other.step, other.access
+        size = 2 if access[0] == SELF else 1
+        hits, rest = self._meanings.level(link, access[:size], 0).hits, access[size:]
+        if is_constant(hits):
+            return
+        is_object = Jump.RETURN in link.effects.jumps or can_change(
+            self._modules, link, access[:size], hits
+        )
+        is_reference = not link.file.dialect.has_modules and b"&" in link.words
+        for hit in hits:
+            is_inside = len(hit.tail) > len(rest) or hit.write.effect is not Effect.ASSIGN
+            is_change = (is_inside or is_reference) and (
+                is_object or hit.tail or not hit.write.call
+            )
+            if is_change and hit.step is not link and overlap(hit.tail, rest):
+                yield hit
+        for step in (
+            self._modules.of(link).file.mentions(access[-1], owner) if other.is_method else ()
+        ):
+            if any(call.callee == access for call in step.effects.calls):
+                yield Hit(step, Write(access, Effect.UPDATE, step.start))
+
+    def _owner(self, step: Step, access: Access) -> Body:
+        variables = self._modules.of(step)
+        return variables.file.top if access[0] == SELF else variables.owners(step, access)[0]
+
+    def _other_names(self, owner: Body, access: Access) -> list[OtherName]:
+        if (owner, access) not in self._names:
+            name = key_of(access[access[0] == SELF and len(access) > 1])
+            steps = self._modules.of(owner).file.mentions(name, owner)
+            found = (one for step in steps for one in self._shared_in(step, owner, access))
+            self._names[owner, access] = list(dict.fromkeys(found))
+        return self._names[owner, access]
+
+    def _shared_in(self, step: Step, owner: Body, access: Access) -> Iterator[OtherName]:
+        def is_it(other: Access) -> bool:
+            return (
+                other[0] == access[0]
+                and overlap(other, access)
+                and self._owner(step, other) is owner
+            )
+
+        writes = _sharing_writes(step)
+        if sum(len(write.values) for write in writes) > _MAX_ALIASES**2:
+            raise TooMuch
+        for write in writes:
+            shared = dict.fromkeys(shared_part(read.access) for read in write.values)
+            sources = [source for source in shared if source not in ((), (SELF,))]
+            if is_it(write.access):
+                yield from (OtherName(step, source, True) for source in sources)
+                continue
+            for source in filter(is_it, sources):
+                is_method = len(source) > 1 and sounds_like_change(source[-1])
+                yield OtherName(step, write.access, False, is_method)
+
+
+def _sharing_writes(step: Step) -> list[Write]:
+    """Its assignments. What a function returns counts as assigned to the function's name."""
+    effects = step.effects
+    found = [
+        write
+        for write in effects.writes
+        if write.values
+        and write.effect is Effect.ASSIGN
+        and CALL not in write.access
+        and write.access != (SELF,)
+    ]
+    if Jump.RETURN in effects.jumps and step.body.is_function and effects.returned:
+        for alias in names_of(step.body)[:1]:
+            access = (SELF, alias.name) if alias.is_member else (alias.name,)
+            found.append(Write(access, Effect.ASSIGN, step.start, values=effects.returned))
+    return found

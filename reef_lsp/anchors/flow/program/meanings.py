@@ -1,0 +1,226 @@
+"""What each link of an access may stand for: which writes, functions, classes and modules."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reef_lsp.anchors.flow.effects.facts import (
+    ANY,
+    CALL,
+    REQUIRE,
+    SELF,
+    SUPER,
+    Access,
+    Jump,
+    Read,
+    is_name,
+    key_of,
+)
+from reef_lsp.anchors.flow.effects.vocabulary import SHARING, is_built_in_method
+from reef_lsp.anchors.flow.program.callers import Callers
+from reef_lsp.anchors.flow.program.classes import Classes, class_around
+from reef_lsp.anchors.flow.program.functions import arguments_for
+from reef_lsp.anchors.flow.program.modules import Found, Module, Modules
+from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit, is_on_self
+
+# How many assignments, calls and returns a type is traced through. Past it, names decide.
+_DEPTH = 5
+
+Thing = Body | Module | Hit  # a function, a class or its objects; a module; a table
+
+
+class Level(NamedTuple):
+    """One link of an access."""
+
+    hits: list[Hit]
+    things: list[Thing]
+    unread: list[str]
+    guessed: frozenset[Hit] = frozenset()  # the hits that only their name speaks for
+
+    @property
+    def is_guessed(self) -> bool:
+        return bool(self.guessed) and self.guessed.issuperset(self.hits)
+
+
+class Meanings:
+    def __init__(self, modules: Modules, classes: Classes, callers: Callers) -> None:
+        self._modules = modules
+        self._classes = classes
+        self._callers = callers
+        self._levels: dict[tuple[Body, tuple[Body, ...], Access, int], Level] = {}
+        self._things: dict[tuple[Hit, int], list[Thing]] = {}
+        self._fields: dict[tuple[Body, str], list[Hit]] = {}
+        self._results: dict[tuple[Body, int], list[Thing]] = {}
+
+    def level(
+        self, step: Step, access: Access, depth: int = _DEPTH, *, is_called: bool = False
+    ) -> Level:
+        """Of the last link. It does not depend on where in its body the step stands."""
+        spelled = (*access, CALL) if is_called else access
+        key = step.body, self._modules.of(step).owners(step, spelled), access, depth
+        if key not in self._levels:
+            is_root = len(access) == 1
+            found = (
+                self._root(step, spelled, depth) if is_root else self._member(step, access, depth)
+            )
+            self._levels[key] = found
+        return self._levels[key]
+
+    def functions(self, step: Step, callee: Access) -> list[Body]:
+        things = self.level(step, callee, is_called=True).things
+        return [one for one in things if isinstance(one, Body) and one.is_function]
+
+    def fields(self, cls: Body, name: str) -> list[Hit]:
+        """The writes of a class and its relatives to one of their fields or methods."""
+        if (cls, name) not in self._fields:
+            family = self._classes.family(cls)
+            self._fields[cls, name] = [
+                hit
+                for opened in dict.fromkeys(map(self._modules.of, family))
+                for hit in opened.field_writes(name)
+                if is_on_self(hit) and class_around(hit.step) in family
+            ]
+        return self._fields[cls, name]
+
+    def _member(self, step: Step, access: Access, depth: int) -> Level:
+        part = access[-1]
+        earlier = self.level(step, access[:-1], depth, is_called=part == CALL)
+        before = earlier.things
+        if part == CALL:
+            if access[-2] in SHARING and len(access) > 2:
+                before = before + self.level(step, access[:-2], depth).things
+            return earlier._replace(hits=[], things=self._called(before, depth), unread=[])
+        if part == ANY:
+            return earlier._replace(hits=[], unread=[])
+        name, found = key_of(part), Found([], [], [])
+        owners = self._called([one for one in before if not isinstance(one, Module)], depth)
+        for thing in dict.fromkeys([*before, *owners]):
+            self._add_member(found, thing, name, depth)
+        if access[0] == SUPER and len(access) == 2 and step.file.dialect.has_modules:
+            own = class_around(step)
+            found.hits[:] = [hit for hit in found.hits if hit.step.body is not own]
+        guessed: dict[Hit, None] = {}
+        is_field = is_name(part) or access[:-1] == (SELF,)
+        if is_field and not (before and all(isinstance(one, Module) for one in before)):
+            guessed = dict.fromkeys(self._by_name(step, access, name, bool(found.hits)))
+        is_own = access[:-1] == (SELF,) and not (
+            step.file.dialect.has_modules and class_around(step)
+        )
+        sure = set(found.hits) if not earlier.is_guessed else set()
+        level = self._level(found._replace(hits=[*found.hits, *guessed]), name, depth)
+        if is_own or not (guessed or earlier.is_guessed):
+            return level
+        return level._replace(guessed=frozenset(level.hits) - sure)
+
+    def _root(self, step: Step, access: Access, depth: int) -> Level:
+        name = access[0]
+        if name in (SELF, SUPER):
+            cls = class_around(step) if step.file.dialect.has_modules else None
+            return Level([], [cls] if cls else [], [])
+        if name.startswith(REQUIRE):
+            return Level([], [self._modules.required(step, name)], [])
+        hits = self._modules.root(step, access) if name else []
+        return self._level(Found(hits, [], []), name, depth)
+
+    def _level(self, found: Found, name: str, depth: int) -> Level:
+        hits, modules, unread = self._modules.follow(found.hits, name)
+        binding = [hit for hit in hits if hit.binds]
+        if len(binding) > MAX_WRITES:
+            raise TooMuch
+        things = [thing for hit in binding for thing in self._given_by(hit, depth)]
+        return Level(hits, _unique([*found.modules, *modules, *things]), found.unread + unread)
+
+    def _add_member(self, found: Found, thing: Thing, name: str, depth: int) -> None:
+        if isinstance(thing, Module):
+            inner = self._modules.member(thing, name)
+            for ours, theirs in zip(found, inner, strict=True):
+                ours.extend(theirs)  # type: ignore[attr-defined]
+            for other in self._exported_whole(thing, depth):
+                if not isinstance(other, Hit):
+                    self._add_member(found, other, name, depth - 1)
+        elif isinstance(thing, Hit):
+            if entry := thing.step.entries(thing.write.value).get(name):
+                found.hits.append(Hit(entry, entry.effects.writes[0]))
+        elif thing.is_class:
+            found.hits.extend(self.fields(thing, name))
+
+    def _exported_whole(self, module: Module, depth: int) -> list[Thing]:
+        opened = self._modules.open(module.path) if module.path and depth > 0 else None
+        hits = self._modules.whole_exports(opened) if opened else []
+        return [thing for hit in hits for thing in self._given_by(hit, depth - 1)]
+
+    def _by_name(self, step: Step, access: Access, name: str, is_known: bool) -> Iterator[Hit]:
+        """The object's class is seldom sure, so any field of this name nearby may be it."""
+        has_modules = step.file.dialect.has_modules
+        is_own = access[:-1] in ((SELF,), (SUPER,))
+        has_class = is_own and has_modules and class_around(step) is not None
+        for near in self._classes.files_near(step):
+            hits = near.field_writes(name) if has_modules else near.writes(near.file.top, name)
+            for hit in hits:
+                defined = hit.step.defined_by(hit.write)
+                if has_class and is_known and is_on_self(hit) and class_around(hit.step):
+                    continue
+                # `def close(self): self.file.close()` hands the call on, and is no recursion.
+                if (
+                    defined
+                    and not is_own
+                    and (is_built_in_method(name) or defined.contains(step.body))
+                ):
+                    continue
+                yield hit
+        if is_own and has_modules and not has_class:
+            yield from self._modules.of(step).entries_named(name)
+
+    def _called(self, things: Iterable[Thing], depth: int) -> list[Thing]:
+        found: list[Thing] = []
+        for thing in things:
+            if isinstance(thing, Module):
+                found += self._called(self._exported_whole(thing, depth), depth - 1)
+            elif isinstance(thing, Body) and thing.is_function:
+                found += self._returned_by(thing, depth - 1) if depth > 0 else []
+            else:
+                found.append(thing)
+        return _unique(found)
+
+    def _returned_by(self, function: Body, depth: int) -> list[Thing]:
+        if (function, depth) not in self._results:
+            self._results[function, depth] = _unique(
+                thing
+                for step in function.steps
+                if not step.effects.jumps.isdisjoint((Jump.RETURN, Jump.YIELD))
+                for thing in self._of_reads(step, step.effects.returned, depth)
+            )
+        return self._results[function, depth]
+
+    def _given_by(self, hit: Hit, depth: int) -> list[Thing]:
+        step, write, _ = hit
+        if defined := step.defined_by(write):
+            return [defined]
+        if step.entries(write.value):
+            return [hit]
+        if depth <= 0:
+            return []
+        if (hit, depth) not in self._things:
+            found = self._of_reads(step, [*write.values, *write.types], depth - 1)
+            if step.position is not None and not write.types:
+                found += self._passed_to(step, depth - 1)
+            self._things[hit, depth] = _unique(found)
+        return self._things[hit, depth]
+
+    def _passed_to(self, parameter: Step, depth: int) -> Iterator[Thing]:
+        try:
+            references = self._callers.of(parameter.body)
+        except TooMuch:  # a popular helper; what its callers pass is judged by name
+            return
+        for step, call, _ in references:
+            for argument in (arguments_for(parameter, call) if call else None) or ():
+                things = self._of_reads(step, argument.values, depth)
+                yield from (one for one in things if isinstance(one, Body) and one.is_class)
+
+    def _of_reads(self, step: Step, reads: list[Read], depth: int) -> list[Thing]:
+        accesses = dict.fromkeys(read.access for read in reads)
+        return [thing for access in accesses for thing in self.level(step, access, depth).things]
+
+
+def _unique(things: Iterable[Thing]) -> list[Thing]:
+    return list(dict.fromkeys(things))

@@ -1,0 +1,126 @@
+"""Which writes change the part of an object that is read: directly, through a call, or by alias."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from reef_lsp.anchors.flow.effects.facts import (
+    Access,
+    Effect,
+    is_name,
+    overlap,
+)
+from reef_lsp.anchors.flow.effects.vocabulary import ITERATING, sounds_like_change
+from reef_lsp.anchors.flow.program.aliases import Aliases
+from reef_lsp.anchors.flow.program.functions import arguments_for
+from reef_lsp.anchors.flow.program.meanings import Meanings
+from reef_lsp.anchors.flow.program.modules import Modules
+from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit
+
+
+class Doubt(Enum):
+    """Which calls are taken to change what they are given, when Reef cannot read their code."""
+
+    NAMED = auto()  # those whose name says so. Any method of a shared object would be too many
+    STATEMENTS = auto()  # also those whose result is not used
+    ANY = auto()
+
+
+class Mutations:
+    def __init__(self, modules: Modules, meanings: Meanings, aliases: Aliases) -> None:
+        self._aliases = aliases
+        self._modules = modules
+        self._meanings = meanings
+        self._inside: dict[Hit, list[Hit] | None] = {}
+
+    def changes(self, hit: Hit, rest: Access, doubt: Doubt) -> bool:
+        """Whether a write may change `rest` of what it writes to."""
+        step, write, tail = hit
+        call = write.call
+        if not overlap(tail, rest):
+            return False
+        if call is None:
+            return True
+        if write.effect is Effect.PASS and (inside := self.inside_callee(hit)) is not None:
+            return any(overlap(one.tail, rest[len(tail) :]) for one in inside)
+        if write.effect is Effect.RECEIVE and any(
+            one.node in step.functions for one in call.arguments
+        ):
+            # It takes a callback, as a route does, and so changes nothing unless that does.
+            if call.name in ITERATING:
+                return any(map(self.of_parameters, step.functions.values()))
+            return call.name in ("push", "append", "add", "set", "use")
+        is_bare = step.is_bare_call and not call.is_nested
+        return (
+            sounds_like_change(call.name)
+            or doubt is Doubt.ANY
+            or (doubt is Doubt.STATEMENTS and is_bare)
+        )
+
+    def inside_callee(self, hit: Hit) -> list[Hit] | None:
+        """How workspace functions change an argument. None if the callee is not one."""
+        if hit not in self._inside:
+            self._inside[hit] = self._search_callees(hit)
+        return self._inside[hit]
+
+    def of_parameters(self, function: Body) -> list[Hit]:
+        """The sure changes that a callback makes to what it is given."""
+        return [
+            hit
+            for parameter in function.parameters
+            for hit in self._writes_to(parameter)
+            if hit.write.call is None or sounds_like_change(hit.write.call.name)
+        ]
+
+    def _search_callees(self, first: Hit) -> list[Hit] | None:
+        if not self._receiving(first):
+            return None
+        found, pending, seen = [], [first], set[Step]()
+        while pending:
+            for parameter in self._receiving(pending.pop()):
+                if parameter in seen:
+                    continue
+                seen.add(parameter)
+                for hit in self._writes_to(parameter):
+                    call = hit.write.call
+                    if call and hit.write.effect is Effect.PASS and self._receiving(hit):
+                        pending.append(hit)
+                    elif (
+                        not call
+                        or sounds_like_change(call.name)
+                        or (hit.step.is_bare_call and not call.is_nested)
+                    ):
+                        found.append(hit)
+            if len(found) + len(seen) > MAX_WRITES:
+                raise TooMuch
+        return found
+
+    def _receiving(self, hit: Hit) -> list[Step]:
+        """The parameters that an argument goes to."""
+        call = hit.write.call
+        if call is None or hit.write.effect is not Effect.PASS:
+            return []
+        argument, found = call.arguments[hit.write.argument], []
+        for function in self._meanings.functions(hit.step, call.callee):
+            for parameter in function.parameters:
+                given = arguments_for(parameter, call)
+                if given is None or any(one is argument for one in given):
+                    found.append(parameter)
+        return found
+
+    def _writes_to(self, parameter: Step) -> Iterator[Hit]:
+        """The changes in place, also by another name."""
+        variables = self._modules.of(parameter)
+        for write in parameter.effects.writes:
+            if is_name(name := write.access[0]):
+                hits = variables.writes(parameter.body, name)
+                is_reference = b"&" in parameter.parts or not {b"out", b"ref"}.isdisjoint(
+                    parameter.parts
+                )
+                yield from (
+                    hit
+                    for hit in hits
+                    if hit.step is not parameter and (is_reference or not hit.binds)
+                )
+                for _, changes in self._aliases.changes(parameter, write.access, only_locals=True):
+                    yield from changes

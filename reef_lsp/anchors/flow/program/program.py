@@ -1,0 +1,22 @@
+"""The workspace as seen from one file, whose subclasses, calls and writes count everywhere."""
+
+from reef_lsp.anchors.flow.program.aliases import Aliases
+from reef_lsp.anchors.flow.program.callers import Callers
+from reef_lsp.anchors.flow.program.classes import Classes
+from reef_lsp.anchors.flow.program.guards import Guards
+from reef_lsp.anchors.flow.program.meanings import Meanings
+from reef_lsp.anchors.flow.program.modules import Modules
+from reef_lsp.anchors.flow.program.mutations import Mutations
+from reef_lsp.anchors.flow.program.variables import Variables
+
+
+class Program:
+    def __init__(self, modules: Modules, home: Variables) -> None:
+        self.modules = modules
+        self.home = home
+        self.classes = Classes(modules, home)
+        self.callers = Callers(modules, self.classes)
+        self.meanings = Meanings(modules, self.classes, self.callers)
+        self.aliases = Aliases(modules, self.meanings)
+        self.mutations = Mutations(modules, self.meanings, self.aliases)
+        self.guards = Guards(modules, self.meanings)

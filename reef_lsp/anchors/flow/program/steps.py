@@ -1,0 +1,324 @@
+"""A file as the steps that a value can pass through. All is read when it is first asked for."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import Protocol
+
+from tree_sitter import Node
+
+from reef_lsp.anchors.flow.effects import node_kinds as kinds
+from reef_lsp.anchors.flow.effects.chains import Chains, field_of, named
+from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.expressions import WORD
+from reef_lsp.anchors.flow.effects.facts import (
+    EXPORTS,
+    KEY,
+    Effect,
+    Effects,
+    Read,
+    Visibility,
+    Write,
+)
+from reef_lsp.anchors.flow.effects.reading import StatementReader
+from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_guard
+from reef_lsp.anchors.naming import assigned_to
+from reef_lsp.anchors.outline import Outline
+from reef_lsp.anchors.statements import Scope, ScopeKind, Unit, overlapping
+from reef_lsp.files.text import Text
+from reef_lsp.model.anchor import Reviewed
+from reef_lsp.syntax.digests import digest
+
+
+class TooMuch(Exception):
+    """A bound was hit, so the flow cannot be told."""
+
+
+class StepSource(Protocol):
+    """What steps and bodies need of their file, which makes them."""
+
+    path: str
+    language: str
+    text: Text
+    outline: Outline
+    dialect: Dialect
+    chains: Chains
+
+    def steps_of(self, unit: Unit) -> list["Step"]: ...
+    def body_of(self, scope: Scope) -> "Body": ...
+    def set_aside_in(self, body: "Body") -> list["Step"]: ...
+
+
+class Step:
+    """A statement, a header or a decorator, or a part of one that stands for itself: a declaration
+    among several, a parameter, or an entry of a table."""
+
+    position: int | None = None  # of a parameter
+    key: str | None = None  # of an entry
+
+    def __init__(self, body: "Body", unit: Unit, node: Node | None = None) -> None:
+        self.body = body  # where it runs
+        self.file = body.file
+        self.unit = unit
+        self.is_part = node is not None
+        self.node = node or unit.node
+        self.start, self.end = node.byte_range if node else (unit.spans[0][0], unit.spans[-1][1])
+
+    @cached_property
+    def parts(self) -> list[bytes]:
+        """Its normal form."""
+        unit = self.file.outline.part_of(self.unit, self.node) if self.is_part else self.unit
+        return unit.parts
+
+    @cached_property
+    def untyped_parts(self) -> list[bytes]:
+        """Less the annotation of a parameter or a variable, which only a type checker reads."""
+        node = self.node
+        if node.type == "expression_statement" and node.child_count == 1:
+            node = node.children[0]
+        is_variable = node.type in kinds.ANNOTATED and node.child_by_field_name(
+            "right" if node.type == "assignment" else "value"
+        )
+        if (
+            not (is_variable or (self.position is not None and node.child_count))
+            or node.type in kinds.RESTS
+        ):
+            return self.parts
+        annotation = node.child_by_field_name("type")
+        nodes = (child for child in named(node) if child != annotation)
+        return [part for one in nodes for part in self.file.outline.part_of(self.unit, one).parts]
+
+    @cached_property
+    def words(self) -> frozenset[bytes]:
+        return frozenset(self.parts)
+
+    @cached_property
+    def digest(self) -> bytes:
+        return self.digest_of(self.parts)
+
+    def digest_of(self, parts: list[bytes]) -> bytes:
+        return digest(b"step %d" % (self.position or 0), parts)
+
+    @cached_property
+    def parent(self) -> "Step | None":
+        header = self.unit.parent if self.position is None else None
+        return self.file.steps_of(header)[0] if header else None
+
+    @property
+    def defines(self) -> "Body | None":
+        scope = None if self.is_part else self.unit.defines
+        return self.file.body_of(scope) if scope else None
+
+    @cached_property
+    def functions(self) -> dict[Node, "Body"]:
+        """Those in it whose bodies have steps of their own."""
+        scopes = overlapping(self.unit.functions, self.start, self.end + 1)
+        return {scope.node: self.file.body_of(scope) for scope in scopes}
+
+    @property
+    def is_parsed(self) -> bool:
+        return self.unit.kind is not Reviewed.LINES
+
+    @cached_property
+    def effects(self) -> Effects:
+        unit, file = self.unit, self.file
+        if unit.kind is Reviewed.WORDS:
+            return Effects()
+        holes = [(child.start, child.end) for child in unit.children]
+        if unit.defines:
+            holes = sorted(
+                [*((one.start, one.end) for one in unit.decorators), unit.defines.block.byte_range]
+            )
+        source = file.outline.parse.source if self.is_parsed else file.outline.parse.original
+        reader = StatementReader(source, file.outline.language, file.dialect, holes, self.functions)
+        if not self.is_parsed:
+            return reader.unparsed(self.start, self.end)
+        if self.position is not None and self.node.type not in kinds.HEADER_CODE:
+            return reader.parameter(self.node)
+        if self.key is not None:
+            return reader.entry((self.key,), self.node, [field_of(self.node, "value") or self.node])
+        if defined := self.defines:
+            return self._definition(defined, reader)
+        keyword = unit.tokens[unit.tokens[0] == b"export" and len(unit.tokens) > 1]
+        effects = reader.statement(self.node, keyword.decode(errors="replace"))
+        if self.node.has_error and not unit.children:  # a macro may have garbled it
+            reader.unparsed(self.start, self.end)
+        for token, span in zip(unit.tokens, unit.spans, strict=False):
+            if file.outline.language.detached and source.startswith(b"<<", span[0]):
+                effects.reads += _heredoc_reads(token, span[0])
+        return effects
+
+    def _definition(self, defined: "Body", reader: StatementReader) -> Effects:
+        effects, node = Effects(), defined.scope.node
+        if defined.is_class:
+            name = node.child_by_field_name("name")
+            effects = reader.expressions([child for child in named(node) if child != name])
+        accesses: list[tuple[str, ...]] = [(defined.name,)] if defined.name else []
+        if self.unit.tokens[:2] == [b"export", b"default"]:
+            accesses.append((EXPORTS, "default"))
+        for access in accesses:
+            declares = Visibility.FUNCTION if len(access) == 1 else Visibility.NONE
+            effects.writes.append(Write(access, Effect.ASSIGN, self.start, declares, value=node))
+        return effects
+
+    @cached_property
+    def writes_by_name(self) -> dict[str, list[tuple[Write, int]]]:
+        """Each write under every name in its access, with where the name stands."""
+        found = defaultdict(list)
+        for write in self.effects.writes:
+            for index, part in enumerate(write.access):
+                found[part.removeprefix(KEY)].append((write, index))
+        return dict(found)
+
+    def defined_by(self, write: Write) -> "Body | None":
+        """The function or class that a write does nothing but name."""
+        if write.value is None:
+            return None
+        defined = self.defines
+        return (
+            defined
+            if defined and defined.scope.node == write.value
+            else self.functions.get(write.value)
+        )
+
+    def entries(self, table: Node | None) -> dict[str, "Step"]:
+        """Those of an object or a dictionary. None if any key is not plain, or is there twice."""
+        if table is None or table.type not in kinds.TABLES:
+            return {}
+        if table not in self._tables:
+            found = self._tables[table] = {}
+            for node in named(table):
+                key = field_of(node, "key", "name") or node
+                text = self.file.chains.string(key)
+                is_plain = text is not None or "property_identifier" in key.type
+                entry = Step(self.body, self.unit, node)
+                entry.key = KEY + text if text is not None else self.file.chains.text(key)
+                if (
+                    not is_plain
+                    or found.setdefault(entry.key.removeprefix(KEY), entry) is not entry
+                ):
+                    found.clear()
+                    break
+        return self._tables[table]
+
+    @cached_property
+    def _tables(self) -> dict[Node, dict[str, "Step"]]:
+        return {}
+
+    def reads_in(self, start: int, end: int) -> list[Read]:
+        reads, key = self.effects.reads, attrgetter("start")
+        return reads[bisect_left(reads, start, key=key) : bisect_left(reads, end, key=key)]
+
+    @property
+    def is_bare_call(self) -> bool:
+        """A call whose result is not used, so it is there for what it does."""
+        effects, is_plain = self.effects, not (self.is_part or self.unit.children or self.defines)
+        return is_plain and bool(effects.calls) and not (effects.assigns or effects.only_jumps)
+
+    def headers(self) -> Iterator["Step"]:
+        step = self.parent
+        while step:
+            yield step
+            step = step.parent
+
+
+def _heredoc_reads(token: bytes, start: int) -> list[Read]:
+    """The writer adds a token for each name in a heredoc, whose text is not in the statement."""
+    name = token.decode(errors="replace")
+    if not re.fullmatch(r"[@$]*\w+", name):
+        return []
+    return [Read((name.lstrip("@"), *suffix), start) for suffix in ((), ("()",))]
+
+
+class Body:
+    """A file, a class or a function."""
+
+    def __init__(self, file: StepSource, scope: Scope) -> None:
+        self.file = file
+        self.scope = scope
+        self.outer = file.body_of(scope.outer) if scope.outer else None
+        self.is_function = scope.kind is ScopeKind.FUNCTION
+        self.is_class = scope.kind is ScopeKind.CLASS
+        self.start, self.end = scope.node.byte_range if scope.outer else (scope.start, scope.end)
+
+    def outward(self) -> Iterator["Body"]:
+        body: Body | None = self
+        while body:
+            yield body
+            body = body.outer
+
+    def contains(self, other: "Body") -> bool:
+        return self.file is other.file and self.start <= other.start and other.end <= self.end
+
+    @cached_property
+    def name(self) -> str:
+        """The one in its header."""
+        node = self.scope.node
+        name = self.file.outline.language.definition(node).name if self.outer else None
+        return self.file.chains.name(name) if name and WORD.search(name.text or b"") else ""
+
+    @cached_property
+    def holder(self) -> Step:
+        """Its header, or the step that it stands in. A file has none."""
+        assert self.scope.holder
+        steps = self.file.steps_of(self.scope.holder)
+        return steps[max(bisect_right(steps, self.start, key=lambda step: step.start) - 1, 0)]
+
+    @cached_property
+    def assigned_to(self) -> Node | None:
+        return assigned_to(self.scope)
+
+    @cached_property
+    def methods(self) -> dict[str, list["Body"]]:
+        found = defaultdict(list)
+        for defined in filter(None, (step.defines for step in self.steps)):
+            found[defined.name].append(defined)
+        return dict(found)
+
+    @cached_property
+    def guard_lines(self) -> list[Step]:
+        """Of a class: those like `permission_classes = ...`, which may guard its methods."""
+        lines = (step for step in self.steps if not step.defines and step.unit.tokens)
+        return [
+            one for one in lines if sounds_like_guard(one.unit.tokens[0].decode(errors="replace"))
+        ]
+
+    @property
+    def decorators(self) -> list[Step]:
+        units = self.holder.unit.decorators if self.outer and self.holder.defines is self else ()
+        return [step for unit in units for step in self.file.steps_of(unit)]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """In source order, less those of the bodies within it."""
+        found = [step for unit in self.scope.all_units() for step in self.file.steps_of(unit)]
+        return sorted([*found, *self.file.set_aside_in(self)], key=lambda step: step.start)
+
+    def steps_in(self, start: int, end: int) -> list[Step]:
+        steps, key = self.steps, attrgetter("start")
+        return steps[bisect_left(steps, start, key=key) : bisect_left(steps, end, key=key)]
+
+    @cached_property
+    def parameters(self) -> list[Step]:
+        """With the code in its header, such as C++'s initializers."""
+        node, unit = self.scope.node, self.scope.holder
+        if unit is None:
+            return []
+        listed = self.file.outline.language.definition(node).parameters
+        declarator = node.child_by_field_name("declarator")
+        listed = listed or (declarator and declarator.child_by_field_name("parameters"))
+        lists = [listed, *map(node.child_by_field_name, kinds.PARAMETER_FIELDS)]
+        lists += [child for child in node.children if child.type in _IN_HEADERS]
+        found = []
+        for group in dict.fromkeys(filter(None, lists)):
+            is_list = group.type.endswith(("parameters", "parameter_list"))
+            for position, parameter in enumerate(named(group) if is_list else [group]):
+                found.append(step := Step(self, unit, parameter))
+                step.position = position if group == listed or not listed else -1
+        return sorted(found, key=lambda step: step.start)
+
+
+_IN_HEADERS = kinds.HEADER_CODE | {"parameter_list"}
