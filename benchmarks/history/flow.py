@@ -68,7 +68,7 @@ def compare(package: str, releases: list[str], options: argparse.Namespace) -> R
             place = f"{new.finding.path}:{new.finding.line}"
             print(f"{'both' if also else 'flow'} {place}: {'; '.join(map(str, named[:3]))}")
     both = sum(map(all, zip(function, flow, strict=True)))
-    whole = sum(new.flow.watched[0].label == "the file" for _, new in pairs)
+    whole = sum("whole files" in "".join(new.flow.unfollowed) for _, new in pairs)
     return Row(package, len(pairs), sum(function), sum(flow), both, whole)
 
 

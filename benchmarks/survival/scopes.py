@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from tools import Files, Finding
+
 from reef_lsp.anchors.document import Document, open_document
 from reef_lsp.anchors.flow import Flows
 from reef_lsp.files.listing import Listing
@@ -10,7 +12,6 @@ from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree, Overlay
 from reef_lsp.model.flow import Flow
 from reef_lsp.model.report import Span
-from tools import Files, Finding
 
 # Security rules, less those about a literal, an import or a handler.
 _ABOUT_A_VALUE = re.compile(r"S(?!101|10[4-8]|11[02]|4\d\d|607)\d+")

@@ -4,7 +4,6 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-
 FLAGGED = "the flagged statement"  # its label
 PARAMETER = "the parameter"  # starts the label of one
 

@@ -20,10 +20,14 @@ def tree_of(files):
     return Overlay(empty, {path: Text(content) for path, content in files.items()})
 
 
-def flow_of(text):
-    """Of the marked finding in `text`, which starts with the name of its first file."""
+def files_of(text):
+    """`text` starts with the name of its first file."""
     sections = (section.partition("\n") for section in re.split(r"^\+\+\+ ", text, flags=re.M))
-    files = [Marked(path, content) for path, _, content in sections]
+    return [Marked(path, content) for path, _, content in sections]
+
+
+def flow_of(text):
+    files = files_of(text)
     ((path, span),) = [(file.path, span) for file in files for span in file.spans()]
     return Flows(tree_of({file.path: file.content for file in files})).of(path, span)
 

@@ -14,7 +14,7 @@ from reef_lsp.anchors.flow.graph.reach import Reached, reach
 from reef_lsp.anchors.flow.program.functions import names_of
 from reef_lsp.anchors.flow.program.modules import Modules, workspace_path
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.variables import Variables
 from reef_lsp.anchors.flow.whole_files import WholeFiles
 from reef_lsp.anchors.structured.by_entries import EntryDocument
@@ -55,7 +55,7 @@ class _FileFlows:
         self._path, self._whole = path, whole
         self._document: Document | None = None  # if the file is not plain code
         self._bindings: TemplateBindings | None = None
-        self._known: dict[tuple[Step | str, ...], Flow] = {}
+        self._known: dict[tuple[FlowStep | str, ...], Flow] = {}
         home: Variables | None = modules.open(path)
         if home is None and (text := modules.text(path)):
             self._document = document = open_document(path, text)
@@ -96,7 +96,7 @@ class _FileFlows:
             self._known[tuple(names)] = self._from_roots(graph, roots, steps[0])
         return self._known.get(tuple(names))
 
-    def _from_roots(self, graph: Graph, roots: list[Edge], first: Step) -> Flow:
+    def _from_roots(self, graph: Graph, roots: list[Edge], first: FlowStep) -> Flow:
         reached, own = reach(graph, roots), Codes(graph.program.callers, first)
         codes = {
             node: own.of(node) if isinstance(node, Place) else self._whole.digest(node)
@@ -104,7 +104,7 @@ class _FileFlows:
         }
         whole, positions = digests(reached, codes)
         positions[roots[0].target] = whole  # so that some place differs whenever the flow does
-        watched: dict[tuple[Step | str, bytes], Watched] = {}
+        watched: dict[tuple[FlowStep | str, bytes], Watched] = {}
         for node, label in reached.labels.items():
             short = (codes[node][:8] + positions[node][:8]).decode()
             if isinstance(node, str):
@@ -118,7 +118,7 @@ class _FileFlows:
         bindings = self._bindings.of(_names_in(reached)) if self._bindings else []
         return _joined(flow, bindings) if bindings else flow
 
-    def _watched(self, step: Step, label: str, code: str) -> Watched:
+    def _watched(self, step: FlowStep, label: str, code: str) -> Watched:
         position_at, path = step.file.text.position_at, workspace_path(step.file.path)
         lines = position_at(step.start)[0], position_at(max(step.start, step.end - 1))[0]
         if isinstance(self._document, EmbeddingDocument) and path == self._path:

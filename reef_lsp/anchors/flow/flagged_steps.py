@@ -3,13 +3,13 @@
 from reef_lsp.anchors.flagged import flag, snap
 from reef_lsp.anchors.flow.effects.facts import CALL, SELF, Effects, Read
 from reef_lsp.anchors.flow.program.source_file import SourceFile
-from reef_lsp.anchors.flow.program.steps import Step
+from reef_lsp.anchors.flow.program.steps import FlowStep
 from reef_lsp.anchors.statements import Unit
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.report import Span
 
 
-def flagged_steps(file: SourceFile, span: Span) -> list[Step]:
+def flagged_steps(file: SourceFile, span: Span) -> list[FlowStep]:
     """The step that a finding starts in, and the further ones that its range reaches."""
     start = file.text.byte_at(span.line, span.column)
     end = max(start, file.text.byte_at(span.end_line, span.end_column))
@@ -27,20 +27,20 @@ def flagged_steps(file: SourceFile, span: Span) -> list[Step]:
     return found
 
 
-def _long_literal_entry(step: Step, start: int, end: int) -> Step | None:
+def _long_literal_entry(step: FlowStep, start: int, end: int) -> FlowStep | None:
     """Its other entries have no part in the finding."""
     element = flag(step.unit, start, end).element if step.is_parsed and not step.defines else None
     if element is None:
         return None
     spans, entry = step.unit.spans, element[0]
     node = step.unit.node.descendant_for_byte_range(spans[entry.first][0], spans[entry.stop - 1][1])
-    return Step(step.body, step.unit, node) if node and step.effects.reads else None
+    return FlowStep(step.body, step.unit, node) if node and step.effects.reads else None
 
 
-def template_step(file: SourceFile, name: str) -> Step:
+def template_step(file: SourceFile, name: str) -> FlowStep:
     """A template runs after its script, as a last statement that reads this name would."""
     scope, end = file.outline.file, len(file.text.utf8)
-    step = Step(
+    step = FlowStep(
         file.top, Unit(Reviewed.STATEMENT, scope, scope.node, [name.encode()], [(end, end)])
     )
     accesses = (name,), (name, CALL), (SELF, name)  # the last for a component that is an object

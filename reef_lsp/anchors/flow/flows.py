@@ -26,9 +26,9 @@ class Flows:
             return frozenset(self._analysis.modules.consulted if self._analysis else ())
 
     @property
-    def sought_projects(self) -> bool:
-        """Whether an import was sought in all the tree's projects, so that a new `package.json`,
-        `pyproject.toml` or the like, in any folder, may change an answer too."""
+    def consulted_listing(self) -> bool:
+        """Whether an answer also rests on which other files there are, as when an import is sought
+        in every folder that has a `package.json` or a `pyproject.toml`."""
         return bool(self._analysis and self._analysis.modules.paths.were_listed)
 
     def of(self, path: str, span: Span | None) -> Flow:

@@ -6,9 +6,10 @@ from reef_lsp.anchors.flow.program.modules import Modules, workspace_path
 from reef_lsp.anchors.flow.program.variables import Variables
 from reef_lsp.model.flow import Flow, Watched
 from reef_lsp.syntax.digests import digest
+from reef_lsp.syntax.languages import language_name
 
-_MAX_FILES = 100
-_TOO_MUCH = "so much reaches this statement that whole files are watched instead"
+_MAX_FILES = 30
+_TOO_MUCH = "all that reaches this statement: it is so much that whole files are watched instead"
 
 
 class WholeFiles:
@@ -28,23 +29,28 @@ class WholeFiles:
         return self._flow([path], [unfollowed] if unfollowed else [])
 
     def with_imports(self, home: Variables) -> Flow:
-        """The file, and all of the workspace that it imports."""
+        """The file and all of the workspace that it imports, or if that is much, all code."""
         path = home.file.path
         if path not in self._with_imports:
-            paths, unfollowed = [path], [_TOO_MUCH]
+            paths = [path]
             for importer in paths:  # it grows on the way
-                paths += [
-                    other
-                    for other in self._imports(importer)[: _MAX_FILES * 2]
-                    if other not in paths
-                ]
+                paths += [one for one in self._imports(importer) if one not in paths[:_MAX_FILES]]
                 if len(paths) > _MAX_FILES:
-                    unfollowed.append(f"the imports beyond the nearest {_MAX_FILES} files")
                     break
-            self._with_imports[path] = self._flow(
-                [*map(workspace_path, paths[:_MAX_FILES])], unfollowed
+            paths = list(map(workspace_path, paths))
+            is_much = len(paths) > _MAX_FILES
+            self._with_imports[path] = (
+                self._all_code(paths[0]) if is_much else self._flow(paths, [_TOO_MUCH])
             )
         return self._with_imports[path]
+
+    def _all_code(self, path: str) -> Flow:
+        """By their bytes, as reading them all would take too long."""
+        modules = self._modules
+        code = (one for one in modules.paths if language_name(one) or one.endswith(".json"))
+        whole = digest(self.digest(path), sorted(map(modules.file_digest, code))).decode()
+        watched = Watched("the workspace's code", path, self.lines(path), whole[:16])
+        return Flow(whole, (watched,), (_TOO_MUCH,))
 
     def _flow(self, paths: list[str], unfollowed: list[str]) -> Flow:
         labels = ["the file", *["an imported file"] * (len(paths) - 1)]
@@ -77,6 +83,8 @@ class WholeFiles:
             text = self._modules.text(path)
             if text is None:
                 self._known[path] = digest(b"unreadable", [self._modules.file_digest(path)]), 1
+            elif opened := self._modules.open(path):
+                self._known[path] = opened.file.outline.file.body(), len(text.lines)
             else:
                 context = open_document(path, text).site(None).anchor.context
                 self._known[path] = context.encode(), len(text.lines)

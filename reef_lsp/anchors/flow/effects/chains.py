@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
-from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.dialects import CodeDialect
 from reef_lsp.anchors.flow.effects.facts import (
     ANY,
     CALL,
@@ -23,6 +23,9 @@ _PLAIN_STRING = re.compile(rb"""(["'`])([^"'`\\${}\n]{1,200})\1""")
 _LOADERS = {("require",), ("import",), ("importlib", "import_module"), ("import_module",)}
 _CALLEE_FIELDS = ("function", "constructor", "macro", "type")
 _RECEIVER_FIELDS = ("object", "receiver", "scope")
+_SELECTING = kinds.MEMBERS | kinds.SUBSCRIPTS
+_ROOTS = kinds.SELVES | kinds.TYPE_NAMES | {"word", "import"}
+_STARTS = _SELECTING | kinds.CALLS | kinds.SELVES
 
 
 class Link(NamedTuple):
@@ -30,7 +33,7 @@ class Link(NamedTuple):
     operands: list[Node]  # arguments or subscripts
 
 
-class Chain(NamedTuple):
+class AccessChain(NamedTuple):
     root: Node | None  # if it is an expression and no name
     links: list[Link]  # the root's name first
 
@@ -54,7 +57,7 @@ def unwrapped(node: Node) -> Node:
 
 
 class Chains:
-    def __init__(self, source: bytes, dialect: Dialect) -> None:
+    def __init__(self, source: bytes, dialect: CodeDialect) -> None:
         self._source = source
         self._dialect = dialect
 
@@ -75,7 +78,7 @@ class Chains:
     def is_chain(self, kind: str) -> bool:
         return kind in self._dialect.names or kind in _STARTS
 
-    def read(self, node: Node) -> Chain:
+    def read(self, node: Node) -> AccessChain:
         links: list[Link] = []
         inner: Node | None = node
         while inner:
@@ -89,8 +92,8 @@ class Chains:
                 links += [Link(part, []) for part in reversed(self._root(node))]
                 inner = None
             else:
-                return Chain(node, [Link(UNNAMED, []), *reversed(links)])
-        return Chain(None, self._simplified(links[::-1]))
+                return AccessChain(node, [Link(UNNAMED, []), *reversed(links)])
+        return AccessChain(None, self._simplified(links[::-1]))
 
     def _selection(self, node: Node, children: list[Node], links: list[Link]) -> Node | None:
         first, *rest = children
@@ -157,8 +160,3 @@ class Chains:
             if module:
                 return [Link(REQUIRE + module, []), *links[index + 1 :]]
         return links
-
-
-_SELECTING = kinds.MEMBERS | kinds.SUBSCRIPTS
-_ROOTS = kinds.SELVES | kinds.TYPE_NAMES | {"word", "import"}
-_STARTS = _SELECTING | kinds.CALLS | kinds.SELVES

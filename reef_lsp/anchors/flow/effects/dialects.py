@@ -7,7 +7,7 @@ from reef_lsp.syntax.language import Kinds, kinds
 
 
 @dataclass(frozen=True, eq=False)
-class Dialect:
+class CodeDialect:
     # Imports are followed, and a field is reached only through an object. Without this, all that
     # is not local is one name space: the field `x` of any class, and the global `x`.
     has_modules: bool = False
@@ -28,14 +28,14 @@ class Dialect:
     implicit_parameters: re.Pattern[str] | None = None
 
 
-PYTHON = Dialect(has_modules=True, selves=kinds("self cls"), assignment_declares=True)
-JAVASCRIPT = Dialect(
+PYTHON = CodeDialect(has_modules=True, selves=kinds("self cls"), assignment_declares=True)
+JAVASCRIPT = CodeDialect(
     has_modules=True,
     names=kinds("identifier shorthand_property_identifier shorthand_property_identifier_pattern"),
     hoists=True,
     implicit_parameters=re.compile("arguments"),
 )
-_C = Dialect(
+_C = CodeDialect(
     names=kinds("identifier field_identifier namespace_identifier"),
     constant_strings=False,
     has_pointers=True,
@@ -44,7 +44,7 @@ _C = Dialect(
 )
 
 DIALECTS = {
-    "bash": Dialect(
+    "bash": CodeDialect(
         names=kinds("variable_name special_variable_name"),
         dynamic_scope=True,
         returns_output=True,
@@ -52,15 +52,15 @@ DIALECTS = {
     ),
     "c": _C,
     "cpp": _C,
-    "csharp": Dialect(
+    "csharp": CodeDialect(
         names=kinds("identifier implicit_parameter"),
         supers=kinds("base"),
         implicit_parameters=re.compile("value"),
     ),
-    "go": Dialect(selves=frozenset(), supers=frozenset()),
-    "java": Dialect(),
+    "go": CodeDialect(selves=frozenset(), supers=frozenset()),
+    "java": CodeDialect(),
     "javascript": JAVASCRIPT,
-    "php": Dialect(
+    "php": CodeDialect(
         names=kinds("variable_name name relative_scope"),
         selves=kinds("this self static"),
         supers=kinds("parent"),
@@ -70,7 +70,7 @@ DIALECTS = {
         implicit_parameters=re.compile("func_get_args?"),
     ),
     "python": PYTHON,
-    "ruby": Dialect(
+    "ruby": CodeDialect(
         names=kinds("identifier constant global_variable instance_variable class_variable"),
         selves=kinds("self"),
         assignment_declares=True,
@@ -81,7 +81,7 @@ DIALECTS = {
         shifts_change=True,
         implicit_parameters=re.compile(r"_\d|it|<super>"),
     ),
-    "rust": Dialect(
+    "rust": CodeDialect(
         names=kinds("identifier shorthand_field_identifier"),
         selves=kinds("self Self"),
         supers=frozenset(),

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.chains import Chains, Link, field_of, named
-from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.dialects import CodeDialect
 from reef_lsp.anchors.flow.effects.facts import (
     ANY,
     CALL,
@@ -37,7 +37,9 @@ Values = list[Read] | None  # collects what an expression may be or hold
 class Expressions:
     """Nothing here recurses: nodes wait in `pending`, each with where its values go."""
 
-    def __init__(self, source: bytes, dialect: Dialect, holes: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self, source: bytes, dialect: CodeDialect, holes: Sequence[tuple[int, int]]
+    ) -> None:
         self.source = source
         self.dialect = dialect
         self.chains = Chains(source, dialect)
@@ -110,13 +112,12 @@ class Expressions:
     def _reflect(self, function: str, operands: list[Node], start: int) -> Access:
         """`getattr(a, "b")` is `a.b`."""
         key = self.chains.string(operands[1]) if len(operands) > 1 else None
-        owner = operands[0]
         self.visit(operands[1:])
-        if owner.type in kinds.CALLS or not self.chains.is_chain(owner.type):
-            self.visit([owner])
-            access: Access = (UNNAMED,)
-        else:
-            access = self.chain(owner)
+        root, links = self.chains.read(operands[0])
+        access = tuple(link.part for link in links)
+        if root or len(links) > _MAX_LINKS or any(link.operands for link in links):
+            self.visit(operands[:1])
+            access = (UNNAMED,)
         access = (*access, ANY if key is None else KEY + key)
         if function != "setattr":
             return access

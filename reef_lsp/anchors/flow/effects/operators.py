@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.chains import Chains, unwrapped
-from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.dialects import CodeDialect
 from reef_lsp.anchors.flow.effects.facts import ANY, Effect, Write
 
 _MAY_WRITE = kinds.OPERATIONS | kinds.POINTERS | kinds.UPDATES | {"argument"}
@@ -21,7 +21,7 @@ def operator_of(node: Node) -> str:
 
 
 def written_by(
-    node: Node, operands: list[Node], chains: Chains, dialect: Dialect
+    node: Node, operands: list[Node], chains: Chains, dialect: CodeDialect
 ) -> Iterator[Write]:
     if not operands or node.type not in _MAY_WRITE:
         return

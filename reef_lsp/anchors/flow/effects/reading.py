@@ -7,7 +7,7 @@ from tree_sitter import Node
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.bindings import Assignments
 from reef_lsp.anchors.flow.effects.chains import field_of, named, unwrapped
-from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.dialects import CodeDialect
 from reef_lsp.anchors.flow.effects.expressions import Expressions, Values
 from reef_lsp.anchors.flow.effects.facts import (
     CALL,
@@ -36,7 +36,7 @@ class StatementReader:
         self,
         source: bytes,
         language: Language,
-        dialect: Dialect,
+        dialect: CodeDialect,
         holes: Sequence[tuple[int, int]] = (),
         functions: Collection[Node] = (),  # their bodies have statements of their own
     ) -> None:

@@ -9,10 +9,10 @@ from reef_lsp.anchors.flow.graph.places import MAYBE_CALL, Bearing, Edge, Place,
 from reef_lsp.anchors.flow.program.classes import class_around
 from reef_lsp.anchors.flow.program.functions import arguments_for, is_plainly_named, names_of
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
 
-def takes_arguments(step: Step) -> bool:
+def takes_arguments(step: FlowStep) -> bool:
     """A parameter, or what reads them without one, as `$1` and `arguments` do."""
     if step.position is not None:
         return True
@@ -26,7 +26,7 @@ def name_of(function: Body) -> str:
     return quoted(names[0] if names else "", "the function")
 
 
-def arguments(program: Program, step: Step) -> Iterator[Edge]:
+def arguments(program: Program, step: FlowStep) -> Iterator[Edge]:
     function, holder = step.body, step.body.holder
     yield from _calls(program, function, step if step.position is not None else None)
     if not is_plainly_named(function):
@@ -34,7 +34,7 @@ def arguments(program: Program, step: Step) -> Iterator[Edge]:
         yield Edge(Place(Role.HOLDER, holder, None, ranges), "the call around the function")
 
 
-def lambda_calls(program: Program, step: Step, *, is_flagged: bool) -> Iterator[Edge]:
+def lambda_calls(program: Program, step: FlowStep, *, is_flagged: bool) -> Iterator[Edge]:
     """A lambda has no steps of its own. Its callers count if it is flagged, or sets something."""
     writes = step.effects.writes
     is_named = any(write.value and write.value.type in kinds.LAMBDAS for write in writes)
@@ -42,7 +42,7 @@ def lambda_calls(program: Program, step: Step, *, is_flagged: bool) -> Iterator[
         yield from _calls(program, step, None)
 
 
-def constructions(program: Program, step: Step, access: Access) -> Iterator[Edge]:
+def constructions(program: Program, step: FlowStep, access: Access) -> Iterator[Edge]:
     """A data class, or a library's base class, sets fields from the constructor's arguments."""
     is_field = access[0] == SELF and len(access) > 1 and is_name(access[1])
     cls = class_around(step) if is_field else None
@@ -62,7 +62,7 @@ def constructions(program: Program, step: Step, access: Access) -> Iterator[Edge
                 yield edge if bound else edge._replace(bearing=Bearing.GUESS)
 
 
-def _calls(program: Program, callee: Body | Step, parameter: Step | None) -> Iterator[Edge]:
+def _calls(program: Program, callee: Body | FlowStep, parameter: FlowStep | None) -> Iterator[Edge]:
     label = "the call of " + (name_of(callee) if isinstance(callee, Body) else "the function")
     for step, call, is_sure in program.callers.of(callee):
         given = call and (arguments_for(parameter, call) if parameter else call.arguments)

@@ -9,13 +9,13 @@ from reef_lsp.anchors.flow.program.control import is_branch, is_under, kind_of
 from reef_lsp.anchors.flow.program.functions import is_plainly_named
 from reef_lsp.anchors.flow.program.guards import Stop, try_around
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
 _GUARD = "the guard"
 _ROLES = {Stop.JUMP: Role.JUMP, Stop.CHECK: Role.VALUE, Stop.UNKNOWN: Role.CODE}
 
 
-def conditions(program: Program, step: Step, entered: Body | None) -> Iterator[Edge]:
+def conditions(program: Program, step: FlowStep, entered: Body | None) -> Iterator[Edge]:
     """The header that it stands under, and for a branch the one before it."""
     if step.parent:
         is_guard = step.effects.only_jumps and entered is None
@@ -26,20 +26,20 @@ def conditions(program: Program, step: Step, entered: Body | None) -> Iterator[E
         yield Edge(place(Role.VALUE, earlier, entered), "the condition", Bearing.CONTROL, b"after")
 
 
-def _label_of(header: Step) -> str:
+def _label_of(header: FlowStep) -> str:
     kind = kind_of(header)
     if kind in kinds.TRIES or kind == "with_statement":
         return "the block"
     return "the loop" if kind in kinds.LOOPS else "the condition"
 
 
-def guard(program: Program, step: Step, entered: Body | None) -> Edge:
+def guard(program: Program, step: FlowStep, entered: Body | None) -> Edge:
     role = _ROLES[program.guards.kind(step) or Stop.UNKNOWN]
     return Edge(place(role, step, entered), _GUARD, Bearing.CONTROL, b"guard")
 
 
 def guards_before(
-    program: Program, step: Step, entered: Body | None, *, in_doubt: bool = False
+    program: Program, step: FlowStep, entered: Body | None, *, in_doubt: bool = False
 ) -> Iterator[Edge]:
     """`in_doubt` adds every call that may be a guard."""
     control, attempts = program.modules.of(step).control, {}
@@ -56,7 +56,7 @@ def decorators(body: Body, role: Role) -> Iterator[Edge]:
         yield Edge(Place(role, step), "the decorator", Bearing.CONTROL, b"decorator")
 
 
-def surroundings(program: Program, step: Step) -> Iterator[Edge]:
+def surroundings(program: Program, step: FlowStep) -> Iterator[Edge]:
     """All that must let the flagged statement run, in its function and those around it."""
     yield from guards_before(program, step, None, in_doubt=True)
     for body in list((step.defines or step.body).outward())[:-1]:
@@ -74,7 +74,7 @@ def surroundings(program: Program, step: Step) -> Iterator[Edge]:
             yield Edge(place(Role.VALUE, other, body), _GUARD, Bearing.CONTROL, b"guard")
 
 
-def _declared_guards(body: Body) -> Iterator[Step]:
+def _declared_guards(body: Body) -> Iterator[FlowStep]:
     """As `user=Depends(admin)`, `class A(LoginRequired)` or `before_action :authorize`."""
     if body.is_function:
         yield from (step for step in body.parameters if step.effects.calls)

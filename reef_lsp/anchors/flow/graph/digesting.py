@@ -8,7 +8,7 @@ from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, Target, step_o
 from reef_lsp.anchors.flow.graph.reach import Reached
 from reef_lsp.anchors.flow.program.callers import Callers
 from reef_lsp.anchors.flow.program.functions import names_of
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.syntax.digests import digest
 
 # Each round mixes in the digests of a place's neighbours, so that the shape of the graph counts
@@ -21,7 +21,7 @@ _PLACES_OF_A_STEP = 8
 class Codes:
     """The digests of the places' own code. The names around the finding are free to change."""
 
-    def __init__(self, callers: Callers, flagged: Step) -> None:
+    def __init__(self, callers: Callers, flagged: FlowStep) -> None:
         self._callers = callers
         self._flagged = flagged
         self._around = list((flagged.defines or flagged.body).outward())[:-1]
@@ -40,21 +40,20 @@ class Codes:
         if at.role is Role.JUMP:
             return digest(b"jump", sorted(jump.value.encode() for jump in step.effects.jumps))
         own = {name for name, body in self._names if name in step.words and self._means(step, body)}
-        is_typed = step.position is None or self._type_counts(step.body)
-        if is_typed and not own:
-            return step.digest
+        is_typed = self._type_counts(step)
+        if not own:
+            return step.digest if is_typed else step.untyped_digest
         parts = step.parts if is_typed else step.untyped_parts
         return step.digest_of([_OWN_NAME if part in own else part for part in parts])
 
-    def _type_counts(self, function: Body) -> bool:
+    def _type_counts(self, step: FlowStep) -> bool:
         """Where it is only an annotation, a framework or the reviewer may still rely on it."""
-        return (
-            function in self._around
-            or not function.file.dialect.has_modules
-            or bool(function.decorators)
-        )
+        body = step.body
+        if body.is_class or not (step.file.dialect.has_modules and step.is_parsed):
+            return True
+        return step.position is not None and (body in self._around or bool(body.decorators))
 
-    def _means(self, step: Step, body: Body) -> bool:
+    def _means(self, step: FlowStep, body: Body) -> bool:
         holder = body.holder
         if body.is_class or (
             step.unit is holder.unit and step.position is None and not holder.defines
@@ -99,7 +98,7 @@ def _tag(node: Target, edge: Edge) -> bytes:
 
 def _order(reached: Reached) -> Iterator[tuple[Place, Place]]:
     """Each place with the one before it that it cannot be swapped with."""
-    bodies: dict[Body, dict[Step, list[Place]]] = defaultdict(lambda: defaultdict(list))
+    bodies: dict[Body, dict[FlowStep, list[Place]]] = defaultdict(lambda: defaultdict(list))
     flagged = set()
     for node in reached.edges:
         if isinstance(node, Place) and node.has_lines and (step := step_of(node)):
@@ -112,9 +111,11 @@ def _order(reached: Reached) -> Iterator[tuple[Place, Place]]:
                 yield from ((one, other) for one in places[later] for other in others)
 
 
-def _ordered_pairs(steps: dict[Step, list[Place]], is_run: bool) -> Iterator[tuple[Step, Step]]:
+def _ordered_pairs(
+    steps: dict[FlowStep, list[Place]], is_run: bool
+) -> Iterator[tuple[FlowStep, FlowStep]]:
     """Those that write to one name, or that both may do what Reef does not see."""
-    last: dict[tuple[str, ...], Step] = {}
+    last: dict[tuple[str, ...], FlowStep] = {}
     for step in sorted((one for one in steps if one.position is None), key=lambda one: one.start):
         effects = step.effects
         tracks = {

@@ -20,7 +20,7 @@ from reef_lsp.anchors.flow.graph.sources import sources
 from reef_lsp.anchors.flow.graph.unfollowed import unfollowed_in
 from reef_lsp.anchors.flow.program.functions import is_result
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 MAX_EDGES = 20_000
 _READS_NOTHING = (Role.CODE, Role.JUMP, Role.IMPORT, Role.GUARDED)
@@ -77,7 +77,7 @@ class Graph:
             )
             yield from call_sites.lambda_calls(program, step, is_flagged=role is Role.FLAGGED)
 
-    def _reads(self, at: Place, step: Step) -> Iterator[Edge]:
+    def _reads(self, at: Place, step: FlowStep) -> Iterator[Edge]:
         program, discarded = self.program, _discarded_call(step)
         for number, access in enumerate(_accesses(at, step)):
             for edges in (
@@ -97,13 +97,13 @@ class Graph:
             yield f"what other files pass to {call_sites.name_of(step.body)}"
 
 
-def _accesses(at: Place, step: Step) -> dict[Access, None]:
+def _accesses(at: Place, step: FlowStep) -> dict[Access, None]:
     if at.ranges is None:
         return dict.fromkeys(read.access for read in step.effects.reads)
     return dict.fromkeys(read.access for each in at.ranges for read in step.reads_in(*each))
 
 
-def _discarded_call(step: Step) -> Access | None:
+def _discarded_call(step: FlowStep) -> Access | None:
     """The call that a statement is, if nothing takes its result."""
     reads = step.effects.reads
     if not (reads and step.is_bare_call) or is_result(step) or step.file.dialect.returns_output:
@@ -116,7 +116,7 @@ def _discarded_call(step: Step) -> Access | None:
     )
 
 
-def _all_variables(step: Step, access: Access, entered: Body | None) -> Iterator[Edge]:
+def _all_variables(step: FlowStep, access: Access, entered: Body | None) -> Iterator[Edge]:
     if access[0] in ALL_VARIABLES and access[1:2] == (CALL,):
         body = list(step.body.outward())[-1 if access[0] == "globals" else 0]
         for other in (*body.parameters, *body.steps):
@@ -124,7 +124,7 @@ def _all_variables(step: Step, access: Access, entered: Body | None) -> Iterator
                 yield Edge(place(Role.VALUE, other, entered), "a variable")
 
 
-def _callbacks(at: Place, step: Step) -> Iterator[Edge]:
+def _callbacks(at: Place, step: FlowStep) -> Iterator[Edge]:
     direct = set()
     if step.functions and step.is_bare_call and not is_result(step):
         last = max(step.effects.calls, key=lambda call: (not call.is_nested, len(call.callee)))

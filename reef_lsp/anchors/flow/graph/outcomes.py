@@ -10,7 +10,7 @@ from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role
 from reef_lsp.anchors.flow.graph.sources import sources
 from reef_lsp.anchors.flow.program.functions import is_result
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
 
 def outcomes(program: Program, body: Body, role: Role) -> Iterator[Edge]:
@@ -75,7 +75,9 @@ def _globals(program: Program, module: Body) -> Iterator[Edge]:
                     )
 
 
-def _bound(program: Program, reader: Place, step: Step, access: tuple[str, ...]) -> Iterator[Edge]:
+def _bound(
+    program: Program, reader: Place, step: FlowStep, access: tuple[str, ...]
+) -> Iterator[Edge]:
     if step.defines and step.defines.is_class:
         yield Edge(Place(Role.MEMBERS, step.defines))
     yield from sources(program, reader, step, access)

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
 Ranges = tuple[tuple[int, int], ...]  # in bytes
 
@@ -29,7 +29,7 @@ class Role(Enum):
 
 class Place(NamedTuple):
     role: Role
-    subject: Step | Body
+    subject: FlowStep | Body
     # The function that was entered through a call. Its arguments are known, so its other callers
     # do not count.
     entered: Body | None = None
@@ -38,7 +38,7 @@ class Place(NamedTuple):
 
     @property
     def has_lines(self) -> bool:
-        return isinstance(self.subject, Step) and self.role is not Role.GUARDED
+        return isinstance(self.subject, FlowStep) and self.role is not Role.GUARDED
 
 
 Target = Place | str  # a path stands for a whole file
@@ -63,12 +63,12 @@ class Edge(NamedTuple):
 MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the method
 
 
-def place(role: Role, step: Step, entered: Body | None) -> Place:
+def place(role: Role, step: FlowStep, entered: Body | None) -> Place:
     return Place(role, step, entered if entered and entered.contains(step.body) else None)
 
 
-def step_of(target: Target) -> Step | None:
-    is_step = isinstance(target, Place) and isinstance(target.subject, Step)
+def step_of(target: Target) -> FlowStep | None:
+    is_step = isinstance(target, Place) and isinstance(target.subject, FlowStep)
     return target.subject if is_step else None  # type: ignore[union-attr, return-value]
 
 

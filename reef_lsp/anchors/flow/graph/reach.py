@@ -18,14 +18,17 @@ from reef_lsp.anchors.flow.graph.places import (
     Target,
     step_of,
 )
-from reef_lsp.anchors.flow.program.steps import Body, TooMuch
+from reef_lsp.anchors.flow.program.functions import is_plainly_named
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
-_SURE_DISTANCE = 1
+_STEP = 1  # to a condition, or from a call back into its caller's own statements
+_HOP = 2  # into another function
+_LEAP = 4  # to what Reef only cannot rule out
+_SURE_DISTANCE = _HOP
 _READABLE = 25  # statements in all
-_NARROW = 4  # statements at each further distance, so that a plain chain is followed to its end
+_NARROW = 2  # more for each further step, so that a plain chain of calls is followed to its end
 _MAX_STATEMENTS = 2000
 _TOO_FAR = "what the watched lines of other functions depend on in turn: it is too much to list"
-W = (1, 1, 1)
 
 
 class Reached(NamedTuple):
@@ -109,31 +112,36 @@ class _Search:
     def _distance(self, distance: int, arrival: Edge, edge: Edge) -> int:
         """Of the target of an edge, from that of the place where it starts."""
         source, target = arrival.target, edge.target
-        if (
-            not (isinstance(source, Place) and isinstance(target, Place))
-            or target.role is Role.IMPORT
-        ):
+        if not (isinstance(source, Place) and isinstance(target, Place)) or target.imported:
             return distance
         start, end = _body_of(source), _body_of(target)
+        if edge.bearing is Bearing.CONTROL and (
+            source.role is Role.FLAGGED or start in self._around
+        ):
+            return max(distance, _STEP)
         if edge.bearing is Bearing.CONTROL:
-            if source.role is Role.FLAGGED or (start in self._around and end in self._around):
-                return max(distance, W[0])
-            return distance + W[1] * (arrival.bearing is not Bearing.CONTROL)
-        if edge.bearing is Bearing.GUESS:
-            return max(distance, W[0]) if end is start and end in self._around else distance + 2
-        if source.role is Role.FLAGGED and target.role is Role.CHECKS:
-            return distance + 2  # the flagged call itself, whose result is not used
-        is_inside = end.outer is start and end.is_function and not end.name and not end.assigned_to
-        if end is start or is_inside or (end.is_function and end.contains(start)):
-            return distance
-        is_constant = (
-            not end.is_function
-            and target.has_lines | (target.role is Role.GUARDED)
-            and edge.bearing is Bearing.VALUE
-        )
-        return distance + (
-            W[2] * (start.is_function and start not in self._around) if is_constant else 1
-        )
+            return distance + _STEP * (arrival.bearing is not Bearing.CONTROL)
+        if edge.bearing is Bearing.GUESS and end is start and end in self._around:
+            return max(distance, _STEP)
+        if edge.bearing is Bearing.GUESS or (source.role, target.role) == (
+            Role.FLAGGED,
+            Role.CHECKS,
+        ):
+            return distance + _LEAP
+        if edge.bearing is Bearing.CALLER:
+            return distance + _HOP
+        if _is_beside(start, end):
+            return distance + _STEP * (arrival.bearing is Bearing.CALLER)
+        is_constant = isinstance(target.subject, FlowStep) and not end.is_function
+        if is_constant:
+            return distance + _STEP * (start.is_function and start not in self._around)
+        return distance + _HOP
+
+
+def _is_beside(start: Body, end: Body) -> bool:
+    """The same function, one around it, or a callback in it."""
+    is_callback = end.outer is start and not is_plainly_named(end)
+    return end is start or is_callback or (end.is_function and end.contains(start))
 
 
 def _body_of(at: Place) -> Body:

@@ -20,16 +20,16 @@ from reef_lsp.anchors.flow.program.classes import class_around
 from reef_lsp.anchors.flow.program.modules import Module
 from reef_lsp.anchors.flow.program.mutations import Doubt
 from reef_lsp.anchors.flow.program.program import Program
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.values import can_change, is_constant, is_made_by
-from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 from reef_lsp.syntax.digests import digest
 
 _CALLS_SEARCHED = 20
 
 
 def sources(
-    program: Program, reader: Place, step: Step, access: Access, *, is_discarded: bool = False
+    program: Program, reader: Place, step: FlowStep, access: Access, *, is_discarded: bool = False
 ) -> Iterator[Edge]:
     """`is_discarded` says that the access ends in a call whose result nothing uses."""
     for size, part in enumerate(access, 1):
@@ -45,7 +45,7 @@ class _Link:
     """One link of an access, where it is read."""
 
     def __init__(
-        self, program: Program, reader: Place, step: Step, access: Access, size: int
+        self, program: Program, reader: Place, step: FlowStep, access: Access, size: int
     ) -> None:
         self._program, self._reader, self._step = program, reader, step
         self._head, self._rest = head, rest = access[:size], access[size:]
@@ -77,7 +77,12 @@ class _Link:
             ):
                 continue
             if mutations.changes(hit, part, near if is_near else far):
-                is_guess = hit in level.guessed or hit in unnamed or self._is_doubtful(hit)
+                is_guess = (
+                    hit in level.guessed
+                    or hit in unnamed
+                    or self._is_doubtful(hit)
+                    or self._is_far_field(hit)
+                )
                 target = place(Role.VALUE if is_near else Role.GUARDED, hit.step, self._entered)
                 edge = Edge(target, self.label, Bearing.GUESS if is_guess else Bearing.VALUE)
                 yield from self._resolved(hit, edge, function_role)
@@ -103,7 +108,9 @@ class _Link:
             elif isinstance(thing, Body) and thing.is_class and self._may_read_any_field():
                 yield Edge(Place(Role.MEMBERS, thing), self.label, Bearing.GUESS)
 
-    def _resolved(self, hit: Hit, edge: Edge, function_role: Role = Role.RESULT) -> Iterator[Edge]:
+    def _resolved(
+        self, hit: WriteHit, edge: Edge, function_role: Role = Role.RESULT
+    ) -> Iterator[Edge]:
         """`edge` leads to the write's step, which is right unless the write only gives a name."""
         step, write, _ = hit
         rest, defined = self._rest, step.defined_by(write) if hit.binds else None
@@ -127,7 +134,7 @@ class _Link:
                 callee = [body for body in inner.step.body.outward() if body.is_function][-1]
                 yield edge._replace(target=Place(Role.GUARDED, inner.step, callee))
 
-    def _doubts(self, hits: list[Hit]) -> tuple[Doubt, Doubt]:
+    def _doubts(self, hits: list[WriteHit]) -> tuple[Doubt, Doubt]:
         """For the calls in the same body, and for those elsewhere."""
         is_route = self._reader.role is Role.HOLDER and not self._step.body.is_function
         if self._is_local and not is_route:
@@ -135,17 +142,22 @@ class _Link:
         doubt = Doubt.STATEMENTS if is_made_by(hits, kinds.CONTAINERS) else Doubt.NAMED
         return doubt, doubt
 
-    def _is_own_call(self, hit: Hit) -> bool:
+    def _is_own_call(self, hit: WriteHit) -> bool:
         """A statement's own calls are watched with it, but for what they do in the workspace."""
         is_own = hit.step is self._step and self._reader.role is not Role.CALL
         return is_own and not self._program.mutations.inside_callee(hit)
 
-    def _is_doubtful(self, hit: Hit) -> bool:
+    def _is_doubtful(self, hit: WriteHit) -> bool:
         call = hit.write.call
         return bool(
             call
             and not (sounds_like_change(call.name) or self._program.mutations.inside_callee(hit))
         )
+
+    def _is_far_field(self, hit: WriteHit) -> bool:
+        """A field of another object, as some object of its class sets it in another file."""
+        is_other = len(self._head) > 1 and self._head[:-1] != (SELF,) and not self._is_called
+        return is_other and hit.step.file is not self._step.file and hit.write.access[0] == SELF
 
     def _part_read(self, doubt: Doubt) -> Access:
         """Which part of an object is read. A method may depend on all of it."""
@@ -157,7 +169,7 @@ class _Link:
             return ()  # a library's object may work one attribute out from another
         return holder_of(("", *rest))[1:]
 
-    def _by_alias(self, part: Access, hits: list[Hit]) -> Iterator[Edge]:
+    def _by_alias(self, part: Access, hits: list[WriteHit]) -> Iterator[Edge]:
         program, step, head = self._program, self._step, self._head
         starts = [(step, head + part)] if len(head) == 1 or head[:-1] == (SELF,) else []
         for other, write, _ in (hit for hit in hits if hit.binds):
@@ -174,11 +186,11 @@ class _Link:
                     edge = Edge(place(Role.VALUE, hit.step, self._entered), self.label, bearing)
                     yield from self._resolved(hit, edge)
 
-    def _is_too_late(self, other: Step) -> bool:
+    def _is_too_late(self, other: FlowStep) -> bool:
         is_ordered = self._is_local and other.body is self._step.body
         return is_ordered and not self._variables.control.reaches(other, self._step)
 
-    def _unnamed_field_writes(self) -> dict[Hit, None]:
+    def _unnamed_field_writes(self) -> dict[WriteHit, None]:
         program, head = self._program, self._head
         cls = class_around(self._step) if head[:-1] == (SELF,) else None
         if cls is None or program.meanings.functions(self._step, head):
@@ -190,7 +202,7 @@ class _Link:
             if program.mutations.changes(hit, head[1:], Doubt.NAMED)
         )
 
-    def _writes_from_home(self) -> Iterator[Hit]:
+    def _writes_from_home(self) -> Iterator[WriteHit]:
         """What the finding's file does to a global of another."""
         program, home, name = self._program, self._program.home, self._head[0]
         if not self._owner or self._owner.outer or self._variables is home:

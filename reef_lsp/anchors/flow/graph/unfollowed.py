@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from reef_lsp.anchors.flow.effects.facts import ANY, CALL, REQUIRE, SELF, Access, is_name
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Module
-from reef_lsp.anchors.flow.program.steps import Step
+from reef_lsp.anchors.flow.program.steps import FlowStep
 
 
-def unfollowed_in(meanings: Meanings, step: Step, access: Access) -> Iterator[str]:
+def unfollowed_in(meanings: Meanings, step: FlowStep, access: Access) -> Iterator[str]:
     root, called = access[0], access[: access.index(CALL)] if CALL in access else ()
     if ANY in access and (access[:2] == (SELF, ANY) or b"getattr" in step.unit.tokens):
         yield "an attribute whose name is worked out at run time"

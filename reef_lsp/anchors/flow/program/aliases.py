@@ -18,23 +18,23 @@ from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_change
 from reef_lsp.anchors.flow.program.functions import names_of
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.values import can_change, is_constant
-from reef_lsp.anchors.flow.program.variables import Hit
+from reef_lsp.anchors.flow.program.variables import WriteHit
 
 _MAX_ALIASES = 200
 
 
 class OtherName(NamedTuple):
-    step: Step  # the assignment that shares the object
+    step: FlowStep  # the assignment that shares the object
     access: Access
     is_source: bool  # the object came from there
     is_method: bool = False  # as after `add = words.append`
 
 
 class AliasedChanges(NamedTuple):
-    link: Step
-    hits: list[Hit]
+    link: FlowStep
+    hits: list[WriteHit]
 
 
 class Aliases:
@@ -45,7 +45,7 @@ class Aliases:
         self._names: dict[tuple[Body, Access], list[OtherName]] = {}
 
     def changes(
-        self, step: Step, access: Access, *, only_locals: bool = False
+        self, step: FlowStep, access: Access, *, only_locals: bool = False
     ) -> list[AliasedChanges]:
         key = self._owner(step, access), access, only_locals
         if key not in self._known:
@@ -69,7 +69,7 @@ class Aliases:
                 if len(pending) > _MAX_ALIASES:
                     raise TooMuch
 
-    def _changes_by(self, other: OtherName, owner: Body) -> Iterator[Hit]:
+    def _changes_by(self, other: OtherName, owner: Body) -> Iterator[WriteHit]:
         link, access = other.step, other.access
         size = 2 if access[0] == SELF else 1
         hits, rest = self._meanings.level(link, access[:size], 0).hits, access[size:]
@@ -90,9 +90,9 @@ class Aliases:
             self._modules.of(link).file.mentions(access[-1], owner) if other.is_method else ()
         ):
             if any(call.callee == access for call in step.effects.calls):
-                yield Hit(step, Write(access, Effect.UPDATE, step.start))
+                yield WriteHit(step, Write(access, Effect.UPDATE, step.start))
 
-    def _owner(self, step: Step, access: Access) -> Body:
+    def _owner(self, step: FlowStep, access: Access) -> Body:
         variables = self._modules.of(step)
         return variables.file.top if access[0] == SELF else variables.owners(step, access)[0]
 
@@ -104,7 +104,7 @@ class Aliases:
             self._names[owner, access] = list(dict.fromkeys(found))
         return self._names[owner, access]
 
-    def _shared_in(self, step: Step, owner: Body, access: Access) -> Iterator[OtherName]:
+    def _shared_in(self, step: FlowStep, owner: Body, access: Access) -> Iterator[OtherName]:
         def is_it(other: Access) -> bool:
             return (
                 other[0] == access[0]
@@ -126,7 +126,7 @@ class Aliases:
                 yield OtherName(step, write.access, False, is_method)
 
 
-def _sharing_writes(step: Step) -> list[Write]:
+def _sharing_writes(step: FlowStep) -> list[Write]:
     """Its assignments. What a function returns counts as assigned to the function's name."""
     effects = step.effects
     found = [

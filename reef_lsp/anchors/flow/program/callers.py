@@ -26,7 +26,7 @@ from reef_lsp.anchors.flow.program.functions import (
     names_of,
 )
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _MAX_REFERENCES = 1000
 _MAX_NAMES = 400
@@ -34,7 +34,7 @@ _CONSTRUCTING = ((SELF,), (SUPER,), (SELF, "__class__"), (SELF, "new"))
 
 
 class Reference(NamedTuple):
-    step: Step
+    step: FlowStep
     call: Invocation | None  # None if it is handed on, or if its arguments cannot be matched
     is_sure: bool  # else only the name of a method says so
 
@@ -55,10 +55,10 @@ class Callers:
     def __init__(self, modules: Modules, classes: Classes) -> None:
         self._modules = modules
         self._classes = classes
-        self._known: dict[Body | Step, list[Reference] | None] = {}
-        self._mentions: dict[Step, dict[str, list[_Mention]]] = {}
+        self._known: dict[Body | FlowStep, list[Reference] | None] = {}
+        self._mentions: dict[FlowStep, dict[str, list[_Mention]]] = {}
 
-    def of(self, callee: Body | Step) -> list[Reference]:
+    def of(self, callee: Body | FlowStep) -> list[Reference]:
         """A step stands for the lambdas in it. Raises TooMuch."""
         if callee not in self._known:
             self._known[callee] = None
@@ -67,8 +67,8 @@ class Callers:
             raise TooMuch
         return found
 
-    def _search(self, callee: Body | Step) -> list[Reference]:
-        if isinstance(callee, Step):
+    def _search(self, callee: Body | FlowStep) -> list[Reference]:
+        if isinstance(callee, FlowStep):
             return self._indirect(assigned_names(callee))
         found, names = list(self._constructions(callee)), self._names(callee)
         if not is_plainly_named(callee) or callee.name == "__call__":
@@ -86,7 +86,7 @@ class Callers:
         return found + self._indirect([name for name in further if name not in names])
 
     def _indirect(self, names: list[FunctionName]) -> list[Reference]:
-        """The calls by names that it was handed on to, whose arguments may be changed on the way."""
+        """The calls by the names that it was handed on to. Their arguments may shift."""
         found, names, seen = [], list(dict.fromkeys(names)), set(names)
         for name in names:  # it grows on the way
             for step, _, is_sure in self._references(name):
@@ -140,7 +140,7 @@ class Callers:
                     if (match := self._match(step, mention, name)) is not _Match.NO:
                         yield Reference(step, mention.call, match is _Match.YES)
 
-    def _mentions_in(self, step: Step) -> dict[str, list[_Mention]]:
+    def _mentions_in(self, step: FlowStep) -> dict[str, list[_Mention]]:
         """Each name that a step calls, reads without calling, or assigns as a property."""
         if step not in self._mentions:
             found = self._mentions[step] = defaultdict(list)
@@ -156,7 +156,7 @@ class Callers:
                         found[key_of(part)].append(_Mention(access, link, None))
         return self._mentions[step]
 
-    def _match(self, step: Step, mention: _Mention, name: FunctionName) -> _Match:
+    def _match(self, step: FlowStep, mention: _Mention, name: FunctionName) -> _Match:
         modules, (access, link, _) = self._modules, mention
         is_own = link == 1 and access[0] in (SELF, SUPER)
         if not step.file.dialect.has_modules:
@@ -179,7 +179,7 @@ class Callers:
             return _Match.YES if is_table else _Match.NO
         return self._match_own(step, access, name) if is_own else _Match.MAYBE
 
-    def _match_own(self, step: Step, access: Access, name: FunctionName) -> _Match:
+    def _match_own(self, step: FlowStep, access: Access, name: FunctionName) -> _Match:
         ours, theirs = class_around(name.step), class_around(step)
         if not (ours and theirs):
             return _Match.YES
@@ -198,7 +198,7 @@ def _constructed_by(body: Body) -> Body | None:
     return None
 
 
-def _further_names(step: Step) -> list[FunctionName]:
+def _further_names(step: FlowStep) -> list[FunctionName]:
     """By which a function that a step hands on may be reached."""
     if Jump.RETURN in step.effects.jumps and step.body.is_function:
         return [name._replace(is_maker=True) for name in names_of(step.body)]

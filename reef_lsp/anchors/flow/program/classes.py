@@ -2,13 +2,13 @@
 
 from reef_lsp.anchors.flow.effects.facts import ANY, SELF, Access, is_name
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
-from reef_lsp.anchors.flow.program.variables import Hit, Variables
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
+from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
 
 _MAX_FAMILY = 300
 
 
-def class_around(step: Step) -> Body | None:
+def class_around(step: FlowStep) -> Body | None:
     """The class that `self` is an object of. None in a method of a plain object."""
     for body in step.body.outward():
         if body.is_class:
@@ -27,9 +27,9 @@ class Classes:
         self._bases: dict[Body, list[Body]] = {}
         self._subclasses: dict[Body, list[Body]] = {}
         self._families: dict[Body, dict[Body, None]] = {}
-        self._unnamed: dict[Body, list[Hit]] = {}
+        self._unnamed: dict[Body, list[WriteHit]] = {}
 
-    def files_near(self, place: Step | Body) -> list[Variables]:
+    def files_near(self, place: FlowStep | Body) -> list[Variables]:
         return list(dict.fromkeys([self._modules.of(place), self._home]))
 
     def ancestors(self, cls: Body) -> list[Body]:
@@ -45,7 +45,7 @@ class Classes:
             self._families[cls] = dict.fromkeys(self._closure(self.descendants(cls), upwards=True))
         return self._families[cls]
 
-    def unnamed_writes(self, cls: Body) -> list[Hit]:
+    def unnamed_writes(self, cls: Body) -> list[WriteHit]:
         """What may set any field, such as `setattr(self, name, value)` or `fill(self)`."""
         if cls not in self._unnamed:
             self._unnamed[cls] = [
@@ -55,15 +55,15 @@ class Classes:
             ]
         return self._unnamed[cls]
 
-    def own_writes(self, cls: Body) -> list[Hit]:
+    def own_writes(self, cls: Body) -> list[WriteHit]:
         """The assignments of a class's methods to its fields."""
         return [hit for hit in self._writes_to_self(cls) if hit.tail and not hit.write.call]
 
-    def _writes_to_self(self, cls: Body) -> list[Hit]:
+    def _writes_to_self(self, cls: Body) -> list[WriteHit]:
         file = self._modules.of(cls).file
         steps = (step for word in sorted(file.dialect.selves) for step in file.mentions(word, cls))
         return [
-            Hit(step, write, write.access[1:])
+            WriteHit(step, write, write.access[1:])
             for step in dict.fromkeys(steps)
             for write, _ in step.writes_by_name.get(SELF, ())
         ]
@@ -102,7 +102,7 @@ class Classes:
             ]
         return self._subclasses[cls]
 
-    def _named(self, step: Step, access: Access, aliases: int = 3) -> list[Body]:
+    def _named(self, step: FlowStep, access: Access, aliases: int = 3) -> list[Body]:
         modules = self._modules
         if not is_name(access[0]):
             return []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.facts import Jump
 from reef_lsp.anchors.flow.program.source_file import SourceFile
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.statements import Unit
 
 _Ranges = tuple[tuple[int, int], ...]
@@ -14,7 +14,7 @@ _RESUMING = kinds.LOOPS | kinds.TRIES | kinds.SWITCHES | {"with_statement", "lab
 _LEAVING = ({Jump.RETURN}, {Jump.RAISE})
 
 
-def kind_of(header: Step) -> str:
+def kind_of(header: FlowStep) -> str:
     """The kind of a compound statement, less a label or the like around it."""
     node = header.node
     if header.unit.children and node.type in header.file.outline.language.wrappers:
@@ -29,24 +29,24 @@ def is_branch(unit: Unit) -> bool:
     return kind == "else" or kind in kinds.CASES or kind in unit.scope.outline.language.clauses
 
 
-def loops_around(step: Step) -> list[Step]:
+def loops_around(step: FlowStep) -> list[FlowStep]:
     return [one for one in (step, *step.headers()) if kind_of(one) in kinds.LOOPS]
 
 
-def is_under(step: Step, header: Step) -> bool:
+def is_under(step: FlowStep, header: FlowStep) -> bool:
     return header.unit.start <= step.start < header.unit.end
 
 
 class Control:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
-        self._branches: dict[Step | Body, list[Unit]] = {}
+        self._branches: dict[FlowStep | Body, list[Unit]] = {}
         self._earlier: dict[Unit, Unit] = {}
-        self._skipped: dict[tuple[Step, bool], _Ranges] = {}
-        self._outermost_loops: dict[Step, Step | None] = {}
+        self._skipped: dict[tuple[FlowStep, bool], _Ranges] = {}
+        self._outermost_loops: dict[FlowStep, FlowStep | None] = {}
         self._has_goto: dict[Body, bool] = {}
 
-    def reaches(self, earlier: Step, step: Step, *, is_exit: bool = False) -> bool:
+    def reaches(self, earlier: FlowStep, step: FlowStep, *, is_exit: bool = False) -> bool:
         """Whether `step` may run after `earlier`, or for an exit, would have if it were gone."""
         if self.share_loop(earlier, step) or self.has_goto(step.body):
             return True
@@ -55,11 +55,11 @@ class Control:
             start <= step.start < end for start, end in skipped
         )
 
-    def share_loop(self, one: Step, other: Step) -> bool:
+    def share_loop(self, one: FlowStep, other: FlowStep) -> bool:
         loop = self._outermost_loop(one)
         return loop is not None and loop is self._outermost_loop(other)
 
-    def always_precedes(self, earlier: Step, step: Step) -> bool:
+    def always_precedes(self, earlier: FlowStep, step: FlowStep) -> bool:
         if earlier.end > step.start or self.has_goto(step.body):
             return False
         parent = earlier.parent
@@ -67,14 +67,14 @@ class Control:
         end = branches[0].start if branches else parent.unit.end if parent else sys.maxsize
         return step.start < end
 
-    def branches(self, parent: Step | Body) -> list[Unit]:
+    def branches(self, parent: FlowStep | Body) -> list[Unit]:
         if parent not in self._branches:
-            units = parent.unit.children if isinstance(parent, Step) else parent.scope.units()
+            units = parent.unit.children if isinstance(parent, FlowStep) else parent.scope.units()
             found = self._branches[parent] = list(filter(is_branch, units))
             self._earlier.update(zip(found[1:], found, strict=False))
         return self._branches[parent]
 
-    def earlier_branch(self, header: Step) -> Step | None:
+    def earlier_branch(self, header: FlowStep) -> FlowStep | None:
         """A branch is taken only if the one before it is not."""
         self.branches(header.parent or header.body)
         unit = self._earlier.get(header.unit)
@@ -88,12 +88,12 @@ class Control:
             self._has_goto[body] = any(Jump.GOTO in step.effects.jumps for step in steps)
         return self._has_goto[body]
 
-    def _outermost_loop(self, step: Step) -> Step | None:
+    def _outermost_loop(self, step: FlowStep) -> FlowStep | None:
         if step not in self._outermost_loops:
             self._outermost_loops[step] = next(reversed(loops_around(step)), None)
         return self._outermost_loops[step]
 
-    def _skipped_after(self, step: Step, is_exit: bool) -> _Ranges:
+    def _skipped_after(self, step: FlowStep, is_exit: bool) -> _Ranges:
         """The bytes that cannot run after a step: the other branches, and all past a `return`."""
         if (step, is_exit) not in self._skipped:
             found = []
@@ -115,10 +115,10 @@ class Control:
             self._skipped[step, is_exit] = tuple(found)
         return self._skipped[step, is_exit]
 
-    def _last_statement(self, units: Sequence[Unit], branches: int) -> Step | None:
+    def _last_statement(self, units: Sequence[Unit], branches: int) -> FlowStep | None:
         count = len(units) - branches
         return self._file.steps_of(units[count - 1])[0] if count else None
 
 
-def _leaves(step: Step) -> bool:
+def _leaves(step: FlowStep) -> bool:
     return step.effects.only_jumps and step.effects.jumps in _LEAVING

@@ -16,7 +16,7 @@ from reef_lsp.anchors.flow.effects.facts import (
     key_of,
 )
 from reef_lsp.anchors.flow.program.control import is_branch
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.statements import START
 
 _MAX_NAMES = 20
@@ -25,7 +25,7 @@ _MAX_POSITIONS = 32  # a later parameter may get any argument
 
 class FunctionName(NamedTuple):
     name: str
-    step: Step  # what gives the name
+    step: FlowStep  # what gives the name
     is_member: bool
     is_plain: bool = True  # else it is a string, which must not be shown
     is_maker: bool = False  # it names a function that returns this one
@@ -45,7 +45,7 @@ def names_of(body: Body) -> list[FunctionName]:
     return found + assigned_names(holder)[:_MAX_NAMES]
 
 
-def assigned_names(step: Step) -> list[FunctionName]:
+def assigned_names(step: FlowStep) -> list[FunctionName]:
     found = [FunctionName(key, step, True, is_plain=False) for key in step.effects.lambda_keys]
     for write in step.effects.writes:
         access = write.access
@@ -71,7 +71,7 @@ def is_property(function: Body) -> bool:
     return is_accessor or any(not step.words.isdisjoint(marks) for step in function.decorators)
 
 
-def arguments_for(parameter: Step, call: Invocation) -> list[Argument] | None:
+def arguments_for(parameter: FlowStep, call: Invocation) -> list[Argument] | None:
     """Those that may go to a parameter. None if anything in the statement may."""
     position, function = parameter.position, parameter.body
     if position is None or position < 0 or b"this" in function.parameters[0].words:
@@ -98,14 +98,14 @@ def arguments_for(parameter: Step, call: Invocation) -> list[Argument] | None:
     return found
 
 
-def _takes_several(parameter: Step) -> bool:
+def _takes_several(parameter: FlowStep) -> bool:
     node = parameter.node
     types = {node.type, *(child.type for child in node.children)}
     is_group = len(node.children_by_field_name("name")) > 1
     return is_group or not parameter.effects.writes or not kinds.RESTS.isdisjoint(types)
 
 
-def is_result(step: Step) -> bool:
+def is_result(step: FlowStep) -> bool:
     """Whether a function may give back the value of a step."""
     if not step.body.is_function:
         return False

@@ -16,7 +16,7 @@ from reef_lsp.anchors.flow.effects.vocabulary import (
 from reef_lsp.anchors.flow.program.control import is_under, kind_of
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _MAX_GUARDS = 1000
 _CALL_DEPTH = 3  # how far a `raise` is sought; further down, the call is still watched
@@ -30,25 +30,25 @@ class Stop(Enum):
 
 
 class _Stops(NamedTuple):
-    sure: list[Step]
-    every: list[Step]
-    by_loop: dict[Step, list[Step]]  # the jumps under each loop or switch
+    sure: list[FlowStep]
+    every: list[FlowStep]
+    by_loop: dict[FlowStep, list[FlowStep]]  # the jumps under each loop or switch
 
 
 class Guards:
     def __init__(self, modules: Modules, meanings: Meanings) -> None:
         self._modules = modules
         self._meanings = meanings
-        self._kinds: dict[Step, Stop | None] = {}
+        self._kinds: dict[FlowStep, Stop | None] = {}
         self._bodies: dict[Body, _Stops] = {}
         self._raising: dict[tuple[Body, int], bool] = {}
 
-    def kind(self, step: Step) -> Stop | None:
+    def kind(self, step: FlowStep) -> Stop | None:
         if step not in self._kinds:
             self._kinds[step] = self._classify(step)
         return self._kinds[step]
 
-    def before(self, step: Step, *, in_doubt: bool) -> Iterator[Step]:
+    def before(self, step: FlowStep, *, in_doubt: bool) -> Iterator[FlowStep]:
         stops, control = self._stops(step.body), self._modules.of(step).control
         guards = stops.every if in_doubt else stops.sure
         count = bisect_left(guards, step.start, key=lambda guard: guard.start)
@@ -64,7 +64,7 @@ class Guards:
             if left is None or is_under(step, left):
                 yield guard
 
-    def in_loops_around(self, step: Step) -> list[Step]:
+    def in_loops_around(self, step: FlowStep) -> list[FlowStep]:
         """The jumps that decide which turn of a loop is the last to assign."""
         loops = [
             one for one in (step, *step.headers()) if kind_of(one) in kinds.LOOPS | kinds.SWITCHES
@@ -83,7 +83,7 @@ class Guards:
             self._bodies[body] = _Stops(sure, every, by_loop)
         return self._bodies[body]
 
-    def _classify(self, step: Step) -> Stop | None:
+    def _classify(self, step: FlowStep) -> Stop | None:
         effects = step.effects
         if not step.is_parsed:
             return Stop.UNKNOWN
@@ -103,14 +103,14 @@ class Guards:
             return Stop.UNKNOWN
         return self._bare_name(step)
 
-    def _bare_name(self, step: Step) -> Stop | None:
+    def _bare_name(self, step: FlowStep) -> Stop | None:
         """Ruby calls a method without parentheses."""
         if step.node.type != "identifier" or not step.file.dialect.returns_last_value:
             return None
         call = Invocation(step.effects.reads[0].access, step.start, [], is_nested=False)
         return Stop.CHECK if self._checks(step, call, _CALL_DEPTH) else Stop.UNKNOWN
 
-    def _callback_leaves(self, step: Step) -> bool:
+    def _callback_leaves(self, step: FlowStep) -> bool:
         """As in `items.forEach(item => { if (bad(item)) throw ... })`."""
         if not (step.body.is_function and step.is_bare_call):
             return False
@@ -118,12 +118,12 @@ class Guards:
         inner = (one for function in step.functions.values() for one in function.steps)
         return any(one.effects.jumps & leaving for one in inner)
 
-    def _handlers_leave(self, attempt: Step) -> bool:
+    def _handlers_leave(self, attempt: FlowStep) -> bool:
         units = self._modules.of(attempt).control.branches(attempt)
         last = (attempt.file.steps_of(unit.children[-1])[0] for unit in units if unit.children)
         return any(step.effects.only_jumps for step in last)
 
-    def _checks(self, step: Step, call: Invocation, depth: int) -> bool:
+    def _checks(self, step: FlowStep, call: Invocation, depth: int) -> bool:
         if only_reports(call):
             return False
         if sounds_like_guard(call.name):
@@ -144,12 +144,12 @@ class Guards:
         return self._raising[function, depth]
 
 
-def _left_by(jump: Step) -> Step | None:
+def _left_by(jump: FlowStep) -> FlowStep | None:
     ends = kinds.LOOPS | kinds.SWITCHES if Jump.BREAK in jump.effects.jumps else kinds.LOOPS
     return next((header for header in jump.headers() if kind_of(header) in ends), None)
 
 
-def try_around(step: Step) -> Step | None:
+def try_around(step: FlowStep) -> FlowStep | None:
     """The innermost `try` whose handlers would see what a step raises."""
     inner = step
     for header in step.headers():

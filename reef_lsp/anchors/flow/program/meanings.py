@@ -20,22 +20,22 @@ from reef_lsp.anchors.flow.program.callers import Callers
 from reef_lsp.anchors.flow.program.classes import Classes, class_around
 from reef_lsp.anchors.flow.program.functions import arguments_for
 from reef_lsp.anchors.flow.program.modules import Found, Module, Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
-from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit, is_on_self
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit, is_on_self
 
 # How many assignments, calls and returns a type is traced through. Past it, names decide.
 _DEPTH = 5
 
-Thing = Body | Module | Hit  # a function, a class or its objects; a module; a table
+Thing = Body | Module | WriteHit  # a function, a class or its objects; a module; a table
 
 
 class Level(NamedTuple):
     """One link of an access."""
 
-    hits: list[Hit]
+    hits: list[WriteHit]
     things: list[Thing]
     unread: list[str]
-    guessed: frozenset[Hit] = frozenset()  # the hits that only their name speaks for
+    guessed: frozenset[WriteHit] = frozenset()  # the hits that only their name speaks for
 
     @property
     def is_guessed(self) -> bool:
@@ -48,12 +48,12 @@ class Meanings:
         self._classes = classes
         self._callers = callers
         self._levels: dict[tuple[Body, tuple[Body, ...], Access, int], Level] = {}
-        self._things: dict[tuple[Hit, int], list[Thing]] = {}
-        self._fields: dict[tuple[Body, str], list[Hit]] = {}
+        self._things: dict[tuple[WriteHit, int], list[Thing]] = {}
+        self._fields: dict[tuple[Body, str], list[WriteHit]] = {}
         self._results: dict[tuple[Body, int], list[Thing]] = {}
 
     def level(
-        self, step: Step, access: Access, depth: int = _DEPTH, *, is_called: bool = False
+        self, step: FlowStep, access: Access, depth: int = _DEPTH, *, is_called: bool = False
     ) -> Level:
         """Of the last link. It does not depend on where in its body the step stands."""
         spelled = (*access, CALL) if is_called else access
@@ -66,11 +66,11 @@ class Meanings:
             self._levels[key] = found
         return self._levels[key]
 
-    def functions(self, step: Step, callee: Access) -> list[Body]:
+    def functions(self, step: FlowStep, callee: Access) -> list[Body]:
         things = self.level(step, callee, is_called=True).things
         return [one for one in things if isinstance(one, Body) and one.is_function]
 
-    def fields(self, cls: Body, name: str) -> list[Hit]:
+    def fields(self, cls: Body, name: str) -> list[WriteHit]:
         """The writes of a class and its relatives to one of their fields or methods."""
         if (cls, name) not in self._fields:
             family = self._classes.family(cls)
@@ -82,7 +82,7 @@ class Meanings:
             ]
         return self._fields[cls, name]
 
-    def _member(self, step: Step, access: Access, depth: int) -> Level:
+    def _member(self, step: FlowStep, access: Access, depth: int) -> Level:
         part = access[-1]
         earlier = self.level(step, access[:-1], depth, is_called=part == CALL)
         before = earlier.things
@@ -99,7 +99,7 @@ class Meanings:
         if access[0] == SUPER and len(access) == 2 and step.file.dialect.has_modules:
             own = class_around(step)
             found.hits[:] = [hit for hit in found.hits if hit.step.body is not own]
-        guessed: dict[Hit, None] = {}
+        guessed: dict[WriteHit, None] = {}
         is_field = is_name(part) or access[:-1] == (SELF,)
         if is_field and not (before and all(isinstance(one, Module) for one in before)):
             guessed = dict.fromkeys(self._by_name(step, access, name, bool(found.hits)))
@@ -112,7 +112,7 @@ class Meanings:
             return level
         return level._replace(guessed=frozenset(level.hits) - sure)
 
-    def _root(self, step: Step, access: Access, depth: int) -> Level:
+    def _root(self, step: FlowStep, access: Access, depth: int) -> Level:
         name = access[0]
         if name in (SELF, SUPER):
             cls = class_around(step) if step.file.dialect.has_modules else None
@@ -136,11 +136,11 @@ class Meanings:
             for ours, theirs in zip(found, inner, strict=True):
                 ours.extend(theirs)  # type: ignore[attr-defined]
             for other in self._exported_whole(thing, depth):
-                if not isinstance(other, Hit):
+                if not isinstance(other, WriteHit):
                     self._add_member(found, other, name, depth - 1)
-        elif isinstance(thing, Hit):
+        elif isinstance(thing, WriteHit):
             if entry := thing.step.entries(thing.write.value).get(name):
-                found.hits.append(Hit(entry, entry.effects.writes[0]))
+                found.hits.append(WriteHit(entry, entry.effects.writes[0]))
         elif thing.is_class:
             found.hits.extend(self.fields(thing, name))
 
@@ -149,7 +149,9 @@ class Meanings:
         hits = self._modules.whole_exports(opened) if opened else []
         return [thing for hit in hits for thing in self._given_by(hit, depth - 1)]
 
-    def _by_name(self, step: Step, access: Access, name: str, is_known: bool) -> Iterator[Hit]:
+    def _by_name(
+        self, step: FlowStep, access: Access, name: str, is_known: bool
+    ) -> Iterator[WriteHit]:
         """The object's class is seldom sure, so any field of this name nearby may be it."""
         has_modules = step.file.dialect.has_modules
         is_own = access[:-1] in ((SELF,), (SUPER,))
@@ -192,7 +194,7 @@ class Meanings:
             )
         return self._results[function, depth]
 
-    def _given_by(self, hit: Hit, depth: int) -> list[Thing]:
+    def _given_by(self, hit: WriteHit, depth: int) -> list[Thing]:
         step, write, _ = hit
         if defined := step.defined_by(write):
             return [defined]
@@ -207,7 +209,7 @@ class Meanings:
             self._things[hit, depth] = _unique(found)
         return self._things[hit, depth]
 
-    def _passed_to(self, parameter: Step, depth: int) -> Iterator[Thing]:
+    def _passed_to(self, parameter: FlowStep, depth: int) -> Iterator[Thing]:
         try:
             references = self._callers.of(parameter.body)
         except TooMuch:  # a popular helper; what its callers pass is judged by name
@@ -217,7 +219,7 @@ class Meanings:
                 things = self._of_reads(step, argument.values, depth)
                 yield from (one for one in things if isinstance(one, Body) and one.is_class)
 
-    def _of_reads(self, step: Step, reads: list[Read], depth: int) -> list[Thing]:
+    def _of_reads(self, step: FlowStep, reads: list[Read], depth: int) -> list[Thing]:
         accesses = dict.fromkeys(read.access for read in reads)
         return [thing for access in accesses for thing in self.level(step, access, depth).things]
 

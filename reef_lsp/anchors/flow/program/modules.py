@@ -8,8 +8,8 @@ from typing import NamedTuple
 from reef_lsp.anchors.flow.effects.dialects import DIALECTS
 from reef_lsp.anchors.flow.effects.facts import EXPORTS, REQUIRE, WILDCARD, Access, Imported, key_of
 from reef_lsp.anchors.flow.program.source_file import SourceFile
-from reef_lsp.anchors.flow.program.steps import Body, Step
-from reef_lsp.anchors.flow.program.variables import Hit, Variables
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
+from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.imports.resolver import Resolver
@@ -32,7 +32,7 @@ class Module(NamedTuple):
 class Found(NamedTuple):
     """What a name stands for, once its imports are followed."""
 
-    hits: list[Hit]
+    hits: list[WriteHit]
     modules: list[Module]
     unread: list[str]  # files that must give it, in a way that Reef cannot tell
 
@@ -63,14 +63,15 @@ class Modules:
         self._resolver = Resolver(self.paths, self._content)
         self._opened: dict[str, Variables | None] = {}
         self._modules: dict[tuple[str, str], Module] = {}
-        self._exports: dict[tuple[str, str], list[Hit]] = {}
-        self._wildcards: dict[str, list[Hit]] = {}
+        self._exports: dict[tuple[str, str], list[WriteHit]] = {}
+        self._wildcards: dict[str, list[WriteHit]] = {}
 
     def text(self, path: str) -> Text | None:
         self.consulted.add(path)
         return self._tree.text(path)
 
     def file_digest(self, path: str) -> bytes:
+        self.consulted.add(path)
         return (self._tree.digest(path) or "").encode()
 
     def open(self, path: str) -> Variables | None:
@@ -99,7 +100,7 @@ class Modules:
             cache.clear()
         self.size = 0
 
-    def of(self, place: Step | Body) -> Variables:
+    def of(self, place: FlowStep | Body) -> Variables:
         variables = self._opened[place.file.path]
         assert variables
         return variables
@@ -116,13 +117,13 @@ class Modules:
             )
         return self._modules[importer, specifier]
 
-    def is_library(self, step: Step, imported: Imported) -> bool:
+    def is_library(self, step: FlowStep, imported: Imported) -> bool:
         module = self.module(step.file.path, imported.loads or imported.module)
         return not module.path and not (
             imported.name and self.submodule(module, imported.name).path
         )
 
-    def root(self, step: Step, access: Access) -> list[Hit]:
+    def root(self, step: FlowStep, access: Access) -> list[WriteHit]:
         """All writes to the variable that an access starts from."""
         variables, name = self.of(step), access[0]
         owners = variables.owners(step, access)
@@ -131,10 +132,10 @@ class Modules:
             hits += self._wildcards_of(variables)
         return hits
 
-    def follow(self, hits: Iterable[Hit], name: str) -> Found:
+    def follow(self, hits: Iterable[WriteHit], name: str) -> Found:
         """Adds what the imports among these writes to `name` lead to."""
         found = Found([], [], [])
-        pending, seen = [(hit, name) for hit in hits], set[tuple[Hit, str]]()
+        pending, seen = [(hit, name) for hit in hits], set[tuple[WriteHit, str]]()
         missing = []
         for hit, bound in pending:  # it grows on the way
             if (hit, bound) in seen:
@@ -154,7 +155,7 @@ class Modules:
         found.unread.extend(dict.fromkeys(missing))
         return found
 
-    def required(self, step: Step, root: str) -> Module:
+    def required(self, step: FlowStep, root: str) -> Module:
         return self.module(step.file.path, root.removeprefix(REQUIRE))
 
     def member(self, module: Module, name: str) -> Found:
@@ -174,11 +175,11 @@ class Modules:
             modules = [submodule] if submodule.path or not opened else []
         return Found(hits, modules, [module.path] if module.path and not (hits or modules) else [])
 
-    def whole_exports(self, opened: Variables) -> list[Hit]:
+    def whole_exports(self, opened: Variables) -> list[WriteHit]:
         """The assignments to `module.exports` itself."""
         return [hit for hit in opened.writes(opened.file.top, EXPORTS) if hit.binds]
 
-    def _exported(self, opened: Variables, name: str, is_outside: bool) -> list[Hit]:
+    def _exported(self, opened: Variables, name: str, is_outside: bool) -> list[WriteHit]:
         top = opened.file.top
         if not is_outside:
             return opened.writes(top, name)
@@ -189,24 +190,24 @@ class Modules:
             self._exports[opened.file.path, name] = hits
         return self._exports[opened.file.path, name]
 
-    def _explicit_exports(self, opened: Variables, name: str) -> list[Hit]:
+    def _explicit_exports(self, opened: Variables, name: str) -> list[WriteHit]:
         found = []
         for hit in opened.writes(opened.file.top, EXPORTS):
             if hit.tail:
                 if key_of(hit.tail[0]) in (name, "[]"):
                     found.append(hit._replace(tail=hit.tail[1:]))
             elif entry := hit.step.entries(hit.write.value).get(name):
-                found.append(Hit(entry, entry.effects.writes[0]))
+                found.append(WriteHit(entry, entry.effects.writes[0]))
             elif name == "default" or not hit.step.entries(hit.write.value):
                 found.append(hit)
         return found
 
-    def _wildcards_of(self, opened: Variables) -> list[Hit]:
+    def _wildcards_of(self, opened: Variables) -> list[WriteHit]:
         file = opened.file
         if file.path not in self._wildcards:
             steps = file.mentions("from") if file.dialect.has_modules else []
             self._wildcards[file.path] = [
-                Hit(step, write)
+                WriteHit(step, write)
                 for step in steps
                 for write, _ in step.writes_by_name.get(WILDCARD, ())
             ]

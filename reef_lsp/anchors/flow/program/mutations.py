@@ -14,8 +14,8 @@ from reef_lsp.anchors.flow.program.aliases import Aliases
 from reef_lsp.anchors.flow.program.functions import arguments_for
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
-from reef_lsp.anchors.flow.program.variables import MAX_WRITES, Hit
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 
 
 class Doubt(Enum):
@@ -31,9 +31,9 @@ class Mutations:
         self._aliases = aliases
         self._modules = modules
         self._meanings = meanings
-        self._inside: dict[Hit, list[Hit] | None] = {}
+        self._inside: dict[WriteHit, list[WriteHit] | None] = {}
 
-    def changes(self, hit: Hit, rest: Access, doubt: Doubt) -> bool:
+    def changes(self, hit: WriteHit, rest: Access, doubt: Doubt) -> bool:
         """Whether a write may change `rest` of what it writes to."""
         step, write, tail = hit
         call = write.call
@@ -57,13 +57,13 @@ class Mutations:
             or (doubt is Doubt.STATEMENTS and is_bare)
         )
 
-    def inside_callee(self, hit: Hit) -> list[Hit] | None:
+    def inside_callee(self, hit: WriteHit) -> list[WriteHit] | None:
         """How workspace functions change an argument. None if the callee is not one."""
         if hit not in self._inside:
             self._inside[hit] = self._search_callees(hit)
         return self._inside[hit]
 
-    def of_parameters(self, function: Body) -> list[Hit]:
+    def of_parameters(self, function: Body) -> list[WriteHit]:
         """The sure changes that a callback makes to what it is given."""
         return [
             hit
@@ -72,10 +72,10 @@ class Mutations:
             if hit.write.call is None or sounds_like_change(hit.write.call.name)
         ]
 
-    def _search_callees(self, first: Hit) -> list[Hit] | None:
+    def _search_callees(self, first: WriteHit) -> list[WriteHit] | None:
         if not self._receiving(first):
             return None
-        found, pending, seen = [], [first], set[Step]()
+        found, pending, seen = [], [first], set[FlowStep]()
         while pending:
             for parameter in self._receiving(pending.pop()):
                 if parameter in seen:
@@ -95,7 +95,7 @@ class Mutations:
                 raise TooMuch
         return found
 
-    def _receiving(self, hit: Hit) -> list[Step]:
+    def _receiving(self, hit: WriteHit) -> list[FlowStep]:
         """The parameters that an argument goes to."""
         call = hit.write.call
         if call is None or hit.write.effect is not Effect.PASS:
@@ -108,7 +108,7 @@ class Mutations:
                     found.append(parameter)
         return found
 
-    def _writes_to(self, parameter: Step) -> Iterator[Hit]:
+    def _writes_to(self, parameter: FlowStep) -> Iterator[WriteHit]:
         """The changes in place, also by another name."""
         variables = self._modules.of(parameter)
         for write in parameter.effects.writes:

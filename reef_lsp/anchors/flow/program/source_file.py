@@ -12,7 +12,7 @@ from reef_lsp.anchors.flagged import innermost
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.chains import Chains, named
 from reef_lsp.anchors.flow.effects.dialects import DIALECTS
-from reef_lsp.anchors.flow.program.steps import Body, Step
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.outline import Outline
 from reef_lsp.anchors.statements import Scope, Unit, overlapping
 from reef_lsp.files.text import Text
@@ -34,8 +34,8 @@ class SourceFile:
         self.dialect = DIALECTS[language]
         self.chains = Chains(self.outline.parse.source, self.dialect)
         self._bodies: dict[Scope, Body] = {}
-        self._steps: dict[Unit, list[Step]] = {}
-        self._step_at: dict[int, Step | None] = {}
+        self._steps: dict[Unit, list[FlowStep]] = {}
+        self._step_at: dict[int, FlowStep | None] = {}
         self.top = self.body_of(self.outline.file)
 
     def body_of(self, scope: Scope) -> Body:
@@ -43,17 +43,19 @@ class SourceFile:
             self._bodies[scope] = Body(self, scope)
         return self._bodies[scope]
 
-    def steps_of(self, unit: Unit) -> list[Step]:
+    def steps_of(self, unit: Unit) -> list[FlowStep]:
         if unit not in self._steps:
             scope = unit.scope
             # A header and its decorators belong to the definition, and run outside it.
             is_outside = scope.outer and unit.start < scope.start
             body = self.body_of(scope.outer if scope.outer and is_outside else scope)
             parts = self._declarations(unit)
-            self._steps[unit] = [Step(body, unit, node) for node in parts] or [Step(body, unit)]
+            self._steps[unit] = [FlowStep(body, unit, node) for node in parts] or [
+                FlowStep(body, unit)
+            ]
         return self._steps[unit]
 
-    def step_at(self, byte: int) -> Step | None:
+    def step_at(self, byte: int) -> FlowStep | None:
         if byte not in self._step_at:
             self._step_at[byte] = self._find_step(byte)
         return self._step_at[byte]
@@ -62,18 +64,18 @@ class SourceFile:
         words = _WORD.findall(name.encode(errors="replace"))
         return self._words.get(max(words, key=len), []) if words else []
 
-    def mentions(self, name: str, within: Body | None = None) -> list[Step]:
+    def mentions(self, name: str, within: Body | None = None) -> list[FlowStep]:
         """The steps in whose text a name occurs, in source order."""
         places = self.places(name)
         if within:
             places = places[bisect_left(places, within.start) : bisect_left(places, within.end)]
         return list(dict.fromkeys(filter(None, map(self.step_at, places))))
 
-    def set_aside_in(self, body: Body) -> list[Step]:
+    def set_aside_in(self, body: Body) -> list[FlowStep]:
         return [step for step in self._set_aside if step.body is body]
 
     @cached_property
-    def imports(self) -> dict[str, list[tuple[Step, bytes]]]:
+    def imports(self) -> dict[str, list[tuple[FlowStep, bytes]]]:
         """By name, each with its digest. For the languages whose imports are not followed."""
         found = defaultdict(list)
         for name, bindings in bindings_of(self.outline.file).items():
@@ -90,14 +92,14 @@ class SourceFile:
         return found
 
     @cached_property
-    def _set_aside(self) -> list[Step]:
+    def _set_aside(self) -> list[FlowStep]:
         """A half-typed line is a step too, as it may be valid code that the grammar lacks."""
         found, parsed = [], self.outline.parse
         for start, end in parsed.set_aside:
             parts = parsed.set_aside_in(start, start + 1)
             scope = self._scope_of_line(start)
             unit = Unit(Reviewed.LINES, scope, scope.node, parts, [(start, end)])
-            found.append(Step(self.body_of(scope), unit))
+            found.append(FlowStep(self.body_of(scope), unit))
         return found
 
     def _scope_of_line(self, byte: int) -> Scope:
@@ -105,7 +107,7 @@ class SourceFile:
         inner = overlapping(unit.functions, byte, byte + 1) if unit else []
         return inner[0] if inner else unit.scope if unit else self.outline.file
 
-    def _find_step(self, byte: int) -> Step | None:
+    def _find_step(self, byte: int) -> FlowStep | None:
         if line := _at(self._set_aside, byte):
             return line
         unit = innermost(self.outline.file, byte)
@@ -144,6 +146,6 @@ def _is_counted(node: Node) -> bool:
     )
 
 
-def _at(steps: list[Step], byte: int) -> Step | None:
+def _at(steps: list[FlowStep], byte: int) -> FlowStep | None:
     index = bisect_right(steps, byte, key=lambda step: step.start) - 1
     return steps[index] if index >= 0 and byte < steps[index].end else None

@@ -1,6 +1,5 @@
 """A file as the steps that a value can pass through. All is read when it is first asked for."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,19 +10,16 @@ from typing import Protocol
 from tree_sitter import Node
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
+from reef_lsp.anchors.flow.effects import units
 from reef_lsp.anchors.flow.effects.chains import Chains, field_of, named
-from reef_lsp.anchors.flow.effects.dialects import Dialect
+from reef_lsp.anchors.flow.effects.dialects import CodeDialect
 from reef_lsp.anchors.flow.effects.expressions import WORD
 from reef_lsp.anchors.flow.effects.facts import (
-    EXPORTS,
     KEY,
-    Effect,
     Effects,
     Read,
-    Visibility,
     Write,
 )
-from reef_lsp.anchors.flow.effects.reading import StatementReader
 from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_guard
 from reef_lsp.anchors.naming import assigned_to
 from reef_lsp.anchors.outline import Outline
@@ -31,6 +27,8 @@ from reef_lsp.anchors.statements import Scope, ScopeKind, Unit, overlapping
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.syntax.digests import digest
+
+_IN_HEADERS = kinds.HEADER_CODE | {"parameter_list"}
 
 
 class TooMuch(Exception):
@@ -44,15 +42,15 @@ class StepSource(Protocol):
     language: str
     text: Text
     outline: Outline
-    dialect: Dialect
+    dialect: CodeDialect
     chains: Chains
 
-    def steps_of(self, unit: Unit) -> list["Step"]: ...
+    def steps_of(self, unit: Unit) -> list["FlowStep"]: ...
     def body_of(self, scope: Scope) -> "Body": ...
-    def set_aside_in(self, body: "Body") -> list["Step"]: ...
+    def set_aside_in(self, body: "Body") -> list["FlowStep"]: ...
 
 
-class Step:
+class FlowStep:
     """A statement, a header or a decorator, or a part of one that stands for itself: a declaration
     among several, a parameter, or an entry of a table."""
 
@@ -63,6 +61,7 @@ class Step:
         self.body = body  # where it runs
         self.file = body.file
         self.unit = unit
+        self._tables: dict[Node, dict[str, FlowStep]] = {}
         self.is_part = node is not None
         self.node = node or unit.node
         self.start, self.end = node.byte_range if node else (unit.spans[0][0], unit.spans[-1][1])
@@ -76,20 +75,13 @@ class Step:
     @cached_property
     def untyped_parts(self) -> list[bytes]:
         """Less the annotation of a parameter or a variable, which only a type checker reads."""
-        node = self.node
-        if node.type == "expression_statement" and node.child_count == 1:
-            node = node.children[0]
-        is_variable = node.type in kinds.ANNOTATED and node.child_by_field_name(
-            "right" if node.type == "assignment" else "value"
+        pieces = units.less_annotation(self.node, is_parameter=self.position is not None)
+        part_of = self.file.outline.part_of
+        return (
+            [part for one in pieces for part in part_of(self.unit, one).parts]
+            if pieces
+            else self.parts
         )
-        if (
-            not (is_variable or (self.position is not None and node.child_count))
-            or node.type in kinds.RESTS
-        ):
-            return self.parts
-        annotation = node.child_by_field_name("type")
-        nodes = (child for child in named(node) if child != annotation)
-        return [part for one in nodes for part in self.file.outline.part_of(self.unit, one).parts]
 
     @cached_property
     def words(self) -> frozenset[bytes]:
@@ -99,11 +91,15 @@ class Step:
     def digest(self) -> bytes:
         return self.digest_of(self.parts)
 
+    @cached_property
+    def untyped_digest(self) -> bytes:
+        return self.digest_of(self.untyped_parts)
+
     def digest_of(self, parts: list[bytes]) -> bytes:
         return digest(b"step %d" % (self.position or 0), parts)
 
     @cached_property
-    def parent(self) -> "Step | None":
+    def parent(self) -> "FlowStep | None":
         header = self.unit.parent if self.position is None else None
         return self.file.steps_of(header)[0] if header else None
 
@@ -124,45 +120,19 @@ class Step:
 
     @cached_property
     def effects(self) -> Effects:
-        unit, file = self.unit, self.file
+        unit, node = self.unit, self.node
         if unit.kind is Reviewed.WORDS:
             return Effects()
-        holes = [(child.start, child.end) for child in unit.children]
-        if unit.defines:
-            holes = sorted(
-                [*((one.start, one.end) for one in unit.decorators), unit.defines.block.byte_range]
-            )
-        source = file.outline.parse.source if self.is_parsed else file.outline.parse.original
-        reader = StatementReader(source, file.outline.language, file.dialect, holes, self.functions)
+        reader = units.reader_of(unit, node, self.file.dialect)
         if not self.is_parsed:
             return reader.unparsed(self.start, self.end)
-        if self.position is not None and self.node.type not in kinds.HEADER_CODE:
-            return reader.parameter(self.node)
+        if self.position is not None and node.type not in kinds.HEADER_CODE:
+            return reader.parameter(node)
         if self.key is not None:
-            return reader.entry((self.key,), self.node, [field_of(self.node, "value") or self.node])
+            return reader.entry((self.key,), node, [field_of(node, "value") or node])
         if defined := self.defines:
-            return self._definition(defined, reader)
-        keyword = unit.tokens[unit.tokens[0] == b"export" and len(unit.tokens) > 1]
-        effects = reader.statement(self.node, keyword.decode(errors="replace"))
-        if self.node.has_error and not unit.children:  # a macro may have garbled it
-            reader.unparsed(self.start, self.end)
-        for token, span in zip(unit.tokens, unit.spans, strict=False):
-            if file.outline.language.detached and source.startswith(b"<<", span[0]):
-                effects.reads += _heredoc_reads(token, span[0])
-        return effects
-
-    def _definition(self, defined: "Body", reader: StatementReader) -> Effects:
-        effects, node = Effects(), defined.scope.node
-        if defined.is_class:
-            name = node.child_by_field_name("name")
-            effects = reader.expressions([child for child in named(node) if child != name])
-        accesses: list[tuple[str, ...]] = [(defined.name,)] if defined.name else []
-        if self.unit.tokens[:2] == [b"export", b"default"]:
-            accesses.append((EXPORTS, "default"))
-        for access in accesses:
-            declares = Visibility.FUNCTION if len(access) == 1 else Visibility.NONE
-            effects.writes.append(Write(access, Effect.ASSIGN, self.start, declares, value=node))
-        return effects
+            return units.of_definition(unit, defined.scope.node, defined.name, reader)
+        return units.of_statement(unit, node, reader)
 
     @cached_property
     def writes_by_name(self) -> dict[str, list[tuple[Write, int]]]:
@@ -175,38 +145,20 @@ class Step:
 
     def defined_by(self, write: Write) -> "Body | None":
         """The function or class that a write does nothing but name."""
-        if write.value is None:
-            return None
-        defined = self.defines
-        return (
-            defined
-            if defined and defined.scope.node == write.value
-            else self.functions.get(write.value)
-        )
+        if self.defines and self.defines.scope.node == write.value:
+            return self.defines
+        return self.functions.get(write.value) if write.value else None
 
-    def entries(self, table: Node | None) -> dict[str, "Step"]:
-        """Those of an object or a dictionary. None if any key is not plain, or is there twice."""
+    def entries(self, table: Node | None) -> dict[str, "FlowStep"]:
+        """Those of an object or a dictionary in it, if each has a plain key."""
         if table is None or table.type not in kinds.TABLES:
             return {}
         if table not in self._tables:
             found = self._tables[table] = {}
-            for node in named(table):
-                key = field_of(node, "key", "name") or node
-                text = self.file.chains.string(key)
-                is_plain = text is not None or "property_identifier" in key.type
-                entry = Step(self.body, self.unit, node)
-                entry.key = KEY + text if text is not None else self.file.chains.text(key)
-                if (
-                    not is_plain
-                    or found.setdefault(entry.key.removeprefix(KEY), entry) is not entry
-                ):
-                    found.clear()
-                    break
+            for key, node in units.entries_by_key(table, self.file.chains).items():
+                entry = found[key.removeprefix(KEY)] = FlowStep(self.body, self.unit, node)
+                entry.key = key
         return self._tables[table]
-
-    @cached_property
-    def _tables(self) -> dict[Node, dict[str, "Step"]]:
-        return {}
 
     def reads_in(self, start: int, end: int) -> list[Read]:
         reads, key = self.effects.reads, attrgetter("start")
@@ -218,19 +170,11 @@ class Step:
         effects, is_plain = self.effects, not (self.is_part or self.unit.children or self.defines)
         return is_plain and bool(effects.calls) and not (effects.assigns or effects.only_jumps)
 
-    def headers(self) -> Iterator["Step"]:
+    def headers(self) -> Iterator["FlowStep"]:
         step = self.parent
         while step:
             yield step
             step = step.parent
-
-
-def _heredoc_reads(token: bytes, start: int) -> list[Read]:
-    """The writer adds a token for each name in a heredoc, whose text is not in the statement."""
-    name = token.decode(errors="replace")
-    if not re.fullmatch(r"[@$]*\w+", name):
-        return []
-    return [Read((name.lstrip("@"), *suffix), start) for suffix in ((), ("()",))]
 
 
 class Body:
@@ -261,7 +205,7 @@ class Body:
         return self.file.chains.name(name) if name and WORD.search(name.text or b"") else ""
 
     @cached_property
-    def holder(self) -> Step:
+    def holder(self) -> FlowStep:
         """Its header, or the step that it stands in. A file has none."""
         assert self.scope.holder
         steps = self.file.steps_of(self.scope.holder)
@@ -279,7 +223,7 @@ class Body:
         return dict(found)
 
     @cached_property
-    def guard_lines(self) -> list[Step]:
+    def guard_lines(self) -> list[FlowStep]:
         """Of a class: those like `permission_classes = ...`, which may guard its methods."""
         lines = (step for step in self.steps if not step.defines and step.unit.tokens)
         return [
@@ -287,22 +231,22 @@ class Body:
         ]
 
     @property
-    def decorators(self) -> list[Step]:
+    def decorators(self) -> list[FlowStep]:
         units = self.holder.unit.decorators if self.outer and self.holder.defines is self else ()
         return [step for unit in units for step in self.file.steps_of(unit)]
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[FlowStep]:
         """In source order, less those of the bodies within it."""
         found = [step for unit in self.scope.all_units() for step in self.file.steps_of(unit)]
         return sorted([*found, *self.file.set_aside_in(self)], key=lambda step: step.start)
 
-    def steps_in(self, start: int, end: int) -> list[Step]:
+    def steps_in(self, start: int, end: int) -> list[FlowStep]:
         steps, key = self.steps, attrgetter("start")
         return steps[bisect_left(steps, start, key=key) : bisect_left(steps, end, key=key)]
 
     @cached_property
-    def parameters(self) -> list[Step]:
+    def parameters(self) -> list[FlowStep]:
         """With the code in its header, such as C++'s initializers."""
         node, unit = self.scope.node, self.scope.holder
         if unit is None:
@@ -316,9 +260,6 @@ class Body:
         for group in dict.fromkeys(filter(None, lists)):
             is_list = group.type.endswith(("parameters", "parameter_list"))
             for position, parameter in enumerate(named(group) if is_list else [group]):
-                found.append(step := Step(self, unit, parameter))
+                found.append(step := FlowStep(self, unit, parameter))
                 step.position = position if group == listed or not listed else -1
         return sorted(found, key=lambda step: step.start)
-
-
-_IN_HEADERS = kinds.HEADER_CODE | {"parameter_list"}

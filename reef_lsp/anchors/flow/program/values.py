@@ -3,11 +3,11 @@
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.facts import Access, Effect, Write
 from reef_lsp.anchors.flow.program.modules import Modules
-from reef_lsp.anchors.flow.program.steps import Step
-from reef_lsp.anchors.flow.program.variables import Hit
+from reef_lsp.anchors.flow.program.steps import FlowStep
+from reef_lsp.anchors.flow.program.variables import WriteHit
 
 
-def is_constant(hits: list[Hit]) -> bool:
+def is_constant(hits: list[WriteHit]) -> bool:
     """Whether it is only ever a string or a number, which no call can change."""
     writes = [hit for hit in hits if hit.write.call is None and not hit.write.imported]
     return any(hit.binds for hit in writes) and all(
@@ -27,12 +27,12 @@ def _is_scalar(write: Write) -> bool:
     return node is not None and node.type in kinds.SCALARS
 
 
-def is_made_by(hits: list[Hit], node_kinds: frozenset[str]) -> bool:
+def is_made_by(hits: list[WriteHit], node_kinds: frozenset[str]) -> bool:
     values = (hit.write.value for hit in hits if hit.binds)
     return any(value and value.type in node_kinds for value in values)
 
 
-def can_change(modules: Modules, step: Step, name: Access, hits: list[Hit]) -> bool:
+def can_change(modules: Modules, step: FlowStep, name: Access, hits: list[WriteHit]) -> bool:
     """Whether a call may change it. Not so for a function, a class, a library or a builtin."""
     bound = [hit for hit in hits if hit.binds]
     if not bound:

@@ -17,16 +17,16 @@ from reef_lsp.anchors.flow.effects.facts import (
 )
 from reef_lsp.anchors.flow.program.control import Control, is_under, loops_around
 from reef_lsp.anchors.flow.program.source_file import SourceFile
-from reef_lsp.anchors.flow.program.steps import Body, Step, TooMuch
+from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 MAX_WRITES = 1000  # to one name
 _GLOBAL_OBJECTS = frozenset({"globals", "globalThis", "window", "global"})
 
 
-class Hit(NamedTuple):
+class WriteHit(NamedTuple):
     """A write to a variable or a field, or to something in it."""
 
-    step: Step
+    step: FlowStep
     write: Write
     tail: Access = ()  # the part of it that is written
 
@@ -36,7 +36,7 @@ class Hit(NamedTuple):
 
 
 class _Locals(NamedTuple):
-    declared: dict[str, list[tuple[Step, Write]]]
+    declared: dict[str, list[tuple[FlowStep, Write]]]
     outer: set[str]  # named by `global`
 
 
@@ -46,11 +46,11 @@ class Variables:
         self.control = Control(file)
         self._dialect = file.dialect
         self._locals: dict[Body, _Locals] = {}
-        self._variables: dict[tuple[Body, str], list[Hit]] = {}
-        self._fields: dict[str, list[Hit]] = {}
-        self._entries: dict[str, list[Hit]] = {}
+        self._variables: dict[tuple[Body, str], list[WriteHit]] = {}
+        self._fields: dict[str, list[WriteHit]] = {}
+        self._entries: dict[str, list[WriteHit]] = {}
 
-    def owners(self, step: Step, access: Access, *, declares: bool = False) -> tuple[Body, ...]:
+    def owners(self, step: FlowStep, access: Access, *, declares: bool = False) -> tuple[Body, ...]:
         """The bodies whose variable the first name may be. As a rule there is one."""
         name, found = access[0], []
         # Without modules a method has a name space of its own, as in Java's `name = name()`.
@@ -69,16 +69,16 @@ class Variables:
                 found.append(body)
         return tuple(found)
 
-    def writes(self, owner: Body, name: str) -> list[Hit]:
+    def writes(self, owner: Body, name: str) -> list[WriteHit]:
         if (owner, name) not in self._variables:
             self._variables[owner, name] = self._find_writes(owner, name)
         return self._variables[owner, name]
 
-    def field_writes(self, name: str) -> list[Hit]:
+    def field_writes(self, name: str) -> list[WriteHit]:
         """To a field of this name in any object or class."""
         if name not in self._fields:
             self._fields[name] = [
-                Hit(step, write, write.access[index + 1 :])
+                WriteHit(step, write, write.access[index + 1 :])
                 for step in self.file.mentions(name)
                 for write, index in step.writes_by_name.get(name, ())
                 if (index or step.body.is_class) and write.access[0] != EXPORTS
@@ -86,7 +86,7 @@ class Variables:
         return self._fields[name]
 
     @cached_property
-    def imports(self) -> list[tuple[Step, Write, Imported]]:
+    def imports(self) -> list[tuple[FlowStep, Write, Imported]]:
         words = ("import", "from", "require", "import_module") if self._dialect.has_modules else ()
         steps = dict.fromkeys(step for word in words for step in self.file.mentions(word))
         return [
@@ -96,7 +96,7 @@ class Variables:
             if one.imported
         ]
 
-    def entries_named(self, name: str) -> list[Hit]:
+    def entries_named(self, name: str) -> list[WriteHit]:
         """In any object. In a method of a plain object, `this.a` may be such an entry."""
         if name not in self._entries:
             found = self._entries[name] = []
@@ -108,10 +108,10 @@ class Variables:
                 if step and table and table.type == "object":
                     own = step.entries(table).get(name)
                     write = own.effects.writes[0] if own else Write((name,), Effect.UPDATE, byte)
-                    found.append(Hit(own or step, write))
+                    found.append(WriteHit(own or step, write))
         return self._entries[name]
 
-    def reaching(self, hits: list[Hit], step: Step) -> list[Hit]:
+    def reaching(self, hits: list[WriteHit], step: FlowStep) -> list[WriteHit]:
         """Those that may be the last to have run, if `step` is in the body that owns the name."""
         if len(hits) > MAX_WRITES:
             raise TooMuch
@@ -126,7 +126,7 @@ class Variables:
         last = next((one for one in replacing if control.always_precedes(one, step)), None)
         loops = [loop for loop in loops_around(step) if not (last and is_under(last, loop))]
 
-        def reaches(hit: Hit) -> bool:
+        def reaches(hit: WriteHit) -> bool:
             other = hit.step
             if other.body is not step.body or other.effects.has_lambda or self._is_hoisted(hit):
                 return True
@@ -141,11 +141,11 @@ class Variables:
         is_script = dialect.has_modules or dialect.assignment_declares or dialect.dynamic_scope
         return body.is_function or is_script
 
-    def _is_hoisted(self, hit: Hit) -> bool:
+    def _is_hoisted(self, hit: WriteHit) -> bool:
         is_python = self._dialect.has_modules and not self._dialect.hoists
         return not is_python and bool(hit.step.defines or hit.write.imported)
 
-    def _find_writes(self, owner: Body, name: str) -> list[Hit]:
+    def _find_writes(self, owner: Body, name: str) -> list[WriteHit]:
         is_top, dialect = owner.outer is None, self._dialect
         words = ("export", "exports") if name == EXPORTS else (name,)
         within = None if dialect.dynamic_scope else owner
@@ -164,22 +164,22 @@ class Variables:
                     is_shared = dialect.dynamic_scope and (is_top or self.file.top in owners)
                     is_ours = owner in owners or (is_shared and step.body.is_function)
                 if is_ours:
-                    found.append(Hit(step, write, write.access[index + 1 :]))
+                    found.append(WriteHit(step, write, write.access[index + 1 :]))
         if is_top and dialect.assignment_declares:
             found += self._unnamed_globals
         return sorted(found, key=lambda hit: hit.step.start)
 
     @cached_property
-    def _unnamed_globals(self) -> list[Hit]:
+    def _unnamed_globals(self) -> list[WriteHit]:
         """As by `globals().update(...)`."""
         return [
-            Hit(step, write, (ANY,))
+            WriteHit(step, write, (ANY,))
             for step in self.file.mentions("globals")
             for write, index in step.writes_by_name.get("globals", ())
             if not index and write.access[2:] in ((), (ANY,))
         ]
 
-    def _declarations(self, function: Body, name: str) -> list[tuple[Step, Write]]:
+    def _declarations(self, function: Body, name: str) -> list[tuple[FlowStep, Write]]:
         if function not in self._locals:
             found = self._locals[function] = _Locals(defaultdict(list), set())
             for step in (*function.parameters, *function.steps):
@@ -197,7 +197,7 @@ class Variables:
         dialect = self._dialect
         return dialect.assignment_declares and not dialect.has_modules and not function.name
 
-    def _is_visible(self, declarations: list[tuple[Step, Write]], step: Step) -> bool:
+    def _is_visible(self, declarations: list[tuple[FlowStep, Write]], step: FlowStep) -> bool:
         dialect = self._dialect
         if len(declarations) > MAX_WRITES:
             raise TooMuch
@@ -221,7 +221,7 @@ class Variables:
         return False
 
 
-def is_on_self(hit: Hit) -> bool:
+def is_on_self(hit: WriteHit) -> bool:
     """Whether it writes to a field of the class that it stands in."""
     access = hit.write.access
     return (access[0] == SELF and len(access) == len(hit.tail) + 2) or (
