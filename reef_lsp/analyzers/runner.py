@@ -31,7 +31,7 @@ class Runner(Analyzer):
         it = setup.definition
         self.packages = Packages(setup)
         self._takes_files = FILES in (*(it.command or ()), *it.args)
-        self._is_project_wide = it.scope == "project" or not (it.scope or self._takes_files)
+        self.is_project_wide = it.scope == "project" or not (it.scope or self._takes_files)
 
     def detected(self) -> str | None:
         if self.definition.detect == "files":
@@ -54,7 +54,7 @@ class Runner(Analyzer):
 
     def claims(self, path: str) -> bool:
         # A type checker reaches files outside every package through imports.
-        if not self._is_project_wide and self.packages.owner(path) is None:
+        if not self.is_project_wide and self.packages.owner(path) is None:
             return False
         if self.is_source(path):
             return True
@@ -91,7 +91,7 @@ class Runner(Analyzer):
 
     def run(self, paths: Sequence[str]) -> RunResult:
         with outputs.noted(self.setup):
-            if self._is_project_wide:
+            if self.is_project_wide:
                 jobs, errors = self._in_each_package(self._claimed)
                 return self._result(jobs, *merging.of_project(self, self._claimed, jobs, errors))
             result = self._run_on(paths)
@@ -141,7 +141,7 @@ class Runner(Analyzer):
         jobs, errors = [], {}
         for package in self.packages.folders:
             # One that needs its configuration may be told there to check files from elsewhere.
-            if by_package[package] or (self._is_project_wide and self.definition.needs_config):
+            if by_package[package] or (self.is_project_wide and self.definition.needs_config):
                 try:
                     jobs.append(self._run_in(package, by_package[package]))
                 except ReefError as error:
@@ -158,7 +158,7 @@ class Runner(Analyzer):
                     job.fail(path, _UNNAMEABLE)
             self._parser("prepare")(job, paths)
             left = [path for path in paths if path not in job.files]
-            if self._is_project_wide:
+            if self.is_project_wide:
                 self._parser("check")(job, left)
             elif left:
                 for batch in _batches(left) if self._takes_files else [left]:

@@ -14,7 +14,6 @@ from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.suppressions import Comment
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.branch import BranchDecision, decisions_after
-from reef_lsp.engine.review.unstaged_acks import unstaged_acks
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding, Status
@@ -134,7 +133,7 @@ def judge(
         [finding for finding in chosen if finding.status is Status.SUPPRESSED],
         len(unresolved) - len(findings),
         comments,
-        unstaged_acks(view) if request.staged_acks else (),
+        (),
         [error for error, is_fatal in troubles if is_fatal],
         gaps,
         warnings,

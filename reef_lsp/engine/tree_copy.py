@@ -41,6 +41,8 @@ class TreeCopy:
     def lay_out(self, files: Files) -> None:
         try:
             self._fill(files)
+            if any(source.analyzer.is_own_command for source in self._today.local):
+                self._start_repository(files)
         except OSError as error:
             cause = f"cannot copy the project to {self._folder}: {error}"
             raise ReefError(cause, "Set TMPDIR to a folder with free space.") from error
@@ -127,6 +129,13 @@ class TreeCopy:
         for link, target in links.items():
             with _unless_taken():
                 link.symlink_to(target)
+
+    def _start_repository(self, files: Files) -> None:
+        """A project's own command may ask git which files there are."""
+        if not self._listing.walked:
+            git.ask([self.root, *self.root.parents][self._levels], "init", "--quiet", "--template=")
+            names = b"".join(os.fsencode(to_os(path)) + b"\0" for path in files)
+            git.ask(self.root, "update-index", "--add", "-z", "--stdin", stdin=names)
 
     def _environments(self, real: Path, own: Path) -> Iterator[tuple[Path, str]]:
         for folder in _folders_in(real):

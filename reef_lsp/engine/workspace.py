@@ -27,6 +27,7 @@ from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.engine.sources.recording import record_of
 from reef_lsp.engine.sources.result_cache import BufferResult
 from reef_lsp.engine.sources.running import Earlier, Progress
+from reef_lsp.engine.staged.commit import StagedCommit
 from reef_lsp.files import git
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import find_root
@@ -95,16 +96,30 @@ class Workspace:
 
     def check(self, request: CheckRequest, on_progress: Progress | None = None) -> CheckResult:
         """Run the analyzers on all that is asked, and judge the result."""
+        overrides = self.overrides
+        if request.since is not None:
+            git.merge_base(self.root, request.since)  # fail before any analyzer has run
+            authority = since.authority_of(self.root, request.since, may_fetch=self._consent)
+            overrides = replace(overrides, authority=authority)
+        if request.staged_acks:
+            commit = StagedCommit(self.root, self.store, self._consent, overrides)
+            snapshot = commit.run(request, on_progress)
+            return commit.explained(snapshot, self._judge(snapshot, request, overrides))
         if request.since is None:
             snapshot = self.run(request.paths, request.sources, on_progress)
+        else:
+            builder = SnapshotBuilder(self.root, self.store, self._consent, overrides)
+            snapshot = running.run_everything(
+                builder.build, request.paths, request.sources, Earlier(), on_progress
+            )
+        return self._judge(snapshot, request, overrides)
+
+    def _judge(
+        self, snapshot: Snapshot, request: CheckRequest, overrides: Overrides
+    ) -> CheckResult:
+        if request.since is None:
             return snapshot.check_result(request, has_run=True)
         base = git.merge_base(self.root, request.since)
-        authority = since.authority_of(self.root, request.since, may_fetch=self._consent)
-        overrides = replace(self.overrides, authority=authority)
-        builder = SnapshotBuilder(self.root, self.store, self._consent, overrides)
-        snapshot = running.run_everything(
-            builder.build, request.paths, request.sources, Earlier(), on_progress
-        )
         view = snapshot.view(request.paths)
         old = since.already_open(view, base, request.sources, overrides)
         acks = branch.acks_at(snapshot, base)

@@ -10,6 +10,7 @@ from tests.support.needs import need
 from tests.support.project import Project
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
+HOOK = "#!/bin/sh\nexec reef check --staged-acks\n"
 
 
 @pytest.fixture
@@ -86,3 +87,115 @@ def test_no_filter_runs_and_line_ends_do_not_matter(acked):
         acked.git("config", f"filter.mark.{direction}", "touch ran; cat")
     acked.check("--staged-acks", expect=0)
     assert not (acked.root / "ran").exists()
+
+
+@pytest.fixture
+def hooked(project):
+    project.write("ruff.toml", 'lint.select = ["F", "S602"]\n')
+    project.write("a.py", "x = 1\n")
+    project.commit()
+    project.write(".git/hooks/pre-commit", HOOK).chmod(0o755)
+    return project
+
+
+def test_the_staged_text_is_judged_and_nothing_is_touched(hooked):
+    hooked.check(expect=0)
+    hooked.write("a.py", "import os\n")
+    hooked.git("add", "a.py")
+    hooked.write("a.py", "x = 2\n")
+    index = (hooked.root / ".git/index").read_bytes()
+    assert "import os" in hooked.reef("check", "--staged-acks", expect=1).out
+    assert (hooked.root / ".git/index").read_bytes() == index
+    assert hooked.findings() == []
+    assert commit(hooked).code == 1
+    assert commit(hooked, "--all").code == 0
+
+
+def test_what_is_not_staged_changes_nothing(hooked):
+    hooked.write("a.py", "x = 2\n")
+    hooked.git("add", "a.py")
+    for path in ("a.py", "scratch.py", "planned.py"):
+        hooked.write(path, "import os\n")
+    hooked.git("add", "--intent-to-add", "planned.py")
+    hooked.write("ruff.toml", "broken")
+    hooked.settings("broken")
+    assert commit(hooked).code == 0
+
+
+def test_the_first_commit_and_a_rename_are_judged(project):
+    project.write(".git/hooks/pre-commit", HOOK).chmod(0o755)
+    project.write("a.txt", "import os\n")
+    project.write("b.py", "import os\n")
+    project.git("add", ".")
+    assert commit(project).code == 1
+    project.write("b.py", "x = 1\n")
+    assert commit(project, "--all").code == 0
+    project.git("mv", "a.txt", "a.py")
+    assert commit(project).code == 1
+
+
+def test_only_the_staged_files_are_checked(hooked):
+    hooked.write("old.py", "import os\n")
+    hooked.git("add", ".")
+    commit(hooked, "--no-verify")
+    hooked.write("a.py", "x = 2\n")
+    hooked.git("add", ".")
+    assert "1 file" in hooked.reef("check", "--staged-acks", expect=0).out
+    hooked.git("reset", "--hard")
+    hooked.write("README.md", "Words\n")
+    hooked.git("add", ".")
+    assert commit(hooked).code == 0
+
+
+def test_a_staged_configuration_counts_for_all_files(hooked):
+    hooked.write("ruff.toml", 'lint.select = ["D100"]\n')
+    hooked.git("add", ".")
+    hooked.write("ruff.toml", 'lint.select = ["F"]\n')
+    assert "D100" in commit(hooked).err
+
+
+def test_the_removal_of_an_ack_opens_its_finding(acked):
+    acked.commit()
+    acked.git("rm", "--cached", "-r", ".reef/acks")
+    assert acked.check("--staged-acks", expect=1).json["unstagedAcks"]
+
+
+def test_an_edit_lapses_an_ack_in_a_file_that_is_not_staged(hooked):
+    hooked.write("b.py", 'CMD = "ls " + str(1)\n')
+    hooked.write("a.py", "import subprocess\nfrom b import CMD\nsubprocess.run(CMD, shell=True)\n")
+    hooked.check()
+    hooked.ack("a.py:3", "--scope=flow")
+    hooked.commit()
+    hooked.write("c.py", "x = 1\n")
+    hooked.git("add", ".")
+    assert "1 file" in hooked.reef("check", "--staged-acks", expect=0).out
+    hooked.write("b.py", "CMD = input()\n")
+    assert "a.py:3" in commit(hooked, "b.py").err
+
+
+def test_a_type_checker_sees_the_whole_commit_and_no_more(hooked):
+    hooked.settings(f"[analyzers.mypy]\nexecutable = {json.dumps(str(need('mypy')))}\n")
+    hooked.write("a.py", "from b import x\n\nprint(x)\n")
+    hooked.git("add", ".")
+    hooked.write("b.py", "x = 1\n")
+    assert "import-not-found" in commit(hooked).err
+
+
+def test_a_submodule_counts_as_it_is_staged(hooked, tmp_path):
+    library = Project(tmp_path / "library")
+    library.write("lib.py", "import os\n")
+    library.commit()
+    hooked.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")
+    hooked.write("lib/lib.py", "x = 1\n")
+    assert "lib/lib.py:1" in commit(hooked).err
+
+
+def test_since_and_other_formats_work_on_the_staged_text(hooked):
+    hooked.write("a.py", "import os\n")
+    hooked.git("add", ".")
+    commit(hooked, "--no-verify")
+    hooked.write("a.py", "import os\nimport re\n")
+    hooked.git("add", ".")
+    hooked.write("a.py", "")
+    out = hooked.reef("check", "--staged-acks", "--since=HEAD", "--format=github", expect=1).out
+    assert "file=a.py,line=2" in out and "line=1," not in out

@@ -40,7 +40,7 @@ _EXIT_CODES = {
     help="The lowest severity that gives exit 1.",
 )
 @click.option(
-    "--staged-acks", is_flag=True, help="Exit 1 if it relies on an ack that is not staged in git."
+    "--staged-acks", is_flag=True, help="Check what is staged in git: text, acks and settings."
 )
 @options.any_format
 @click.option(
