@@ -65,7 +65,7 @@ def _with_table(base: Definition, table: Definition) -> Definition:
         comments = replace(base.comments, ignore_args=None)
         base = Definition(rules=base.rules, comments=comments, server=base.server)
     changes: dict[str, Any] = table.stated()
-    for key in changes.keys() & {"rules", "comments", "fix", "server"}:
+    for key in changes.keys() & {"rules", "comments", "baseline", "fix", "server"}:
         changes[key] = _laid_over(getattr(base, key), changes[key])
     if "environment" in changes:
         changes["environment"] = base.environment | table.environment
@@ -127,11 +127,12 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield from (("pattern", it.pattern or ""), ("fix.rule", it.fix.rule[0]))
     yield "server.maybe-syntax", it.server.maybe_syntax
     yield from (("files-read", it.files_read), ("bad-config", it.bad_config))
+    yield "baseline.setting", it.baseline.setting
     yield from (("more-files", more.when) for more in it.more_files)
     yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))
     yield from ((f"rules.{key}", v) for key, v in asdict(it.rules).items() if isinstance(v, str))
     yield from (("comments.forms", form.pattern) for form in it.comments.forms)
-    for key in ("hint", "inline-settings", "unused-codes", "rules"):
+    for key in ("hint", "inline-settings", "unused-codes", "rules", "not-rules", "skips-code"):
         yield f"comments.{key}", getattr(it.comments, key.replace("-", "_"))
 
 

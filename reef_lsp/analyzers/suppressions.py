@@ -1,7 +1,7 @@
 """Which suppression comments a file has. The definitions say what each analyzer's look like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 
 from msgspec import Struct
@@ -48,6 +48,7 @@ class Directive(Struct, frozen=True, eq=False):
     codes: tuple[str, ...]  # none: every rule
     reason: str
     reach: Extent  # never BESIDE
+    syntaxes: Mapping[str, Comments]  # of every analyzer
 
     @property
     def line(self) -> int:
@@ -58,20 +59,40 @@ class Directive(Struct, frozen=True, eq=False):
         """The line that it is about."""
         return self.comment.end_line + 1 if self.reach is Extent.NEXT_LINE else self.line
 
-    def names(self, code: str) -> str | None:
-        """How it names a rule: "" if it covers all, None if it does not cover this one."""
-        if not self.codes:
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """The analyzers that obey it."""
+        return self.source, *self.form.also_read_by
+
+    def names(self, code: str, reader: str | None = None) -> str | None:
+        """How it names a reader's rule: "" if it covers all, None if it does not cover this one."""
+        if reader and reader not in self.readers:
+            return None
+        if not self.codes or reader in self.form.blanket_for:
             return ""
         if code in self.codes:
             return code
-        if self.syntax.wider.get(code) in self.codes:
-            return self.syntax.wider[code]
-        if self.syntax.names == "dotted":  # either may have the path of the rule's file before it
-            ids = (c for c in self.codes if f".{code}".endswith(f".{c}") or c.endswith(f".{code}"))
-            return next(ids, None)
-        if self.syntax.names == "words":
-            return next((name for name in self.codes if "_" in name), None)
-        return None
+        syntax = self.syntaxes.get(reader or "", self.syntax)
+        if syntax.wider.get(code) in self.codes:
+            return syntax.wider[code]
+        return next((name for name in self.codes if _NAMES[syntax.names](name, code)), None)
+
+
+def _is_among_numbers(name: str, code: str) -> bool:
+    ends, own = re.findall(r"\d{1,9}", name), re.findall(r"\d{1,9}", code)
+    return name == "all" or bool(ends and own and int(ends[0]) <= int(own[0]) <= int(ends[-1]))
+
+
+# Whether a name in a comment means the rule of a report, for each way of naming rules.
+_NAMES: Mapping[str, Callable[[str, str], bool]] = {
+    "exact": lambda name, code: False,
+    # Either may have the path of the rule's file before it.
+    "dotted": lambda name, code: f".{code}".endswith(f".{name}") or name.endswith(f".{code}"),
+    "words": lambda name, code: "_" in name,
+    "groups": lambda name, code: code.startswith(f"{name}/"),
+    "last": lambda name, code: code.endswith(f"({name.rpartition('/')[2]})"),
+    "numbers": _is_among_numbers,
+}
 
 
 class CommentReader:
@@ -79,6 +100,7 @@ class CommentReader:
 
     def __init__(self, settings: Settings) -> None:
         known = {name: it.comments for name, it in all_definitions(settings).items()}
+        self._syntaxes = known
         self._forms = [(name, each, form) for name, each in known.items() for form in each.forms]
         self._hint = re.compile("|".join(f"(?:{c.hint})" for c in known.values() if c.forms))
 
@@ -113,7 +135,7 @@ class CommentReader:
         )
         matches = [each[0] for each in found]
         ends = [*(match.start() for match in matches[1:]), len(comment.removesuffix("*/"))]
-        words = [_reason(comment[m.end() : end]) for m, end in zip(matches, ends, strict=False)]
+        words = [reason_in(comment[m.end() : end]) for m, end in zip(matches, ends, strict=False)]
         for index, (match, source, syntax, form) in enumerate(found):
             yield Directive(
                 source,
@@ -127,6 +149,7 @@ class CommentReader:
                 # Words after a row of directives speak for all of them.
                 words[index] or words[-1],
                 _reach(form, text, span),
+                self._syntaxes,
             )
 
 
@@ -145,7 +168,7 @@ def _reach(form: CommentForm, text: Text, span: Span) -> Extent:
     return Extent.FILE if is_first else reach
 
 
-def _reason(words: str) -> str:
+def reason_in(words: str) -> str:
     parts = (part.strip(SEPARATORS) for part in re.split(r"(?:^|\s)#+(?!\d)", words))
     kept = (p for p in parts if any(map(str.isalnum, p)) and not _NO_REASON.match(p))
     return " ".join(" ".join(kept).split())

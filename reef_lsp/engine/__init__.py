@@ -9,6 +9,7 @@ from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.analyzers.servers import ServerIdentity
 from reef_lsp.engine.adoption.adopting import Adoption, adopt
 from reef_lsp.engine.adoption.attribution import Case
+from reef_lsp.engine.adoption.fixers import KEPT_FROM_FIXER
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
 from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
@@ -68,6 +69,7 @@ from reef_lsp.store.store import Store
 __all__ = [
     "ALL",
     "HOW_TO_RESTART",
+    "KEPT_FROM_FIXER",
     "LOCATION",
     "SIGNERS_FILE",
     "STATUSES",

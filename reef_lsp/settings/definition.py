@@ -48,6 +48,7 @@ class CommentForm(_Table, frozen=True):
     reach: Literal["line", "next-line", "beside", "onwards", "end", "file"] = "line"
     languages: Words = ()  # none: every one
     also_read_by: Words = ()
+    blanket_for: Words = ()  # those of them that take it to be about every rule
     file_if_first: bool = False  # before any code, it is about the whole file
     covers_block: bool = False  # above a block, it is about all of it
 
@@ -64,8 +65,18 @@ class Comments(_Table, frozen=True):
     unused_codes: str = ""  # finds, in such a report, each rule that is unused; "" for a blanket
     rules: Rules = ""  # that are about the comments themselves
     wider: dict[str, Word] = field(default_factory=dict)  # a rule, and another name that covers it
-    names: Literal["exact", "dotted", "words"] = "exact"
+    names: Literal["exact", "dotted", "words", "groups", "last", "numbers"] = "exact"
     rules_vary: bool = False  # other rules than those that run here may run elsewhere
+    not_rules: Rules = ""  # what a comment may name for a command that Reef does not run
+    skips_code: str = ""  # matches a file that may have code which it does not look at here
+
+
+class OwnBaseline(_Table, frozen=True):
+    """A file in which the analyzer itself lists findings that it is not to report."""
+
+    file: str = ""  # in each package
+    setting: str = ""  # finds the name of another one in its configuration or its args
+    empty: str = ""  # the content that lists nothing
 
 
 class Fixing(_Table, frozen=True):
@@ -151,6 +162,7 @@ class Definition(_Table, frozen=True):
 
     rules: RuleClasses = RuleClasses()
     comments: Comments = Comments()
+    baseline: OwnBaseline = OwnBaseline()
     fix: Fixing = Fixing()
     server: LanguageServer = LanguageServer()
 

@@ -8,7 +8,7 @@ import click
 from reef_lsp.cli import options, terminal
 from reef_lsp.cli.progress import Progress
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import Adoption, Case, Json
+from reef_lsp.engine import KEPT_FROM_FIXER, Adoption, Case, Json
 from reef_lsp.engine import adopt as adopt_comments
 from reef_lsp.model.errors import counted
 
@@ -18,26 +18,47 @@ _NAMED = 10  # for each cause; the JSON has them all
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove-comments", is_flag=True, help="Also remove adopted and dead comments.")
+@click.option(
+    "--even-fixable", is_flag=True, help="Also remove those that keep a fixer from their code."
+)
 @options.sign
 @options.text_or_json
-def adopt(dry_run: bool, remove_comments: bool, sign: bool, format_: str) -> int:
+def adopt(
+    dry_run: bool, remove_comments: bool, even_fixable: bool, sign: bool, format_: str
+) -> int:
     """Turn suppression comments into acks and baseline entries.
 
     A comment with a reason becomes an ack, any other a baseline entry. Dead ones are listed.
     """
+    if even_fixable and not remove_comments:
+        raise click.UsageError("--even-fixable needs --remove-comments.")
     session = Session()
     done = adopt_comments(
         session.workspace,
         dry_run=dry_run,
         remove_comments=remove_comments,
+        even_fixable=even_fixable,
         sign=sign,
         on_progress=Progress(),
     )
     if format_ == "json":
         counts = {"acks": len(done.acks), "baselined": len(done.entries), "already": done.already}
         rows = [_case_json(case) for case in done.cases]
-        terminal.write_json({"comments": rows, **counts, "unexplained": len(done.unexplained)})
+        files = [
+            {
+                "path": each.path,
+                "sourceTool": each.source,
+                "hides": len(each.hidden),
+                "emptied": each.is_emptied,
+                "keptBecause": [each.obstacle] if each.obstacle else [],
+            }
+            for each in done.baselines
+        ]
+        counts["unexplained"] = len(done.unexplained)
+        terminal.write_json({"comments": rows, "baselines": files, **counts})
     else:
+        terminal.say(*(_planned(session, done, remove_comments) if dry_run else ()))
+        terminal.say(*_of_baselines(session, done))
         terminal.say(*_listed(session, done, remove_comments), *_summary(done, dry_run))
         terminal.say(*_next_steps(done, dry_run, remove_comments))
     for status in done.failed:
@@ -50,8 +71,35 @@ def _state(case: Case) -> str:
         return "dead"
     if not case.hidden:
         return "unchecked"
-    names = (case.directive.names(finding.report.code) for finding in case.hidden)
+    names = map(case.rule_for, case.hidden)
     return "refused" if all(name in case.doubts for name in names) else "adopted"
+
+
+def _becomes(case: Case) -> str | None:
+    return ("ack" if case.reason else "baseline") if _state(case) == "adopted" else None
+
+
+def _planned(session: Session, done: Adoption, remove_comments: bool) -> Iterator[str]:
+    for case in done.cases:
+        count = sum(case.rule_for(finding) not in case.doubts for finding in case.hidden)
+        fate = {
+            "ack": f"{counted(count, 'ack')}: {case.reason}",
+            "baseline": f"{counted(count, 'baseline entry')}, as it gives no reason",
+            None: f"nothing ({_state(case)})",
+        }[_becomes(case)]
+        if remove_comments:
+            fate += " [comment removed]" if case.is_removable else " [comment kept]"
+        yield f"{session.shown(case.path)}:{case.directive.line}: {case.directive.text} -> {fate}"
+
+
+def _of_baselines(session: Session, done: Adoption) -> Iterator[str]:
+    for each in done.baselines:
+        kept = f" It stays, as {each.obstacle}." if each.obstacle else ""
+        yield (
+            f"{session.shown(each.path)}: the baseline of {each.source} hides "
+            f"{counted(len(each.hidden), 'finding')}, for Reef's baseline."
+            + (" It is empty now." if each.is_emptied else kept)
+        )
 
 
 def _causes(case: Case, with_obstacle: bool = True) -> list[str]:
@@ -67,7 +115,8 @@ def _case_json(case: Case) -> Json:
         "text": directive.text,
         "sourceTool": directive.source,
         "state": _state(case),
-        "reason": directive.reason or None,
+        "becomes": _becomes(case),
+        "reason": case.reason or None,
         "hides": [finding.report.code for finding in case.hidden],
         "removed": case.is_removed and not case.doubts,
         "keptBecause": _causes(case),
@@ -96,12 +145,13 @@ def _listed(session: Session, done: Adoption, remove_comments: bool) -> Iterator
 
 
 def _summary(done: Adoption, dry_run: bool) -> Iterator[str]:
-    if not done.cases:
+    if not (done.cases or done.baselines):
         yield "No suppression comments."
         return
     states = Counter(map(_state, done.cases))
     parts = ", ".join(f"{count:,} {state}" for state, count in sorted(states.items()))
-    yield f"{counted(len(done.cases), 'suppression comment')}: {parts}."
+    if done.cases:
+        yield f"{counted(len(done.cases), 'suppression comment')}: {parts}."
     added = f"{counted(len(done.acks), 'ack')} and {counted(len(done.entries), 'baseline entry')}"
     before = f" {counted(done.already, 'finding')} had one already." if done.already else ""
     yield f"{'Would add' if dry_run else 'Added'} {added}.{before}"
@@ -119,5 +169,7 @@ def _next_steps(done: Adoption, dry_run: bool, remove_comments: bool) -> Iterato
         yield f"Would remove up to {amount}."
     else:
         yield f"Removed {amount}. The open findings are unchanged."
+    if remove_comments and any(case.obstacle == KEPT_FROM_FIXER for case in done.cases):
+        yield "Once `reef fix` has replaced the analyzers' own fixers, add `--even-fixable`."
     if not dry_run and (done.acks or done.entries):
         yield "Commit .reef/ to share the result."

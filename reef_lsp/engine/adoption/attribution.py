@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from reef_lsp.analyzers.own_baselines import own_baselines
 from reef_lsp.analyzers.suppressions import CommentReader, Directive, Extent
 from reef_lsp.anchors.document import Document
+from reef_lsp.engine.adoption.reasons import ReasonsAbove
 from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.view import View
 from reef_lsp.model.anchor import Reviewed
@@ -20,6 +22,7 @@ class Case:
     path: str
     directive: Directive
     end: Directive | None = None  # that closes its range
+    reason: str = ""  # from its own words, or from the comment above it
     hidden: list[Finding] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # by rule: why it may be needed still
     obstacle: str | None = None  # why all of it has to stay
@@ -31,8 +34,12 @@ class Case:
 
     @property
     def unused_rules(self) -> list[str]:
-        used = {self.directive.names(finding.report.code) for finding in self.hidden}
+        used = set(map(self.rule_for, self.hidden))
         return [rule for rule in self.rules if rule not in used and rule not in self.doubts]
+
+    def rule_for(self, finding: Finding) -> str | None:
+        """As `Directive.names`."""
+        return self.directive.names(finding.report.code, finding.source)
 
     @property
     def is_dead(self) -> bool:
@@ -41,7 +48,7 @@ class Case:
     @property
     def is_removable(self) -> bool:
         # The two ends of a range have to name the same rules.
-        is_cut = self.doubts and (self.end or len(self.doubts) == len(set(self.rules)))
+        is_cut = self.doubts and (self.end or "" in self.doubts or {*self.rules} <= {*self.doubts})
         return not (self.obstacle or is_cut)
 
     def doubt(self, why: str, rules: Collection[str] | None = None) -> None:
@@ -49,22 +56,44 @@ class Case:
             self.doubts.setdefault(rule, why)
 
 
+@dataclass(eq=False)
+class ForeignBaseline:
+    """A file in which an analyzer keeps its own baseline, and what becomes of it."""
+
+    path: str
+    source: str
+    empty: bytes
+    hidden: list[Finding] = field(default_factory=list)  # by any such file of its analyzer
+    obstacle: str | None = None  # why it has to stay as it is
+    is_emptied: bool = False
+
+
+def baselines_in(view: View) -> Iterator[ForeignBaseline]:
+    for source in view.state.local:
+        empty = f"{source.analyzer.definition.baseline.empty}\n".encode()
+        for path in own_baselines(source.analyzer):
+            yield ForeignBaseline(path, source.name, empty)
+
+
 def cases_in(view: View) -> Iterator[Case]:
     reader = CommentReader(view.state.settings)
     for path in suppressions.sources_by_file(view.state):
-        document = view.relocator.document(path)
-        found = reader.directives_in(path, document) if document else []
+        if (document := view.relocator.document(path)) is None:
+            continue
+        found = reader.directives_in(path, document)
         ends = [directive for directive in found if directive.reach is Extent.END]
+        above = ReasonsAbove(document, found)
         for directive in found:
             if directive.reach is not Extent.END:
-                yield Case(path, directive, next((e for e in ends if _ends(e, directive)), None))
+                end = next((each for each in ends if _ends(each, directive)), None)
+                yield Case(path, directive, end, directive.reason or above.of(directive))
 
 
-def hidden_findings(plain: View, past: View) -> list[Finding]:
-    """What is reported only when comments are ignored."""
-    shown = Counter(_key(f) for f in plain.findings if not f.source_key.imported)
+def beyond(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
+    """Those of `findings` that another run, which gave `others`, did not report."""
+    shown = Counter(_key(f) for f in others if not f.source_key.imported)
     hidden = []
-    for finding in past.findings:
+    for finding in findings:
         if shown[_key(finding)]:
             shown[_key(finding)] -= 1
         elif Tag.UNCHECKED not in finding.report.tags:
@@ -76,11 +105,10 @@ def attribute(cases: Sequence[Case], hidden: Sequence[Finding], past: View) -> l
     """Gives each finding to its case, and returns those that no known comment explains."""
     by_file = defaultdict(list)
     for case in cases:
-        by_file[case.path, case.directive.source].append(case)
+        by_file[case.path].append(case)
     unexplained = []
     for finding in hidden:
-        near = by_file[finding.report.path, finding.source]
-        near = [case for case in near if case.directive.names(finding.report.code) is not None]
+        near = [c for c in by_file[finding.report.path] if c.rule_for(finding) is not None]
         document = past.relocator.document(finding.report.path) if near else None
         if document and (owner := _owner(near, finding, document)):
             owner.hidden.append(finding)
@@ -88,7 +116,7 @@ def attribute(cases: Sequence[Case], hidden: Sequence[Finding], past: View) -> l
         unexplained.append(finding)
         for case in near:
             why = "it may be what hides a finding that Reef could not trace to a comment"
-            case.doubt(why, [case.directive.names(finding.report.code) or ""])
+            case.doubt(why, [case.rule_for(finding) or ""])
     return unexplained
 
 
@@ -96,7 +124,8 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
     """Tools differ on which line of a statement takes the comment, so the nearest one counts."""
     line, span = finding.line, finding.report.span
     of_lines = [case for case in cases if case.directive.reach in (Extent.LINE, Extent.NEXT_LINE)]
-    for case in of_lines:
+    # Where two comments on a line would do, the one that names the rule is meant.
+    for case in sorted(of_lines, key=lambda case: not case.rule_for(finding)):
         if case.directive.target == line:
             return case
     for case in reversed(cases):

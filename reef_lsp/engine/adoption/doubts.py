@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from reef_lsp.analyzers.definition import definition_of
+from reef_lsp.analyzers.job import is_in
 from reef_lsp.analyzers.packages import config_files, marked_folders
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.findings.view import View
@@ -17,24 +18,41 @@ def of_coverage(cases: Sequence[Case], plain: WorkspaceState, past: View) -> Non
     blind = {results.source_key.source: results for results in past.state.local}
     reported = {(finding.source, finding.report.code) for finding in past.findings}
     for case in cases:
-        source, path = case.directive.source, case.path
-        if source not in local or source not in blind:
+        source, path, syntax = case.directive.source, case.path, case.directive.syntax
+        readers = [name for name in case.directive.readers if name in local]
+        # A fork reads the comments of the analyzer that it replaces.
+        is_owned = any(source in (n, local[n].analyzer.definition.replaces) for n in readers)
+        missed = [
+            name
+            for name in readers
+            if local[name].looks_at(path)
+            if not (local[name].has_analyzed(path) and blind[name].has_analyzed(path))
+        ]
+        if not readers or not (is_owned or case.hidden):
             case.doubt(f"{source} does not run here")
-        elif not local[source].analyzer.sees_past_comments:
-            case.doubt(f"Reef cannot see past the comments of {source}")
-        elif not (local[source].has_analyzed(path) and blind[source].has_analyzed(path)):
-            case.doubt(f"{source} did not check the file")
+        elif missed or not any(local[name].has_analyzed(path) for name in readers):
+            case.doubt(f"{(missed or readers)[0]} did not check the file")
         elif plain.tree.digest(path) != past.state.disk.digest(path):
             case.doubt("the file changed meanwhile")
-        elif case.directive.syntax.rules_vary:
+        elif syntax.rules_vary:
             # Teams run other rule sets in CI, and its output does not list those that ran.
             known = {case.directive.names(code) for tool, code in reported if tool == source}
             unknown = [rule for rule in case.rules if rule and rule not in known]
             case.doubt(f"its rule may not be among those that {source} runs here", unknown)
+        elif syntax.skips_code and not case.hidden and _has(plain, path, syntax.skips_code):
+            case.doubt(f"{source} may skip its code, as that for another platform or version")
+        foreign = [r for r in case.rules if r and is_in(syntax.not_rules, r)]
+        case.doubt(f"it is for a command of {source} that Reef does not run", foreign)
+
+
+def _has(state: WorkspaceState, path: str, pattern: str) -> bool:
+    text = state.tree.text(path)
+    return bool(text and re.search(pattern, text.content))
 
 
 def of_other_readers(cases: Sequence[Case], state: WorkspaceState) -> None:
-    in_use = {results.source_key.source for results in state.active}
+    """Those whose findings Reef cannot see: it only imports them, or does not know them at all."""
+    in_use = {each.name for each in state.active} - {each.name for each in state.local}
     # One that Reef does not run is in use if the project has a configuration for it.
     for name in {name for case in cases for name in case.directive.form.also_read_by}:
         it = definition_of(name, state.settings)
@@ -49,9 +67,13 @@ def of_other_readers(cases: Sequence[Case], state: WorkspaceState) -> None:
             case.obstacle = why
 
 
-def to_confirm(cases: Sequence[Case]) -> set[str]:
-    unsure = (case.directive for case in cases if case.unused_rules)
-    return {directive.source for directive in unsure if directive.syntax.unused_rule}
+def to_confirm(cases: Sequence[Case], plain: View) -> list[Case]:
+    """Those that their analyzer could call unused."""
+    running = {results.name for results in plain.state.local}
+    unsure = (c for c in cases if c.unused_rules and c.directive.syntax.unused_rule)
+    # Without a list of rules, it is asked only about a comment that hides nothing at all.
+    asked = (c for c in unsure if c.directive.syntax.unused_codes or not c.hidden)
+    return [case for case in asked if case.directive.source in running]
 
 
 def unless_confirmed(cases: Sequence[Case], probe: View) -> None:

@@ -1,18 +1,23 @@
 """Remove adopted and dead comments, and put back whatever changes the open findings."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from reef_lsp.analyzers.suppressions import Directive
 from reef_lsp.engine.adoption import uncommenting
-from reef_lsp.engine.adoption.attribution import Case
+from reef_lsp.engine.adoption.attribution import Case, ForeignBaseline
+from reef_lsp.engine.adoption.reformatting import Reformatter
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.fixing.edits import encoded_like
 from reef_lsp.engine.sources.running import Progress
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files import disk
+from reef_lsp.files.line_map import LineMap
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.finding import Finding
 
 _CHANGES_FINDINGS = "removing it would change the open findings"
 _TRIES_BY_LINE = 2  # after which a file that still differs gets all its comments back
@@ -20,15 +25,20 @@ _TRIES_BY_LINE = 2  # after which a file that still differs gets all its comment
 
 class _Open(NamedTuple):
     path: str
-    line: int  # as it was before any comment was removed
     source: str
     code: str
     match_id: str
 
 
-def remove(workspace: Workspace, cases: Sequence[Case], on_progress: Progress | None) -> None:
-    """Sets `is_removed` or `obstacle` on each case that is removable."""
-    files = _Files(workspace.snapshot().view(), cases)
+def remove(
+    workspace: Workspace,
+    before: View,
+    cases: Sequence[Case],
+    baselines: Sequence[ForeignBaseline],
+    on_progress: Progress | None,
+) -> None:
+    """Sets `is_removed` or `obstacle` on each case that is removable, and on each baseline."""
+    files = _Files(before, cases, baselines)
     try:
         attempt = 0
         while files.write():
@@ -41,7 +51,8 @@ def remove(workspace: Workspace, cases: Sequence[Case], on_progress: Progress | 
         raise
     for case in cases:
         case.is_removed = case.is_removable
-    workspace.run(on_progress=on_progress)
+    for baseline in baselines:
+        baseline.is_emptied = not baseline.obstacle
 
 
 def removals(cases: Sequence[Case]) -> dict[Directive, Sequence[str]]:
@@ -53,37 +64,53 @@ def removals(cases: Sequence[Case]) -> dict[Directive, Sequence[str]]:
 
 
 class _Files:
-    def __init__(self, before: View, cases: Sequence[Case]) -> None:
+    def __init__(
+        self, before: View, cases: Sequence[Case], baselines: Sequence[ForeignBaseline]
+    ) -> None:
         self._tree = before.state.disk
+        self._baselines = baselines
         self._cases: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             self._cases[case.path].append(case)
-        self._original = {path: self._tree.data(path) or b"" for path in self._cases}
+        paths = [*self._cases, *(baseline.path for baseline in baselines)]
+        self._original = {path: self._tree.data(path) or b"" for path in paths}
         self._written = dict(self._original)
-        self._dropped: dict[str, list[int]] = {}
-        self._open = _open_in(before, {})
+        self._made: dict[str, object] = {}  # the removals that each file has now
+        self._reformatter = cache(partial(Reformatter, self._tree.root))
+        self._text = cache(lambda path: Text.decode(self._original[path]))
+        self._open = _open_in(before)
         self._covered = _covered_in(before)
 
     def write(self) -> bool:
-        """Brings each file to what its cases allow now. False if none differs from its original."""
+        """Brings each file to what its cases allow now. False if that changes none."""
+        earlier = dict(self._written)
         for path, cases in self._cases.items():
-            original, edits = self._original[path], removals(cases)
-            result = uncommenting.without(original, edits) if edits else None
-            if edits and result is None:
-                _stop(cases, "the file's encoding could not be kept")
-            elif edits and self._tree.file(path).is_symlink():
-                result = None
+            if self._tree.file(path).is_symlink():
                 _stop(cases, "the file is a link")
-            self._put(path, result.data if result else original)
-            self._dropped[path] = result.dropped_lines if result else []
-        return bool(self._edited)
+            if (edits := removals(cases)) != self._made.get(path, {}):
+                self._made[path], data = edits, self._without(path, edits)
+                if data is None:
+                    _stop(cases, "the file's encoding could not be kept")
+                self._put(path, self._original[path] if data is None else data)
+        for each in self._baselines:
+            self._put(each.path, self._original[each.path] if each.obstacle else each.empty)
+        return self._written != earlier
 
     def hold_back(self, after: View, by_line: bool) -> bool:
         """Stops the removals that made a difference. False if there is none."""
-        now, edited = _open_in(after, self._dropped), self._edited
+        now, edited = _open_in(after), self._edited & self._cases.keys()
         changed = defaultdict(list)
-        for finding in (now - self._open) + (self._open - now):
-            changed[finding.path].append(finding)
+        for key in now.keys() - self._open.keys():
+            changed[key.path].append((key, self._old_line(after, now[key])))
+        for key in self._open.keys() - now.keys():
+            changed[key.path].append((key, self._open[key].line))
+        for baseline in self._baselines:
+            sources = {key.source for own in changed.values() for key, _ in own}
+            flagged = {finding.report.path for finding in baseline.hidden}
+            is_suspect = flagged & changed.keys() or not changed.keys() & edited
+            if baseline.source in sources and is_suspect and not baseline.obstacle:
+                baseline.obstacle = "emptying it would change the open findings"
+                return True
         unchecked = {path for _, path in self._covered - _covered_in(after)}
         affected = {*changed, *unchecked}
         # If only other files differ, any of the edits may be the cause.
@@ -99,6 +126,21 @@ class _Files:
                 self._put(path, self._original[path])
             except ReefError:
                 continue  # the others may still work, and the first error is on its way up
+
+    def _without(self, path: str, edits: Mapping[Directive, Sequence[str]]) -> bytes | None:
+        original = self._original[path]
+        data = uncommenting.without(original, edits) if edits else original
+        if data is None or not edits:
+            return data
+        text = self._reformatter(path, self._text(path)).formatted(Text.decode(data))
+        return encoded_like(original, text)
+
+    def _old_line(self, after: View, finding: Finding) -> int:
+        """As it was before any comment was removed."""
+        path, span = finding.report.path, finding.report.span
+        if not (span and path in self._cases and (text := after.text(path))):
+            return finding.line
+        return LineMap(text.lines, self._text(path).lines).nearest_span(span).line
 
     @property
     def _edited(self) -> set[str]:
@@ -123,25 +165,16 @@ def _stop(cases: Sequence[Case], why: str) -> None:
             case.obstacle = why
 
 
-def _bears_on(case: Case, changed: Sequence[_Open]) -> bool:
+def _bears_on(case: Case, changed: Sequence[tuple[_Open, int]]) -> bool:
     """Is it on the line of one of them, or did it hide one of them or a twin?"""
     lines = {case.directive.line, *(finding.line for finding in case.hidden)}
     twins = {(f.source, f.report.code) for f in case.hidden if f.anchor.rank[1] > 1}
-    return any(each.line in lines or (each.source, each.code) in twins for each in changed)
+    return any(line in lines or (key.source, key.code) in twins for key, line in changed)
 
 
-def _open_in(view: View, dropped: Mapping[str, Sequence[int]]) -> Counter[_Open]:
-    return Counter(
-        _Open(path, _old_line(f.line, dropped.get(path, ())), f.source, f.report.code, f.match_id)
-        for f in view.findings
-        if f.is_unresolved
-        for path in [f.report.path]
-    )
-
-
-def _old_line(line: int, dropped: Sequence[int]) -> int:
-    # The line after the nth dropped one has moved up by n.
-    return line + bisect_left(range(len(dropped)), line + 1, key=lambda n: dropped[n] - n)
+def _open_in(view: View) -> dict[_Open, Finding]:
+    unresolved = (finding for finding in view.findings if finding.is_unresolved)
+    return {_Open(f.report.path, f.source, f.report.code, f.match_id): f for f in unresolved}
 
 
 def _covered_in(view: View) -> set[tuple[str, str]]:

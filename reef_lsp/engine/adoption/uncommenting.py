@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
-
 from reef_lsp.analyzers.suppressions import SEPARATORS, Directive, Extent, comment_text
 from reef_lsp.files.text import Text
 from reef_lsp.model.decoding import encoding_of
@@ -15,12 +13,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _EMPTY = re.compile(r"[#/*\s]*")
 
 
-class Uncommented(Struct, frozen=True):
-    data: bytes
-    dropped_lines: list[int]  # by their old numbers
-
-
-def without(data: bytes, removals: Mapping[Directive, Sequence[str]]) -> Uncommented | None:
+def without(data: bytes, removals: Mapping[Directive, Sequence[str]]) -> bytes | None:
     """Each directive comes with the rules that it has to go on naming; with none, it goes.
 
     None if the file's text cannot be written back as the same bytes.
@@ -33,7 +26,6 @@ def without(data: bytes, removals: Mapping[Directive, Sequence[str]]) -> Uncomme
     by_comment: dict[Span, list[Directive]] = defaultdict(list)
     for directive in removals:
         by_comment[directive.comment].append(directive)
-    dropped: list[int] = []
     for span in sorted(by_comment, reverse=True):
         comment = comment_text(text, span)
         directives = sorted(by_comment[span], key=lambda directive: -directive.start)
@@ -44,9 +36,8 @@ def without(data: bytes, removals: Mapping[Directive, Sequence[str]]) -> Uncomme
         new = _joined(before, comment, after, directives[0].reach)
         lines[first:last] = new
         del ends[first : last - len(new)]
-        dropped += range(span.line, span.end_line + 1 - len(new))
     content = "".join(line + end for line, end in zip(lines, ends, strict=True))
-    return Uncommented((bom + content).encode(encoding), sorted(dropped))
+    return (bom + content).encode(encoding)
 
 
 def _cut(comment: str, directive: Directive, kept: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from functools import cached_property
 from reef_lsp.acks.match import clues
 from reef_lsp.acks.match.candidates import CandidateIndex, ScopeId
 from reef_lsp.acks.match.placement import Placement
+from reef_lsp.analyzers.own_baselines import own_baselines
 from reef_lsp.analyzers.suppressions import CommentReader, Directive
 from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.relocate import Relocator
@@ -73,6 +74,8 @@ class HiddenByComment:
         return bool(hidden) and not is_reported
 
     def _has_comment(self, ack: Ack, code: str, home: ScopeId) -> bool:
+        if ack.source in self._baselining(home[0]):
+            return True
         document = self._relocator.document(home[0])
         return document is not None and any(
             (anchor.statement, anchor.symbol) == (ack.anchor.statement, home[1])
@@ -81,8 +84,12 @@ class HiddenByComment:
         )
 
     def _naming(self, ack: Ack, code: str, path: str) -> list[Directive]:
-        own = (found for found in self._directives_in(path) if found.source == ack.source)
-        return [directive for directive in own if directive.names(code) is not None]
+        return [d for d in self._directives_in(path) if d.names(code, ack.source) is not None]
+
+    def _baselining(self, path: str) -> set[str]:
+        """The analyzers whose own baseline has this file. That hides findings as a comment does."""
+        name = path.rpartition("/")[2]
+        return {source for source, text in self._own_baselines if f'{name}"' in text}
 
     def _directives_in(self, path: str) -> list[Directive]:
         if path not in self._directives:
@@ -96,12 +103,23 @@ class HiddenByComment:
         """None, unless the file has a comment that could hide the ack's finding."""
         if path not in self._files:
             found = self._files[path] = defaultdict(list)
-            sources = {directive.source for directive in self._directives_in(path)}
+            sources = {reader for found in self._directives_in(path) for reader in found.readers}
+            sources |= self._baselining(path)
             if sources and (document := self._relocator.document(path)):
                 for anchor in document.look_alikes(self._sought):
                     for source in sources:
                         found[source, anchor.statement].append(anchor)
         return self._files[path].get((ack.source, ack.anchor.statement), ())
+
+    @cached_property
+    def _own_baselines(self) -> list[tuple[str, str]]:
+        relocator = self._relocator
+        return [
+            (source.name, text.content)
+            for source in relocator.state.local
+            for path in own_baselines(source.analyzer)
+            if (text := relocator.tree.text(path))
+        ]
 
     @cached_property
     def _reader(self) -> CommentReader:

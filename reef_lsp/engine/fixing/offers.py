@@ -79,7 +79,7 @@ def by_command(runner: Runner, wanted: Sequence[Finding], others: Sequence[Findi
     edits = [
         edit
         for edit in edits_between(Text.decode(before), Text.decode(after))
-        if not _touches(edit, acked) and (_touches(edit, wanted) or not _touches(edit, spared))
+        if not touches(edit, acked) and (touches(edit, wanted) or not touches(edit, spared))
     ]
     return Offer(wanted, edits)
 
@@ -90,7 +90,7 @@ def _for_rules(word: str, rules: Sequence[str]) -> list[str]:
     return [word.replace("{codes}", ",".join(rules))]
 
 
-def _touches(edit: Edit, findings: Sequence[Finding]) -> bool:
+def touches(edit: Edit, findings: Sequence[Finding]) -> bool:
     first, last = edit.span.line, edit.span.end_line - (edit.span.end_column == 1)
     spans = (finding.report.span for finding in findings)
     return any(span and span.line <= last and first <= span.end_line for span in spans)

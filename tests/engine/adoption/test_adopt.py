@@ -65,7 +65,7 @@ def test_removal_changes_no_open_finding_here_or_in_a_clone(ruff, adopt):
     file = ruff.write("a.py", ("\ufeff" + CODE[1:]).replace("\n", "\r\n").encode())
     file.chmod(0o755)
     before = open_findings(ruff)
-    assert all(row["removed"] for row in adopt("--remove-comments").values())
+    assert all(row["removed"] for row in adopt("--remove-comments", "--even-fixable").values())
     assert ruff.read("a.py").startswith("\ufeffimport os  # for its side effects\r\nimport re\r\n")
     assert ruff.read("a.py").count("noqa") == 1 and file.stat().st_mode & 0o100
     assert open_findings(ruff) == open_findings(ruff.clone()) == before
@@ -77,7 +77,7 @@ def test_ranges_and_whole_files(ruff, adopt):
     ruff.write("b.py", "# ruff: disable[F401]\nimport os\n# ruff: enable[F401]\nimport re\n")
     ruff.write("c.py", "# ruff: ignore[S307] constant\nx = [\n    eval('1'),\n]\n")
     before = open_findings(ruff)
-    hidden = [row["hides"] for row in adopt("--remove-comments").values()]
+    hidden = [row["hides"] for row in adopt("--remove-comments", "--even-fixable").values()]
     assert hidden == [["F401", "F401"], ["F401"], ["S307"]]
     assert ruff.read("b.py") == "import os\nimport re\n"
     assert states(ruff)[2] == 0 and open_findings(ruff) == before
@@ -137,7 +137,7 @@ def test_a_comment_stays_if_its_removal_would_show(ruff, adopt, trap):
     ruff.edit("ruff.toml", '"F"', '"F", "RUF100"')
     ruff.write("a.py", "# ruff: noqa: F841\nimport os  # noqa\ndef g():\n    v = 1\n" + trap)
     before = open_findings(ruff)
-    *_, last = adopt("--remove-comments").values()
+    *_, last = adopt("--remove-comments", "--even-fixable").values()
     assert last["keptBecause"] == ["removing it would change the open findings"]
     assert ruff.read("a.py") == "import os\ndef g():\n    v = 1\n" + trap
     assert open_findings(ruff) == before
@@ -146,7 +146,7 @@ def test_a_comment_stays_if_its_removal_would_show(ruff, adopt, trap):
 def test_what_another_tool_may_need_is_neither_dead_nor_removed(ruff, adopt):
     ruff.write("a.py", "import os  # noqa: F401, WPS433\nx = 1  # noqa: E225\ny = 1  # nosec\n")
     ruff.write("b.py", "import os  # noqa\nx = 1  # type: ignore\ndef (\n")
-    rows = adopt("--remove-comments")
+    rows = adopt("--remove-comments", "--even-fixable")
     assert [row["state"] for row in rows.values()] == ["adopted"] + ["unchecked"] * 4
     assert "flake8" in rows["a.py:2"]["keptBecause"][0]
     assert rows["a.py:3"]["keptBecause"] == ["bandit does not run here"]
@@ -157,7 +157,10 @@ def test_what_another_tool_may_need_is_neither_dead_nor_removed(ruff, adopt):
 def test_with_flake8_configured_every_noqa_stays(ruff, adopt):
     ruff.write("setup.cfg", "[flake8]\n")
     source = ruff.write("a.py", "import os  # noqa\nx = 1  # noqa\n").read_text()
-    assert [row["state"] for row in adopt("--remove-comments").values()] == ["adopted", "unchecked"]
+    assert [row["state"] for row in adopt("--remove-comments", "--even-fixable").values()] == [
+        "adopted",
+        "unchecked",
+    ]
     assert ruff.read("a.py") == source
 
 
@@ -176,8 +179,50 @@ def test_the_policy_and_lapses_are_respected(ruff, adopt):
     policy = '[policy]\nforbid = ["F821"]\nmust-expire = ["F541"]\n'
     ruff.settings(ruff.read(".reef/config.toml") + policy)
     ruff.write("a.py", "eval(b)  # noqa: F821, S307 fine\nx = f''  # noqa\n")
-    rows = adopt("--remove-comments")
+    rows = adopt("--remove-comments", "--even-fixable")
     assert [row["state"] for row in rows.values()] == ["adopted", "refused", "refused"]
     assert "lapsed" in rows["c.py:3"]["keptBecause"][0]
     assert ruff.read("a.py") == "eval(b)  # noqa: F821 fine\nx = f''  # noqa\n"
     ruff.check(expect=0)
+
+
+def test_code_is_not_handed_to_a_fixer_unless_asked(ruff, adopt):
+    ruff.write("a.py", "import readline  # noqa: F401 - for its effect\n")
+    assert "fixer" in adopt("--remove-comments")["a.py:1"]["keptBecause"][0]
+    ruff.run("ruff", "check", "--no-cache", "--fix")
+    assert "readline" in ruff.read("a.py")
+    assert adopt("--remove-comments", "--even-fixable")["a.py:1"]["removed"]
+
+
+@pytest.mark.parametrize(
+    ("above", "reason"),
+    [
+        ("# Imported early, so that\n# nothing can replace it.\n", "Imported early, so that no"),
+        ("# Imported early.\n\n", ""),
+        ("y = 1  # about this line\n", ""),
+        ("# TODO: remove this\n# one day soon\n", ""),
+        ("# Copyright 2020 The Authors\n", ""),
+        ("# pylint: disable=unused-import\n", ""),
+        ("# import something\n", ""),
+    ],
+)
+def test_the_comment_above_is_a_reason(ruff, adopt, above, reason):
+    ruff.write("a.py", f"x = 1\n{above}import readline  # noqa: F401\n")
+    [row] = adopt("--dry-run").values()
+    assert (row["reason"] or "")[:26] == reason
+
+
+def test_a_dry_run_says_what_each_comment_becomes(ruff):
+    ruff.write("a.py", CODE)
+    out = ruff.reef("adopt", "--dry-run", expect=0).out
+    assert "a.py:1: noqa: F401 -> 1 ack: for its side effects" in out
+    assert "a.py:2: noqa -> 1 baseline entry" in out
+    assert "a.py:8: noqa: F401 -> nothing (dead)" in out
+
+
+def test_a_formatted_file_stays_formatted_and_another_stays_as_it_is(ruff, adopt):
+    ruff.write("a.py", b'x = eval(  # noqa: S307\r\n    "1"\r\n)\r\n')
+    ruff.write("b.py", "y  =  eval(  # noqa: S307\n  '2'\n)\n")
+    adopt("--remove-comments")
+    assert ruff.read("a.py") == 'x = eval("1")\r\n'
+    assert ruff.read("b.py") == "y  =  eval(\n  '2'\n)\n"

@@ -59,7 +59,7 @@ def test_python_comments(comment, expected):
 )
 def test_removal_keeps_the_other_words(path, before, after):
     data = before.encode()
-    assert without(data, dict.fromkeys(read(path, data), ())).data.decode() == after
+    assert without(data, dict.fromkeys(read(path, data), ())).decode() == after
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_removal_keeps_the_other_words(path, before, after):
 )
 def test_a_directive_can_keep_some_rules(before, kept, after):
     data = f"x = 1  # {before}\n".encode()
-    assert without(data, {read("a.py", data)[0]: kept}).data.decode() == f"x = 1  # {after}\n"
+    assert without(data, {read("a.py", data)[0]: kept}).decode() == f"x = 1  # {after}\n"
 
 
 @pytest.mark.parametrize(
@@ -87,4 +87,4 @@ def test_a_directive_can_keep_some_rules(before, kept, after):
 def test_removal_keeps_the_encoding(encoding, head):
     data = f"{head}x = '©'  # noqa\r\n".encode(encoding)
     result = without(data, dict.fromkeys(read("a.py", data), ()))
-    assert result.data == f"{head}x = '©'\r\n".encode(encoding)
+    assert result == f"{head}x = '©'\r\n".encode(encoding)
