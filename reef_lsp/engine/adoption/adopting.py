@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reef_lsp.acks import policy
 from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.analyzers.runner import Runner
+from reef_lsp.analyzers.suppressions import Directive
 from reef_lsp.engine.adoption import attribution, doubts, fixers, removal
 from reef_lsp.engine.adoption.attribution import Case, ForeignBaseline
 from reef_lsp.engine.adoption.passes import Passes
@@ -52,7 +53,7 @@ def adopt(
     readers = {name for case in cases for name in case.directive.readers}
     able = {s.name for s in state.local if isinstance(s.analyzer, Runner)}
     sources = able & (readers | {each.source for each in baselines})
-    directives = defaultdict(list)
+    directives: dict[str, list[Directive]] = defaultdict(list)
     for case in cases:
         directives[case.path] += filter(None, (case.directive, case.end))
     with passes.unhidden(sources, directives) as past:
@@ -78,8 +79,7 @@ def adopt(
             before = workspace.snapshot().view()
             _keep_changed_files([*cases, *baselines], plain)
             removal.remove(workspace, before, cases, baselines, on_progress)
-    found = {f.id: f for each in (*cases, *baselines) for f in each.hidden}
-    already = sum(bool(finding.ack) for finding in found.values())
+    already = sum(bool(finding.ack) for finding in _hidden_by([*cases, *baselines]))
     return Adoption(cases, baselines, acks, entries, already, unexplained, list(statuses.values()))
 
 
@@ -131,7 +131,7 @@ def _drafts(
     cases: Sequence[Case], baselines: Sequence[ForeignBaseline], past: View
 ) -> tuple[list[Ack], list[Ack]]:
     """Acks and baseline entries. They are drafted where twins behind comments can be seen."""
-    writer = AckWriter(past, [f for each in (*cases, *baselines) for f in each.hidden])
+    writer = AckWriter(past, _hidden_by([*cases, *baselines]))
     acks: dict[str, Ack] = {}
     debt = []
     for case in cases:
@@ -168,6 +168,10 @@ def _draft(writer: AckWriter, past: View, finding: Finding, reason: str) -> tupl
     draft = writer.draft(finding, Terms(reason), AckKind.REVIEW if reason else AckKind.BASELINE)
     objection = policy.objection(draft, past.state.settings)
     return (None, objection) if objection else (draft, "")
+
+
+def _hidden_by(hiders: Sequence[Case | ForeignBaseline]) -> list[Finding]:
+    return list({finding.id: finding for each in hiders for finding in each.hidden}.values())
 
 
 def _keep_changed_files(cases: Sequence[Case | ForeignBaseline], plain: View) -> None:
