@@ -59,6 +59,7 @@ class AckPlaces:
         found = self._sites[ack.path].get((anchor.statement, anchor.symbol), [])
         found = [each for each in found if each[1].anchor.code == anchor.code] or found
         found = [each for each in found if each[1].anchor.block == anchor.block] or found
+        found = [each for each in found if each[0].line == ack.line] or found
         # A wrong line would mislead a reviewer more than none does.
         return found[0][0] if len({site.lines for _, site in found}) == 1 else None
 

@@ -68,6 +68,8 @@ def decisions_after(view: View, before: Mapping[str, Ack]) -> list[BranchDecisio
         if status or places.has(ids) or (not ids and is_within(ack.path, view.selection)):
             state = status.state if status else AckState.INVALID if ack.id in refused else None
             place = places.of(ack, ids, may_quote=status is not None)
+            if place.path not in view.tree:  # this goes to reviewers, and git ignores the file
+                place = replace(place, snippet="")
             old = earlier and _masked(view, earlier)
             decisions.append(BranchDecision(deed, _masked(view, ack), place, state, old))
     order = list(Deed)

@@ -79,7 +79,8 @@ class ReviewBatch:
         for ack in earlier:
             if ack.by_agent or not self._by_agent:  # an agent removes no person's review
                 self._revoked[ack.id] = "renewed" if effect is Effect.RENEWED else "reviewed again"
-                self._others += [] if effect is Effect.RENEWED else [(Effect.REPLACED, ack)]
+                if effect is not Effect.RENEWED or ack.reason != draft.reason:
+                    self._others.append((Effect.REPLACED, ack))
 
     def write(self) -> Decided:
         drafts = [draft for _, _, draft in self._drafts]

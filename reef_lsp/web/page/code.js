@@ -31,7 +31,7 @@ export function excerpt(finding) {
 
 function watchedPlace({ path, line, endLine, code, label }) {
   const place = `${path}:${line}${endLine > line ? `-${endLine}` : ""}`;
-  return el("li", el("code.place", place), code ? el("code.snippet", code) : prose(label));
+  return el("li", el("code.dim", place), code ? el("code", code) : prose(label));
 }
 
 /** The lines that acks of these findings would watch. Without `scope`, each has its usual one. */
@@ -45,7 +45,7 @@ export function watched(findings, scope) {
       "section.stack.watched",
       { "aria-label": "Watched lines" },
       el("p.dim", "The ack watches these lines, and lapses when they change:"),
-      el("ul.chosen", { tabindex: 0 }, [...places.values()].map(watchedPlace)),
+      el("ul", { tabindex: 0 }, [...places.values()].map(watchedPlace)),
       unfollowed.length > 0 &&
         notice(
           "warn",
