@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from reef_lsp.analyzers import pinned
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.definition import ConfigFile, Definition
 from reef_lsp.settings.reading import SETTINGS_FILE, nearest
@@ -52,6 +53,7 @@ def definition_of(source: str, settings: Settings) -> Definition:
     base, table = shipped().get(source, _UNKNOWN), settings.analyzers.get(source)
     if table is None:
         return base
+    base = shipped().get(table.based_on, base)
     # This is asked for each finding, and laying a table over a definition takes a while.
     known = _merged.get(source)
     if known is None or known[0] is not table:
@@ -103,8 +105,10 @@ def check(name: str, settings: Settings) -> None:
     if table.worker_commands or table.cache_variable:
         cause = f"{place}` cannot say what workers may run"
         raise ReefError(cause, "Use [agents.allow.NAME] for that.")
+    _check_base(place, table)
     if whole.command:
         _check_command(place, whole)
+        _check_packages(place, whole)
     elif not stated or stated - {"rules", "comments", "server"}:  # all that Reef need not run for
         known = [each for each, it in shipped().items() if it.command or it.implementation]
         raise ReefError(
@@ -128,6 +132,8 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield "server.maybe-syntax", it.server.maybe_syntax
     yield from (("files-read", it.files_read), ("bad-config", it.bad_config))
     yield "baseline.setting", it.baseline.setting
+    yield from (("include-regex", pattern) for pattern in it.include_regex)
+    yield from (("exclude-regex", pattern) for pattern in it.exclude_regex)
     yield from (("more-files", more.when) for more in it.more_files)
     yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))
     yield from ((f"rules.{key}", v) for key, v in asdict(it.rules).items() if isinstance(v, str))
@@ -150,6 +156,25 @@ def _check_command(place: str, it: Definition) -> None:
         raise ReefError(
             f'{place}.pattern` and `format = "lines"` go together', "Set both, or neither."
         )
+
+
+def _check_base(place: str, table: Definition) -> None:
+    if table.usage != _UNKNOWN.usage:
+        raise ReefError(f"{place}.usage` is only for shipped definitions", "Remove it.")
+    known = [each for each, it in shipped().items() if it.command]
+    if table.based_on and table.based_on not in known:
+        raise ReefError(f"{place}.based-on` is not known", nearest(table.based_on, known))
+
+
+def _check_packages(place: str, it: Definition) -> None:
+    npm = pinned.is_from_npm(it)
+    registry, form = ("npm", "NAME@1.2.3") if npm else ("PyPI", "NAME==1.2.3")
+    for spec in it.packages:
+        if not pinned.name_in(spec, npm=npm):
+            raise ReefError(
+                f"{place}.packages` has {spec!r}, which is no package on {registry}",
+                f'Write "{form}". It takes no option, path or URL.',
+            )
 
 
 def _check_groups(place: str, pattern: str) -> None:

@@ -117,7 +117,8 @@ class Job:
         """Start the executable with other arguments. `without` names variables to remove."""
         launcher = self.setup.launcher
         launch = partial(launcher, scratch=self.scratch) if launcher else process.run
-        variables = _ENVIRONMENT | self.definition.environment | dict.fromkeys(without, "")
+        pinned = self.packages.install.variables if self.packages.install else {}
+        variables = _ENVIRONMENT | pinned | self.definition.environment | dict.fromkeys(without, "")
         try:
             done = launch(
                 [self.executable, *arguments],

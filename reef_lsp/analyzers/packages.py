@@ -10,9 +10,11 @@ from pathlib import Path
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
+from reef_lsp.analyzers.pinned import Install
+from reef_lsp.analyzers.selection import FileSelection
 from reef_lsp.files import disk
 from reef_lsp.files.globs import with_braces_expanded
-from reef_lsp.files.listing import list_files, patterns
+from reef_lsp.files.listing import Listing, list_files, patterns
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
@@ -29,10 +31,18 @@ class Packages:
         self.program = it.executable or (it.command or ("",))[0]
         self._names = [*(file.name for file in config_files(it)), *it.other_config_files]
         self._executables: dict[str, str | None] = {}
+        self.selection = FileSelection(it)
+        self._pinned = Install(it) if it.packages else None
+        self.install = self._pinned if setup.trusted else None
 
     @cached_property
     def marked(self) -> dict[str, str]:
-        return marked_folders(self._tree, config_files(self._definition))
+        found = marked_folders(self._tree, config_files(self._definition))
+        if self._definition.one_package:
+            return {"": found[""]} if "" in found else {}
+        if self.selection.is_everything:
+            return found
+        return {f: path for f, path in found.items() if not f or f in self._kept.folders}
 
     @cached_property
     def folders(self) -> list[str]:
@@ -69,12 +79,19 @@ class Packages:
 
     def preferred(self, package: str) -> str | None:
         """The executable that a trusted workspace gets."""
+        if self._pinned and not os.path.dirname(self.program):
+            own, it = self._pinned.program(self.program), self._definition
+            # A command of the project's may start with a shell, and only use the packages.
+            if not (it.is_own_command and self._pinned.is_ready) or os.path.exists(own):
+                return own
         if package not in self._executables:
             self._executables[package] = self._find(package)
         return self._executables[package]
 
     def python(self, package: str) -> str | None:
         """That of the project's environment, whose packages a type checker has to see."""
+        if self._pinned and self._pinned.python:
+            return self._pinned.python
         # An executable that the settings choose has its own, whichever one is activated.
         activated = not self._definition.executable
         return executables.in_project("python", self._setup.tools_root, package, activated)
@@ -171,10 +188,16 @@ class Packages:
         return {"": None} | {folder: folder for folder in self.folders}
 
     @cached_property
+    def _kept(self) -> Listing:
+        if self.selection.is_everything:
+            return self._tree.listing
+        return Listing(tuple(filter(self.selection.keeps, self._tree.paths)))
+
+    @cached_property
     def _excluded(self) -> list[str]:
-        if not self._setup.settings.exclude:
+        if not self._setup.settings.exclude and self.selection.is_everything:
             return []
-        found, listing = set(), self._tree.listing
+        found, listing = set(), self._kept
         for path in set(list_files(self._tree.root).paths) - listing.members:
             top = path
             while (above := top.rpartition("/")[0]) and above not in listing.folders:

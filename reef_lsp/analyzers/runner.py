@@ -53,6 +53,8 @@ class Runner(Analyzer):
         return bool(self._shebang.match(self.tree.data(path) or b""))
 
     def claims(self, path: str) -> bool:
+        if not self.packages.selection.keeps(path):
+            return False
         # A type checker reaches files outside every package through imports.
         if not self.is_project_wide and self.packages.owner(path) is None:
             return False
@@ -90,6 +92,7 @@ class Runner(Analyzer):
         return any(packages.executable(f) != packages.preferred(f) for f in packages.folders)
 
     def run(self, paths: Sequence[str]) -> RunResult:
+        self._install()  # if that fails, it does so once, and not for each package
         with outputs.noted(self.setup):
             if self.is_project_wide:
                 jobs, errors = self._in_each_package(self._claimed)
@@ -102,6 +105,8 @@ class Runner(Analyzer):
             return result
 
     def run_buffer(self, path: str, text: Text) -> RunResult:
+        if self.packages.install and not self.packages.install.is_ready:
+            raise ReefError("its packages are not installed yet")  # no keystroke waits for that
         with self.job_in(self.packages.owner(path) or "") as job:
             job.buffer = path, text
             self._parser("check")(job, [path])
@@ -111,6 +116,7 @@ class Runner(Analyzer):
     def job_in(self, package: str) -> Iterator[Job]:
         for argument in self.definition.args:
             self._refuse(argument)
+        self._install()
         executable = self.packages.executable(package)
         if executable is None:
             key = "executable" if self.definition.scope else "command"
@@ -128,6 +134,12 @@ class Runner(Analyzer):
                     raise
         except OSError as error:
             raise ReefError(f"a file that the run needs cannot be used: {error}") from error
+
+    def _install(self) -> None:
+        if self.packages.install:
+            from reef_lsp.analyzers import installing  # slow to import, and often not needed
+
+            installing.ensure(self.packages.install, self.name)
 
     def _run_on(self, paths: Sequence[str]) -> RunResult:
         jobs, errors = self._in_each_package(paths)
@@ -159,11 +171,14 @@ class Runner(Analyzer):
             self._parser("prepare")(job, paths)
             left = [path for path in paths if path not in job.files]
             if self.is_project_wide:
+                job.args += job.arguments(left) if self.definition.pass_filenames else ()
                 self._parser("check")(job, left)
             elif left:
                 for batch in _batches(left) if self._takes_files else [left]:
                     self._narrow_down(job, batch)
             job.require_version()
+        keeps = self.packages.selection.keeps
+        job.reports = [r for r in job.reports if r.path not in self.tree or keeps(r.path)]
         return job
 
     def _narrow_down(self, job: Job, paths: Sequence[str]) -> None:

@@ -17,6 +17,7 @@ from reef_lsp.model.errors import Bug, explain
 
 # Each command's module under `commands`, in the order of the help text.
 COMMANDS = {
+    "init": "init",
     "check": "check",
     "fix": "fix",
     "findings": "findings",

@@ -4,6 +4,9 @@ A `Workspace` takes changes. An immutable `Snapshot` answers questions. A `Check
 one verdict. Only runs are stored: status and freshness are worked out for each snapshot.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from reef_lsp.acks.format import id_of as ack_id_of
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.analyzers.servers import ServerIdentity
@@ -19,7 +22,7 @@ from reef_lsp.engine.fixing.files import Fixes, fix_files
 from reef_lsp.engine.fixing.guard import AckGuard
 from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
 from reef_lsp.engine.fixing.rounds import FixRounds
-from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores
+from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores, unused_installs
 from reef_lsp.engine.history.checkpoints import (
     HOW_TO_RESTART,
     is_checkpoint_signed,
@@ -65,6 +68,22 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.store.chain import Chain
 from reef_lsp.store.owner import Presence
 from reef_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
+    from reef_lsp.engine.setup.offers import offers, rival_hooks
+else:
+    # These are slow to import, and only `reef init` needs them.
+    _ON_DEMAND = {
+        **dict.fromkeys(["has_comments", "left_out", "list_sources"], "setup.listing_sources"),
+        **dict.fromkeys(["offers", "rival_hooks"], "setup.offers"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_DEMAND:
+            raise AttributeError(name)
+        return getattr(importlib.import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
+
 
 __all__ = [
     "ALL",
@@ -126,12 +145,16 @@ __all__ = [
     "fix_files",
     "fixer_notes",
     "group_of",
+    "has_comments",
     "in_ci",
     "in_reading_order",
     "invalid_ack_json",
     "is_checkpoint_signed",
     "kept_expiry",
+    "left_out",
+    "list_sources",
     "may_fix",
+    "offers",
     "quickly_as_seen",
     "read_expiry",
     "read_sarif",
@@ -139,11 +162,13 @@ __all__ = [
     "refusal",
     "restart_chain",
     "restarts",
+    "rival_hooks",
     "source_json",
     "stray_stores",
     "take_checkpoint",
     "trend_of",
     "undone_acks",
+    "unused_installs",
     "usual_scope",
     "verdict_json",
     "watch_json",

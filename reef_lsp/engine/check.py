@@ -14,6 +14,7 @@ from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.suppressions import Comment
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review.branch import BranchDecision, decisions_after
+from reef_lsp.engine.setup import drift
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding, Status
@@ -119,6 +120,7 @@ def judge(
             gaps.append(error)
     unchecked = coverage.unchecked(view.state, sources, request.paths or ())
     warnings = [*_invalid_acks(view), *(error for error, is_fatal in troubles if not is_fatal)]
+    warnings += drift.other_pins(view.state, sources) if has_run else ()
     if not gaps:
         warnings += [
             ReefError(f"no source checks {path}")

@@ -10,10 +10,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.acks import baseline, folder
+from reef_lsp.analyzers.definition import all_definitions
+from reef_lsp.analyzers.pinned import Install
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files import disk
 from reef_lsp.files.paths import REEF_FOLDER
 from reef_lsp.model import clock
+from reef_lsp.model.errors import ReefError
+from reef_lsp.settings import reading
 from reef_lsp.settings.home import reef_home, state_folder
 from reef_lsp.store import owner
 from reef_lsp.store.checkpoints import checkpoints_of
@@ -61,6 +65,24 @@ def collect_garbage(workspace: Workspace, days: int, *, dry_run: bool) -> Collec
         facts = workspace.store.facts.drop_old()
     store.compact()
     return Collected(findings, facts, left_overs, before, store.size())
+
+
+def unused_installs(root: Path, days: int, *, dry_run: bool) -> list[tuple[Path, int]]:
+    """Drop the pinned packages that no workspace has run for so long, but for this one's."""
+    from reef_lsp.analyzers import installing  # slow to import
+
+    try:
+        tables = all_definitions(reading.load(root)).values()
+    except ReefError:
+        return []  # there is no telling which it needs
+    wanted, found = [Install(it).folder for it in tables if it.packages], []
+    for place in installing.unused(days * _DAY, wanted):
+        with contextlib.suppress(OSError):
+            size = _size(place)
+            if not dry_run:
+                installing.remove(place)
+            found.append((place, size))
+    return found
 
 
 def stray_stores() -> list[Stray]:

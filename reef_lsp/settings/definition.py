@@ -108,16 +108,45 @@ class WorkerCommand(_Table, frozen=True):
     added: Words = ()
 
 
+class KnownHook(_Table, frozen=True):
+    """A pre-commit hook that runs the analyzer."""
+
+    ids: Words
+    repos: Words = ()  # the last part of the address of each repository whose tags are versions
+    package: str = ""  # what such a tag installs, with `{version}`
+    args: Words = ()  # that it has unless the project gives others
+
+
+class Usage(_Table, frozen=True):
+    """How projects install and run it, for `reef init` and `packages`."""
+
+    pypi: str = ""
+    npm: str = ""
+    hooks: tuple[KnownHook, ...] = ()
+    subcommands: Words = ()  # that check
+    other_subcommands: Words = ()
+    fix_args: Words = ()
+    dropped_args: Words = ()  # they do not change what is found; one with `=` takes a value
+    flags: Words = ()  # other options that take no value
+    required_version: str = ""  # finds one in its configuration
+
+
 class Definition(_Table, frozen=True):
     enabled: bool = True
     args: Words = ()
     executable: Word | None = None
     timeout: Seconds = 300
     inputs: Words = ()  # patterns of further files whose change makes results stale
+    packages: Words = ()  # that Reef installs, and runs it from
+    based_on: str = ""  # a shipped analyzer that this table runs in another way
 
     # What it checks
     languages: Words = ()
     files: Words | None = None  # None: every file
+    include: Words = ()
+    exclude: Words = ()
+    include_regex: Words = ()  # each has to match
+    exclude_regex: Words = ()
     shebangs: Words = ()
     more_files: tuple[MoreFiles, ...] = ()
     scope: Literal["file", "workspace", "project"] | None = None
@@ -130,10 +159,12 @@ class Definition(_Table, frozen=True):
     config_args: Words = ()
     needs_config: bool = False
     finds_nested_config: bool = False
+    one_package: bool = False
     replaces: str = ""
 
     # How it runs
     command: Annotated[Words, Meta(min_length=1)] | None = None
+    pass_filenames: bool = False  # to one that would choose its files itself
     stdin: Words = ()
     list_files: Words = ()
     version_args: Words = ()
@@ -164,6 +195,7 @@ class Definition(_Table, frozen=True):
     comments: Comments = Comments()
     baseline: OwnBaseline = OwnBaseline()
     fix: Fixing = Fixing()
+    usage: Usage = Usage()
     server: LanguageServer = LanguageServer()
 
     given: Words = ()  # the keys that the table spelled out, if only with their defaults

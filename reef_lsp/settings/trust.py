@@ -17,6 +17,7 @@ _HARMLESS = ("timeout", "max-turns", "max-tokens", "retries")
 # Keys of an analyzer's table that only say which files it gets, and how its output is read.
 _ONLY_READING = (
     *("enabled", "timeout", "inputs", "files", "languages", "ok_exit_codes"),
+    *("include", "exclude", "include_regex", "exclude_regex"),
     *("pattern", "columns", "first_column", "counts_bom", "unicode_line_ends", "rule_url", "rules"),
 )
 
@@ -67,20 +68,25 @@ def _of_analyzers(settings: Settings) -> Mapping[str, Sequence[str]]:
                 *(table.command or ()),
                 *table.args,
                 *redefinitions(table),
+                *_installs(table),
             ]
         )
     }
 
 
+def _installs(table: Definition) -> list[str]:
+    return [f"packages={json.dumps(table.packages)}"] if table.packages else []
+
+
 def redefinitions(table: Definition) -> list[str]:
-    """What an analyzer's table says, beside its command line, that may change what is run."""
+    """What an analyzer's table says, beside command line and packages, that may change a run."""
     stated = table.stated()
     if table.format in ("sarif", "lines"):  # any other names a parser, which adds options
         stated.pop("format", None)
     return [
         f"{key.replace('_', '-')}={json.dumps(msgspec.to_builtins(value))}"
         for key, value in stated.items()
-        if key not in (*_ONLY_READING, "executable", "command", "args")
+        if key not in (*_ONLY_READING, "executable", "command", "args", "packages")
     ]
 
 
@@ -89,7 +95,8 @@ def terms(settings: Settings) -> str:
     # In the list alone, the last word of a command could pass for a key.
     lengths = [len(worker.command or ()) for _, worker in sorted(settings.workers.items())]
     lengths += [len(it.command) for _, it in sorted(settings.agents.allow.items())]
-    keys = {n: own for n, it in sorted(settings.analyzers.items()) if (own := redefinitions(it))}
+    tables = sorted(settings.analyzers.items())
+    keys = {name: own for name, it in tables if (own := redefinitions(it) + _installs(it))}
     return hashlib.sha256(f"{shown}{lengths or ''}{keys or ''}".encode()).hexdigest()
 
 

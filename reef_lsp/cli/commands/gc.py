@@ -4,7 +4,14 @@ import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
-from reef_lsp.engine import Presence, Stray, collect_garbage, delete_store, stray_stores
+from reef_lsp.engine import (
+    Presence,
+    Stray,
+    collect_garbage,
+    delete_store,
+    stray_stores,
+    unused_installs,
+)
 from reef_lsp.model.errors import counted
 
 
@@ -16,7 +23,7 @@ from reef_lsp.model.errors import counted
     type=click.IntRange(0, 36_500),
     default=30,
     show_default=True,
-    help="Keep findings that were resolved, and ack drafts that were edited, since then.",
+    help="Keep findings that were resolved, drafts that were edited and installs used since then.",
 )
 @click.option(
     "--gone-workspaces",
@@ -29,6 +36,9 @@ def gc(days: int, gone_workspaces: bool, dry_run: bool) -> int:
     workspace = Session().workspace
     # These come first: on a full disk, they make the room that compacting needs.
     settled = [_settle(stray, gone_workspaces, dry_run) for stray in stray_stores()]
+    for folder, size_of_it in unused_installs(workspace.root, days, dry_run=dry_run):
+        verb = "Would delete" if dry_run else "Deleted"
+        terminal.say(f"{verb} the unused install {folder} ({_size(size_of_it)}).")
     done = collect_garbage(workspace, days, dry_run=dry_run)
     terminal.say(*(f"Left over: {path}" for path in done.left_overs))
     size = _size(done.size_before) + ("" if dry_run else f" before, {_size(done.size_after)} now")

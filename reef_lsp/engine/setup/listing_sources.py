@@ -1,0 +1,66 @@
+"""The first step of `reef init`: list the project's sources in its settings."""
+
+import contextlib
+import importlib.metadata
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.analyzers import installing
+from reef_lsp.analyzers.pinned import Install
+from reef_lsp.analyzers.runner import Runner
+from reef_lsp.engine.adoption import attribution
+from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.setup.settings_file import SettingsFile
+from reef_lsp.engine.setup.survey import Survey
+from reef_lsp.engine.setup.tables import SourceTable
+from reef_lsp.engine.setup.uses import runnable
+from reef_lsp.engine.snapshot import Snapshot
+from reef_lsp.files.paths import REEF_FOLDER
+from reef_lsp.model.errors import ReefError, counted
+
+
+class Listed(Struct, frozen=True):
+    tables: list[SourceTable]
+    notes: list[str]
+    has_changed: bool
+    is_first_time: bool  # nobody has listed a source or baselined here before
+
+
+def list_sources(snapshot: Snapshot) -> Listed:
+    root = snapshot.tree.root
+    is_first_time = not (snapshot.settings.analyzers or (root / REEF_FOLDER / "baseline").exists())
+    survey, file = Survey(snapshot), SettingsFile(root)
+    for table in survey.tables:
+        typed = snapshot.settings.analyzers.get(table.name)
+        _pin_newest(table, has_own=bool(typed and (typed.packages or typed.executable)))
+    has_changed = file.add(survey.tables)
+    notes = list(dict.fromkeys([*survey.notes, *file.notes]))
+    return Listed(survey.tables, notes, has_changed, is_first_time and not snapshot.ack_set.acks)
+
+
+def left_out(snapshot: Snapshot) -> Iterator[str]:
+    """What the sources' own tables keep them from."""
+    for runner in (source.analyzer for source in snapshot.local):
+        if isinstance(runner, Runner):
+            others = (p for p in snapshot.tree.paths if not runner.packages.selection.keeps(p))
+            if count := sum(map(runner.is_source, others)):
+                yield f"The settings keep {runner.name} from {counted(count, 'file')}."
+
+
+def has_comments(view: View) -> bool:
+    return any(attribution.cases_in(view))
+
+
+def _pin_newest(table: SourceTable, has_own: bool) -> None:
+    """Where nothing names a version, everyone is to get the one that is installed now."""
+    it = runnable().get(table.name)
+    if has_own or it is None or table.keys.get("packages") != [it.usage.pypi]:
+        return
+    install = Install(replace(it, packages=(it.usage.pypi,)))
+    with contextlib.suppress(ReefError):  # the check will say why it cannot be installed
+        installing.ensure(install, table.name)
+        places = list(map(str, install.folder.glob("[Ll]ib/**/site-packages")))
+        for found in importlib.metadata.distributions(name=it.usage.pypi, path=places):
+            table.keys["packages"] = [f"{it.usage.pypi}=={found.version}"]
