@@ -12,6 +12,7 @@ from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.sandbox import bubblewrap, environment
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Analyzer
+from reef_lsp.analyzers.pinned import installs_folder
 from reef_lsp.files.paths import to_os
 from reef_lsp.system import process
 
@@ -27,6 +28,7 @@ def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyze
         *(original.root / to_os(path) for path in original.environments),
         *(folder / environments.NODE_MODULES for folder in original.root.parents),
         *map(Path, executables.activated()),
+        installs_folder(),
     ]
 
     def adapt(analyzer: Analyzer) -> Analyzer:
