@@ -75,9 +75,8 @@ def _take_over_findings(
 ) -> CheckResult:
     """Later on, neither is routine: it would hide what has come in since, with no review."""
     what = "adopt suppression comments as acks and baseline entries"
-    if has_comments(result.view) and questions.agree(
-        what, "`reef adopt`", is_routine=is_first_time
-    ):
+    is_due = (is_first_time or not result.view.state.ack_set.acks) and has_comments(result.view)
+    if is_due and questions.agree(what, "`reef adopt`", is_routine=is_first_time):
         done = adopt(workspace, dry_run=False, remove_comments=False, on_progress=Progress())
         added = counted(len(done.acks), "ack"), counted(len(done.entries), "baseline entry")
         terminal.say(f"Added {' and '.join(added)} for comments, which stay where they are.")

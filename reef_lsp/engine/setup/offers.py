@@ -21,12 +21,12 @@ _RUNS_REEF = re.compile(r"\breef\b(?: -C \S+)? check\b|uses: \S*reef", re.IGNORE
 _SET_URL = "Set the CI variable REEF_URL to the repository that you install Reef from."
 
 
-class Offer(Struct, frozen=True):
+class SetupStep(Struct, frozen=True):
     what: str  # completes "Shall Reef ...?"
     accept: Callable[[], str]  # returns what to tell the user
 
 
-def offers(root: Path, sources: Collection[str]) -> Iterator[Offer]:
+def offers(root: Path, sources: Collection[str]) -> Iterator[SetupStep]:
     """Each is worked out when its turn comes, from the files as the last one left them."""
     top = Path(os.path.realpath(git.line(root, "rev-parse", "--show-toplevel") or root))
     folder = "" if top == root else relative_to(top, root) or ""
@@ -48,7 +48,7 @@ def _has_hook(hooks: PreCommit, ids: Collection[str], entry: str) -> bool:
     return any(hook.id in ids or entry in (hook.entry or "") for hook in hooks.other_hooks)
 
 
-def _swap(root: Path, sources: Collection[str]) -> Iterator[Offer]:
+def _swap(root: Path, sources: Collection[str]) -> Iterator[SetupStep]:
     hooks = PreCommit(root)
     fixing = [
         use for use in hooks.uses if use.fixes and use.source in sources and not use.is_manual
@@ -62,10 +62,10 @@ def _swap(root: Path, sources: Collection[str]) -> Iterator[Offer]:
 
     if places:
         names = ", ".join(hooks.config.repos[repo].hooks[own].id for repo, own in sorted(places))
-        yield Offer(f"swap the fixing hook {names} for reef-fix, which spares acked code", swap)
+        yield SetupStep(f"swap the fixing hook {names} for reef-fix, which spares acked code", swap)
 
 
-def _hook(root: Path, folder: str) -> Iterator[Offer]:
+def _hook(root: Path, folder: str) -> Iterator[SetupStep]:
     hooks = PreCommit(root)
 
     def add() -> str:
@@ -74,12 +74,14 @@ def _hook(root: Path, folder: str) -> Iterator[Offer]:
 
     if hooks.config.repos:
         if not _has_hook(hooks, ["reef", "reef-system"], "reef check"):
-            yield Offer(f"add Reef's hook to {FILE}", add)
+            yield SetupStep(f"add Reef's hook to {FILE}", add)
     # With `core.hooksPath`, the hooks belong to another tool, or to every repository.
     elif not git.setting(root, "core.hooksPath"):
         name = git.line(root, "rev-parse", "--git-path", "hooks/pre-commit")
         if name and not os.path.lexists(root / name):
-            yield Offer(f"write the commit hook {name}", partial(_write_hook, root / name, folder))
+            yield SetupStep(
+                f"write the commit hook {name}", partial(_write_hook, root / name, folder)
+            )
 
 
 def _write_hook(file: Path, folder: str) -> str:
@@ -90,7 +92,7 @@ def _write_hook(file: Path, folder: str) -> str:
     return "Wrote the hook. Git does not share it, so each clone needs its own."
 
 
-def _job(root: Path, top: Path, folder: str) -> Iterator[Offer]:
+def _job(root: Path, top: Path, folder: str) -> Iterator[SetupStep]:
     jobs = [top / ci_job.GITLAB_FILE, *top.glob(".github/workflows/*.y*ml")]
     if any(_RUNS_REEF.search(text_of(file)) for file in jobs):
         return
@@ -99,14 +101,14 @@ def _job(root: Path, top: Path, folder: str) -> Iterator[Offer]:
         file, job = SavedFile(top, ci_job.GITLAB_FILE), ci_job.gitlab_job(folder, python)
         if not re.search(r"(?m)^reef:", file.text):
             text = f"{file.text.rstrip()}\n\n{job}"
-            yield Offer(f"add a job to {file.name}", partial(_write_job, file, text))
+            yield SetupStep(f"add a job to {file.name}", partial(_write_job, file, text))
     elif not os.path.lexists(top / ci_job.GITHUB_FILE):
         lock = next((name for name in ci_job.NODE_LOCKS if (root / name).exists()), None)
         file, text = (
             SavedFile(top, ci_job.GITHUB_FILE),
             ci_job.github_workflow(folder, python, lock),
         )
-        yield Offer(f"write the CI job {file.name}", partial(_write_job, file, text))
+        yield SetupStep(f"write the CI job {file.name}", partial(_write_job, file, text))
 
 
 def _write_job(file: SavedFile, text: str) -> str:

@@ -16,7 +16,7 @@ from reef_lsp.engine.setup.uses import Use, commands_in, runnable, use_in
 from reef_lsp.files.tree import FileTree
 
 # Other scripts, such as those that build, may give an analyzer only a part of the project.
-_CHECKS = re.compile(r"lint|check|type|test|tsc?\b|verify|validate|^ci\b")
+_CHECKS = re.compile(r"lint|check|type|test|\bts\b|verify|validate|^ci\b")
 _DOES_MORE = re.compile(r"build|watch|dev\b|fix|format|staged|emit|gen")
 
 
@@ -50,7 +50,7 @@ class NodeProjects:
                 continue
             file = f"{folder}/package.json".lstrip("/")
             for name, script in manifest.scripts.items():
-                if isinstance(script, str) and _CHECKS.search(name):
+                if isinstance(script, str) and (_CHECKS.search(name) or name in runnable()):
                     for command in commands_in(script):
                         if use := use_in(command, f"the script {name} in {file}"):
                             use.folder, use.is_manual = folder, bool(_DOES_MORE.search(name))

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.pinned import name_in
 from reef_lsp.analyzers.runner import Runner
+from reef_lsp.analyzers.selection import FileSelection
 from reef_lsp.engine.setup import pins
 from reef_lsp.engine.setup.package_json import NodeProjects
 from reef_lsp.engine.setup.pre_commit import PreCommit
@@ -14,6 +17,7 @@ from reef_lsp.engine.setup.tables import SourceTable, tables_for
 from reef_lsp.engine.setup.uses import Use, runnable
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.files.paths import is_within
+from reef_lsp.settings.definition import Definition
 
 _FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures?_*|test[-_]?data|tests?/data)(?=/|$)")
 
@@ -47,10 +51,12 @@ class Survey:
         tables = tables_for(runner, uses) or [SourceTable(name, runner.detected() or "")]
         self.notes += (note for use in uses for note in use.notes)
         main, marked = tables[0], runner.packages.marked
-        if not typed and not any(map(runner.is_source, state.tree.paths)):
-            main.keys["enabled"] = False
+        if not self._has_files(runner, main):
+            main.keys.pop("include", None)  # a word that was no target must not turn it off
+        tables = [table for table in tables if self._has_files(runner, table)]
+        if main not in tables and not typed and name in self._active:
             self.notes.append(f"{name} has no file to check, so it is turned off.")
-            return [main]
+            return [SourceTable(name, main.origin, {"enabled": False}), *tables]
         if not any(use.place for use in uses) and not typed:
             self._keep_to_its_packages(runner, main, uses)
         if not (uses or marked or typed):  # only Reef has thought of running it
@@ -69,6 +75,11 @@ class Survey:
         )
         usual_hooks, usual_scripts = ([u for u in us if not u.is_manual] for us in (hooks, scripts))
         return usual_hooks or usual_scripts or hooks[:1]
+
+    def _has_files(self, runner: Runner, table: SourceTable) -> bool:
+        """A listed source with none would fail every check."""
+        keeps = FileSelection(msgspec.convert(table.keys, Definition)).keeps
+        return any(keeps(path) and runner.claims(path) for path in runner.tree.paths)
 
     def _can_run(self, runner: Runner, uses: Sequence[Use]) -> bool:
         named = (word.partition("=")[0] for use in uses for word in use.args)

@@ -109,6 +109,7 @@ def test_hooks_with_other_args_are_sources_of_their_own(project, init):
 )
 def test_local_hooks(project, init, entry, table):
     hook = {"id": "x", "entry": entry, "language": "system", "pass_filenames": False, "files": "^z"}
+    project.write("src/b.py", "")
     hooks(project, "local", "", hook)
     assert init()["ruff"] == table
 
@@ -142,7 +143,7 @@ def test_listing_does_not_widen_a_monorepos_analyzer(project, init):
 @pytest.mark.parametrize(
     "typed",
     [
-        '# Ours\n[analyzers.ruff]  # why\nargs = [\n  "--preview",  # soon\n]\n\n# Strict\n[policy]\n',
+        '# Ours\n[analyzers.ruff]  # a\nargs = [\n  "--preview",  # b\n]\n\n# Strict\n[policy]\n',
         'analyzers = { ruff = { args = ["--preview"] } }  # Ours\n',
         '# Ours\nanalyzers.ruff.args = ["--preview"]',
     ],
@@ -195,3 +196,8 @@ def test_hooks_are_swapped_and_added_with_every_comment_kept(indent, more):
 def test_a_layout_that_cannot_be_edited_is_refused():
     with pytest.raises(ReefError, match="by hand"):
         hook_file.with_check_hook("repos: [{repo: x, hooks: [{id: a}]}]\n")
+
+
+def test_a_hook_with_no_files_is_not_made_a_source_that_fails(project, init):
+    hooks(project, MYPY, "v1.15.0", {"id": "mypy", "files": "^nowhere/"})
+    assert list(init()) == ["ruff"]
