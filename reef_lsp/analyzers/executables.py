@@ -14,6 +14,7 @@ from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import to_os
 
 _PROJECT_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
+_PACKAGE_FOLDERS = ("lib/python*/*-packages", "Lib/site-packages")
 # What npm, pnpm and yarn rewrite with each installation.
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-state.yml", ".yarn-integrity")
 _NOT_GENERATED = (".bin", ".cache", ".pnpm", ".store", ".bun", ".deno", ".tmp", ".vite")
@@ -96,6 +97,13 @@ def installed_in(folder: Path) -> object:
     return own, _node_packages(folder / "node_modules")
 
 
+def added_paths(executable: str) -> list[str]:
+    """The lines of the `.pth` files in its environment, where editable installs name their code."""
+    prefix = Path(executable).parent.parent
+    files = sorted(file for place in _PACKAGE_FOLDERS for file in prefix.glob(f"{place}/*.pth"))
+    return [line for file in files for line in os.fsdecode(file.read_bytes()).splitlines()]
+
+
 @cache
 def _own_prefix() -> str:
     return os.path.realpath(sys.prefix)
@@ -105,7 +113,7 @@ def _python_packages(prefix: Path) -> object:
     """A package's metadata folder is made anew whenever it is installed."""
     return [
         (name, name.endswith(("-info", ".pth")) and stamp_of(f"{prefix}/{place}/{name}"))
-        for pattern in ("lib/python*/*-packages", "Lib/site-packages")
+        for pattern in _PACKAGE_FOLDERS
         for place in sorted(glob.glob(pattern, root_dir=prefix))
         for name in _names_in(prefix / place)
         if name != "__pycache__"

@@ -12,6 +12,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.analyzers.packages import Packages
@@ -117,7 +118,8 @@ class Job:
         """Start the executable with other arguments. `without` names variables to remove."""
         launcher = self.setup.launcher
         launch = partial(launcher, scratch=self.scratch) if launcher else process.run
-        variables = _ENVIRONMENT | self.definition.environment | dict.fromkeys(without, "")
+        variables = _ENVIRONMENT | (self._search_paths() if self.setup.is_base else {})
+        variables |= self.definition.environment | dict.fromkeys(without, "")
         try:
             done = launch(
                 [self.executable, *arguments],
@@ -248,6 +250,20 @@ class Job:
         for path in paths:
             if self.files.get(path, ANALYZED).outcome is not Outcome.UNPARSED:
                 self.fail(path, f"{place} has a syntax error")
+
+    def _search_paths(self) -> dict[str, str]:
+        """Through today's code, the base would have the very errors that a change brings."""
+        real = self.setup.tools_root
+        paths = {v: os.environ.get(v, "").split(os.pathsep) for v in self.definition.variables}
+        if "PYTHONPATH" in paths:
+            added = executables.added_paths(self.packages.python(self.folder) or self.executable)
+            paths["PYTHONPATH"] += [path for path in added if Path(path).is_relative_to(real)]
+
+        def in_copy(path: str) -> str:
+            is_own = Path(path).is_relative_to(real)
+            return str(self.tree.root / Path(path).relative_to(real)) if is_own else path
+
+        return {v: os.pathsep.join(map(in_copy, filter(None, own))) for v, own in paths.items()}
 
     def _value_of(self, placeholder: str) -> str | None:
         if placeholder in ("{scratch}", "{cache}"):

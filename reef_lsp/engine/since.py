@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from reef_lsp.acks.signatures import SIGNERS_FILE
+from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.base_copy import BaseCopy
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
@@ -76,7 +77,11 @@ def _require_submodules(state: WorkspaceState, copy: BaseCopy, wanted: Collectio
 def _held(
     view: View, copy: BaseCopy, wanted: set[str], overrides: Overrides, state: Path
 ) -> set[str]:
-    own = replace(overrides, tools_root=view.state.root, settings=view.state.settings)
+    def adapt(analyzer: Analyzer) -> Analyzer:
+        analyzer = type(analyzer)(replace(analyzer.setup, is_base=True))
+        return overrides.adapt(analyzer) if overrides.adapt else analyzer
+
+    own = replace(overrides, tools_root=view.state.root, settings=view.state.settings, adapt=adapt)
     with contextlib.closing(Store(state)) as store:
         builder = SnapshotBuilder(copy.root, store, True, replace(own, paths=copy.paths))
         present = wanted & {source.name for source in builder.build().local}

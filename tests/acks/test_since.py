@@ -1,3 +1,5 @@
+import venv
+
 import pytest
 
 from tests.support.needs import need
@@ -161,6 +163,27 @@ def test_a_linked_package_of_the_workspace_is_the_bases_own(project):
     assert new_in(project, 0) == []
     project.write("lib/index.ts", "export function f(x: null): void {}\n")
     assert new_in(project, 1) == ["app/a.ts:2"]
+
+
+@pytest.mark.parametrize("way", ["editable", "variable"])
+def test_a_search_path_leads_to_the_code_of_the_base(project, way):
+    need("mypy")
+    venv.create(project.root / ".venv")
+    source = str(project.root / "lib/src")
+    if way == "editable":
+        [packages] = project.root.glob(".venv/lib/*/site-packages")
+        (packages / "lib.pth").write_text(source)
+    else:
+        project.env["MYPYPATH"] = source
+    project.settings("[analyzers.ruff]\nenabled = false\n")
+    project.write("app/mypy.ini", "[mypy]\n")
+    project.write("app/a.py", "from lib import f\nf(1)\nold: int = ''\n")
+    project.write("lib/src/lib/py.typed", "")
+    project.write("lib/src/lib/__init__.py", "def f(x: int) -> None: ...\n")
+    project.write(".gitignore", ".venv\n")
+    project.commit()
+    project.write("lib/src/lib/__init__.py", "def f(x: str) -> None: ...\n")
+    assert new_in(project, 1) == ["app/a.py:2"]
 
 
 def test_the_base_has_the_configuration_above_a_workspace(project):
