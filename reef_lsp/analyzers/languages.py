@@ -63,3 +63,11 @@ def advice_for(language: str) -> str:
         return "add " + " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
     tool = _TABLE.get(language, ("", ""))[1] or "a linter"
     return f"import SARIF from {tool} with `reef ingest`"
+
+
+def is_for(source: str, language: str) -> bool:
+    """Is this tool known to check that language? One that is for many may have run on another."""
+    if source in shipped() and shipped()[source].languages:
+        return language in shipped()[source].languages
+    own = [name for name, (_, tool) in _TABLE.items() if tool.partition(",")[0].lower() == source]
+    return own == [language]

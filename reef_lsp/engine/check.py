@@ -102,7 +102,8 @@ def judge(
             gaps.append(error)
     unchecked = coverage.unchecked(view.state, sources, request.paths or ())
     warnings = [*_invalid_acks(view), *(error for error, is_fatal in troubles if not is_fatal)]
-    if not gaps:
+    source_errors = [error for error, is_fatal in troubles if is_fatal]
+    if not (gaps or source_errors):
         warnings += [
             ReefError(f"no source checks {path}")
             for path in unchecked
@@ -117,7 +118,7 @@ def judge(
         len(already_open),
         comments,
         unstaged_acks(view) if request.staged_acks else (),
-        [error for error, is_fatal in troubles if is_fatal],
+        source_errors,
         gaps,
         warnings,
         unchecked,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.languages import advice_for, language_of
+from reef_lsp.analyzers.languages import advice_for, is_for, language_of
 from reef_lsp.engine.sources.local import RetiredResults
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.state import WorkspaceState
@@ -63,7 +63,12 @@ def gaps(
         )
         return
     idle = [status for status in sources if status.is_idle]
-    is_all_idle = len(idle) == len(sources) and not any(f.is_unresolved or f.ack for f in found)
+    is_silent = not any(f.is_unresolved or f.ack for f in found)
+    is_all_idle = is_silent and len(idle) == len(sources)
+    logs = [status for status in sources if status.source_key.imported]
+    is_every_log_stale = logs and all(status.state is SourceState.STALE for status in logs)
+    if is_silent and is_every_log_stale and not any(status.checked_files for status in sources):
+        yield ReefError("nothing was checked, as no log is about these files", logs[0].remedy)
     if paths is not None and "." not in paths:
         missing = [path for path in paths if not state.tree.exists(path)]
         yield from (ReefError(f"{path}: no such file or folder") for path in missing)
@@ -73,7 +78,7 @@ def gaps(
         return
     remedy = "Check `exclude`, and the analyzer's own configuration."
     # A log may be about dependencies or an image, and so cover no file.
-    if is_all_idle and not any(status.source_key.imported for status in sources):
+    if is_all_idle and not logs:
         names = ", ".join(status.name for status in sources)
         yield ReefError(f"nothing was checked, as there is no file for {names} here", remedy)
         return
@@ -127,16 +132,24 @@ def _unchecked_languages(state: WorkspaceState, paths: Paths) -> list[UncheckedL
         if (language := language_of(path)) and is_within(path, paths):
             files[language].append(path)
     return [
-        UncheckedLanguage(language, len(own), advice_for(language))
+        UncheckedLanguage(language, len(own), _advice(state, language))
         for language, own in sorted(files.items(), key=lambda item: (-len(item[1]), item[0]))
-        if not any(_checks_any(source, own) for source in state.active)
+        if not any(_checks_any(source, language, own) for source in state.active)
     ]
 
 
-def _checks_any(source: SourceResults, paths: Sequence[str]) -> bool:
-    if source.source_key.imported:  # a log shows what its tool reads only by what it flags
-        return any(path in source.stored.findings for path in paths)
-    return any(map(source.looks_at, paths))
+def _checks_any(source: SourceResults, language: str, paths: Sequence[str]) -> bool:
+    if not source.source_key.imported:
+        return any(map(source.looks_at, paths))
+    # A log does not say what its tool reads, but by what it flags.
+    if is_for(source.name, language):
+        return any(path in source.stored.coverage for path in paths)
+    return any(path in source.stored.findings for path in paths)
+
+
+def _advice(state: WorkspaceState, language: str) -> str:
+    present = [each.name for each in state.local if is_for(each.name, language)]
+    return f"see the configuration of {', '.join(present)}" if present else advice_for(language)
 
 
 def _absent(state: WorkspaceState, paths: Paths) -> list[AbsentSource]:

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.needs import need
 from tests.support.samples import ingest, only
 from tests.tools.calling import call
 
@@ -100,3 +101,45 @@ def test_what_a_sparse_checkout_leaves_out_is_counted(project):
     project.git("sparse-checkout", "set", "in")
     assert "Not checked out, so not checked: 1 tracked file." in project.reef("check", expect=0).out
     assert project.check("in", expect=0).json["coverage"]["absentFiles"] == 0
+
+
+def test_a_clean_log_checks_the_language_of_its_tool(project):
+    project.write("main.go", "package main\n")
+    project.write("a.rb", "x = 1\n")
+    for tool in ("golangci-lint", "CodeQL"):
+        ingest(project, tool=tool)
+    unchecked = project.check(expect=0).json["coverage"]["uncheckedLanguages"]
+    assert [each["language"] for each in unchecked] == ["Ruby"]
+
+
+def test_an_analyzer_that_is_there_is_not_the_one_to_add(project):
+    project.write("ruff.toml", 'exclude = ["*.py"]\n')
+    project.write("a.py", "x = 1\n")
+    assert "(1 file): see the configuration of ruff." in project.reef("check", expect=2).out
+
+
+def test_a_stale_log_alone_checks_nothing(project):
+    project.write("main.go", "package main\n")
+    ingest(project)
+    project.check(expect=0)
+    project.write("main.go", "package other\n")
+    assert "nothing was checked" in project.check(expect=2).err
+    project.write("a.py", "x = 1\n")
+    assert "stale" in project.check(expect=0).err
+
+
+def test_files_outside_every_package_are_counted(project):
+    for path in ("a/.shellcheckrc", "b/.shellcheckrc"):
+        project.write(path, "")
+    for path in ("a/x.sh", "b/y.sh"):
+        project.write(path, "#!/bin/sh\ntrue\n")
+    need("shellcheck")
+    assert "shellcheck 2 files." in project.reef("check", expect=0).out
+    (project.root / "b/.shellcheckrc").unlink()
+    assert "shellcheck 1 file (1 left out" in project.reef("check", expect=0).out
+
+
+def test_a_path_is_not_called_unclaimed_when_its_source_failed(project):
+    project.write("a.txt", "x\n")
+    house(project, "*.txt", "raise SystemExit(3)")
+    assert "no source checks" not in project.check("a.txt", expect=2).err

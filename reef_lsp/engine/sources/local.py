@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -95,7 +96,17 @@ class LocalResults(SourceResults):
             return self._status(
                 SourceState.NEVER_RUN, f"has not run yet ({why})", "Run `reef check`."
             )
-        return self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.", closed)
+        status = self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.", closed)
+        outside = sum(is_within(path, selection) for path in self._outside_packages)
+        return replace(status, excluded_files=status.excluded_files + outside)
+
+    @cached_property
+    def _outside_packages(self) -> Sequence[str]:
+        """Files of its kind that no configuration is for, as when a package has lost its own."""
+        if isinstance(self.below, LocalResults):
+            return self.below._outside_packages
+        claimed = set(self.files)
+        return [p for p in self.tree.paths if p not in claimed and self.analyzer.is_source(p)]
 
 
 class RetiredResults(SourceResults):
