@@ -1,5 +1,7 @@
 """Which language a file is written in, and what could check it."""
 
+from collections.abc import Collection
+
 from reef_lsp.analyzers.definition import shipped
 from reef_lsp.syntax.languages import language_name
 
@@ -54,13 +56,17 @@ def language_of(path: str, content: str = "") -> str | None:
     return _BY_GRAMMAR.get(language_name(path, content) or "") if content else None
 
 
-def advice_for(language: str) -> str:
-    """A few words on what to add."""
+def advice_for(language: str, running: Collection[str] = ()) -> str:
+    """A few words on what to add, beside the analyzers that are `running`."""
     able = [name for name, it in shipped().items() if it.command and language in it.languages]
     if bundled := [name for name in able if shipped()[name].bundled]:
         able = bundled
-    if able:
-        return "add " + " or ".join(filter(None, [", ".join(able[:-1]), able[-1]]))
+    ways = []
+    if others := [name for name in able if name not in running]:
+        ways.append("add " + " or ".join(filter(None, [", ".join(others[:-1]), others[-1]])))
+    ways += [f"see the configuration of {name}" for name in able if name in running]
+    if ways:
+        return ", or ".join(ways)
     tool = _TABLE.get(language, ("", ""))[1] or "a linter"
     return f"import SARIF from {tool} with `reef ingest`"
 

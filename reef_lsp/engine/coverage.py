@@ -131,8 +131,9 @@ def _unchecked_languages(state: WorkspaceState, paths: Paths) -> list[UncheckedL
     for path in state.tree.paths:
         if (language := language_of(path)) and is_within(path, paths):
             files[language].append(path)
+    running = [each.name for each in state.local]
     return [
-        UncheckedLanguage(language, len(own), _advice(state, language))
+        UncheckedLanguage(language, len(own), advice_for(language, running))
         for language, own in sorted(files.items(), key=lambda item: (-len(item[1]), item[0]))
         if not any(_checks_any(source, language, own) for source in state.active)
     ]
@@ -145,11 +146,6 @@ def _checks_any(source: SourceResults, language: str, paths: Sequence[str]) -> b
     if is_for(source.name, language):
         return any(path in source.stored.coverage for path in paths)
     return any(path in source.stored.findings for path in paths)
-
-
-def _advice(state: WorkspaceState, language: str) -> str:
-    present = [each.name for each in state.local if is_for(each.name, language)]
-    return f"see the configuration of {', '.join(present)}" if present else advice_for(language)
 
 
 def _absent(state: WorkspaceState, paths: Paths) -> list[AbsentSource]:
