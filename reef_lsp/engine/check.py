@@ -121,7 +121,8 @@ def judge(
     unchecked = coverage.unchecked(view.state, sources, request.paths or ())
     warnings = [*_invalid_acks(view), *(error for error, is_fatal in troubles if not is_fatal)]
     warnings += drift.other_pins(view.state, sources) if has_run else ()
-    if not gaps:
+    source_errors = [error for error, is_fatal in troubles if is_fatal]
+    if not (gaps or source_errors):
         warnings += [
             ReefError(f"no source checks {path}")
             for path in unchecked
@@ -136,7 +137,7 @@ def judge(
         len(unresolved) - len(findings),
         comments,
         (),
-        [error for error, is_fatal in troubles if is_fatal],
+        source_errors,
         gaps,
         warnings,
         unchecked,
