@@ -60,6 +60,7 @@ def test_a_deleted_file_resolves_its_findings_as_history(project):
     with_jobs(project)
     (project.root / "app/jobs.py").unlink()
     assert state(project, "S101") == ("resolved", "historical")
+    project.write("other.py", "x = 1\n")  # or nothing would be checked
     project.check(expect=0)
     assert state(project, "S101") == ("resolved", "historical")
 
