@@ -106,6 +106,8 @@ class Folder:
 
     def disk_changed(self) -> None:
         self._was_cancelled = False
+        self._edits += 1
+        self.status.is_edited = True
         self._idle_runs.note_activity()
         self._refreshing.wake()
         self.redraw()
