@@ -24,13 +24,14 @@ class Setup(Struct, frozen=True):
     trusted: bool
     # Where the project's environments are. It is the snapshot's root, unless that is a copy.
     tools_root: Path
-    # Report what suppression comments hide, too. Only for analyzers with `sees_past_comments`.
+    # Report what suppression comments hide, too. Without `sees_past_comments`, that takes a copy.
     ignore_comments: bool = False
     # The tree is a copy of an earlier commit, and search paths must lead to its code, not today's.
     is_base: bool = False
     listed: bool = False  # in the settings, and not only detected
     # In place of `process.run`. It also takes `scratch`, a folder that has to be writable.
     launcher: Callable[..., Completed] | None = None
+    series: str = ""  # copies that are made one after another under this name share a cache
 
 
 class Analyzer(ABC):

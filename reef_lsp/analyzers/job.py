@@ -162,9 +162,9 @@ class Job:
     def cache(self) -> Path:
         """A folder outside the project that outlasts the run, unless the tree is only a copy."""
         setup = self.setup
-        if setup.tree.root != setup.tools_root or setup.ignore_comments:
+        if (setup.tree.root != setup.tools_root and not setup.series) or setup.ignore_comments:
             return self.scratch
-        name = f"{setup.name}-{fingerprint(self.folder)[:12]}"
+        name = f"{setup.name}-{fingerprint(self.folder)[:12]}{setup.series}"
         folder = state_folder(setup.tools_root) / "caches" / name
         try:
             folder.mkdir(parents=True, exist_ok=True)

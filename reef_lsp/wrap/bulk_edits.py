@@ -38,6 +38,19 @@ class BulkEdits:
             return action | {"edit": self._spared(action["edit"], bulk)}
         return action
 
+    def undoes_an_ack(self, action: Any) -> bool:
+        """Of a single quick fix, which can reach further than it says: two names, one import."""
+        edit = field(action, "edit")
+        if not edit or not f"{field(action, 'kind')}.".startswith("quickfix."):
+            return False
+        words = f"{field(action, 'command', 'command')} {field(action, 'title')}"
+        return _bulk_in(words) is not Bulk.FIXES and self._spared(edit, Bulk.WHOLE) != edit
+
+    def resolved(self, action: Any) -> Any:
+        """The user has picked it, so it cannot be left out any more."""
+        action = self.action(action)
+        return action | {"edit": {"changes": {}}} if self.undoes_an_ack(action) else action
+
     def note_command(self, command: str) -> None:
         bulk = self._offered.get(command) or _bulk_in(command)
         self._executing = bulk, time.monotonic() + _COMMAND_SECONDS

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import time
+from itertools import filterfalse
 from pathlib import Path
 
 from reef_lsp.files.disk import stamp_of
@@ -84,10 +85,11 @@ class WrapSession:
             return self._diagnostics.pulled(frame, request)
         result = frame.message.get("result")
         if request.method == RESOLVE:
-            return frame.with_field("result", self._bulk.action(result))
+            return frame.with_field("result", self._bulk.resolved(result))
         if field(frame.message, "error", "code") in _CALLED_OFF:
             return frame
-        offered = [*map(self._bulk.action, result or ()), *self._own_actions(request.params)]
+        harmless = filterfalse(self._bulk.undoes_an_ack, result or ())
+        offered = [*map(self._bulk.action, harmless), *self._own_actions(request.params)]
         return frame if offered == (result or []) else Frame.of({"id": frame.id, "result": offered})
 
     def after_sending(self) -> None:

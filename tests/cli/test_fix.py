@@ -169,3 +169,13 @@ def test_an_analyzer_that_fixes_by_command_spares_acks_too(project):
     project.ack("a.js:1")
     project.reef("fix", expect=0)
     assert project.read("a.js") == "let a = 1;\r\nconst b = 2;\r\nconsole.log(a, b);\r\n"
+
+
+def test_an_ack_in_another_file_counts(project):
+    select(project, "S602", "UP018")
+    project.write("a.py", SHELL)
+    project.write("b.py", 'CMD = str("ls") + input()\nOTHER = str("x")\n')
+    project.check()
+    project.ack("a.py:5", "--scope=flow")
+    project.reef("fix", "b.py", expect=1)
+    assert project.read("b.py") == 'CMD = str("ls") + input()\nOTHER = "x"\n'

@@ -175,10 +175,14 @@ def test_an_edit_lapses_an_ack_in_a_file_that_is_not_staged(hooked):
 
 def test_a_type_checker_sees_the_whole_commit_and_no_more(hooked):
     hooked.settings(f"[analyzers.mypy]\nexecutable = {json.dumps(str(need('mypy')))}\n")
+    hooked.write("mypy.ini", "[mypy]\nmypy_path = $MYPY_CONFIG_FILE_DIR\n")
     hooked.write("a.py", "from b import x\n\nprint(x)\n")
     hooked.git("add", ".")
     hooked.write("b.py", "x = 1\n")
-    assert "import-not-found" in commit(hooked).err
+    for _ in range(2):  # the second time from its cache, in another copy
+        found = hooked.check("--staged-acks", expect=1).findings
+        assert [each["code"] for each in found] == ["import-not-found"]
+        assert "reef-scratch" not in json.dumps(found)
 
 
 def test_a_submodule_counts_as_it_is_staged(hooked, tmp_path):

@@ -115,3 +115,12 @@ def test_without_quick_fixes_only_changes_to_flagged_lines_are_told_apart(
     action = {"title": "Mend", "kind": "source.fixAll", "edit": edit}
     editor.have_answered("textDocument/codeAction", [action])
     assert fixed(editor, code) == (expected or code)
+
+
+def test_a_quick_fix_that_would_delete_an_acked_name_is_not_offered(ruff):
+    editor = ruff("from json import dump, load\n", "F", "a.py:1:18")
+    context = {"diagnostics": editor.shows("a.py", "F401"), "only": ["quickfix"]}
+    params = {"textDocument": {"uri": editor.uri("a.py")}, "range": span(0, 24), "context": context}
+    actions = editor.request("textDocument/codeAction", params)
+    titles = [action["title"] for action in actions]
+    assert titles and not [title for title in titles if "): Remove" in title]

@@ -1,7 +1,7 @@
 """Whether edits leave every ack as it is. The ordinary `View` says so, for the edited text."""
 
 import dataclasses
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
@@ -60,6 +60,9 @@ class AckGuard:
 
     def _keeps(self, paths: Collection[str], texts: Mapping[str, Text]) -> bool:
         state, selection = self._state, frozenset(paths)
+        # A log can bring suppressions of its own.
+        if not (state.ack_set.acks or any(each.source_key.imported for each in state.saved)):
+            return True
         if selection not in self._views:
             self._views[selection] = state.view(selection)
         before = self._views[selection]
@@ -74,14 +77,14 @@ class AckGuard:
 
 def _unreported(judged: View, view: View) -> Counter[tuple[str, str, str]]:
     """The code of acks whose finding no source reports here, such as one that only CI runs."""
-    sought: dict[str, dict[str, bool]] = {}
+    sought: dict[tuple[str, int], dict[str, bool]] = defaultdict(dict)
     for status in (*judged.acks, *judged.baseline):
         if status.state is AckState.UNCHECKED:
             ack = status.ack
-            sought.setdefault(ack.path, {})[ack.anchor.statement] = ack.scope is not Scope.STATEMENT
+            sought[ack.path, ack.algorithm][ack.anchor.statement] = ack.scope is not Scope.STATEMENT
     return Counter(
         (path, anchor.statement, anchor.context if is_wide.get(anchor.statement) else "")
-        for path, is_wide in sought.items()
-        if (document := view.relocator.document(path))
+        for (path, algorithm), is_wide in sought.items()
+        if (document := view.matcher.of(algorithm).relocator.document(path))
         for anchor in document.look_alikes(set(is_wide))
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache
 
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.engine.fixing import offers
@@ -74,8 +74,9 @@ class FixRounds:
         for finding in self.bench.state.view(pending).findings if pending else ():
             found[finding.report.path].append(finding)
 
-        def keeps_own(path: str, some: Sequence[Offer]) -> bool:
-            return guard.keeps_own(path, _with(files[path].text, some))
+        @cache
+        def keeping_own(path: str, *own: Offer) -> list[Offer]:
+            return _most(own, lambda some: guard.keeps_own(path, _with(files[path].text, some)))
 
         def keeps_others(some: Sequence[Offer]) -> bool:
             texts = {path: file.text for path, file in files.items() if file.steps}
@@ -85,7 +86,7 @@ class FixRounds:
         offered = {path: list(self._offers(path, files[path], found[path])) for path in pending}
         while True:
             tried = {path: _apart(offered[path], files[path]) for path in pending}
-            fine = [o for p in pending for o in _most(tried[p], partial(keeps_own, p))]
+            fine = [o for p in pending for o in keeping_own(p, *tried[p])]
             fine = _most(fine, keeps_others)
             refused = {offer for own in tried.values() for offer in own} - set(fine)
             if not refused:

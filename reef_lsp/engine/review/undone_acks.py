@@ -1,4 +1,4 @@
-"""The rule for fixes in bulk: they change nothing that an ack has reviewed."""
+"""The rule for fixes: they change nothing that an ack has reviewed."""
 
 from reef_lsp.engine.findings.view import View
 from reef_lsp.model.finding import Finding, Status

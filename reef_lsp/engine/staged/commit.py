@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from reef_lsp.acks.baseline import BASELINE_FOLDER, SIGNATURES_FOLDER
 from reef_lsp.acks.folder import ACKS_FOLDER
+from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine import coverage
 from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.snapshot import Snapshot
@@ -43,6 +44,11 @@ class StagedTree(FileTree):
         return self._staged.file(path)
 
 
+def _with_cache(analyzer: Analyzer) -> Analyzer:
+    """Or a type checker would start from nothing at each commit."""
+    return type(analyzer)(replace(analyzer.setup, series="-staged"))
+
+
 class StagedCommit:
     def __init__(self, root: Path, store: Store, consent: bool, overrides: Overrides) -> None:
         self._files = index.StagedFiles(root)
@@ -55,7 +61,7 @@ class StagedCommit:
         own_store = self._stack.enter_context(contextlib.closing(Store(folder / "state")))
         self._lacking: Collection[str] = ()
         where, paths = self._laid_out(folder / "tree")
-        overrides = replace(overrides, paths=paths)
+        overrides = replace(overrides, paths=paths, adapt=None if where == root else _with_cache)
         self._builder = SnapshotBuilder(where, own_store, self._today.trusted, overrides)
         self._affected = affected_files(self._builder.build(), self._files.changes, self._today)
 
