@@ -41,7 +41,7 @@ class TreeCopy:
     def lay_out(self, files: Files) -> None:
         try:
             self._fill(files)
-            if any(source.analyzer.is_own_command for source in self._today.local):
+            if not self._listing.walked:
                 self._start_repository(files)
         except OSError as error:
             cause = f"cannot copy the project to {self._folder}: {error}"
@@ -131,9 +131,9 @@ class TreeCopy:
                 link.symlink_to(target)
 
     def _start_repository(self, files: Files) -> None:
-        """A project's own command may ask git which files there are."""
-        if not self._listing.walked:
-            git.ask([self.root, *self.root.parents][self._levels], "init", "--quiet", "--template=")
+        """Analyzers heed .gitignore only in one, and a project's own command may ask git."""
+        git.ask([self.root, *self.root.parents][self._levels], "init", "--quiet", "--template=")
+        if any(source.analyzer.is_own_command for source in self._today.local):
             names = b"".join(os.fsencode(to_os(path)) + b"\0" for path in files)
             git.ask(self.root, "update-index", "--add", "-z", "--stdin", stdin=names)
 

@@ -179,3 +179,13 @@ def test_an_ack_in_another_file_counts(project):
     project.ack("a.py:5", "--scope=flow")
     project.reef("fix", "b.py", expect=1)
     assert project.read("b.py") == 'CMD = str("ls") + input()\nOTHER = "x"\n'
+
+
+def test_a_notebook_is_fixed(project):
+    select(project, "F")
+    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+    cells = [cell | {"source": ["x = 1\n", "import os"]}]
+    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 2}
+    project.write("a.ipynb", json.dumps(notebook, indent=1))
+    project.reef("fix", expect=0)
+    assert "import" not in str(json.loads(project.read("a.ipynb"))["cells"][0]["source"])

@@ -142,6 +142,7 @@ def test_only_the_staged_files_are_checked(hooked):
     hooked.git("add", ".")
     assert "1 file" in hooked.reef("check", "--staged-acks", expect=0).out
     hooked.git("reset", "--hard")
+    hooked.check("--staged-acks", expect=1)  # no commit is being made, so all is checked
     hooked.write("README.md", "Words\n")
     hooked.git("add", ".")
     assert commit(hooked).code == 0

@@ -35,11 +35,12 @@ def affected_files(
     staged: Snapshot, changes: Mapping[str, str], today: Snapshot
 ) -> dict[str, set[str]]:
     """By source. One that is left out has to check everything."""
-    if any(_may_uncover(path, how) for path, how in changes.items()):
+    # With nothing staged no commit is being made: `pre-commit run --all-files` in CI, say.
+    if not changes or any(_may_uncover(path, how) for path, how in changes.items()):
         return {}
     # A submodule is one change, with many files.
     changed = {p for p in staged.tree.paths if p in changes or is_within(p, changes)}
-    in_doubt = _with_acks_in_doubt(staged, today) if changes else set()
+    in_doubt = _with_acks_in_doubt(staged, today)
     affected = {}
     for source in staged.local:
         runner = source.analyzer
