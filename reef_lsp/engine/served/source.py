@@ -13,7 +13,7 @@ from reef_lsp.analyzers.servers import ServerIdentity
 from reef_lsp.anchors.document import open_document
 from reef_lsp.engine.ack_set import AckSet
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.served.remembered import FileAnswers, RememberingRelocator
+from reef_lsp.engine.served.answer_cache import CachingRelocator, FileAnswers
 from reef_lsp.engine.served.results import ServedResults, buffer_result
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
@@ -100,7 +100,7 @@ class ServedSource:
                 buffers=buffers,
                 buffer_results={path: {self.name: result}},
             )
-            return _FileView(RememberingRelocator(state, path, self._answers), path, self.name)
+            return _FileView(CachingRelocator(state, path, self._answers), path, self.name)
 
         was_held = self._snapshot is not None
         view = view_of(self._snapshot_with(path))
@@ -144,7 +144,7 @@ class _BareBuilder(SnapshotBuilder):
 
 
 class _FileView(View):
-    def __init__(self, relocator: RememberingRelocator, path: str, source: str) -> None:
+    def __init__(self, relocator: CachingRelocator, path: str, source: str) -> None:
         self._path = path
         self._source = source
         self._homes: set[str] = set()

@@ -12,7 +12,7 @@ _STRING = re.compile(r""""(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|`[^`]*`?""")
 _TRIED = 3
 
 
-def telltales(finding: Finding, text: Text) -> list[str]:
+def required_words(finding: Finding, text: Text) -> list[str]:
     """In lower case. A word counts if the statement's digest changes with it."""
     span, lines = finding.report.span, text.lines
     if span is None:

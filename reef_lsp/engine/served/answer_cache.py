@@ -5,13 +5,13 @@ from functools import cached_property
 
 from reef_lsp.anchors.document import Document, open_document
 from reef_lsp.engine.findings.relocate import Relocator
-from reef_lsp.engine.served.telltales import telltales
+from reef_lsp.engine.served.required_words import required_words
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Anchor, Site
 from reef_lsp.model.report import Span
 
-_FEW_STATEMENTS = 10  # for more, finding their telltales takes longer than it saves
+_FEW_STATEMENTS = 10  # for more, finding their required words takes longer than it saves
 
 
 class FileAnswers:
@@ -23,7 +23,7 @@ class FileAnswers:
         self.look_alikes: dict[str, list[Anchor]] = {}  # by statement
 
 
-class RememberingRelocator(Relocator):
+class CachingRelocator(Relocator):
     """`answers` is by path, and outlives it."""
 
     def __init__(self, state: WorkspaceState, path: str, answers: dict[str, FileAnswers]) -> None:
@@ -44,14 +44,14 @@ class RememberingRelocator(Relocator):
         if statement not in self._words:
             findings, text = self.findings_in(self._path), self.tree.text(self._path)
             own = next((f for f in findings if f.anchor.statement == statement), None)
-            self._words[statement] = telltales(own, text) if own and text else []
+            self._words[statement] = required_words(own, text) if own and text else []
         return self._words[statement]
 
 
 class _LazyDocument:
     """Parsed only for a question that has no answer yet."""
 
-    def __init__(self, path: str, relocator: RememberingRelocator, answers: FileAnswers) -> None:
+    def __init__(self, path: str, relocator: CachingRelocator, answers: FileAnswers) -> None:
         self._path = path
         self._relocator = relocator
         self._answers = answers
