@@ -150,7 +150,7 @@ def _work_out(tree: FileTree, path: str, spans: _Spans, whole: bool) -> _FileFlo
     flows = {str(span): analysis.of(path, span) for span in spans}
     file = _FileFlows(
         {each: _state(tree, each) for each in {path, *analysis.consulted}},
-        _listing(tree) if getattr(analysis, "sought_projects", False) else "",
+        _listing(tree) if analysis.consulted_listing else "",
         flows,
     )
     return file if whole else file.without_places()

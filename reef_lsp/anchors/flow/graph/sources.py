@@ -131,7 +131,8 @@ class _Link:
         elif not (hit.binds and rest and key_of(rest[0]) in step.entries(write.value)):
             yield edge
             for inner in self._program.mutations.inside_callee(hit) or ():
-                callee = [body for body in inner.step.body.outward() if body.is_function][-1]
+                functions = [body for body in inner.step.body.outward() if body.is_function]
+                callee = functions[-1] if functions else None
                 yield edge._replace(target=Place(Role.GUARDED, inner.step, callee))
 
     def _doubts(self, hits: list[WriteHit]) -> tuple[Doubt, Doubt]:
