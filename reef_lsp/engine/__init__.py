@@ -70,11 +70,13 @@ from reef_lsp.store.owner import Presence
 from reef_lsp.store.store import Store
 
 if TYPE_CHECKING:
+    from reef_lsp.engine.setup.fixtures import broken_test_data, exclude_broken_test_data
     from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
     from reef_lsp.engine.setup.offers import offers, rival_hooks
 else:
     # These are slow to import, and only `reef init` needs them.
     _ON_DEMAND = {
+        **dict.fromkeys(["broken_test_data", "exclude_broken_test_data"], "setup.fixtures"),
         **dict.fromkeys(["has_comments", "left_out", "list_sources"], "setup.listing_sources"),
         **dict.fromkeys(["offers", "rival_hooks"], "setup.offers"),
     }
@@ -134,11 +136,13 @@ __all__ = [
     "adopt",
     "all_as_seen",
     "as_seen",
+    "broken_test_data",
     "changed_places",
     "collect_garbage",
     "decision_json",
     "decisions_since",
     "delete_store",
+    "exclude_broken_test_data",
     "export_chain",
     "finding_json",
     "fix_buffer",

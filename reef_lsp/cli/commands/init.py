@@ -13,6 +13,8 @@ from reef_lsp.engine import (
     CheckResult,
     Workspace,
     adopt,
+    broken_test_data,
+    exclude_broken_test_data,
     has_comments,
     left_out,
     list_sources,
@@ -47,14 +49,14 @@ def init(yes: bool) -> int:
     """Set Reef up with the analyzers, versions and arguments that the project has today.
 
     It checks, then offers to adopt comments, to baseline the rest, and to write the hook and the
-    CI job. `--yes` accepts the first two, but only the first time.
+    CI job. `--yes` accepts what stays in .reef/, but only the first time.
     """
     workspace, questions = Session().workspace, _Questions(yes)
     listed = list_sources(workspace.snapshot())
     if listed.tables:
         terminal.say(f"{'Wrote' if listed.has_changed else 'Nothing to add to'} {SETTINGS_FILE}:")
         terminal.say(*(f"  {t.name}: {t.origin or 'listed already'}" for t in listed.tables))
-    result = workspace.check(CheckRequest(), Progress())
+    result = _check(workspace, questions, listed.is_first_time)
     names = [source.name for source in result.sources]
     # Until every source runs, a baseline would be partial, and a hook would stop each commit.
     if not result.errors:
@@ -68,6 +70,26 @@ def init(yes: bool) -> int:
     terminal.say("", *coverage_lines(result), *left_out(workspace.snapshot()), *listed.notes)
     _conclude(result, [*rival_hooks(workspace.root, names), *questions.undone])
     return terminal.NO_ANSWER if result.errors else terminal.FINE
+
+
+def _check(workspace: Workspace, questions: _Questions, is_first_time: bool) -> CheckResult:
+    """Again after each exclusion, as a type checker names one broken file at a time."""
+    offered: set[tuple[str, str]] = set()
+    while True:
+        result = workspace.check(CheckRequest(), Progress())
+        state = result.view.state
+        broken = {(name, path) for name, own in broken_test_data(state).items() for path in own}
+        if broken <= offered:
+            return result
+        offered |= broken
+        terminal.say(
+            *(f"{name} cannot read the test data {path}." for name, path in sorted(broken))
+        )
+        what = "exclude the test data that cannot be read"
+        if not questions.agree(what, "`reef init` in a terminal", is_routine=is_first_time):
+            return result
+        exclude_broken_test_data(state)
+        terminal.say(f"Added that to `exclude` in {SETTINGS_FILE}.")
 
 
 def _take_over_findings(

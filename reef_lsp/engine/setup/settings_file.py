@@ -1,7 +1,7 @@
 """Add tables to `.reef/config.toml`. Whatever a person typed there stays as it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from reef_lsp.engine.setup.tables import SourceTable, Value
 from reef_lsp.settings import reading
 
 _HEADING = "# A source that is listed here has to run: if it cannot, `reef check` exits with 2.\n"
-_FROM_A_USE = re.compile(r"# from the (?:hook|script) ")
+_FROM_A_USE = re.compile(r"# from the (?:hook|script|command) ")
 _FOLLOWS = "follows the project's pin,"
 _LINE = 80
 
@@ -44,6 +44,18 @@ class SettingsFile:
             definition.check(name, settings)
         self._file.write(text)
         return True
+
+    def exclude(self, patterns: Mapping[str, Sequence[str]]) -> None:
+        """Add to `exclude` in the tables of some sources."""
+        listed = self._document.get("analyzers", {})
+        for name in list(listed):
+            if more := list(patterns.get(name.lower(), ())):
+                table = listed[name]
+                if "exclude" in table:
+                    table["exclude"].extend(more)
+                else:
+                    table["exclude"] = _item("exclude", more, isinstance(table, Table))
+        self._file.write(self._document.as_string())
 
     def _with(self, new: Sequence[SourceTable]) -> str:
         """As text at the end, where no comment of another table's can be displaced."""

@@ -1,6 +1,5 @@
 """Work out which sources a project has, and how each is to run. This changes nothing."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -10,7 +9,8 @@ from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.pinned import name_in
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.analyzers.selection import FileSelection
-from reef_lsp.engine.setup import pins
+from reef_lsp.engine.setup import pins, task_files
+from reef_lsp.engine.setup.fixtures import is_test_data
 from reef_lsp.engine.setup.package_json import NodeProjects
 from reef_lsp.engine.setup.pre_commit import PreCommit
 from reef_lsp.engine.setup.tables import SourceTable, tables_for
@@ -18,8 +18,6 @@ from reef_lsp.engine.setup.uses import Use, runnable
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.settings.definition import Definition
-
-_FIXTURES = re.compile(r"(?:^|/)(?:_*fixtures?_*|test[-_]?data|tests?/data)(?=/|$)")
 
 
 class Survey:
@@ -30,7 +28,7 @@ class Survey:
         self._hooks = PreCommit(self._root)
         self._node = NodeProjects(snapshot.tree)
         self._apart = self._node.apart()
-        fixtures = (folder for folder in self._node.manifests if _FIXTURES.search(folder))
+        fixtures = (folder for folder in self._node.manifests if is_test_data(folder))
         self._scripts = list(self._node.uses([*self._apart, *fixtures]))
         self.notes = list(self._node.notes)  # what Reef does not cover, or does in another way
         self.tables = [table for name in runnable() for table in self._tables_of(name)]
@@ -43,6 +41,8 @@ class Survey:
             return []
         setup = Setup(name, state.tree, it, state.settings, state.store, True, self._root)
         runner, uses = Runner(setup), self._uses_of(name)
+        if not (uses or typed) and name in self._active and list(runner.packages.marked) == [""]:
+            uses = task_files.only_use(state.tree, name)
         is_wanted = state.settings.detect and any(not use.is_manual for use in uses)
         if name not in self._active and (not is_wanted or not self._can_run(runner, uses)):
             return []
@@ -99,7 +99,7 @@ class Survey:
         if it.finds_nested_config or not marked:
             return
         apart = [folder for folder in marked if it.usage.npm and is_within(folder, self._apart)]
-        fixtures = [folder for folder in marked if _FIXTURES.search(folder) and folder not in apart]
+        fixtures = [folder for folder in marked if is_test_data(folder) and folder not in apart]
         for folders, why in ((apart, "it is not installed"), (fixtures, "it is test data")):
             self.notes += (f"{runner.name} leaves out {folder}/, as {why}." for folder in folders)
         if left_out := [f"/{folder}/" for folder in sorted([*apart, *fixtures])]:
@@ -114,7 +114,7 @@ class Survey:
         """For an analyzer that no hook pins. One in the project's environment is left to that."""
         usage, packages = runner.definition.usage, runner.packages
         if lacking := self._node.lacking(usage.npm, self._apart) if usage.npm else []:
-            return self._npm_pin(runner, [f for f in lacking if not _FIXTURES.search(f)])
+            return self._npm_pin(runner, [f for f in lacking if not is_test_data(f)])
         own = (executables.in_project(packages.program, self._root, f) for f in packages.folders)
         if not is_used or any(own):
             return ""

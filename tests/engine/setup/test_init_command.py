@@ -87,3 +87,11 @@ def test_a_check_says_when_pre_commit_pins_another_version(project):
     version = project.check().sources["ruff"]["version"]
     project.edit(".pre-commit-config.yaml", "0.15.20", version)
     assert "pins" not in project.reef("check", expect=0).err
+
+
+def test_only_test_data_is_excluded_for_not_parsing(project):
+    for path in ("tests/fixtures/[bad].py", "app.py"):
+        project.write(path, "def (\n")
+    project.write("tests/fixtures/latin.py", b"x = '\xe9'\n")
+    assert "cannot read the test data" in project.reef("init", "--yes", expect=0).out
+    assert {finding["subjectId"] for finding in project.check(expect=1).findings} == {"app.py"}

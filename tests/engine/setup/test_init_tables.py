@@ -201,3 +201,15 @@ def test_a_layout_that_cannot_be_edited_is_refused():
 def test_a_hook_with_no_files_is_not_made_a_source_that_fails(project, init):
     hooks(project, MYPY, "v1.15.0", {"id": "mypy", "files": "^nowhere/"})
     assert list(init()) == ["ruff"]
+
+
+@pytest.mark.parametrize(
+    ("other", "args"), [("mypy src", ["src"]), ("mypy", None), ("mypy $(X)", None)]
+)
+def test_a_type_checker_gets_its_targets_if_all_commands_agree(project, init, other, args):
+    project.script(".venv/bin/mypy", "")
+    project.write("mypy.ini", "[mypy]\n")
+    project.write("src/b.py", "")
+    project.write("tox.ini", "[testenv]\ndeps =\n  mypy\ncommands = mypy --pretty {posargs:src}\n")
+    project.write("Makefile", f"mypy:\n\t@{other}\n")
+    assert init()["mypy"].get("args") == args
