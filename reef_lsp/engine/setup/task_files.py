@@ -17,7 +17,7 @@ def only_use(tree: FileTree, source: str) -> list[Use]:
     it = runnable()[source]
     if it.scope != "project" or it.needs_config:
         return []
-    uses = []
+    uses: list[Use] = []
     for path, line in _lines(tree):
         if re.search(rf"\b{re.escape(source)}\b", line):
             commands = list(commands_in(line))
