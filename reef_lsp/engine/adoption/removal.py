@@ -104,15 +104,16 @@ class _Files:
             changed[key.path].append((key, self._old_line(after, now[key])))
         for key in self._open.keys() - now.keys():
             changed[key.path].append((key, self._open[key].line))
+        unchecked = self._covered - _covered_in(after)
+        sources = {key.source for own in changed.values() for key, _ in own}
+        sources |= {source for source, _ in unchecked}
+        affected = {*changed, *(path for _, path in unchecked)}
         for baseline in self._baselines:
-            sources = {key.source for own in changed.values() for key, _ in own}
             flagged = {finding.report.path for finding in baseline.hidden}
-            is_suspect = flagged & changed.keys() or not changed.keys() & edited
+            is_suspect = flagged & affected or not affected & edited
             if baseline.source in sources and is_suspect and not baseline.obstacle:
                 baseline.obstacle = "emptying it would change the open findings"
                 return True
-        unchecked = {path for _, path in self._covered - _covered_in(after)}
-        affected = {*changed, *unchecked}
         # If only other files differ, any of the edits may be the cause.
         for path in (affected & edited or edited) if affected else ():
             cases = [case for case in self._cases[path] if case.is_removable]
