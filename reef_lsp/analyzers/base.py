@@ -26,8 +26,8 @@ class Setup(Struct, frozen=True):
     tools_root: Path
     # Report what suppression comments hide, too. Without `sees_past_comments`, that takes a copy.
     ignore_comments: bool = False
-    # The tree is a copy of an earlier commit, and search paths must lead to its code, not today's.
-    is_base: bool = False
+    # The tree is a copy of another version, so search paths into the project must lead into it.
+    imports_from_copy: bool = False
     listed: bool = False  # in the settings, and not only detected
     # In place of `process.run`. It also takes `scratch`, a folder that has to be writable.
     launcher: Callable[..., Completed] | None = None

@@ -119,7 +119,9 @@ class Job:
         launcher = self.setup.launcher
         launch = partial(launcher, scratch=self.scratch) if launcher else process.run
         pinned = self.packages.install.variables if self.packages.install else {}
-        variables = _ENVIRONMENT | pinned | (self._search_paths() if self.setup.is_base else {})
+        variables = (
+            _ENVIRONMENT | pinned | (self._search_paths() if self.setup.imports_from_copy else {})
+        )
         variables |= self.definition.environment | dict.fromkeys(without, "")
         try:
             done = launch(
@@ -253,7 +255,7 @@ class Job:
                 self.fail(path, f"{place} has a syntax error")
 
     def _search_paths(self) -> dict[str, str]:
-        """Through today's code, the base would have the very errors that a change brings."""
+        """Or the copy would be checked against the working tree's code, which is another."""
         real = self.setup.tools_root
         paths = {v: os.environ.get(v, "").split(os.pathsep) for v in self.definition.variables}
         if "PYTHONPATH" in paths:

@@ -83,7 +83,7 @@ def _held(
     view: View, copy: BaseCopy, wanted: set[str], overrides: Overrides, state: Path
 ) -> set[str]:
     def adapt(analyzer: Analyzer) -> Analyzer:
-        analyzer = type(analyzer)(replace(analyzer.setup, is_base=True))
+        analyzer = type(analyzer)(replace(analyzer.setup, imports_from_copy=True))
         return overrides.adapt(analyzer) if overrides.adapt else analyzer
 
     own = replace(overrides, tools_root=view.state.root, settings=view.state.settings, adapt=adapt)

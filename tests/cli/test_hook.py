@@ -204,3 +204,14 @@ def test_since_and_other_formats_work_on_the_staged_text(hooked):
     hooked.write("a.py", "")
     out = hooked.reef("check", "--staged-acks", "--since=HEAD", "--format=github", expect=1).out
     assert "file=a.py,line=2" in out and "line=1," not in out
+
+
+def test_a_search_path_leads_to_the_staged_code(hooked):
+    hooked.settings(f"[analyzers.mypy]\nexecutable = {json.dumps(str(need('mypy')))}\n")
+    hooked.write("mypy.ini", "[mypy]\nfiles = a.py\n")
+    hooked.write("a.py", "from b import x\n\ny: int = x\n")
+    hooked.write("lib/b.py", "x = ''\n")
+    hooked.git("add", ".")
+    hooked.write("lib/b.py", "x = 1\n")
+    found = hooked.check("--staged-acks", env={"MYPYPATH": str(hooked.root / "lib")}).findings
+    assert [finding["code"] for finding in found] == ["assignment"]

@@ -30,7 +30,7 @@ class RunnerInCopy(Runner):
 
     def __init__(self, setup: Setup, copy: FileTree) -> None:
         super().__init__(setup)
-        self.in_copy = Runner(replace(setup, tree=copy))
+        self.in_copy = Runner(replace(setup, tree=copy, imports_from_copy=True))
 
     def run(self, paths: Sequence[str]) -> RunResult:
         result, roots = self.in_copy.run(paths), (str(self.in_copy.tree.root), str(self.tree.root))

@@ -44,9 +44,9 @@ class StagedTree(FileTree):
         return self._staged.file(path)
 
 
-def _with_cache(analyzer: Analyzer) -> Analyzer:
-    """Or a type checker would start from nothing at each commit."""
-    return type(analyzer)(replace(analyzer.setup, series="-staged"))
+def _for_the_copy(analyzer: Analyzer) -> Analyzer:
+    """Without a cache of its own, a type checker would start from nothing at each commit."""
+    return type(analyzer)(replace(analyzer.setup, series="-staged", imports_from_copy=True))
 
 
 class StagedCommit:
@@ -61,7 +61,7 @@ class StagedCommit:
         own_store = self._stack.enter_context(contextlib.closing(Store(folder / "state")))
         self._lacking: Collection[str] = ()
         where, paths = self._laid_out(folder / "tree")
-        overrides = replace(overrides, paths=paths, adapt=None if where == root else _with_cache)
+        overrides = replace(overrides, paths=paths, adapt=None if where == root else _for_the_copy)
         self._builder = SnapshotBuilder(where, own_store, self._today.trusted, overrides)
         self._affected = affected_files(self._builder.build(), self._files.changes, self._today)
 
