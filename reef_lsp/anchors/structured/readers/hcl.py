@@ -110,6 +110,8 @@ def _definitions(scope: Entry) -> Iterator[tuple[str, Entry]]:
             yield from ((f"local.{local.key}", local) for local in entry.children)
         elif kind == "data":
             yield ".".join([kind, *labels]), entry
+        elif kind == "resource":  # only the attribute that is read, and not all of the resource
+            yield from ((".".join([*labels, one.key]), one) for one in entry.children)
         elif kind == "variable" and (default := entry.child("default")):
             yield ".".join(["var", *labels]), default
 
@@ -117,7 +119,9 @@ def _definitions(scope: Entry) -> Iterator[tuple[str, Entry]]:
 HCL = Format(
     _read,
     max_size=MAX_SIZE,
-    mention=re.compile(r"\b(?:(?:var|local|data ?\. ?[\w-]++) ?\. ?[\w-]+|each\b)"),
+    mention=re.compile(
+        r"\b(?:(?:var|local|(?:data|[a-z0-9]++_\w++) ?\. ?[\w-]++) ?\. ?[\w-]+|each\b)"
+    ),
     definitions=_definitions,
     guards=frozenset({"count", "for_each"}),
 )
