@@ -1,6 +1,7 @@
 """Does scope `flow` lapse more often than watching the whole function? See README.md."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -20,11 +21,13 @@ from reef_lsp.model.flow import Flow
 
 RELEASES = {
     "celery": "5.2.7 5.3.0 5.3.6 5.4.0",
-    "django": "4.1 4.1.7 4.2 4.2.11 5.0",
+    "django": "4.1 4.2 5.0",
     "click": "7.1.2 8.0.0 8.0.4 8.1.0 8.1.3 8.1.7 8.2.1",
     "paramiko": "2.11.0 2.12.0 3.0.0 3.2.0 3.4.0",
+    "pip": "22.3 23.1 24.0",
     "requests": "2.25.1 2.26.0 2.27.1 2.28.2 2.29.0 2.30.0 2.31.0 2.32.3",
-    "sphinx": "6.2.1 7.0.1 7.1.2 7.2.6",
+    "sphinx": "6.2.1 7.0.1 7.2.6",
+    "sqlalchemy": "2.0.0 2.0.15 2.0.30",
     "werkzeug": "2.0.3 2.1.2 2.2.3 2.3.8 3.0.3 3.1.3",
 }
 
@@ -83,6 +86,7 @@ def main() -> int:
     parser.add_argument("--cache", type=Path, default=corpus.default_cache())
     parser.add_argument("--verbose", action="store_true", help="say why each flow lapsed")
     options = parser.parse_args()
+    gc.set_threshold(200_000)
     rows = []
     try:
         for name, *releases in (text.split(":") for text in options.packages or RELEASES):

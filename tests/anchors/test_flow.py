@@ -100,8 +100,8 @@ HOSTILE = {
     "a short chain of calls": "a.py\ndef f60(): return SEED\n"
     + numbered("def f{n}(): return f{next}()\n", 60)
     + "«run»(f0())\n",
-    "a long chain of calls": "a.py\ndef f2100(): return SEED\n"
-    + numbered("def f{n}(): return f{next}()\n", 2100)
+    "a long chain of calls": "a.py\ndef f1100(): return SEED\n"
+    + numbered("def f{n}(): return f{next}()\n", 1100)
     + "«run»(f0())\n",
     "a chain of callers": "a.py\ndef f0(x): «run»(x)\n"
     + numbered("def f{next}(x): f{n}(x)\n", 60)

@@ -69,7 +69,10 @@ def _calls(program: Program, callee: Body | FlowStep, parameter: FlowStep | None
         ranges = (
             [(step.start, step.end)] if given is None else [one.node.byte_range for one in given]
         )
-        is_likely = is_sure or (call is not None and not is_built_in_method(call.name))
+        is_likely = is_sure or bool(call and not is_built_in_method(call.name))
+        is_likely = is_likely or bool(
+            call and callee in program.meanings.functions(step, call.callee)
+        )
         bearing = Bearing.CALLER if is_likely else Bearing.GUESS
         target = Place(Role.CALL, step, None, tuple(ranges))
         yield Edge(target, label, bearing, b"call" if is_sure else MAYBE_CALL)

@@ -105,14 +105,14 @@ def _order(reached: Reached) -> Iterator[tuple[Place, Place]]:
             bodies[step.body][step].append(node)
             flagged |= {step.body} if node.role is Role.FLAGGED else set()
     for body, places in bodies.items():
-        for later, earlier in _ordered_pairs(places, body.is_function or body in flagged):
+        for later, earlier in _ordered_pairs(places, body, body in flagged):
             if {places[later][0].role, places[earlier][0].role} != {Role.IMPORT}:
                 others = places[earlier][:_PLACES_OF_A_STEP]
                 yield from ((one, other) for one in places[later] for other in others)
 
 
 def _ordered_pairs(
-    steps: dict[FlowStep, list[Place]], is_run: bool
+    steps: dict[FlowStep, list[Place]], body: Body, is_flagged: bool
 ) -> Iterator[tuple[FlowStep, FlowStep]]:
     """Those that write to one name, or that both may do what Reef does not see."""
     last: dict[tuple[str, ...], FlowStep] = {}
@@ -123,8 +123,9 @@ def _ordered_pairs(
             for write in effects.writes
             if write.effect is not Effect.PASS
         }
-        if is_run and (
-            effects.jumps or step.is_bare_call or (effects.calls and step.body.is_function)
+        is_action = bool(effects.jumps) or step.is_bare_call
+        if (is_action and (is_flagged or body.is_function)) or (
+            effects.calls and is_flagged and body.is_function
         ):
             tracks.add(())
         yield from ((step, last[track]) for track in tracks if track in last)

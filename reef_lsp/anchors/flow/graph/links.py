@@ -22,7 +22,7 @@ from reef_lsp.anchors.flow.program.functions import is_result
 from reef_lsp.anchors.flow.program.program import Program
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
-MAX_EDGES = 20_000
+MAX_EDGES = 10_000
 _READS_NOTHING = (Role.CODE, Role.JUMP, Role.IMPORT, Role.GUARDED)
 
 
@@ -46,6 +46,9 @@ class Graph:
         if (links := self._links[at]) is None:
             raise TooMuch
         return links
+
+    def give_up(self, at: Place) -> None:
+        self._links[at] = None
 
     def _edges(self, at: Place) -> Iterator[Edge]:
         program, (role, step, entered, *_) = self.program, at

@@ -21,13 +21,13 @@ from reef_lsp.anchors.flow.graph.places import (
 from reef_lsp.anchors.flow.program.functions import is_plainly_named
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
-_STEP = 1  # to a condition, or from a call back into its caller's own statements
+_STEP = 1  # to a condition in another function
 _HOP = 2  # into another function
 _LEAP = 4  # to what Reef only cannot rule out
 _SURE_DISTANCE = _HOP
-_READABLE = 25  # statements in all
+_READABLE = 20  # statements in all
 _NARROW = 2  # more for each further step, so that a plain chain of calls is followed to its end
-_MAX_STATEMENTS = 2000
+_MAX_STATEMENTS = 1000
 _TOO_FAR = "what the watched lines of other functions depend on in turn: it is too much to list"
 
 
@@ -39,6 +39,36 @@ class Reached(NamedTuple):
 
 def reach(graph: Graph, roots: list[Edge]) -> Reached:
     """Raises TooMuch."""
+    try:
+        return _nearest_first(graph, roots)
+    except TooMuch:
+        # In a script that hands one value on and on, each later finding would search it all again.
+        if (step := step_of(roots[0].target)) and _is_endless(graph, Place(Role.VALUE, step)):
+            graph.give_up(Place(Role.VALUE, step))
+        raise
+
+
+def _is_endless(graph: Graph, start: Place) -> bool:
+    """Whether its own function's part of its value is too much, as it then is for any finding."""
+    pending, seen, statements = [start], {start}, set()
+    for at in pending:  # it grows on the way
+        statements.add(at.subject)
+        try:
+            edges = graph.links(at).edges
+        except TooMuch:
+            return True
+        for target, _, bearing, _ in edges:
+            step = step_of(target)
+            is_near = step and step.body is _body_of(start) and bearing is Bearing.VALUE
+            if is_near and isinstance(target, Place) and target not in seen:
+                seen.add(target)
+                pending.append(target)
+        if len(statements) > _MAX_STATEMENTS:
+            return True
+    return False
+
+
+def _nearest_first(graph: Graph, roots: list[Edge]) -> Reached:
     search = _Search(graph, roots)
     while search.waiting:
         distance = min(search.waiting)
@@ -115,27 +145,18 @@ class _Search:
         if not (isinstance(source, Place) and isinstance(target, Place)) or target.imported:
             return distance
         start, end = _body_of(source), _body_of(target)
-        if edge.bearing is Bearing.CONTROL and (
-            source.role is Role.FLAGGED or start in self._around
-        ):
-            return max(distance, _STEP)
         if edge.bearing is Bearing.CONTROL:
-            return distance + _STEP * (arrival.bearing is not Bearing.CONTROL)
+            is_ours = source.role is Role.FLAGGED or start in self._around
+            return distance + _STEP * (not is_ours and arrival.bearing is not Bearing.CONTROL)
         if edge.bearing is Bearing.GUESS and end is start and end in self._around:
             return max(distance, _STEP)
-        if edge.bearing is Bearing.GUESS or (source.role, target.role) == (
-            Role.FLAGGED,
-            Role.CHECKS,
-        ):
+        # The flagged call itself gives nothing to its arguments.
+        is_sink = (source.role, target.role) == (Role.FLAGGED, Role.CHECKS)
+        if edge.bearing is Bearing.GUESS or is_sink:
             return distance + _LEAP
-        if edge.bearing is Bearing.CALLER:
-            return distance + _HOP
-        if _is_beside(start, end):
-            return distance + _STEP * (arrival.bearing is Bearing.CALLER)
         is_constant = isinstance(target.subject, FlowStep) and not end.is_function
-        if is_constant:
-            return distance + _STEP * (start.is_function and start not in self._around)
-        return distance + _HOP
+        is_near = edge.bearing is Bearing.VALUE and (is_constant or _is_beside(start, end))
+        return distance if is_near else distance + _HOP
 
 
 def _is_beside(start: Body, end: Body) -> bool:

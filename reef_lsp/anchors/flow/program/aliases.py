@@ -15,6 +15,7 @@ from reef_lsp.anchors.flow.effects.facts import (
     overlap,
 )
 from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_change
+from reef_lsp.anchors.flow.program.classes import Classes, class_around
 from reef_lsp.anchors.flow.program.functions import names_of
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
@@ -38,21 +39,27 @@ class AliasedChanges(NamedTuple):
 
 
 class Aliases:
-    def __init__(self, modules: Modules, meanings: Meanings) -> None:
+    def __init__(self, modules: Modules, classes: Classes, meanings: Meanings) -> None:
         self._modules = modules
+        self._classes = classes
         self._meanings = meanings
-        self._known: dict[tuple[Body, Access, bool], list[AliasedChanges]] = {}
+        self._known: dict[tuple[Body, Access, bool], list[AliasedChanges] | None] = {}
         self._names: dict[tuple[Body, Access], list[OtherName]] = {}
 
     def changes(
         self, step: FlowStep, access: Access, *, only_locals: bool = False
-    ) -> list[AliasedChanges]:
-        key = self._owner(step, access), access, only_locals
-        if key not in self._known:
-            self._known[key] = [
-                one for one in self._search(key[0], access, only_locals) if one.hits
-            ]
-        return self._known[key]
+    ) -> Iterator[AliasedChanges]:
+        """Raises TooMuch."""
+        owner = self._owner(step, access)
+        is_field = owner.is_class and access[0] == SELF
+        for body in self._classes.family(owner) if is_field else [owner]:
+            key = body, access, only_locals
+            if key not in self._known:
+                self._known[key] = None  # stays if it is too much
+                self._known[key] = [one for one in self._search(*key) if one.hits]
+            if (found := self._known[key]) is None:
+                raise TooMuch
+            yield from found
 
     def _search(self, owner: Body, access: Access, only_locals: bool) -> Iterator[AliasedChanges]:
         # A list does not share an item with its other items, so there is no way back from it.
@@ -89,12 +96,14 @@ class Aliases:
         for step in (
             self._modules.of(link).file.mentions(access[-1], owner) if other.is_method else ()
         ):
-            if any(call.callee == access for call in step.effects.calls):
+            if any(read.access[: len(access)] == access for read in step.effects.reads):
                 yield WriteHit(step, Write(access, Effect.UPDATE, step.start))
 
     def _owner(self, step: FlowStep, access: Access) -> Body:
         variables = self._modules.of(step)
-        return variables.file.top if access[0] == SELF else variables.owners(step, access)[0]
+        if access[0] != SELF:
+            return variables.owners(step, access)[0]
+        return (class_around(step) if step.file.dialect.has_modules else None) or variables.file.top
 
     def _other_names(self, owner: Body, access: Access) -> list[OtherName]:
         if (owner, access) not in self._names:
@@ -119,11 +128,23 @@ class Aliases:
             shared = dict.fromkeys(shared_part(read.access) for read in write.values)
             sources = [source for source in shared if source not in ((), (SELF,))]
             if is_it(write.access):
+                yield from _setters_beside(step, write, writes)
                 yield from (OtherName(step, source, True) for source in sources)
                 continue
             for source in filter(is_it, sources):
                 is_method = len(source) > 1 and sounds_like_change(source[-1])
                 yield OtherName(step, write.access, False, is_method)
+
+
+def _setters_beside(step: FlowStep, write: Write, writes: list[Write]) -> Iterator[OtherName]:
+    """As in `const [text, setText] = useState()`."""
+    for other in writes[:_MAX_ALIASES]:
+        if (
+            other is not write
+            and other.values is write.values
+            and sounds_like_change(other.access[-1])
+        ):
+            yield OtherName(step, other.access, is_source=False, is_method=True)
 
 
 def _sharing_writes(step: FlowStep) -> list[Write]:

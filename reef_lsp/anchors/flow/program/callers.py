@@ -26,6 +26,7 @@ from reef_lsp.anchors.flow.program.functions import (
     names_of,
 )
 from reef_lsp.anchors.flow.program.modules import Modules
+from reef_lsp.anchors.flow.program.source_file import SourceFile
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _MAX_REFERENCES = 1000
@@ -56,6 +57,7 @@ class Callers:
         self._modules = modules
         self._classes = classes
         self._known: dict[Body | FlowStep, list[Reference] | None] = {}
+        self._by_name: dict[tuple[SourceFile, str], list[tuple[FlowStep, _Mention]]] = {}
         self._mentions: dict[FlowStep, dict[str, list[_Mention]]] = {}
 
     def of(self, callee: Body | FlowStep) -> list[Reference]:
@@ -135,10 +137,20 @@ class Callers:
 
     def _references(self, name: FunctionName) -> Iterator[Reference]:
         for near in self._classes.files_near(name.step):
-            for step in near.file.mentions(name.name):
-                for mention in self._mentions_in(step).get(name.name, ()):
-                    if (match := self._match(step, mention, name)) is not _Match.NO:
-                        yield Reference(step, mention.call, match is _Match.YES)
+            for step, mention in self._candidates(near.file, name.name):
+                if (match := self._match(step, mention, name)) is not _Match.NO:
+                    yield Reference(step, mention.call, match is _Match.YES)
+
+    def _candidates(self, file: SourceFile, name: str) -> list[tuple[FlowStep, _Mention]]:
+        if (file, name) not in self._by_name:
+            self._by_name[file, name] = [
+                (step, mention)
+                for step in file.mentions(name)
+                for mention in self._mentions_in(step).get(name, ())
+            ]
+        if len(found := self._by_name[file, name]) > _MAX_REFERENCES:
+            raise TooMuch
+        return found
 
     def _mentions_in(self, step: FlowStep) -> dict[str, list[_Mention]]:
         """Each name that a step calls, reads without calling, or assigns as a property."""

@@ -1,9 +1,11 @@
 """Which classes share their fields: those that inherit from one another."""
 
+from collections import defaultdict
+
 from reef_lsp.anchors.flow.effects.facts import ANY, SELF, Access, is_name
 from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
-from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
+from reef_lsp.anchors.flow.program.variables import Variables, WriteHit, is_on_self
 
 _MAX_FAMILY = 300
 
@@ -27,6 +29,7 @@ class Classes:
         self._bases: dict[Body, list[Body]] = {}
         self._subclasses: dict[Body, list[Body]] = {}
         self._families: dict[Body, dict[Body, None]] = {}
+        self._writes: dict[tuple[Variables, str], dict[Body | None, list[WriteHit]]] = {}
         self._unnamed: dict[Body, list[WriteHit]] = {}
 
     def files_near(self, place: FlowStep | Body) -> list[Variables]:
@@ -44,6 +47,21 @@ class Classes:
         if cls not in self._families:
             self._families[cls] = dict.fromkeys(self._closure(self.descendants(cls), upwards=True))
         return self._families[cls]
+
+    def fields(self, cls: Body, name: str) -> list[WriteHit]:
+        """The writes of a class and its relatives to one of their fields or methods."""
+        tables = (
+            (one, self.writes_by_class(self._modules.of(one), name)) for one in self.family(cls)
+        )
+        return [hit for one, table in tables for hit in table.get(one, ())]
+
+    def writes_by_class(self, opened: Variables, name: str) -> dict[Body | None, list[WriteHit]]:
+        """A file's writes to a field. Those to an object of unknown class are under None."""
+        if (opened, name) not in self._writes:
+            found = self._writes[opened, name] = defaultdict(list)
+            for hit in opened.field_writes(name):
+                found[class_around(hit.step) if is_on_self(hit) else None].append(hit)
+        return self._writes[opened, name]
 
     def unnamed_writes(self, cls: Body) -> list[WriteHit]:
         """What may set any field, such as `setattr(self, name, value)` or `fill(self)`."""
@@ -93,7 +111,7 @@ class Classes:
         if cls not in self._subclasses:
             steps = [step for near in self.files_near(cls) for step in near.file.mentions(cls.name)]
             if self._home.file is not cls.file:  # it may be imported under another name
-                steps += self._home.file.mentions("class")
+                steps.extend(self._home.file.mentions("class"))
             others = dict.fromkeys(step.defines for step in steps)
             self._subclasses[cls] = [
                 other

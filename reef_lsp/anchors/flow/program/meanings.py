@@ -21,7 +21,7 @@ from reef_lsp.anchors.flow.program.classes import Classes, class_around
 from reef_lsp.anchors.flow.program.functions import arguments_for
 from reef_lsp.anchors.flow.program.modules import Found, Module, Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
-from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit, is_on_self
+from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 
 # How many assignments, calls and returns a type is traced through. Past it, names decide.
 _DEPTH = 5
@@ -49,7 +49,6 @@ class Meanings:
         self._callers = callers
         self._levels: dict[tuple[Body, tuple[Body, ...], Access, int], Level] = {}
         self._things: dict[tuple[WriteHit, int], list[Thing]] = {}
-        self._fields: dict[tuple[Body, str], list[WriteHit]] = {}
         self._results: dict[tuple[Body, int], list[Thing]] = {}
 
     def level(
@@ -69,18 +68,6 @@ class Meanings:
     def functions(self, step: FlowStep, callee: Access) -> list[Body]:
         things = self.level(step, callee, is_called=True).things
         return [one for one in things if isinstance(one, Body) and one.is_function]
-
-    def fields(self, cls: Body, name: str) -> list[WriteHit]:
-        """The writes of a class and its relatives to one of their fields or methods."""
-        if (cls, name) not in self._fields:
-            family = self._classes.family(cls)
-            self._fields[cls, name] = [
-                hit
-                for opened in dict.fromkeys(map(self._modules.of, family))
-                for hit in opened.field_writes(name)
-                if is_on_self(hit) and class_around(hit.step) in family
-            ]
-        return self._fields[cls, name]
 
     def _member(self, step: FlowStep, access: Access, depth: int) -> Level:
         part = access[-1]
@@ -142,7 +129,7 @@ class Meanings:
             if entry := thing.step.entries(thing.write.value).get(name):
                 found.hits.append(WriteHit(entry, entry.effects.writes[0]))
         elif thing.is_class:
-            found.hits.extend(self.fields(thing, name))
+            found.hits.extend(self._classes.fields(thing, name))
 
     def _exported_whole(self, module: Module, depth: int) -> list[Thing]:
         opened = self._modules.open(module.path) if module.path and depth > 0 else None
@@ -157,11 +144,14 @@ class Meanings:
         is_own = access[:-1] in ((SELF,), (SUPER,))
         has_class = is_own and has_modules and class_around(step) is not None
         for near in self._classes.files_near(step):
-            hits = near.field_writes(name) if has_modules else near.writes(near.file.top, name)
+            if has_class and is_known:
+                hits = self._classes.writes_by_class(near, name).get(None, [])
+            else:
+                hits = near.field_writes(name) if has_modules else near.writes(near.file.top, name)
+            if len(hits) > MAX_WRITES:
+                raise TooMuch
             for hit in hits:
                 defined = hit.step.defined_by(hit.write)
-                if has_class and is_known and is_on_self(hit) and class_around(hit.step):
-                    continue
                 # `def close(self): self.file.close()` hands the call on, and is no recursion.
                 if (
                     defined

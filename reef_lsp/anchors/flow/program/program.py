@@ -17,6 +17,6 @@ class Program:
         self.classes = Classes(modules, home)
         self.callers = Callers(modules, self.classes)
         self.meanings = Meanings(modules, self.classes, self.callers)
-        self.aliases = Aliases(modules, self.meanings)
+        self.aliases = Aliases(modules, self.classes, self.meanings)
         self.mutations = Mutations(modules, self.meanings, self.aliases)
         self.guards = Guards(modules, self.meanings)

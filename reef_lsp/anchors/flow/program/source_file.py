@@ -36,6 +36,7 @@ class SourceFile:
         self._bodies: dict[Scope, Body] = {}
         self._steps: dict[Unit, list[FlowStep]] = {}
         self._step_at: dict[int, FlowStep | None] = {}
+        self._mentions: dict[tuple[str, Body | None], list[FlowStep]] = {}
         self.top = self.body_of(self.outline.file)
 
     def body_of(self, scope: Scope) -> Body:
@@ -66,6 +67,11 @@ class SourceFile:
 
     def mentions(self, name: str, within: Body | None = None) -> list[FlowStep]:
         """The steps in whose text a name occurs, in source order."""
+        if (name, within) not in self._mentions:
+            self._mentions[name, within] = self._find_mentions(name, within)
+        return self._mentions[name, within]
+
+    def _find_mentions(self, name: str, within: Body | None) -> list[FlowStep]:
         places = self.places(name)
         if within:
             places = places[bisect_left(places, within.start) : bisect_left(places, within.end)]
