@@ -16,8 +16,8 @@ from reef_lsp.engine.adoption.fixers import KEPT_FROM_FIXER
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
 from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
-from reef_lsp.engine.fixing.benches import CopyBench
 from reef_lsp.engine.fixing.buffer import fix_buffer
+from reef_lsp.engine.fixing.checkers import CopyFixChecker
 from reef_lsp.engine.fixing.files import Fixes, fix_files
 from reef_lsp.engine.fixing.guard import AckGuard
 from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
@@ -104,7 +104,7 @@ __all__ = [
     "ChangedSinceShown",
     "CheckRequest",
     "CheckResult",
-    "CopyBench",
+    "CopyFixChecker",
     "Decided",
     "Deed",
     "Effect",

@@ -2,7 +2,7 @@
 
 from reef_lsp.agents.acceptance.outcomes import counterparts
 from reef_lsp.agents.worker import Assignment, Effort
-from reef_lsp.engine import CopyBench, FixRounds
+from reef_lsp.engine import CopyFixChecker, FixRounds
 from reef_lsp.files.listing import patterns
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
@@ -28,19 +28,19 @@ def _fix(assignment: Assignment) -> int:
     sources = {t.source for t in targets} & {s.name for s in assignment.copy.snapshot().local}
     if not (paths and sources):
         return len(targets)
-    bench = CopyBench(assignment.copy, paths, sources)
-    found = bench.state.view(paths).findings
+    checker = CopyFixChecker(assignment.copy, paths, sources)
+    found = checker.state.view(paths).findings
     own = [finding.id for finding in counterparts(targets, found) if finding]
     others = {finding.id for finding in found} - set(own)
 
     def is_wanted(finding: Finding) -> bool:
         return finding.is_unresolved and finding.id not in others
 
-    for path, file in FixRounds(bench, is_wanted).run(paths).items():
+    for path, file in FixRounds(checker, is_wanted).run(paths).items():
         for source in sorted({finding.source for finding in file.fixed}):
             codes = sorted({f.report.code for f in file.fixed if f.source == source})
             action = {"type": "fix", "path": path, "codes": codes}
             summary = f"allowed: {source}'s safe fixes for {', '.join(codes)} in {path}"
             content = {"action": action, "decision": "allowed", "allowed": True}
             assignment.note("ruling", summary, content)
-    return sum(map(is_wanted, bench.state.view(paths).findings)) + len(targets) - len(own)
+    return sum(map(is_wanted, checker.state.view(paths).findings)) + len(targets) - len(own)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from reef_lsp.engine.fixing.benches import BufferBench
+from reef_lsp.engine.fixing.checkers import BufferFixChecker
 from reef_lsp.engine.fixing.edits import edits_between
 from reef_lsp.engine.fixing.guard import AckGuard, awaits_review
 from reef_lsp.engine.fixing.rounds import FixRounds
@@ -18,5 +18,5 @@ def fix_buffer(state: Snapshot, path: str, muted: Collection[str] = ()) -> list[
         return finding.source not in muted and not awaits_review(finding)
 
     guard = AckGuard(state, spares_lapsed=True)
-    file = FixRounds(BufferBench(state), is_wanted, guard).run([path]).get(path)
+    file = FixRounds(BufferFixChecker(state), is_wanted, guard).run([path]).get(path)
     return list(edits_between(file.versions[0], file.text)) if file else []

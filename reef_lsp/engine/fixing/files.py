@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.findings.masking import Masks
-from reef_lsp.engine.fixing.benches import CopyBench
+from reef_lsp.engine.fixing.checkers import CopyFixChecker
 from reef_lsp.engine.fixing.edits import encoded_like
 from reef_lsp.engine.fixing.guard import AckGuard, awaits_review, watching_files
 from reef_lsp.engine.fixing.offers import may_fix
@@ -101,15 +101,17 @@ def _fixed_in_a_copy(
             copy.root, consent=state.trusted, state=folder / "state", overrides=overrides
         )
         with contextlib.closing(own):
-            bench = CopyBench(own, paths, sources, state)
-            _require_same_coverage(state, bench, paths)
+            checker = CopyFixChecker(own, paths, sources, state)
+            _require_same_coverage(state, checker, paths)
             guard = AckGuard(state, spares_lapsed=True)
-            return FixRounds(bench, lambda f: not awaits_review(f), guard, unsafe).run(paths)
+            return FixRounds(checker, lambda f: not awaits_review(f), guard, unsafe).run(paths)
 
 
-def _require_same_coverage(state: Snapshot, bench: CopyBench, paths: Collection[str]) -> None:
+def _require_same_coverage(
+    state: Snapshot, checker: CopyFixChecker, paths: Collection[str]
+) -> None:
     real = {source.name: source for source in state.local}
-    for source in filter(bench.runs, bench.state.local):
+    for source in filter(checker.runs, checker.state.local):
         for path in paths:
             is_missed = real[source.name].has_analyzed(path) and not source.has_analyzed(path)
             if is_missed and state.disk.is_unchanged(path):

@@ -7,7 +7,7 @@ from functools import cache
 
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.engine.fixing import offers
-from reef_lsp.engine.fixing.benches import Bench
+from reef_lsp.engine.fixing.checkers import FixChecker
 from reef_lsp.engine.fixing.edits import TakenSpans, edited
 from reef_lsp.engine.fixing.guard import AckGuard
 from reef_lsp.engine.fixing.offers import Offer
@@ -49,13 +49,13 @@ class FixedFile:
 
 @dataclass
 class FixRounds:
-    bench: Bench
+    checker: FixChecker
     is_wanted: Callable[[Finding], bool]
-    guard: AckGuard | None = None  # without one, the acks are judged on the bench
+    guard: AckGuard | None = None  # without one, the acks are judged in the checker's state
     unsafe: bool = False
 
     def run(self, paths: Collection[str]) -> dict[str, FixedFile]:
-        texts = ((path, self.bench.state.tree.text(path)) for path in sorted(paths))
+        texts = ((path, self.checker.state.tree.text(path)) for path in sorted(paths))
         files = {path: FixedFile([text]) for path, text in texts if text}
         for _ in range(_ROUNDS):
             if not (chosen := self._choose(files)):
@@ -64,14 +64,14 @@ class FixRounds:
         endless = {path: file for path, file in files.items() if not file.is_done}
         for file in endless.values():
             file.hold_back(file.go_back_to(0), _ENDLESS)
-        self.bench.check({path: file.text for path, file in endless.items()})
+        self.checker.check({path: file.text for path, file in endless.items()})
         return files
 
     def _choose(self, files: Mapping[str, FixedFile]) -> dict[str, list[Offer]]:
         """This round's fixes: they touch neither each other nor what an ack has reviewed."""
-        guard, found = self.guard or AckGuard(self.bench.state), defaultdict(list)
+        guard, found = self.guard or AckGuard(self.checker.state), defaultdict(list)
         pending = [path for path, file in files.items() if not file.is_done]
-        for finding in self.bench.state.view(pending).findings if pending else ():
+        for finding in self.checker.state.view(pending).findings if pending else ():
             found[finding.report.path].append(finding)
 
         @cache
@@ -98,14 +98,14 @@ class FixRounds:
         return _by_path(fine)
 
     def _offers(self, path: str, file: FixedFile, found: Sequence[Finding]) -> Iterator[Offer]:
-        state = self.bench.state
+        state = self.checker.state
         open_ = [f for f in found if f.status is Status.OPEN and f.match_id not in file.held_back]
         for source in state.local:
             own = [f for f in open_ if f.source_key == source.source_key and self.is_wanted(f)]
             if not (own and source.has_analyzed(path)):
                 continue
             runner, offered = source.analyzer, []
-            is_able = self.bench.has_files and offers.needs_command(own[0], state.settings)
+            is_able = self.checker.has_files and offers.needs_command(own[0], state.settings)
             if is_able and isinstance(runner, Runner):
                 groups = defaultdict(list)
                 # An offer is refused as a whole, so where that may happen each rule gets its own.
@@ -120,7 +120,7 @@ class FixRounds:
             yield from (offer for offer in offered if offer.edits)
 
     def _try(self, files: Mapping[str, FixedFile], chosen: Mapping[str, Sequence[Offer]]) -> None:
-        bench, before, texts = self.bench, self.bench.state, {}
+        checker, before, texts = self.checker, self.checker.state, {}
         for path, own in chosen.items():
             file = files[path]
             text = _with(file.text, own)
@@ -128,28 +128,28 @@ class FixRounds:
             if text.content in seen:
                 # Stop where the circle starts, so that fixing again changes nothing.
                 file.hold_back([*file.go_back_to(seen.index(text.content)), *own], _ENDLESS)
-            elif bench.can_hold(path, text):
+            elif checker.can_hold(path, text):
                 file.versions.append(text)
                 file.steps.append(own)
             else:
                 _narrow(file, own, _UNWRITABLE)
             texts[path] = file.text
         checked = {
-            path: {s.name for s in before.local if bench.runs(s) and s.has_analyzed(path)}
+            path: {s.name for s in before.local if checker.runs(s) and s.has_analyzed(path)}
             for path, own in chosen.items()
             if files[path].steps[-1:] == [own]
         }
-        bench.check(texts)
+        checker.check(texts)
         broken = {}
         for path, sources in checked.items():
             file = files[path]
-            if all(s.has_analyzed(path) for s in bench.state.local if s.name in sources):
+            if all(s.has_analyzed(path) for s in checker.state.local if s.name in sources):
                 file.at_once = None
             else:  # two fixes can each remove one of a block's two statements
                 _narrow(file, file.go_back_to(len(file.steps) - 1), _BREAKS)
                 broken[path] = file.text
         if broken:
-            bench.check(broken)
+            checker.check(broken)
 
 
 def _with(text: Text, some: Sequence[Offer]) -> Text:

@@ -13,7 +13,7 @@ from reef_lsp.analyzers.runner import Runner
 from reef_lsp.engine.adoption import attribution
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.setup.settings_file import SettingsFile
-from reef_lsp.engine.setup.survey import Survey
+from reef_lsp.engine.setup.source_detection import SourceDetection
 from reef_lsp.engine.setup.tables import SourceTable
 from reef_lsp.engine.setup.uses import runnable
 from reef_lsp.engine.snapshot import Snapshot
@@ -31,13 +31,13 @@ class Listed(Struct, frozen=True):
 def list_sources(snapshot: Snapshot) -> Listed:
     root = snapshot.tree.root
     is_first_time = not (snapshot.settings.analyzers or (root / REEF_FOLDER / "baseline").exists())
-    survey, file = Survey(snapshot), SettingsFile(root)
-    for table in survey.tables:
+    detected, file = SourceDetection(snapshot), SettingsFile(root)
+    for table in detected.tables:
         typed = snapshot.settings.analyzers.get(table.name)
         _pin_newest(table, has_own=bool(typed and (typed.packages or typed.executable)))
-    has_changed = file.add(survey.tables)
-    notes = list(dict.fromkeys([*survey.notes, *file.notes]))
-    return Listed(survey.tables, notes, has_changed, is_first_time and not snapshot.ack_set.acks)
+    has_changed = file.add(detected.tables)
+    notes = list(dict.fromkeys([*detected.notes, *file.notes]))
+    return Listed(detected.tables, notes, has_changed, is_first_time and not snapshot.ack_set.acks)
 
 
 def left_out(snapshot: Snapshot) -> Iterator[str]:

@@ -12,7 +12,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files.text import Text
 
 
-class Bench(Protocol):
+class FixChecker(Protocol):
     state: Snapshot
     has_files: bool  # that an analyzer may write to
 
@@ -24,7 +24,7 @@ class Bench(Protocol):
         """Take these texts, and bring `state` up to date with them."""
 
 
-class CopyBench:
+class CopyFixChecker:
     """A workspace that is only a copy. With `original`, the acks are that one's."""
 
     has_files = True
@@ -61,7 +61,7 @@ class CopyBench:
             self.state = dataclasses.replace(self.state, read_acks=self._original.read_acks)
 
 
-class BufferBench:
+class BufferFixChecker:
     """Unsaved text that no editor sees. Only the analyzers that read stdin check it again."""
 
     has_files = False

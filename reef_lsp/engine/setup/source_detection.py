@@ -20,7 +20,7 @@ from reef_lsp.files.paths import is_within
 from reef_lsp.settings.definition import Definition
 
 
-class Survey:
+class SourceDetection:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._root = snapshot.tree.root
