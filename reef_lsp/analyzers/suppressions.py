@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.analyzers.definition import all_definitions
 from reef_lsp.analyzers.inputs import fingerprint
@@ -99,9 +100,20 @@ class CommentReader:
     """Knows the comments of every analyzer, whether or not the workspace uses it."""
 
     def __init__(self, settings: Settings) -> None:
-        known = {name: it.comments for name, it in all_definitions(settings).items()}
-        self._syntaxes = known
-        self._forms = [(name, each, form) for name, each in known.items() for form in each.forms]
+        definitions = all_definitions(settings)
+        self._syntaxes = known = {name: it.comments for name, it in definitions.items()}
+        # A source that is based on another is one more reader of that one's comments.
+        bases = {
+            name: it.based_on
+            for name, it in definitions.items()
+            if it.based_on not in ("", name) and it.comments.forms == known[it.based_on].forms
+        }
+        self._forms = [
+            (name, each, _read_by_variants(form, name, bases))
+            for name, each in known.items()
+            for form in each.forms
+            if name not in bases
+        ]
         self._hint = re.compile("|".join(f"(?:{c.hint})" for c in known.values() if c.forms))
 
     @property
@@ -151,6 +163,16 @@ class CommentReader:
                 _reach(form, text, span),
                 self._syntaxes,
             )
+
+
+def _read_by_variants(form: CommentForm, source: str, bases: Mapping[str, str]) -> CommentForm:
+    readers = (name for name, base in bases.items() if base in (source, *form.also_read_by))
+    blanket = (name for name, base in bases.items() if base in form.blanket_for)
+    return replace(
+        form,
+        also_read_by=(*form.also_read_by, *readers),
+        blanket_for=(*form.blanket_for, *blanket),
+    )
 
 
 def comment_text(text: Text, span: Span) -> str:

@@ -105,13 +105,13 @@ def _less_the_baselined(
 def _confirm_unused(cases: Sequence[Case], plain: View, passes: Passes) -> None:
     """An analyzer that has called such a comment unused in the plain run needs no other."""
     said = {(f.source, f.report.code, f.report.path) for f in plain.findings}
-    known, unknown = list[Case](), list[Case]()
-    for case in doubts.to_confirm(cases, plain):
-        key = case.directive.source, case.directive.syntax.unused_rule, case.path
-        (known if key in said else unknown).append(case)
+    known, unknown = dict[Case, str](), dict[Case, str]()
+    for case, source in doubts.to_confirm(cases, plain).items():
+        key = source, case.directive.syntax.unused_rule, case.path
+        (known if key in said else unknown)[case] = source
     doubts.unless_confirmed(known, plain)
     if unknown:
-        sources, paths = {c.directive.source for c in unknown}, {c.path for c in unknown}
+        sources, paths = set(unknown.values()), {case.path for case in unknown}
         with passes.naming_unused(sources, paths) as probe:
             doubts.unless_confirmed(unknown, probe)
 

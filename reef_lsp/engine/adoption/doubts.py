@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.analyzers.job import is_in
@@ -21,7 +21,8 @@ def of_coverage(cases: Sequence[Case], plain: WorkspaceState, past: View) -> Non
         source, path, syntax = case.directive.source, case.path, case.directive.syntax
         readers = [name for name in case.directive.readers if name in local]
         # A fork reads the comments of the analyzer that it replaces.
-        is_owned = any(source in (n, local[n].analyzer.definition.replaces) for n in readers)
+        forks = (local[name].analyzer.definition.replaces for name in readers)
+        is_owned = source in (*readers, *forks) or _judge_of(case, plain)
         missed = [
             name
             for name in readers
@@ -43,6 +44,17 @@ def of_coverage(cases: Sequence[Case], plain: WorkspaceState, past: View) -> Non
             case.doubt(f"{source} may skip its code, as that for another platform or version")
         foreign = [r for r in case.rules if r and is_in(syntax.not_rules, r)]
         case.doubt(f"it is for a command of {source} that Reef does not run", foreign)
+
+
+def _judge_of(case: Case, state: WorkspaceState) -> str:
+    """The source to ask whether it is unused: its analyzer or one based on that, if it checked."""
+    own = (
+        results.name
+        for results in state.local
+        if case.directive.source in (results.name, results.analyzer.definition.based_on)
+        if results.has_analyzed(case.path)
+    )
+    return min(own, default="")
 
 
 def _has(state: WorkspaceState, path: str, pattern: str) -> bool:
@@ -67,23 +79,22 @@ def of_other_readers(cases: Sequence[Case], state: WorkspaceState) -> None:
             case.obstacle = why
 
 
-def to_confirm(cases: Sequence[Case], plain: View) -> list[Case]:
-    """Those that their analyzer could call unused."""
-    running = {results.name for results in plain.state.local}
+def to_confirm(cases: Sequence[Case], plain: View) -> dict[Case, str]:
+    """Those that a source could call unused, each with that source."""
     unsure = (c for c in cases if c.unused_rules and c.directive.syntax.unused_rule)
     # Without a list of rules, it is asked only about a comment that hides nothing at all.
     asked = (c for c in unsure if c.directive.syntax.unused_codes or not c.hidden)
-    return [case for case in asked if case.directive.source in running]
+    return {case: judge for case in asked if (judge := _judge_of(case, plain.state))}
 
 
-def unless_confirmed(cases: Sequence[Case], probe: View) -> None:
+def unless_confirmed(cases: Mapping[Case, str], probe: View) -> None:
     """Only the analyzer knows which rules are on, and which code it skips as unreachable."""
     said = defaultdict(list)
     for finding in probe.findings:
         report = finding.report
         said[finding.source, report.code, report.path, finding.line].append(report.message)
-    for case in cases:
-        directive, source, syntax = case.directive, case.directive.source, case.directive.syntax
+    for case, source in cases.items():
+        directive, syntax = case.directive, case.directive.syntax
         messages = said[source, syntax.unused_rule, case.path, directive.line]
         if syntax.unused_codes:
             confirmed = _named_in(messages, syntax.unused_codes)

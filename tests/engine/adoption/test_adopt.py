@@ -226,3 +226,17 @@ def test_a_formatted_file_stays_formatted_and_another_stays_as_it_is(ruff, adopt
     adopt("--remove-comments")
     assert ruff.read("a.py") == 'x = eval("1")\r\n'
     assert ruff.read("b.py") == "y  =  eval(\n  '2'\n)\n"
+
+
+@pytest.mark.parametrize("base", ["", 'exclude = ["/t"]', "enabled = false"])
+def test_a_source_based_on_another_reads_the_same_comments(ruff, base):
+    second = 'based-on = "ruff"\nargs = ["--extend-select=T201"]\ninclude = ["/t"]\n'
+    ruff.settings(f"detect = false\n[analyzers.ruff]\n{base}\n[analyzers.ruff-2]\n{second}")
+    ruff.write("a.py", "x = 1\n")
+    code = (
+        'eval("1")  # noqa: S307 - a constant\nprint(1)  # noqa: T201, WPS1\nx = 1  # noqa: F401\n'
+    )
+    ruff.write("t/b.py", code)
+    assert len(ruff.reef("adopt", "--format=json", "--remove-comments").json["comments"]) == 3
+    assert ruff.read("t/b.py") == 'eval("1")  # a constant\nprint(1)  # noqa: WPS1\nx = 1\n'
+    ruff.reef("check", expect=0)
