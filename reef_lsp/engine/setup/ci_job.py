@@ -1,7 +1,10 @@
 """The CI job. Reef is in no registry, so it is installed from where the team says: REEF_URL."""
 
+import contextlib
 import json
 import shlex
+
+import yaml
 
 GITHUB_FILE = ".github/workflows/reef.yml"
 GITLAB_FILE = ".gitlab-ci.yml"
@@ -42,7 +45,7 @@ reef:
   script:
     # Install here whatever the analyzers need beside their `packages` in .reef/config.toml.
     - pip install git+{url}
-    - reef{place} check
+    - {command}
 """
 
 
@@ -55,5 +58,14 @@ def github_workflow(folder: str, python: str, lock: str | None) -> str:
     return text + (f"        with:\n          {inside}" if folder else "")
 
 
-def gitlab_job(folder: str, python: str) -> str:
-    return _GITLAB.format(python=python, url=_URL, place=folder and f" -C {shlex.quote(folder)}")
+def gitlab_job(folder: str, python: str, pipeline: str) -> str:
+    """`pipeline` is the text that the job is added to."""
+    command = f"reef -C {shlex.quote(folder)} check" if folder else "reef check"
+    job = _GITLAB.format(python=python, url=_URL, command=json.dumps(command))
+    # A job is in the stage `test` unless it says otherwise, and GitLab refuses one that is missing.
+    with contextlib.suppress(yaml.YAMLError):
+        for document in yaml.load_all(pipeline, yaml.BaseLoader):  # which lets `!reference` pass
+            stages = document.get("stages") if isinstance(document, dict) else None
+            if stages and isinstance(stages, list) and "test" not in stages:
+                return f"{job}  stage: {json.dumps(stages[0])}\n"
+    return job

@@ -98,9 +98,9 @@ def _job(root: Path, top: Path, folder: str) -> Iterator[SetupStep]:
         return
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     if jobs[0].is_file():
-        file, job = SavedFile(top, ci_job.GITLAB_FILE), ci_job.gitlab_job(folder, python)
+        file = SavedFile(top, ci_job.GITLAB_FILE)
         if not re.search(r"(?m)^reef:", file.text):
-            text = f"{file.text.rstrip()}\n\n{job}"
+            text = f"{file.text.rstrip()}\n\n{ci_job.gitlab_job(folder, python, file.text)}"
             yield SetupStep(f"add a job to {file.name}", partial(_write_job, file, text))
     elif not os.path.lexists(top / ci_job.GITHUB_FILE):
         lock = next((name for name in ci_job.NODE_LOCKS if (root / name).exists()), None)
