@@ -92,7 +92,7 @@ def _install(install: Install, source: str) -> None:
         by_hand = shlex.join(["npm" if install.npm else "pip", "install", *install.specs])
         raise ReefError(
             f"{', '.join(install.specs)} could not be installed: {error.cause}",
-            f"Check the network and `packages` under [analyzers.{source}]. Or remove that key, "
+            f"Check the network and `packages` under [analyzers.{source}]. Or set that to [], "
             f"and run `{by_hand}` in the project's environment.",
         ) from error
     install.receipt.write_text("\n".join([*install.specs, ""]), encoding="utf-8")

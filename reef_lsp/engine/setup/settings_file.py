@@ -54,7 +54,7 @@ class SettingsFile:
                 if "exclude" in table:
                     table["exclude"].extend(more)
                 else:
-                    table["exclude"] = _item("exclude", more, isinstance(table, Table))
+                    _put(table, "exclude", more)
         self._file.write(self._document.as_string())
 
     def _with(self, new: Sequence[SourceTable]) -> str:
@@ -80,7 +80,7 @@ class SettingsFile:
                 continue  # those may name files themselves
             if key not in typed:
                 if key == "packages" or not is_settled:
-                    typed[key] = _item(key, value, isinstance(typed, Table))
+                    _put(typed, key, value)
             elif key == "packages" and isinstance(value, list) and _follow(typed[key], value[0]):
                 self.notes.append(f"The pin of {table.name} is now {value[0]}.")
             if key in typed and typed[key] != value and key in ("packages", "args"):
@@ -88,6 +88,15 @@ class SettingsFile:
                     f"`{key}` under [analyzers.{table.name}] is kept, "
                     f"though {table.origin} has {tomlkit.item(value).as_string()}."
                 )
+
+
+def _put(table: Any, key: str, value: Value) -> None:
+    """Above the comments at the table's end, which are about whatever comes next."""
+    body, ending = table.value.body if isinstance(table, Table) else [], list[Any]()
+    while body and body[-1][0] is None:
+        ending.insert(0, body.pop())
+    table[key] = _item(key, value, isinstance(table, Table))
+    body += ending
 
 
 def _follow(packages: Any, spec: str) -> bool:

@@ -213,3 +213,17 @@ def test_a_type_checker_gets_its_targets_if_all_commands_agree(project, init, ot
     project.write("tox.ini", "[testenv]\ndeps =\n  mypy\ncommands = mypy --pretty {posargs:src}\n")
     project.write("Makefile", f"mypy:\n\t@{other}\n")
     assert init()["mypy"].get("args") == args
+
+
+def test_a_comment_stays_with_the_table_below_it(project, init):
+    hooks(project, RUFF, "v0.15.20", {"id": "ruff", "args": ["--preview"]})
+    project.settings("[analyzers.ruff]\ntimeout = 50\n\n# Agreed in May\n[policy]\n")
+    assert init()["ruff"].keys() == {"timeout", "packages", "args"}
+    assert project.read(".reef/config.toml").endswith("]\n\n# Agreed in May\n[policy]\n")
+
+
+def test_a_pin_that_was_emptied_stays_so(project, init):
+    hooks(project, RUFF, "v0.15.20", {"id": "ruff"})
+    init()
+    project.edit(".reef/config.toml", '["ruff==0.15.20"]', "[]")
+    assert init()["ruff"]["packages"] == []
