@@ -215,3 +215,11 @@ def test_a_search_path_leads_to_the_staged_code(hooked):
     hooked.write("lib/b.py", "x = 1\n")
     found = hooked.check("--staged-acks", env={"MYPYPATH": str(hooked.root / "lib")}).findings
     assert [finding["code"] for finding in found] == ["assignment"]
+
+
+def test_files_that_are_not_staged_are_not_said_to_be_left_out(project):
+    project.write("a.py", "x = 1\n")
+    project.commit()
+    project.write("b.py", "x = 1\n")
+    project.git("add", "b.py")
+    assert "Checked: ruff 1 file." in project.reef("check", "--staged-acks", expect=0).out

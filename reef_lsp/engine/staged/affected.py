@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from reef_lsp.acks.folder import ACKS_FOLDER
 from reef_lsp.analyzers.packages import matcher
@@ -29,6 +30,10 @@ class NarrowedResults(LocalResults):
 
     def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
         return [path for path in self.files if is_within(path, selection)]
+
+    @cached_property
+    def _outside_packages(self) -> Sequence[str]:
+        return [p for p in self.only if self.analyzer.is_source(p) and not self.analyzer.claims(p)]
 
 
 def affected_files(
