@@ -25,8 +25,8 @@ class Editor:
     file: FileState
 
     def actions(self, finding: Finding) -> Iterator[types.CodeAction]:
-        for fix in finding.report.fixes if finding.is_unresolved else ():
-            if self._guard.allows(finding, fix):
+        for whole in finding.report.fixes if finding.is_unresolved else ():
+            if fix := self._guard.allowed_part(finding, whole):
                 yield types.CodeAction(
                     f"Fix {finding.report.code}: {fix.title}" + ("" if fix.safe else " (unsafe)"),
                     types.CodeActionKind.QuickFix.value,

@@ -40,9 +40,28 @@ def test_acked_code_is_left_alone(project):
     project.write("a.py", "import readline\nimport os\nimport re\nfrom typing import Dict, List\n")
     project.check()
     project.ack("a.py:1", "a.py:4:20")
-    assert "a.py:2:26: F401 is not fixed" in project.reef("fix", expect=1).out
-    assert project.read("a.py") == "import readline\nfrom typing import Dict, List\n"
+    project.reef("fix", expect=0)
+    assert project.read("a.py") == "import readline\nfrom typing import Dict\n"
     assert {ack["state"] for ack in project.acks()} == {"holding"}
+
+
+def test_the_names_beside_an_acked_one_are_removed(project):
+    select(project, "F")
+    cases = {  # the acked place, the code, and what is left of it
+        "a.py:1:19": ("import os.path,   re, sys as s  # é\n", "import re  # é\n"),
+        "b.py:3": (
+            "from a import (\r\n    b as c,\r\n    d,  # a\r\n    e, f,\r\n    g,\r\n)\r\ne()\r\n",
+            "from a import (\r\n    d,  # a\r\n    e,\r\n)\r\ne()\r\n",
+        ),
+        "c.py:1": ("from a import b, \\\n    c\n",) * 2,
+    }
+    for place, (code, _) in cases.items():
+        project.write(place[:4], code.encode())
+    project.check()
+    project.ack(*cases)
+    assert "c.py:2:5: F401 is not fixed" in project.reef("fix", expect=1).out
+    for place, (_, left) in cases.items():
+        assert (project.root / place[:4]).read_bytes() == left.encode()
 
 
 def test_what_a_fix_causes_is_fixed_too_and_only_in_the_named_files(project):

@@ -24,8 +24,10 @@ def test_fix_all_leaves_acked_findings_alone(editor):
     for name in ("os", "json.dump"):
         editor.command("reef.ack", found[name]["data"]["findingId"], "imported for its effect")
     [action] = editor.actions("app.py", 0, only=["source.fixAll"])
-    # Ruff's fix for `load` would remove the acked `dump` too.
-    assert edits_of(action)[1] == [{"range": span(2, 0, 3, 0), "newText": ""}]
+    assert edits_of(action)[1] == [
+        {"range": span(2, 0, 3, 0), "newText": ""},
+        {"range": span(4, 0, 5, 0), "newText": "from json import dump\n"},
+    ]
     assert not [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
 
 
@@ -33,7 +35,9 @@ def test_a_quick_fix_leaves_an_acked_name_alone(editor):
     editor.type("app.py", "from json import dump, load\n")
     first, _ = editor.shows("app.py", "F401", "F401")
     editor.command("reef.ack", first["data"]["findingId"], "imported for others")
-    assert not [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
+    # Ruff's own fix for `load` would remove the acked `dump` too.
+    [fix] = [a for a in editor.actions("app.py", 0) if a["title"].startswith("Fix")]
+    assert edits_of(fix)[1] == [{"range": span(0, 21, 0, 27), "newText": ""}]
 
 
 def test_fix_all_goes_on_until_nothing_is_left(editor):

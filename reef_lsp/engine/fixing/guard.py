@@ -7,6 +7,7 @@ from functools import cached_property
 
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.fixing.edits import edited
+from reef_lsp.engine.fixing.one_import import for_one_name
 from reef_lsp.engine.review.undone_acks import undone_acks
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.state import WorkspaceState
@@ -38,13 +39,17 @@ class AckGuard:
         self._spares_lapsed = spares_lapsed
         self._views: dict[frozenset[str], View] = {}
 
-    def allows(self, finding: Finding, fix: Fix) -> bool:
+    def allowed_part(self, finding: Finding, fix: Fix) -> Fix | None:
+        """The whole fix, or else what it does for this finding alone."""
         path = finding.report.path
         text = self._state.tree.text(path)
         if text is None:
-            return False
-        new = edited(text, fix.edits)
-        return self.keeps_own(path, new) and self.keeps_others({path: new})
+            return None
+        for each in filter(None, (fix, for_one_name(finding.report, fix, text))):
+            new = edited(text, each.edits)
+            if self.keeps_own(path, new) and self.keeps_others({path: new}):
+                return each
+        return None
 
     def keeps_own(self, path: str, text: Text) -> bool:
         """The acks in that file."""

@@ -20,6 +20,7 @@ class Offer(Struct, frozen=True, eq=False):
 
     findings: Sequence[Finding]
     edits: Sequence[Edit]
+    narrower: Fix | None = None  # to try if these would change acked code
 
     @property
     def path(self) -> str:

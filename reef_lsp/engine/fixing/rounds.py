@@ -11,6 +11,7 @@ from reef_lsp.engine.fixing.checkers import FixChecker
 from reef_lsp.engine.fixing.edits import TakenSpans, edited
 from reef_lsp.engine.fixing.guard import AckGuard
 from reef_lsp.engine.fixing.offers import Offer
+from reef_lsp.engine.fixing.one_import import for_one_name
 from reef_lsp.files.text import Text
 from reef_lsp.model.finding import Finding, Status
 
@@ -92,7 +93,11 @@ class FixRounds:
             if not refused:
                 break
             for offer in refused:  # which may make room for a fix that it overlaps
-                files[offer.path].hold_back([offer], _ACKED)
+                if offer.narrower:
+                    own = offered[offer.path]
+                    own[own.index(offer)] = Offer(offer.findings, offer.narrower.edits)
+                else:
+                    files[offer.path].hold_back([offer], _ACKED)
         for path in pending:
             files[path].is_done = not tried[path]
         return _by_path(fine)
@@ -115,8 +120,11 @@ class FixRounds:
                 ids = {finding.id for finding in own}
                 others = [finding for finding in found if finding.id not in ids]
                 offered += [offers.by_command(runner, group, others) for group in groups.values()]
-            fixes = ((finding, offers.reported_fix(finding, self.unsafe)) for finding in own)
-            offered += [Offer([finding], fix.edits) for finding, fix in fixes if fix]
+            offered += [
+                Offer([finding], fix.edits, for_one_name(finding.report, fix, file.text))
+                for finding in own
+                if (fix := offers.reported_fix(finding, self.unsafe))
+            ]
             yield from (offer for offer in offered if offer.edits)
 
     def _try(self, files: Mapping[str, FixedFile], chosen: Mapping[str, Sequence[Offer]]) -> None:
