@@ -10,19 +10,9 @@ from typing import TYPE_CHECKING
 from reef_lsp.acks.format import id_of as ack_id_of
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.analyzers.servers import ServerIdentity
-from reef_lsp.engine.adoption.adopting import Adoption, adopt
-from reef_lsp.engine.adoption.attribution import Case
-from reef_lsp.engine.adoption.fixers import KEPT_FROM_FIXER
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
 from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
-from reef_lsp.engine.fixing.buffer import fix_buffer
-from reef_lsp.engine.fixing.checkers import CopyFixChecker
-from reef_lsp.engine.fixing.files import Fixes, fix_files
-from reef_lsp.engine.fixing.guard import AckGuard
-from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
-from reef_lsp.engine.fixing.rounds import FixRounds
-from reef_lsp.engine.gc import Stray, collect_garbage, delete_store, stray_stores, unused_installs
 from reef_lsp.engine.history.checkpoints import (
     HOW_TO_RESTART,
     is_checkpoint_signed,
@@ -31,7 +21,6 @@ from reef_lsp.engine.history.checkpoints import (
     take_checkpoint,
 )
 from reef_lsp.engine.history.exporting import export_chain
-from reef_lsp.engine.history.trend import Point, group_of, trend_of
 from reef_lsp.engine.json import (
     Json,
     ack_json,
@@ -60,7 +49,6 @@ from reef_lsp.engine.review.targets import LOCATION
 from reef_lsp.engine.review.terms import kept_expiry, read_expiry, read_scope, usual_scope
 from reef_lsp.engine.review.undone_acks import undone_acks
 from reef_lsp.engine.review.watching import Watch, changed_places, watch_of
-from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides
 from reef_lsp.engine.sources.importing import read_sarif
@@ -70,21 +58,52 @@ from reef_lsp.store.owner import Presence
 from reef_lsp.store.store import Store
 
 if TYPE_CHECKING:
+    from reef_lsp.engine.adoption.adopting import Adoption, adopt
+    from reef_lsp.engine.adoption.attribution import Case
+    from reef_lsp.engine.adoption.fixers import KEPT_FROM_FIXER
+    from reef_lsp.engine.fixing.buffer import fix_buffer
+    from reef_lsp.engine.fixing.checkers import CopyFixChecker
+    from reef_lsp.engine.fixing.files import Fixes, fix_files
+    from reef_lsp.engine.fixing.guard import AckGuard
+    from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
+    from reef_lsp.engine.fixing.rounds import FixRounds
+    from reef_lsp.engine.gc import (
+        Stray,
+        collect_garbage,
+        delete_store,
+        stray_stores,
+        unused_installs,
+    )
+    from reef_lsp.engine.history.trend import Point, group_of, trend_of
+    from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
     from reef_lsp.engine.setup.fixtures import broken_test_data, exclude_broken_test_data
     from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
     from reef_lsp.engine.setup.offers import offers, rival_hooks
 else:
-    # These are slow to import, and only `reef init` needs them.
+    # A check needs none of these, and should not wait for them to load.
     _ON_DEMAND = {
-        **dict.fromkeys(["broken_test_data", "exclude_broken_test_data"], "setup.fixtures"),
-        **dict.fromkeys(["has_comments", "left_out", "list_sources"], "setup.listing_sources"),
-        **dict.fromkeys(["offers", "rival_hooks"], "setup.offers"),
+        "adoption.adopting": "Adoption adopt",
+        "adoption.attribution": "Case",
+        "adoption.fixers": "KEPT_FROM_FIXER",
+        "fixing.buffer": "fix_buffer",
+        "fixing.checkers": "CopyFixChecker",
+        "fixing.files": "Fixes fix_files",
+        "fixing.guard": "AckGuard",
+        "fixing.offers": "fixer_notes may_fix",
+        "fixing.rounds": "FixRounds",
+        "gc": "Stray collect_garbage delete_store stray_stores unused_installs",
+        "history.trend": "Point group_of trend_of",
+        "served.source": "Judgement ServedFile ServedSource",
+        "setup.fixtures": "broken_test_data exclude_broken_test_data",
+        "setup.listing_sources": "has_comments left_out list_sources",
+        "setup.offers": "offers rival_hooks",
     }
 
     def __getattr__(name: str) -> object:
-        if name not in _ON_DEMAND:
-            raise AttributeError(name)
-        return getattr(importlib.import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
+        for module, names in _ON_DEMAND.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(name)
 
 
 __all__ = [

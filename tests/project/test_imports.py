@@ -28,3 +28,9 @@ def test_no_class_name_stands_for_three_things():
             if isinstance(node, ast.ClassDef):
                 places[node.name].append(file.relative_to(PACKAGE).as_posix())
     assert {name: files for name, files in places.items() if len(files) > 2} == {}
+
+
+def test_the_front_has_every_name_that_it_lists():
+    from reef_lsp import engine
+
+    assert [name for name in engine.__all__ if not hasattr(engine, name)] == []
