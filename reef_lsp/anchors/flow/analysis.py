@@ -1,10 +1,12 @@
 """From a span to its flow. This is the first module that needs a parser."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from reef_lsp.anchors.document import Document, open_document
+from reef_lsp.anchors.flow.by_members import Members
 from reef_lsp.anchors.flow.components import TemplateBindings, entry_places, template_names
 from reef_lsp.anchors.flow.flagged_steps import flagged_steps, template_step
 from reef_lsp.anchors.flow.graph.digesting import Codes, digests
@@ -22,7 +24,9 @@ from reef_lsp.anchors.structured.embedded import EmbeddingDocument
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.flow import FLAGGED, PARAMETER, Flow, Watched
 from reef_lsp.model.report import Span
+from reef_lsp.syntax.bounded import OverLimit
 from reef_lsp.syntax.digests import digest, is_whole_file
+from reef_lsp.syntax.languages import language_name
 
 _MAX_HELD = 3_000_000  # bytes of source, whose trees take some hundred times as much
 _FILES_KEPT = 8
@@ -56,12 +60,16 @@ class _FileFlows:
         self._document: Document | None = None  # if the file is not plain code
         self._bindings: TemplateBindings | None = None
         self._known: dict[tuple[FlowStep | str, ...], Flow] = {}
+        self._members: Members | None = None
         home: Variables | None = modules.open(path)
         if home is None and (text := modules.text(path)):
             self._document = document = open_document(path, text)
             if isinstance(document, EmbeddingDocument):
                 home = modules.open_script(path, document.script.language, document.script.text)
                 self._bindings = TemplateBindings(path, document)
+            elif language := language_name(path):
+                with suppress(OverLimit):
+                    self._members = Members(path, language, text)
         self._graph = Graph(Program(modules, home)) if home else None
 
     def flow(self, span: Span) -> Flow:
@@ -69,7 +77,8 @@ class _FileFlows:
         if isinstance(document, EntryDocument):
             return _joined(None, entry_places(self._path, document, span))
         if graph is None:
-            return self._whole.flow(self._path, _NOT_CODE)
+            coarse = self._members and self._members.flow(span)
+            return coarse or self._whole.flow(self._path, _NOT_CODE)
         try:
             if not isinstance(document, EmbeddingDocument):
                 return self._in_code(graph, span)
