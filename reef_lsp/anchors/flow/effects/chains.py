@@ -149,6 +149,8 @@ class Chains:
         head = tuple(link.part for link in links[:3])
         if head[:2] == ("module", "exports"):
             return [Link(EXPORTS, []), *links[2:]]
+        if head[:2] == ("os", "getenv"):
+            return [links[0], Link("environ", []), Link("get", []), *links[2:]]
         if head[:2] == (SUPER, CALL) and len(links) > 2:
             return [links[0], *links[2:]]
         if head[0] == "GLOBALS" and head[1:2] not in ((), (ANY,)):

@@ -25,7 +25,7 @@ from reef_lsp.anchors.flow.effects.facts import (
     holder_of,
     is_name,
 )
-from reef_lsp.anchors.flow.effects.vocabulary import SHARING, changes_nothing
+from reef_lsp.anchors.flow.effects.vocabulary import SHARING, changes_nothing, sounds_like_question
 
 WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _MAX_LINKS = 12  # a longer chain is read in pieces, as every call in it keeps its own copy
@@ -135,9 +135,11 @@ class Expressions:
             elif call.arguments:
                 outermost, end = call.start, max(end, call.arguments[-1].node.end_byte)
         for call in effects.calls:
-            if changes_nothing(call):
+            is_harmless = changes_nothing(call)
+            # A function of the workspace may change an argument, whatever it is called.
+            if is_harmless and not sounds_like_question(call.name):
                 continue
-            receiver = holder_of(call.callee[:-1])
+            receiver = () if is_harmless else holder_of(call.callee[:-1])
             if receiver and receiver != (SELF,) and receiver[0] != UNNAMED:
                 effects.writes.append(Write(receiver, Effect.RECEIVE, call.start, call=call))
             for position, argument in enumerate(call.arguments):

@@ -124,4 +124,5 @@ class Effects:
     assigns: bool = False
     outer_names: list[str] = field(default_factory=list)  # those after `global`
     has_lambda: bool = False  # so a part of it may run later
+    has_markup: bool = False  # JSX, which calls the components that it names
     lambda_keys: list[str] = field(default_factory=list)  # the entries that hold one

@@ -194,6 +194,8 @@ class StatementReader:
             self._effects.writes.append(Write((UNNAMED, name), Effect.ASSIGN, node.start_byte))
         elif kind == "pair" and children and children[-1].type in kinds.LAMBDAS:
             self._effects.lambda_keys.append(walk.chains.text(children[0]).strip("'\""))
+        elif kind.startswith("jsx_"):
+            self._effects.has_markup = True
         elif kind == "dynamic_variable_name":
             walk.read(("get_defined_vars", CALL), node.start_byte)
         else:

@@ -14,7 +14,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _GUARD = re.compile(
     r"""requires?|required|ensure|assert|verify|validate|check|guard|enforce|must|demand|deny
     |forbid|reject|abort|die|exit|quit|panic|fatal[fl]?n?|fail|raise|throw|bail|halt|authori[sz]e
-    |authenticate|auth|permissions?|permit|restrict|protect|saniti[sz]e|before""",
+    |authenticate|auth|permissions?|permit|restrict|protect|saniti[sz]e|before
+    |authori[sz]ed|authenticated|admin|superuser""",
     re.VERBOSE,
 )
 _CHANGING = kinds(
@@ -23,7 +24,7 @@ _CHANGING = kinds(
     readinto register remove reverse set setattr setdefault setenv shift shuffle sort splice store
     unmarshal unshift update use write writelines concat scan decode parse
     strcpy strncpy strcat strncat memcpy memmove sprintf snprintf fgets gets scanf sscanf fscanf
-    fread recv getline"""
+    fread recv getline emit enqueue publish"""
 )
 _FILLING = kinds("append extend insert add push unshift update setdefault sort reverse")
 _ASKING = kinds("get is has to as can len count find index contains starts ends")
@@ -75,6 +76,10 @@ def sounds_like_change(name: str) -> bool:
     return name.endswith("!") or not _CHANGING.isdisjoint(_words(name)[:2])
 
 
+def sounds_like_question(name: str) -> bool:
+    return not _ASKING.isdisjoint(_words(name)[:1])
+
+
 def only_reports(call: Invocation) -> bool:
     """Printing and logging."""
     if call.name in _PRINTING:
@@ -91,7 +96,7 @@ def changes_nothing(call: Invocation) -> bool:
     name = call.name
     if name == "set" and len(call.callee) > 1:
         return False
-    return name in _READ_ONLY or not _ASKING.isdisjoint(_words(name)[:1]) or only_reports(call)
+    return name in _READ_ONLY or sounds_like_question(name) or only_reports(call)
 
 
 def fills_a_container(call: Invocation) -> bool:

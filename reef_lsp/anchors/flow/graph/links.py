@@ -106,10 +106,15 @@ def _accesses(at: Place, step: FlowStep) -> dict[Access, None]:
     return dict.fromkeys(read.access for each in at.ranges for read in step.reads_in(*each))
 
 
+def _is_discarded(step: FlowStep) -> bool:
+    """An `assert` or a `yield` takes the result of its call too."""
+    return step.is_bare_call and not (step.effects.jumps or is_result(step))
+
+
 def _discarded_call(step: FlowStep) -> Access | None:
     """The call that a statement is, if nothing takes its result."""
     reads = step.effects.reads
-    if not (reads and step.is_bare_call) or is_result(step) or step.file.dialect.returns_output:
+    if not (reads and _is_discarded(step)) or step.file.dialect.returns_output:
         return None
     is_alone = sum(not call.is_nested for call in step.effects.calls) == reads[0].access.count(CALL)
     return (
@@ -129,7 +134,7 @@ def _all_variables(step: FlowStep, access: Access, entered: Body | None) -> Iter
 
 def _callbacks(at: Place, step: FlowStep) -> Iterator[Edge]:
     direct = set()
-    if step.functions and step.is_bare_call and not is_result(step):
+    if step.functions and _is_discarded(step):
         last = max(step.effects.calls, key=lambda call: (not call.is_nested, len(call.callee)))
         direct = {argument.node for argument in last.arguments}
     for node, function in step.functions.items():

@@ -3,7 +3,8 @@ so that a lapse names the function and not one of its lines."""
 
 from collections.abc import Iterator
 
-from reef_lsp.anchors.flow.effects.facts import Jump
+from reef_lsp.anchors.flow.effects.chains import field_of
+from reef_lsp.anchors.flow.effects.facts import Access, Jump
 from reef_lsp.anchors.flow.effects.vocabulary import CONVERSIONS
 from reef_lsp.anchors.flow.graph.conditions import conditions, decorators, guard
 from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role
@@ -26,11 +27,11 @@ def outcomes(program: Program, body: Body, role: Role) -> Iterator[Edge]:
 
 
 def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]:
-    parameters = {write.access for one in function.parameters for write in one.effects.writes}
+    for step in _handing_out(program, function):
+        yield Edge(Place(Role.GUARDED, step, function))
     for step in function.steps:
         jumps = step.effects.jumps
-        calls_back = any(call.callee in parameters for call in step.effects.calls)
-        if calls_back or Jump.YIELD in jumps or (role is Role.RESULT and is_result(step)):
+        if Jump.YIELD in jumps or (role is Role.RESULT and is_result(step)):
             yield Edge(Place(Role.GUARDED, step, function))
         elif role is Role.CHECKS and program.guards.kind(step):
             yield Edge(guard(program, step, function).target)
@@ -42,6 +43,22 @@ def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]
     if function.holder.defines is not function:
         for hit in program.mutations.of_parameters(function):
             yield Edge(Place(Role.GUARDED, hit.step, function))
+
+
+def _handing_out(program: Program, function: Body) -> Iterator[FlowStep]:
+    """What gives a value with no `return`: a call of a parameter, or a write to a named result."""
+    variables, results = program.modules.of(function), field_of(function.scope.node, "result")
+    for parameter in function.parameters:
+        for access in (write.access for write in parameter.effects.writes):
+            if results and results == parameter.node.parent:
+                yield from (hit.step for hit in variables.writes(function, access[0]))
+            for step in variables.file.mentions(access[-1], function):
+                if any(_is_call_of(call.callee, access) for call in step.effects.calls):
+                    yield step
+
+
+def _is_call_of(callee: Access, name: Access) -> bool:
+    return callee == name or (callee[:-1] == name and callee[-1] in ("call", "apply"))
 
 
 def _conversions(program: Program, cls: Body) -> Iterator[Edge]:

@@ -10,6 +10,8 @@ from reef_lsp.anchors.flow.effects.facts import (
     SELF,
     SUPER,
     Access,
+    Effect,
+    Write,
     holder_of,
     is_name,
     key_of,
@@ -62,7 +64,7 @@ class _Link:
     def writes(self, function_role: Role) -> Iterator[Edge]:
         step, level, mutations = self._step, self.level, self._program.mutations
         unnamed = self._unnamed_field_writes()
-        hits = [*level.hits, *unnamed, *self._writes_from_home()]
+        hits = [*level.hits, *unnamed, *self._setter_calls(), *self._writes_from_home()]
         hits = self._variables.reaching(hits, step) if self._is_local else hits
         if len(hits) > MAX_WRITES:
             raise TooMuch
@@ -72,9 +74,9 @@ class _Link:
         part = self._part_read(near)
         for hit in hits:
             is_near = self._is_local and hit.step.body is step.body
-            if hit.write.call and (
-                is_fixed or not (is_object or hit.tail) or self._is_own_call(hit)
-            ):
+            # No call can change a string, but one that gets its object can replace it.
+            is_safe = hit not in unnamed and (is_fixed or not (is_object or hit.tail))
+            if hit.write.call and (is_safe or self._is_own_call(hit)):
                 continue
             if mutations.changes(hit, part, near if is_near else far):
                 is_guess = (
@@ -202,6 +204,18 @@ class _Link:
             for hit in program.classes.unnamed_writes(one)
             if program.mutations.changes(hit, head[1:], Doubt.NAMED)
         )
+
+    def _setter_calls(self) -> Iterator[WriteHit]:
+        """A library's base class may have a setter for the field, as `setState` is for `state`."""
+        head = self._head
+        cls = class_around(self._step) if head[:-1] == (SELF,) else None
+        if cls is None:
+            return
+        for setter in (f"set_{head[1]}", f"set{head[1][:1].upper()}{head[1][1:]}"):
+            for step in self._variables.file.mentions(setter, cls):
+                is_called = any(call.callee == (SELF, setter) for call in step.effects.calls)
+                if is_called and not self._program.meanings.functions(step, (SELF, setter)):
+                    yield WriteHit(step, Write(head, Effect.UPDATE, step.start))
 
     def _writes_from_home(self) -> Iterator[WriteHit]:
         """What the finding's file does to a global of another."""

@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.expressions import shared_part
 from reef_lsp.anchors.flow.effects.facts import (
+    ANY,
     CALL,
     SELF,
     Access,
     Effect,
     Jump,
+    Read,
     Write,
     key_of,
     overlap,
 )
-from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_change
+from reef_lsp.anchors.flow.effects.vocabulary import fills_a_container, sounds_like_change
 from reef_lsp.anchors.flow.program.classes import Classes, class_around
-from reef_lsp.anchors.flow.program.functions import names_of
+from reef_lsp.anchors.flow.program.functions import arguments_for, is_result, names_of
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
@@ -125,7 +128,8 @@ class Aliases:
         if sum(len(write.values) for write in writes) > _MAX_ALIASES**2:
             raise TooMuch
         for write in writes:
-            shared = dict.fromkeys(shared_part(read.access) for read in write.values)
+            values = [*write.values, *self._handed_back(step, write)]
+            shared = dict.fromkeys(shared_part(read.access) for read in values)
             sources = [source for source in shared if source not in ((), (SELF,))]
             if is_it(write.access):
                 yield from _setters_beside(step, write, writes)
@@ -134,6 +138,19 @@ class Aliases:
             for source in filter(is_it, sources):
                 is_method = len(source) > 1 and sounds_like_change(source[-1])
                 yield OtherName(step, write.access, False, is_method)
+
+    def _handed_back(self, step: FlowStep, write: Write) -> Iterator[Read]:
+        """The arguments of an assigned call that its function may return as they are."""
+        if not (write.value and write.value.type in kinds.CALLS):
+            return
+        for call in (one for one in step.effects.calls if one.start == write.value.start_byte):
+            for function in self._meanings.functions(step, call.callee) if call.arguments else ():
+                results = (one.effects.returned for one in function.steps if is_result(one))
+                returned = {read.access for reads in results for read in reads}
+                for parameter in function.parameters:
+                    if any(one.access in returned for one in parameter.effects.writes):
+                        for argument in arguments_for(parameter, call) or ():
+                            yield from argument.values
 
 
 def _setters_beside(step: FlowStep, write: Write, writes: list[Write]) -> Iterator[OtherName]:
@@ -148,7 +165,8 @@ def _setters_beside(step: FlowStep, write: Write, writes: list[Write]) -> Iterat
 
 
 def _sharing_writes(step: FlowStep) -> list[Write]:
-    """Its assignments. What a function returns counts as assigned to the function's name."""
+    """Its assignments. What is put in a container counts as assigned to that, and what a function
+    returns as assigned to the function's name."""
     effects = step.effects
     found = [
         write
@@ -158,6 +176,10 @@ def _sharing_writes(step: FlowStep) -> list[Write]:
         and CALL not in write.access
         and write.access != (SELF,)
     ]
+    for call in filter(fills_a_container, effects.calls):
+        values = [read for argument in call.arguments for read in argument.values]
+        if (holder := shared_part(call.callee[:-1])) not in ((), (SELF,)):
+            found.append(Write((*holder, ANY), Effect.ASSIGN, call.start, values=values))
     if Jump.RETURN in effects.jumps and step.body.is_function and effects.returned:
         for alias in names_of(step.body)[:1]:
             access = (SELF, alias.name) if alias.is_member else (alias.name,)

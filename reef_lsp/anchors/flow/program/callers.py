@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from reef_lsp.anchors.flow.effects.facts import (
+    ANY,
     EXPORTS,
     KEY,
     SELF,
@@ -72,7 +73,8 @@ class Callers:
     def _search(self, callee: Body | FlowStep) -> list[Reference]:
         if isinstance(callee, FlowStep):
             return self._indirect(assigned_names(callee))
-        found, names = list(self._constructions(callee)), self._names(callee)
+        found = [*self._constructions(callee), *self._dispatches(callee)]
+        names = self._names(callee)
         if not is_plainly_named(callee) or callee.name == "__call__":
             return found + self._indirect(names + _further_names(callee.holder))
         further = []
@@ -92,7 +94,7 @@ class Callers:
         found, names, seen = [], list(dict.fromkeys(names)), set(names)
         for name in names:  # it grows on the way
             for step, _, is_sure in self._references(name):
-                if step.effects.calls or name.is_maker:
+                if step.effects.calls or step.effects.has_markup or name.is_maker:
                     found.append(Reference(step, None, is_sure))
                 if (name.is_maker or not step.effects.calls) and not step.defines:
                     fresh = [one for one in _further_names(step) if one not in seen]
@@ -134,6 +136,25 @@ class Callers:
                     yield Reference(step, None, True)
                 calls = (call for call in step.effects.calls if call.callee in _CONSTRUCTING)
                 yield from (Reference(step, call, True) for call in calls)
+
+    def _dispatches(self, method: Body) -> Iterator[Reference]:
+        """The calls of a method whose name is worked out, as by `getattr(self, "do_" + verb)`."""
+        is_method = method.outer and method.outer.is_class and not _constructed_by(method)
+        for cls in self._classes.family(method.outer) if method.outer and is_method else ():
+            file = self._modules.of(cls).file
+            for step in file.mentions("this" if file.dialect.hoists else "getattr", cls):
+                for access, link, call in self._mentions_in(step).get(ANY, ()):
+                    if (access[0], link) != (SELF, 1):
+                        continue
+                    if call:
+                        yield Reference(step, call, False)
+                    elif len(access) == 2:
+                        yield from self._local_calls(step)
+
+    def _local_calls(self, step: FlowStep) -> Iterator[Reference]:
+        """Of what a step assigns."""
+        for name in (one for one in assigned_names(step) if not one.is_member):
+            yield from (one._replace(is_sure=False) for one in self._references(name) if one.call)
 
     def _references(self, name: FunctionName) -> Iterator[Reference]:
         for near in self._classes.files_near(name.step):

@@ -9,7 +9,7 @@ from reef_lsp.anchors.flow.effects.facts import (
     is_name,
     overlap,
 )
-from reef_lsp.anchors.flow.effects.vocabulary import ITERATING, sounds_like_change
+from reef_lsp.anchors.flow.effects.vocabulary import ITERATING, changes_nothing, sounds_like_change
 from reef_lsp.anchors.flow.program.aliases import Aliases
 from reef_lsp.anchors.flow.program.functions import arguments_for
 from reef_lsp.anchors.flow.program.meanings import Meanings
@@ -43,6 +43,8 @@ class Mutations:
             return True
         if write.effect is Effect.PASS and (inside := self.inside_callee(hit)) is not None:
             return any(overlap(one.tail, rest[len(tail) :]) for one in inside)
+        if changes_nothing(call):
+            return False
         if write.effect is Effect.RECEIVE and any(
             one.node in step.functions for one in call.arguments
         ):

@@ -167,6 +167,8 @@ class Variables:
                     found.append(WriteHit(step, write, write.access[index + 1 :]))
         if is_top and dialect.assignment_declares:
             found += self._unnamed_globals
+        if is_top and dialect.dynamic_scope:
+            found += self._loaded_scripts
         return sorted(found, key=lambda hit: hit.step.start)
 
     @cached_property
@@ -177,6 +179,16 @@ class Variables:
             for step in self.file.mentions("globals")
             for write, index in step.writes_by_name.get("globals", ())
             if not index and write.access[2:] in ((), (ANY,))
+        ]
+
+    @cached_property
+    def _loaded_scripts(self) -> list[WriteHit]:
+        """What a shell runs by `source` or `eval` may set any variable."""
+        steps = [*self.file.top.steps, *self.file.mentions("source"), *self.file.mentions("eval")]
+        return [
+            WriteHit(step, Write((ANY,), Effect.UPDATE, step.start))
+            for step in dict.fromkeys(steps)
+            if any(call.name in ("source", ".", "eval") for call in step.effects.calls)
         ]
 
     def _declarations(self, function: Body, name: str) -> list[tuple[FlowStep, Write]]:
