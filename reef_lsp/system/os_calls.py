@@ -79,5 +79,13 @@ def limit_own_cpu(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
+def limit_own_memory(most: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with contextlib.suppress(ValueError, OSError):  # there is a lower limit already
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+
+
 def ran_out_of_cpu(exit_code: int) -> bool:
     return sys.platform != "win32" and exit_code == -signal.SIGPROF

@@ -38,12 +38,12 @@ CASES = {
     "respaced todo": ("FIX002", "# TODO: tidy up\nx = 1\n", "tidy up", "tidy   up", "both"),
     "grown complexity": ("C901", BRANCHY, "print(0)", "if a: print(0)", "none"),
     "shrunk complexity": ("C901", BRANCHY, "if a == 0:\n        print(0)", "pass", "statement"),
-    "new entry in a long list": ("S104", LONG, "'a', ", "'a', 'new', ", "both"),
+    "new entry in a long list": ("S104", LONG, "'a', ", "'a', 'new', ", "statement"),
     "another parameter": ("B006", "def f(a=[], b=1):\n    return a\n", "b=1", "b=2", "statement"),
     "the parameter": ("B006", "def f(a=[], b=1):\n    return a\n", "[]", "[1]", "none"),
     "another imported name": (
         *("F401", "from os import path, sep\nprint(sep)\n"),
-        *("sep\nprint(sep", "name\nprint(name", "both"),
+        *("sep\nprint(sep", "name\nprint(name", "statement"),
     ),
     "start of a file": ("INP001", "x = 1\nz = 3\n", "z = 3", "y = 2", "both"),
 }

@@ -188,7 +188,7 @@ def test_the_chain_holds_every_kind_of_decision(acked):
     acked.reef("baseline", expect=0)
     acked.reef("trust", expect=0)
     kinds = [record["kind"] for record in acked.reef("evidence", "export").json["evidence"]]
-    assert kinds == ["run", "ack", "ingest", "revocation", "baseline", "trust"]
+    assert kinds == ["run", "ack", "ingest", "revocation", "run", "baseline", "trust"]
 
 
 def test_an_export_is_keyed_with_the_secret_that_will_verify_it(acked):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reef_lsp.engine.review import acking, baselining, tidy
+from reef_lsp.engine.review import baselining, taking_back, tidy
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from tests.faults.projects import current, decisions, fill, function
@@ -137,7 +137,7 @@ def test_taking_back_an_ack_that_was_just_moved_does_not_pass_for_done(project, 
     view = slow.run().view()
     project.reef("acks", "tidy", expect=0)
     with pytest.raises(ReefError, match="meanwhile"):
-        acking.unack(view, ["moved.py:2"])
+        taking_back.unack(view, ["moved.py:2"], consent=True)
 
 
 def test_one_change_to_the_baseline_does_not_undo_another(project, slow):

@@ -34,6 +34,7 @@ def prepare(project):
     fill(project, files=3).check(expect=1)
     project.ack("m0.py:2", "m1.py:2", "m1.py:7")
     (project.root / "m1.py").rename(project.root / "moved.py")
+    project.write("late.py", "")  # a new file would leave every result stale
     project.check(expect=1)
     project.write("late.py", function("late"))
     return project

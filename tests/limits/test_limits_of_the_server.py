@@ -49,7 +49,7 @@ def test_a_buffer_past_a_limit_is_not_shown_as_clean(project, capped_editor):
         editor.type("big.py", content)
         (shown,) = published(editor, "big.py")
         assert (shown["code"], "limit" in shown["message"]) == ("unchecked", True)
-        assert "big.py" in editor.settles("stale")["sources"][0]["detail"]
+        assert "big.py" in editor.settles("failed")["sources"][0]["detail"]
         assert_serves_another_file(editor)
 
     editor.type("big.py", "eval(a)\n")

@@ -19,6 +19,7 @@ from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.model.run import Outcome
+from reef_lsp.syntax.digests import is_whole_file
 
 _IMPORT = re.compile(r"(?:import|from)\s|.*\brequire\(")
 _WORD, _COMMENT = re.compile(r"\w+"), re.compile(r"#|//|/\*")
@@ -140,6 +141,7 @@ class Comparison:
             (target, set(_WORD.findall(_COMMENT.split(target.snippet)[0])))
             for target in vanished
             if target.anchor.reviewed not in (Reviewed.FILE, Reviewed.MESSAGE)
+            and not (target.report.span and is_whole_file(target.report.span))
             and target.report.path in self._changes
         ]
         for change in (*self._changes.values(), *strays) if movable else ():

@@ -17,6 +17,7 @@ from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
 from reef_lsp.engine.sources import running
+from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.staged import index
 from reef_lsp.engine.staged.affected import affected_files, narrowed
 from reef_lsp.engine.tree_copy import TreeCopy
@@ -26,6 +27,7 @@ from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.ack import AckKind
 from reef_lsp.model.errors import ReefError
+from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings import reading
 from reef_lsp.settings.schema import Settings
 from reef_lsp.store.store import Store
@@ -47,6 +49,14 @@ class StagedTree(FileTree):
 def _for_the_copy(analyzer: Analyzer) -> Analyzer:
     """Without a cache of its own, a type checker would start from nothing at each commit."""
     return type(analyzer)(replace(analyzer.setup, series="-staged", imports_from_copy=True))
+
+
+def _within(log: SourceResults, tree: FileTree) -> SourceResults:
+    findings = {
+        path: [f for f in own if path in tree or f.anchored.report.subject_kind != SubjectKind.FILE]
+        for path, own in log.stored.findings.items()
+    }
+    return dataclasses.replace(log, tree=tree, stored=replace(log.stored, findings=findings))
 
 
 class StagedCommit:
@@ -116,10 +126,10 @@ class StagedCommit:
         return copy.root, list(files)
 
     def _scan(self) -> Snapshot:
-        """Imported logs count as they do in any check."""
+        """Imported logs count as they do in any check, for the files that the commit has."""
         state = narrowed(self._builder.build(), self._affected)
         logs = (each for each in self._today.saved if each.source_key.imported)
-        imported = [dataclasses.replace(each, tree=state.disk) for each in logs]
+        imported = [_within(each, state.disk) for each in logs]
         return dataclasses.replace(state, saved=[*state.saved, *imported])
 
     def _unseen(self) -> list[ReefError]:

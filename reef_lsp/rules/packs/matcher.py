@@ -4,7 +4,6 @@ ast-grep holds the interpreter's lock, cannot be interrupted, and can overflow i
 or a file. In a process of its own, none of that takes a server down with it.
 """
 
-import contextlib
 import re
 import sys
 from collections.abc import Sequence
@@ -38,7 +37,7 @@ _VARIABLE = re.compile(r"\$(\$\$)?([A-Z_][A-Z0-9_]*)")
 
 def main() -> None:
     request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Request)
-    _limit_memory(_MAX_MEMORY + sum(len(task.content) for task in request.tasks))
+    os_calls.limit_own_memory(_MAX_MEMORY + sum(len(task.content) for task in request.tasks))
     not_for_tsx = set()
     for number, rule in enumerate(request.rules):
         _start(number, None, request.seconds)
@@ -98,14 +97,6 @@ def _match(number: int, rule: PackRule, node: SgNode, content: str) -> Match:
     if replacement and "\n" in replacement:
         replacement = None  # it would need indenting
     return Match(number, span, _VARIABLE.sub(quoted, rule.message), replacement)
-
-
-def _limit_memory(most: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        with contextlib.suppress(ValueError, OSError):  # there is a lower limit already
-            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
 def _start(rule: int | None, path: str | None, seconds: float) -> None:
