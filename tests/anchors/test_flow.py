@@ -159,6 +159,12 @@ def test_a_list_that_is_cut_short_says_so():
     assert "too much to list" in flow.unfollowed[-1]
 
 
+def test_a_long_list_still_has_the_helper_of_a_helper():
+    head = "a.py\ndef inner(x): return SEED\ndef safe(x): return inner(x)\ndef go(v0):\n"
+    text = head + numbered("    v{next} = v{n}\n", 40) + "    «run»(safe(v40))\n"
+    assert flow_of(text.replace("SEED", "1")).digest != flow_of(text.replace("SEED", "x")).digest
+
+
 def test_no_parser_is_loaded_until_a_flow_is_asked_for():
     code = "import sys, reef_lsp.anchors.flow; assert 'tree_sitter' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -61,6 +61,7 @@ class Edge(NamedTuple):
 
 
 MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the method
+OUTER_CALL = b"outer call"  # of the call that a flagged statement consists of: as a rule, the sink
 
 
 def place(role: Role, step: FlowStep, entered: Body | None) -> Place:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from reef_lsp.anchors.flow.graph.links import MAX_EDGES, Graph
 from reef_lsp.anchors.flow.graph.places import (
     MAYBE_CALL,
+    OUTER_CALL,
     Bearing,
     Edge,
     Place,
@@ -76,6 +77,7 @@ def _nearest_first(graph: Graph, roots: list[Edge]) -> Reached:
         if distance <= _SURE_DISTANCE or limit > _MAX_STATEMENTS:
             search.take(distance, _MAX_STATEMENTS)
         elif not search.try_to_take(distance, limit):
+            search.follow_results()
             search.found.unfollowed.append(_TOO_FAR)
             break
     labels, edges, unfollowed = search.found
@@ -95,17 +97,28 @@ class _Search:
         self._around.update(step.body for step in self._flagged)
         self._statements = set(self._flagged)
         self._edge_count = 0
+        self._helpers: set[Body] = set()  # the functions whose results are a part of the value
+        self._results: list[Edge] = []  # to the helpers of those
+
+    def follow_results(self) -> None:
+        """However long the list is, a helper's own helpers may add as much as is readable."""
+        limit = len(self._statements) + _READABLE
+        while results := [edge for edge in self._results if edge.target not in self.found.labels]:
+            self._results, self.waiting = [], defaultdict(list, {_SURE_DISTANCE: results})
+            if not self.try_to_take(_SURE_DISTANCE, limit):
+                return
 
     def try_to_take(self, distance: int, limit: int) -> bool:
         """All at one distance, or nothing of it."""
         labels, _, unfollowed = self.found
-        places, notes = len(labels), len(unfollowed)
+        places, notes, results = len(labels), len(unfollowed), len(self._results)
         try:
             self.take(distance, limit)
         except TooMuch:
             while len(labels) > places:
                 labels.popitem()
-            del unfollowed[notes:]
+            del unfollowed[notes:], self._results[results:]
+            self._statements = set(filter(None, map(step_of, labels)))
             return False
         return True
 
@@ -122,8 +135,20 @@ class _Search:
             for edge in self._edges(node):
                 if edge.target not in labels:
                     further = self._distance(distance, arrival, edge)
-                    self.waiting[further].append(edge._replace(label=edge.label or arrival.label))
+                    labelled = edge._replace(label=edge.label or arrival.label)
+                    self.waiting[further].append(labelled)
+                    self._note_result(node, labelled, distance)
         del self.waiting[distance]
+
+    def _note_result(self, source: Target, edge: Edge, distance: int) -> None:
+        target = edge.target
+        if not (isinstance(source, Place) and isinstance(target, Place)) or edge.tag == OUTER_CALL:
+            return
+        is_result = target.role is Role.RESULT and edge.bearing is Bearing.VALUE
+        is_inner = source.entered in self._helpers and distance <= _SURE_DISTANCE
+        if is_result and (is_inner or distance == 0):
+            self._helpers.add(_body_of(target))
+            self._results += [edge] if is_inner else []
 
     def _edges(self, node: Target) -> list[Edge]:
         edges, unfollowed = self._graph.links(node) if isinstance(node, Place) else ([], [])

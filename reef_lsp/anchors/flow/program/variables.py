@@ -142,8 +142,9 @@ class Variables:
         return body.is_function or is_script
 
     def _is_hoisted(self, hit: WriteHit) -> bool:
+        """Python does not hoist, but where a function stands in its file is no news."""
         is_python = self._dialect.has_modules and not self._dialect.hoists
-        return not is_python and bool(hit.step.defines or hit.write.imported)
+        return bool(hit.step.defines or (hit.write.imported and not is_python))
 
     def _find_writes(self, owner: Body, name: str) -> list[WriteHit]:
         is_top, dialect = owner.outer is None, self._dialect
