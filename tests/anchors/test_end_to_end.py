@@ -44,7 +44,7 @@ def ingest(workspace, file):
     return workspace.snapshot().view().findings
 
 
-@pytest.mark.parametrize("scope", list(Scope))
+@pytest.mark.parametrize("scope", list(HOLDS))  # `function` includes `flow`
 @pytest.mark.parametrize("case", MAIN, ids=lambda case: case.name)
 def test_an_ack_holds_or_lapses(workspace, case, scope):
     (finding,) = ingest(workspace, case.before)
