@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reef_lsp.engine import Seen, View, all_as_seen, watch_of
+from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.settings.home import state_folder, unusable_home
 
-SUFFIX = ".reef-ack"
 SUBMIT = "Submit acknowledgement"
 _FIELD = re.compile(r"(scope|expires):(.*)")
 _COMMENT = re.compile(r"#(\s.*)?")  # so that a reason can start with "#123"
@@ -47,7 +47,7 @@ def write(
         if (draft.root, draft.seen) == (root, seen) and draft.file.exists():
             return draft
     rule = re.sub(r"[^A-Za-z0-9]+", "-", findings[0].report.code)[:40]
-    file = state_folder(root) / "drafts" / f"{rule}-{os.urandom(3).hex()}{SUFFIX}"
+    file = state_folder(root) / "drafts" / f"{rule}-{os.urandom(3).hex()}{DRAFT_SUFFIX}"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(_form(view, findings, kept), encoding="utf-8", errors="replace")

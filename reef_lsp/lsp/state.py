@@ -8,6 +8,7 @@ from typing import Any
 from reef_lsp.files.paths import REEF_FOLDER, find_root, relative_to
 from reef_lsp.lsp import drafts, status
 from reef_lsp.lsp.client import Client
+from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.lsp.common.decisions import KeptAnswers
 from reef_lsp.lsp.common.double_clicks import LastCommand
 from reef_lsp.lsp.documents import OpenDocument
@@ -65,7 +66,7 @@ class State:
         if place := self._places.get(uri):
             return place
         file = file_of(uri)
-        if file is None or file.suffix == drafts.SUFFIX:
+        if file is None or file.suffix == DRAFT_SUFFIX:
             return None
         for root in sorted(self.folders, key=lambda root: len(root.parts), reverse=True):
             if path := relative_to(root, file):
@@ -106,7 +107,7 @@ class State:
 
     def _own_root(self, file: Path, served: set[Path]) -> Path | None:
         """The workspace that opening a file adds. A look into a library's source adds none."""
-        if file.suffix == drafts.SUFFIX:
+        if file.suffix == DRAFT_SUFFIX:
             return None
         root = find_root(file.parent)
         return root if not served or os.path.isdir(root / REEF_FOLDER) else None

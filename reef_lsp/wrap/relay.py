@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from queue import Queue
 
-from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.lsp.common.lapses import LAPSE_MARK, without_lapse
 from reef_lsp.system.child import Child
 from reef_lsp.wrap.ends import OWN_PREFIX, End
@@ -129,9 +129,9 @@ class Relay:
 
 def _is_about_draft(frame: Frame) -> bool:
     """The server would take the reason for code."""
-    if frame.method is None or drafts.SUFFIX.encode() not in frame.body:
+    if frame.method is None or DRAFT_SUFFIX.encode() not in frame.body:
         return False
-    return str(field(frame.params, "textDocument", "uri")).endswith(drafts.SUFFIX)
+    return str(field(frame.params, "textDocument", "uri")).endswith(DRAFT_SUFFIX)
 
 
 def _as_the_server_said_it(frame: Frame) -> Frame:

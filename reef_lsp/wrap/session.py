@@ -7,7 +7,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from reef_lsp.files.disk import stamp_of
-from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.wrap import actions
 from reef_lsp.wrap.bulk_edits import BulkEdits
 from reef_lsp.wrap.chore import Chore
@@ -117,7 +117,7 @@ class WrapSession:
         item, buffers = params["textDocument"], self._documents.open
         if method == "textDocument/didOpen":
             self._judge.forget_places()
-            if self._follows_edits or file.suffix == drafts.SUFFIX:
+            if self._follows_edits or file.suffix == DRAFT_SUFFIX:
                 buffers[file] = Buffer(item["version"], item["text"])
         elif method == "textDocument/didChange" and file in buffers:
             buffers[file].edit(item["version"], params["contentChanges"], self._judge.unit)
@@ -131,7 +131,7 @@ class WrapSession:
         if file is None or not actions.are_wanted(params):
             return []
         open_drafts = self._commands.drafts_about(file)
-        if file.suffix == drafts.SUFFIX:
+        if file.suffix == DRAFT_SUFFIX:
             return list(map(actions.submitting, open_drafts))
         batches = self._diagnostics.of(file)
         return [

@@ -13,6 +13,14 @@ from tests.anchors.cases import CASES, COPY
 EDITS = ("reformatting", "renaming", "moving", "changing", "copying")
 MAIN = [case for case in CASES if case.title in EDITS or case.group in ("kinds", "scopes")]
 HOLDS = {Scope.STATEMENT: ("same", "holds", "guarded"), Scope.FUNCTION: ("same", "holds")}
+# The anchors of these are unchanged, and an ack watches more than its anchor.
+WATCHED_TOO = {
+    ("kinds: another clause", Scope.FUNCTION),  # its flow has the whole statement
+    ("kinds: another imported name", Scope.FUNCTION),
+    ("kinds: no other imported name", Scope.FUNCTION),
+    ("kotlin: copying", Scope.FUNCTION),  # the copy mentions the same property
+    ("kinds: any code in the file", Scope.STATEMENT),  # a finding at 1:1 reviews line 1
+}
 
 
 @pytest.fixture
@@ -53,5 +61,6 @@ def test_an_ack_holds_or_lapses(workspace, case, scope):
 
     statuses = {one.report.message: one.status for one in ingest(workspace, case.after)}
 
-    expected = {"original": "suppressed" if case.verdict in HOLDS[scope] else "open"}
+    holds = case.verdict in HOLDS[scope] and (case.name, scope) not in WATCHED_TOO
+    expected = {"original": "suppressed" if holds else "open"}
     assert statuses == expected | ({"copy": "open"} if case.after.spans(COPY) else {})

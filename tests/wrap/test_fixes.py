@@ -93,6 +93,8 @@ def test_imports_whose_order_is_acked_stay_as_they_are(ruff):
 def test_a_quick_fix_works_on_a_lapsed_finding(ruff):
     editor = ruff("print(f'a')\n", "F", "a.py:1")
     editor.type("a.py", "print(f'b')\n")
+    # Until the server has seen the edit, its earlier diagnostic is shown, with the earlier fix.
+    editor.until(lambda: "'b'" in str([each["data"] for each in editor.shows("a.py", "F541")]))
     context = {"diagnostics": editor.shows("a.py", "F541")}
     params = {"textDocument": {"uri": editor.uri("a.py")}, "range": span(0, 6), "context": context}
     fix = editor.request("textDocument/codeAction", params)[0]
