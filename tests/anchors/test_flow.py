@@ -153,9 +153,9 @@ def test_a_bound_is_named():
 
 
 def test_a_list_that_is_cut_short_says_so():
-    helpers = numbered("def f{n}(): return g{n}()\ndef g{n}(): return {n}\n", 30)
+    helpers = numbered("def f{n}():\n    if h{n}(): return g{n}()\ndef g{n}(): return {n}\n", 30)
     flow = flow_of("a.py\n" + helpers + "«run»(" + numbered("f{n}(), ", 30) + ")\n")
-    assert len(flow.watched) == 31
+    assert len(flow.watched) == 61
     assert "too much to list" in flow.unfollowed[-1]
 
 

@@ -101,11 +101,10 @@ class _Search:
         self._results: list[Edge] = []  # to the helpers of those
 
     def follow_results(self) -> None:
-        """However long the list is, a helper's own helpers may add as much as is readable."""
-        limit = len(self._statements) + _READABLE
+        """However long the list is, the value still comes through a helper's own helpers."""
         while results := [edge for edge in self._results if edge.target not in self.found.labels]:
             self._results, self.waiting = [], defaultdict(list, {_SURE_DISTANCE: results})
-            if not self.try_to_take(_SURE_DISTANCE, limit):
+            if not self.try_to_take(_SURE_DISTANCE, _MAX_STATEMENTS):
                 return
 
     def try_to_take(self, distance: int, limit: int) -> bool:
