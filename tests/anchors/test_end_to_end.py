@@ -18,6 +18,8 @@ WATCHED_TOO = {
     ("kinds: another clause", Scope.FUNCTION),  # its flow has the whole statement
     ("kinds: another imported name", Scope.FUNCTION),
     ("kinds: no other imported name", Scope.FUNCTION),
+    ("kinds: one new entry in a long list", Scope.FUNCTION),
+    ("kinds: new entries at both levels", Scope.FUNCTION),
     ("kotlin: copying", Scope.FUNCTION),  # the copy mentions the same property
     ("kinds: any code in the file", Scope.STATEMENT),  # a finding at 1:1 reviews line 1
 }
