@@ -111,8 +111,7 @@ def test_an_ack_from_the_command_line_holds_in_a_fresh_clone(project, wrap, samp
     project.check()
     project.ack(f"{sample.path}:{sample.line + 1}")
     editor = start(wrap, project.clone(), sample)
-    if sample.pulls:
-        editor.pull(sample.path)
+    shown(editor, sample, 0)  # pyright puts off its analysis for as long as requests keep coming
     editor.until(
         lambda: f"Take back the ack of {sample.rule}" in editor.titles(sample.path, sample.line)
     )
