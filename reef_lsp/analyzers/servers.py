@@ -13,6 +13,7 @@ from msgspec import Struct
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.definition import all_definitions
 from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.lsp_range import LspPosition, LspRange
 from reef_lsp.analyzers.positions import Counting, PositionConverter
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
@@ -39,18 +40,8 @@ class ServerIdentity(Struct, frozen=True):
     version: str = ""
 
 
-class _Place(Struct, gc=False):
-    line: int
-    character: int
-
-
-class _Extent(Struct, gc=False):
-    start: _Place
-    end: _Place
-
-
 class _ServerDiagnostic(Struct, gc=False):
-    range: _Extent
+    range: LspRange
     message: str
     severity: int | None = None
     code: int | str | None = None
@@ -109,12 +100,12 @@ def reports_of(
     return list(map(report_of, diagnostics))
 
 
-def _span(extent: _Extent, ruler: PositionConverter, definition: Definition) -> Span | None:
+def _span(extent: LspRange, ruler: PositionConverter, definition: Definition) -> Span | None:
     """None if it starts outside the text, and so is about some other text."""
     start, end = extent.start, extent.end
     if not 0 <= start.line < len(ruler.text.lines) or start.character < 0:
         return None
-    if start == end == _Place(0, 0) and definition.server.flags_whole_files:
+    if start == end == LspPosition(0, 0) and definition.server.flags_whole_files:
         return Span(1, 1, 1, 1)
     last = min(end.line, len(ruler.text.lines))
     return ruler.flagged(start.line + 1, start.character, last + 1, end.character)

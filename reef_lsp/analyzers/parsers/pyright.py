@@ -13,6 +13,7 @@ from msgspec import Struct, field
 
 from reef_lsp.analyzers import inputs
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
+from reef_lsp.analyzers.lsp_range import LspRange
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import python
 from reef_lsp.files import disk
@@ -23,21 +24,11 @@ _TIMED = re.compile(r"^\d+ms: (.+?)\r?$", re.M)
 _SEVERITIES = {"error": Severity.ERROR, "warning": Severity.WARN}
 
 
-class _LspPosition(Struct, gc=False):
-    line: int
-    character: int
-
-
-class _LspRange(Struct, gc=False):
-    start: _LspPosition
-    end: _LspPosition
-
-
 class _GeneralDiagnostic(Struct, gc=False):
     file: str
     severity: str
     message: str
-    range: _LspRange | None = None
+    range: LspRange | None = None
     rule: str | None = None
 
 
