@@ -42,6 +42,7 @@ class Project:
         self.home = self.folder / "home"
         self.root.mkdir(parents=True)
         foreign = ("GIT_", "REEF_", "RUFF_", "FORCE_COLOR", "SSH_AUTH_SOCK")
+        foreign += ("VIRTUAL_ENV", "CONDA_PREFIX")  # Reef takes that for the project's environment
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(foreign) and k != "CI"}
         self.env |= {
             "REEF_HOME": str(self.home),
