@@ -1,8 +1,10 @@
 """Which language a file is written in, and what could check it."""
 
+import re
 from collections.abc import Collection
 
 from reef_lsp.analyzers.definition import shipped
+from reef_lsp.anchors.structured.formats import format_name
 from reef_lsp.syntax.languages import language_name
 
 # Its name: the endings or whole names of its files, and a tool that writes SARIF for it.
@@ -46,6 +48,17 @@ _TABLE = {
 _BY_ENDING = {ending[1:]: name for name, (own, _) in _TABLE.items() for ending in own.split()}
 _BY_GRAMMAR = {name.lower(): name for name in _TABLE} | {"bash": "Shell"}
 CODE_ENDINGS = frozenset(_BY_ENDING)
+# What is not code, and has linters all the same.
+_OTHERS = {
+    "CSS": "css scss less pcss",
+    "HTML": "html htm",
+    "Markdown": "md markdown",
+    "SQL": "sql",
+    "Terraform": "tf",
+    "YAML": "yaml yml",
+}
+_OTHERS_BY_ENDING = {ending: name for name, own in _OTHERS.items() for ending in own.split()}
+_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 
 
 def language_of(path: str, content: str = "") -> str | None:
@@ -54,6 +67,16 @@ def language_of(path: str, content: str = "") -> str | None:
     if dot and (found := _BY_ENDING.get(ending.lower())):
         return found
     return _BY_GRAMMAR.get(language_name(path, content) or "") if content else None
+
+
+def languages_of(path: str, content: str = "") -> tuple[str, ...]:
+    """Also of a file that is not code. A workflow is in two."""
+    if _WORKFLOW.fullmatch(path):
+        return "GitHub Actions", "YAML"
+    if format_name(path) == "dockerfile.DOCKERFILE" and not language_of(path):
+        return ("Dockerfile",)
+    found = language_of(path, content) or _OTHERS_BY_ENDING.get(path.rpartition(".")[2].lower())
+    return (found,) if found else ()
 
 
 def advice_for(language: str, running: Collection[str] = ()) -> str:

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.definition import all_definitions
 from reef_lsp.analyzers.inputs import fingerprint
-from reef_lsp.analyzers.languages import language_of
+from reef_lsp.analyzers.languages import languages_of
 from reef_lsp.anchors.document import Document
 from reef_lsp.files.text import Text
 from reef_lsp.model.report import Span
-from reef_lsp.settings.definition import CommentForm, Comments
+from reef_lsp.settings.definition import CommentForm, Comments, Words
 from reef_lsp.settings.schema import Settings
 
 
@@ -129,10 +129,10 @@ class CommentReader:
         text = document.text
         if not self.may_have_any(text):
             return []
-        language = language_of(path, text.content)
-        return [d for span in document.comments() for d in self._in_comment(text, span, language)]
+        own = languages_of(path, text.content)
+        return [d for span in document.comments() for d in self._in_comment(text, span, own)]
 
-    def _in_comment(self, text: Text, span: Span, language: str | None) -> Iterator[Directive]:
+    def _in_comment(self, text: Text, span: Span, languages: Words) -> Iterator[Directive]:
         comment = comment_text(text, span)
         if not self._hint.search(comment.lower()):
             return
@@ -140,13 +140,14 @@ class CommentReader:
             (
                 (match, source, syntax, form)
                 for source, syntax, form in self._forms
-                if not form.languages or language in form.languages
+                if not form.languages or set(languages) & set(form.languages)
                 for match in re.finditer(form.pattern, comment)
             ),
             key=lambda each: each[0].start(),
         )
         matches = [each[0] for each in found]
-        ends = [*(match.start() for match in matches[1:]), len(comment.removesuffix("*/"))]
+        last = len(comment.removesuffix("*/").removesuffix("-->"))
+        ends = [*(match.start() for match in matches[1:]), last]
         words = [reason_in(comment[m.end() : end]) for m, end in zip(matches, ends, strict=False)]
         for index, (match, source, syntax, form) in enumerate(found):
             yield Directive(

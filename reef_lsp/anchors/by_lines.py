@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reef_lsp.anchors.line_table import LineTable
 from reef_lsp.anchors.protocol import Document
+from reef_lsp.anchors.structured.positions import Positions
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import Anchor, Reviewed, Site
 from reef_lsp.model.report import Span
@@ -26,10 +27,12 @@ class _Tokens(NamedTuple):
 
 
 class LineDocument:
-    def __init__(self, text: Text, *, unparsed: bool = False) -> None:
+    def __init__(self, text: Text, *, unparsed: bool = False, lexer: str = "") -> None:
+        """`lexer` is a regular expression for comments, in its group `comment`, and for strings."""
         self.text = text
         self.has_errors = False
         self._unparsed = unparsed
+        self._lexer = lexer
         # A minified line has thousands of findings, and is read only once for all of them.
         self._token_cache: dict[int, _Tokens] = {}
         self._code_cache: dict[range, tuple[bytes, int]] = {}
@@ -87,7 +90,10 @@ class LineDocument:
         return found
 
     def comments(self) -> list[Span]:
-        return []
+        if not self._lexer:
+            return []
+        pieces, positions = re.finditer(self._lexer, self.text.content), Positions(self.text)
+        return [positions.span(*piece.span()) for piece in pieces if piece["comment"]]
 
     def _carry(self, old: "LineDocument", was: int, now: int, byte: int, *, is_end: bool) -> int:
         """The place in the line `now` that matches `byte` in the line `was`."""

@@ -7,6 +7,13 @@ from reef_lsp.files.text import Text
 from reef_lsp.syntax.jsx import WITH_JSX, may_have_bare_ampersand
 from reef_lsp.syntax.languages import language_name
 
+_MARKDOWN = (
+    r"(?ms)^[ \t]*+(?P<fence>`{3,}+|~{3,}+).*?(?:^[ \t]*+(?P=fence)|\Z)"
+    r"|(?P<ticks>`++)[^\n]*?(?P=ticks)|(?P<comment><!--.*?-->)|<!--.*"
+)
+_SQL = r"""(?s)'[^']*+'|"[^"]*+"|(?P<comment>--[^\n]*+|/\*.*?\*/)|/\*.*"""
+_LEXERS = {"md": _MARKDOWN, "markdown": _MARKDOWN, "sql": _SQL}
+
 
 def has_grammar(path: str) -> bool:
     """Whether it is source code. Judged by name alone, so a shebang does not count."""
@@ -27,7 +34,7 @@ def open_document(
         from reef_lsp.anchors.structured.embedded import open_structured
 
         return open_structured(name, text, being_typed)
-    return LineDocument(text)
+    return LineDocument(text, lexer=_LEXERS.get(path.rpartition(".")[2].lower(), ""))
 
 
 def algorithms_can_differ(path: str, text: Text) -> bool:

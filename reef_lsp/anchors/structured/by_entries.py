@@ -115,8 +115,10 @@ class EntryDocument:
         return [self.positions.span(*found) for found in ranges]
 
     def comments(self) -> list[Span]:
-        """Suppression comments are read only in source code."""
-        return []
+        """Not the parts of a notebook that are kept among them."""
+        content, found = self.text.content, sorted(self._tree.comments)
+        ranges = ((start, start + len(content[start:end].rstrip())) for start, end in found)
+        return [self.positions.span(*each) for each in ranges if content[each[0]] != '"']
 
     def _carry(
         self, earlier: "EntryDocument", was: Selection, at: Range, token: int, entry: Entry

@@ -23,6 +23,7 @@ from reef_lsp.syntax.digests import WHOLE_FILE, digest, is_whole_file
 
 _NAME = re.compile(r"(?<![\w$.])(?<!(?<!\.\s)\.\s)\$?([A-Za-z_][\w$]*)")
 _WORD = re.compile(r"[A-Za-z_][\w$]*")
+_NOTEBOOK = re.compile(r'\s*\{\s*"')
 _KEYWORDS = {"as", "const", "false", "if", "in", "new", "null", "of", "return", "this", "true"}
 
 
@@ -121,7 +122,13 @@ class EmbeddingDocument:
         return [self.script.to_file(found) for found in self.inner.relocate(earlier.inner, inside)]
 
     def comments(self) -> list[Span]:
-        return self.outer.comments()
+        """Not those in a notebook's cells, whose lines are JSON strings."""
+        in_script = (
+            []
+            if _NOTEBOOK.match(self.text.content)
+            else map(self.script.to_file, self.inner.comments())
+        )
+        return sorted([*self.outer.comments(), *in_script])
 
     def _code_at(self, span: Span) -> list[Entry]:
         entry, guards = self.outer.entries_at(span)

@@ -5,7 +5,7 @@ import re
 from reef_lsp.analyzers.suppressions import Directive, Extent, comment_text, reason_in
 from reef_lsp.anchors.document import Document
 
-_MARKS = re.compile(r"(?m)^\s*(?:#+:?|//+|/\*+|\*(?!/))|\*/\s*$")
+_MARKS = re.compile(r"(?m)^\s*(?:#+:?|//+|/\*+|\*(?!/)|(?:<!)?--(?!>))|(?:\*/|-->)\s*$")
 # A file's header, an interpreter's or an editor's line, and a description of what follows.
 _ABOUT_SOMETHING_ELSE = re.compile(
     r"^#!|^/\*\*|^///|-\*-|coding[:=]|\bvim?:|\bSPDX-|(?i:\bcopyright\b|\blicen[sc]ed?\b|©)"

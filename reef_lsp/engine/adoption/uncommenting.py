@@ -10,7 +10,7 @@ from reef_lsp.model.decoding import encoding_of
 from reef_lsp.model.report import Span
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_EMPTY = re.compile(r"[#/*\s]*")
+_EMPTY = re.compile(r"[#/*\s]*|(?:<!)?--\s*(?:-->)?")
 
 
 def without(data: bytes, removals: Mapping[Directive, Sequence[str]]) -> bytes | None:
@@ -47,7 +47,8 @@ def _cut(comment: str, directive: Directive, kept: Sequence[str]) -> str:
         head = own[: own.index(directive.codes[0], _after_keyword(own))]
         tail = own[own.rindex(directive.codes[-1]) + len(directive.codes[-1]) :]
         return before + head + ", ".join(kept) + tail + after
-    after = after.lstrip(SEPARATORS)
+    end = "-->" * after.endswith("-->")
+    after = after.removesuffix(end).lstrip(SEPARATORS) + end
     if comment.startswith("#") and after[:1] in ("", "#"):
         opening = re.search(r"(?<!\S)#+\s*$", before)
         before = before[: opening.start()] if opening else before

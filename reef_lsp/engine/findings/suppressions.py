@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
+from reef_lsp.analyzers.languages import languages_of
 from reef_lsp.analyzers.suppressions import CommentReader, Extent
 from reef_lsp.anchors.document import has_grammar, open_document
 from reef_lsp.engine.state import WorkspaceState
@@ -45,7 +46,7 @@ def sources_by_file(state: WorkspaceState) -> dict[str, list[str]]:
     reader = CommentReader(state.settings)
     known = state.store.cached("comments", reader.digest, kind) or {}
     found = {}
-    for path in filter(_may_be_code, tree.paths):
+    for path in filter(_may_have_comments, tree.paths):
         digest = tree.digest(path)
         if path in known and known[path][0] == digest:
             found[path] = known[path]
@@ -103,7 +104,7 @@ def new_since(
         # They may have moved here from any file, so only now is the rest of the base read.
         names = git.ask(root, "ls-tree", "-r", "-z", "--name-only", commit) or b""
         others = {from_os(os.fsdecode(name)) for name in names.split(b"\0") if name} - {*files}
-        gone_from = at_base(sorted(filter(_may_be_code, others)))
+        gone_from = at_base(sorted(filter(_may_have_comments, others)))
         old += [comment for path, text in gone_from for comment in _comments(reader, path, text)]
         # One about a whole file can only have moved with its file.
         old = [c for c in old if c.statement or not tree.exists(c.path)]
@@ -111,9 +112,9 @@ def new_since(
     return [comment for comment in new if is_within(comment.path, selection)]
 
 
-def _may_be_code(path: str) -> bool:
+def _may_have_comments(path: str) -> bool:
     """A script without an ending can name its language in its first line."""
-    return has_grammar(path) or "." not in path.rpartition("/")[2]
+    return bool(languages_of(path)) or has_grammar(path) or "." not in path.rpartition("/")[2]
 
 
 def _comments(reader: CommentReader, path: str, text: Text | None) -> Iterator[Comment]:

@@ -2,12 +2,14 @@
 
 import contextlib
 import importlib.metadata
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.analyzers import installing
+from reef_lsp.analyzers.languages import advice_for, language_of, languages_of
 from reef_lsp.analyzers.pinned import Install
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.engine.adoption import attribution
@@ -41,7 +43,15 @@ def list_sources(snapshot: Snapshot) -> Listed:
 
 
 def left_out(snapshot: Snapshot) -> Iterator[str]:
-    """What the sources' own tables keep them from."""
+    """What is not code and has no linter, and what the sources' own tables keep them from."""
+    data = (path for path in snapshot.tree.paths if not language_of(path))
+    files = Counter(name for path in data if path[:6] != ".reef/" for name in languages_of(path))
+    for source in snapshot.local:
+        for language in source.analyzer.definition.languages:
+            del files[language]
+    for language, count in files.most_common():
+        if any(language in it.languages for it in runnable().values()):
+            yield f"Nothing checks {language} ({counted(count, 'file')}): {advice_for(language)}."
     for runner in (source.analyzer for source in snapshot.local):
         if isinstance(runner, Runner):
             others = (p for p in snapshot.tree.paths if not runner.packages.selection.keeps(p))

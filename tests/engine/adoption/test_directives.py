@@ -54,6 +54,13 @@ def test_python_comments(comment, expected):
         ("a.js", "/* eslint-disable a,\n   b */\nf();\n/* eslint-enable */\n", "f();\n"),
         ("a.js", "/* eslint-disable a -- one\r\n two */\nf();\n", "/* one\r\n two */\nf();\n"),
         ("a.js", "let/* eslint-disable-line */x; // nosemgrep\n", "let x;\n"),
+        ("a.vue", "<script>\nf(); // eslint-disable-line\n</script>", "<script>\nf();\n</script>"),
+        ("a.vue", "<p>\n<!-- nosemgrep -->\n</p><!-- nosem - why -->", "<p>\n</p><!-- why -->"),
+        ("a.yml", "a: | # nosem\n  # nosem\nb: ' # nosem'", "a: |\n  # nosem\nb: ' # nosem'"),
+        ("a.tf", 'a = "# nosem" // nosem\n', 'a = "# nosem"\n'),
+        ("a.sql", "select '-- nosem' -- nosem\n", "select '-- nosem'\n"),
+        ("a.md", "`<!-- nosem -->` <!-- nosem -->\n", "`<!-- nosem -->`\n"),
+        ("a.md", "~~~\n<!-- nosem -->\n~~~\n<!-- nosem -->\n", "~~~\n<!-- nosem -->\n~~~\n"),
         ("a.jsx", "<a>\n  {/* eslint-disable-next-line b */}\n</a>;\n", "<a>\n</a>;\n"),
     ],
 )

@@ -16,6 +16,7 @@ _TYPED = re.compile(
     r"|[-+]?\.?\d[\d_:]*+(?:\.[\d_]*+)?(?:e[-+]?\d+)?|\d{4}-\d\d-\d\d"
 )
 _MAX_COPIED = 200  # a longer scalar is digested once, however many aliases it has
+_BLOCK_HEADER = re.compile(r"[|>][-+\d]*[ \t]+(#.*)")
 _BETWEEN = re.compile(r"(?<!\S)(?:#.*|-(?!\S))")  # a comment, or the dash of an item
 
 
@@ -68,6 +69,8 @@ class _YamlReader:
             self._open.append(entry)
         else:
             self._position = end
+            if header := _BLOCK_HEADER.match(self._tree.source, start, end):
+                self._tree.comments.append(header.span(1))
             end = start + len(self._tree.source[start:end].rstrip())
             is_alias = isinstance(event, yaml.AliasEvent)
             entry.tokens = (
