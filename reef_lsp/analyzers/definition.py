@@ -19,10 +19,15 @@ from reef_lsp.settings.schema import Settings
 T = TypeVar("T", bound=Struct)
 
 FILES = "{files}"
-GENERIC_FORMATS = ("sarif", "lines")
+GENERIC_FORMATS = ("sarif", "lines", "json")
 _FOLDER = os.path.join(os.path.dirname(__file__), "definitions")
 _UNKNOWN = Definition()
 _merged: dict[str, tuple[Definition, Definition]] = {}  # by source: its last table, and the result
+_WITH_A_GROUP = {
+    **dict.fromkeys(("files-read", "files-excluded", "files-failed"), "the file's name"),
+    "json.lines": "the JSON",
+    "rules.in-message": "the rule",
+}
 _GROUPS = (
     "path",
     "file",
@@ -67,7 +72,7 @@ def _with_table(base: Definition, table: Definition) -> Definition:
         comments = replace(base.comments, ignore_args=None)
         base = Definition(rules=base.rules, comments=comments, server=base.server)
     changes: dict[str, Any] = table.stated()
-    for key in changes.keys() & {"rules", "comments", "baseline", "fix", "server"}:
+    for key in changes.keys() & {"rules", "comments", "baseline", "fix", "server", "json"}:
         changes[key] = _laid_over(getattr(base, key), changes[key])
     if "environment" in changes:
         changes["environment"] = base.environment | table.environment
@@ -117,13 +122,26 @@ def check(name: str, settings: Settings) -> None:
         )
     for key, pattern in expressions_in(table):
         try:
-            re.compile(pattern)
+            groups = re.compile(pattern).groups
         except (re.error, RecursionError, OverflowError) as error:
             raise ReefError(f"{place}.{key}` is not a regular expression: {error}") from error
+        if pattern and key in _WITH_A_GROUP and not groups:
+            raise ReefError(f"{place}.{key}` needs a group for {_WITH_A_GROUP[key]}")
     if whole.pattern:
         _check_groups(place, whole.pattern)
-    if whole.files_read and not re.compile(whole.files_read).groups:
-        raise ReefError(f"{place}.files-read` needs a group for the file's name")
+    if table.json != _UNKNOWN.json:
+        check_json(place, whole)
+
+
+def check_json(place: str, it: Definition) -> None:
+    import jmespath  # slow to import, and often not needed
+
+    for key, value in msgspec.to_builtins(it.json).items():
+        if value and key not in ("lines", "first-line"):
+            try:
+                jmespath.compile(value)
+            except (ValueError, RecursionError) as error:
+                raise ReefError(f"{place}.json.{key}` is not JMESPath: {error}") from error
 
 
 def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
@@ -131,12 +149,16 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield from (("pattern", it.pattern or ""), ("fix.rule", it.fix.rule[0]))
     yield "server.maybe-syntax", it.server.maybe_syntax
     yield from (("files-read", it.files_read), ("bad-config", it.bad_config))
+    yield from (("files-excluded", it.files_excluded), ("files-failed", it.files_failed))
+    yield from (("finished", it.finished), ("json.lines", it.json.lines))
+    yield from (("rule-urls", rules) for rules in it.rule_urls)
     yield "baseline.setting", it.baseline.setting
     yield from (("include-regex", pattern) for pattern in it.include_regex)
     yield from (("exclude-regex", pattern) for pattern in it.exclude_regex)
     yield from (("more-files", more.when) for more in it.more_files)
     yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))
-    yield from ((f"rules.{key}", v) for key, v in asdict(it.rules).items() if isinstance(v, str))
+    classes = msgspec.to_builtins(it.rules).items()
+    yield from ((f"rules.{key}", value) for key, value in classes if isinstance(value, str))
     yield from (("comments.forms", form.pattern) for form in it.comments.forms)
     for key in ("hint", "inline-settings", "unused-codes", "rules", "not-rules", "skips-code"):
         yield f"comments.{key}", getattr(it.comments, key.replace("-", "_"))
@@ -152,6 +174,10 @@ def _check_command(place: str, it: Definition) -> None:
     formats = {*GENERIC_FORMATS, *(each.format for each in shipped().values())}
     if it.format not in formats:
         raise ReefError(f"{place}.format` is not known", nearest(it.format, formats))
+    if it.format == "json" and not it.json.path:
+        raise ReefError(f'{place}.json.path` is needed for `format = "json"`', "Set it.")
+    if os.path.basename(it.output) != it.output:
+        raise ReefError(f"{place}.output` is no plain name", "The file has to be in {scratch}.")
     if (it.format == "lines") != (it.pattern is not None):
         raise ReefError(
             f'{place}.pattern` and `format = "lines"` go together', "Set both, or neither."

@@ -90,7 +90,18 @@ class Job:
         )
         if it.bad_config and (fault := re.search(it.bad_config, said, re.MULTILINE)):
             raise ReefError(" ".join(fault[0].split())[:600], "Correct its configuration.")
-        return done
+        if it.finished and not re.search(it.finished, printed(done), re.MULTILINE):
+            raise unreadable(done, "did not say that it finished")
+        return done if it.output == "stdout" else self._with_output(done)
+
+    def _with_output(self, done: process.Completed) -> process.Completed:
+        """With its results in place of stdout, and all else in place of stderr."""
+        if self.definition.output == "stderr":
+            return process.Completed(done.code, done.stderr, done.stdout)
+        file = self.scratch / self.definition.output
+        results = file.read_bytes() if file.exists() else b""
+        file.unlink(missing_ok=True)  # or it could pass for that of the next batch
+        return process.Completed(done.code, results, b"\n".join((done.stderr, done.stdout)))
 
     def filled(
         self, template: Sequence[str], args: Sequence[str], files: Iterable[str]
@@ -210,6 +221,10 @@ class Job:
     def add(self, report: Report) -> None:
         """Adds what the definition says of the report's rule. An empty `url` asks for none."""
         it, code = self.definition, report.code
+        inner = it.rules.in_message and re.match(it.rules.in_message, f"{code}: {report.message}")
+        if inner and inner.lastindex:
+            code = inner[inner.lastindex]
+            report = replace(report, code=code)
         spans = [report.span, *(edit.span for fix in report.fixes for edit in fix.edits)]
         for span in filter(None, spans):
             if max(map(abs, msgspec.structs.astuple(span))) > _LAST_POSITION:
@@ -222,8 +237,7 @@ class Job:
             elif is_in(it.rules.unnecessary, code):
                 report = replace(report, tags=tuple(dict.fromkeys([*report.tags, Tag.UNNECESSARY])))
             if not report.url:
-                url = link(it.rule_url.replace("{code}", code)) if report.url is None else None
-                report = replace(report, url=url)
+                report = replace(report, url=self._link(code) if report.url is None else None)
         if report.fixes and it.fix.since and self.is_older_than(it.fix.since):
             report = replace(report, fixes=())
         return self.reports.append(report)
@@ -253,6 +267,14 @@ class Job:
         for path in paths:
             if self.files.get(path, ANALYZED).outcome is not Outcome.UNPARSED:
                 self.fail(path, f"{place} has a syntax error")
+
+    def _link(self, code: str) -> str | None:
+        it = self.definition
+        for rules, url in it.rule_urls.items():
+            if match := re.fullmatch(rules, code):
+                parts = {"code": code} | match.groupdict("")
+                return link("".join(parts.get(p[1:-1], p) for p in re.split(r"(\{\w+\})", url)))
+        return link(it.rule_url.replace("{code}", code))
 
     def _search_paths(self) -> dict[str, str]:
         """Or the copy would be checked against the working tree's code, which is another."""
@@ -295,6 +317,10 @@ def is_in(rules: str, code: str) -> bool:
 def is_nameable(path: str) -> bool:
     """Analyzers print a name that is not UTF-8, or holds a line end, as some other name."""
     return not _UNNAMEABLE.search(path)
+
+
+def printed(done: process.Completed) -> str:
+    return b"\n".join((done.stdout, done.stderr)).decode(errors="replace")
 
 
 def complaint(done: process.Completed) -> str:

@@ -40,7 +40,35 @@ class RuleClasses(_Table, frozen=True):
     unnecessary: Rules = ""
     deprecated: Rules = ""
     type_checker: bool = False
+    in_message: str = ""  # its group finds a more precise rule in `RULE: MESSAGE`
     renamed: dict[str, Word] = field(default_factory=dict)
+
+
+class JsonOutput(_Table, frozen=True):
+    """Where `format = "json"` finds things. All but the first two keys are JMESPath."""
+
+    lines: str = ""  # a regular expression whose group finds each of several values
+    first_line: Literal[0, 1] = 1
+    # In the whole output
+    error: str = ""
+    files_read: str = ""
+    files_excluded: str = ""
+    files_failed: str = ""  # pairs of a name and a cause
+    groups: str = ""  # each has `results` of its own, which get it as their key `group`
+    results: str = "@"
+    # In a result
+    path: str = ""
+    line: str = ""
+    column: str = ""
+    end_line: str = ""
+    end_column: str = ""
+    code: str = ""
+    message: str = ""
+    severity: str = ""
+    url: str = ""
+    edits: str = ""
+    fix_title: str = ""
+    fix_is_safe: str = ""
 
 
 class CommentForm(_Table, frozen=True):
@@ -183,13 +211,20 @@ class Definition(_Table, frozen=True):
     ok_exit_codes: tuple[int, ...] = (0, 1)
     format: Word = "sarif"
     pattern: Word | None = None
+    json: JsonOutput = JsonOutput()
+    output: Word = "stdout"  # or "stderr", or the name of a file in `{scratch}`
+    finished: str = ""  # must match what it prints, or that was cut off
     files_read: str = ""
+    files_excluded: str = ""
+    files_failed: str = ""
+    unread_are_excluded: bool = False  # only its configuration makes it pass over a file in silence
     bad_config: str = ""
     columns: Literal["code-points", "bytes", "utf-16"] = "code-points"
     first_column: Literal[0, 1] = 1
     counts_bom: bool = False
     unicode_line_ends: bool = False
     rule_url: str = ""
+    rule_urls: dict[str, str] = field(default_factory=dict)  # for the rules that a key matches
 
     rules: RuleClasses = RuleClasses()
     comments: Comments = Comments()

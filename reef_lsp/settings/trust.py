@@ -19,6 +19,7 @@ _ONLY_READING = (
     *("enabled", "timeout", "inputs", "files", "languages", "ok_exit_codes"),
     *("include", "exclude", "include_regex", "exclude_regex"),
     *("pattern", "columns", "first_column", "counts_bom", "unicode_line_ends", "rule_url", "rules"),
+    *("json", "finished", "rule_urls"),
 )
 
 
@@ -81,7 +82,7 @@ def _installs(table: Definition) -> list[str]:
 def redefinitions(table: Definition) -> list[str]:
     """What an analyzer's table says, beside command line and packages, that may change a run."""
     stated = table.stated()
-    if table.format in ("sarif", "lines"):  # any other names a parser, which adds options
+    if table.format in ("sarif", "lines", "json"):  # any other parser adds options
         stated.pop("format", None)
     return [
         f"{key.replace('_', '-')}={json.dumps(msgspec.to_builtins(value))}"

@@ -8,6 +8,7 @@ from reef_lsp.analyzers import definition, languages
 from reef_lsp.analyzers.rule_classes import is_about_secret
 from reef_lsp.model.report import Report, Severity
 from reef_lsp.settings.reading import parse
+from tests.analyzers.cases import CASES
 from tests.analyzers.tools import TOOLS, only, places, state, statuses
 
 LINT = """
@@ -72,7 +73,8 @@ def test_a_shipped_definition_is_sound(name):
     assert bool(it.comments.forms) == bool(it.comments.hint)
     if it.command:
         assert it.scope and it.min_version and it.version_args
-        assert name in TOOLS
+        assert name in TOOLS or name in CASES
+        definition.check_json(name, it)
 
 
 def test_a_table_defines_a_whole_analyzer(house):

@@ -37,13 +37,10 @@ def check(job: Job, paths: Sequence[str]) -> None:
 def _report(job: Job, match: re.Match[str]) -> Report:
     said = {name: text.strip() for name, text in match.groupdict().items() if text}
     code, message = said.get("code") or job.setup.name, said.get("message") or match.string.strip()
-    severity = _severity(said.get("severity", "").lower())
-    name = said.get("path") or said.get("file")
-    if not name:
-        return Report(code, message, severity, ".", subject_kind=SubjectKind.PROJECT)
-    path = job.buffer[0] if job.buffer else job.path_of(name)
-    if not (job.buffer or path in job.tree):
-        return Report(code, message, severity, path, subject_kind=SubjectKind.EXTERNAL)
+    severity = severity_of(said.get("severity", ""))
+    path, kind = located(job, said.get("path") or said.get("file"))
+    if kind is not SubjectKind.FILE:
+        return Report(code, message, severity, path, subject_kind=kind)
     line, column, end_line, end_column = (
         int(said[group]) if _NUMBER.fullmatch(said.get(group, "")) else None for group in _NUMBERS
     )
@@ -51,7 +48,15 @@ def _report(job: Job, match: re.Match[str]) -> Report:
     return Report(code, message, severity, path, span)
 
 
-def _severity(word: str) -> Severity:
+def located(job: Job, name: str | None) -> tuple[str, SubjectKind]:
+    if not name:
+        return ".", SubjectKind.PROJECT
+    path = job.buffer[0] if job.buffer else job.path_of(name)
+    return path, SubjectKind.FILE if job.buffer or path in job.tree else SubjectKind.EXTERNAL
+
+
+def severity_of(word: str) -> Severity:
+    word = word.lower()
     if word.startswith(("e", "f", "crit", "high")):
         return Severity.ERROR
     return Severity.INFO if word.startswith(("i", "n", "hint", "style", "low")) else Severity.WARN

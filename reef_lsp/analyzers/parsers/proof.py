@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from reef_lsp.analyzers.job import Job, unreadable
+from reef_lsp.analyzers.job import Job, printed, unreadable
 from reef_lsp.model.report import Tag
 from reef_lsp.system.process import Completed
 
@@ -20,20 +20,39 @@ def prepare(job: Job, paths: Sequence[str]) -> None:
             job.excluded(path)
 
 
-def settle(job: Job, done: Completed, paths: Sequence[str]) -> None:
+def settle(
+    job: Job, done: Completed, paths: Sequence[str], read: Iterable[str] | None = None
+) -> None:
     """Without `files-read`, Reef has to take the command's word that it read what it was given."""
-    it, read = job.definition, set(paths)
+    it = job.definition
     if it.files_read:
-        said = b"\n".join((done.stdout, done.stderr)).decode(errors="replace")
-        read = {job.path_of((m[1] or "").strip()) for m in re.finditer(it.files_read, said, re.M)}
+        read = [*(read or ()), *_named(job, done, it.files_read)]
+    # Unsaved text may go by any name.
+    read = set(paths if read is None or (job.buffer and read) else read)
+    for path in _named(job, done, it.files_excluded):
+        job.excluded(path)
+    for path, said in _named(job, done, it.files_failed).items():
+        job.fail(path, said)
     broken = next((report for report in job.reports if Tag.UNCHECKED in report.tags), None)
     if broken and it.rules.type_checker:
         job.stopped_by(broken, paths)
     for path in paths:
         if path in read:
             job.analyzed(path)
+        elif it.unread_are_excluded:
+            job.excluded(path)
         elif path not in job.files:
             job.fail(path, "it did not say that it read the file")
+
+
+def _named(job: Job, done: Completed, pattern: str) -> dict[str, str]:
+    """The files that a pattern's groups find in the output, each with what was said of it."""
+    found = re.finditer(pattern, printed(done), re.MULTILINE) if pattern else ()
+    return {
+        job.buffer[0] if job.buffer else job.path_of(name.strip()): " ".join(match[0].split())[:300]
+        for match in found
+        if (name := next(filter(None, match.groups()), ""))
+    }
 
 
 def doubt_encoding(job: Job, paths: Iterable[str]) -> None:
