@@ -27,7 +27,7 @@ _NAMES = {
 _FOLDERS = tuple(f"/{name}" for name in _NAMES if name.endswith("/"))
 # Of tools that a project may run through a command, or elsewhere.
 _OTHER_NAMES = re.compile(
-    r"\.?pylintrc(?:\.toml)?|[tj]sconfig[\w.-]*\.json|pyvenv\.cfg"
+    r"[tj]sconfig[\w.-]*\.json|pyvenv\.cfg"
     r"|\.golangci\.\w+|\.?clippy\.toml|\.rubocop\w*\.yml|\.clang-tidy|\.stylelintrc[\w.]*"
     r"|\.?[\w-]*(?:baseline|suppressions)[\w-]*\.(?:json|txt|xml|neon|ya?ml)|\.secrets\.baseline"
 )

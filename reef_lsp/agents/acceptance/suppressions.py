@@ -27,7 +27,7 @@ _INLINE = "|".join(filter(None, (it.comments.inline_settings for it in shipped()
 _IN_COMMENTS = re.compile(
     rf"""(?:\#|//|/\*|<!--|--|\(\*)[\s*!#/]*(?:
         (?i:no(?:qa|sec|sem(?:grep)?|lint\w*|sonar|inspection))\b
-      | (?-x:{_INLINE}) | (?:pylint|pytype|cython-lint)\s*:
+      | (?-x:{_INLINE}) | (?:pytype|cython-lint)\s*:
       | type\s*:\s*ignore | lgtm\b | codeql\s*\[ | pragma:\s*allowlist
       | @(?:ts-(?:ignore|nocheck|expect-error)|flow|generated)\b | \$Flow\w+
       | (?!(?:note|todo|fixme|fmt|yapf|prettier|istanbul|c8|e\.g)\b)[a-z][\w.-]*

@@ -202,7 +202,7 @@ def test_code_is_not_handed_to_a_fixer_unless_asked(ruff, adopt):
         ("y = 1  # about this line\n", ""),
         ("# TODO: remove this\n# one day soon\n", ""),
         ("# Copyright 2020 The Authors\n", ""),
-        ("# pylint: disable=unused-import\n", ""),
+        ("# pytype: disable=import-error\n", ""),
         ("# import something\n", ""),
     ],
 )
