@@ -21,6 +21,7 @@ class WorkerSettings(Struct, frozen=True, rename="kebab"):
     api_key_env: str | None = None  # the variable's name; empty for a server that wants no key
     # For a model:
     provider: Literal["anthropic", "openai"] | None = None
+    api: Literal["responses", "chat"] | None = None  # for "openai"; by default, as the server needs
     model: _Word | None = None
     base_url: _Word | None = None
     max_turns: Annotated[int, Meta(gt=0, le=1000)] = 40

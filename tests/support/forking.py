@@ -6,6 +6,7 @@ exit code.
 
 import atexit
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -19,6 +20,7 @@ from pathlib import Path
 
 _own = threading.local()
 _SELDOM_NEEDED = ("__main__", "lsp", "mcp", "web", "files.watch", "agents.workers.")
+_IMPORTED_LATE = ("bs4", "ruff")
 
 
 def run_reef(arguments, cwd, env, stdin, script=__file__):
@@ -45,6 +47,9 @@ def _serve():
         if not module.name.removeprefix("reef_lsp.").startswith(_SELDOM_NEEDED):
             with contextlib.suppress(Exception):  # a command that needs it will say so
                 importlib.import_module(module.name)
+    for library in _IMPORTED_LATE:
+        importlib.import_module(library)
+    gc.freeze()  # or a child's first collection copies every page
     for line in sys.stdin:
         if not (child := os.fork()):
             return json.loads(line)

@@ -12,6 +12,9 @@ FIX = ("edit_file", {"path": "a.py", "old": "import os\n\n", "new": ""})
 
 
 def model_settings(server, provider="openai", more=""):
+    """The provider may be followed by its API."""
+    provider, _, api = provider.partition(" ")
+    more += f'\napi = "{api}"' * bool(api)
     return (
         f'[workers.w]\nprovider = "{provider}"\nmodel = "m"\napi-key-env = "MODEL_ACCESS"\n'
         f'base-url = "{server.url}{"/v1" * (provider == "openai")}"\n{more}\n'

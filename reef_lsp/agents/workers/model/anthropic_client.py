@@ -2,33 +2,39 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import anthropic
-import httpx2
 
 from reef_lsp.agents.workers.model.client import (
     Answer,
+    Ending,
     Endpoint,
     Offer,
-    Rejected,
     ToolCall,
     ToolResult,
+    read_stream,
     tokens,
 )
 
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_ENDINGS = {
+    "max_tokens": Ending.TOO_LONG,
+    "model_context_window_exceeded": Ending.CONTEXT_FULL,
+    "refusal": Ending.REFUSED,
+}
 
 
 class AnthropicClient:
     def __init__(self, endpoint: Endpoint, system: str, offers: Sequence[Offer]) -> None:
         self._endpoint = endpoint
         self._messages: list[Any] = []
-        self._thoughts: dict[int, dict[str, Any]] = {}  # the API wants these back unchanged
+        self._stop_reason = ""
         self._inputs: dict[str, int] = {}
         self._options: dict[str, Any] = {"system": system} if system else {}
         if offers:
+            # Each turn repeats the last one's prompt. A single question would only pay to store it.
+            self._options["cache_control"] = {"type": "ephemeral"}
             self._options["tools"] = [
                 {"name": it.name, "description": it.description, "input_schema": it.schema}
                 for it in offers
@@ -39,34 +45,19 @@ class AnthropicClient:
 
     async def ask(self, answer: Answer) -> None:
         settings = self._endpoint.settings
-        self._thoughts, self._inputs = {}, {}
-        async with anthropic.AsyncAnthropic(
-            api_key=self._endpoint.key or "none",  # or the SDK would look for other credentials
-            base_url=settings.address,
-            max_retries=settings.retries,
-            http_client=anthropic.DefaultAsyncHttpxClient(
-                follow_redirects=False, trust_env=self._endpoint.is_remote
-            ),
-        ) as client:
-            try:
-                stream = await client.messages.create(
-                    model=settings.model or "",
-                    max_tokens=settings.max_tokens,
-                    messages=self._messages,
-                    stream=True,
-                    **self._options,
-                )
-            except anthropic.APIStatusError as error:
-                raise Rejected(error.status_code, error.message) from None
-            except anthropic.APIConnectionError as error:
-                raise Rejected(None, str(error.__cause__ or "") or error.message) from None
-            with suppress(anthropic.APIError, httpx2.HTTPError, json.JSONDecodeError):
-                async with stream:
-                    async for event in stream:
-                        self._take(event, answer)
+        self._inputs, self._stop_reason = {}, ""
+        async with anthropic.AsyncAnthropic(**self._endpoint.options(anthropic)) as client:
+            request = client.messages.create(
+                model=settings.model or "",
+                max_tokens=settings.max_tokens,
+                messages=self._messages,
+                stream=True,
+                **self._options,
+            )
+            await read_stream(anthropic, request, self._take, answer)
 
     def keep(self, answer: Answer, results: Sequence[ToolResult]) -> None:
-        blocks = list(self._thoughts.values())
+        blocks = list(answer.extras.values())
         if answer.text.strip() or not results:
             blocks.append({"type": "text", "text": answer.text.strip() or "(nothing)"})
         blocks += [
@@ -98,22 +89,24 @@ class AnthropicClient:
             elif block.type == "text":
                 answer.text += answer.grown(block.text)
             elif block.type in ("thinking", "redacted_thinking"):
-                self._thoughts[event.index] = block.to_dict()
+                answer.extras[event.index] = block.to_dict()
         elif event.type == "content_block_delta":
             self._extend(event.index, event.delta, answer)
         elif event.type == "message_delta":
-            answer.hit_limit = event.delta.stop_reason == "max_tokens"
+            self._stop_reason = event.delta.stop_reason or self._stop_reason
+            if details := event.delta.stop_details:
+                answer.cause = details.explanation or details.category or ""
             self._count(event.usage, answer)
         elif event.type == "message_stop":
-            answer.is_whole = True
+            answer.ending = _ENDINGS.get(self._stop_reason, Ending.WHOLE)
 
     def _extend(self, index: int, delta: Any, answer: Answer) -> None:
         if delta.type == "text_delta":
             answer.text += answer.grown(delta.text)
         elif delta.type == "input_json_delta" and index in answer.calls:
             answer.calls[index].arguments += answer.grown(delta.partial_json)
-        elif delta.type in ("thinking_delta", "signature_delta") and index in self._thoughts:
-            part, thought = delta.type.removesuffix("_delta"), self._thoughts[index]
+        elif delta.type in ("thinking_delta", "signature_delta") and index in answer.extras:
+            part, thought = delta.type.removesuffix("_delta"), answer.extras[index]
             thought[part] = thought.get(part, "") + answer.grown(getattr(delta, part))
 
     def _count(self, usage: object, answer: Answer) -> None:

@@ -1,8 +1,12 @@
 """A conversation with a model, in terms that every provider shares."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from enum import Enum, auto
+from types import ModuleType
 from typing import Any, Protocol
 
+import httpx2
 import msgspec
 from msgspec import Struct
 
@@ -26,6 +30,7 @@ class ToolCall(Struct):
     id: str = ""
     name: str = ""
     arguments: str = ""  # JSON, if the model got it right
+    extras: dict[str, Any] = {}  # what the provider wants back with it
 
     @property
     def parsed(self) -> dict[str, Any]:
@@ -44,13 +49,22 @@ class ToolCall(Struct):
             return {}
 
 
+class Ending(Enum):
+    BROKEN = auto()
+    WHOLE = auto()
+    TOO_LONG = auto()  # for `max-tokens`
+    CONTEXT_FULL = auto()
+    REFUSED = auto()
+
+
 class Answer(Struct):
     """Filled in while it streams, so that a cut one still has the usage that was reported."""
 
     text: str = ""
     calls: dict[int, ToolCall] = {}
-    is_whole: bool = False
-    hit_limit: bool = False
+    extras: dict[Any, Any] = {}  # what the provider wants back unchanged, such as the reasoning
+    ending: Ending = Ending.BROKEN
+    cause: str = ""  # of an error or a refusal, in the provider's words
     model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -78,6 +92,17 @@ class Endpoint(Struct, frozen=True):
         """Only then may the environment's proxy be used."""
         return not is_loopback(self.settings.address or "")
 
+    def options(self, sdk: ModuleType) -> dict[str, Any]:
+        """For either SDK's client."""
+        return {
+            "api_key": self.key or "none",  # or the SDK would look for other credentials
+            "base_url": self.settings.address,
+            "max_retries": self.settings.retries,
+            "http_client": sdk.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=self.is_remote
+            ),
+        }
+
 
 class Rejected(Exception):
     """The provider answered with an error, also after the SDK's own retries."""
@@ -93,9 +118,28 @@ class ModelClient(Protocol):
     def say(self, text: str) -> None: ...
 
     async def ask(self, answer: Answer) -> None:
-        """Raises Rejected. A stream that breaks off leaves `answer` not whole."""
+        """Raises Rejected. A stream that breaks off leaves `answer` broken."""
 
     def keep(self, answer: Answer, results: Sequence[ToolResult]) -> None: ...
+
+
+async def read_stream(
+    sdk: ModuleType, request: Awaitable[Any], take: Callable[[Any, Answer], None], answer: Answer
+) -> None:
+    try:
+        stream = await request
+    except sdk.APIStatusError as error:
+        raise Rejected(error.status_code, error.message) from None
+    except sdk.APIConnectionError as error:
+        raise Rejected(None, str(error.__cause__ or "") or error.message) from None
+    try:
+        async with stream:
+            async for event in stream:
+                take(event, answer)
+    except (sdk.APIConnectionError, httpx2.HTTPError, json.JSONDecodeError):
+        pass
+    except sdk.APIError as error:  # such as an overload, which can come after HTTP 200
+        answer.ending, answer.cause = Ending.BROKEN, error.message
 
 
 def usage_of(provider: str, answers: Sequence[Answer]) -> Usage:
@@ -105,7 +149,8 @@ def usage_of(provider: str, answers: Sequence[Answer]) -> Usage:
     model = next((each.model for each in reversed(answers) if each.model), None)
     if not (inputs or outputs):
         return Usage(model=model)
-    is_all = len(inputs) == len(outputs) == len(answers) and all(a.is_whole for a in answers)
+    broke_off = any(each.ending is Ending.BROKEN for each in answers)
+    is_all = len(inputs) == len(outputs) == len(answers) and not broke_off
     return Usage(
         provider if is_all else f"{provider} (partial)",
         model,

@@ -11,7 +11,7 @@ from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment, Effort, Usage
 from reef_lsp.agents.workers.keys import MissingKey, require_variable_name
 from reef_lsp.agents.workers.model import prompt, tools
-from reef_lsp.agents.workers.model.client import Answer, ToolCall, ToolResult
+from reef_lsp.agents.workers.model.client import Answer, Ending, ToolCall, ToolResult
 from reef_lsp.agents.workers.model.mcp_tools import McpTools
 from reef_lsp.agents.workers.model.session import Session, client_type
 from reef_lsp.model.errors import ReefError, counted
@@ -20,6 +20,7 @@ from reef_lsp.settings.workers import WorkerSettings
 
 _MAX_CALLS = 32  # in one answer
 _GO_ON = "Nothing was done, as you called no tool. Call one, or `finish` if the work is done."
+_SHORTER = "Nothing was done, as your answer was cut off for its length. Make smaller edits."
 
 
 def build(name: str, settings: WorkerSettings) -> "ModelWorker":
@@ -33,7 +34,7 @@ def build(name: str, settings: WorkerSettings) -> "ModelWorker":
         variable = f"{settings.provider.upper()}_BASE_URL"
         key = f"workers.{name}.base-url" if settings.base_url else variable
         require_sound(settings.address, key, has_secret=bool(settings.key_variable))
-    client_type(settings.provider)
+    client_type(settings)
     return ModelWorker(name, settings)
 
 
@@ -52,8 +53,8 @@ class ModelWorker:
         client = session.open("", ())
         client.say(secrets.withheld(prompt))
         answer = session.ask(client)
-        if answer.hit_limit:
-            raise ReefError(f"the answer to {self.name} is too long", "Raise `max-tokens`.")
+        if answer.ending is Ending.TOO_LONG:
+            raise session.too_long()
         return secrets.withheld(answer.text), session.usage
 
     def work(self, assignment: Assignment) -> Effort:
@@ -86,16 +87,21 @@ class _Loop:
         offers = [*tools.offers(), *self._mcp_tools.offers]
         client = self._session.open(prompt.system(self._actions), offers)
         client.say(prompt.opening(self._actions))
-        was_idle = False
+        was_idle = was_too_long = False
         for turn in range(1, self._settings.max_turns + 1):
             answer = self._session.ask(client, self._note_cut)
             self._note(turn, answer)
+            if answer.ending is Ending.TOO_LONG:
+                if was_too_long:
+                    raise self._session.too_long()
+                was_too_long = True
+                client.keep(Answer(answer.text), ())  # half a call or thought cannot go back
+                client.say(_SHORTER)
+                continue
             results = self._results(turn, answer)
             if results and _has_finished(results[-1]):
                 return results[-1].text or "finished"
             if was_idle and not results:
-                if answer.hit_limit:
-                    raise ReefError("the model's answers are too long", "Raise `max-tokens`.")
                 return f"the model called no more tools: {answer.text.strip()}"
             client.keep(answer, results)
             if was_idle := not results:

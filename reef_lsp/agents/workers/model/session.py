@@ -2,8 +2,10 @@
 
 import asyncio
 import functools
-import importlib
+import pkgutil
+import re
 from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
 
 from reef_lsp.agents.actions import cut
 from reef_lsp.agents.deadline import Deadline
@@ -12,6 +14,7 @@ from reef_lsp.agents.worker import Usage
 from reef_lsp.agents.workers.keys import key_of
 from reef_lsp.agents.workers.model.client import (
     Answer,
+    Ending,
     Endpoint,
     ModelClient,
     Offer,
@@ -21,22 +24,34 @@ from reef_lsp.agents.workers.model.client import (
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.settings.workers import WorkerSettings
 
-_FIRST_PAUSE = 0.25  # seconds
+_FIRST_PAUSE = 0.5  # seconds
+_CLIENTS = {
+    "messages": "anthropic_client:AnthropicClient",
+    "responses": "responses_client:ResponsesClient",
+    "chat": "chat_client:ChatClient",
+}
+# How Anthropic, OpenAI, vLLM and llama.cpp word it.
+_CONTEXT_FULL = re.compile(r"prompt is too long|context[ _](?:length|window|size|limit)", re.I)
 
 
-def client_type(provider: str) -> type[ModelClient]:
+def client_type(settings: WorkerSettings) -> type[ModelClient]:
+    provider = settings.provider
     try:
-        module = importlib.import_module(f"{__package__}.{provider}_client")
+        kind: type[ModelClient] = pkgutil.resolve_name(f"{__package__}.{_CLIENTS[_api(settings)]}")
     except ImportError as error:
         raise ReefError(
             f"the provider {provider} needs the package `{provider}`: {error}",
             f"Install Reef with its `{provider}` extra: in its folder, "
             f"`pip install '.[{provider}]'`.",
         ) from error
-    kind: type[ModelClient] = getattr(
-        module, "AnthropicClient" if provider == "anthropic" else "OpenAIClient"
-    )
     return kind
+
+
+def _api(settings: WorkerSettings) -> str:
+    if settings.provider == "anthropic":
+        return "messages"
+    host = urlsplit(settings.address or "https://api.openai.com").hostname or ""
+    return settings.api or ("responses" if host.endswith(".openai.com") else "chat")
 
 
 class Session:
@@ -53,19 +68,42 @@ class Session:
         return usage_of(self._provider, self._answers)
 
     def open(self, system: str, offers: Sequence[Offer]) -> ModelClient:
-        return client_type(self._provider)(self._endpoint, system, offers)
+        return client_type(self._endpoint.settings)(self._endpoint, system, offers)
 
     def ask(self, client: ModelClient, on_cut: Callable[[], None] = lambda: None) -> Answer:
         """Nothing in an answer that broke off is acted on: it is asked for again."""
         tries = self._endpoint.settings.retries + 1
         for attempt in range(tries):
             answer = self._deadline.wait(functools.partial(self._once, client, attempt))
-            if answer.is_whole:
+            cause = answer.cause and f": {self._safe(answer.cause)}"
+            if answer.ending in (Ending.WHOLE, Ending.TOO_LONG):
                 return answer
+            if answer.ending is Ending.REFUSED:
+                raise ReefError(
+                    f"the model of {self._name} refused the task{cause}",
+                    "Reword the task, or use another `model`.",
+                )
+            if answer.ending is Ending.CONTEXT_FULL or _CONTEXT_FULL.search(cause):
+                raise self._context_full(cause)
             on_cut()
         raise ReefError(
-            f"the answer to {self._name} broke off, in {counted(tries, 'attempt')}",
-            "Check that `base-url` names the provider's API, or try again later.",
+            f"the answer to {self._name} broke off, in {counted(tries, 'attempt')}{cause}",
+            "Try again later, or raise `retries`."
+            if cause
+            else "Check that `base-url` names the provider's API, or try again later.",
+        )
+
+    def too_long(self) -> ReefError:
+        limit = self._endpoint.settings.max_tokens
+        return ReefError(
+            f"the answer to {self._name} is too long, and was cut off at {limit:,} tokens",
+            f"Raise `max-tokens` in [workers.{self._name}].",
+        )
+
+    def _context_full(self, cause: str) -> ReefError:
+        return ReefError(
+            f"the context window of {self._name}'s model is full{cause}",
+            "Give it fewer findings at once, as `reef fleet` does, or lower `max-tokens`.",
         )
 
     async def _once(self, client: ModelClient, attempt: int) -> Answer:
@@ -94,6 +132,8 @@ class Session:
         said, status = self._safe(str(rejection)), rejection.status
         if status is None:
             return ReefError(f"{self._name} cannot reach its model: {said}", "Check `base-url`.")
+        if status in (400, 413) and _CONTEXT_FULL.search(said):
+            return self._context_full(f": {said}")
         if status in (401, 403):
             remedy = f"Check the key in {self._endpoint.settings.key_variable or '`api-key-env`'}."
         elif status == 429 or status >= 500:

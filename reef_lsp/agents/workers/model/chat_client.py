@@ -1,25 +1,29 @@
-"""The Chat Completions API, of OpenAI and of the servers that are compatible with it."""
+"""The Chat Completions API, which the servers that are compatible with OpenAI speak."""
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-import httpx2
 import openai
 
 from reef_lsp.agents.workers.model.client import (
     Answer,
+    Ending,
     Endpoint,
     Offer,
-    Rejected,
     ToolCall,
     ToolResult,
+    read_stream,
     tokens,
 )
 
+_ENDINGS = {"length": Ending.TOO_LONG, "content_filter": Ending.REFUSED}
+# Servers add these, and without them refuse a later turn, or lose the model's thread.
+_REASONING = ("reasoning_content", "reasoning")
+_SIGNATURE = "extra_content"
 
-class OpenAIClient:
+
+class ChatClient:
     def __init__(self, endpoint: Endpoint, system: str, offers: Sequence[Offer]) -> None:
         self._endpoint = endpoint
         self._messages: list[Any] = [{"role": "system", "content": system}] if system else []
@@ -42,42 +46,25 @@ class OpenAIClient:
 
     async def ask(self, answer: Answer) -> None:
         settings = self._endpoint.settings
-        async with openai.AsyncOpenAI(
-            api_key=self._endpoint.key or "none",  # or the SDK would take OPENAI_API_KEY
-            base_url=settings.address,
-            max_retries=settings.retries,
-            http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, trust_env=self._endpoint.is_remote
-            ),
-        ) as client:
+        async with openai.AsyncOpenAI(**self._endpoint.options(openai)) as client:
             # OpenAI has retired the older name, and other servers know only that.
             is_openai = client.base_url.host.endswith((".openai.com", ".azure.com"))
             limit = "max_completion_tokens" if is_openai else "max_tokens"
             self._options[limit] = settings.max_tokens
-            try:
-                stream = await client.chat.completions.create(
-                    model=settings.model or "",
-                    messages=self._messages,
-                    stream=True,
-                    **self._options,
-                )
-            except openai.APIStatusError as error:
-                raise Rejected(error.status_code, error.message) from None
-            except openai.APIConnectionError as error:
-                raise Rejected(None, str(error.__cause__ or "") or error.message) from None
-            with suppress(openai.APIError, httpx2.HTTPError, json.JSONDecodeError):
-                async with stream:
-                    async for chunk in stream:
-                        _take(chunk, answer)
+            request = client.chat.completions.create(
+                model=settings.model or "", messages=self._messages, stream=True, **self._options
+            )
+            await read_stream(openai, request, _take, answer)
 
     def keep(self, answer: Answer, results: Sequence[ToolResult]) -> None:
-        message: dict[str, Any] = {"role": "assistant", "content": answer.text}
+        message: dict[str, Any] = {"role": "assistant", "content": answer.text, **answer.extras}
         if results:
             message["tool_calls"] = [
                 {
                     "id": call.id,
                     "type": "function",
                     "function": {"name": call.name, "arguments": json.dumps(call.echo)},
+                    **call.extras,
                 }
                 for call in (result.call for result in results)
             ]
@@ -94,12 +81,23 @@ def _take(chunk: Any, answer: Answer) -> None:
         answer.input_tokens = tokens(chunk.usage.prompt_tokens)
         answer.output_tokens = tokens(chunk.usage.completion_tokens)
     for choice in (chunk.choices or ())[:1]:
-        if choice.delta:
-            answer.text += answer.grown(choice.delta.content or choice.delta.refusal)
-            for piece in choice.delta.tool_calls or ():
+        if delta := choice.delta:
+            answer.text += answer.grown(delta.content)
+            answer.cause += answer.grown(delta.refusal)
+            for name in _REASONING:
+                if isinstance(more := getattr(delta, name, None), str):
+                    answer.extras[name] = answer.extras.get(name, "") + answer.grown(more)
+            answer.extras |= _signature(delta)
+            for piece in delta.tool_calls or ():
                 _extend(piece, answer)
         if choice.finish_reason:
-            answer.is_whole, answer.hit_limit = True, choice.finish_reason == "length"
+            usual = Ending.REFUSED if answer.cause else Ending.WHOLE
+            answer.ending = _ENDINGS.get(choice.finish_reason, usual)
+
+
+def _signature(piece: object) -> dict[str, Any]:
+    value = getattr(piece, _SIGNATURE, None)
+    return {_SIGNATURE: value} if value else {}
 
 
 def _extend(piece: Any, answer: Answer) -> None:
@@ -110,6 +108,7 @@ def _extend(piece: Any, answer: Answer) -> None:
         index = known[0] if known else max(answer.calls) + 1
     call = answer.calls.setdefault(index, ToolCall())
     call.id = call.id or piece.id or ""
+    call.extras |= _signature(piece)
     if piece.function:
         call.name = call.name or piece.function.name or ""
         call.arguments += answer.grown(piece.function.arguments)
