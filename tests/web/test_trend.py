@@ -118,3 +118,29 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(project, diary, monkeypatc
     points = trend_of(diary.workspace.snapshot().view())
     assert len(points) <= 5
     assert [(p.open, p.acked) for p in (points[0], points[-1])] == [(7, 0), (1, 6)]
+
+
+@pytest.mark.parametrize("kind", ["through git", "renamed", "lapsed", "baselined"])
+def test_the_past_stays_when_an_ack_is_taken_back(project, diary, monkeypatch, kind):
+    workspace = diary.workspace
+    if kind == "baselined":
+        view = workspace.snapshot().view()
+        baselining.record(view, view.findings)
+    elif kind == "renamed":
+        workspace.ack(["b.py:2"], "Reviewed")
+    else:
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setenv("REEF_HOME", str(project.folder / "other"))
+            other = Workspace(project.root, consent=True)
+            other.run()
+            other.ack(["b.py:2"], "Reviewed")
+    diary.next_day()
+    if kind != "through git":
+        project.edit("b.py", *(("(x)\n", "(x + x)\n") if kind == "lapsed" else ("def f", "def g")))
+    diary.next_day()
+    before = diary.plotted()
+    assert len(set(before.values())) > 1
+    workspace.unack(["b.py:2"])
+    assert diary.plotted() == before
+    diary.next_day()
+    assert list(diary.plotted().values())[-1] == list(diary.truth.values())[-1]

@@ -1,6 +1,7 @@
 """Every ack that the project has had, from its ack files and from the chain."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Raw, Struct
@@ -34,9 +35,17 @@ class Cover(Struct, frozen=True, gc=False):
     end: str
 
 
+class Held(Struct, frozen=True):
+    """Recorded when an ack is taken back, as its file may be all that knew of it."""
+
+    finding: str
+    cover: Cover
+
+
 class Past(Struct, frozen=True):
     acks: list[Ack]  # baseline entries among them
     taken_back: dict[str, str]  # when, by ack id
+    held: list[Held]
     removed_entries: list[tuple[str, int]]  # when a baseline was made, and how much of it is gone
     first_run: list[str]  # when, if there was one
 
@@ -52,12 +61,18 @@ class _Record(Struct):
 class _AckEvent(Struct):
     added: int = 0
     outcome: str = ""
+    held: list[Held] = []
+
+
+def held_content(held: Sequence[Held]) -> dict[str, object]:
+    return {"held": msgspec.to_builtins(list(held))} if held else {}
 
 
 def past_of(view: View) -> Past:
     in_files = {ack.id: ack for ack in view.state.ack_set.acks}
     acks, taken_back, baselines = dict(in_files), {}, []
     runs: list[str] = []
+    held: list[Held] = []
     for data, _ in view.state.store.chain.entries():
         try:
             record = msgspec.json.decode(data, type=_Record)
@@ -67,15 +82,19 @@ def past_of(view: View) -> Past:
                 acks[ack.id] = ack
             elif record.kind == "revocation":
                 taken_back[record.subject[0].id] = at
+                held += msgspec.json.decode(record.content, type=_AckEvent).held
             elif record.kind == "baseline":
-                baselines.append((at, msgspec.json.decode(record.content, type=_AckEvent).added))
+                event = msgspec.json.decode(record.content, type=_AckEvent)
+                baselines.append((at, event.added))
+                held += event.held
             elif record.kind in ("run", "ingest") and not runs:
                 outcome = msgspec.json.decode(record.content, type=_AckEvent).outcome
                 runs += [at] if outcome == "completed" else []
         except (ValueError, LookupError):
             continue  # `reef verify` names a damaged record
     entries = Counter(ack.at for ack in in_files.values() if ack.kind is AckKind.BASELINE)
-    return Past(list(acks.values()), taken_back, _missing(baselines, entries), runs)
+    entries.update(it.cover.start for it in held if it.cover.kind is AckKind.BASELINE)
+    return Past(list(acks.values()), taken_back, held, _missing(baselines, entries), runs)
 
 
 def _missing(baselines: list[tuple[str, int]], entries: Counter[str]) -> list[tuple[str, int]]:

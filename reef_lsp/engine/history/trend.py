@@ -5,7 +5,7 @@ resolved, and when each ack was made and taken back.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Literal
@@ -13,7 +13,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.history.past_acks import Cover, Past, Spot, past_of
+from reef_lsp.engine.history.past_acks import Cover, Held, Past, Spot, past_of
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Ack, AckKind
 from reef_lsp.model.finding import Finding, Status
@@ -33,6 +33,7 @@ class Point(Struct, frozen=True):
 
 
 class _Life(Struct, gc=False):
+    finding: str
     spot: Spot
     start: str
     end: str
@@ -49,10 +50,7 @@ def group_of(finding: Finding) -> Group | None:
 def trend_of(view: View) -> list[Point]:
     """Oldest first; the last point is `view` itself. Empty if no source has ever reported."""
     now, past = clock.now(), past_of(view)
-    lives = [_present_life(finding, now) for finding in view.findings]
-    lives += _ended_lives(view)
-    _add_earlier_acks(lives, past, now)
-    _add_removed_entries(lives, past, now)
+    lives = _lives(view, past, now)
     changes: dict[str, Counter[Group]] = defaultdict(Counter)
     for at in past.first_run:
         changes[at] = Counter()
@@ -70,6 +68,23 @@ def trend_of(view: View) -> list[Point]:
     return [*_thinned(points), Point(now, today["open"], today["acked"], today["baselined"])]
 
 
+def held_by(view: View, ack_ids: Collection[str]) -> list[Held]:
+    """What these acks have added to the plot until now."""
+    lives = _lives(view, past_of(view), clock.now())
+    return [Held(life.finding, it) for life in lives for it in life.covers if it.id in ack_ids]
+
+
+def _lives(view: View, past: Past, now: str) -> list[_Life]:
+    lives = [*(_present_life(finding, now) for finding in view.findings), *_ended_lives(view)]
+    by_finding = {life.finding: life for life in lives}
+    for held in past.held:
+        if life := by_finding.get(held.finding):
+            life.covers.append(held.cover)
+    _add_earlier_acks(lives, past, now)
+    _add_removed_entries(lives, past, now)
+    return lives
+
+
 def _present_life(finding: Finding, now: str) -> _Life:
     covers = []
     if ack := finding.ack:
@@ -81,7 +96,7 @@ def _present_life(finding: Finding, now: str) -> _Life:
         noticed = finding.last_seen_at if finding.last_seen_at > old.at else now
         covers.append(Cover(old.id, old.kind, old.at, noticed))
     spot = Spot.of(finding.source, finding.report.code, finding.anchor)
-    return _Life(spot, finding.created_at, now, covers)
+    return _Life(finding.id, spot, finding.created_at, now, covers)
 
 
 def _ended_lives(view: View) -> Iterator[_Life]:
@@ -92,9 +107,8 @@ def _ended_lives(view: View) -> Iterator[_Life]:
                 seen, start, end = finding.anchored, finding.created_at, finding.resolved_at
                 is_inline = seen.report.suppression is not None
                 covers = [Cover("", AckKind.INLINE, start, end)] if is_inline else []
-                yield _Life(
-                    Spot.of(source_key.source, seen.report.code, seen.anchor), start, end, covers
-                )
+                spot = Spot.of(source_key.source, seen.report.code, seen.anchor)
+                yield _Life(finding.id, spot, start, end, covers)
 
 
 def _add_earlier_acks(lives: Sequence[_Life], past: Past, now: str) -> None:

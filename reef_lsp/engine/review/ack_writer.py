@@ -2,6 +2,7 @@
 
 import getpass
 import os
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import cached_property
@@ -19,6 +20,7 @@ from reef_lsp.engine.ack_set import read_baseline
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.unseen_flow import flow_is_unseen
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.history.past_acks import Held, held_content
 from reef_lsp.engine.review.refusal import changed_since_reported, refusal
 from reef_lsp.files import git
 from reef_lsp.model import clock
@@ -145,7 +147,11 @@ class AckWriter:
         return signature
 
     def write(
-        self, drafts: Sequence[Ack], revoked: Mapping[str, str] | None = None, sign: bool = True
+        self,
+        drafts: Sequence[Ack],
+        revoked: Mapping[str, str] | None = None,
+        sign: bool = True,
+        held: Sequence[Held] = (),
     ) -> list[Ack]:
         """`revoked` has the ids of acks to remove, each with why."""
         self.check_policy(drafts)
@@ -160,7 +166,10 @@ class AckWriter:
             records.append(self._without_digests(ack) if ack.private else record)
         revoked = revoked or {}
         removed = [file for id_ in revoked for file in self._state.ack_set.files_of[id_]]
-        records += [self._revocation(id_, why) for id_, why in revoked.items()]
+        held_by = defaultdict(list)
+        for each in held:
+            held_by[each.cover.id].append(each)
+        records += [self._revocation(id_, why, held_by[id_]) for id_, why in revoked.items()]
         self.commit(written, removed, records, self._note_of(revoked, acks))
         return acks
 
@@ -233,12 +242,12 @@ class AckWriter:
             provenance=evidence.Provenance("reef", ack.at),
         )
 
-    def _revocation(self, ack_id: str, why: str) -> evidence.Record:
+    def _revocation(self, ack_id: str, why: str, held: Sequence[Held]) -> evidence.Record:
         return evidence.create_record(
             "revocation",
             subject=[evidence.Ref("ack", ack_id)],
             actor=ack_format.actor(self.by, self._by_agent),
-            content={"why": why},
+            content={"why": why} | held_content(held),
             provenance=evidence.Provenance("reef", clock.now()),
         )
 

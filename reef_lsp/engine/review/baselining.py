@@ -12,6 +12,7 @@ from reef_lsp.acks import baseline, policy
 from reef_lsp.acks.baseline_edit import BaselineEdit
 from reef_lsp.acks.folder import PRIVATE
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.history.past_acks import Held, held_content
 from reef_lsp.engine.review.ack_writer import AckWriter, Terms
 from reef_lsp.engine.review.refusal import refusal
 from reef_lsp.engine.sources.recording import record_of
@@ -107,6 +108,7 @@ def change(
     added: Sequence[Ack],
     removed: Collection[str],
     upgraded: Sequence[Ack] = (),
+    held: Sequence[Held] = (),
 ) -> None:
     if not (added or removed or upgraded):
         return
@@ -126,6 +128,7 @@ def change(
     shared = {file: data for file, data in files.items() if not file.startswith(PRIVATE)}
     digests = {file: hashlib.sha256(data).hexdigest() for file, data in shared.items()}
     content = {"added": len(added), "removed": len(removed), "files": digests}
+    content |= held_content(held)
     subject = evidence.Ref("folder", baseline.BASELINE_FOLDER)
     emptied = [file for file, data in files.items() if not data]
     writer.commit(written, emptied, [record_of("baseline", subject, content, writer.by)])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.history.trend import held_by
 from reef_lsp.engine.review import baselining, targets
 from reef_lsp.engine.review.ack_writer import AckWriter
 from reef_lsp.engine.review.outcome import Decided, Effect, would_take_back
@@ -43,12 +44,14 @@ def unack(view: View, named: Sequence[str], consent: bool) -> Decided:
     proposals = [id_ for id_, status in taken.items() if status.state is AckState.PROPOSED]
     entries = [id_ for id_, status in taken.items() if status.ack.kind is AckKind.BASELINE]
     reviews = [id_ for id_ in taken if id_ not in {*proposals, *entries}]
+    held = held_by(view, {*reviews, *entries})
     with view.state.store.writing():
         view.state.store.drop_proposals(proposals)
         if reviews:
-            AckWriter(view).write([], dict.fromkeys(reviews, "taken back"))
+            AckWriter(view).write([], dict.fromkeys(reviews, "taken back"), held=held)
         if entries:
-            baselining.change(view, AckWriter(view), [], entries)
+            of_entries = [each for each in held if each.cover.kind is AckKind.BASELINE]
+            baselining.change(view, AckWriter(view), [], entries, held=of_entries)
     return Decided(
         (Effect.REJECTED if id_ in proposals else Effect.TAKEN_BACK, status.ack)
         for id_, status in taken.items()
