@@ -168,6 +168,8 @@ class Definition(_Table, frozen=True):
     packages: Words = ()  # that Reef installs, and runs it from
     based_on: str = ""  # a shipped analyzer that this table runs in another way
 
+    notes: str = ""  # for the manual
+
     # What it checks
     languages: Words = ()
     files: Words | None = None  # None: every file

@@ -11,6 +11,7 @@ import pytest
 from reef_lsp.cli.main import reef
 from reef_lsp.settings import schema
 from reef_lsp.tools.registry import TOOLS
+from tests.project import analyzer_tables
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("benchmarks/*/README.md")]
@@ -65,3 +66,7 @@ def test_every_setting_is_listed(table):
 def test_no_link_is_broken(file):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text(encoding="utf-8"))
     assert [target for target in targets if not (file.parent / target).exists()] == []
+
+
+def test_the_tables_of_analyzers_are_current():
+    assert page("analyzers.md") == analyzer_tables.current(), "run analyzer_tables.py"
