@@ -12,7 +12,7 @@ from reef_lsp.agents.acceptance.outcomes import Comparison
 from reef_lsp.agents.acceptance.pairing import pair, renames
 from reef_lsp.agents.acceptance.settings import settings_in
 from reef_lsp.agents.contract import Contract, words_of
-from reef_lsp.agents.copies import checkout, confinement, running
+from reef_lsp.agents.copies import checkout, confinement, running, search_paths
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import Change
 from reef_lsp.agents.secrets import Secrets
@@ -118,7 +118,8 @@ class Judge:
         comparison = Comparison(before.without(hampered), after, code)
         if targets:
             yield comparison.targets(targets, strays)
-        yield comparison.nothing_new()
+        unread = search_paths.read_unpatched(self.original, [change.path for change in code])
+        yield comparison.nothing_new(list(unread))
         fine = "no suppression comment, ack, baseline, ignore file or setting was added or changed"
         yield criterion("nothing silenced", fine, silenced, doubts)
         if targets:

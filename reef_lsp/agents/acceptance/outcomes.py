@@ -79,14 +79,14 @@ class Comparison:
         faults += filter(None, map(self._lost_its_types, vanished))
         return criterion("targets", f"{counted(len(targets), 'finding')} resolved", faults, doubts)
 
-    def nothing_new(self) -> Criterion:
+    def nothing_new(self, unread: Sequence[str]) -> Criterion:
         faults = [f"new: {named(f)}: {f.report.message}" for f in self._pairing.new]
         faults += [
             f"{named(later)} is open again: the patch changes the code that was acked or baselined"
             for earlier, later in self._pairing.continued
             if earlier.ack and not later.ack
         ]
-        doubts: list[str] = []
+        doubts = list(unread)
         for name in sorted({*self._before.sources, *self._after.sources}):
             for is_fault, problem in self._gaps(name):
                 (faults if is_fault else doubts).append(problem)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.agents.copies import confinement, environments, scratch
+from reef_lsp.agents.copies import confinement, environments, scratch, search_paths
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Version, create, version_at
 from reef_lsp.engine import Overrides, Workspace
@@ -73,15 +73,17 @@ def _checkout(
             if original.has_git and (is_private or has_own_command):
                 _start_repository(original, root)
             _add_environments(original, folder, is_private)
+            lead = search_paths.leading_into(root, folder, original)
         except OSError as error:
             cause = f"cannot copy the tree to {original.scratch}: {error}"
             raise ReefError(cause, "Set TMPDIR to a folder with free space.") from error
+        confine = confinement.confining(root, folder, original)
         overrides = Overrides(
             original.root,
             original.settings,
             original.authority,
             None if is_private else sorted(original.listed),
-            confinement.confining(root, folder, original) if confined else None,
+            lambda analyzer: lead(confine(analyzer) if confined else analyzer),
         )
         state = folder / "state"
         workspace = Workspace(root, consent=original.trusted, state=state, overrides=overrides)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reef_lsp.agents.copies import environments
+from reef_lsp.agents.copies import environments, search_paths
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.sandbox import bubblewrap, environment
 from reef_lsp.analyzers import executables
@@ -25,6 +25,7 @@ def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyze
     """For the copy at `root`, which lies in the folder `beside`."""
     readable = [
         beside / "tree",  # with the settings from the folders above
+        beside / search_paths.STARTUP_FOLDER,
         *(original.root / to_os(path) for path in original.environments),
         *(folder / environments.NODE_MODULES for folder in original.root.parents),
         *map(Path, executables.activated()),

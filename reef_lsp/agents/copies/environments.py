@@ -1,9 +1,8 @@
 """The project's `.venv` and `node_modules`, as a copy of the tree gets them."""
 
-import contextlib
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from reef_lsp.files.paths import to_os
@@ -25,8 +24,9 @@ def _is_environment(folder: Path) -> bool:
 def link(real: Path, place: Path, root: Path, copy: Path) -> None:
     """For a copy that only analyzers read. A monorepo's own packages lead into the copy."""
     if real.name != NODE_MODULES and not real.name.startswith("@"):
-        with contextlib.suppress(FileExistsError):
-            place.symlink_to(real)
+        files = (file for folder in package_folders(real) for file in folder.glob("*.pth"))
+        texts = {file: text for file in files if (text := _led_into(file, root, copy))}
+        _link_but_for(texts, real, place)
         return
     place.mkdir(parents=True, exist_ok=True)
     for entry in real.iterdir():
@@ -38,6 +38,43 @@ def link(real: Path, place: Path, root: Path, copy: Path) -> None:
                 target.is_relative_to(root) and NODE_MODULES not in target.relative_to(root).parts
             )
             (place / entry.name).symlink_to(copy / target.relative_to(root) if is_own else target)
+
+
+def package_folders(prefix: Path) -> list[Path]:
+    return [*prefix.glob("lib*/python*/site-packages"), *prefix.glob("Lib/site-packages")]
+
+
+def named_in(file: Path) -> dict[str, Path]:
+    """The folder that each line of a `.pth` file names."""
+    lines = filter(None, map(str.strip, os.fsdecode(file.read_bytes()).splitlines()))
+    paths = (line for line in lines if not line.startswith(("#", "import ", "import\t")))
+    return {line: Path(os.path.realpath(file.parent / line)) for line in paths}
+
+
+def _led_into(file: Path, root: Path, copy: Path) -> str | None:
+    """For an analyzer that reads the file itself. Python still imports from the real folder."""
+    lines = []
+    for real in named_in(file).values():
+        own = copy / real.relative_to(root) if real.is_relative_to(root) else None
+        if own is None or set(NAMES) & set(real.relative_to(root).parts):
+            lines.append(f"{real}\n")
+            continue
+        importer = f"sys.path_importer_cache[{str(own)!a}] = pkgutil.get_importer({str(real)!a})"
+        lines += [f"import pkgutil, sys; {importer}\n", f"{own}\n"]
+    return "".join(lines) if any(line.startswith("import ") for line in lines) else None
+
+
+def _link_but_for(texts: Mapping[Path, str], real: Path, place: Path) -> None:
+    if os.path.lexists(place):
+        return
+    if real in texts:
+        place.write_bytes(os.fsencode(texts[real]))
+    elif any(file.is_relative_to(real) for file in texts):
+        place.mkdir()
+        for entry in real.iterdir():
+            _link_but_for(texts, entry, place / entry.name)
+    else:
+        place.symlink_to(real)
 
 
 def duplicate(real: Path, place: Path, root: Path, copy: Path) -> None:

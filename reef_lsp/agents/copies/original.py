@@ -75,7 +75,7 @@ class Original:
         self._vault = vault
         # What `exclude` keeps from the analyzers is still part of the project.
         listed = list_files(root).paths if snapshot.settings.exclude else snapshot.disk.paths
-        folders = _folders_of(listed)
+        self.folders = folders = _folders_of(listed)
         self.environments = environments_in(root, folders)
         out = {relative_to(root, each) or "" for each in (*leave_out, reef_home())} - {"", "."}
         self.listed = {p for p in listed if p not in self.environments and not is_within(p, out)}
