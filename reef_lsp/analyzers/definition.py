@@ -159,6 +159,7 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield from (("config-files", f.contains) for f in it.config_files if isinstance(f, ConfigFile))
     classes = msgspec.to_builtins(it.rules).items()
     yield from ((f"rules.{key}", value) for key, value in classes if isinstance(value, str))
+    yield from (("comments.wider", rules) for rules in it.comments.wider)
     yield from (("comments.forms", form.pattern) for form in it.comments.forms)
     for key in ("hint", "inline-settings", "unused-codes", "rules", "not-rules", "skips-code"):
         yield f"comments.{key}", getattr(it.comments, key.replace("-", "_"))

@@ -4,7 +4,8 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -22,6 +23,7 @@ from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome
+from reef_lsp.settings.definition import RuleClasses
 from reef_lsp.settings.home import state_folder
 from reef_lsp.system import process
 
@@ -109,11 +111,10 @@ class Job:
         """The words after the program. One whose placeholder has no value is left out."""
         words: list[str] = []
         for word in template[1:] if "{args}" in template else [*template[1:], "{args}"]:
-            values = {name: self._value_of(name) for name in _PLACEHOLDER.findall(word)}
             if word == "{args}":
                 words += args
-            elif all(values.values()):
-                words.append(_substituted(word, values))
+            elif (filled := self._filled_word(word)) or not word:
+                words.append(filled)
         names = list(files)
         return [each for word in words for each in (names if word == "{files}" else [word])]
 
@@ -125,18 +126,25 @@ class Job:
         stdin: bytes = b"",
         cwd: Path | None = None,
         without: Collection[str] = (),
+        program: str = "",
     ) -> process.Completed:
-        """Start the executable with other arguments. `without` names variables to remove."""
+        """Start the executable with other arguments. `without` names variables to remove.
+
+        `program` is another one to start, from beside the executable or else from PATH.
+        """
         launcher = self.setup.launcher
         launch = partial(launcher, scratch=self.scratch) if launcher else process.run
         pinned = self.packages.install.variables if self.packages.install else {}
         variables = (
             _ENVIRONMENT | pinned | (self._search_paths() if self.setup.imports_from_copy else {})
         )
-        variables |= self.definition.environment | dict.fromkeys(without, "")
+        own = self.definition.environment
+        variables |= {name: self._filled_word(value) for name, value in own.items()}
+        variables |= dict.fromkeys(without, "")
+        beside = program and shutil.which(program, path=os.path.dirname(self.executable))
         try:
             done = launch(
-                [self.executable, *arguments],
+                [beside or program or self.executable, *arguments],
                 cwd=cwd or self.cwd,
                 timeout=self.definition.timeout,
                 stdin=stdin,
@@ -220,11 +228,9 @@ class Job:
 
     def add(self, report: Report) -> None:
         """Adds what the definition says of the report's rule. An empty `url` asks for none."""
-        it, code = self.definition, report.code
-        inner = it.rules.in_message and re.match(it.rules.in_message, f"{code}: {report.message}")
-        if inner and inner.lastindex:
-            code = inner[inner.lastindex]
-            report = replace(report, code=code)
+        it = self.definition
+        code = precise_rule(it.rules, report.code, report.message)
+        report = replace(report, code=code)
         spans = [report.span, *(edit.span for fix in report.fixes for edit in fix.edits)]
         for span in filter(None, spans):
             if max(map(abs, msgspec.structs.astuple(span))) > _LAST_POSITION:
@@ -290,22 +296,31 @@ class Job:
 
         return {v: os.pathsep.join(map(in_copy, filter(None, own))) for v, own in paths.items()}
 
+    def _filled_word(self, word: str) -> str:
+        """Empty if one of its placeholders has no value."""
+        values = {name: self._value_of(name) or "" for name in _PLACEHOLDER.findall(word)}
+        return _PLACEHOLDER.sub(lambda name: values[name[0]], word) if all(values.values()) else ""
+
     def _value_of(self, placeholder: str) -> str | None:
         if placeholder in ("{scratch}", "{cache}"):
             return str(self.scratch if placeholder == "{scratch}" else self.cache())
         if placeholder == "{python}":
             return self.packages.python(self.folder)
         if placeholder == "{config}":
-            path = None if self.packages.has_config_arg else self.packages.marked.get(self.folder)
-            return path and self.argument(path)
+            if self.packages.has_config_arg:
+                return None
+            path = self.packages.marked.get(self.folder)
+            return self.argument(path) if path else self.definition.default_config
         if self.buffer is None:
             return placeholder
         path = self.buffer[0]
         return self.argument(path) if placeholder == "{path}" else str(self.tree.file(path))
 
 
-def _substituted(word: str, values: Mapping[str, str | None]) -> str:
-    return _PLACEHOLDER.sub(lambda name: values[name[0]] or "", word)
+def precise_rule(rules: RuleClasses, code: str, message: str) -> str:
+    """A tool that runs others may give only their name as the rule."""
+    inner = rules.in_message and re.match(rules.in_message, f"{code}: {message}")
+    return "/".join(filter(None, inner.groups() if inner else ())) or code
 
 
 @lru_cache(maxsize=4096)

@@ -1,12 +1,15 @@
 """The folders in which an analyzer is configured, with their configuration and executables."""
 
 import contextlib
+import fnmatch
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Setup
@@ -49,13 +52,18 @@ class Packages:
         it = self._definition
         # A configuration that the settings name overrides those in the folders.
         if self.has_config_arg and (self.named_files or not it.finds_nested_config):
-            return [""]
+            return self._with_modules({""})
         if it.finds_nested_config:  # so only another executable makes a package
             near = marked_folders(self._tree, [ConfigFile(f.name) for f in config_files(it)])
             own = (f for f in near if self.preferred(f) != self.preferred(f.rpartition("/")[0]))
             return sorted({"", *own})
         covers_root = not self.marked or (self._setup.listed and not it.needs_config)
-        return sorted({*self.marked, ""} if covers_root else self.marked)
+        return self._with_modules({*self.marked, ""} if covers_root else {*self.marked})
+
+    def _with_modules(self, folders: set[str]) -> list[str]:
+        modules = marked_folders(self._tree, list(map(ConfigFile, self._definition.module_files)))
+        inner = (m for m in modules if any(not f or m.startswith(f"{f}/") for f in folders))
+        return sorted({*folders, *inner})
 
     def owner(self, path: str) -> str | None:
         """The nearest package above a file."""
@@ -181,7 +189,10 @@ class Packages:
         in_copy = self._tree.root / self.program
         if it.is_own_command and os.path.dirname(self.program) and os.access(in_copy, os.X_OK):
             return str(in_copy)
-        return executables.find(self.program, root, package)
+        is_name = not os.path.dirname(self.program)
+        places = (up / f for up in executables.upwards(root, package) for f in it.installed_in)
+        own_copies = filter(None, (shutil.which(self.program, path=p) for p in places if is_name))
+        return next(own_copies, None) or executables.find(self.program, root, package)
 
     @cached_property
     def _owners(self) -> dict[str, str | None]:
@@ -214,7 +225,7 @@ def is_named(path: str, name: str) -> bool:
     if name.endswith("/"):
         return f"/{name}" in f"/{path}"
     if "*" in name:
-        return fnmatchcase(path.rpartition("/")[2], name)
+        return fnmatch.fnmatchcase(path.rpartition("/")[2], name)
     return f"/{path}".endswith(f"/{name}")
 
 
@@ -230,6 +241,7 @@ def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
 def marked_folders(tree: FileTree, files: Sequence[ConfigFile]) -> dict[str, str]:
     """Each folder that has one of the files, with the first that it has."""
+    files = [each for file in files for each in _matching(file, tree)]
     # The root is always looked at, since people keep a configuration there that git ignores.
     candidates = {""}
     for file in files:
@@ -245,6 +257,13 @@ def marked_folders(tree: FileTree, files: Sequence[ConfigFile]) -> dict[str, str
                 found[folder] = path
                 break
     return found
+
+
+def _matching(file: ConfigFile, tree: FileTree) -> list[ConfigFile]:
+    """With the names that its `*` stands for."""
+    if "*" not in file.name:
+        return [file]
+    return [replace(file, name=n) for n in sorted(fnmatch.filter(tree.listing.by_name, file.name))]
 
 
 def text_of(file: str | Path) -> str:

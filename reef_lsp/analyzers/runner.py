@@ -13,7 +13,7 @@ from reef_lsp.analyzers import executables, inputs, merging, outputs
 from reef_lsp.analyzers.base import Analyzer, Setup
 from reef_lsp.analyzers.definition import FILES
 from reef_lsp.analyzers.job import Job, SomeFileFailed, is_nameable
-from reef_lsp.analyzers.packages import Packages, matcher
+from reef_lsp.analyzers.packages import Packages, matcher, text_of
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import Report
@@ -115,7 +115,10 @@ class Runner(Analyzer):
     @contextlib.contextmanager
     def job_in(self, package: str) -> Iterator[Job]:
         for argument in self.definition.args:
-            self._refuse(argument)
+            self._refuse(argument, f"[analyzers.{self.name}]")
+        for name in self.definition.args_files:
+            for argument in text_of(self.tree.file(package) / name).split():
+                self._refuse(argument.strip("'\""), name)
         self._install()
         executable = self.packages.executable(package)
         if executable is None:
@@ -195,13 +198,13 @@ class Runner(Analyzer):
         module = importlib.import_module(f"reef_lsp.analyzers.parsers.{self.definition.format}")
         return getattr(module, step, lambda job, paths: None)
 
-    def _refuse(self, argument: str) -> None:
+    def _refuse(self, argument: str, place: str) -> None:
         option = argument.partition("=")[0]
         if any(fnmatchcase(option, refused) for refused in self.definition.refused_args):
             way_out = "Remove it from" if option.startswith("--") else "Spell it out in full under"
             raise ReefError(
                 f"`{argument}` cannot be among its args: Reef only reads, and picks the output",
-                f"{way_out} [analyzers.{self.name}].",
+                f"{way_out} {place}.",
             )
 
     def _result(

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.definition import all_definitions
-from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.job import is_in, precise_rule
 from reef_lsp.analyzers.lsp_range import LspPosition, LspRange
 from reef_lsp.analyzers.positions import Counting, PositionConverter
 from reef_lsp.files.text import Text, Unit
@@ -91,6 +91,7 @@ def reports_of(
             return None
         message = _valid(said.message).replace("\xa0", " ")
         rule = _valid(_rule(said, message, severity, definition))
+        rule = precise_rule(definition.rules, rule, message)
         is_syntax = is_in(definition.rules.syntax, rule)
         if is_in(definition.server.maybe_syntax, rule) and has_errors():
             is_syntax, rule = True, rule if said.code else "syntax"

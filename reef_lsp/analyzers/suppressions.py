@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.definition import all_definitions
 from reef_lsp.analyzers.inputs import fingerprint
+from reef_lsp.analyzers.job import is_in
 from reef_lsp.analyzers.languages import languages_of
 from reef_lsp.anchors.document import Document
 from reef_lsp.files.text import Text
@@ -74,8 +75,9 @@ class Directive(Struct, frozen=True, eq=False):
         if code in self.codes:
             return code
         syntax = self.syntaxes.get(reader or "", self.syntax)
-        if syntax.wider.get(code) in self.codes:
-            return syntax.wider[code]
+        for rules, name in syntax.wider.items():
+            if name in self.codes and is_in(rules, code):
+                return name
         return next((name for name in self.codes if _NAMES[syntax.names](name, code)), None)
 
 

@@ -40,7 +40,7 @@ class RuleClasses(_Table, frozen=True):
     unnecessary: Rules = ""
     deprecated: Rules = ""
     type_checker: bool = False
-    in_message: str = ""  # its group finds a more precise rule in `RULE: MESSAGE`
+    in_message: str = ""  # its groups find a more precise rule in `RULE: MESSAGE`
     renamed: dict[str, Word] = field(default_factory=dict)
 
 
@@ -92,7 +92,7 @@ class Comments(_Table, frozen=True):
     unused_rule: str = ""
     unused_codes: str = ""  # finds, in such a report, each rule that is unused; "" for a blanket
     rules: Rules = ""  # that are about the comments themselves
-    wider: dict[str, Word] = field(default_factory=dict)  # a rule, and another name that covers it
+    wider: dict[str, Word] = field(default_factory=dict)  # rules, and another name that covers them
     names: Literal["exact", "dotted", "words", "groups", "last", "numbers"] = "exact"
     rules_vary: bool = False  # other rules than those that run here may run elsewhere
     not_rules: Rules = ""  # what a comment may name for a command that Reef does not run
@@ -187,6 +187,8 @@ class Definition(_Table, frozen=True):
     other_config_files: Words = ()
     user_config_files: Words = ()
     config_args: Words = ()
+    module_files: Words = ()  # each makes a package too, within one that is configured
+    default_config: str = ""
     needs_config: bool = False
     finds_nested_config: bool = False
     one_package: bool = False
@@ -200,6 +202,8 @@ class Definition(_Table, frozen=True):
     version_args: Words = ()
     min_version: Version = ""
     refused_args: Words = ()
+    args_files: Words = ()  # in the package, from which it takes further arguments
+    installed_in: Words = ()  # further folders of a project that may have its executable
     variables: Words = ()
     environment: dict[str, str] = field(default_factory=dict)  # "" removes a variable
     loads_code: bool = True

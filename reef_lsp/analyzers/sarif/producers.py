@@ -46,7 +46,7 @@ _PRODUCERS = {
     "clippy": Producer(Unit.CODE_POINTS, fatal_codes=r"E\d{4}"),
     "eslint": Producer(unicode_line_ends=True, unchecked_codes=frozenset({"ESL0999"})),
     "gitleaks": Producer(Unit.BYTES, snippets=Snippets.FRAGMENT),
-    "golangci-lint": Producer(Unit.BYTES, fatal_codes="typecheck"),
+    "golangci-lint": Producer(Unit.BYTES, counts_bom=True, fatal_codes="typecheck"),
     "gosec": Producer(Unit.BYTES),
     "mypy": Producer(Unit.BYTES, fatal_codes="syntax"),
     "oxlint": Producer(
@@ -72,6 +72,7 @@ _PRODUCERS = {
         code_prefix="SC",
         unchecked_codes=frozenset({"SC1009", "SC1071", "SC1072", "SC1073"}),
     ),
+    "staticcheck": Producer(Unit.BYTES, counts_bom=True, fatal_codes="compile|config"),
     "tsc": Producer(code_prefix="TS"),
 }
 _ALIASES = {"semgrep oss": "semgrep", "semgrep pro": "semgrep", "typescript": "tsc"}

@@ -4,9 +4,11 @@ import base64
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from reef_lsp.analyzers.definition import shipped
+from reef_lsp.analyzers.job import precise_rule
 from reef_lsp.analyzers.sarif import schema
 from reef_lsp.analyzers.sarif.locations import ArtifactResolver, Subject
-from reef_lsp.analyzers.sarif.producers import Producer
+from reef_lsp.analyzers.sarif.producers import Producer, source_of
 from reef_lsp.analyzers.sarif.regions import RegionConverter, as_written
 from reef_lsp.analyzers.sarif.revisions import PROSE_OR_LOG, differing
 from reef_lsp.analyzers.sarif.rules import RunRules, text_of
@@ -15,6 +17,7 @@ from reef_lsp.analyzers.sarif.ties import Placer, compare, says_what_was_analyze
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.report import Edit, Fix, Related, Report, SubjectKind, Tag, Tie
+from reef_lsp.settings.definition import Definition
 
 # Any other kind is kept: a word that Reef does not know is no reason to hide a result.
 _NOT_PROBLEMS = frozenset({"pass", "notApplicable", "informational"})
@@ -42,6 +45,7 @@ class Reporter:
         self._resolver = resolver
         self._tree = tree
         self._rules = RunRules(run, producer)
+        self._classes = shipped().get(source_of(run), Definition()).rules
         self._artifacts = _artifacts_by_file(run, resolver)
         revisions = (each.revision_id for each in run.version_control_provenance or ())
         self._differing = differing(tree, list(filter(None, revisions)))
@@ -101,7 +105,7 @@ class Reporter:
             # The message is all that tells such results apart.
             message = message if name in message else f"{message} (in {name})"
         return Report(
-            code=rule.code,
+            code=precise_rule(self._classes, rule.code, message),
             message=message,
             severity=rule.severity(result),
             path=subject.path,

@@ -70,7 +70,9 @@ def by_command(runner: Runner, wanted: Sequence[Finding], others: Sequence[Findi
         with runner.job_in(runner.packages.owner(path) or "") as job:
             args = [word for word in job.args if word not in fix.unsafe_args]
             template = [each for word in fix.command for each in _for_rules(word, rules)]
-            job.call(job.filled(template, args, [job.argument(path)]))
+            program = "" if template[0] in (job.definition.command or ()) else template[0]
+            words = job.filled(template, args, [job.argument(path)])
+            job.call(words, ok={0, 1, *job.definition.ok_exit_codes}, program=program)
         after = file.read_bytes()
     finally:
         file.write_bytes(before)
