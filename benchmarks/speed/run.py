@@ -12,6 +12,7 @@ from pathlib import Path
 
 import corpus
 import servers
+import together
 from terminal import ACKS, RUFF, Project, side_by_side
 
 import reef_lsp
@@ -120,12 +121,23 @@ def tenfold(new: Callable[[int], Project], _cache: Path) -> None:
         memory("At 10x: server memory", editor.megabytes(), 300)
 
 
+def analyzers(new: Callable[[int], Project], _cache: Path) -> None:
+    project = new(1)
+    together.configure(project)
+    for work, check, is_cold, rounds in (
+        ("ruff, mypy and eslint, first check", project.cold, True, 3),
+        ("ruff, mypy and eslint, nothing changed", project.reef, False, _COLD_ROUNDS),
+    ):
+        by_hand = partial(together.by_hand, project, cold=is_cold)
+        ratio(work, side_by_side(partial(check, "check"), by_hand, rounds), "by hand", 1.2)
+
+
 def _project(cache: Path, scratch: Path, copies: int) -> Project:
     return Project(corpus.repository(cache, scratch / f"x{copies}", copies))
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cold, warm, editing, queries, tenfold)}
+    parts = {part.__name__: part for part in (cold, warm, editing, queries, tenfold, analyzers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(parts))
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "reef-speed"))

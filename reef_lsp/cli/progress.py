@@ -1,4 +1,4 @@
-"""One line on a terminal that says which analyzers are running."""
+"""A line on a terminal for each analyzer that is running."""
 
 import sys
 import threading
@@ -15,7 +15,8 @@ class Progress:
         if not sys.stderr.isatty():
             return
         with self._lock:
+            erase = "\x1b[F\x1b[K" * len(self._running)
             (self._running.remove if done else self._running.append)(source)
-            line = f"Running {plain(', '.join(self._running))[:60]}..." if self._running else ""
-            sys.stderr.write(f"\r\x1b[K{line}")
+            lines = (f"Running {plain(name)[:28]}...\n" for name in self._running)
+            sys.stderr.write(erase + "".join(lines))
             sys.stderr.flush()

@@ -4,7 +4,6 @@ Only the last one differs: results for the disk go to the store, and those for a
 """
 
 import contextvars
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
@@ -27,6 +26,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult, SourceKey
+from reef_lsp.system.posix import cores
 from reef_lsp.system.process import Cancellation
 
 S = TypeVar("S", bound=WorkspaceState)
@@ -76,7 +76,7 @@ def run_once(
     """Run the sources side by side, and store what they find. Was there anything to run?"""
     jobs = [
         partial(_run_and_store, source, chosen, earlier, on_progress)
-        for source in state.local
+        for source in sorted(state.local, key=_turn)
         if source.may_run and (not sources or source.name in sources)
         if (chosen := choose(source, paths))
     ]
@@ -107,11 +107,17 @@ def run_buffer(state: WorkspaceState, path: str) -> Iterator[tuple[str, BufferRe
                 yield source.name, kept
 
 
+def _turn(source: LocalResults) -> tuple[bool, bool]:
+    """Reef's own is done at once. Type checkers take longest, so they must not start last."""
+    it = source.analyzer.definition
+    return not it.bundled, it.scope != "project"
+
+
 def _in_parallel(jobs: Sequence[Callable[[], None]]) -> None:
     from concurrent.futures import ThreadPoolExecutor  # slow to import, and often not needed
 
     cancellation = Cancellation()
-    with cancellation.applied(), ThreadPoolExecutor(max(os.cpu_count() or 0, 4)) as pool:
+    with cancellation.applied(), ThreadPoolExecutor(cores()) as pool:
         try:
             for future in [pool.submit(contextvars.copy_context().run, job) for job in jobs]:
                 future.result()
