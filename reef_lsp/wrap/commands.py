@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from reef_lsp.engine import NeedsConsent, Seen, View
+from reef_lsp.engine import NeedsConsent, Seen, View, all_as_seen
 from reef_lsp.lsp import drafts
 from reef_lsp.lsp.common import decisions
 from reef_lsp.lsp.common.decisions import AckOptions, Decide, KeptAnswers
@@ -52,6 +52,7 @@ class Commands:
             "unack": self._unack,
             "renew": self._renew,
             "approve": self._approve,
+            "preview": self._preview,
         }
 
     def drafts_about(self, file: Path | None) -> list[drafts.Draft]:
@@ -125,6 +126,17 @@ class Commands:
 
     def _approve(self, target: CommandTarget) -> Json:
         return self._apply(target, decisions.approve(target.ids, target.seen))
+
+    def _preview(self, target: CommandTarget) -> Json:
+        """As `reef/preview`, for an editor that asks for the reason itself."""
+        _, view = self._view_of(target)
+        findings = [f for id_ in target.ids for f in view.findings if f.id == id_]
+        shown = CommandTarget(target.uri, target.ids, list(all_as_seen(view, findings)))
+        return {
+            "target": msgspec.to_builtins(shown),
+            "reason": self._kept.of(Path(target.uri), target.ids).reason,
+            "watches": decisions.watches_by_scope(view, findings),
+        }
 
     def _apply(self, target: CommandTarget, decide: Decide) -> Json:
         project, view = self._view_of(target)

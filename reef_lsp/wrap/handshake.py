@@ -6,15 +6,19 @@ from typing import Any
 from reef_lsp.wrap.ends import OWN_PREFIX
 from reef_lsp.wrap.frames import Frame, Json, field
 
-COMMANDS = ("ack", "ackWithOptions", "submitDraft", "unack", "renew", "approve")
+COMMANDS = ("ack", "ackWithOptions", "submitDraft", "unack", "renew", "approve", "preview")
+LIST_ACTIONS = OWN_PREFIX + "actions"
 CODE_ACTION = "textDocument/codeAction"
 RESOLVE = "codeAction/resolve"
 
 
 class Handshake:
-    def __init__(self, command: Sequence[str], source: str | None) -> None:
+    def __init__(
+        self, command: Sequence[str], source: str | None, actions_on_request: bool
+    ) -> None:
         self.command = command
         self.source = source
+        self.actions_on_request = actions_on_request
         self.params: Json = {}
         self.result: Json = {}
         self._late_actions: Json | None = None
@@ -48,6 +52,7 @@ class Handshake:
         executing = self.of_server("executeCommandProvider")
         executing = executing if isinstance(executing, dict) else {}
         commands = [*(executing.get("commands") or ()), *(OWN_PREFIX + name for name in COMMANDS)]
+        commands += [LIST_ACTIONS] if self.actions_on_request else []
         added: Json = {"executeCommandProvider": executing | {"commands": commands}}
         if (actions := self._own_actions) is None:
             added["codeActionProvider"] = {"resolveProvider": True}

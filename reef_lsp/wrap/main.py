@@ -17,14 +17,17 @@ _EDITOR_POLL_SECONDS = 0.5
 _SWITCH_SECONDS = 0.0002  # how long the worker can keep a message from passing; Python's is 5 ms
 
 
-def serve(command: Sequence[str], source: str | None) -> int:
+def serve(command: Sequence[str], source: str | None, actions_on_request: bool) -> int:
     """Returns the server's exit code."""
     sys.setswitchinterval(_SWITCH_SECONDS)
     with child.running(command) as server:
-        from reef_lsp.wrap.relay import Relay  # only now, so that the server starts meanwhile
+        # Only now, so that the server starts meanwhile.
+        from reef_lsp.wrap.handshake import Handshake
+        from reef_lsp.wrap.relay import Relay
 
         is_over = threading.Event()
-        relay = Relay(server, *_take_standard_streams(), command, source, is_over.set)
+        handshake = Handshake(command, source, actions_on_request)
+        relay = Relay(server, *_take_standard_streams(), handshake, is_over.set)
         _pass_on_signals(server, is_over.set)
         _start(relay.read_editor)
         _start(relay.read_server)

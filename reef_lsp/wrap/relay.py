@@ -1,7 +1,7 @@
 """Pass every message on in order, and hand the worker those that bear on diagnostics."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from queue import Queue
 
 from reef_lsp.lsp.common import DRAFT_SUFFIX
@@ -37,8 +37,7 @@ class Relay:
         server: Child,
         editor_input: int,
         editor_output: int,
-        command: Sequence[str],
-        source: str | None,
+        handshake: Handshake,
         end: Callable[[], None],
     ) -> None:
         self._from_editor = open(editor_input, "rb")  # noqa: SIM115
@@ -46,7 +45,7 @@ class Relay:
         self._editor = End(open(editor_output, "wb"), end)  # noqa: SIM115
         self._server = End(server.input, end)
         self._end = end
-        self._handshake = Handshake(command, source)
+        self._handshake = handshake
         self._is_greeted = threading.Event()
         self._asked: dict[RequestId, Frame] = {}
         self._outgoing: Queue[Frame | None] = Queue(_BACKLOG)

@@ -17,7 +17,7 @@ from reef_lsp.wrap.diagnostics import Diagnostics
 from reef_lsp.wrap.documents import Buffer, Documents, real_file
 from reef_lsp.wrap.ends import WARNING, End
 from reef_lsp.wrap.frames import Frame, Json, field
-from reef_lsp.wrap.handshake import CODE_ACTION, RESOLVE, Handshake
+from reef_lsp.wrap.handshake import CODE_ACTION, LIST_ACTIONS, RESOLVE, Handshake
 from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.sparing import Sparing
 
@@ -33,6 +33,7 @@ class WrapSession:
         sync = handshake.of_server("textDocumentSync")
         # A server that is told of no edits reads the disk, or a text that was saved there.
         self._follows_edits = (field(sync, "change") if isinstance(sync, dict) else sync) != 0
+        self._adds_actions = not handshake.actions_on_request
         documents = self._documents = Documents()
         judge = self._judge = Judge(handshake, documents, lambda line: editor.tell(line, WARNING))
         diagnostics = self._diagnostics = Diagnostics(editor, handshake, documents, judge)
@@ -64,11 +65,13 @@ class WrapSession:
 
     def answer(self, request: Frame) -> Frame:
         """A request from the editor that the server does not get."""
-        if request.method == "workspace/executeCommand":
-            return self._commands.execute(request)
         result: object = None
-        if request.method == CODE_ACTION:
-            result = self._own_actions(request.params)
+        if request.method == "workspace/executeCommand":
+            if request.params["command"] != LIST_ACTIONS:
+                return self._commands.execute(request)
+            result = self._own_actions(*request.params["arguments"])
+        elif request.method == CODE_ACTION:
+            result = self._added_actions(request.params)
         elif request.method == RESOLVE:
             result = request.params
         elif request.method == "textDocument/diagnostic":
@@ -89,7 +92,7 @@ class WrapSession:
         if field(frame.message, "error", "code") in _CALLED_OFF:
             return frame
         harmless = filterfalse(self._bulk.undoes_an_ack, result or ())
-        offered = [*map(self._bulk.action, harmless), *self._own_actions(request.params)]
+        offered = [*map(self._bulk.action, harmless), *self._added_actions(request.params)]
         return frame if offered == (result or []) else Frame.of({"id": frame.id, "result": offered})
 
     def after_sending(self) -> None:
@@ -125,6 +128,9 @@ class WrapSession:
             buffers.pop(file, None)
             self._diagnostics.closed(file)
         self._edited[file] = time.monotonic()
+
+    def _added_actions(self, params: Json) -> list[Json]:
+        return self._own_actions(params) if self._adds_actions else []
 
     def _own_actions(self, params: Json) -> list[Json]:
         file = real_file(params["textDocument"]["uri"])

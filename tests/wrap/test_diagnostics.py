@@ -226,3 +226,21 @@ def test_a_damaged_store_is_told_of_once(project, editor, puppet):
     for _ in range(2):
         assert OTHER in other.push("a.py", FIRST, OTHER)
     assert len(other.messages("")) == 1
+
+
+def test_an_editor_can_ask_for_the_actions_and_a_preview_itself(project, puppet):
+    project.write("a.py", CODE)
+    editor = puppet("--actions-on-request")
+    editor.open("a.py")
+    editor.push("a.py", FIRST, version=1)
+    assert editor.titles("a.py", 1) == []
+
+    ids = {
+        id_.split(".")[-1]: id_ for id_ in editor.capabilities["executeCommandProvider"]["commands"]
+    }
+    where = {"textDocument": {"uri": editor.uri("a.py")}, "range": span(1, 0)}
+    offered, _ = editor.command(ids["actions"], where)
+    preview = editor.command(ids["preview"], *offered["command"]["arguments"])
+    assert [place["code"] for place in preview["watches"]["statement"][0]["places"]] == ["first(a)"]
+    editor.command(offered["command"]["command"], preview["target"], "It is ours")
+    assert editor.showing("a.py") == []

@@ -7,12 +7,23 @@ from typing import Any
 
 from msgspec import Struct
 
-from reef_lsp.engine import Decided, Effect, NeedsConsent, Seen, View, Workspace, read_scope
+from reef_lsp.engine import (
+    Decided,
+    Effect,
+    NeedsConsent,
+    Seen,
+    View,
+    Workspace,
+    read_scope,
+    watch_json,
+    watch_of,
+)
 from reef_lsp.lsp import drafts
 from reef_lsp.lsp.drafts import Answers
-from reef_lsp.model.ack import Ack
+from reef_lsp.model.ack import Ack, Scope
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.finding import Finding
 
 # Takes the view that it is about, if the caller has one, and whether the person has consented.
 Decide = Callable[[Workspace, View | None, bool], Decided]
@@ -28,6 +39,7 @@ _SAID = {
     Effect.REJECTED: "Rejected the proposed ack of {}.",
 }
 _NAMED = 6
+_PREVIEWED = 10  # findings
 
 
 class AckOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -101,6 +113,14 @@ def approve(ids: Sequence[str], seen: Sequence[Seen] | None) -> Decide:
 
 def unack(ids: Sequence[str]) -> Decide:
     return lambda workspace, view, consent: workspace.unack(ids, consent=consent, shown=view)
+
+
+def watches_by_scope(view: View, findings: Sequence[Finding]) -> dict[str, Any]:
+    scopes = {"default": None} | {scope.value: scope for scope in Scope}
+    return {
+        name: [watch_json(watch_of(view, each, scope)) for each in findings[:_PREVIEWED]]
+        for name, scope in scopes.items()
+    }
 
 
 def closed_draft() -> ReefError:

@@ -6,16 +6,13 @@ import msgspec
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from reef_lsp.engine import Workspace, all_as_seen, read_expiry, read_scope, watch_json, watch_of
+from reef_lsp.engine import Workspace, all_as_seen, read_expiry, read_scope
 from reef_lsp.lsp.client import explain
 from reef_lsp.lsp.commands.acks import open_findings
 from reef_lsp.lsp.commands.targets import Named, full_target, resolve
-from reef_lsp.lsp.common.decisions import AckOptions
+from reef_lsp.lsp.common.decisions import AckOptions, watches_by_scope
 from reef_lsp.lsp.state import State
-from reef_lsp.model.ack import Scope
 from reef_lsp.model.errors import ReefError
-
-_LISTED = 10  # findings
 
 
 class _PreviewParams(msgspec.Struct, frozen=True):
@@ -31,14 +28,10 @@ async def handle(state: State, raw: object) -> dict[str, Any]:
     def preview(workspace: Workspace) -> dict[str, Any]:
         view = workspace.snapshot().view()
         findings = open_findings(view, ids)
-        scopes = {"default": None} | {scope.value: scope for scope in Scope}
         return {
             "target": full_target(folder, ids, all_as_seen(view, findings)),
             "reason": state.kept_answers.of(folder.root, ids).reason,
-            "watches": {
-                name: [watch_json(watch_of(view, each, scope)) for each in findings[:_LISTED]]
-                for name, scope in scopes.items()
-            },
+            "watches": watches_by_scope(view, findings),
         }
 
     try:
