@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from reef_lsp.engine.adoption.fixers import KEPT_FROM_FIXER
     from reef_lsp.engine.fixing.buffer import fix_buffer
     from reef_lsp.engine.fixing.checkers import CopyFixChecker
+    from reef_lsp.engine.fixing.edits import edited, edits_between
     from reef_lsp.engine.fixing.files import Fixes, fix_files
     from reef_lsp.engine.fixing.guard import AckGuard
     from reef_lsp.engine.fixing.offers import fixer_notes, may_fix
@@ -87,6 +88,7 @@ else:
         "adoption.fixers": "KEPT_FROM_FIXER",
         "fixing.buffer": "fix_buffer",
         "fixing.checkers": "CopyFixChecker",
+        "fixing.edits": "edited edits_between",
         "fixing.files": "Fixes fix_files",
         "fixing.guard": "AckGuard",
         "fixing.offers": "fixer_notes may_fix",
@@ -161,6 +163,8 @@ __all__ = [
     "decision_json",
     "decisions_since",
     "delete_store",
+    "edited",
+    "edits_between",
     "exclude_broken_test_data",
     "export_chain",
     "finding_json",

@@ -43,6 +43,12 @@ class Snapshot(WorkspaceState):
         local = (each for each in self.saved if isinstance(each, LocalResults))
         return [each.name for each in local if each.may_run and each.overtaken(paths, 0)]
 
+    def input_keys(self, sources: Collection[str] | None = None) -> dict[str, str]:
+        """For each analyzer, a digest that changes with its program and its configuration."""
+        local = (each for each in self.saved if isinstance(each, LocalResults))
+        named = (each for each in local if sources is None or each.name in sources)
+        return {each.name: each.key(each.files[0]) for each in named if each.may_run and each.files}
+
     def why_active(self) -> dict[SourceKey, str | None]:
         """For each analyzer, what in the project points to it."""
         return {each.source_key: each.analyzer.detected() for each in self.local}

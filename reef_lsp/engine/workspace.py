@@ -77,6 +77,7 @@ class Workspace:
         # Replaced, never changed, since snapshots share them.
         self._buffers: Mapping[str, Text] = {}
         self._buffer_results: Mapping[str, Mapping[str, BufferResult]] = {}  # by path and source
+        self._clean: dict[str, str] = {}  # by path: the last buffer that was also on the disk
 
     def close(self) -> None:
         self.store.close()
@@ -142,9 +143,9 @@ class Workspace:
 
     def run_changed(
         self, paths: Names = None, sources: Names = None, on_progress: Progress | None = None
-    ) -> None:
-        """Run only on files that have changed themselves. Others' results may stay stale."""
-        self._run_once(LocalResults.changed, paths, sources, on_progress)
+    ) -> Snapshot:
+        """Run only on files that have changed themselves. Returns the snapshot from before."""
+        return self._run_once(LocalResults.changed, paths, sources, on_progress)
 
     def run_in_background(self, source: str, paths: Names = None) -> None:
         """Like `run`, but not again if files change meanwhile."""
@@ -158,6 +159,7 @@ class Workspace:
     def drop_buffer(self, path: str) -> None:
         with self._lock:
             self._buffers = {p: text for p, text in self._buffers.items() if p != path}
+            self._clean.pop(path, None)
             self._buffer_results = {p: it for p, it in self._buffer_results.items() if p != path}
 
     def run_buffer(self, path: str) -> bool:
@@ -311,15 +313,25 @@ class Workspace:
                     self._held = number, saved
 
     def _with_buffers(self, saved: Snapshot) -> Snapshot:
-        if not (buffers := self._buffers):
+        buffers = {}
+        for path, text in self._buffers.items():
+            is_clean = self._clean.get(path) == text.content
+            if not is_clean and (now := saved.disk.text(path)) and now.content == text.content:
+                self._clean[path] = text.content
+            # One with nothing unsaved in it goes with its file, though an editor keeps it open.
+            if not is_clean or saved.disk.exists(path):
+                buffers[path] = text
+        if not buffers:
             return saved
         return dataclasses.replace(saved, buffers=buffers, buffer_results=self._buffer_results)
 
     def _run_once(
         self, choose: running.Choice, paths: Names, sources: Names, on_progress: Progress | None
-    ) -> None:
-        if running.run_once(self._scan(), choose, paths, sources, self._earlier(), on_progress):
+    ) -> Snapshot:
+        before = self._scan()
+        if running.run_once(before, choose, paths, sources, self._earlier(), on_progress):
             self._scan()
+        return before
 
     def _earlier(self, elsewhere: Snapshot | None = None) -> Earlier:
         results = (each for own in self._buffer_results.values() for each in own.values())

@@ -7,6 +7,7 @@ from functools import cached_property
 from lsprotocol import types
 
 from reef_lsp.files.text import Text, Unit, width
+from reef_lsp.lsp.common.notebooks import Cell, Notebook
 from reef_lsp.lsp.common.positions import index_of
 from reef_lsp.model.report import Span
 
@@ -18,13 +19,18 @@ class OpenDocument:
     uri: str
     version: int
     content: str
+    notebook: Notebook | None = None  # whose cells `content` holds, as JSON
+
+    @classmethod
+    def of(cls, notebook: Notebook) -> "OpenDocument":
+        return cls(notebook.uri, notebook.version, notebook.as_file().original, notebook)
 
     @cached_property
     def text(self) -> Text:
         return Text(self.content)
 
     def ruler(self, unit: Unit) -> "RangeConverter":
-        return RangeConverter(self.text, unit, counts_bom=self.text.has_bom)
+        return RangeConverter(self.text, unit, self.text.has_bom, self.notebook)
 
     def edited(
         self, version: int, changes: Iterable[types.TextDocumentContentChangeEvent], unit: Unit
@@ -47,8 +53,19 @@ class RangeConverter:
     text: Text | None
     unit: Unit
     counts_bom: bool = False  # most clients hide it, but some send it as part of the first line
+    notebook: Notebook | None = None  # then each range is within a cell
+
+    def cell(self, span: Span | None) -> Cell | None:
+        return self.notebook.place_of(span, self.text)[0] if self.notebook and self.text else None
+
+    def is_in(self, span: Span | None, uri: str) -> bool:
+        """Given a URI for its file: false if that is another cell's, or the notebook's own."""
+        return (cell := self.cell(span)) is None or cell.uri == uri
 
     def range(self, span: Span | None) -> types.Range:
+        if self.notebook and self.text:
+            cell, span = self.notebook.place_of(span, self.text)
+            return RangeConverter(cell.text, self.unit).range(span)
         if span is None:
             span = self.text.line_span(1) if self.text else Span(1, 1, 1, 1)
         start = self._position(span.line, span.column)

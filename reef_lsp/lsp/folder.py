@@ -34,6 +34,7 @@ _POLL_SECONDS = 1.0
 # For what no event tells of: an upgraded analyzer, or a configuration file that git ignores.
 _HEARTBEAT_SECONDS = 30.0
 _HEARTBEAT_REST = 300  # times as long as the last pass over the workspace took
+_HASTE = 15  # times as often while a source has failed, as its user may be mending that
 # The verdict is about the whole workspace, so it waits for a pause in the typing.
 _PAUSE_SECONDS = 0.4
 _PAUSE_REST = 3
@@ -54,6 +55,7 @@ class Folder:
         self._inner: frozenset[str] = frozenset()
         self._forced: set[str] = set()
         self._due: set[str] = set()
+        self._tried: dict[str, str] = {}  # by source: the digest of its inputs at the last refresh
         self._retries = RetryLimit()
         self._refreshed_at = 0.0
         self._was_cancelled = False
@@ -105,6 +107,9 @@ class Folder:
             self.redraw()
 
     def disk_changed(self) -> None:
+        for path, document in list(self.documents.items()):
+            if (own := document.notebook) and own.as_file().original != document.content:
+                self._open.set(path, OpenDocument.of(own))  # it was saved, or no longer is
         self._was_cancelled = False
         self._edits += 1
         self.status.is_edited = True
@@ -208,14 +213,15 @@ class Folder:
             if done and progress.is_running:
                 self.redraw()  # a quick analyzer's findings do not wait for a slow one
 
-        def refresh(workspace: Workspace) -> None:
+        def refresh(workspace: Workspace) -> dict[str, str]:
             if forced:
-                workspace.run(paths, on_progress=on_progress)
-            elif sources != []:
-                workspace.run_changed(paths, sources, on_progress)
+                return workspace.run(paths, on_progress=on_progress).input_keys()
+            if sources == []:
+                return {}
+            return workspace.run_changed(paths, sources, on_progress).input_keys()
 
         try:
-            await self._engine.call(refresh, progress.cancellation)
+            self._tried |= await self._engine.call(refresh, progress.cancellation)
             self._refresh_problem = None
         except Cancelled:
             self._was_cancelled = True
@@ -256,7 +262,8 @@ class Folder:
             await self._open.redraw().wait()
         else:
             self._pass_seconds = time.monotonic() - started
-            self._next_heartbeat += self._pass_seconds * _HEARTBEAT_REST
+            rest = _HEARTBEAT_SECONDS + self._pass_seconds * _HEARTBEAT_REST
+            self._next_heartbeat = started + (rest / _HASTE if seen.failed else rest)
             redrawn = self._open.redraw()
             await self._publish(seen, was_open)
             await redrawn.wait()
@@ -284,13 +291,17 @@ class Folder:
     def _schedule(self, seen: WorkspaceDiagnostics) -> None:
         """What the user has cancelled waits for the next change."""
         due = set() if self._was_cancelled else set(seen.outdated)
-        if due - self._due:  # no event need have told of it, as when trust is given in a terminal
+        mended = not self._was_cancelled and seen.failed.items() - self._tried.items()
+        # No event need have told of it, as when trust is given or an analyzer is installed.
+        if mended or due - self._due:
             self._refreshing.wake()
-        self._due = due
+        self._due, self._tried = due, {**self._tried, **seen.failed}
         self._idle_runs.set_due(due, sum(not each.source_key.imported for each in seen.sources))
 
     def _give_notices(self) -> None:
-        notices = dict(self.status.notices())
+        own = self._client.capability("experimental")
+        asks = isinstance(own, dict) and own.get("reefAsksForTrust")
+        notices = dict(self.status.notices(about_trust=not asks))
         for key in sorted(notices.keys() - self._told):
             self._client.warn(notices[key])
         # While a failed source runs again it may pass for stale, and its notice must not repeat.

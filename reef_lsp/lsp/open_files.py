@@ -97,7 +97,7 @@ class OpenFiles:
         found, page, sources = await self._engine.call(lay_out)
         if self._is_current(path, document):
             self._last_found[path] = found
-            self._publisher.publish(path, page, document.version)
+            self._publisher.publish(path, page, document)
             self._status.count(path, tally(found))
             self._status.in_documents[path] = sources
 
@@ -105,12 +105,13 @@ class OpenFiles:
         """What was last known stays, marked stale, below a diagnostic that says why."""
         if self._is_current(path, document):
             ruler = document.ruler(self._client.unit)
-            shown = [diagnostics.for_problem(problem, ruler)]
+            shown = [(ruler.cell(None), diagnostics.for_problem(problem, ruler))]
             for finding in self._last_found.get(path, ()):
                 if finding.is_unresolved and diagnostics.is_shown(finding, self._client.options):
                     stale = replace(finding, status=Status.STALE, freshness=Freshness.STALE)
-                    shown.append(diagnostics.for_finding(stale, ruler))
-            self._publisher.publish(path, Page(hash((document, problem)), shown), document.version)
+                    cell = ruler.cell(stale.report.span)
+                    shown.append((cell, diagnostics.for_finding(stale, ruler)))
+            self._publisher.publish(path, Page(hash((document, problem)), shown), document)
             self._status.in_documents[path] = [
                 replace(source, state=SourceState.STALE, detail=problem, remedy="")
                 for source in self._status.last_seen

@@ -23,6 +23,8 @@ class Protocol(JsonRPCProtocol):
     is_shut_down = False
 
     def get_message_type(self, method: str) -> type[Any] | None:
+        if method.startswith("notebookDocument/"):
+            return None  # read as plain JSON, by code that `reef wrap` shares
         return types.METHOD_TO_TYPES.get(method, (None,))[0]
 
     def structure_message(self, data: dict[str, Any]) -> Any:

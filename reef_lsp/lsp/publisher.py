@@ -1,7 +1,7 @@
 """What one workspace has published, so that only changes are sent."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from reef_lsp.files.text import Unit
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, Options
 from reef_lsp.lsp.common.claims import Claims, is_claimed
+from reef_lsp.lsp.common.notebooks import Cell
 from reef_lsp.lsp.documents import OpenDocument, RangeConverter
 from reef_lsp.model.ack import InvalidAck
 from reef_lsp.model.finding import Finding
@@ -26,7 +27,7 @@ class Page:
     """All that is shown for one file."""
 
     key: int  # equal keys give equal diagnostics
-    diagnostics: Sequence[types.Diagnostic] | None  # None: as already published
+    diagnostics: Sequence[tuple[Cell | None, types.Diagnostic]] | None  # None: as published
 
 
 BLANK = Page(0, ())
@@ -81,10 +82,15 @@ class Layout:
 
         def locate(other: str, span: Span | None) -> types.Location:
             there = ruler if other == path else self.ruler(view, other)
-            return types.Location((self.base / to_os(other)).as_uri(), there.range(span))
+            uri = cell.uri if (cell := there.cell(span)) else (self.base / to_os(other)).as_uri()
+            return types.Location(uri, there.range(span))
 
-        found = [diagnostics.for_finding(finding, ruler, locate) for finding in shown]
-        return Page(key, [*found, *(diagnostics.for_invalid_ack(i, ruler) for i in invalid)])
+        found = [
+            (ruler.cell(f.report.span), diagnostics.for_finding(f, ruler, locate)) for f in shown
+        ]
+        return Page(
+            key, [*found, *((None, diagnostics.for_invalid_ack(i, ruler)) for i in invalid)]
+        )
 
     def claimed(self, view: View, path: str, findings: Sequence[Finding]) -> set[str]:
         """The ids of those that a wrapped server in this editor has, too."""
@@ -103,6 +109,7 @@ class Publisher:
         self._client = client
         self._base = base
         self._keys: dict[str, int] = {}
+        self._uris: dict[str, Collection[str]] = {}  # by path: its own, or those of its cells
         self._spellings: dict[str, str] = {}
         self.claims: Claims = {}
 
@@ -123,17 +130,32 @@ class Publisher:
             self.clear(path)
             self._spellings[path] = uri
 
-    def publish(self, path: str, page: Page, version: int | None = None) -> None:
+    def publish(self, path: str, page: Page, document: OpenDocument | None = None) -> None:
         if page is BLANK:
             self.clear(path)
         elif page.diagnostics is not None:
-            self._keys[path] = page.key
-            self._send(path, page.diagnostics, version)
+            own, versions = self.uri(path), dict[str, int | None]()
+            if document and document.notebook:
+                versions |= {cell.uri: cell.version for cell in document.notebook.cells}
+            else:
+                versions[own] = document.version if document else None
+            by_uri = defaultdict(list)
+            for cell, diagnostic in page.diagnostics:
+                by_uri[cell.uri if cell else own].append(diagnostic)
+            self._clear_all_but(path, versions)
+            self._keys[path], self._uris[path] = page.key, versions
+            for uri, version in versions.items():
+                self._send(uri, by_uri[uri], version)
 
     def clear(self, path: str) -> None:
-        if self._keys.pop(path, None) is not None:
-            self._send(path, (), None)
+        self._keys.pop(path, None)
+        self._clear_all_but(path, ())
 
-    def _send(self, path: str, found: Sequence[types.Diagnostic], version: int | None) -> None:
-        params = types.PublishDiagnosticsParams(self.uri(path), list(found), version)
+    def _clear_all_but(self, path: str, kept: Collection[str]) -> None:
+        for uri in self._uris.pop(path, ()):
+            if uri not in kept:
+                self._send(uri, [], None)
+
+    def _send(self, uri: str, found: list[types.Diagnostic], version: int | None) -> None:
+        params = types.PublishDiagnosticsParams(uri, found, version)
         self._client.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)

@@ -11,6 +11,7 @@ from reef_lsp.lsp.client import Client
 from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.lsp.common.decisions import KeptAnswers
 from reef_lsp.lsp.common.double_clicks import LastCommand
+from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.folder import Folder
 from reef_lsp.lsp.offered import Offered
@@ -25,6 +26,7 @@ class State:
         self.client = Client(protocol)
         self.folders: dict[Path, Folder] = {}
         self.documents: dict[str, OpenDocument] = {}
+        self.notebooks: dict[str, Notebook] = {}
         self.drafts: dict[Path, drafts.Draft] = {}
         self.opened_folders: list[Path] = []  # the editor's, which may share a workspace
         self.offered = Offered()
@@ -39,7 +41,7 @@ class State:
         """Serve the workspaces of the editor's folders and documents, and no others."""
         wanted = {find_root(folder): folder for folder in reversed(self.opened_folders)}
         whole = set(wanted)
-        for uri in self.documents:
+        for uri in (*self.documents, *self.notebooks):
             if (file := file_of(uri)) and (root := self._own_root(file, whole)):
                 wanted.setdefault(root, file.parent)
         for root, folder in list(self.folders.items()):
@@ -53,16 +55,23 @@ class State:
         for root, folder in self.folders.items():
             inner = (relative_to(root, other) for other in self.folders if other != root)
             folder.leave_out(frozenset(filter(None, inner)))
-        self._hand_out_documents()
+        before, self._places = self._places, {}
+        uris = (*self.documents, *self.notebooks)
+        self._places = {uri: place for uri in uris if (place := self.locate(uri))}
+        self._hand_out_documents(before)
         self.send_status()
 
     def change(self, document: OpenDocument) -> None:
         self.documents[document.uri] = document
-        if place := self._places.get(document.uri):
-            place[0].set_document(place[1], document)
+        self._hand_out_documents(self._places)
+
+    def change_notebook(self, notebook: Notebook) -> None:
+        self.notebooks[notebook.uri] = notebook
+        self._hand_out_documents(self._places)
 
     def locate(self, uri: str) -> tuple[Folder, str] | None:
         """The innermost workspace that holds a file, and the file's path in it."""
+        uri = next((each.uri for each in self.notebooks.values() if each.cell(uri)), uri)
         if place := self._places.get(uri):
             return place
         file = file_of(uri)
@@ -95,7 +104,8 @@ class State:
         return self.drafts.get(Path(os.path.realpath(file))) if file else None
 
     def send_status(self) -> None:
-        summary = status.summary([folder.status for folder in self.folders.values()])
+        statuses = [folder.status for folder in self.folders.values()]
+        summary = status.summary(statuses, self.client.options.mute)
         if summary != self._status:
             self._status = summary
             self.client.notify(status.NOTIFICATION, summary)
@@ -112,15 +122,20 @@ class State:
         root = find_root(file.parent)
         return root if not served or os.path.isdir(root / REEF_FOLDER) else None
 
-    def _hand_out_documents(self) -> None:
-        before, self._places = self._places, {}
-        self._places = {uri: place for uri in self.documents if (place := self.locate(uri))}
-        held = {place: self.documents[uri] for uri, place in self._places.items()}
+    def _hand_out_documents(self, before: dict[str, tuple[Folder, str]]) -> None:
+        """A notebook's cells go before its JSON, if the editor shows both."""
+        given: list[OpenDocument | Notebook] = [*self.documents.values()]
+        given += [notebook for notebook in self.notebooks.values() if notebook.cells]
+        held = {self._places[each.uri]: each for each in given if each.uri in self._places}
         for folder, path in set(before.values()) - held.keys():
-            folder.drop_document(path)
-        for (folder, path), document in held.items():
-            if folder.documents.get(path) is not document:
-                folder.set_document(path, document)
+            if path in folder.documents:
+                folder.drop_document(path)
+        for (folder, path), each in held.items():
+            known = folder.documents.get(path)
+            if known is None or (known.notebook or known) is not each:
+                folder.set_document(
+                    path, OpenDocument.of(each) if isinstance(each, Notebook) else each
+                )
 
 
 def _is_project(root: Path) -> bool:

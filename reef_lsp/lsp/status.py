@@ -1,7 +1,7 @@
 """How each workspace stands, and the `reef/status` notification that sums them up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
@@ -74,13 +74,17 @@ class WorkspaceStatus:
             return Verdict.UNKNOWN, [doubt]
         return self.verdict, self.reasons
 
-    def notices(self) -> Iterator[tuple[str, str]]:
+    @property
+    def untrusted(self) -> list[str]:
+        return [s.name for s in self.last_seen if s.state is SourceState.UNTRUSTED or s.stand_in]
+
+    def notices(self, *, about_trust: bool) -> Iterator[tuple[str, str]]:
         """What the user must be told, each with a key that stays while the trouble does."""
         if self.problem:
             yield self.problem, f"Reef cannot check this workspace: {self.problem}"
         yield from ((warning, f"Reef: {warning}.") for warning in self.warnings)
         untrusted = [s.name for s in self.last_seen if s.state is SourceState.UNTRUSTED]
-        if names := ", ".join(untrusted):
+        if about_trust and (names := ", ".join(untrusted)):
             yield names, f"Reef does not run {names} until you trust this project. {_HOW_TO_TRUST}"
         for source in self.last_seen:
             if source.state is SourceState.FAILED:
@@ -88,7 +92,7 @@ class WorkspaceStatus:
                     f"failed {source.source_key}",
                     f"Reef: {sentences(source.detail, source.remedy)}",
                 )
-            if source.stand_in:
+            if about_trust and source.stand_in:
                 cause = f"Reef runs its own {source.name}, as this project's is not trusted."
                 yield f"stand-in {source.source_key}", f"{cause} {_HOW_TO_TRUST}"
 
@@ -101,10 +105,11 @@ def name_of(status: WorkspaceStatus, every: Sequence[WorkspaceStatus]) -> str:
     return "/".join(next(ends, own)) if others else ""
 
 
-def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
+def summary(statuses: Sequence[WorkspaceStatus], muted: Collection[str]) -> dict[str, Any]:
     names = [name_of(status, statuses) for status in statuses]
     each = [
-        {"workspace": status.workspace, "name": name, **_totals([status])}
+        {"workspace": status.workspace, "name": name, "untrusted": status.untrusted}
+        | _totals([status])
         for name, status in zip(names, statuses, strict=True)
     ]
 
@@ -114,7 +119,11 @@ def summary(statuses: Sequence[WorkspaceStatus]) -> dict[str, Any]:
     return _totals(statuses) | {
         "reasons": named("reasons"),
         "problems": named("problems"),
-        "sources": [_as_shown(source, status) for status in statuses for source in status.sources],
+        "sources": [
+            _as_shown(source, status) | {"muted": source.name in muted}
+            for status in statuses
+            for source in status.sources
+        ],
         "workspaces": each,
     }
 

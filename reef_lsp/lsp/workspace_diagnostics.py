@@ -12,7 +12,7 @@ from reef_lsp.files.paths import REEF_FOLDER
 from reef_lsp.lsp.publisher import Layout, Page, by_file
 from reef_lsp.lsp.status import tally
 from reef_lsp.model.ack import AckState
-from reef_lsp.model.source import SourceStatus
+from reef_lsp.model.source import SourceState, SourceStatus
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class WorkspaceDiagnostics:
     verdict: Verdict
     reasons: Sequence[str]
     outdated: Sequence[str]  # the sources that have to run again
+    failed: Mapping[str, str]  # by source: the digest of its inputs now
 
 
 def collect(
@@ -53,6 +54,7 @@ def _collect(
         check.verdict,
         check.reasons,
         snapshot.outdated_sources(paths),
+        snapshot.input_keys({s.name for s in view.sources if s.state is SourceState.FAILED}),
     )
 
 

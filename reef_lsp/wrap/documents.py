@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reef_lsp.files import disk
 from reef_lsp.files.text import Text, Unit
-from reef_lsp.lsp.common.positions import index_of
+from reef_lsp.lsp.common.positions import with_changes
 from reef_lsp.lsp.uris import file_of
 from reef_lsp.wrap.frames import Json
 
@@ -21,14 +21,7 @@ class Buffer:
         self._set(version, content)
 
     def edit(self, version: int, changes: Iterable[Json], unit: Unit) -> None:
-        content = self.content
-        for change in changes:
-            if change.get("range"):
-                start, end = indexes_of(content, change["range"], unit)
-                content = content[:start] + change["text"] + content[end:]
-            else:
-                content = change["text"]
-        self._set(version, content)
+        self._set(version, with_changes(self.content, changes, unit))
 
     def text_at(self, version: int | None) -> Text | None:
         """Without a version, the latest. None for one that is not known."""
@@ -65,9 +58,3 @@ def real_file(uri: str) -> Path | None:
     """Editor and server may spell one file differently, as through a link to its folder."""
     file = file_of(uri)
     return file and Path(os.path.realpath(file.parent), file.name)
-
-
-def indexes_of(content: str, where: Json, unit: Unit) -> tuple[int, int]:
-    ends = where["start"], where["end"]
-    start, end = sorted(index_of(content, at["line"], at["character"], unit) for at in ends)
-    return start, end

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reef_lsp.files.text import Text, Unit, width
-from reef_lsp.wrap.documents import indexes_of, real_file
+from reef_lsp.lsp.common.positions import indexes_of
+from reef_lsp.wrap.documents import real_file
 from reef_lsp.wrap.frames import Json, field
 
 _AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")

@@ -12,6 +12,7 @@ from reef_lsp.files.tree import FileTree
 from reef_lsp.model.run import Outcome
 from reef_lsp.settings.reading import load
 from tests.analyzers.tools import TOOLS, each, places
+from tests.lsp.notebook import saved
 from tests.support.needs import need
 
 
@@ -258,6 +259,15 @@ def test_ruff_places_a_notebook_finding_on_its_source_line(project):
     [finding] = project.check(expect=1).findings
 
     assert project.read("n.ipynb").splitlines()[finding["line"] - 1].strip() == '"import os"'
+
+
+def test_ruff_offers_no_fix_that_may_reach_another_cell(project):
+    project.write("ruff.toml", '[lint]\nselect = ["SIM105", "F401"]\n')
+    guarded = "try:\n    f()\nexcept OSError:\n    pass\nimport os"
+    project.write("n.ipynb", saved("x = 1", guarded))
+    project.reef("fix", "--unsafe")
+    sources = ["".join(cell["source"]) for cell in json.loads(project.read("n.ipynb"))["cells"]]
+    assert sources == ["x = 1", guarded.removesuffix("\nimport os")]
 
 
 def test_ruff_tells_apart_names_that_are_not_utf8(project):

@@ -128,7 +128,7 @@ class Peer:
         return self.request("reef/tool", {"name": name, "arguments": arguments})
 
     def uri(self, path):
-        return path if str(path).startswith("file:") else (self.root / path).as_uri()
+        return path if str(path).startswith(("file:", "vscode-")) else (self.root / path).as_uri()
 
     def open(self, path, text=None):
         self.versions[path] = 1

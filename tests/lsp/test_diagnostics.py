@@ -123,6 +123,28 @@ def test_a_branch_switch_and_new_settings_need_no_restart(app, editor):
     editor.shows("app.py", "D103")
 
 
+def test_an_open_file_that_leaves_takes_its_findings_along_unless_it_is_edited(app, editor):
+    app.commit()
+    app.git("switch", "-c", "topic")
+    for path in ("clean.py", "edited.py"):
+        app.write(path, "import os\n")
+        editor.open(path)
+    app.commit()
+    editor.type("edited.py", "import sys\n")
+    editor.settles("fresh", open=3)
+    app.git("switch", "-")
+    editor.shows("clean.py")
+    editor.shows("edited.py", "F401")
+    editor.settles("fresh", open=2)
+    app.git("switch", "-")
+    editor.shows("clean.py", "F401")
+
+    (app.root / "app.py").unlink()
+    editor.shows("app.py")
+    editor.type("app.py", "eval('1')\n")
+    editor.shows("app.py", "S307")
+
+
 def test_thousands_of_changed_files_cost_a_few_runs(project, spawn, todo):
     project.reef("trust", expect=0)
     editor = spawn().initialize()
@@ -183,9 +205,11 @@ def test_imported_findings_are_shown_once_and_none_is_lost(app, editor, tmp_path
 def test_a_muted_source_is_not_published_but_still_counted(editor):
     editor.notify("workspace/didChangeConfiguration", {"settings": {"reef": {"mute": ["ruff"]}}})
     editor.shows("app.py")
-    editor.settles("fresh", open=1)
+    editor.until(lambda: editor.settles("fresh", open=1)["sources"][0]["muted"])
+    assert "muted" in editor.hover("app.py", 1, 12)
     editor.notify("workspace/didChangeConfiguration", {"settings": {"reef": {"mute": []}}})
     editor.shows("app.py", "S307")
+    editor.until(lambda: not editor.settles("fresh")["sources"][0]["muted"])
 
 
 def test_polling_takes_over_when_the_system_has_no_watches_left(app, spawn):

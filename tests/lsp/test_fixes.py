@@ -44,3 +44,6 @@ def test_fix_all_goes_on_until_nothing_is_left(editor):
     editor.type("app.py", "import os\nimport sys\nx = 1\n")
     [action] = editor.actions("app.py", 0, only=["source.fixAll"])
     assert edits_of(action)[1] == [{"range": span(0, 0, 2, 0), "newText": ""}]
+    editor.type("app.py", "if x:\r\n    import os, re\r\n    import sys; import json")
+    [action] = editor.actions("app.py", 0, only=["source.fixAll"])
+    assert "".join(edit["newText"] for edit in edits_of(action)[1]).split() == ["pass"]

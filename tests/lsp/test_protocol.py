@@ -75,7 +75,7 @@ def test_a_failed_command_is_an_error_and_a_message(app, editor):
     assert not app.ack_files()
 
 
-@pytest.mark.parametrize("ending", ["input closes", "terminated", "editor dies"])
+@pytest.mark.parametrize("ending", ["input closes", "terminated", "killed", "editor dies"])
 def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, ending):
     project.reef("trust", expect=0)
     todo.set("hold")
@@ -86,10 +86,12 @@ def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, 
             editor.process.stdin.close()
         elif ending == "terminated":
             editor.process.send_signal(signal.SIGTERM)
+        elif ending == "killed":
+            editor.process.kill()
         else:
             parent.kill()
             parent.wait()
-        assert editor.process.wait(PATIENCE) == 1
+        assert editor.process.wait(PATIENCE) == (-signal.SIGKILL if ending == "killed" else 1)
         parent.kill()
     until(lambda: not is_running(analyzer))
 

@@ -1,6 +1,6 @@
 """Failed and untrusted analyzers, and broken settings: told once, and never called fresh."""
 
-from tests.lsp.samples import APP
+from tests.lsp.samples import APP, sarif
 
 
 def test_nothing_of_an_untrusted_project_runs_until_it_is_trusted(project, spawn, todo):
@@ -21,8 +21,9 @@ def test_nothing_of_an_untrusted_project_runs_until_it_is_trusted(project, spawn
 
 
 def test_trust_given_in_a_terminal_is_noticed(project, spawn, todo):
-    editor = spawn().initialize()
-    editor.settles("untrusted")
+    editor = spawn().initialize(capabilities={"experimental": {"reefAsksForTrust": True}})
+    assert editor.settles("untrusted")["workspaces"][0]["untrusted"] == ["todo"]
+    assert not editor.messages("trust")
     project.reef("trust", expect=0)
     editor.shows("app.py", "T1")
 
@@ -60,6 +61,19 @@ def test_a_crash_is_told_once_and_the_findings_stand(project, spawn, todo):
     todo.unset("crash")
     assert editor.command("reef.recheck", editor.uri("app.py"))["state"] == "fresh"
     editor.shows("app.py", "T1", status="open")
+
+
+def test_a_missing_analyzer_runs_once_it_is_installed(project, spawn):
+    project.write(".gitignore", ".venv\n")  # so no event tells of it
+    project.write("app.py", "x = 1\n")
+    project.settings(
+        'detect = false\n[analyzers.late]\ncommand = ["late-lint"]\nfiles = ["*.py"]\n'
+    )
+    project.reef("trust", expect=0)
+    editor = spawn().initialize()
+    assert "was not found" in editor.settles("failed")["sources"][0]["detail"]
+    project.script(".venv/bin/late-lint", f"print({sarif('late')!r})")
+    editor.settles("fresh")
 
 
 def test_broken_settings_are_shown_and_mending_them_recovers(app, editor):

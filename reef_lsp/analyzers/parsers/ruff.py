@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from reef_lsp.analyzers import notebooks
 from reef_lsp.analyzers.job import (
     Job,
     SomeFileFailed,
@@ -15,8 +15,9 @@ from reef_lsp.analyzers.job import (
     failure,
     unreadable,
 )
+from reef_lsp.files.notebook import cells_of, whole_file
 from reef_lsp.files.paths import to_os
-from reef_lsp.files.text import Text, Unit
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag
 from reef_lsp.system.process import Completed
@@ -131,7 +132,7 @@ def _add(job: Job, path: str, row: _Violation) -> None:
     message, fixes = row.message, _fixes(row)
     if row.cell is not None and span:
         message = f"{message} (cell {row.cell}, line {span.line})"
-        span, fixes = _in_notebook(job.ruler(path).text, row.cell, span), ()
+        span, fixes = _in_notebook(job.ruler(path).text, row.cell, span, fixes)
     # Ruff calls everything an error. Only what cannot run is one here, as in its own server.
     severity = Severity.ERROR if code in ("F821", _IO_ERROR) else Severity.WARN
     tags = (Tag.UNCHECKED,) if code == _IO_ERROR else ()
@@ -159,7 +160,21 @@ def _fixes(row: _Violation) -> tuple[Fix, ...]:
     return (Fix(row.fix.message or row.message, edits, row.fix.applicability == "safe"),)
 
 
-def _in_notebook(text: Text, cell: int, span: Span) -> Span:
-    offsets = notebooks.holder_of(text, span.line, span.end_line, cell)
-    first, after = (text.position_in_file(at, Unit.CODE_POINTS) for at in offsets)
-    return Span(*first, *after)
+def _in_notebook(
+    text: Text, number: int, span: Span, fixes: Sequence[Fix]
+) -> tuple[Span, tuple[Fix, ...]]:
+    """It does not say which cell an edit is in, so a fix that may reach another is left out."""
+    cells = cells_of(text)
+    if not 1 <= number <= len(cells):
+        return whole_file(text), ()
+    cell, is_alone = cells[number - 1], sum(each.is_code for each in cells) == 1
+    sure = (fix for fix in fixes if cell.text.content and (is_alone or _is_at(fix, span)))
+    placed = (replace(fix, edits=tuple(map(cell.edit_in_file, fix.edits))) for fix in sure)
+    return cell.to_file(span), tuple(placed)
+
+
+def _is_at(fix: Fix, span: Span) -> bool:
+    """Is it one change to the flagged code? A mere insertion may be an import for the top."""
+    own = fix.edits[0].span if len(fix.edits) == 1 else Span(0, 0, 0, 0)
+    start, end = (own.line, own.column), (own.end_line, own.end_column)
+    return start <= (span.end_line, span.end_column) and end > (span.line, span.column)

@@ -4,9 +4,10 @@ import re
 
 from msgspec import structs
 
-from reef_lsp.analyzers import notebooks
 from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Region
+from reef_lsp.files.notebook import NOTEBOOK_SUFFIX, cells_of, whole_file
 from reef_lsp.files.text import Text
+from reef_lsp.model.report import Span
 
 _BANDIT_CONTEXT_LINES = 2
 _STRING = re.compile(rb"""[A-Za-z]{0,2}(["']).*\1""")
@@ -46,7 +47,14 @@ def _can_end_at(line: str, column: int) -> bool:
 def ruff(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
     """In a notebook, ruff counts the lines of the code cells, and not those of the file."""
     region = location.region
-    if not path.endswith(".ipynb") or region is None or not region.start_line:
+    if not path.endswith(NOTEBOOK_SUFFIX) or region is None or not region.start_line:
         return location
-    start, end = notebooks.holder_of(text, region.start_line, region.end_line or 0)
-    return PhysicalLocation(region=Region(char_offset=start, char_length=end - start))
+    code = [cell for cell in cells_of(text) if cell.is_code]
+    first, last, found = region.start_line, region.end_line or region.start_line, whole_file(text)
+    # It leaves out the cells of some magics.
+    for cell in () if any(c.text.content.lstrip().startswith("%%") for c in code) else code:
+        if 1 <= first <= len(cell.text.lines):
+            end_column = region.end_column or len(cell.text.line(last)) + 1
+            found = cell.to_file(Span(first, region.start_column or 1, last, end_column))
+        first, last = first - len(cell.text.lines), last - len(cell.text.lines)
+    return PhysicalLocation(region=Region(*structs.astuple(found)))

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
 from reef_lsp.acks.rules import is_type_checker
+from reef_lsp.analyzers.definition import shipped
 from reef_lsp.anchors.document import open_document
+from reef_lsp.files.notebook import NOTEBOOK_SUFFIX, cells_of
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import ALGORITHM, Anchor
@@ -68,5 +70,19 @@ def _made_again(
         return list(map(anchoring.adrift, anchors))
     if not anchoring.may_differ(reports, text):
         return anchors
+    if algorithm == 1 and reports[0].path.endswith(NOTEBOOK_SUFFIX) and _reads_cells(source):
+        reports = [_on_whole_strings(report, text) for report in reports]
     document = open_document(reports[0].path, text, algorithm=algorithm)
     return anchoring.anchors_for(source, reports, document, algorithm=algorithm)
+
+
+def _reads_cells(source: str) -> bool:
+    return source in shipped() and f"*{NOTEBOOK_SUFFIX}" in (shipped()[source].files or ())
+
+
+def _on_whole_strings(report: Report, text: Text) -> Report:
+    """Where a finding in a cell stood when algorithm 1 made acks."""
+    for cell in cells_of(text):
+        if report.span and cell.from_file(report.span):
+            return replace(report, span=cell.strings_around(report.span))
+    return report

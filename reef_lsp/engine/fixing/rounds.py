@@ -123,7 +123,7 @@ class FixRounds:
             offered += [
                 Offer([finding], fix.edits, for_one_name(finding.report, fix, file.text))
                 for finding in own
-                if (fix := offers.reported_fix(finding, self.unsafe))
+                if (fix := offers.reported_fix(finding, self.unsafe)) and not (is_able and fix.safe)
             ]
             yield from (offer for offer in offered if offer.edits)
 

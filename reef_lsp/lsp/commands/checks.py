@@ -22,14 +22,16 @@ Result = dict[str, Any]
 async def recheck(state: State, uri: str | None = None) -> Result:
     places = _places(state, uri)
     await asyncio.gather(*(folder.recheck(path) for folder, path in places))
-    return status.summary([folder.status for folder, _ in places])
+    return status.summary([folder.status for folder, _ in places], state.client.options.mute)
 
 
 async def verify(state: State, uri: str | None = None) -> Result:
-    answers = [
-        await folder.call(partial(_verify, path, folder.selection if path == ROOT else [path]))
-        for folder, path in _places(state, uri)
-    ]
+    answers = []
+    for folder, path in _places(state, uri):
+        whole = state.name_of(folder) or folder.root.name
+        name = whole if path == ROOT else state.about(folder, path)
+        selection = folder.selection if path == ROOT else [path]
+        answers.append(await folder.call(partial(_verify, name, selection)))
     result: Result = {key: all(v[key] for v in answers) for key in ("ok", "current", "intact")}
     result["message"] = " ".join(answer["message"] for answer in answers)
     kind = types.MessageType.Info if result["ok"] else types.MessageType.Warning
@@ -56,7 +58,7 @@ def _places(state: State, uri: str | None) -> list[tuple[Folder, str]]:
     return [state.require(uri)] if uri else [(folder, ROOT) for folder in state.all_folders()]
 
 
-def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Result:
+def _verify(name: str, selection: list[str] | None, workspace: Workspace) -> Result:
     check, proof = workspace.snapshot().check_result(CheckRequest(selection)), workspace.verify()
     view = check.view
     behind = [f"{s.name}: {s.state}" for s in view.sources if not s.is_current]
@@ -75,7 +77,6 @@ def _verify(path: str, selection: list[str] | None, workspace: Workspace) -> Res
         acks += f"; {counted(len(proof.invalid), 'invalid file')}, such as {proof.invalid[0].file}"
     chain = "broken; run `reef verify` for the details" if proof.problem else "intact"
     verdict = f"Verdict: {check.verdict}."
-    name = workspace.root.name if path == ROOT else path
     is_current = bool(checked_by) and not behind
     return {
         "ok": is_current and proof.ok,

@@ -17,8 +17,9 @@ from reef_lsp.model.finding import Finding
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _FIX_ALL = "source.fixAll.reef"
+_FIX_ALL_CELLS = f"notebook.{_FIX_ALL}"  # as VS Code asks on saving, once for all cells
 _TOOLS = "source.reef"
-KINDS = [_QUICK_FIX, _FIX_ALL, _TOOLS]
+KINDS = [_QUICK_FIX, _FIX_ALL, _FIX_ALL_CELLS, _TOOLS]
 
 
 async def handle(state: State, params: types.CodeActionParams) -> list[types.CodeAction]:
@@ -43,7 +44,7 @@ def _actions(
     (folder, path), uri = place, params.text_document.uri
     editor = fixes.Editor(state.client, uri, file)
     audible = [f for f in file.findings if f.source not in state.client.options.mute]
-    own = [finding for finding in audible if finding.id not in file.claimed]
+    own = [f for f in audible if f.id not in file.claimed and file.ruler.is_in(f.report.span, uri)]
     here = _at(params.range, own, file)[:MOST_FINDINGS]
     offers = {f.id: list(offers_for(f, here, audible, file.acks)) for f in here}
     seen = seen_for(file.view, chain(*offers.values()))
@@ -61,9 +62,13 @@ def _actions(
     is_lightbulb = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
     if is_lightbulb and not params.context.only:
         return menu  # asked at each move of the cursor, by a client that would not show the rest
-    is_asked = any(_is_of(_FIX_ALL, kind) for kind in params.context.only or [""])
-    if is_asked and (edit := editor.fix_all(path)):
+    only = params.context.only or [""]
+    if any(_is_of(_FIX_ALL, kind) for kind in only) and (edit := editor.fix_all(path)):
         menu.append(types.CodeAction("Reef: apply all safe fixes", _FIX_ALL, edit=edit))
+    is_asked = file.ruler.notebook and any(_is_of(_FIX_ALL_CELLS, kind) for kind in only)
+    if is_asked and (edit := editor.fix_all(path, every_cell=True)):
+        title = "Reef: apply all safe fixes in this notebook"
+        menu.append(types.CodeAction(title, _FIX_ALL_CELLS, edit=edit))
     menu.append(_command("Reef: re-check this file", "reef.recheck", uri, _TOOLS))
     menu.append(_command("Reef: verify this file", "reef.verify", uri, _TOOLS))
     return menu

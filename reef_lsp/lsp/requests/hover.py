@@ -34,24 +34,28 @@ async def handle(state: State, params: types.HoverParams) -> types.Hover | None:
     look = place and await place[0].file_state(place[1])
     if not look:
         return None
-    ranges = [(look.ruler.range(finding.report.span), finding) for finding in look.findings]
+    own = (f for f in look.findings if look.ruler.is_in(f.report.span, params.text_document.uri))
+    ranges = [(look.ruler.range(finding.report.span), finding) for finding in own]
     here = [finding for span, finding in ranges if span.start <= params.position <= span.end]
     if not here:
         return None
     formats = state.client.capability("text_document.hover.content_format")
     is_rich = not formats or types.MarkupKind.Markdown in formats
-    sections = await in_thread(lambda: ["\n\n".join(_paragraphs(look, f, is_rich)) for f in here])
+    muted = state.client.options.mute
+    sections = await in_thread(
+        lambda: ["\n\n".join(_paragraphs(look, f, is_rich, f.source in muted)) for f in here]
+    )
     kind = types.MarkupKind.Markdown if is_rich else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, "\n\n---\n\n".join(sections)))
 
 
-def _paragraphs(look: FileState, finding: Finding, is_rich: bool) -> Iterator[str]:
+def _paragraphs(look: FileState, finding: Finding, is_rich: bool, is_muted: bool) -> Iterator[str]:
     plain: Callable[[str], str] = _escaped if is_rich else str
     report = finding.report
     rule = plain(f"{finding.source} {report.code}")
     if report.url and report.url.startswith(("https://", "http://")):
         rule = f"[{rule}]({quote(report.url, ':/?#&=%@+')})" if is_rich else f"{rule} {report.url}"
-    yield f"{rule} · {_FRESHNESS[finding.freshness]}"
+    yield f"{rule} · {_FRESHNESS[finding.freshness]}" + " · muted in this editor" * is_muted
     yield f"First seen {_time(finding.created_at)}, last seen {_time(finding.last_seen_at)}"
     if finding.ack:
         yield plain(f"{_HELD_BY[finding.ack.kind]} {_terms(finding.ack)}")

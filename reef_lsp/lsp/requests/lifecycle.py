@@ -6,6 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from reef_lsp import __version__
+from reef_lsp.files.notebook import NOTEBOOK_SUFFIX
 from reef_lsp.lsp.requests.code_action import KINDS
 from reef_lsp.lsp.requests.execute_command import COMMANDS
 from reef_lsp.lsp.state import State
@@ -13,6 +14,9 @@ from reef_lsp.lsp.uris import file_of
 from reef_lsp.system.os_calls import is_running
 
 _EDITOR_POLL_SECONDS = 2
+_NOTEBOOKS = types.NotebookDocumentFilterWithNotebook(
+    types.NotebookDocumentFilterPattern(f"**/*{NOTEBOOK_SUFFIX}", scheme="file")
+)
 
 
 def initialize(state: State, params: types.InitializeParams) -> types.InitializeResult:
@@ -29,6 +33,7 @@ def initialize(state: State, params: types.InitializeParams) -> types.Initialize
         text_document_sync=types.TextDocumentSyncOptions(
             open_close=True, change=types.TextDocumentSyncKind.Incremental, save=True
         ),
+        notebook_document_sync=types.NotebookDocumentSyncOptions([_NOTEBOOKS], save=True),
         hover_provider=True,
         code_action_provider=types.CodeActionOptions(code_action_kinds=KINDS),
         execute_command_provider=types.ExecuteCommandOptions(list(COMMANDS)),

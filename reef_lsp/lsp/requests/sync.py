@@ -1,7 +1,10 @@
 """Notifications that keep the server in step with the editor."""
 
+from typing import Any
+
 from lsprotocol import types
 
+from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.state import State
 from reef_lsp.lsp.uris import file_of
@@ -26,6 +29,29 @@ def did_save(state: State, params: types.DidSaveTextDocumentParams) -> None:
 
 def did_close(state: State, params: types.DidCloseTextDocumentParams) -> None:
     if state.documents.pop(params.text_document.uri, None):
+        state.arrange()
+
+
+def did_open_notebook(state: State, params: dict[str, Any]) -> None:
+    notebook = Notebook.opened(params)
+    state.notebooks[notebook.uri] = notebook
+    state.arrange()
+
+
+def did_change_notebook(state: State, params: dict[str, Any]) -> None:
+    if known := state.notebooks.get(params["notebookDocument"]["uri"]):
+        notebook = known.changed(params, state.client.unit)
+        if notebook.cells != known.cells:  # else a cell has only been run
+            state.change_notebook(notebook)
+
+
+def did_save_notebook(state: State, params: dict[str, Any]) -> None:
+    if place := state.locate(params["notebookDocument"]["uri"]):
+        place[0].disk_changed()
+
+
+def did_close_notebook(state: State, params: dict[str, Any]) -> None:
+    if state.notebooks.pop(params["notebookDocument"]["uri"], None):
         state.arrange()
 
 

@@ -90,7 +90,7 @@ def test_ruffs_lines_in_a_notebook_are_found_in_its_json(folder, first):
     )
     folder.write("a.ipynb", text)
     (report,) = ruff(folder, "F821").reports
-    assert folder.flagged(report) == (text if "%%" in first else '"print(missing)\\n"')
+    assert folder.flagged(report) == (text if "%%" in first else "missing")
 
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the third-party logs are not in ../shared/data")

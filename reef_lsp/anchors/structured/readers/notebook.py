@@ -1,37 +1,25 @@
 """Jupyter notebooks. Only the cells' sources count; outputs and metadata are read as comments."""
 
-import json
-import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from reef_lsp.anchors.structured.entry import EntryTree, Format, Token, TooLarge, Unreadable
 from reef_lsp.anchors.structured.readers.magics import as_python
+from reef_lsp.files.notebook import JsonMember, members_at, skip_gap, source_runs
 
-_GAP = re.compile(r"[\s,:]*+")
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_IN_STRING = re.compile(r'[^"\\]++|\\r\\n|\\ud[89ab]..\\ud[c-f]..|\\u....|\\.', re.IGNORECASE)
-_DECODER = json.JSONDecoder()
 _LANGUAGES = ("python", "javascript", "typescript", "bash", "ruby", "go", "rust", "java", "kotlin")
 _MAX_CODE = 2_000_000
 
 
-class _Value(NamedTuple):
-    value: Any
-    start: int
-    end: int
-    key_start: int
-
-
 def _read(tree: EntryTree) -> None:
     try:
-        members = _members(tree.source, _skip(tree.source, 0))
+        members = members_at(tree.source, skip_gap(tree.source, 0))
         language = _language(members["metadata"].value if "metadata" in members else {})
         tree.script.language = language if language in _LANGUAGES else None
         position, size = members.pop("cells").start + 1, 0
-        while tree.source[position := _skip(tree.source, position)] != "]":
-            cell = _members(tree.source, position)
+        while tree.source[position := skip_gap(tree.source, position)] != "]":
+            cell = members_at(tree.source, position)
             if (size := size + cell["source"].end - cell["source"].start) > _MAX_CODE:
                 raise TooLarge
             position = _cell(tree, position, cell, as_python if language == "python" else None)
@@ -44,11 +32,11 @@ def _read(tree: EntryTree) -> None:
 def _cell(
     tree: EntryTree,
     start: int,
-    cell: dict[str, _Value],
+    cell: dict[str, JsonMember],
     translate: Callable[[list[str]], list[str]] | None,
 ) -> int:
     """Returns where the cell ends."""
-    end = _skip(tree.source, max(member.end for member in cell.values())) + 1
+    end = skip_gap(tree.source, max(member.end for member in cell.values())) + 1
     kind, source = str(cell["cell_type"].value), cell.pop("source")
     entry = tree.add(tree.root, start, start, kind)
     entry.end, entry.is_ordered = end, True
@@ -66,34 +54,12 @@ def _cell(
     return end
 
 
-def _runs(file: str, source: _Value) -> Iterator[tuple[int, Token]]:
-    """A cell's source in stretches that are spelled evenly, each with the number of its line."""
+def _runs(file: str, source: JsonMember) -> Iterator[tuple[int, Token]]:
+    """Each with the number of its line. A finding on a line may start at its quote."""
     line = 0
-    for string in _STRING.finditer(file, source.start, source.end):
-        # A finding on a line may start at its quote.
-        yield line, Token("", string.start(), string.start() + 1)
-        for run in _IN_STRING.finditer(file, string.start() + 1, string.end() - 1):
-            text = json.loads(f'"{run[0]}"') if run[0][0] == "\\" else run[0]
-            text = "\n" if text in ("\r", "\r\n") else text
-            yield line, Token(text, *run.span())
-            line += text == "\n"
-
-
-def _members(source: str, start: int) -> dict[str, _Value]:
-    """Those of the object at `start`, with their places."""
-    if source[start] != "{":
-        raise ValueError
-    found, position = {}, start + 1
-    while source[key_start := _skip(source, position)] != "}":
-        key, position = _DECODER.raw_decode(source, key_start)
-        value, position = _DECODER.raw_decode(source, value_start := _skip(source, position))
-        found[key] = _Value(value, value_start, position, key_start)
-    return found
-
-
-def _skip(source: str, position: int) -> int:
-    gap = _GAP.match(source, position)
-    return gap.end() if gap else position
+    for run in source_runs(file, source):
+        yield line, Token(*run)
+        line += run[0] == "\n"
 
 
 def _language(metadata: dict[str, Any]) -> str:
