@@ -96,10 +96,11 @@ class Project:
         return Result(done.returncode, out, err)
 
     def reef(self, *arguments, expect=None, cwd=".", stdin=b"", env=None):
-        if env or not hasattr(os, "fork"):
+        is_read_at_start = any(name.startswith(("PYTHON", "LC_", "LANG")) for name in env or ())
+        if is_read_at_start or not hasattr(os, "fork"):
             result = self.run(REEF, *arguments, cwd=cwd, stdin=stdin, env=env)
         else:
-            code, *streams = run_reef(arguments, self.root / cwd, self.env, stdin)
+            code, *streams = run_reef(arguments, self.root / cwd, self.env | (env or {}), stdin)
             result = Result(code, *(data.decode(errors="replace") for data in streams))
         assert "Traceback" not in result.err, result.err
         assert expect is None or result.code == expect, f"{result.code}\n{result.out}\n{result.err}"
