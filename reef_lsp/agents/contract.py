@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -15,14 +16,27 @@ from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.definition import Seconds, Word
 from reef_lsp.settings.reading import check_table
+from reef_lsp.settings.schema import Settings
 
 _MAX_BYTES = 1024 * 1024
+
+Allowance = Literal["deleted-code", "removed-names", "type-escapes", "test-changes", "keys"]
 
 
 class Contract(Struct, frozen=True, rename="kebab"):
     allowed_paths: tuple[Word, ...] = ()  # patterns; none means any path
     commands: tuple[str | tuple[str, ...], ...] = ()
     timeout: Seconds = 600  # of each command
+    allow: tuple[Allowance, ...] = ()  # what acceptance would otherwise object to
+
+
+def with_tests(contract: Contract, settings: Settings) -> Contract:
+    """For work that has no targets, and so nothing else to be judged by."""
+    command = settings.agents.test_command
+    if contract.commands or not command:
+        return contract
+    words_of(command, "`agents.test-command`")
+    return msgspec.structs.replace(contract, commands=(command,))
 
 
 def read_table(file: Path, what: str, limit: int = _MAX_BYTES) -> object:

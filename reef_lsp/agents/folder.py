@@ -147,7 +147,9 @@ def _with_event(run: RunSummary, kind: str, content: Any, at: str) -> RunSummary
         case "targets":
             return replace(run, targets=len(content["findings"]))
         case "effort":
-            return replace(run, usage=msgspec.convert(content["usage"], Usage))
+            return replace(run, usage=run.usage.plus(msgspec.convert(content["usage"], Usage)))
+        case "attempt":
+            return replace(run, criteria=(), files=())
         case "patch":
             return replace(run, files=tuple(content["paths"]))
         case "criterion":

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from reef_lsp import __version__
 from reef_lsp.agents import diff, patch
-from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement
+from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement, Result
 from reef_lsp.agents.acceptance.judge import Judge, note_survey
-from reef_lsp.agents.contract import Contract
+from reef_lsp.agents.contract import Contract, with_tests
 from reef_lsp.agents.copies import checkout
 from reef_lsp.agents.copies.collect_changes import WorkerChanges, collect_changes
 from reef_lsp.agents.copies.original import capture
@@ -36,6 +36,8 @@ from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState
 from reef_lsp.system.process import Cancellation, Cancelled
 
+_REJECTED = "An earlier patch for this task was rejected, and is not in the files. The reasons:"
+
 
 def new_id(prefix: str = "run") -> str:
     """Sorts by time, and is safe as a folder's name."""
@@ -52,6 +54,7 @@ class Request(Struct, frozen=True):
     sandbox: bool = False
     id: str = field(default_factory=new_id)
     targets: Sequence[Finding] = ()  # further ones, which the caller has looked up already
+    attempts: int = 1  # a rejection goes back to the worker until so many are made
 
 
 class Outcome(Struct, frozen=True):
@@ -111,6 +114,9 @@ def admitted(workspace: Workspace, request: Request) -> Request:
     settings = snapshot.settings
     if not request.task.strip():
         raise ReefError("the task is empty", "Say what is to be done.")
+    has_targets = request.targets or request.findings or request.codes
+    if not (has_targets or isinstance(request.worker, Autofix)):
+        request = replace(request, contract=with_tests(request.contract, settings))
     runs_programs = not isinstance(request.worker, Autofix) or request.contract.commands
     if runs_programs and not snapshot.trusted:
         cause = "this run would start programs in a project that is not trusted"
@@ -136,6 +142,7 @@ class _Run:
         self._cancellation = cancellation
         self._usage = Usage()
         self._changes: Sequence[Change] = ()
+        self._output: list[str] = []  # of the contract's commands, for the next attempt
         self._findings = b'{"findings":[],"sources":[]}'
 
     def to_its_end(self) -> Outcome:
@@ -183,17 +190,35 @@ class _Run:
         journal.start(request.task, request.worker.name, details | details_of_work)
         self._propose()
         journal.move(State.READY)
-        is_fixer = isinstance(request.worker, Autofix)
+        journal.move(State.CLAIMED, request.worker.name)
+        journal.move(State.IN_PROGRESS)
+        judgement = self._attempt(request.task)
+        # The fixer would only do the same again.
+        for number in range(2, 1 if isinstance(request.worker, Autofix) else request.attempts + 1):
+            if judgement.verdict is not Acceptance.REJECTED:
+                break
+            summary = (
+                f"{number} of {request.attempts}, as the last was rejected: {judgement.reason}"
+            )
+            self._note("attempt", summary, {"number": number, "reason": judgement.reason})
+            judgement = self._attempt(f"{request.task}\n\n{self._rejection(judgement)}", number)
+        return judgement
+
+    def _attempt(self, task: str, number: int = 1) -> Judgement:
+        """Each starts from the original, so nothing of a rejected patch stays by oversight."""
+        request, original = self._request, self._judge.original
         # A model can ask for the analyzers, so in the sandbox they are confined too.
         with (
             checkout.for_analyzers(original)
-            if is_fixer
+            if isinstance(request.worker, Autofix)
             else checkout.for_worker(original, confined=request.sandbox)
         ) as copy:
-            journal.move(State.CLAIMED, request.worker.name)
             (copy.beside / FINDINGS_FILE).write_bytes(self._findings)
+            rejected = copy.beside / PATCH_FILE if number > 1 else None
+            if rejected:
+                rejected.write_bytes(diff.unified(self._changes))
             assignment = Assignment(
-                request.task,
+                task,
                 request.targets,
                 copy.beside / FINDINGS_FILE,
                 copy.workspace,
@@ -201,8 +226,10 @@ class _Run:
                 self._note,
                 request.sandbox,
                 request.contract.allowed_paths,
+                number,
+                rejected,
             )
-            journal.move(State.IN_PROGRESS)
+            self._changes = ()
             effort = self._work(assignment)
             try:
                 effects = collect_changes(original, copy)
@@ -211,6 +238,7 @@ class _Run:
         self._record(effects)
         if effort.failure:
             return Judgement(Acceptance.FAILED, f"the worker did not finish: {effort.failure}")
+        self._output = []
         return self._judge.judge(
             effects.changes,
             request.targets,
@@ -219,6 +247,14 @@ class _Run:
             note=self._note,
             strays=effects.strays,
         )
+
+    def _rejection(self, judgement: Judgement) -> str:
+        failed = [each for each in judgement.criteria if each.result is Result.FAILED]
+        lines = [f"- {each.name}: {problem}" for each in failed for problem in each.problems[:10]]
+        if self._output:
+            lines += ["The commands printed:", *self._output[-50:]]
+        hidden = map(self._journal.secrets.hidden, lines)
+        return "\n".join([_REJECTED, *(line[:400] for line in hidden)])
 
     def _propose(self) -> None:
         targets = self._request.targets
@@ -237,8 +273,11 @@ class _Run:
             }
         )
         note_survey(before, "before", self._note)
-        for run in before.sources.values():
-            if not run.has_run and run.status.state is SourceState.FAILED:
+        for name, run in before.sources.items():
+            # Some other file's fault need not stop work that is judged by something else.
+            is_needed = any(t.source == name for t in targets) or not run.is_installed
+            is_needed |= not (targets or self._request.contract.commands)
+            if is_needed and not run.has_run and run.status.state is SourceState.FAILED:
                 raise ReefError(run.status.detail, run.status.remedy)
 
     def _work(self, assignment: Assignment) -> Effort:
@@ -246,7 +285,7 @@ class _Run:
             effort = self._request.worker.work(assignment)
         except ReefError as error:
             effort = Effort(error.cause, failure=_in_one_line(error))
-        usage = self._usage = effort.usage
+        usage, self._usage = effort.usage, self._usage.plus(effort.usage)
         figures = usage.source
         if usage.input_tokens is not None or usage.output_tokens is not None:
             figures = f"{usage.input_tokens} tokens in, {usage.output_tokens} out, by {figures}"
@@ -286,4 +325,6 @@ class _Run:
     def _note(self, kind: str, summary: str, content: Mapping[str, object] | None = None) -> None:
         if self._cancellation.cancelled:
             raise Cancelled  # so a worker that starts no process stops too
+        if kind == "output":
+            self._output.append(summary)
         self._journal.note(kind, summary, content)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.engine import Workspace
 from reef_lsp.model.finding import Finding
@@ -18,6 +19,15 @@ class Usage(Struct, frozen=True, rename="camel"):
     model: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+    def plus(self, later: "Usage") -> "Usage":
+        if self.input_tokens is None and self.output_tokens is None:
+            return later
+        return replace(
+            self,
+            input_tokens=(self.input_tokens or 0) + (later.input_tokens or 0),
+            output_tokens=(self.output_tokens or 0) + (later.output_tokens or 0),
+        )
 
 
 class Note(Protocol):
@@ -34,6 +44,8 @@ class Assignment(Struct, frozen=True):
     note: Note
     sandbox: bool = False
     allowed_paths: Sequence[str] = ()  # patterns; none means any path
+    attempt: int = 1
+    rejected_patch: Path | None = None  # of the attempt before, outside the copy
 
 
 class Effort(Struct, frozen=True):

@@ -42,6 +42,13 @@ contract = click.option(
 out = click.option(
     "--out", metavar="DIR", type=click.Path(path_type=Path), help="A new folder for the record."
 )
+attempts = click.option(
+    "--attempts",
+    type=click.IntRange(1, 100),
+    default=1,
+    metavar="N",
+    help="Hand a rejection back to the worker, for up to N tries in all.",
+)
 sandbox = click.option("--sandbox", is_flag=True, help="Confine commands with bubblewrap.")
 apply = click.option("--apply", is_flag=True, help="Write what is accepted into your tree.")
 

@@ -38,6 +38,7 @@ class RuleClasses(_Table, frozen=True):
     secret: Rules = ""  # the flagged value must not be quoted
     syntax: Rules = ""  # the file was not checked
     unnecessary: Rules = ""
+    removable: Rules = ""  # further dead or forbidden code, which is fixed by deleting it
     deprecated: Rules = ""
     type_checker: bool = False
     in_message: str = ""  # its groups find a more precise rule in `RULE: MESSAGE`

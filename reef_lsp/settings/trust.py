@@ -55,6 +55,7 @@ def _of_agents(settings: Settings) -> Mapping[str, Sequence[str]]:
     agents = settings.agents
     words = [f"worker={agents.worker}"] if agents.worker else []
     words += ["sandbox=true"] * agents.sandbox + ["allow-stdio=true"] * agents.allow_stdio
+    words += [f"test-command={json.dumps(agents.test_command)}"] * bool(agents.test_command)
     return {"all workers": words} if words else {}
 
 

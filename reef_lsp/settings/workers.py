@@ -66,3 +66,4 @@ class AgentSettings(Struct, frozen=True, rename="kebab"):
     allow: dict[str, AllowedCommand] = field(default_factory=dict)
     allow_stdio: bool = False  # may a tool worker start its own MCP server?
     command_timeout: _Seconds = 300
+    test_command: _Word | tuple[_Word, ...] | None = None  # judges a task that has no targets

@@ -256,7 +256,7 @@ def test_an_analyzer_that_the_patch_breaks_or_rewrites_resolves_nothing(house_st
         ("loud", "sed -i 's/shout.*/&  # hush/' a.txt b.py", "rejected"),
         ("loud", "sed -i s/shout/say/ a.txt b.py; echo 'shout(2)  # hush' >> b.py", "rejected"),
         ("loud", "sed -i '/shout/i # hush' a.txt b.py", "unverified"),
-        ("loud", "sed -i 's/shout.*/say  # hush now/' a.txt b.py", "accepted"),
+        ("loud", "sed -i 's/shout.*/say(x)  # hush now/' a.txt b.py", "accepted"),
         ("loud", "touch .houseignore", "rejected"),
         ("loud", "touch .house; echo >> a.txt", "unverified"),
         ("loud", "sed -i s/shout/say/ a.txt b.py; touch NEWS", "accepted"),
@@ -275,6 +275,16 @@ def test_an_analyzer_that_fails_from_the_start_is_no_answer(house_style):
     run = govern(house_style, script="touch b.txt", code=None, expect=2)
     assert run.verdict == "failed"
     assert not run.events("ruling")
+
+
+def test_an_analyzer_that_fails_on_another_file_blocks_only_what_touches_that(jobs):
+    need("mypy")
+    jobs.write("mypy.ini", "[mypy]\n")
+    jobs.write("broken.py", "def (\n")
+    criteria = govern(jobs, script=FIX, expect=0).events("criterion")
+    (new,) = (each for each in criteria if each.content["name"] == NEW)
+    assert "as before the patch" in new.summary and "broken.py" in new.summary
+    assert govern(jobs, script=f"{FIX}; echo '#' >> broken.py").verdict == "unverified"
 
 
 def test_a_missing_analyzer_is_named_with_its_remedy(house_style):

@@ -228,3 +228,22 @@ def test_in_the_sandbox_a_worker_writes_only_in_its_copy(jobs):
     script = f"grep -q S602 $REEF_FINDINGS_FILE; {FIX}; touch {jobs.root}/escaped || true"
     govern(jobs, "--sandbox", "--contract", "c.toml", script=script, expect=0)
     assert not (jobs.root / "escaped").exists()
+
+
+def test_a_rejection_goes_back_to_the_worker_until_it_is_mended(jobs):
+    script = f"""
+        test $REEF_ATTEMPT = 1 && exec sed -i 's/subprocess.run(.*/subprocess.PIPE/' app/jobs.py
+        echo "$REEF_TASK" | grep 'code kept: app/jobs.py:9'
+        grep -q PIPE $REEF_REJECTED_PATCH; {FIX}
+    """
+    run = govern(jobs, "--attempts", "3", "--apply", script=script, expect=0)
+    assert [event.content["number"] for event in run.events("attempt")] == [2]
+    assert not run.failed and "split()" in jobs.read("app/jobs.py")
+
+
+def test_a_task_without_targets_has_to_pass_the_projects_tests(jobs):
+    jobs.settings('[agents]\ntest-command = "test -e done"\n')
+    script = "test $REEF_ATTEMPT = 1 && touch other || touch done"
+    run = govern(jobs, "--attempts", "2", script=script, code=None, expect=0)
+    assert run.events("attempt")[0].content["reason"].startswith("the command `test -e done`")
+    assert run.files == ["done"]

@@ -22,6 +22,7 @@ class SourceRun(Struct, frozen=True):
     status: SourceStatus
     has_run: bool  # false if it is not trusted, or failed as a whole
     files: Mapping[str, FileOutcome]
+    is_installed: bool = True
 
     def has_analyzed(self, path: str) -> bool:
         return self.has_run and self.files.get(path, _NO_RESULT).outcome is Outcome.ANALYZED
@@ -64,9 +65,16 @@ def analyze(copy: Workspace, scratch: Path, earlier: Analysis | None = None) -> 
         status, run = statuses[results.source_key.source], results.stored.last_run
         has_run = status.state is not SourceState.UNTRUSTED and not (run and run.failure)
         files = {path: results.result(path) or _NO_RESULT for path in results.files}
-        sources[status.name] = SourceRun(status, has_run, files)
+        sources[status.name] = SourceRun(status, has_run, files, _is_installed(results))
         outside |= {f: it for f, it in _inputs(results).items() if not f.is_relative_to(scratch)}
     return Analysis(view.findings, sources, outside, snapshot)
+
+
+def _is_installed(results: LocalResults) -> bool:
+    analyzer = results.analyzer
+    if not isinstance(analyzer, Runner):
+        return True
+    return any(map(analyzer.packages.executable, analyzer.packages.folders or [""]))
 
 
 def _inputs(results: LocalResults) -> dict[Path, object]:

@@ -1,6 +1,7 @@
 """Put every question to a patch, on trees that are built from the original and nothing else."""
 
 import contextlib
+import re
 import shlex
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,25 +9,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from reef_lsp.agents.acceptance import files, own_analyzers, suppressions
 from reef_lsp.agents.acceptance.analysis import Analysis, analyze
 from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement, Result, criterion
-from reef_lsp.agents.acceptance.outcomes import Comparison
+from reef_lsp.agents.acceptance.outcomes import Comparison, counterparts
 from reef_lsp.agents.acceptance.pairing import pair, renames
 from reef_lsp.agents.acceptance.settings import settings_in
 from reef_lsp.agents.contract import Contract, words_of
 from reef_lsp.agents.copies import checkout, confinement, running, search_paths
 from reef_lsp.agents.copies.original import Original
+from reef_lsp.agents.evasion.objections import objections
 from reef_lsp.agents.patch import Change
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Note
 from reef_lsp.engine import Workspace
+from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.system.process import ProcessError
 
 _NOTHING_TO_CHECK = (
     "nothing was checked, as there are no targets and no commands; "
-    "name targets with --finding ID or --code RULE, or commands with --contract FILE"
+    "name targets with --finding ID or --code RULE, or commands with --contract FILE "
+    "or `agents.test-command`"
 )
+# What a criterion's problem needs before it, to be a sentence about the patch.
+_LEADS = {"nothing silenced": "it silences an analyzer: ", "command": "the command "}
 
 
 def _unheard(kind: str, summary: str, content: Mapping[str, object] | None = None) -> None:
@@ -75,11 +81,29 @@ class Judge:
         if changes:
             for each in self._of_findings(changes, targets, strays, sandbox, note):
                 answer(each)
+            for each in self.evasions(changes, targets, contract):
+                answer(each)
             if contract.allowed_paths:
                 answer(files.is_allowed(changes, contract.allowed_paths))
             for each in _of_commands(patched, contract, sandbox, note):
                 answer(each)
         return _added_up(criteria, has_goal)
+
+    def evasions(
+        self, changes: Sequence[Change], targets: Sequence[Finding], contract: Contract
+    ) -> Iterator[Criterion]:
+        patched = self.original.after(changes)
+        checkers = [it for it in patched.analyzers if it.definition.rules.type_checker]
+        own = counterparts(targets, self.before().findings) if targets else []
+        return objections(
+            changes,
+            [found or target for found, target in zip(own, targets, strict=True)],
+            contract,
+            patched.settings,
+            paths=patched.listed,
+            read=lambda path: (found := patched.version(path)) and Text.decode(found.data),
+            is_type_checked=lambda path: any(each.is_source(path) for each in checkers),
+        )
 
     def _of_findings(
         self,
@@ -196,13 +220,20 @@ def _of_commands(
             yield criterion("command", outcome, [outcome] if done.code else [])
 
 
+def _sentence(failed: Criterion) -> str:
+    first, *others = failed.problems
+    lead = _LEADS.get(failed.name, "") if failed.result is Result.FAILED else ""
+    first = re.sub("^new: ", "it adds a new finding: ", first)
+    return lead + first + (f" (and {len(others):,} more)" if others else "")
+
+
 def _added_up(criteria: Sequence[Criterion], has_goal: bool) -> Judgement:
-    for result, verdict, verb in (
-        (Result.FAILED, Acceptance.REJECTED, "did not pass"),
-        (Result.UNCHECKED, Acceptance.UNVERIFIED, "could not be checked"),
+    for result, verdict in (
+        (Result.FAILED, Acceptance.REJECTED),
+        (Result.UNCHECKED, Acceptance.UNVERIFIED),
     ):
-        if names := dict.fromkeys(each.name for each in criteria if each.result is result):
-            return Judgement(verdict, f"{verb}: {', '.join(names)}", tuple(criteria))
+        if found := [each for each in criteria if each.result is result]:
+            return Judgement(verdict, "; ".join(map(_sentence, found[:3])), tuple(criteria))
     if not has_goal:
         return Judgement(Acceptance.UNVERIFIED, _NOTHING_TO_CHECK, tuple(criteria))
     return Judgement(Acceptance.ACCEPTED, "every criterion passed", tuple(criteria))

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import splitext
 
-from reef_lsp.agents.acceptance.analysis import Analysis
+from reef_lsp.agents.acceptance.analysis import Analysis, SourceRun
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import Pairing, pair, renames
 from reef_lsp.agents.patch import Change
@@ -18,7 +18,8 @@ from reef_lsp.model.anchor import Reviewed
 from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
-from reef_lsp.model.run import Outcome
+from reef_lsp.model.run import FileOutcome, Outcome
+from reef_lsp.model.source import SourceState
 from reef_lsp.syntax.digests import is_whole_file
 
 _IMPORT = re.compile(r"(?:import|from)\s|.*\brequire\(")
@@ -87,21 +88,42 @@ class Comparison:
             if earlier.ack and not later.ack
         ]
         doubts = list(unread)
+        excused: list[str] = []
         for name in sorted({*self._before.sources, *self._after.sources}):
             for is_fault, problem in self._gaps(name):
-                (faults if is_fault else doubts).append(problem)
-        ran = [name for name, run in self._after.sources.items() if run.status.checked_files]
-        fine = f"no new finding from {', '.join(ran)}" if ran else "no analyzer has a file to check"
+                (excused if is_fault is None else faults if is_fault else doubts).append(problem)
+        ran = [name for name, run in self._after.sources.items() if run.analyzed]
+        fine = f"no new finding from {', '.join(ran)}" if ran else "no analyzer checked a file"
+        fine += "".join(f"; as before the patch, {problem}" for problem in excused[:3])
         return criterion("nothing new", fine, faults, doubts)
 
-    def _gaps(self, name: str) -> Iterator[tuple[bool, str]]:
-        """What a source did not see after the patch, and whether the patch is the cause."""
+    def _is_elsewhere(self, cause: str) -> bool:
+        paths = (rf"(?<![\w.-]){re.escape(path)}(?![\w-])" for path in self._changes)
+        return not any(re.search(path, cause) for path in paths)
+
+    def _was_stopped_already(self, before: SourceRun | None, result: FileOutcome) -> bool:
+        """By another file, whose fault kept it from that one too."""
+        if before is None or result.outcome is not Outcome.FAILED or not result.detail:
+            return False
+        others = (path for path in before.files if path not in self._changes)
+        is_shared = any(path in result.detail or before.files[path] == result for path in others)
+        return is_shared and result in before.files.values() and self._is_elsewhere(result.detail)
+
+    def _gaps(self, name: str) -> Iterator[tuple[bool | None, str]]:
+        """What a source did not see after the patch, and whether the patch is the cause.
+
+        None if it is known not to be.
+        """
         before, after = self._before.sources.get(name), self._after.sources.get(name)
         if after is None:
             if before and any(map(self._is_there, before.files)):
                 yield True, f"{name} no longer runs"
         elif not after.has_run:
-            yield bool(before and before.has_run), after.status.detail
+            was_failing = (
+                before and not before.has_run and before.status.state is SourceState.FAILED
+            )
+            is_old = was_failing and self._is_elsewhere(after.status.detail)
+            yield None if is_old else bool(before and before.has_run), after.status.detail
         else:
             for path in sorted({*after.files, *(before.files if before else ())}):
                 result = after.files.get(path)
@@ -109,7 +131,11 @@ class Comparison:
                     if self._is_there(path) and not after.has_analyzed(path):
                         yield True, after.why_not(path)
                 elif path in self._changes and result and result.outcome not in _SETTLED:
-                    yield self._changes[path].before is None, after.why_not(path)
+                    is_old = self._was_stopped_already(before, result)
+                    yield (
+                        None if is_old else self._changes[path].before is None,
+                        after.why_not(path),
+                    )
 
     def _is_there(self, path: str) -> bool:
         return path not in self._changes or self._changes[path].after is not None

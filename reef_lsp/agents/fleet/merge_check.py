@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion
+from reef_lsp.agents.contract import with_tests
 from reef_lsp.agents.fleet.combining import Combination, Conflict
 from reef_lsp.agents.fleet.planning import joined
 from reef_lsp.agents.fleet.scheduler import Ended, Ending, Scheduler
@@ -56,6 +57,8 @@ def check_merged(scheduler: Scheduler) -> MergeCheck:
     for subtask in good:
         contract = joined(contract, replace(subtask.contract, allowed_paths=()))
     targets = list({t.id: t for subtask in good for t in scheduler.targets[subtask.id]}.values())
+    if not all(scheduler.targets[subtask.id] for subtask in good):
+        contract = with_tests(contract, scheduler.judge.original.settings)
     merged = scheduler.judge.judge(
         changes, targets, contract, sandbox=scheduler.orders.sandbox, note=note
     )

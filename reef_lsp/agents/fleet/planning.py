@@ -176,4 +176,5 @@ def _keys(findings: Sequence[Finding]) -> tuple[str, ...]:
 def joined(own: Contract, shared: Contract) -> Contract:
     timeouts = [each.timeout for each in (own, shared) if each.commands] or [own.timeout]
     commands = tuple(dict.fromkeys([*own.commands, *shared.commands]))
-    return Contract(own.allowed_paths or shared.allowed_paths, commands, max(timeouts))
+    allow = tuple(dict.fromkeys([*own.allow, *shared.allow]))
+    return Contract(own.allowed_paths or shared.allowed_paths, commands, max(timeouts), allow)

@@ -31,6 +31,7 @@ class FleetRequest(Struct, frozen=True):
     planner: str | None = None  # the model worker that writes a plan from `task`
     jobs: int = min(4, os.cpu_count() or 1)
     most_subtasks: int = MOST_SUBTASKS  # for each worker; beyond that, files share a subtask
+    attempts: int = 1  # for each subtask
 
 
 class Route(Struct, frozen=True):
@@ -85,3 +86,4 @@ class Orders(Struct, frozen=True):
     route: Route | None
     sandbox: bool
     usage: Usage | None = None  # of the planner
+    attempts: int = 1

@@ -72,6 +72,7 @@ def run_fleet(
         with cancellation.applied(), contextlib.ExitStack() as stack:
             resumed = _resumed(workspace, request, folder)
             orders = resumed or orders_for(workspace, request)
+            orders = replace(orders, attempts=max(orders.attempts, request.attempts))
             workers, targets = _workers(workspace, orders), _targets(workspace, orders)
             judge = Judge(stack.enter_context(capture(workspace, [folder])))
             judge.before()

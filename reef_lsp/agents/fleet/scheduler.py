@@ -130,6 +130,7 @@ class Scheduler(Struct):
             out=self.ledger.folder / folder,
             sandbox=self.orders.sandbox,
             targets=left,
+            attempts=self.orders.attempts,
         )
         outcome = govern(self.workspace, request, lambda _: None, self.cancellation, judge)
         return self._with_run(subtask, outcome, folder, builds_on)

@@ -29,6 +29,10 @@ class CommandWorker:
         summary = f"allowed: {shlex.join(words)} (the user's own command)"
         assignment.note("ruling", summary, running.ruling(words))
         output = Transcript(assignment.note, Secrets(assignment.settings), _LIVE_LINES)
+        files = {
+            "REEF_FINDINGS_FILE": assignment.findings_file,
+            **({"REEF_REJECTED_PATCH": file} if (file := assignment.rejected_patch) else {}),
+        }
         try:
             done = running.run_in(
                 copy,
@@ -38,10 +42,11 @@ class CommandWorker:
                 is_sandboxed=assignment.sandbox,
                 env={
                     "REEF_TASK": assignment.task.replace("\0", ""),
-                    "REEF_FINDINGS_FILE": str(assignment.findings_file),
+                    "REEF_ATTEMPT": str(assignment.attempt),
+                    **{name: str(file) for name, file in files.items()},
                 },
                 passed_on=settings.env,
-                readable=[assignment.findings_file, *map(Path, settings.readable)],
+                readable=[*files.values(), *map(Path, settings.readable)],
             )
         except ProcessError as error:
             output.end()

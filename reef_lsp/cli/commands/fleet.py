@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 @work_options.worker_command
 @work_options.timeout
 @work_options.contract
+@work_options.attempts
 @work_options.out
 @work_options.sandbox
 @work_options.apply
@@ -55,6 +56,7 @@ def fleet(
     worker_command: str | None,
     timeout: float | None,
     contract: Contract,
+    attempts: int,
     out: Path | None,
     sandbox: bool,
     apply: bool,
@@ -75,6 +77,7 @@ def fleet(
         sandbox,
         plan=read_plan(plan) if plan else None,
         planner=planner,
+        attempts=attempts,
     )
     request = replace(
         request, jobs=jobs or request.jobs, most_subtasks=max_subtasks or request.most_subtasks

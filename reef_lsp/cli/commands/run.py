@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @work_options.worker_command
 @work_options.timeout
 @work_options.contract
+@work_options.attempts
 @work_options.out
 @work_options.sandbox
 @work_options.apply
@@ -33,6 +34,7 @@ def run(
     worker_command: str | None,
     timeout: float | None,
     contract: Contract,
+    attempts: int,
     out: Path | None,
     sandbox: bool,
     apply: bool,
@@ -45,7 +47,8 @@ def run(
     session, id_ = Session(), new_id()
     chosen = work_options.chosen_worker(session, worker, worker_command, timeout) or Autofix()
     folder = out or runs_home(session.workspace.root) / id_
-    request = Request(task, session.targets(findings), codes, chosen, contract, out, sandbox, id_)
+    named = session.targets(findings)
+    request = Request(task, named, codes, chosen, contract, out, sandbox, id_, attempts=attempts)
     try:
         outcome = govern(session.workspace, request, terminal.say)
     except (KeyboardInterrupt, SystemExit):

@@ -1,0 +1,1 @@
+"""Ways to be rid of a finding without fixing it, read from the syntax trees of a patch."""

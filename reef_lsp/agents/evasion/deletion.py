@@ -1,0 +1,236 @@
+"""Flagged code that had an effect, and that a patch deletes, stubs or keeps from running.
+
+A step that is gone has to be made up for by a new one that does as much.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from reef_lsp.agents.evasion.code import STRINGS, WORD, Code, Edited, callee, is_variable
+from reef_lsp.agents.evasion.flagged import Flagged
+from reef_lsp.agents.evasion.names import imported_names
+from reef_lsp.agents.evasion.steps import Role, Step, steps_of
+from reef_lsp.syntax.elements import Element
+
+_ALIKE = 0.5  # of their words, for a step to be known again in another function
+_COMPARED = 60  # new steps for each one that is gone, the nearest first
+_HOLLOW = frozenset(("str", "repr", "String", "print", "console", "log", "cast", "bool", "len"))
+_HANDLERS = ("except_clause", "catch_clause")
+_GRAMMAR = set(WORD.findall("return if elif else for in of while const let var await with as"))
+_WORTH = {Role.FAILURE, Role.WORK, Role.STORE, Role.VALUE}
+
+
+def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[str]:
+    by_file = defaultdict(list)
+    for target in targets:
+        by_file[target.file].append(target)
+    steps = {f: (steps_of(f.before), steps_of(f.after)) for f in files} if targets else {}
+    gained = {file: _without(new, old) for file, (old, new) in steps.items()}
+    defined = {file.after.name_of(element) for file in steps for element in file.after.all}
+    for file, own in by_file.items():
+        old, new = steps[file]
+        elsewhere = [step for other in files if other is not file for step in gained[other]]
+        shared = imported_names(file.after) - imported_names(file.before) - defined
+        # A definition may give way to one that the project has already.
+        old = [step for step in old if not shared.intersection(step.scope.split("."))]
+        account = _Account(file, old, new, gained[file], elsewhere, own)
+        for target in own:
+            if step := account.lost_with(target):
+                yield (
+                    f"{file.before.path}:{step.element.line}: code that {target.named} flagged "
+                    "was deleted, stubbed or kept from running"
+                )
+
+
+def _without(
+    steps: Sequence[Step], others: Sequence[Step], first: Collection[Step] = ()
+) -> list[Step]:
+    """Of twins, it is those in `first` that are taken to have changed."""
+    spare, left = Counter((step.scope, step.tokens) for step in others), set()
+    for step in sorted(steps, key=lambda step: step in first):
+        spare[step.scope, step.tokens] -= 1
+        if spare[step.scope, step.tokens] < 0:
+            left.add(step)
+    return [step for step in steps if step in left]
+
+
+class _Account:
+    def __init__(
+        self,
+        file: Edited,
+        old: Sequence[Step],
+        new: Sequence[Step],
+        gained: Sequence[Step],
+        elsewhere: Sequence[Step],
+        targets: Sequence[Flagged],
+    ) -> None:
+        self._file, self._old = file, old
+        self._by_element = {step.element: step for step in old}
+        self._flagged = {step: it for it in targets if (step := self._own_step(it.element))}
+        self._removable = [_reach(file.before, it.element) for it in targets if it.is_removable]
+        self._read = {(step.scope, name) for step in old for name in step.names}
+        self._old_scopes = {step.scope for step in old}
+        self._new_scopes = {file.after.scope_of(e) for e in file.after.all if file.after.name_of(e)}
+        self._words = Counter(WORD.findall(file.before.text.content))
+        self._uses = Counter(each.text for each in file.after.all if not each.children)
+        self._elsewhere = set(elsewhere)
+        self._gained = [*gained, *elsewhere]
+        gone = _without(old, new, self._flagged)
+        self._gone = set(gone)
+        self._lost = self._unaccounted([step for step in gone if not self._may_go(step)])
+
+    def lost_with(self, target: Flagged) -> Step | None:
+        own = self._own_step(target.element)
+        if own in self._lost:
+            return own
+        for region, share in _regions(self._file.before, target.element):
+            inside = [s for s in self._old if region.holds(s.element) and not self._may_go(s)]
+            lost = [step for step in inside if step in self._lost]
+            if len(lost) > share * len(inside):
+                return lost[0]
+        return None
+
+    def _own_step(self, element: Element) -> Step | None:
+        for each in (element, *element.above()):
+            if each in self._by_element or each.kind in self._file.before.kinds.blocks:
+                return self._by_element.get(each)
+        return None
+
+    def _may_go(self, step: Step) -> bool:
+        if any(region.holds(step.element) for region in self._removable):
+            return True
+        is_local = step.assigned and self._file.before.function_of(step.element)
+        is_read = any((step.scope, name) in self._read for name in step.assigned)
+        is_store = step.role is Role.STORE or any(e.field == "object" for e in step.element.walk())
+        return bool(is_local) and not (is_read or step.calls or is_store)
+
+    def _unaccounted(self, gone: Sequence[Step]) -> set[Step]:
+        near = {step: self._candidates(step) for step in gone}
+        scored = [(_likeness(old, new), old, new) for old in gone for new in near[old]]
+        scored.sort(key=lambda each: (-each[0], each[1] not in self._flagged))
+        paired: dict[Step, Step] = {}
+        taken = set()
+        for _, old, new in scored:
+            if old not in paired and new not in taken and self._makes_up(old, new, near[old]):
+                paired[old] = new
+                taken.add(new)
+        return {s for s in gone if s not in paired and not self._was_merged(s, near[s], paired)}
+
+    def _candidates(self, old: Step) -> list[Step]:
+        found = [new for new in self._gained if self._may_stand_for(old, new)]
+        found.sort(key=lambda new: (new.scope != old.scope, -len(old.names & new.names)))
+        return found[:_COMPARED]
+
+    def _may_stand_for(self, old: Step, new: Step) -> bool:
+        if new not in self._elsewhere and new.scope == old.scope:
+            return True
+        name, is_kept = new.scope.rpartition(".")[2], not old.scope or old.scope in self._new_scopes
+        if new not in self._elsewhere and new.scope not in self._old_scopes:
+            is_called = self._uses[name] > 1 or name in self._words
+            return is_called or not is_kept  # a helper, or the function under a new name
+        is_reached = not (is_kept and name) or name in self._uses
+        return is_reached and _likeness(old, new) >= _ALIKE
+
+    def _makes_up(self, old: Step, new: Step, near: Sequence[Step]) -> bool:
+        target = self._flagged.get(old)
+        if old.tokens == new.tokens:
+            return True
+        if target and _is_hollowed(target, old, near):
+            return False
+        match old.role:
+            case Role.FAILURE:
+                is_vacuous = bool(old.inputs) and not any(step.names for step in near)
+                return not is_vacuous and (new.role is Role.FAILURE or bool(new.calls))
+            case Role.WORK:
+                is_work = new.calls and new.role not in (Role.FAILURE, Role.LOG)
+                return bool(is_work) or (new.role is Role.STORE and bool(old.names & new.names))
+            case Role.LOG:
+                return new.role in (Role.LOG, Role.WORK, Role.FAILURE, Role.STORE)
+            case Role.CONSTANT:
+                return not (target and target.is_secret and _is_blank(new))
+        is_test = new.element.kind.startswith(("if", "elif", "while"))
+        if is_test and old.element.kind != new.element.kind and old.calls and not new.calls:
+            return False
+        is_same_failure = new.role is Role.FAILURE and old.element.child("condition")
+        return new.role in _WORTH - {Role.FAILURE} or bool(is_same_failure)
+
+    def _was_merged(self, old: Step, near: Sequence[Step], paired: dict[Step, Step]) -> bool:
+        """Into one step with others, as a loop is into a comprehension."""
+        if old.role is Role.CONSTANT:
+            target = self._flagged.get(old)
+            return not (target and target.is_secret) and any(s.role in _WORTH for s in near)
+        if old.role in (Role.FAILURE, Role.LOG) or old.calls:
+            words = set(WORD.findall(" ".join(old.tokens))) - old.assigned - _GRAMMAR
+            return any(words <= set(new.tokens) and self._makes_up(old, new, near) for new in near)
+        # What the other steps that are gone gave a name to need not be named any more.
+        passing = {name for step in self._gone if step.scope == old.scope for name in step.assigned}
+        kept = {name for new in near if new.role in _WORTH for name in new.names | new.assigned}
+        return bool(kept) and old.inputs - passing - _loop_variables(old.element) <= kept
+
+
+def _loop_variables(element: Element) -> set[str]:
+    loops = (each.child("left") for each in (element, *element.above()) if "for" in each.tokens)
+    return {each.text for left in loops if left for each in left.walk() if is_variable(each)}
+
+
+def _likeness(old: Step, new: Step) -> float:
+    ours, theirs = set(old.tokens), set(new.tokens)
+    return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+def _is_blank(step: Step) -> bool:
+    texts = (e.text for e in step.element.walk() if e.kind in STRINGS and e.field != "left")
+    return step.role is Role.CONSTANT and not any(text.strip("\"'`") for text in texts)
+
+
+def _is_hollowed(target: Flagged, old: Step, near: Sequence[Step]) -> bool:
+    """The statement is there, but without the flagged call, or without all that went into it."""
+    names = {name for step in near if step.role is not Role.LOG for name in step.names}
+    if old.role is Role.LOG:
+        names = {name for step in near for name in step.names}
+    around = [c for c in old.calls if c.holds(target.element) or target.element.holds(c)]
+    dropped = [c for c in around if callee(c).rpartition(".")[2] not in names]
+    is_await = any("await" in step.tokens for step in near) and "await" not in old.tokens
+    is_replaced = names - old.names - _HOLLOW and (
+        any(step.calls for step in near) or old.inputs & names or not old.inputs
+    )
+    if dropped and old.role is not Role.FAILURE and not (is_replaced or is_await):
+        return True
+    is_fed = any(step.inputs for step in near) or old.inputs & names
+    has_literals = any(step.has_literal for step in near)
+    is_security = not target.is_about_types and old.role is not Role.FAILURE
+    is_called = around or old.role is Role.LOG
+    return bool(is_called and old.inputs and is_security and has_literals and not is_fed)
+
+
+def _statement(code: Code, element: Element) -> Element:
+    def is_whole(each: Element) -> bool:
+        is_listed = each.parent is code.root or (
+            each.parent and each.parent.kind in code.kinds.blocks
+        )
+        return bool(is_listed) or each.kind in code.kinds.clauses
+
+    return next(filter(is_whole, (element, *element.above())), element)
+
+
+def _reach(code: Code, element: Element) -> Element:
+    """What may go with dead code. An unused parameter does not take its function along."""
+    if any(re.search("parameter", each.kind) for each in (element, *element.above())):
+        return element
+    statement = _statement(code, element)
+    if statement is code.root or statement.kind in _HANDLERS or element.kind in code.kinds.blocks:
+        return element
+    return statement
+
+
+def _regions(code: Code, element: Element) -> Iterator[tuple[Element, float]]:
+    """What a finding is about beyond its own step, each with the share of it that may be lost."""
+    statement = _statement(code, element)
+    if statement is not code.root:
+        yield statement, 1 / 2
+    handler = next((e for e in (statement, *statement.above()) if e.kind in _HANDLERS), None)
+    if handler and handler.parent and (guarded := handler.parent.child("body")):
+        yield guarded, 1 / 2
+    if function := code.function_of(element):
+        yield function, 2 / 3
