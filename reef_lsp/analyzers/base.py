@@ -28,6 +28,7 @@ class Setup(Struct, frozen=True):
     ignore_comments: bool = False
     # The tree is a copy of another version, so search paths into the project must lead into it.
     imports_from_copy: bool = False
+    ceded: frozenset[str] = frozenset()  # packages in which another analyzer takes its place
     listed: bool = False  # in the settings, and not only detected
     # In place of `process.run`. It also takes `scratch`, a folder that has to be writable.
     launcher: Callable[..., Completed] | None = None

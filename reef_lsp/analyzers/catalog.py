@@ -5,6 +5,8 @@ import pkgutil
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reef_lsp.analyzers import definition, executables
 from reef_lsp.analyzers.base import Analyzer, Setup
 from reef_lsp.analyzers.packages import config_files, marked_folders
@@ -42,7 +44,17 @@ def active_analyzers(
                 runners[name] = runner
     for fork in list(runners.values()):
         original = runners.get(fork.definition.replaces)
-        if original and not (fork.setup.listed and original.setup.listed):
+        if (
+            original
+            and fork.definition.only_with
+            and (fork.setup.listed or not original.setup.listed)
+        ):
+            ceded = original.setup.ceded | set(fork.packages.marked)
+            if (rest := Runner(replace(original.setup, ceded=ceded))).detected():
+                runners[rest.name] = rest
+            elif not original.setup.listed:
+                del runners[rest.name]
+        elif original and not (fork.setup.listed and original.setup.listed):
             runners.pop((original if _is_preferred(fork, original) else fork).name, None)
     return [*sorted(runners.values(), key=lambda it: not it.definition.bundled), *built_in]
 

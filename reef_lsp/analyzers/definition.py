@@ -152,6 +152,7 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield from (("files-excluded", it.files_excluded), ("files-failed", it.files_failed))
     yield from (("finished", it.finished), ("json.lines", it.json.lines))
     yield from (("rule-urls", rules) for rules in it.rule_urls)
+    yield "refused-config", it.refused_config
     yield "baseline.setting", it.baseline.setting
     yield from (("include-regex", pattern) for pattern in it.include_regex)
     yield from (("exclude-regex", pattern) for pattern in it.exclude_regex)

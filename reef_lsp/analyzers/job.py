@@ -23,12 +23,13 @@ from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome
-from reef_lsp.settings.definition import RuleClasses
+from reef_lsp.settings.definition import Definition, RuleClasses
 from reef_lsp.settings.home import state_folder
 from reef_lsp.system import process
 
 T = TypeVar("T")
 
+_PRELOADS = Path(__file__).with_name("preloads")
 _LAST_POSITION = 2**31 - 1
 _NOISE = re.compile(
     rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*", re.MULTILINE
@@ -39,8 +40,8 @@ _ENVIRONMENT = {
     "PYTHONDONTWRITEBYTECODE": "1",  # a plugin or a script would leave __pycache__ in the project
     "PYTHONUTF8": "1",
 }
-_UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
-_PLACEHOLDER = re.compile(r"\{(?:scratch|cache|config|python|path|absolute-path)\}")
+UNITS = {"code-points": Unit.CODE_POINTS, "bytes": Unit.BYTES, "utf-16": Unit.UTF16}
+_PLACEHOLDER = re.compile(r"\{(?:scratch|cache|(?:absolute-)?(?:config|path)|python|copy)\}")
 _VERSION = re.compile(rb"\d+\.\d+[\w.+-]*")
 _UNNAMEABLE = re.compile(r"[\r\n]|\\x[89a-f]")
 
@@ -69,7 +70,7 @@ class Job:
         self.reports: list[Report] = []
         self.files: dict[str, FileOutcome] = {}
         self._counting = Counting(
-            _UNITS[it.columns], it.first_column, it.counts_bom, it.unicode_line_ends
+            UNITS[it.columns], it.first_column, it.counts_bom, it.unicode_line_ends
         )
         self._has_started = False
         self._last: tuple[str, PositionConverter] | None = None
@@ -82,7 +83,8 @@ class Job:
         if self.buffer:
             data = self.buffer[1].original.encode("utf-8", "replace")
         template = it.stdin if self.buffer else it.command or ()
-        words = self.filled(template, [*options, *self.args], targets)
+        newer = [w for v, own in it.args_since.items() if not self.is_older_than(v) for w in own]
+        words = self.filled(template, [*options, *newer, *self.args], targets)
         done = self.call(words, ok=it.ok_exit_codes if ok is None else ok, stdin=data)
         # A folder's name is no complaint.
         said = (
@@ -140,7 +142,7 @@ class Job:
         )
         own = self.definition.environment
         variables |= {name: self._filled_word(value) for name, value in own.items()}
-        variables |= dict.fromkeys(without, "")
+        variables |= self._preloading() | dict.fromkeys(without, "")
         beside = program and shutil.which(program, path=os.path.dirname(self.executable))
         try:
             done = launch(
@@ -243,7 +245,7 @@ class Job:
             elif is_in(it.rules.unnecessary, code):
                 report = replace(report, tags=tuple(dict.fromkeys([*report.tags, Tag.UNNECESSARY])))
             if not report.url:
-                report = replace(report, url=self._link(code) if report.url is None else None)
+                report = replace(report, url=rule_link(it, code) if report.url is None else None)
         if report.fixes and it.fix.since and self.is_older_than(it.fix.since):
             report = replace(report, fixes=())
         return self.reports.append(report)
@@ -274,14 +276,6 @@ class Job:
             if self.files.get(path, ANALYZED).outcome is not Outcome.UNPARSED:
                 self.fail(path, f"{place} has a syntax error")
 
-    def _link(self, code: str) -> str | None:
-        it = self.definition
-        for rules, url in it.rule_urls.items():
-            if match := re.fullmatch(rules, code):
-                parts = {"code": code} | match.groupdict("")
-                return link("".join(parts.get(p[1:-1], p) for p in re.split(r"(\{\w+\})", url)))
-        return link(it.rule_url.replace("{code}", code))
-
     def _search_paths(self) -> dict[str, str]:
         """Or the copy would be checked against the working tree's code, which is another."""
         real = self.setup.tools_root
@@ -295,6 +289,18 @@ class Job:
             return str(self.tree.root / Path(path).relative_to(real)) if is_own else path
 
         return {v: os.pathsep.join(map(in_copy, filter(None, own))) for v, own in paths.items()}
+
+    def _preloading(self) -> dict[str, str]:
+        if not self.definition.preload:
+            return {}
+        # In the scratch folder, as a sandbox may show no other.
+        scripts = (shutil.copy(_PRELOADS / name, self.scratch) for name in self.definition.preload)
+        options = (f"--import={Path(script).as_uri()}" for script in scripts)
+        return {
+            "NODE_OPTIONS": " ".join([os.environ.get("NODE_OPTIONS", ""), *options]),
+            "REEF_ROOT": str(self.tree.root),
+            "REEF_UNSAVED": str(self.tree.file(self.buffer[0])) if self.buffer else "",
+        }
 
     def _filled_word(self, word: str) -> str:
         """Empty if one of its placeholders has no value."""
@@ -311,10 +317,27 @@ class Job:
                 return None
             path = self.packages.marked.get(self.folder)
             return self.argument(path) if path else self.definition.default_config
+        if placeholder == "{absolute-config}":
+            return (name := self._value_of("{config}")) and str(self.cwd / name)
         if self.buffer is None:
             return placeholder
         path = self.buffer[0]
+        if placeholder == "{copy}":
+            (copy := self.scratch / "unsaved" / to_os(path)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            bom = "\ufeff" * self.buffer[1].has_bom
+            copy.write_bytes((bom + self.buffer[1].original).encode(errors="replace"))
+            return str(copy)
         return self.argument(path) if placeholder == "{path}" else str(self.tree.file(path))
+
+
+def rule_link(it: Definition, code: str) -> str | None:
+    for rules, url in it.rule_urls.items():
+        if match := re.fullmatch(rules, code):
+            parts = {"code": code} | match.groupdict("")
+            return link("".join(parts.get(p[1:-1], p) for p in re.split(r"(\{\w+\})", url)))
+    return link(it.rule_url.replace("{code}", code))
 
 
 def precise_rule(rules: RuleClasses, code: str, message: str) -> str:

@@ -31,7 +31,6 @@ class Packages:
         self._setup = setup
         self._tree = setup.tree
         self._definition = it = setup.definition
-        self.program = it.executable or (it.command or ("",))[0]
         self._names = [*(file.name for file in config_files(it)), *it.other_config_files]
         self._executables: dict[str, str | None] = {}
         self.selection = FileSelection(it)
@@ -39,8 +38,24 @@ class Packages:
         self.install = self._pinned if setup.trusted else None
 
     @cached_property
+    def program(self) -> str:
+        """Of two, the one that the project names, or else the one that it has."""
+        it, root = self._definition, self._setup.tools_root
+        own, other = it.executable or (it.command or ("",))[0], it.other_program
+        if it.executable or not other:
+            return own
+        if any(other in word for word in it.packages or (*self.marked.values(), *it.args)):
+            return other
+        finders = () if it.packages else (executables.in_project, executables.find)
+        folder = min(self.marked, default="")
+        return next((n for find in finders for n in (own, other) if find(n, root, folder)), own)
+
+    @cached_property
     def marked(self) -> dict[str, str]:
         found = marked_folders(self._tree, config_files(self._definition))
+        found = {f: path for f, path in found.items() if f not in self._setup.ceded}
+        if self._definition.only_with:
+            found = self._in_use(found)
         if self._definition.one_package:
             return {"": found[""]} if "" in found else {}
         if self.selection.is_everything:
@@ -157,6 +172,19 @@ class Packages:
         """Does an argument, or the text of `config_files`, match a regular expression?"""
         texts = [" ".join(self._definition.args), *map(self._own_text, self.config_files(folder))]
         return any(re.search(pattern, text) for text in texts)
+
+    def _in_use(self, found: dict[str, str]) -> dict[str, str]:
+        """For an analyzer with no configuration of its own. To list it is to depend on it."""
+        it = self._definition
+        own = [path for path in self._tree.paths if path.endswith(it.only_with)]
+        able = {f: path for f, path in found.items() if _below(f, own)}
+        used = {
+            folder: path
+            for folder, path in able.items()
+            for place in executables.upwards(self._tree.root, folder)
+            if f'"{it.usage.npm}' in text_of(place / "package.json")
+        }
+        return used or (able if self._setup.listed else {})
 
     def _own_text(self, file: Path) -> str:
         """Less other tools' tables."""

@@ -41,7 +41,7 @@ class Install:
         self.npm = npm = is_from_npm(it)
         own = it.usage.npm if npm else it.usage.pypi
         names = [name_in(spec, npm=npm) or "" for spec in it.packages]
-        is_implied = own and own not in names and not it.executable
+        is_implied = own and not {own, it.other_program} & {*names} - {""} and not it.executable
         self.specs = [own, *it.packages] if is_implied else list(it.packages)
         python = "" if npm else (sys.base_prefix, sys.version_info[:2])
         digest = hashlib.sha256(repr((python, sorted(self.specs))).encode()).hexdigest()[:16]

@@ -119,6 +119,11 @@ class Runner(Analyzer):
         for name in self.definition.args_files:
             for argument in text_of(self.tree.file(package) / name).split():
                 self._refuse(argument.strip("'\""), name)
+        if (refused := self.definition.refused_config) and self.packages.mentions(refused, package):
+            raise ReefError(
+                "its configuration has it fix or write, and Reef only reads",
+                "Move that setting to the command line that needs it.",
+            )
         self._install()
         executable = self.packages.executable(package)
         if executable is None:

@@ -117,6 +117,8 @@ def _rule(said: _ServerDiagnostic, message: str, severity: str, definition: Defi
     if server.list_rules and code.islower() and not is_in(definition.rules.syntax, code):
         code = _codes_by_name(server.list_rules).get(code, code)
     template = server.rule if code and code not in server.not_codes else server.rule_without_code
+    if code.isdigit() and server.numbered_rule:
+        template = server.numbered_rule
     if "{message}" in template:
         # With no code, only its wording tells one kind of finding from another at the same place.
         wording = _PARTICULARS.sub("", message.partition("\n")[0])

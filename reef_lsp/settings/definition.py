@@ -37,6 +37,7 @@ class RuleClasses(_Table, frozen=True):
     security: Rules = ""  # whether the code is safe depends on the data that reaches it
     secret: Rules = ""  # the flagged value must not be quoted
     syntax: Rules = ""  # the file was not checked
+    dependency: Rules = ""  # about a package, for which a log may have no place
     unnecessary: Rules = ""
     removable: Rules = ""  # further dead or forbidden code, which is fixed by deleting it
     deprecated: Rules = ""
@@ -121,6 +122,7 @@ class LanguageServer(_Table, frozen=True):
 
     names: Words = ()  # of its program, or in its `serverInfo`
     rule: Word = "{code}"
+    numbered_rule: str = ""  # in its place, for a code that is a number
     rule_without_code: Word = "{source}-{message}"
     list_rules: Words = ()  # make the bundled program print the `name` and `code` of each rule
     not_codes: Words = ()  # that many rules share
@@ -194,9 +196,14 @@ class Definition(_Table, frozen=True):
     finds_nested_config: bool = False
     one_package: bool = False
     replaces: str = ""
+    only_with: str = ""  # an ending: a package needs such a file, and has to depend on the analyzer
 
     # How it runs
     command: Annotated[Words, Meta(min_length=1)] | None = None
+    other_program: str = ""  # that takes the same words
+    args_since: dict[Version, Words] = field(default_factory=dict)
+    preload: Words = ()  # scripts in analyzers/preloads/ that Node loads before the program
+    refused_config: str = ""
     pass_filenames: bool = False  # to one that would choose its files itself
     stdin: Words = ()
     list_files: Words = ()
@@ -229,6 +236,7 @@ class Definition(_Table, frozen=True):
     columns: Literal["code-points", "bytes", "utf-16"] = "code-points"
     first_column: Literal[0, 1] = 1
     counts_bom: bool = False
+    whole_lines: bool = False  # its logs give column 1 for both ends
     unicode_line_ends: bool = False
     rule_url: str = ""
     rule_urls: dict[str, str] = field(default_factory=dict)  # for the rules that a key matches

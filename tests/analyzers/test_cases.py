@@ -35,7 +35,8 @@ class Trial:
         self.project, self.case = project, CASES[name]
         self.source = self.case.source or name
         self.definition = shipped()[self.source]
-        program = self.definition.command[0]
+        program, other = self.definition.command[0], self.definition.other_program
+        program = other if other and self.case.program.startswith(other) else program
         self.real = f'exec {shlex.quote(need(self.case.program or program))} "$@"'
         for other in self.case.needs:
             need(other)

@@ -12,6 +12,8 @@ from msgspec import Struct, field
 from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
 from reef_lsp.analyzers.packages import text_of
+from reef_lsp.anchors.structured.entry import EntryTree, TooLarge, Unreadable
+from reef_lsp.anchors.structured.readers import markup
 from reef_lsp.files.paths import is_within
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity, Span
@@ -86,7 +88,21 @@ def _check_project(job: Job, project: str, has_sources: bool, is_narrowed: bool 
     for error in errors:
         job.add(_report(job, error))
     for path in files:
+        # vue-tsc passes over the rest of a component in which something is left open.
+        text = job.tree.text(path) if path.endswith(".vue") and path in job.tree else None
+        if text and (line := _left_open(text.content)):
+            job.unparsed(path, "syntax", "something is left open", job.ruler(path).flagged(line))
         job.analyzed(path)
+
+
+def _left_open(content: str) -> int | None:
+    try:
+        markup.VUE.read(EntryTree(content))
+    except Unreadable as error:
+        return content.count("\n", 0, error.offsets[0]) + 1
+    except TooLarge:
+        pass
+    return None
 
 
 def _narrowed(job: Job, project: str, broken: set[str]) -> str:

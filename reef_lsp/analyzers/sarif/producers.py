@@ -6,6 +6,8 @@ from enum import Enum, auto
 
 from msgspec import Struct, structs
 
+from reef_lsp.analyzers.definition import shipped
+from reef_lsp.analyzers.job import UNITS
 from reef_lsp.analyzers.sarif import repairs
 from reef_lsp.analyzers.sarif.schema import PhysicalLocation, Run
 from reef_lsp.files.text import Text, Unit
@@ -45,9 +47,12 @@ _PRODUCERS = {
     ),
     "clippy": Producer(Unit.CODE_POINTS, fatal_codes=r"E\d{4}"),
     "eslint": Producer(unicode_line_ends=True, unchecked_codes=frozenset({"ESL0999"})),
-    "gitleaks": Producer(Unit.BYTES, snippets=Snippets.FRAGMENT),
+    "gitleaks": Producer(
+        Unit.BYTES, counts_bom=True, snippets=Snippets.FRAGMENT, repair=repairs.gitleaks
+    ),
     "golangci-lint": Producer(Unit.BYTES, counts_bom=True, fatal_codes="typecheck"),
     "gosec": Producer(Unit.BYTES),
+    "hadolint": Producer(unchecked_codes=frozenset({"DL1000"})),
     "mypy": Producer(Unit.BYTES, fatal_codes="syntax"),
     "oxlint": Producer(
         Unit.BYTES,
@@ -97,7 +102,9 @@ def workspace_of(run: Run) -> str | None:
 def producer_of(run: Run) -> Producer:
     if workspace_of(run) is not None:
         return Producer(Unit.CODE_POINTS, is_reef=True)  # the tool's habits were undone already
-    producer = _PRODUCERS.get(source_of(run), Producer())
+    producer = _PRODUCERS.get(source_of(run)) or Producer()
+    if source_of(run) not in _PRODUCERS and (it := shipped().get(source_of(run))) and it.command:
+        producer = Producer(UNITS[it.columns], counts_bom=it.counts_bom)
     if run.column_kind in _DECLARED_UNITS and not producer.ignore_declared_unit:
         producer = structs.replace(producer, unit=_DECLARED_UNITS[run.column_kind])
     if "\u2028" in (run.newline_sequences or ()):

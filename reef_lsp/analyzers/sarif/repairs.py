@@ -44,6 +44,17 @@ def _can_end_at(line: str, column: int) -> bool:
     return len(before) == column - 1 and bool(before[-1:].strip()) and not after[:1].isalnum()
 
 
+def gitleaks(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
+    """Its end is inclusive, and below the first line it counts the line end before as a column."""
+    region = location.region
+    if not (region and region.start_line and region.start_column and region.end_column):
+        return location
+    start = max(region.start_column - (region.start_line > 1), 1)
+    end = region.end_column + ((region.end_line or region.start_line) == 1)
+    region = structs.replace(region, start_column=start, end_column=end)
+    return structs.replace(location, region=region)
+
+
 def ruff(location: PhysicalLocation, path: str, text: Text) -> PhysicalLocation:
     """In a notebook, ruff counts the lines of the code cells, and not those of the file."""
     region = location.region

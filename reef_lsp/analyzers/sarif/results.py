@@ -4,8 +4,10 @@ import base64
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from reef_lsp.analyzers.definition import shipped
-from reef_lsp.analyzers.job import precise_rule
+from reef_lsp.analyzers.job import is_in, precise_rule, rule_link
 from reef_lsp.analyzers.sarif import schema
 from reef_lsp.analyzers.sarif.locations import ArtifactResolver, Subject
 from reef_lsp.analyzers.sarif.producers import Producer, source_of
@@ -45,7 +47,7 @@ class Reporter:
         self._resolver = resolver
         self._tree = tree
         self._rules = RunRules(run, producer)
-        self._classes = shipped().get(source_of(run), Definition()).rules
+        self._definition = shipped().get(source_of(run), Definition())
         self._artifacts = _artifacts_by_file(run, resolver)
         revisions = (each.revision_id for each in run.version_control_provenance or ())
         self._differing = differing(tree, list(filter(None, revisions)))
@@ -88,7 +90,12 @@ class Reporter:
         message, tags = rule.message(result), rule.tags_for(result)
         if self._producer.is_reef:
             tags = _own_tags(result)
-        location = primary(result)
+        it, location = self._definition, primary(result)
+        code = precise_rule(it.rules, rule.code, message)
+        if it.whole_lines and (region := location.region) and not self._producer.is_reef:
+            has_place = (region.start_line or 0) > 1 or not is_in(it.rules.dependency, code)
+            lines = replace(region, start_column=None, end_column=None) if has_place else region
+            location = replace(location, region=lines)
         span, tie = None, Tie.UNKNOWN
         fixes: tuple[Fix, ...] = ()
         if placer:
@@ -105,15 +112,15 @@ class Reporter:
             # The message is all that tells such results apart.
             message = message if name in message else f"{message} (in {name})"
         return Report(
-            code=precise_rule(self._classes, rule.code, message),
+            code=code,
             message=message,
             severity=rule.severity(result),
             path=subject.path,
             span=span,
             subject_kind=subject.kind,
-            url=rule.url,
+            url=rule.url or rule_link(it, code),
             tags=tags,
-            related=self._related(result, location),
+            related=self._related(result, primary(result)),
             fixes=fixes,
             tie=tie,
             suppression=None if Tag.UNCHECKED in tags else _suppression(result),

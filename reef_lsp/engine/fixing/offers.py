@@ -1,5 +1,6 @@
 """The fixes that an analyzer offers: in its reports, or by running it on a copy of the file."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -71,13 +72,17 @@ def by_command(runner: Runner, wanted: Sequence[Finding], others: Sequence[Findi
             args = [word for word in job.args if word not in fix.unsafe_args]
             template = [each for word in fix.command for each in _for_rules(word, rules)]
             program = "" if template[0] in (job.definition.command or ()) else template[0]
+            folder, name = os.path.split(job.argument(path))
             words = job.filled(template, args, [job.argument(path)])
+            words = [word.replace("{folder}", folder).replace("{name}", name) for word in words]
             job.call(words, ok={0, 1, *job.definition.ok_exit_codes}, program=program)
         after = file.read_bytes()
     finally:
         file.write_bytes(before)
-    # It fixes a whole rule, so leave out what it did to findings that are not wanted.
-    spared = [f for f in others if f.source == runner.name and f.report.code in codes]
+    # It fixes a whole rule, or all, so leave out what it did to findings that are not wanted.
+    is_choosy = any("{code" in word for word in fix.command)
+    own = (finding for finding in others if finding.source == runner.name)
+    spared = [finding for finding in own if finding.report.code in codes or not is_choosy]
     acked = [finding for finding in spared if finding.ack]
     edits = [
         edit

@@ -91,8 +91,9 @@ class SourceDetection:
 
     def _is_replaced(self, name: str) -> bool:
         """Of two that share their configuration, the one that the project runs is meant."""
-        twins = [n for n, it in runnable().items() if it.replaces == name]
-        return any(self._uses_of(each) for each in (*twins, runnable()[name].replaces))
+        forks = {n: it.replaces for n, it in runnable().items() if not it.only_with}
+        twins = [fork for fork, original in forks.items() if original == name]
+        return any(self._uses_of(each) for each in (*twins, forks.get(name, "")))
 
     def _keep_to_its_packages(self, runner: Runner, main: SourceTable, uses: Sequence[Use]) -> None:
         it, marked = runner.definition, runner.packages.marked

@@ -67,7 +67,9 @@ def use_in(command: Sequence[str], origin: str) -> Use | None:
             continue
         for name, it in runnable().items():
             rest = list(command[at + 1 :])
-            if word.rpartition("/")[2] != (it.command or ("",))[0]:
+            if word.rpartition("/")[2] not in filter(
+                None, (*(it.command or ())[:1], it.other_program)
+            ):
                 continue
             if rest and rest[0] in it.usage.other_subcommands:
                 return None
