@@ -48,7 +48,8 @@ def seeded(project: ProjectFacts) -> Iterator[tuple[str, bool]]:
     for path, facts in project.files.items():
         for span in () if is_test(path) else {r.span: 0 for r in facts.routes if guards_of(r)}:
             routes = tuple(
-                replace(r, guards=(), borrows=()) if r.span == span else r for r in facts.routes
+                replace(r, guards=(), borrows=(), conduct=None) if r.span == span else r
+                for r in facts.routes
             )
             faults.append(("auth/missing-guard", path, span, replace(facts, routes=routes)))
     for used in used_tables(project):

@@ -28,6 +28,35 @@ class Export(Struct, frozen=True, array_like=True, gc=False):
     span: Span
 
 
+ACTION = "ACTION"  # as the method of a server action, whose path is its name
+
+
+class PathConditions(Struct, frozen=True, array_like=True, gc=False):
+    """How the paths begin to which a function limits itself."""
+
+    only: tuple[str, ...] = ()
+    exempt: tuple[str, ...] = ()
+    is_unclear: bool = False  # it has a test of the path that Reef cannot read
+
+
+class Conduct(Struct, frozen=True, array_like=True, gc=False):
+    """What one function does about who is asking."""
+
+    asks: str = ""  # the expression by which it reads a credential or the user
+    refuses: bool = False  # a test of who is asking makes it throw, abort or redirect
+    denies: bool = False  # and does so with 401, 403 or the way to the login
+    calls: tuple[str, ...] = ()  # what is imported, defined in its file, or named like a check
+    is_null_check: bool = False  # all that it tests is whether its arguments are empty
+    paths: PathConditions | None = None
+
+
+class SiteMiddleware(Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    matchers: tuple[str, ...] = ()
+    wrapper: str = ""  # the function that makes it
+    is_unclear: bool = False  # which paths it covers
+
+
 class Route(Struct, frozen=True, array_like=True, gc=False):
     method: str  # upper case; "ANY" if it takes every method
     path: str
@@ -39,6 +68,10 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     partial: bool = False  # its view, in Python or Next.js, is in another file with any guards
     root: str = ""  # the outermost router around it in this file
     borrows: tuple[str, ...] = ()  # imported names whose guards are its own: a view, a dependency
+    conduct: Conduct | None = None  # of its handler
+    # These two are set by `project/wiring.py`.
+    proven: tuple[str, ...] = ()  # the guards that are known by what they do
+    may_have_middleware: bool = False  # that guards it, and Reef cannot tell
 
 
 class ImportedName(Struct, frozen=True, array_like=True, gc=False):
@@ -64,12 +97,14 @@ class RouteHandler(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Wiring(Struct, frozen=True, omit_defaults=True):
-    """The loose ends by which routes and guards reach from one file into another."""
+    """The loose ends by which routes, guards and models reach from one file into another."""
 
     borrowed: dict[str, ImportedName] = {}  # by the name that this file uses
     routers: tuple[Attachment, ...] = ()  # made here
     mounts: tuple[Attachment, ...] = ()  # of what is imported, and may be a router
     views: dict[str, RouteHandler] = {}
+    functions: dict[str, Conduct] = {}
+    middleware: tuple[SiteMiddleware, ...] = ()
 
 
 class TableUse(Struct, frozen=True, array_like=True, gc=False):
@@ -79,6 +114,19 @@ class TableUse(Struct, frozen=True, array_like=True, gc=False):
     via: str  # sql, supabase, knex, ...
     columns: tuple[str, ...] = ()  # that it filters or joins on, or that an insert sets
     partial: bool = False  # some of the query is built elsewhere, so it may have more of them
+    model: str = ""  # the model or database function by which it names the table, as written
+    # These two are set by `project/tables.py`, which looks for that definition.
+    defined_in: str = ""
+    is_guess: bool = False
+
+
+class TableModel(Struct, frozen=True, array_like=True, gc=False):
+    name: str  # of the class or variable
+    table: str
+    via: str  # drizzle, prisma, sqlalchemy, sqlmodel, django
+    span: Span
+    columns: tuple[str, ...] = ()
+    partial: bool = False  # it may get more columns from elsewhere
 
 
 class FileFacts(Struct, frozen=True, omit_defaults=True):
@@ -88,6 +136,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     exports: tuple[Export, ...] = ()
     routes: tuple[Route, ...] = ()
     table_uses: tuple[TableUse, ...] = ()
+    models: tuple[TableModel, ...] = ()
     directives: tuple[str, ...] = ()  # "use client", "use server"
     generated: str = ""  # the words at its top that say that a program wrote it
     problem: str = ""  # why some facts may be missing: a syntax error, a limit

@@ -12,7 +12,7 @@ VERSION = f"{__version__} {extract.VERSION} {words.VERSION}"
 
 # These have no facts, but a search should find them. Data and secrets are left out.
 _SEARCHED = frozenset(
-    "adoc astro clj css dart erb ex exs graphql hs html j2 jinja kt less lua md mdx ml prisma "  # noqa: SIM905
+    "adoc astro clj css dart erb ex exs graphql hs html j2 jinja kt less lua md mdx ml "  # noqa: SIM905
     "proto rst scala scss sql svelte swift tf toml txt vue yaml yml zig Dockerfile Makefile".split()
 )
 

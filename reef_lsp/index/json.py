@@ -1,10 +1,12 @@
 """Facts and the index's state as JSON. Add to these names, never rename or remove."""
 
 from collections import Counter
+from collections.abc import Collection
 from itertools import islice
 
 from reef_lsp.engine.json import Json
 from reef_lsp.index import reading, rows
+from reef_lsp.index.project.unread import ROUTES, TABLES, Unread, unread_frameworks
 from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.index.status import FileChange
@@ -12,6 +14,7 @@ from reef_lsp.model.errors import counted
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import Fact, FactSource
 
+ROUTES_AND_TABLES = (ROUTES, TABLES)
 _NAMED = 20  # `project_index_status` names all
 
 
@@ -43,11 +46,22 @@ def _served_json(indexed: IndexSnapshot, fact: Fact, served: Served) -> Json:
     labels = set(map(indexed.freshness, (fact.subject, *served.files)))
     worst = next(each for each in (Freshness.STALE, Freshness.LIVE, *labels) if each in labels)
     route = served.route
-    return {"path": route.path, "guards": route.guards, "files": served.files, "freshness": worst}
+    doubt = {"partial": True} if route.may_have_middleware else {}
+    return {
+        "path": route.path,
+        "guards": route.guards,
+        "files": served.files,
+        "freshness": worst,
+    } | doubt
 
 
-def index_json(indexed: IndexSnapshot, *, named: int | None = _NAMED) -> Json:
-    """What an answer may be missing. It comes with every answer, as an empty one needs it most."""
+def index_json(
+    indexed: IndexSnapshot, about: Collection[str] = (), *, named: int | None = _NAMED
+) -> Json:
+    """What an answer may be missing. It comes with every answer, as an empty one needs it most.
+
+    `about` says whether the answer is about routes, tables, or both.
+    """
     status, gaps = indexed.status, indexed.gaps
     change = Counter(status.dirty.values())
     is_unfolded = status.selection is None or any(map(status.covers, status.migrations))
@@ -61,6 +75,8 @@ def index_json(indexed: IndexSnapshot, *, named: int | None = _NAMED) -> Json:
         warnings.append(f"{counted(len(gaps), 'file')} skipped or only partly read")
     if status.selection is None and indexed.database and indexed.database.schema.problems:
         warnings.append("the live database was only partly read")
+    unread = [each for each in _unread(indexed) if each.what in about] if about else []
+    warnings += (f"Reef does not read the {each.what} of {each.name}" for each in unread)
     warning = f"This may be incomplete: {'; '.join(warnings)}." if warnings else ""
     is_behind = bool(status.dirty) or is_unfolded
     if is_behind:
@@ -73,7 +89,16 @@ def index_json(indexed: IndexSnapshot, *, named: int | None = _NAMED) -> Json:
         "skipped": len(gaps),
         "skippedFiles": [{"subjectId": p, "reason": why} for p, why in islice(gaps.items(), named)],
         "warning": warning.strip() or None,
+        **({"unreadFrameworks": list(map(_unread_json, unread))} if unread else {}),
     }
+
+
+def _unread(indexed: IndexSnapshot) -> list[Unread]:
+    return indexed.derived("unread", lambda: unread_frameworks(indexed.files(indexed.present)))
+
+
+def _unread_json(unread: Unread) -> Json:
+    return {"name": unread.name, "unread": unread.what, "subjectId": unread.path}
 
 
 def _resolved(indexed: IndexSnapshot, fact: Fact) -> list[str]:

@@ -33,11 +33,11 @@ class Links:
     def targets(self, path: str, facts: FileFacts) -> Targets:
         known = self._known.get(path)
         if known is None or known[0] != facts.imports:
-            known = self._known[path] = facts.imports, targets_of(self._resolver, path, facts)
+            known = self._known[path] = facts.imports, targets_of(self.resolver, path, facts)
         return known[1]
 
     @cached_property
-    def _resolver(self) -> Resolver:
+    def resolver(self) -> Resolver:
         return Resolver(self._inputs.paths, self._read)
 
     def _read(self, path: str) -> str | None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import rows
+from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.project.wiring import Served
 from reef_lsp.index.refreshing import schema_facts
 from reef_lsp.index.snapshot import IndexSnapshot
@@ -45,15 +46,19 @@ def with_id(indexed: IndexSnapshot, fact_id: str) -> list[Fact]:
 
 
 def served(indexed: IndexSnapshot, fact: Fact) -> list[Served]:
-    """A current route at each of its addresses; nothing if no other file has a part in it."""
+    """A current route at each of its addresses; nothing if that adds nothing to the fact."""
     if fact.kind != "route" or fact.provenance.freshness in _PAST:
         return []
 
     def of_file() -> dict[str, list[Served]]:
         unfiltered, path = indexed.unfiltered, fact.subject
         routes = unfiltered.project.files[path].routes if path in unfiltered.project.files else ()
-        found = {repr(rows.route_value(r)): unfiltered.wires.served(path, r) for r in routes}
-        return {key: places for key, places in found.items() if any(p.files for p in places)}
+        return {
+            repr(rows.route_value(route)): places
+            for route in routes
+            for places in [unfiltered.wires.served(path, route)]
+            if any(each.files or each.route.guards != route.guards for each in places)
+        }
 
     return indexed.derived(("served", fact.subject), of_file).get(repr(fact.value), [])
 
@@ -64,10 +69,10 @@ def relabelled(fact: Fact, freshness: Freshness) -> Fact:
 
 def _current(indexed: IndexSnapshot, kind: str | None, selection: Selection) -> list[Fact]:
     facts = []
-    if kind not in rows.SCHEMA_KINDS:
+    if kind not in rows.SCHEMA_KINDS or kind == "db_table":
         paths = [path for path in indexed.entries if is_within(path, selection)]
         for path, found in indexed.files(paths).items():
-            facts += rows.of_file(path, found, indexed.provenance(path), kind)
+            facts += _of_file(indexed, path, found, kind)
     if kind not in rows.CODE_KINDS:
         facts += [
             fact
@@ -75,6 +80,22 @@ def _current(indexed: IndexSnapshot, kind: str | None, selection: Selection) -> 
             if kind in (None, fact.kind) and is_within(fact.subject, selection)
         ]
     return facts
+
+
+def _of_file(indexed: IndexSnapshot, path: str, found: FileFacts, kind: str | None) -> list[Fact]:
+    """A query's table is as its model defines it, and is stale if that file is."""
+    origin, whole = indexed.provenance(path), indexed.unfiltered
+    has_models = found.models or any(use.model for use in found.table_uses)
+    if not (has_models and kind in (None, "db_usage", "db_table") and path in whole.project.files):
+        return rows.of_file(path, found, origin, kind)
+    uses, models = whole.tables.uses(path), whole.tables.unmigrated(found.models)
+    return [
+        relabelled(fact, Freshness.STALE)
+        if where and whole.freshness(where) is Freshness.STALE
+        else fact
+        for fact in rows.of_file(path, replace(found, table_uses=uses, models=models), origin, kind)
+        for where in [fact.value.get("definedIn")]
+    ]
 
 
 def _of_schemas(indexed: IndexSnapshot) -> list[Fact]:

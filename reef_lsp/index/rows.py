@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import xxhash
 
-from reef_lsp.index.file_facts import FileFacts, Import, Route, Symbol
+from reef_lsp.index.file_facts import FileFacts, Import, Route, Symbol, TableModel, TableUse
 from reef_lsp.model.index.database import Origin, Schema, Table, qualified
 from reef_lsp.model.index.fact import Fact, FactProvenance
 
@@ -26,6 +26,7 @@ ID_PREFIX = "fact_"
 DATABASE_PREFIX = "db:"  # of a subject in a live database, which could pass for a folder
 # A function whose body grew is still the function that it was.
 _INCIDENTAL = ("endLine", "resolved")
+_OF_THE_MODEL = ("table", "via", "partial", "definedIn")  # which another file has a say in
 
 
 def subject_tag(subject: str) -> str:
@@ -35,7 +36,9 @@ def subject_tag(subject: str) -> str:
 
 def fact_id(fact: Fact) -> str:
     """The same on every machine, and for as long as refreshes find the fact as it was."""
-    value = {key: item for key, item in fact.value.items() if key not in _INCIDENTAL}
+    is_modelled = fact.kind == "db_usage" and "model" in fact.value and fact.value["via"] != "rpc"
+    left_out = _OF_THE_MODEL if is_modelled else _INCIDENTAL
+    value = {key: item for key, item in fact.value.items() if key not in left_out}
     content = msgspec.json.encode((fact.subject, fact.provenance.source, fact.kind, value))
     return subject_tag(fact.subject) + xxhash.xxh3_64_hexdigest(content)
 
@@ -112,6 +115,33 @@ def route_value(route: Route) -> Value:
     }
 
 
+def use_value(use: TableUse) -> Value:
+    return {
+        "table": use.table,
+        "operation": use.operation,
+        "line": use.span.line,
+        "column": use.span.column,
+        "via": use.via,
+        "columns": list(use.columns),
+        "partial": use.partial or use.is_guess,
+        **({"model": use.model, "definedIn": use.defined_in or None} if use.model else {}),
+    }
+
+
+def _model_value(model: TableModel) -> Value:
+    schema, _, name = model.table.rpartition(".")
+    return {
+        "name": name,
+        "schema": schema,
+        "columns": list(model.columns),
+        "rowSecurity": None,
+        "line": model.span.line,
+        "model": model.name,
+        "via": model.via,
+        "partial": model.partial,
+    }
+
+
 _VALUES: dict[str, Callable[[FileFacts], Iterator[Value]]] = {
     "symbol": lambda facts: map(symbol_value, facts.symbols),
     "imports": lambda facts: map(import_value, facts.imports),
@@ -119,18 +149,8 @@ _VALUES: dict[str, Callable[[FileFacts], Iterator[Value]]] = {
         {"name": each.name, "kind": each.kind, "line": each.span.line} for each in facts.exports
     ),
     "route": lambda facts: map(route_value, facts.routes),
-    "db_usage": lambda facts: (
-        {
-            "table": use.table,
-            "operation": use.operation,
-            "line": use.span.line,
-            "column": use.span.column,
-            "via": use.via,
-            "columns": list(use.columns),
-            "partial": use.partial,
-        }
-        for use in facts.table_uses
-    ),
+    "db_usage": lambda facts: map(use_value, facts.table_uses),
+    "db_table": lambda facts: map(_model_value, facts.models),
 }
 
 

@@ -12,6 +12,7 @@ from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.import_graph import Graph
 from reef_lsp.index.links import Links, Targets
 from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.tables import Tables
 from reef_lsp.index.project.wiring import Wires
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.index.stored import Stored
@@ -100,6 +101,10 @@ class IndexSnapshot:
     @cached_property
     def wires(self) -> Wires:
         return Wires(self.project)
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.project)
 
     @cached_property
     def present(self) -> dict[str, IndexedFile]:

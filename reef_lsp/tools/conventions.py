@@ -6,7 +6,7 @@ from typing import get_args
 from reef_lsp.engine import Json, Masks, Snapshot
 from reef_lsp.index.conventions import infer
 from reef_lsp.index.conventions.values import Convention, ConventionKind
-from reef_lsp.index.json import index_json
+from reef_lsp.index.json import ROUTES_AND_TABLES, index_json
 from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Freshness
@@ -47,7 +47,7 @@ def _conventions(snapshot: Snapshot, asked: ProjectConventions) -> Json:
         found = indexed.derived("conventions", lambda: infer(indexed.project))
         wanted = [convention for convention in found if asked.kind in (None, convention.kind)]
         page = asked.page("conventions", wanted, partial(_with_code, indexed, Masks.of(snapshot)))
-        return page | {"index": index_json(indexed)}
+        return page | {"index": index_json(indexed, ROUTES_AND_TABLES)}
 
 
 def _with_code(indexed: IndexSnapshot, masks: Masks, convention: Convention) -> Json:

@@ -4,7 +4,8 @@ from functools import partial
 
 from reef_lsp.engine import Json, Snapshot
 from reef_lsp.index import reading
-from reef_lsp.index.json import fact_json, index_json
+from reef_lsp.index.json import ROUTES_AND_TABLES, fact_json, index_json
+from reef_lsp.index.project.unread import ROUTES, TABLES
 from reef_lsp.index.rows import CODE_KINDS, SCHEMA_KINDS
 from reef_lsp.index.snapshot import IndexSnapshot
 from reef_lsp.model.errors import ReefError
@@ -14,6 +15,7 @@ from reef_lsp.settings.reading import nearest
 from reef_lsp.tools import indexing, inspecting
 from reef_lsp.tools.index_reading import allowed, index_of, index_snapshot
 from reef_lsp.tools.masked import masked
+from reef_lsp.tools.references import FIND_REFERENCES
 from reef_lsp.tools.tool import (
     AnyTool,
     Reading,
@@ -53,7 +55,7 @@ def _facts(snapshot: Snapshot, asked: ProjectFacts) -> Json:
         if asked.source:
             facts = [fact for fact in facts if fact.provenance.source is asked.source]
         page = asked.page("facts", facts, partial(fact_json, indexed))
-        return page | {"index": _index(indexed, paths[0] if paths else None, problem)}
+        return page | {"index": _index(indexed, kind, paths[0] if paths else None, problem)}
 
 
 def _read_database_again(snapshot: Snapshot, asked: ProjectFacts) -> tuple[bool, str | None]:
@@ -68,8 +70,9 @@ def _read_database_again(snapshot: Snapshot, asked: ProjectFacts) -> tuple[bool,
         return False, f"The live database was not read again: {error.cause}."
 
 
-def _index(indexed: IndexSnapshot, path: str | None, problem: str | None) -> Json:
-    index = index_json(indexed)
+def _index(indexed: IndexSnapshot, kind: str | None, path: str | None, problem: str | None) -> Json:
+    about = [ROUTES] if kind == "route" else [TABLES] if str(kind).startswith("db_") else []
+    index = index_json(indexed, about if kind else ROUTES_AND_TABLES)
     notes = (path and inspecting.why_no_facts(indexed, path), index["warning"], problem)
     return index | {"warning": " ".join(filter(None, notes)) or None}
 
@@ -86,4 +89,10 @@ PROJECT_FACTS = SnapshotTool(
     ProjectFacts,
     masked(_facts),
 )
-TOOLS: list[AnyTool] = [FILE_FACTS, PROJECT_FACTS, *inspecting.TOOLS, *indexing.TOOLS]
+TOOLS: list[AnyTool] = [
+    FILE_FACTS,
+    PROJECT_FACTS,
+    FIND_REFERENCES,
+    *inspecting.TOOLS,
+    *indexing.TOOLS,
+]

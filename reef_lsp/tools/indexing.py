@@ -9,7 +9,7 @@ from reef_lsp.engine import Json, Snapshot, Workspace
 from reef_lsp.files import disk
 from reef_lsp.files.paths import is_within
 from reef_lsp.index.extract import has_facts
-from reef_lsp.index.json import index_json
+from reef_lsp.index.json import ROUTES_AND_TABLES, index_json
 from reef_lsp.index.status import FileChange, IndexStatus
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import KnownSchema
@@ -95,7 +95,7 @@ def _status(snapshot: Snapshot, asked: Reading) -> Json:
             *({"subjectId": p, "state": "skipped", "reason": r} for p, r in indexed.gaps.items()),
         ]
         return {
-            **index_json(indexed),
+            **index_json(indexed, ROUTES_AND_TABLES),
             **{each.value: change[each] for each in FileChange},
             "searchOnly": sum(not (has_facts(p) or p in status.migrations) for p in status.entries),
             "unsaved": len(indexed.live.keys() & set(status.tree.buffers)),
@@ -116,13 +116,14 @@ def _refresh_database(workspace: Workspace, _asked: Arguments) -> Json:
     live = index.refresh_database(workspace.root)
     with index.snapshot(tree) as indexed:
         folded = indexed.migrations[0]
-        files = indexed.files(indexed.present).values()
+        files, tables = indexed.project.files, indexed.tables
         return {
             **_counts(live or folded),
-            "usages": sum(len(facts.table_uses) for facts in files),
+            "usages": sum(len(tables.uses(path)) for path in files),
+            "models": sum(len(facts.models) for facts in files.values()),
             "migrations": {"files": len(indexed.status.migrations)} | _counts(folded),
             "database": live and _counts(live) | {"problems": dict(live.schema.problems)},
-            "index": index_json(indexed),
+            "index": index_json(indexed, ROUTES_AND_TABLES),
         }
 
 

@@ -15,14 +15,16 @@ from reef_lsp.engine import (
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import reading, rows
 from reef_lsp.index.extract import has_facts
-from reef_lsp.index.json import fact_json, index_json
-from reef_lsp.index.snapshot import IndexSnapshot
+from reef_lsp.index.json import ROUTES_AND_TABLES, fact_json, index_json
+from reef_lsp.index.references.finding import Finder
+from reef_lsp.index.snapshot import IndexSnapshot, LiveReading
 from reef_lsp.index.sql.migrations import is_migration
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.index.fact import Fact
 from reef_lsp.tools.index_reading import allowed, index_snapshot
 from reef_lsp.tools.masked import masked
+from reef_lsp.tools.references import definitions_of, symbol_json
 from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
 
 _MEANINGS = {
@@ -35,7 +37,7 @@ _MEANINGS = {
 }
 
 
-class ReefInspect(Reading, frozen=True, kw_only=True):
+class _Subject(Reading, frozen=True, kw_only=True):
     file_path: str | None = None
     subject_id: str | None = None
 
@@ -44,7 +46,11 @@ class ReefInspect(Reading, frozen=True, kw_only=True):
         return Selection([subject] if subject else ())
 
 
-class EvidenceConfidence(ReefInspect, frozen=True, kw_only=True):
+class ReefInspect(_Subject, frozen=True, kw_only=True):
+    symbol: str | None = None
+
+
+class EvidenceConfidence(_Subject, frozen=True, kw_only=True):
     id: str | None = None
     fact_id: str | None = None
     finding_id: str | None = None
@@ -67,24 +73,64 @@ def why_no_facts(indexed: IndexSnapshot, path: str) -> str | None:
 
 
 def _inspect(snapshot: Snapshot, asked: ReefInspect) -> Json:
-    subject = workspace_path(snapshot, _only(asked, "filePath or subjectId"))
+    if asked.symbol:
+        named = asked.file_path or asked.subject_id
+        path = workspace_path(snapshot, named) if named else None
+        if answer := _inspect_symbol(snapshot, asked, asked.symbol, path):
+            return answer
+        raise ReefError(f"nothing here defines `{asked.symbol}`", "Try cross_search.")
+    subject = workspace_path(snapshot, _only(asked, "filePath, subjectId or symbol"))
     view = snapshot.view([subject])
-    findings = _findings(asked, view)
     with index_snapshot(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject)
+        answer = _known_json(indexed, asked, view, facts, _findings(asked, view))
         importers = list(_importers(indexed, subject))
+        note = None if facts else why_no_facts(indexed, subject)
+    is_name = asked.subject_id and not (facts or snapshot.tree.exists(subject))
+    return (is_name and _inspect_symbol(snapshot, asked, subject, None)) or {
+        "subjectId": subject,
+        "note": note,
+        **answer,
+        "importedBy": importers[: asked.limit],
+        "importedByTotal": len(importers),
+    }
+
+
+def _inspect_symbol(snapshot: Snapshot, asked: Reading, symbol: str, path: str | None) -> Json:
+    """Empty if nothing defines it."""
+    with index_snapshot(snapshot, asked, live=LiveReading.ALL_DIRTY) as indexed:
+        finder = Finder(indexed)
+        definitions = definitions_of(finder, symbol, path)
+        if not definitions:
+            return {}
+
+        def is_inside(path: str | None, line: int | None) -> bool:
+            return any(d.path == path and d.line <= (line or 0) <= d.end_line for d in definitions)
+
+        paths = sorted({each.path for each in definitions})
+        view = snapshot.view(paths)
+        findings = [f for f in _findings(asked, view) if is_inside(f.report.path, f.line)]
+        facts = reading.current(indexed, "symbol", paths)
+        facts = [fact for fact in facts if is_inside(fact.subject, fact.value["line"])]
         return {
-            "subjectId": subject,
-            "note": None if facts else why_no_facts(indexed, subject),
-            **asked.page("facts", facts, partial(fact_json, indexed)),
-            "findings": list(map(finding_json, findings[: asked.limit])),
-            "findingsTotal": len(findings),
-            "importedBy": importers[: asked.limit],
-            "importedByTotal": len(importers),
-            "runs": [source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
-            "sources": list(map(source_json, view.sources)),
-            "index": index_json(indexed),
+            "subjectId": paths[0] if len(paths) == 1 else None,
+            "symbol": symbol,
+            **symbol_json(finder, definitions, asked.limit),
+            **_known_json(indexed, asked, view, facts, findings),
         }
+
+
+def _known_json(
+    indexed: IndexSnapshot, asked: Reading, view: View, facts: list[Fact], findings: list[Finding]
+) -> Json:
+    return {
+        **asked.page("facts", facts, partial(fact_json, indexed)),
+        "findings": list(map(finding_json, findings[: asked.limit])),
+        "findingsTotal": len(findings),
+        "runs": [source_json(s) for s in view.sources if s.last_run_at and not s.is_idle],
+        "sources": list(map(source_json, view.sources)),
+        "index": index_json(indexed, ROUTES_AND_TABLES),
+    }
 
 
 def _confidence(snapshot: Snapshot, asked: EvidenceConfidence) -> Json:
@@ -112,7 +158,7 @@ def _confidence(snapshot: Snapshot, asked: EvidenceConfidence) -> Json:
         }
 
 
-def _only(asked: ReefInspect, wanted: str) -> str:
+def _only(asked: _Subject, wanted: str) -> str:
     fields = ("file_path", "subject_id", "id", "fact_id", "finding_id", "fingerprint")
     given: set[str] = {value for field in fields if (value := getattr(asked, field, None))}
     if len(given) != 1:
@@ -132,13 +178,16 @@ def _about(indexed: IndexSnapshot, asked: Reading, subject: str) -> list[Fact]:
     facts = reading.current(indexed, None, [subject])
     is_path = indexed.status.tree.exists(subject) or subject in indexed.entries
     if not is_path:
-        others = [*reading.of_schemas(indexed), *reading.current(indexed, "db_usage")]
+        modelled = [fact for fact in reading.current(indexed, "db_table") if "model" in fact.value]
+        others = [*reading.of_schemas(indexed), *modelled, *reading.current(indexed, "db_usage")]
         facts += [f for f in others if f.subject != subject and _is_of_table(f, subject)]
     return facts + allowed(asked, reading.old(indexed, None, [subject]), is_named=True)
 
 
 def _is_of_table(fact: Fact, subject: str) -> bool:
     value = fact.value
+    if value.get("via") == "rpc" and value["model"] == subject:
+        return True
     in_schema, _, table = str(value.get("table") or value.get("name")).rpartition(".")
     schema, _, name = subject.removeprefix(rows.DATABASE_PREFIX).rpartition(".")
     in_schema = in_schema or value.get("schema", "")
@@ -173,7 +222,8 @@ def _item_json(indexed: IndexSnapshot, item: Fact | Finding) -> Json:
 TOOLS: list[AnyTool] = [
     SnapshotTool(
         "reef_inspect",
-        "All that is known of a file, folder or table: facts, findings, runs, and who imports it.",
+        "All that is known of a file, folder, table or `symbol`: facts, findings, who imports it; "
+        "for a symbol, the routes that lead to it and the tables that it reaches through calls.",
         ReefInspect,
         masked(_inspect),
     ),

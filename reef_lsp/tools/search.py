@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from reef_lsp.engine import ALL, Json, Snapshot, View, source_json
-from reef_lsp.index.json import index_json, value_json
+from reef_lsp.index.json import ROUTES_AND_TABLES, index_json, value_json
 from reef_lsp.index.rows import fact_id
 from reef_lsp.index.search import names
 from reef_lsp.index.search.names import Fit, Wanted
@@ -67,7 +67,7 @@ def _cross_search(snapshot: Snapshot, asked: CrossSearch) -> Json:
         found.sort(key=lambda pair: pair[0])
         return asked.page("matches", found, lambda pair: _match_json(indexed, *pair)) | {
             "sources": list(map(source_json, snapshot.statuses())),
-            "index": index_json(indexed),
+            "index": index_json(indexed, ROUTES_AND_TABLES),
         }
 
 

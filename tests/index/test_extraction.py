@@ -35,6 +35,7 @@ SHOW = {
     "routes": lambda r: line(
         r, r.method, r.path, r.framework, r.handler, listed=r.guards, flags=("partial",)
     ),
+    "models": lambda m: line(m, m.name, m.table, m.via, listed=m.columns, flags=("partial",)),
     "table_uses": lambda u: line(
         u, u.operation, u.table, u.via, listed=u.columns, flags=("partial",)
     ),

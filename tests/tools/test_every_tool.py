@@ -16,6 +16,7 @@ VALUES = {
     "focusFiles": ["app/jobs.py"],
     "query": "rotate",
     "term": "rotate",
+    "symbol": "rotate",
     "request": "rotate",
     "fingerprint": "app/jobs.py:6",
     "fingerprints": ["app/jobs.py:6"],

@@ -7,8 +7,11 @@ from msgspec.structs import replace
 from reef_lsp.files.text import Text
 from reef_lsp.index.extract import javascript, python
 from reef_lsp.index.extract.generated import generated_header, is_minified
+from reef_lsp.index.extract.javascript.names import ScriptNames
+from reef_lsp.index.extract.names import Names
 from reef_lsp.index.extract.outlines import reader as outline
 from reef_lsp.index.extract.parsing import parse
+from reef_lsp.index.extract.python.names import PythonNames
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.extract.tables.strings import sql_uses
 from reef_lsp.index.file_facts import FileFacts
@@ -32,3 +35,11 @@ def read(path: str, language: str, text: Text) -> FileFacts:
         problem = "read in part: it is nested too deeply, or has too many definitions or calls"
     generated = generated_header(source)
     return replace(facts, language=language, table_uses=uses, generated=generated, problem=problem)
+
+
+def read_names(path: str, language: str, text: Text) -> Names | None:
+    """None for a language whose scopes Reef does not know, and for a file beyond a limit."""
+    if language not in _READERS or (language == "javascript" and is_minified(text.utf8)):
+        return None
+    source, _ = parse(path, load(language), text.utf8)
+    return (PythonNames if language == "python" else ScriptNames)(source) if source else None

@@ -39,7 +39,7 @@ class Source:
         return self.text(node.child_by_field_name(name))
 
     def span(self, node: Node, last: Node | None = None) -> Span:
-        return Span(*self._position(node.start_byte), *self._position((last or node).end_byte))
+        return Span(*self.position(node.start_byte), *self.position((last or node).end_byte))
 
     def line_at(self, byte: int) -> int:
         return bisect_right(self._line_starts, byte)
@@ -55,7 +55,7 @@ class Source:
             if node := top.named_descendant_for_byte_range(*match.span()):
                 yield node
 
-    def _position(self, byte: int) -> tuple[int, int]:
+    def position(self, byte: int) -> tuple[int, int]:
         """Counted by search, since a bundle has all its definitions on one long line."""
         line = bisect_right(self._line_starts, byte)
         start = self._line_starts[line - 1]

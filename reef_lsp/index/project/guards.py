@@ -24,6 +24,32 @@ _OPEN_ON_PURPOSE = re.compile(
     r"\b(public|anonymous|allow any|not required|(no|skip|without) (auth|login)"
     r"|(auth|login) exempt|optional (auth|user|jwt)|auth optional|guest)\b"
 )
+_WHO = (
+    "auth|authn|authz|authenticated|authentication|authorized|authorization|session|user|admin"
+    "|permissions?|perms?|roles?|access|login|logged_in|signed_in|token|jwt|api_key|signature"
+    "|owner|ownership|member|membership|secret|staff|superuser|scopes?"
+)
+_CHECK = re.compile(
+    rf"(?:require|ensure|assert|verify|check|enforce|must|has)_(?:\w+_)?(?:{_WHO})(?:_\w+)?"
+    r"|is_(?:authenticated|authorized|admin|logged_in|signed_in|staff|superuser|owner)"
+    r"|validate_(?:session|token|jwt|api_key|auth)\w*"
+    r"|(?:get_)?(?:current|authenticated|logged_in|auth|session)_user(?:_id)?"
+    r"|get_(?:server_auth_|server_|auth_|iron_|current_)session|get_auth|get_token"
+    r"|auth|protect|guard"
+    r"|(?:\w+_and_)?(?:authenticate|authori[sz]e)(?:_\w+)?"
+)
+_QUALIFIED = re.compile(r"(?:.*\.)?(?:auth\.(?:api\.)?get(?:User|Session|Claims)|jwt\.verify)")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+
+
+@lru_cache(maxsize=1 << 14)
+def is_check(name: str) -> bool:
+    """Whether a call is named as if it checks who is asking."""
+    last = name.rpartition(".")[2]
+    # In Python, `get_session` opens a database; in JavaScript, `getSession` reads the login.
+    if last == "getSession" or _QUALIFIED.fullmatch(name):
+        return True
+    return _CHECK.fullmatch(_HUMP.sub("_", last).lower().strip("_")) is not None
 
 
 @lru_cache(maxsize=4096)
@@ -36,7 +62,7 @@ def is_guard(name: str) -> bool:
 
 
 def guards_of(route: Route) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(is_guard, route.guards)))
+    return tuple(dict.fromkeys((*filter(is_guard, route.guards), *route.proven)))
 
 
 def is_marked_open(route: Route) -> bool:

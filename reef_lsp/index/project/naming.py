@@ -22,6 +22,12 @@ def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
+def shared_depth(path: str, other: str) -> int:
+    """How many folders two files have in common."""
+    pairs = zip(path.split("/"), other.split("/"), strict=False)
+    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), path.count("/"))
+
+
 def generated_pattern(path: str) -> str:
     """A glob for the generated files that this path is one of, if its name says that it is."""
     if folder := _GENERATED_FOLDER.search(path):

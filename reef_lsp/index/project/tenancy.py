@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from reef_lsp.index.file_facts import TableUse
 from reef_lsp.index.project.facts import ProjectFacts
-from reef_lsp.index.project.naming import is_test
+from reef_lsp.index.project.naming import is_test, shared_depth
+from reef_lsp.index.project.tables import Tables
 from reef_lsp.model.index.database import Table, qualified
 
 _TENANT = re.compile(r"tenant|(tenant|org|organi[sz]ation|workspace|company)(id|uuid)")
@@ -20,7 +21,9 @@ class Query(NamedTuple):
     use: TableUse
 
     def names(self, column: str) -> bool:
-        return plain(column) in map(plain, self.use.columns)
+        """Django filters on `tenant` for the column `tenant_id`."""
+        endings = ("", "id") if self.use.via == "django" else ("",)
+        return any(plain(column) == plain(own) + end for own in self.use.columns for end in endings)
 
 
 class UsedTable(NamedTuple):
@@ -42,8 +45,9 @@ def used_tables(project: ProjectFacts) -> Iterator[UsedTable]:
     for number, table in enumerate(tables):
         by_name[plain(table.name)].append(number)
     queries: dict[int | str, list[Query]] = defaultdict(list)
-    for path, facts in sorted(project.files.items()):
-        for use in () if is_test(path) else facts.table_uses:
+    defined = Tables(project)
+    for path in sorted(project.files):
+        for use in () if is_test(path) else defined.uses(path):
             meant = _meant(tables, _namesakes(by_name, use), path, use)
             queries[use.table if meant is None else meant].append(Query(path, use))
     common = _common_columns(tables)
@@ -51,14 +55,16 @@ def used_tables(project: ProjectFacts) -> Iterator[UsedTable]:
         column = _tenant_among((column.name for column in table.columns), common)
         name = qualified(table.schema, table.name)
         yield UsedTable(name, table, queries.pop(number, []), _unless_own_key(name, column))
+    modelled = {m.table: m.columns for facts in project.files.values() for m in facts.models}
     for key, found in queries.items():
-        yield UsedTable(str(key), None, found, _unless_own_key(str(key), _habitual_scope(found)))
+        column = _tenant_among(modelled.get(str(key), ()), set()) or _habitual_scope(found)
+        yield UsedTable(str(key), None, found, _unless_own_key(str(key), column))
 
 
 def _namesakes(by_name: Mapping[str, list[int]], use: TableUse) -> list[int]:
     name = plain(use.table)
     spellings = [name]
-    if use.via in ("prisma", "drizzle"):  # a model `order` is often mapped to `orders`
+    if use.is_guess:  # a model `order` is often mapped to `orders`
         spellings += [f"{name}s", f"{name}es", f"{name.removesuffix('y')}ies"]
     return next(filter(None, map(by_name.get, spellings)), [])
 
@@ -75,9 +81,7 @@ def _meant(tables: tuple[Table, ...], namesakes: list[int], path: str, use: Tabl
 
     def fit(number: int) -> tuple[bool, int]:
         origin = tables[number].origin
-        pairs = zip(path.split("/"), origin.path.split("/") if origin else [], strict=False)
-        shared = next((depth for depth, (a, b) in enumerate(pairs) if a != b), 0)
-        return tables[number].schema == schema, shared
+        return tables[number].schema == schema, shared_depth(path, origin.path) if origin else 0
 
     possible = [number for number in namesakes if not schema or tables[number].schema == schema]
     return max(possible, key=fit, default=None)

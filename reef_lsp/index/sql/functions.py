@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from reef_lsp.index.extract.tables.sql import tokens_of, uses_in
 from reef_lsp.index.sql.cursor import Cursor, Kind, schema_called
 from reef_lsp.index.sql.draft import Draft
 from reef_lsp.index.sql.type_names import type_name
@@ -16,6 +17,7 @@ _AFTER_RESULT = {
     *("BEGIN", "RETURN", "SUPPORT", "DETERMINISTIC", "READS", "NO", "CONTAINS", "MODIFIES", "SQL"),
     "COMMENT",
 }
+_QUERIES = ("select", "insert", "update", "delete", "with")
 _SECOND_WORDS_OF_TYPES = {"PRECISION", "VARYING", "WITH", "WITHOUT", "ARRAY"}
 
 Key = tuple[str, str, tuple[str, ...]]
@@ -37,10 +39,20 @@ def create_function(draft: Draft, sql: Cursor) -> None:
         else:
             sql.skip()
     schema = draft.schema_of(name)
-    function = DatabaseFunction(name.name, schema, arguments, returns, definer, origin)
+    function = DatabaseFunction(name.name, schema, arguments, returns, definer, origin, _uses(sql))
     draft.functions[schema, name.name, types] = function
     if any(CHANGES_SECURITY.search(word.text) for word in sql.words):
         draft.securing.add(name.name.upper())
+
+
+def _uses(sql: Cursor) -> tuple[tuple[str, str], ...]:
+    body = " ".join(word.text for word in sql.words)
+    statements = (tokens_of(each) for each in re.sub(r"--[^\n]*", "", body).split(";"))
+    found = []
+    for tokens in statements:
+        start = next((at for at, token in enumerate(tokens) if token.lower() in _QUERIES), None)
+        found += uses_in(tokens[start:]) if start is not None else []
+    return tuple(dict.fromkeys((use.table, use.operation) for use in found))
 
 
 def alter_function(draft: Draft, sql: Cursor) -> None:

@@ -76,6 +76,7 @@ class DatabaseFunction(Struct, frozen=True, gc=False):
     returns: str = ""
     security_definer: bool = False
     origin: Origin | None = None
+    uses: tuple[tuple[str, str], ...] = ()  # each table in its body, with the operation
 
 
 class Schema(Struct, frozen=True):

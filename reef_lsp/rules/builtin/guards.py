@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reef_lsp.index.file_facts import Route
+from reef_lsp.index.file_facts import ACTION, Route
 from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.project.guards import guards_of, is_guard, is_marked_open
 from reef_lsp.index.project.naming import is_test, words_of
@@ -29,6 +29,7 @@ _SECRET_IN_PATH = re.compile(r"[:<{\[]token\b")  # as in the link of an invitati
 _WHOLE_APPS = {"app", "application", "server"}
 _READS = {"GET", "ANY"}
 _MOST_RELATED = 3
+_SEVERAL, _MANY = 4, 8
 
 
 class Placed(NamedTuple):
@@ -41,18 +42,48 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
         Placed(path, route)
         for path, route in served_routes(project)
         if not is_test(path)
-        if guards_of(route) or not (_is_open(route) or _may_guard_itself(project, path, route))
+        if not _is_open(route) and (guards_of(route) or not _may_guard_itself(project, path, route))
     ]
     families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+    folders: dict[str, list[Placed]] = defaultdict(list)
     for placed in routes:
-        for family in _families(placed):
-            families[family].append(placed)
+        for key in _families(placed):
+            families[key].append(placed)
+        folders[placed.path.rpartition("/")[0]].append(placed)
     for placed in routes:
         if guards_of(placed.route):
             continue
-        nearest = (families[key] for key in _families(placed) if len(families[key]) > 2)
-        if siblings := _telling(placed, next(nearest, [])):
+        family = next((families[key] for key in _families(placed) if len(families[key]) > 2), [])
+        if placed.route.framework == "next":
+            siblings = _telling(placed, family)
+        elif family:
+            siblings = _telling(placed, family) or _under_its_prefix(placed, family)
+        else:
+            siblings = _all_guarded(placed, folders[placed.path.rpartition("/")[0]], _MANY)
+        if siblings:
             yield _hit(placed, siblings)
+
+
+def _under_its_prefix(placed: Placed, family: list[Placed]) -> list[Placed]:
+    """A router that serves open pages too may still guard all of `/tickets/`."""
+    parts = placed.route.path.strip("/").split("/")
+    for depth in range(len(parts), 0, -1):
+        near = [o for o in family if o.route.path.strip("/").split("/")[:depth] == parts[:depth]]
+        if siblings := _all_guarded(placed, near, _SEVERAL):
+            return siblings
+    return []
+
+
+def _all_guarded(placed: Placed, group: list[Placed], least: int) -> list[Placed]:
+    others = _others(placed, group)
+    return others if len(others) >= least and all(guards_of(o.route) for o in others) else []
+
+
+def _others(placed: Placed, group: list[Placed]) -> list[Placed]:
+    """Several methods on one line are one decision."""
+    decisions = {(other.path, other.route.span): other for other in group}
+    decisions.pop((placed.path, placed.route.span), None)
+    return list(decisions.values())
 
 
 def _is_open(route: Route) -> bool:
@@ -64,12 +95,14 @@ def _is_open(route: Route) -> bool:
     phrase = " ".join(words_of(fixed))
     if not phrase:
         front = route.router in _WHOLE_APPS or route.handler in ("index", "home", "root")
-        return front and route.method in _READS
+        return (front or route.framework == "next") and route.method in _READS
     return bool(_OPEN_PATH.search(phrase) or _OPEN_ALONE.fullmatch(phrase))
 
 
 def _families(placed: Placed) -> list[tuple[str, str]]:
     """Its router; or in Next.js, where each path has a file, the folders around it."""
+    if placed.route.method == ACTION:
+        return [(placed.path, ACTION), (placed.path.rpartition("/")[0], ACTION)]
     if placed.route.framework != "next":
         return [(placed.path, placed.route.router)]
     folders = placed.path.split("/")[:-1]
@@ -105,12 +138,10 @@ def _telling(placed: Placed, family: list[Placed]) -> list[Placed]:
     else:
         groups = [family]
     for group in groups:
-        # Several methods on one line are one decision.
-        decisions = {(other.path, other.route.span): other for other in group}
-        decisions.pop((placed.path, placed.route.span), None)
-        guarded = sum(bool(guards_of(other.route)) for other in decisions.values())
-        if guarded >= 2 and guarded * 4 >= len(decisions) * 3:
-            return list(decisions.values())
+        others = _others(placed, group)
+        guarded = sum(bool(guards_of(other.route)) for other in others)
+        if guarded >= 2 and guarded * 4 >= len(others) * 3:
+            return others
     return []
 
 

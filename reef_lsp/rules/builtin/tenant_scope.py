@@ -1,6 +1,7 @@
 """A query on a tenant table with no tenant scope."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from reef_lsp.model.report import Related, Severity, Tag
 from reef_lsp.rules.builtin.rule import Hit, Rule
 
 # Such code works on every tenant's rows by design.
-_ACROSS_TENANTS = re.compile(r"(^|/)(migrations?|alembic|seeds?|webhooks?)(/|\.\w+$)")
+_ACROSS_TENANTS = re.compile(r"(^|/)(migrations?|alembic|seeds?(_\w+)?|webhooks?)(/|\.\w+$)")
 # These find one person's rows, or are how a request's tenant is found in the first place.
 _IDENTIFIES = re.compile(r"userid|\w*(token|apikey|secret)(hash|sha|digest)?|keyhash")
 _LOGIN = {"email", "username"}
@@ -24,7 +25,7 @@ class TenantQueries(NamedTuple):
 
 
 def _survey(project: ProjectFacts) -> TenantQueries:
-    """Where most queries go without the column, something else is meant to keep tenants apart."""
+    """Where many queries go without the column, something else is meant to keep tenants apart."""
     tables = [
         (
             used,
@@ -35,12 +36,15 @@ def _survey(project: ProjectFacts) -> TenantQueries:
         if used.tenant_column
     ]
     total = sum(len(unscoped) for _, unscoped, _ in tables)
-    is_habit = total < _MANY or total <= sum(len(scoped) for _, _, scoped in tables)
+    is_habit = total < _MANY or 3 * total <= sum(len(scoped) for _, _, scoped in tables)
     survey = TenantQueries([], [])
     for used, unscoped, scoped in tables:
         stands_out = is_habit or len(scoped) >= 3 * len(unscoped)
-        hits = survey.odd if stands_out else survey.usual
-        hits += (_hit(used, query, scoped) for query in unscoped)
+        with_it, without = (Counter(query.path for query in each) for each in (scoped, unscoped))
+        for query in unscoped:
+            is_odd_in_file = without[query.path] == 1 and with_it[query.path] >= 3
+            hits = survey.odd if stands_out or is_odd_in_file else survey.usual
+            hits.append(_hit(used, query, scoped))
     return survey
 
 
@@ -50,7 +54,7 @@ def _unchecked(project: ProjectFacts) -> Iterator[Hit]:
         yield Hit(
             first.path,
             first.span,
-            "Most queries on tenant tables do not use the tenant column, so Reef cannot tell "
+            "Many queries on tenant tables do not use the tenant column, so Reef cannot tell "
             f"which ought to. Enable `{UNSCOPED_QUERY.code}` to list the {len(usual)} that it "
             "leaves out, of which this is the first",
         )
@@ -124,7 +128,7 @@ UNSCOPED_QUERY = Rule(
     "auth/unscoped-query",
     Severity.WARN,
     False,
-    "A query does not use its table's tenant column, in a project where most do not.",
+    "A query does not use its table's tenant column, in a project where many do not.",
     lambda project: _survey(project).usual,
     (Tag.SECURITY,),
 )

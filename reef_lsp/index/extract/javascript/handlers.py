@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from reef_lsp.index.extract.conduct import Conducts
 from reef_lsp.index.extract.guards import checks_in
 from reef_lsp.index.extract.javascript.nodes import (
     FUNCTIONS,
@@ -30,7 +31,8 @@ class Handler(NamedTuple):
 
 
 class Handlers:
-    def __init__(self, source: Source, values: dict[str, Node]) -> None:
+    def __init__(self, source: Source, values: dict[str, Node], conducts: Conducts) -> None:
+        self.conduct_of = conducts.of
         self._source = source
         self._values = values
 

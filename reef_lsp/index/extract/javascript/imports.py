@@ -57,7 +57,10 @@ class Imports:
                 module = string_of(source, next(iter(arguments(node)), None))
                 return ImportedName(module, "default") if module else None
             node = callee(node) or node  # a function that makes a router
-        local, _, member = dotted(source, node).partition(".")
+        return self.origin_of(dotted(source, node))
+
+    def origin_of(self, name: str) -> ImportedName | None:
+        local, _, member = name.partition(".")
         if local not in self.modules:
             return None
         return ImportedName(self.modules[local], member or self._originals.get(local, "default"))

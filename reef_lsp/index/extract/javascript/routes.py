@@ -71,6 +71,7 @@ class Routes:
                     guards,
                     router.name,
                     root=root,
+                    conduct=self._handlers.conduct_of(handler.function),
                 )
 
     def wiring(self, imports: Imports) -> Wiring:

@@ -1,4 +1,4 @@
-"""Django's URL patterns."""
+"""Django's URL patterns and middleware."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,14 @@ from tree_sitter import Node
 
 from reef_lsp.index.extract.guards import distinct
 from reef_lsp.index.extract.python.definitions import Module
-from reef_lsp.index.extract.python.nodes import Call, call_of, decorators_of, dotted, string_of
+from reef_lsp.index.extract.python.nodes import (
+    Call,
+    call_of,
+    decorators_of,
+    dotted,
+    elements,
+    string_of,
+)
 from reef_lsp.index.extract.python.views import Views
 from reef_lsp.index.extract.routers import Mount, Router
 from reef_lsp.index.extract.source import ancestors
@@ -26,6 +33,14 @@ def has_patterns(module: Module) -> bool:
         and not {"path", "re_path", "url", "DefaultRouter", "SimpleRouter"}.isdisjoint(one.names)
         for one in module.imports
     )
+
+
+def listed_middleware(module: Module) -> Iterator[Import]:
+    """Each entry of the setting `MIDDLEWARE`, as the import that Django makes of it."""
+    for entry in elements(module.values.get("MIDDLEWARE")):
+        package, _, name = (string_of(module.source, entry) or "").rpartition(".")
+        if package:
+            yield Import(package, module.source.span(entry), (name,))
 
 
 class Patterns:

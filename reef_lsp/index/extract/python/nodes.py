@@ -74,3 +74,14 @@ def decorators_of(definition: Node) -> list[Node]:
         return []
     found = (first_part(part) for part in parent.named_children if part.type == "decorator")
     return [expression for expression in found if expression]
+
+
+def members_of(source: Source, node: Node) -> dict[str, Node]:
+    found = {}
+    for statement in parts(node.child_by_field_name("body")):
+        inner = statement.child_by_field_name("definition") or statement
+        if inner.type == "function_definition":
+            found[source.field(inner, "name")] = inner
+        elif (first := inner.child(0)) and (value := first.child_by_field_name("right")):
+            found[source.field(first, "left")] = value
+    return found

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from reef_lsp.index.extract.conduct import Conducts
 from reef_lsp.index.extract.guards import checks_in, distinct
 from reef_lsp.index.extract.python.definitions import Module
 from reef_lsp.index.extract.python.nodes import (
@@ -12,6 +13,7 @@ from reef_lsp.index.extract.python.nodes import (
     call_of,
     decorators_of,
     dotted,
+    members_of,
     name_of,
     string_of,
 )
@@ -43,7 +45,8 @@ def _less_routes(decorators: Iterable[str]) -> list[str]:
 
 
 class Routes:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, conducts: Conducts) -> None:
+        self._conducts = conducts
         self._source = source = module.source
         self._views = Views(module)
         self._routers = Routers()
@@ -175,6 +178,8 @@ class Routes:
         guards = [*self._views.dependencies(call.keywords.get("dependencies")), *guards]
         framework = router.framework or self._framework or self._guess(call, path, definition)
         span, is_elsewhere = self._source.span(call.node), definition is None
+        is_class = definition is not None and definition.type == "class_definition"
+        members = members_of(self._source, definition) if definition and is_class else {}
         for method, own in self._by_method(call, definition):
             for whole, outer, root in router.places(path, 0):
                 every = distinct((*outer, *guards, *own))
@@ -189,6 +194,7 @@ class Routes:
                     is_elsewhere,
                     root,
                     self._views.borrowed_by(definition, [handler, *every]),
+                    self._conducts.of(members.get(method.lower()) if members else definition),
                 )
 
     def _by_method(self, call: Call, definition: Node | None) -> list[tuple[str, list[str]]]:
@@ -209,7 +215,7 @@ class Routes:
         shared = [name for name in views.class_guards(definition) if name != call.name]
         return [
             (name.upper(), [*shared, *views.function_guards(member)])
-            for name, member in views.members(definition).items()
+            for name, member in members_of(self._source, definition).items()
             if name in METHODS and (not methods or name.upper() in methods)
         ] or [(method, shared) for method in methods or ["ANY"]]
 

@@ -12,6 +12,7 @@ from reef_lsp.index.extract.python.nodes import (
     decorators_of,
     dotted,
     elements,
+    members_of,
     name_of,
     string_of,
 )
@@ -23,6 +24,7 @@ _DEPENDS = re.compile(rb"(?:Depends|Security)\(")
 _ALIAS = re.compile(
     r"(?:Current|Auth(?:ed|enticated|ori[sz]ed|(?=User))|Require)[A-Z]\w*|\w+Dep(?:endency)?"
 )
+_HANDS_ON = re.compile(rb"return ([\w.]+)\.as_view\(\)\(")
 _VIEWS = ("identifier", "attribute", "call", "lambda")
 _CARRIERS = ("method_decorator", "permission_classes", "authentication_classes")
 _ATTRIBUTES = ("decorators", "method_decorators", "permission_classes", "authentication_classes")
@@ -105,16 +107,28 @@ class Views:
     def view_guards(self, view: Node) -> list[str]:
         """Of a class, only what all its methods have: its route is one for every method."""
         if view.type != "class_definition":
-            return self.function_guards(view)
-        each = [self.function_guards(m) for n, m in self.members(view).items() if n in METHODS]
+            inner = (self.named(name) for name in self._handed_to(view))
+            classes = (one for one in inner if one and one.type == "class_definition")
+            return self.function_guards(view) + [n for c in classes for n in self.view_guards(c)]
+        each = [
+            self.function_guards(m)
+            for n, m in members_of(self._source, view).items()
+            if n in METHODS
+        ]
         shared = [name for name in next(iter(each), []) if all(name in own for own in each)]
         return self.class_guards(view) + shared
+
+    def _handed_to(self, function: Node) -> list[str]:
+        """The class views that it passes its request on to."""
+        found = _HANDS_ON.findall(self._source.data, function.start_byte, function.end_byte)
+        return [name.decode() for name in found]
 
     def borrowed_by(self, view: Node | None, guards: Iterable[str]) -> tuple[str, ...]:
         """The imported names that may bring more guards: dependencies, annotations and bases."""
         source, names = self._source, list(guards)
         if view:
             names += (source.field(one, "type") for one in self._parts(view, "parameters"))
+            names += self._handed_to(view)
         family = [view] if view else []
         for one in family:
             bases = [dotted(source, base) for base in self._parts(one, "superclasses")]
@@ -139,21 +153,11 @@ class Views:
                     found.append(name)
                 if (own := self.named(name)) and own not in family and len(family) < MAX_DEPTH:
                     family.append(own)
-            for name, member in self.members(one).items():
+            for name, member in members_of(self._source, one).items():
                 if name == "dispatch":
                     found += self.function_guards(member)
                 elif name in _ATTRIBUTES:
                     found += (name_of(source, item) for item in self.listed(member))
-        return found
-
-    def members(self, node: Node) -> dict[str, Node]:
-        found = {}
-        for statement in parts(node.child_by_field_name("body")):
-            inner = statement.child_by_field_name("definition") or statement
-            if inner.type == "function_definition":
-                found[self._source.field(inner, "name")] = inner
-            elif (first := inner.child(0)) and (value := first.child_by_field_name("right")):
-                found[self._source.field(first, "left")] = value
         return found
 
     def dependencies(self, node: Node | None) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from reef_lsp.index.extract.javascript.nodes import entries
-from reef_lsp.index.extract.source import Source
+from reef_lsp.index.extract.source import Source, first_part
 from reef_lsp.index.extract.tables.chains import Chain, ChainCall, Columns, chain_around, literal
 from reef_lsp.index.file_facts import TableUse
 from reef_lsp.syntax.language import kinds
@@ -15,6 +15,7 @@ _TABLE_CALLS = rb"from_?|table|into|selectFrom|insertInto|updateTable|deleteFrom
 _OPENING = rb"(?:<[\w.]+>)?\((?=\s*[\"'`A-Z])"
 _METHOD = re.compile(rb"\.(?:%s)%s" % (_TABLE_CALLS, _OPENING))
 _KNEX_CALL = re.compile(rb"(?:knex|db|trx|tx|database)" + _OPENING)
+_RPC = re.compile(rb"\.rpc(?:<[^()]{0,100}>)?\(")
 _KNEX = ("knex", "db", "trx", "tx", "database")
 _KYSELY = {
     "selectFrom": "select",
@@ -51,6 +52,10 @@ def builder_uses(source: Source, values: dict[str, Node], may_be_knex: bool) -> 
             if chain and chain.node.id not in seen:
                 seen.add(chain.node.id)
                 yield from _uses(source, chain, values, may_be_knex)
+    for node in source.find(_RPC):
+        name = literal(source, first_part(node.child_by_field_name("arguments")))
+        if name and name.isidentifier():
+            yield TableUse(name, "call", source.span(node), "rpc", (), True, name)
 
 
 def _table(source: Source, node: Node, values: dict[str, Node]) -> re.Match[str] | None:

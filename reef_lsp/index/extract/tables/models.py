@@ -1,8 +1,9 @@
 """Libraries that name tables and columns in code: Drizzle and Prisma."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from reef_lsp.index.extract.javascript.nodes import (
@@ -14,8 +15,8 @@ from reef_lsp.index.extract.javascript.nodes import (
     name_of,
 )
 from reef_lsp.index.extract.source import Source, parts
-from reef_lsp.index.extract.tables.chains import Chain, Columns, chain_around, literal
-from reef_lsp.index.file_facts import TableUse
+from reef_lsp.index.extract.tables.chains import Chain, Columns, chain_around
+from reef_lsp.index.file_facts import TableModel, TableUse
 from reef_lsp.syntax.language import kinds
 
 _PRISMA_OPERATIONS = {
@@ -53,16 +54,22 @@ _FIELD_FILTERS = kinds(
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
-def model_uses(source: Source, values: dict[str, Node]) -> Iterator[TableUse]:
+def model_uses(source: Source, models: Collection[TableModel]) -> Iterator[TableUse]:
+    """Where another file defines the model, the table's name is a guess until that is read."""
+    own = {model.name: model.table for model in models}
+    return (replace(use, table=own.get(use.model, use.table)) for use in _uses(source))
+
+
+def _uses(source: Source) -> Iterator[TableUse]:
     for node in source.find(_MODEL_CALL):
         found = _MODEL.fullmatch(name_of(source, node)) if node.type == "call_expression" else None
         if found and found[2]:
-            yield _drizzle_query(source, node, _table_name(source, found[3], values))
+            yield _drizzle_query(source, node, found[3])
         elif found and (use := _prisma(source, node, found)):
             yield use
     for node in source.find(_BUILDER_CALL):
         if node.type == "call_expression":
-            yield from _drizzle(source, chain_around(source, node), values)
+            yield from _drizzle(source, chain_around(source, node))
 
 
 def _prisma(source: Source, call: Node, found: re.Match[str]) -> TableUse | None:
@@ -86,21 +93,15 @@ def _prisma(source: Source, call: Node, found: re.Match[str]) -> TableUse | None
         elif not {*inside} <= _FIELD_FILTERS:  # a relation: `org: {slug}` narrows by `orgId`
             columns.names.append(f"{name}Id")
     return TableUse(
-        model, operation, source.span(call), "prisma", columns.of(model), columns.is_partial
+        model, operation, source.span(call), "prisma", columns.of(model), columns.is_partial, model
     )
 
 
-def _table_name(source: Source, name: str, values: dict[str, Node]) -> str:
-    """As its definition in this file names it, or else as it would be named by custom."""
-    value = values.get(name)
-    if value and name_of(source, value).endswith("Table"):
-        declared = literal(source, next(iter(arguments(value)), None))
-        if declared:
-            return declared
+def _table_name(name: str) -> str:
     return _HUMP.sub("_", name.rpartition(".")[2]).lower().removesuffix("_table")
 
 
-def _drizzle(source: Source, chain: Chain, values: dict[str, Node]) -> Iterator[TableUse]:
+def _drizzle(source: Source, chain: Chain) -> Iterator[TableUse]:
     start = next((one for one in chain.links if one.name in (*_NEEDS, "delete")), None)
     table = dotted(source, start.arguments[0]) if start and start.arguments else ""
     if not (start and table and _is_drizzle(source, chain, start.name)) or _KNEX_TABLE.match(table):
@@ -122,12 +123,13 @@ def _drizzle(source: Source, chain: Chain, values: dict[str, Node]) -> Iterator[
         if name:
             own = columns.of(name)
             yield TableUse(
-                _table_name(source, name, values),
+                _table_name(name),
                 does,
                 source.span(chain.node),
                 "drizzle",
                 own,
                 partial,
+                name,
             )
 
 
@@ -145,14 +147,16 @@ def _is_drizzle(source: Source, chain: Chain, start: str) -> bool:
     return (is_named or is_imported) and chain.has(*_NEEDS[start])
 
 
-def _drizzle_query(source: Source, call: Node, table: str) -> TableUse:
+def _drizzle_query(source: Source, call: Node, model: str) -> TableUse:
     given, columns = next(iter(arguments(call)), None), Columns(source)
     options = {name: value for name, _, value in entries(source, given)}
     columns.is_partial = given is not None and (given.type != "object" or "" in options)
     if where := options.get("where"):
         _conditions(source, where, columns)
     own = tuple(dict.fromkeys(name.rpartition(".")[2] for name in columns.names))
-    return TableUse(table, "select", source.span(call), "drizzle", own, columns.is_partial)
+    return TableUse(
+        _table_name(model), "select", source.span(call), "drizzle", own, columns.is_partial, model
+    )
 
 
 def _conditions(source: Source, condition: Node, columns: Columns) -> None:
