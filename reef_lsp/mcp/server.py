@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import msgspec
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from reef_lsp import __version__
 from reef_lsp.mcp.calls import Calls
 from reef_lsp.mcp.schema import input_schema
+from reef_lsp.mcp.text import as_text
 from reef_lsp.tools import registry
 from reef_lsp.tools.tool import AnyTool, explained
 
@@ -34,7 +34,7 @@ def create_server(calls: Calls) -> Server[Any]:
     ) -> types.CallToolResult:
         try:
             result = await calls.call(params.name, params.arguments or {})
-            text = msgspec.json.encode(result).decode()
+            text = as_text(params.name, params.arguments or {}, result)
         except Exception as error:
             return types.CallToolResult(content=_as_content(explained(error)), is_error=True)
         return types.CallToolResult(content=_as_content(text), structured_content=result)

@@ -23,7 +23,7 @@ def connect(project, **options):
 async def call(client, name, **arguments):
     result = await client.call_tool(name, arguments)
     assert not result.is_error, result.content
-    assert json.loads(result.content[0].text) == result.structured_content
+    assert 0 < len(result.content[0].text) < 20_000
     return result.structured_content
 
 
