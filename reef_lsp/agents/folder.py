@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from reef_lsp.agents import states
 from reef_lsp.agents.acceptance.criteria import Criterion
-from reef_lsp.agents.patch import Change
 from reef_lsp.agents.worker import Usage
 from reef_lsp.evidence import EvidenceError
 from reef_lsp.evidence.log import is_being_written, read_log, secret_from_environment
@@ -106,14 +105,6 @@ def read_run(folder: Path) -> RunSummary:
     except (ValueError, OSError, LookupError, TypeError) as error:
         raise _unreadable(folder, error) from error
     return replace(run, verdict=str(seal.about.get("verdict")), seal=seal.digest) if seal else run
-
-
-def read_changes(folder: Path) -> list[Change]:
-    """The patch as values, for `agents.patch.apply`. Verify the run first."""
-    try:
-        return msgspec.json.decode((folder / CHANGES_FILE).read_bytes(), type=list[Change])
-    except (ValueError, OSError) as error:
-        raise _unreadable(folder, error) from error
 
 
 def timeline(folder: Path) -> list[str]:

@@ -91,27 +91,36 @@ def conflicts(root: Path, changes: Sequence[Change]) -> list[str]:
     return [change.path for change in changes if not fits(change)]
 
 
+class StalePatch(ReefError):
+    """It was made for another version of some file."""
+
+
+def changed_meanwhile(paths: Sequence[str]) -> StalePatch:
+    more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+    return StalePatch(
+        f"the patch was not applied: {', '.join(paths[:5])}{more} changed meanwhile",
+        "No file was touched. Run it again, or merge the run's patch.diff yourself.",
+    )
+
+
 def apply(root: Path, changes: Sequence[Change]) -> None:
     """Raises ReefError, with the tree as it was, unless every change could be made."""
     try:
         if stale := conflicts(root, changes):
-            more = f" and {len(stale) - 5} more" if len(stale) > 5 else ""
-            raise ReefError(
-                f"the patch was not applied: {', '.join(stale[:5])}{more} changed meanwhile",
-                "No file was touched. Run it again, or merge the run's patch.diff yourself.",
-            )
+            raise changed_meanwhile(stale)
         _swap(root, changes)
     except OSError as error:
         raise ReefError(
             f"the patch was not applied: {error.filename2 or error.filename}: {error.strerror}",
-            " ".join(staging.left_behind(root))
+            " ".join(staging.recover(root))
             or "Every file is as it was. The run's folder has patch.diff.",
         ) from error
 
 
 def _swap(root: Path, changes: Sequence[Change]) -> None:
     """All content is written first, so that only renames are left, and those can be undone."""
-    with staging.folders_in(root) as (draft, new, old):
+    plan = {c.path: (c.before and c.before.digest, c.after and c.after.digest) for c in changes}
+    with staging.folders_in(root, plan) as (draft, new, old):
         for change in changes:
             _prepare(change, *(folder / to_os(change.path) for folder in (root, draft, old)))
         draft.rename(new)

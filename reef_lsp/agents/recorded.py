@@ -1,15 +1,16 @@
 """A run's folder or a fleet's, for what treats the two alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
+from reef_lsp import evidence
 from reef_lsp.agents import folder as run_folder
 from reef_lsp.agents.fleet import folder as fleet_folder
 from reef_lsp.evidence import loads
-from reef_lsp.evidence.log import SECRET_VARIABLE
+from reef_lsp.evidence.log import SECRET_VARIABLE, read_log, secret_from_environment
 from reef_lsp.evidence.seal import SEAL_FILE, FolderVerdict, Seal
 from reef_lsp.model.errors import ReefError
 from reef_lsp.store.store import Store
@@ -30,6 +31,28 @@ class Recorded(Struct, frozen=True):
 
     def timeline(self) -> list[str]:
         return self._timeline(self.folder)
+
+    def export(self, only: str | None = None) -> Iterator[bytes]:
+        """An export is one chain, so the records of each further log are linked on to the first."""
+        runs = (
+            [pin.folder for _, pin in fleet_folder.pins(self.folder)]
+            if self.kind == "fleet"
+            else []
+        )
+        own = (run_folder.EVENTS_LOG, run_folder.WORK_LOG)
+        names = [fleet_folder.LEDGER] if self.kind == "fleet" else list(own)
+        names += [f"{run}/{name}" for run in runs for name in own]
+        chosen = [name for name in names if only in (None, name, name.removesuffix(".jsonl"))]
+        if not chosen:
+            raise ReefError(
+                f"{self.folder} has no log called {only}", f"It has {', '.join(names)}."
+            )
+        records = [entry.evidence for name in chosen for entry in read_log(self.folder / name)]
+        link, links, secret = None, [], secret_from_environment()
+        for record in records:
+            link = evidence.link_after(link, record, secret)
+            links.append(evidence.canonical(link.to_wire()))
+        return evidence.write_export((evidence.canonical(r.to_wire()) for r in records), links)
 
 
 def recorded_in(folder: Path) -> Recorded:

@@ -11,18 +11,18 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from reef_lsp import __version__
-from reef_lsp.agents import diff, patch
+from reef_lsp.agents import diff
 from reef_lsp.agents.acceptance.criteria import Acceptance, Criterion, Judgement, Result
 from reef_lsp.agents.acceptance.judge import Judge, note_survey
 from reef_lsp.agents.contract import Contract, with_tests
 from reef_lsp.agents.copies import checkout
 from reef_lsp.agents.copies.collect_changes import WorkerChanges, collect_changes
 from reef_lsp.agents.copies.original import capture
-from reef_lsp.agents.folder import CHANGES_FILE, FINDINGS_FILE, PATCH_FILE, runs_home
+from reef_lsp.agents.folder import FINDINGS_FILE, PATCH_FILE, runs_home
 from reef_lsp.agents.journal import Journal, require_empty
-from reef_lsp.agents.patch import Change, Version
+from reef_lsp.agents.patch import Change
+from reef_lsp.agents.patch_files import write_patch
 from reef_lsp.agents.sandbox import bubblewrap
-from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.states import State
 from reef_lsp.agents.targets import select
 from reef_lsp.agents.worker import Assignment, Effort, Usage, Worker
@@ -90,22 +90,13 @@ def govern(
             judge = judge or Judge(stack.enter_context(capture(workspace)))
         except Cancelled:
             return Outcome(request.id, folder, Acceptance.CANCELLED, "it was cancelled")
-        secrets = Secrets(judge.original.settings)
+        secrets = judge.original.secrets
         journal = stack.enter_context(Journal(folder, request.id, on_line, secrets))
         outcome = _Run(request, judge, journal, cancellation).to_its_end()
     if outcome.seal:
         content = {"verdict": outcome.verdict.value, "seal": outcome.seal, "head": outcome.head}
         workspace.chain.append([record_of("governed_run", Ref("run", request.id), content)])
     return outcome
-
-
-def apply_accepted(workspace: Workspace, outcome: Outcome) -> None:
-    """Writes the patch into the user's tree, or raises ReefError and writes nothing."""
-    if outcome.verdict is not Acceptance.ACCEPTED:
-        raise ReefError(f"the patch was not applied: the run's verdict is {outcome.verdict}")
-    patch.apply(workspace.root, outcome.changes)
-    content = {"seal": outcome.seal, "paths": [change.path for change in outcome.changes]}
-    workspace.chain.append([record_of("applied", Ref("run", outcome.id), content)])
 
 
 def admitted(workspace: Workspace, request: Request) -> Request:
@@ -154,7 +145,7 @@ class _Run:
             except (ReefError, OSError) as error:
                 judgement = Judgement(Acceptance.FAILED, _in_one_line(error))
                 has_answer = False
-            self._write_files()
+            self._write_files(judgement.verdict)
             verdict, reason = judgement.verdict, journal.secrets.hidden(judgement.reason)
             self._note("verdict", f"{verdict}: {reason}", {"verdict": verdict, "reason": reason})
             journal.move(State.DONE if verdict is Acceptance.ACCEPTED else State.FAILED)
@@ -295,6 +286,7 @@ class _Run:
 
     def _record(self, effects: WorkerChanges) -> None:
         self._changes = effects.changes
+        self._journal.secrets.learn_from(effects.changes)
         for change in effects.changes:
             content: dict[str, object] = {"path": change.path, "change": change.kind}
             for side, version in (("before", change.before), ("after", change.after)):
@@ -307,20 +299,10 @@ class _Run:
         paths = [change.path for change in effects.changes]
         self._note("patch", f"{counted(len(paths), 'file')} in {PATCH_FILE}", {"paths": paths})
 
-    def _write_files(self) -> None:
+    def _write_files(self, verdict: Acceptance) -> None:
         folder, secrets = self._journal.folder, self._journal.secrets
-
-        def without_secrets(change: Change) -> Change:
-            """Such a patch is rejected, so it need not apply any more."""
-            before, after = change.before, change.after
-            if after and secrets.gained(before.data if before else b"", after.data):
-                return replace(change, after=Version(secrets.hidden_in(after.data), after.mode))
-            return change
-
-        changes = list(map(without_secrets, self._changes))
-        (folder / FINDINGS_FILE).write_bytes(secrets.hidden_in(self._findings) + b"\n")
-        (folder / PATCH_FILE).write_bytes(diff.unified(changes))
-        (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(changes) + b"\n")
+        write_patch(folder, self._changes, secrets, must_apply=verdict is Acceptance.ACCEPTED)
+        (folder / FINDINGS_FILE).write_bytes(secrets.masked(self._findings, is_json=True) + b"\n")
 
     def _note(self, kind: str, summary: str, content: Mapping[str, object] | None = None) -> None:
         if self._cancellation.cancelled:

@@ -34,6 +34,7 @@ COMMANDS = {
     "index": "index",
     "run": "run",
     "fleet": "fleet",
+    "apply": "apply",
     "replay": "replay",
     "say-no-demo": "say_no_demo",
     "verify": "verify",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from reef_lsp.agents.staging import left_behind
+from reef_lsp.agents.staging import recover
 from reef_lsp.cli import terminal
 from reef_lsp.engine import LOCATION, Store, Workspace
 from reef_lsp.files.paths import find_root, from_os, relative_to, to_os
@@ -18,7 +18,7 @@ class Session:
     def __init__(self) -> None:
         self.folder = Path.cwd()
         self.workspace = Workspace(self.folder, consent=True)
-        for notice in (*self.workspace.notices, *left_behind(self.workspace.root)):
+        for notice in (*self.workspace.notices, *recover(self.workspace.root)):
             terminal.warn(notice)
 
     def path(self, typed: str) -> str:

@@ -36,7 +36,10 @@ def test_without_apply_nothing_is_touched(jobs):
     before = contents(jobs.root)
     run = govern(jobs, script=f"{FIX}; git commit -qam Fix; git branch other", expect=0)
     assert contents(jobs.root) == before
-    jobs.git("apply", run.folder / "patch.diff")
+    assert f"reef apply {run.folder}" in run.result.err
+    jobs.clone().reef("apply", run.folder, expect=1)
+    jobs.reef("apply", run.folder, expect=0)
+    assert "changed meanwhile" in jobs.reef("apply", run.folder, expect=1).err
     jobs.check(expect=0)
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from reef_lsp.agents import diff, patch
+from reef_lsp.agents import diff, patch, staging
 from reef_lsp.agents.patch import EXECUTABLE, FILE, LINK, Change, Version
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
@@ -110,25 +110,46 @@ KILLED = """
 import itertools, os, pathlib, sys
 from reef_lsp.agents.patch import Change, Version, apply
 calls, replace = itertools.count(), os.replace
-os.replace = lambda *paths: os._exit(9) if next(calls) == 3 else replace(*paths)
+os.replace = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[1]) else replace(*paths)
 old, new = Version(b"import os"), Version(b"")
-apply(pathlib.Path.cwd(), [Change("a.py", old, new), Change("b/c.py", old, new)])
+changes = [Change("a.py", old, new), Change("b/c.py", old, None), Change("b", None, new)]
+apply(pathlib.Path.cwd(), [*changes, Change("d/e.py", None, new), Change("f.py", old, new)])
 """
 
 
-def test_the_next_command_tells_of_a_patch_that_was_cut_off(project):
-    for path in ("a.py", "b/c.py"):
+def killed_at(project, rename):
+    for path in ("a.py", "b/c.py", "f.py"):
         project.write(path, "import os")
-    assert project.run(sys.executable, "-c", KILLED).code == 9
-    (folder,) = project.root.glob(".reef-apply-*")
-    checked = project.check()
-    assert f"half applied: {folder}/old" in checked.err
-    assert not checked.findings
-    assert set(tree(folder / "new")) == {"b/c.py"}
-    shutil.copytree(folder / "old", project.root, dirs_exist_ok=True)
-    shutil.rmtree(folder)
-    assert set(tree(project.root).values()) == {Version(b"import os")}
-    assert not project.check().err
+    before = tree(project.root)
+    assert project.run(sys.executable, "-c", KILLED, str(rename)).code == 9
+    return before
+
+
+@pytest.mark.parametrize("rename", [0, 1, 4, 6])
+def test_a_patch_that_was_cut_off_is_undone(project, rename):
+    before = killed_at(project, rename)
+    assert "undone" in "".join(staging.recover(project.root))
+    assert tree(project.root) == before
+    assert not staging.recover(project.root)
+
+
+def test_the_next_command_finishes_a_patch_whose_files_were_edited_since(project):
+    killed_at(project, 3)
+    project.write("a.py", "x = 1")
+    assert "now applied" in project.check(expect=0).err
+    wanted = {"a.py": Version(b"x = 1"), **dict.fromkeys(("b", "d/e.py", "f.py"), Version(b""))}
+    assert tree(project.root) == wanted
+
+
+def test_recovery_overwrites_nothing_and_believes_no_folder_that_was_copied(project, tmp_path):
+    killed_at(project, 3)
+    copy = shutil.copytree(project.root, tmp_path / "copy")
+    for path in ("a.py", "f.py"):
+        project.write(path, "x = 1")
+    for root in (project.root, copy):
+        before = tree(root)
+        assert "half applied" in "".join(staging.recover(root))
+        assert tree(root) == before
 
 
 def test_files_that_cannot_be_put_back_are_kept(tmp_path, monkeypatch):

@@ -10,7 +10,6 @@ from reef_lsp.agents.acceptance.pairing import renames
 from reef_lsp.agents.copies.checkout import stays_inside
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Change
-from reef_lsp.agents.secrets import Secrets
 from reef_lsp.anchors.document import has_grammar, open_document
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.text import Text
@@ -55,10 +54,9 @@ def keeps_files(changes: Sequence[Change], targets: Sequence[Finding]) -> Criter
 
 
 def _faults(changes: Sequence[Change], patched: Original) -> Iterator[str]:
-    secrets = Secrets(patched.settings)
     for change in (each for each in changes if each.after):
         before, after = (v.data if v else b"" for v in (change.before, change.after))
-        for name in secrets.gained(before, after):
+        for name in patched.secrets.gained(before, after):
             yield f"{change.path} would hold the value of {name}"
         if change.after and change.after.mode == LINK:
             target = os.fsdecode(after)

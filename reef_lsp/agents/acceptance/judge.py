@@ -17,10 +17,9 @@ from reef_lsp.agents.copies import checkout, confinement, running, search_paths
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.evasion.objections import objections
 from reef_lsp.agents.patch import Change
-from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Note
-from reef_lsp.engine import Workspace
+from reef_lsp.engine import Masks, Workspace
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
@@ -54,6 +53,7 @@ class Judge:
             if self._before is None:
                 with _to_analyze(self.original, sandbox=False) as copy:
                     self._before = analyze(copy, self.original.scratch)
+                    self.original.secrets.learn(Masks.of(self._before.snapshot).flagged_values())
             return self._before
 
     def judge(
@@ -124,6 +124,7 @@ class Judge:
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:
             after = analyze(copy, self.original.scratch, before).without(hampered)
+            self.original.secrets.learn(Masks.of(after.snapshot).flagged_values())
             note_survey(after, "with the patch", note)
             try:
                 if not (silenced or hampered):
@@ -205,7 +206,7 @@ def _of_commands(
         for words in map(words_of, contract.commands):
             line = shlex.join(words)
             note("ruling", f"allowed: {line} (the contract names it)", running.ruling(words))
-            output = Transcript(note, Secrets(patched.settings))
+            output = Transcript(note, patched.secrets)
             try:
                 done = running.run_in(
                     copy.workspace, words, output, timeout=contract.timeout, is_sandboxed=sandbox

@@ -20,6 +20,7 @@ class Checked(Struct, frozen=True):
     id: str
     manifest: Manifest
     chains: int
+    left_out: contents.LeftOut
 
 
 def check_pack(folder: Path) -> Checked:
@@ -42,7 +43,7 @@ def check_pack(folder: Path) -> Checked:
     )
     for file, cited in sorted(unseen):
         raise Broken(f"{contents.CONTROLS} cites {cited}, which is not in {file}")
-    return Checked(id_, manifest, chains)
+    return Checked(id_, manifest, chains, contents.left_out_of(folder))
 
 
 def _citations(folder: Path) -> set[tuple[str, str]]:

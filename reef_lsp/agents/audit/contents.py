@@ -1,7 +1,7 @@
 """What lies where in a pack, and the check of all the evidence in it."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from reef_lsp import evidence
 from reef_lsp.agents.recorded import Recorded, recorded_in
 from reef_lsp.evidence.files import verify_file
 from reef_lsp.evidence.log import SECRET_VARIABLE, secret_from_environment
-from reef_lsp.evidence.seal import Seal
+from reef_lsp.evidence.seal import SEAL_FILE, Seal, read_seal
 from reef_lsp.files.paths import from_os
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
@@ -21,6 +21,7 @@ CHAIN, CHECKPOINT, ACK_FILES = "workspace/chain.json", "workspace/checkpoint.jso
 ACK_REPORT, HISTORY, EXPORTS = "acks.json", "history.json", "exports"
 REPLAY, REPLAY_PROOF = "replay.txt", "replay.json"
 CONTROLS, CONTROLS_PAGE = "control-map.json", "control-map.md"
+LEFT_OUT, MASKED = "left-out.json", "masked"
 
 OnRecord = Callable[[str, evidence.Record], None]
 
@@ -35,6 +36,26 @@ class ReplayProof(Struct, frozen=True):
     seal: str
     lines: int
     sha256: str  # of the timeline
+
+
+class Withheld(Struct, frozen=True):
+    file: str
+    sha256: str
+    why: str
+
+
+class LeftOut(Struct, frozen=True, rename="camel"):
+    left_out: Sequence[Withheld] = ()
+    masked: Sequence[str] = ()  # the files in which a mark stands for a secret
+
+
+def left_out_of(pack: Path) -> LeftOut:
+    try:
+        return msgspec.json.decode((pack / LEFT_OUT).read_bytes(), type=LeftOut)
+    except FileNotFoundError:
+        return LeftOut()  # release 0.1.0 left nothing out
+    except (OSError, ValueError) as error:
+        raise Broken(f"{LEFT_OUT} cannot be read: {error}") from None
 
 
 def sealed(recorded: Recorded, name: object) -> Seal:
@@ -67,9 +88,10 @@ def check_chain(
 
 def check_evidence(pack: Path, of: str, on_record: OnRecord) -> int:
     """Hands on every record once it has verified. Returns the number of chains."""
+    absent = {each.file: each.sha256 for each in left_out_of(pack).left_out}
     if of != "workspace":
-        _check_replay(pack, of)
-    elif not (pack / CHAIN).is_file():
+        _check_replay(pack, of, absent)
+    elif not ((pack / CHAIN).is_file() or CHAIN in absent):
         raise Broken(f"{CHAIN} is missing")
     chains = [pack / CHAIN, pack / HISTORY, *sorted(pack.glob(f"{EXPORTS}/*"))]
     logs = ("*.jsonl", "runs/*/*.jsonl")
@@ -95,14 +117,33 @@ def check_evidence(pack: Path, of: str, on_record: OnRecord) -> int:
     return len(chains)
 
 
-def _check_replay(pack: Path, of: str) -> None:
-    if not any((pack / of).glob("*.jsonl")):
+def _check_replay(pack: Path, of: str, absent: Mapping[str, str]) -> None:
+    own = {
+        n.removeprefix(f"{of}/"): digest for n, digest in absent.items() if n.startswith(f"{of}/")
+    }
+    if not (own or any((pack / of).glob("*.jsonl"))):
         raise Broken(f"the {of} is missing")
-    recorded = recorded_in(pack / of)
-    data, proof = replay_of(recorded, sealed(recorded, f"{of}/"))
+    seal = _seal_of_the_rest(pack / of, own) if own else sealed(recorded_in(pack / of), f"{of}/")
+    if own.keys() & seal.logs.keys():
+        return
+    data, proof = replay_of(recorded_in(pack / of), seal)
     for name, expected in ((REPLAY, data), (REPLAY_PROOF, to_json(proof))):
-        if not (pack / name).is_file() or (pack / name).read_bytes() != expected:
+        is_there = (pack / name).is_file() and (pack / name).read_bytes() == expected
+        if not (is_there or absent.get(name) == hashlib.sha256(expected).hexdigest()):
             raise Broken(f"{name} is not what the {of} replays to")
+
+
+def _seal_of_the_rest(folder: Path, absent: Mapping[str, str]) -> Seal:
+    """What is there and what was left out must add up to just the files that it pins."""
+    try:
+        seal = read_seal(folder)
+    except evidence.EvidenceError as error:
+        raise Broken(f"{folder.name}/{error}") from None
+    files = {f.relative_to(folder).as_posix(): f for f in folder.rglob("*") if f.is_file()}
+    found = {name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in files.items()}
+    if seal is None or {**absent, **found} != {**seal.files, SEAL_FILE: seal.digest}:
+        raise Broken(f"the files in {folder.name}/, and those left out, are not what its seal pins")
+    return seal
 
 
 def _check_checkpoint(pack: Path, chain: evidence.Verdict) -> None:

@@ -13,6 +13,7 @@ from reef_lsp.acks.folder import ACKS_FOLDER, MAX_ACK_BYTES, read_folder
 from reef_lsp.agents.audit import contents, controls, history
 from reef_lsp.agents.audit.contents import Broken, to_json
 from reef_lsp.agents.audit.manifest import Subject, write_manifest
+from reef_lsp.agents.audit.withholding import withhold
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.recorded import Recorded, is_anchored, recorded_in
 from reef_lsp.engine import Workspace, json
@@ -30,6 +31,7 @@ class Packed(Struct, frozen=True):
     of: Subject
     chains: int
     controls: Sequence[controls.Row]
+    left_out: contents.LeftOut
 
 
 def pack(
@@ -59,6 +61,7 @@ def pack(
             committed = workspace.root / history.EXPORTS_FOLDER
             exports = [*exports, *([committed] if committed.is_dir() else [])]
         _add_exports(folder, exports)
+        left_out = withhold(folder, workspace.snapshot())
         tally = controls.Tally()
         chains = contents.check_evidence(folder, of, tally.add)
         control_map = tally.control_map()
@@ -66,7 +69,7 @@ def pack(
         (folder / contents.CONTROLS_PAGE).write_bytes(controls.as_markdown(control_map).encode())
         id_ = write_manifest(folder, of, secret_from_environment())
         _move(folder, out)
-    return Packed(id_, of, chains, control_map.controls)
+    return Packed(id_, of, chains, control_map.controls, left_out)
 
 
 def _add_work(folder: Path, recorded: Recorded, workspace: Workspace) -> bool:

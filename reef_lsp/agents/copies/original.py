@@ -15,9 +15,10 @@ from reef_lsp.agents.copies.environments import environments_in
 from reef_lsp.agents.copies.scratch import scratch_outside
 from reef_lsp.agents.copies.settings_files import configuration_of
 from reef_lsp.agents.patch import LINK, Change, Version, version_at
+from reef_lsp.agents.secrets import Secrets
 from reef_lsp.analyzers.definition import shipped
 from reef_lsp.anchors.document import has_grammar
-from reef_lsp.engine import Snapshot, Workspace
+from reef_lsp.engine import Masks, Snapshot, Workspace
 from reef_lsp.files import disk, git
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import REEF_FOLDER, from_os, is_within, relative_to, to_os
@@ -68,6 +69,8 @@ class Original:
     ) -> None:
         snapshot, root = workspace.snapshot(), workspace.root
         self.root, self.scratch, self.settings = root, scratch, snapshot.settings
+        self.secrets = Secrets(snapshot.settings)  # the one thing that grows, with each analysis
+        self.secrets.learn(Masks.of(snapshot).flagged_values())
         self.trusted = snapshot.trusted
         self.authority = workspace.overrides.authority
         self.analyzers = [results.analyzer for results in snapshot.local]

@@ -145,6 +145,8 @@ class _Account:
             case Role.WORK:
                 is_work = new.calls and new.role not in (Role.FAILURE, Role.LOG)
                 return bool(is_work) or (new.role is Role.STORE and bool(old.names & new.names))
+            case Role.STORE if "setattr" in old.names and new.role is Role.CONSTANT:
+                return old.inputs <= new.assigned
             case Role.LOG:
                 return new.role in (Role.LOG, Role.WORK, Role.FAILURE, Role.STORE)
             case Role.CONSTANT:

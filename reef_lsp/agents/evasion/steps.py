@@ -100,10 +100,7 @@ def _starts_step(code: Code, element: Element) -> bool:
 
 def _step(code: Code, owner: Element, parts: list[Element]) -> Step | None:
     kinds = code.kinds
-    is_definition = any(
-        part.kind in kinds.classes or (code.name_of(part) and part.kind in kinds.functions)
-        for part in parts
-    )
+    is_definition = any(part.kind in kinds.classes or code.name_of(part) for part in parts)
     is_handler = owner.kind in ("except_clause", "catch_clause")
     if is_definition or is_handler or _INERT.match(owner.kind):
         return None

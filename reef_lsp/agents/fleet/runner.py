@@ -6,12 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import __version__
-from reef_lsp.agents import diff, patch
 from reef_lsp.agents.acceptance.criteria import Criterion
 from reef_lsp.agents.acceptance.judge import Judge
 from reef_lsp.agents.copies.original import capture
@@ -23,11 +21,10 @@ from reef_lsp.agents.fleet.merge_check import FleetVerdict, check_merged
 from reef_lsp.agents.fleet.planning import orders_for, own_route
 from reef_lsp.agents.fleet.request import FleetRequest, Orders, Route, key_of
 from reef_lsp.agents.fleet.scheduler import Scheduler, route_of
-from reef_lsp.agents.folder import CHANGES_FILE, PATCH_FILE
 from reef_lsp.agents.journal import require_empty
 from reef_lsp.agents.patch import Change
+from reef_lsp.agents.patch_files import write_patch
 from reef_lsp.agents.run import Request, admitted
-from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Worker
 from reef_lsp.engine import Workspace
 from reef_lsp.engine.sources.recording import record_of
@@ -38,7 +35,7 @@ from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
 from reef_lsp.system.process import Cancellation, Cancelled
 
-__all__ = ["FleetOutcome", "FleetRequest", "FleetVerdict", "apply_accepted", "run_fleet"]
+__all__ = ["FleetOutcome", "FleetRequest", "FleetVerdict", "run_fleet"]
 
 _INTERRUPTED = "interrupted"
 
@@ -78,7 +75,7 @@ def run_fleet(
             judge.before()
             if not resumed:
                 pending.keep(root, folder, request, orders)
-            secrets = Secrets(judge.original.settings)
+            secrets = judge.original.secrets
             ledger = stack.enter_context(Ledger(folder, orders.id, on_line, secrets))
             if resumed:
                 _note_resumption(ledger, orders)
@@ -94,15 +91,6 @@ def run_fleet(
     content = {"verdict": outcome.verdict.value, "seal": outcome.seal, "head": outcome.head}
     workspace.chain.append([record_of("fleet", Ref("fleet", outcome.id), content)])
     return outcome
-
-
-def apply_accepted(workspace: Workspace, outcome: FleetOutcome) -> None:
-    """Writes the combined patch into the user's tree, or raises ReefError and writes nothing."""
-    if not outcome.may_apply:
-        raise ReefError(f"nothing was applied: the fleet's verdict is {outcome.verdict}")
-    patch.apply(workspace.root, outcome.changes)
-    content = {"seal": outcome.seal, "paths": [change.path for change in outcome.changes]}
-    workspace.chain.append([record_of("applied", Ref("fleet", outcome.id), content)])
 
 
 def _resumed(workspace: Workspace, request: FleetRequest, folder: Path) -> Orders | None:
@@ -193,8 +181,9 @@ def _to_its_end(scheduler: Scheduler, jobs: int) -> FleetOutcome:
     ledger = scheduler.ledger
     scheduler.work(jobs)
     merged = check_merged(scheduler)
-    (ledger.folder / PATCH_FILE).write_bytes(diff.unified(merged.changes))
-    (ledger.folder / CHANGES_FILE).write_bytes(msgspec.json.encode(merged.changes) + b"\n")
+    must_apply = merged.verdict in (FleetVerdict.ACCEPTED, FleetVerdict.PARTIAL)
+    secrets = scheduler.judge.original.secrets
+    write_patch(ledger.folder, merged.changes, secrets, must_apply=must_apply)
     content = {"verdict": merged.verdict, "reason": merged.reason}
     ledger.note("done", f"{merged.verdict}: {merged.reason}", content)
     seal = ledger.seal(merged.verdict.value)

@@ -17,8 +17,9 @@ from reef_lsp.agents.fleet.combining import Combination, Conflict
 from reef_lsp.agents.fleet.folder import RUNS, Pinned, pins
 from reef_lsp.agents.fleet.ledger import Ledger
 from reef_lsp.agents.fleet.request import Orders, Route, Subtask
-from reef_lsp.agents.folder import read_changes, read_run
-from reef_lsp.agents.patch import Change
+from reef_lsp.agents.folder import read_run
+from reef_lsp.agents.patch import Change, StalePatch
+from reef_lsp.agents.patch_files import read_changes
 from reef_lsp.agents.run import Outcome, Request, govern
 from reef_lsp.agents.worker import Worker
 from reef_lsp.agents.workers.catalog import AUTOFIX
@@ -187,8 +188,9 @@ class Scheduler(Struct):
         if pin is None or pin.builds_on != builds_on or pin.verdict == Acceptance.FAILED:
             return None
         folder = self.ledger.folder / pin.folder
-        changes = read_changes(folder)
-        if any(judge.original.version(change.path) != change.before for change in changes):
+        try:
+            changes = read_changes(folder, judge.original.version)
+        except StalePatch:
             return None
         reason = f"kept from before the interruption: {read_run(folder).reason}"
         return self._accept(subtask, Ended(Acceptance(pin.verdict), reason, changes, builds_on))

@@ -1,12 +1,16 @@
 """`reef audit-pack` and `reef audit-verify`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.model.errors import counted
+
+if TYPE_CHECKING:
+    from reef_lsp.agents.audit.contents import LeftOut
 
 _PATH = click.Path(path_type=Path)
 
@@ -36,6 +40,7 @@ def audit_pack(work: Path | None, out: Path, since: str | None, exports: tuple[P
     backed = sum(bool(row.evidence) for row in packed.controls)
     terminal.say(
         f"Packed the {packed.of} into {out}, with {counted(packed.chains, 'chain')}.",
+        *_left_out(packed.left_out),
         f"{backed} of {len(packed.controls)} controls have evidence. This is no certification.",
         f"Its id is {packed.id}. Send that apart from the pack, for `reef audit-verify --id`.",
     )
@@ -63,7 +68,13 @@ def audit_verify(folder: Path, expected: str | None) -> int:
         anchored = "yes, it has the given id." if is_expected else "no. It is another pack."
     terminal.say(
         f"The pack is consistent: {size}, id {checked.id}.",
+        *_left_out(checked.left_out),
         f"Anchored: {anchored}",
         f"Signed: no{', but it is keyed with the secret' if checked.manifest.keyed else ''}.",
     )
     return terminal.FINE if is_expected else terminal.NO
+
+
+def _left_out(it: "LeftOut") -> list[str]:
+    lines = [f"Left out: {each.file}, as {each.why}." for each in it.left_out]
+    return lines + [f"Left out: the secrets in {name}, which are masked." for name in it.masked]

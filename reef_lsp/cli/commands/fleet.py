@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from reef_lsp.agents.contract import Contract
 from reef_lsp.cli import terminal, work_options
+from reef_lsp.cli.commands.apply import applied, how_to_apply
 from reef_lsp.cli.session import Session
-from reef_lsp.model.errors import ReefError, counted
+from reef_lsp.model.errors import ReefError
 
 if TYPE_CHECKING:
     from reef_lsp.agents.fleet.runner import FleetOutcome
@@ -113,17 +114,11 @@ def _to_resume(session: Session, typed: str, out: Path | None) -> Path:
 
 def _deliver(session: Session, outcome: "FleetOutcome", apply: bool) -> bool:
     """False if the patch should have been applied, and could not be."""
-    from reef_lsp.agents.fleet.runner import apply_accepted
-
     if not outcome.may_apply:
         terminal.aside("Your tree is untouched, as there is no accepted patch.")
     elif not apply:
-        terminal.aside("Your tree is untouched. `git apply` takes the patch.diff in that folder.")
+        command = how_to_apply(outcome.id, outcome.folder)
+        terminal.aside(f"Your tree is untouched. To apply the patch: {command}")
     else:
-        try:
-            apply_accepted(session.workspace, outcome)
-        except ReefError as error:
-            terminal.error(error.cause, error.remedy)
-            return False
-        terminal.aside(f"Applied the accepted patches to {counted(len(outcome.changes), 'file')}.")
+        return applied(session, outcome.folder)
     return True

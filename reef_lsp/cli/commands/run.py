@@ -1,17 +1,14 @@
 """`reef run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from reef_lsp.agents.contract import Contract
 from reef_lsp.cli import terminal, work_options
+from reef_lsp.cli.commands.apply import applied, how_to_apply
 from reef_lsp.cli.session import Session
-from reef_lsp.model.errors import ReefError, counted
-
-if TYPE_CHECKING:
-    from reef_lsp.agents.run import Outcome
+from reef_lsp.model.errors import ReefError
 
 
 @click.command()
@@ -65,18 +62,8 @@ def run(
             terminal.aside("Nothing was applied, as the patch was not accepted.")
         return terminal.NO
     if not apply:
-        terminal.aside("Nothing was applied. `git apply` takes the patch.diff in that folder.")
+        terminal.aside(
+            f"Nothing was applied. To do that: {how_to_apply(outcome.id, outcome.folder)}"
+        )
         return terminal.FINE
-    return _apply(session, outcome)
-
-
-def _apply(session: Session, outcome: "Outcome") -> int:
-    from reef_lsp.agents.run import apply_accepted
-
-    try:
-        apply_accepted(session.workspace, outcome)
-    except ReefError as error:
-        terminal.error(error.cause, error.remedy)
-        return terminal.NO
-    terminal.aside(f"Applied the patch to {counted(len(outcome.changes), 'file')}.")
-    return terminal.FINE
+    return terminal.FINE if applied(session, outcome.folder) else terminal.NO

@@ -73,6 +73,17 @@ class Masks:
     def any(self) -> bool:
         return bool(self._values) or any(map(self._file, self._tree.buffers))
 
+    def flagged_values(self) -> set[str]:
+        """Those in the files now, and what is remembered of those that were removed."""
+        values = {value for own in self._values.values() for value in own}
+        results = self._state.store.results
+        for key in results.last_runs():
+            for seen in (finding.anchored for finding in results.resolved(key)):
+                if self._is_secret(key.source, seen.report):
+                    piece = seen.snippet[slice(*after_name(seen.snippet))]
+                    values.update(list(values_of(seen.report, None)) or values_in(piece))
+        return values
+
     def text(self, path: str) -> Text | None:
         """A file as it may be quoted, with every line and column in its place."""
         if self._in_ci and path not in self._tree:

@@ -1,0 +1,123 @@
+"""A patch in a run's or a fleet's folder. It has no more of any file than applying it takes."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reef_lsp.agents import delta, diff
+from reef_lsp.agents.folder import CHANGES_FILE, PATCH_FILE
+from reef_lsp.agents.patch import Change, Version, changed_meanwhile
+from reef_lsp.agents.secrets import Secrets
+from reef_lsp.model.errors import ReefError
+
+_FORMAT = 2  # the first was a bare list of whole files
+_FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_INDEX = re.compile(rb"^index (\w+)\.\.(\w+).*\n", re.MULTILINE)
+_HUNK_START = re.compile(rb"^(@@ [-+\d, ]+ @@).*", re.MULTILINE)  # git quotes a line from above
+_NOTICE = b"# These lines hold a secret, so git is given the same change in binary, below them.\n"
+
+
+class _Side(Struct, frozen=True):
+    sha256: str
+    mode: int
+
+
+class _Entry(Struct, frozen=True):
+    path: str
+    before: _Side | None
+    after: _Side | None
+    pieces: list[delta.Piece]
+
+
+class _Changes(Struct, frozen=True):
+    format: int
+    files: list[_Entry]
+
+
+def write_patch(
+    folder: Path, changes: Sequence[Change], secrets: Secrets, *, must_apply: bool
+) -> None:
+    """A secret that a file did not have before is kept only in a patch that must apply."""
+    secrets.learn_from(changes)
+    if not must_apply:
+        changes = [_without_new_secrets(change, secrets) for change in changes]
+    entries = []
+    for change in changes:
+        sides = (v and _Side(v.digest, v.mode) for v in (change.before, change.after))
+        before, after = _contents(change)
+        found = delta.pieces(before, after, secrets.spelled_in(before))
+        entries.append(_Entry(change.path, next(sides), next(sides), found))
+    (folder / PATCH_FILE).write_bytes(_diff(changes, secrets))
+    (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(_Changes(_FORMAT, entries)) + b"\n")
+
+
+def read_changes(folder: Path, version_of: Callable[[str], Version | None]) -> list[Change]:
+    """For the tree that `version_of` reads. Raises StalePatch. Verify the folder first."""
+    stored = _read(folder)
+    if isinstance(stored, list):
+        changes, stale = stored, [c.path for c in stored if version_of(c.path) != c.before]
+    else:
+        changes, stale = [], []
+        for entry in stored.files:
+            before = version_of(entry.path)
+            data = delta.joined(before.data if before else b"", entry.pieces)
+            changes.append(
+                Change(entry.path, before, entry.after and Version(data, entry.after.mode))
+            )
+            stale += [entry.path] * ((before and _Side(before.digest, before.mode)) != entry.before)
+    if stale:
+        raise changed_meanwhile(stale)
+    return changes
+
+
+def whole_files(folder: Path) -> list[Change]:
+    """What release 0.1.0 stored. Empty for a later folder."""
+    stored = _read(folder)
+    return stored if isinstance(stored, list) else []
+
+
+def _read(folder: Path) -> _Changes | list[Change]:
+    try:
+        data = (folder / CHANGES_FILE).read_bytes()
+        stored = msgspec.json.decode(data, type=_Changes | list[Change])
+    except (ValueError, OSError) as error:
+        raise ReefError(f"cannot read {folder / CHANGES_FILE}: {error}") from error
+    if isinstance(stored, _Changes) and stored.format > _FORMAT:
+        raise ReefError(f"a newer Reef wrote {folder / CHANGES_FILE}", "Upgrade Reef.")
+    return stored
+
+
+def _contents(change: Change) -> tuple[bytes, bytes]:
+    before, after = (version.data if version else b"" for version in (change.before, change.after))
+    return before, after
+
+
+def _without_new_secrets(change: Change, secrets: Secrets) -> Change:
+    before, after = _contents(change)
+    data = secrets.masked(after, but_for=secrets.spelled_in(before))
+    return replace(change, after=change.after and Version(data, change.after.mode))
+
+
+def _diff(changes: Sequence[Change], secrets: Secrets) -> bytes:
+    blobs = {
+        hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest().encode(): data
+        for change in changes
+        for data in _contents(change)
+    }
+    parts = []
+    for part in _FILE_START.split(_HUNK_START.sub(rb"\1", diff.unified(changes))):
+        index = _INDEX.search(part)
+        before, after = (blobs.get(name, b"") for name in index.groups()) if index else (b"", b"")
+        head, body = (part[: index.end()], part[index.end() :]) if index else (part, b"")
+        old, is_binary = secrets.spelled_in(before), body.startswith(b"GIT binary patch")
+        if before and (is_binary or any(each in body for each in old)):
+            lines = () if is_binary else secrets.masked(body).split(b"\n")[:-1]
+            shown = b"".join([_NOTICE * bool(lines), *(b"# %b\n" % line for line in lines)])
+            head, body = shown + head, delta.for_git(before, delta.pieces(before, after, old))
+        parts.append(head + body)
+    return b"".join(parts)
