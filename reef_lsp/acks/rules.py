@@ -58,6 +58,18 @@ def names_of(source: str, code: str, settings: AckSettings) -> list[str]:
         names.append(later)
 
 
+def is_linter(source: str, name: str) -> bool:
+    """Earlier releases took a linter's name for the rule, where a tool runs several."""
+    in_message = shipped().get(source, _UNKNOWN).rules.in_message
+    return bool(in_message) and name in re.findall(r"[a-z]+", in_message)
+
+
+def is_part_of(source: str, code: str, linter: str) -> bool:
+    wider = shipped()[source].comments.wider
+    names = (name for rules, name in wider.items() if re.fullmatch(rules, code))
+    return linter in (*names, code.rpartition("/")[0])
+
+
 @lru_cache(maxsize=1024)  # a large log repeats few messages
 def measure_in(message: str) -> int | None:
     found = _MEASURE.search(message, 0, 500)

@@ -81,22 +81,21 @@ class Job:
         """Start the definition's command. `options` go before the user's own arguments."""
         it, data = self.definition, b""
         if self.buffer:
-            data = self.buffer[1].original.encode("utf-8", "replace")
+            bom = "\ufeff" * (self.buffer[1].has_bom and it.counts_bom)
+            data = (bom + self.buffer[1].original).encode("utf-8", "replace")
         template = it.stdin if self.buffer else it.command or ()
         newer = [w for v, own in it.args_since.items() if not self.is_older_than(v) for w in own]
         words = self.filled(template, [*options, *newer, *self.args], targets)
         done = self.call(words, ok=it.ok_exit_codes if ok is None else ok, stdin=data)
+        result = done if it.output == "stdout" else self._with_output(done)
+        log = done.stderr if it.output == "stderr" else result.stderr
         # A folder's name is no complaint.
-        said = (
-            done.stderr.decode(errors="replace").replace(str(self.cwd), ".")
-            if it.bad_config
-            else ""
-        )
+        said = log.decode(errors="replace").replace(str(self.cwd), ".") if it.bad_config else ""
         if it.bad_config and (fault := re.search(it.bad_config, said, re.MULTILINE)):
             raise ReefError(" ".join(fault[0].split())[:600], "Correct its configuration.")
         if it.finished and not re.search(it.finished, printed(done), re.MULTILINE):
             raise unreadable(done, "did not say that it finished")
-        return done if it.output == "stdout" else self._with_output(done)
+        return result
 
     def _with_output(self, done: process.Completed) -> process.Completed:
         """With its results in place of stdout, and all else in place of stderr."""

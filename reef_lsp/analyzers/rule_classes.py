@@ -2,7 +2,7 @@
 
 import re
 
-from reef_lsp.analyzers.definition import definition_of, shipped
+from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.analyzers.job import is_in
 from reef_lsp.model.report import Report, Tag
 from reef_lsp.settings.schema import Settings
@@ -13,7 +13,6 @@ _ABOUT_INPUT = re.compile(
     r"|no-(?:implied-)?eval|no-new-func|no-danger|no-v-html|^G(?:107|20\d|30[45]|70\d)$",
     re.IGNORECASE,
 )
-_INNER_RULE = re.compile(r"([A-Z]+\d+):")
 _ABOUT_A_LITERAL = re.compile(r"secret|hard.?coded", re.IGNORECASE)
 _NAMED_AS_SECRET = re.compile(
     r"secret|cwe-0*(?:798|259)\b|(?:api|access|private)[-_.]?(?:key|token)"
@@ -34,10 +33,6 @@ def follows_data(source: str, report: Report, settings: Settings) -> bool:
     rules = definition_of(source, settings).rules
     if rules.security:
         return is_in(rules.security, report.code)
-    # A tool that runs others may give the linter's name as the rule, and its rule in the message.
-    inner = _INNER_RULE.match(report.message)
-    if report.code in shipped() and (classes := shipped()[report.code].rules).security:
-        return not inner or is_in(classes.security, inner[1])
     if is_in(rules.secret, report.code):
         return False
     is_named_so = _ABOUT_INPUT.search(report.code) and not _ABOUT_A_LITERAL.search(report.code)

@@ -1,7 +1,7 @@
 """Which suppression comments a file has. The definitions say what each analyzer's look like."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum
 
 from msgspec import Struct
@@ -92,7 +92,7 @@ _NAMES: Mapping[str, Callable[[str, str], bool]] = {
     # Either may have the path of the rule's file before it.
     "dotted": lambda name, code: f".{code}".endswith(f".{name}") or name.endswith(f".{code}"),
     "words": lambda name, code: "_" in name,
-    "groups": lambda name, code: code.startswith(f"{name}/"),
+    "groups": lambda name, code: code.startswith((f"{name}/", f"{name}.")),
     "last": lambda name, code: code.endswith(f"({name.rpartition('/')[2]})"),
     "numbers": _is_among_numbers,
 }
@@ -132,7 +132,36 @@ class CommentReader:
         if not self.may_have_any(text):
             return []
         own = languages_of(path, text.content)
-        return [d for span in document.comments() for d in self._in_comment(text, span, own)]
+        comments = document.comments()
+        found = [d for span in comments for d in self._in_comment(text, span, own)]
+        found += self._in_code(text, comments, own)
+        return sorted(found, key=lambda directive: directive.comment)
+
+    def _in_code(
+        self, text: Text, comments: Sequence[Span], languages: Words
+    ) -> Iterator[Directive]:
+        """Each stands for a comment of its own, and takes its reason from the one after it."""
+        after = {span.line: comment_text(text, span) for span in comments}
+        commented = {line for span in comments for line in range(span.line + 1, span.end_line + 1)}
+        for source, syntax, form in self._forms:
+            is_meant = form.in_code and set(languages) & set(form.languages)
+            for number, line in enumerate(text.lines, 1) if is_meant else ():
+                match = re.compile(form.pattern).match(line, len(line) - len(line.lstrip()))
+                if match and number not in commented:
+                    said = match.groupdict()
+                    yield Directive(
+                        source,
+                        syntax,
+                        form,
+                        Span(number, match.start() + 1, number, match.end() + 1),
+                        0,
+                        len(match[0]),
+                        match[0],
+                        tuple(_CODE.findall(said.get("codes") or "")),
+                        reason_in(said.get("reason") or after.get(number, "").strip("/*")),
+                        Extent(form.reach),
+                        self._syntaxes,
+                    )
 
     def _in_comment(self, text: Text, span: Span, languages: Words) -> Iterator[Directive]:
         comment = comment_text(text, span)
@@ -143,6 +172,7 @@ class CommentReader:
                 (match, source, syntax, form)
                 for source, syntax, form in self._forms
                 if not form.languages or set(languages) & set(form.languages)
+                if not form.in_code
                 for match in re.finditer(form.pattern, comment)
             ),
             key=lambda each: each[0].start(),
@@ -186,6 +216,8 @@ def comment_text(text: Text, span: Span) -> str:
 
 def _reach(form: CommentForm, text: Text, span: Span) -> Extent:
     reach, is_alone = Extent(form.reach), not text.line(span.line)[: span.column - 1].strip()
+    if form.onwards_if_alone and is_alone:
+        return Extent.ONWARDS
     if reach is Extent.BESIDE:
         return Extent.NEXT_LINE if is_alone else Extent.LINE
     above = text.lines[: span.line - 1] if form.file_if_first and is_alone else None

@@ -80,6 +80,8 @@ class CommentForm(_Table, frozen=True):
     also_read_by: Words = ()
     blanket_for: Words = ()  # those of them that take it to be about every rule
     file_if_first: bool = False  # before any code, it is about the whole file
+    onwards_if_alone: bool = False  # on a line of its own, it starts a range
+    in_code: bool = False  # it is an attribute or an annotation at the start of a line
     covers_block: bool = False  # above a block, it is about all of it
 
 

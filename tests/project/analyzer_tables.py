@@ -36,7 +36,7 @@ def tested_versions(name, it):
     for line in (ROOT / ".ci/analyzers.txt").read_text().splitlines():
         if line[:1].isalpha():
             registry, programs, package, *_ = line.split()
-            if it.command[0] in (program.rpartition("=")[2] for program in programs.split(",")):
+            if it.command[0] in re.split("[,=]", programs):
                 pins.append("Debian's" if registry == "debian" else package)
     versions = {re.sub(r".*[=@](\d+(?:\.\d+)*).*", r"\1", pin) for pin in pins}
     working = (v for v in versions if not numbers(v) or numbers(v) >= numbers(it.min_version))

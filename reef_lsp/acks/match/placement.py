@@ -48,7 +48,7 @@ def _place(ack: Ack, codes: Sequence[str], index: CandidateIndex) -> Placement:
     path = ack.path if candidates.exists(ack.path) else moves.moved_file(ack, index)
     scope_id = None if path is None else (path, symbol)
     if scope_id:
-        for code in codes:
+        for code in (*codes, *_precise_rule(ack, scope_id, index)):
             if (twins := index.twins(ack.source, code, scope_id, ack.anchor)).members:
                 return Placement(scope_id, code, _pick_twin(ack, twins, index))
     for code in codes:
@@ -65,6 +65,20 @@ def _place(ack: Ack, codes: Sequence[str], index: CandidateIndex) -> Placement:
             return Placement(scope_id, code, None, contenders)
     reported = (code for code in codes if scope_id and index.in_scope(ack.source, code, scope_id))
     return Placement(scope_id, next(reported, ack.code))
+
+
+def _precise_rule(ack: Ack, scope_id: ScopeId, index: CandidateIndex) -> set[str]:
+    """For an ack that names only a linter: its rule, if no other of that linter flags the code."""
+    if not rules.is_linter(ack.source, ack.code):
+        return set()
+    codes = {
+        each.code
+        for each in index.by_id(scope_id[0]).values()
+        if (each.source, each.scope_id) == (ack.source, scope_id)
+        if each.anchor.content == ack.anchor.content
+        if rules.is_part_of(ack.source, each.code, ack.code)
+    }
+    return codes if len(codes) == 1 else set()
 
 
 def _pick_twin(ack: Ack, twins: ClueIndex[Candidate], index: CandidateIndex) -> str | None:
