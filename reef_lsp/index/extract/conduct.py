@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -13,6 +13,7 @@ from reef_lsp.index.extract.path_conditions import path_conditions
 from reef_lsp.index.extract.source import Source
 from reef_lsp.index.file_facts import Conduct, FileFacts, ImportedName
 from reef_lsp.index.project.guards import is_check
+from reef_lsp.index.project.naming import is_test
 from reef_lsp.syntax.language import kinds
 
 # Each begins with plain text, which is several times quicker to search for.
@@ -57,7 +58,7 @@ class Conducts:
     ) -> None:
         self._source = source
         self._values = values
-        self._is_known = is_known
+        self._is_wanted = cache(lambda name: is_check(name) or is_known(name))
 
     def of(self, function: Node | None) -> Conduct | None:
         """None if it has nothing to do with who is asking."""
@@ -73,13 +74,13 @@ class Conducts:
             if (condition := node.child_by_field_name("condition"))
         ]
         about_who = [node for test, node in tests if _WHO.search(test)]
-        has_denial = any(self._in_code(DENIAL, body))
+        has_denial = bool(tests or asks) and any(self._in_code(DENIAL, body))
         # A 403 that hangs on no test of the caller is for some other fault.
         denies = has_denial and bool(
             about_who or "jwt" in asks or any(_EMPTY.search(t) for t, _ in tests)
         )
         refuses = denies or any(any(self._in_code(_REFUSES, node)) for node in about_who)
-        is_plain = not (asks or has_denial or any(map(_may_check, calls)))
+        is_plain = not (asks or has_denial or any(map(_MAY_CHECK.search, calls)))
         if is_plain and self._is_null_check(function, [test for test, _ in tests]):
             return Conduct(is_null_check=True)
         if not (asks or calls or denies):
@@ -91,6 +92,8 @@ class Conducts:
         self, functions: Mapping[str, Node], wanted: Collection[str] = ()
     ) -> dict[str, Conduct]:
         """Beside those `wanted`, only the ones that show a sign are read: most show none."""
+        if is_test(self._source.path):
+            return {}
         data = self._source.data
         ordered = sorted(functions, key=lambda name: functions[name].start_byte)
         starts = [functions[name].start_byte for name in ordered]
@@ -99,8 +102,8 @@ class Conducts:
             pairs = ((ordered[bisect_right(starts, at) - 1], at) for at in places if starts)
             return [n for n, at in pairs if functions[n].start_byte <= at < functions[n].end_byte]
 
-        called = {name[::-1].decode() for name in set(_CALL_BACKWARDS.findall(data[::-1]))}
-        hinted = [n for n in called if _may_check(n) and (self._is_known(n) or is_check(n))]
+        called = filter(None, map(_hinted, set(_CALL_BACKWARDS.findall(data[::-1]))))
+        hinted = filter(self._is_wanted, called)
         pending = holding(m.start() for pattern in _ASKS for m in pattern.finditer(data))
         pending += holding(at for name in hinted for at in _places(data, name))
         pending += (name for name in ordered if name in wanted or is_check(name))
@@ -108,7 +111,7 @@ class Conducts:
         for name in pending:
             if name not in found:
                 found[name] = conduct = self.of(functions[name])
-                if conduct and conduct.asks and name in called:
+                if conduct and conduct.asks:
                     pending += holding(_places(data, name))
         return {name: conduct for name in ordered if (conduct := found.get(name))}
 
@@ -117,7 +120,7 @@ class Conducts:
         matches = list(_CALL_BACKWARDS.finditer(source.data[body.start_byte : end][::-1]))
         for match in reversed(matches):
             name, at = match[1][::-1].decode(), end - match.start(1)
-            if self._is_known(name) or is_check(name):
+            if self._is_wanted(name):
                 node = body.descendant_for_byte_range(at - 1, at)
                 if node and node.type.endswith("identifier"):
                     yield name
@@ -132,7 +135,9 @@ class Conducts:
     def _named(self, match: re.Match[bytes]) -> str:
         """The expression by which it asks, such as `request.headers.get("authorization")`."""
         node = self._source.root.named_descendant_for_byte_range(*match.span())
-        text = self._source.text(node)
+        # Not a default value that follows, which may be a secret.
+        text = self._source.between((node or self._source.root).start_byte, match.end()).rstrip(".")
+        text += ")" * (text.count("(") - text.count(")"))
         return text if len(text) <= 60 and "\n" not in text else match[0].decode().lstrip(".")
 
     def _is_null_check(self, function: Node, tests: list[str]) -> bool:
@@ -159,7 +164,7 @@ def with_conducts(
         *(name for view in wiring.views.values() for name in view.guards),
         *(each.name for each in wiring.middleware),
     ]
-    found = conducts.of_functions(functions, {*names, *wiring.views})
+    found = conducts.of_functions(functions, {*names, *wiring.views}) if functions else {}
     every = (*found.values(), *(route.conduct for route in facts.routes))
     names += (name for conduct in every if conduct for name in conduct.calls)
     names += (use.model for use in facts.table_uses if use.model)
@@ -168,8 +173,9 @@ def with_conducts(
 
 
 @lru_cache(maxsize=1 << 14)
-def _may_check(name: str) -> bool:
-    return _MAY_CHECK.search(name) is not None
+def _hinted(backwards: bytes) -> str:
+    name = backwards[::-1].decode()
+    return name if _MAY_CHECK.search(name) else ""
 
 
 def _places(data: bytes, name: str) -> Iterator[int]:

@@ -25,7 +25,8 @@ from reef_lsp.syntax.languages import language_name
 if TYPE_CHECKING:
     from reef_lsp.index.extract.names import Names
 
-_MAX_DEPTH = 60
+_MAX_DEPTH = 30
+_MAX_BASES = 100
 _GLOBALS = kinds("""Array Boolean Buffer Date Error JSON Map Math Number Object Promise Reflect
     RegExp Set String Symbol URL URLSearchParams WeakMap WeakSet Headers Request Response console
     crypto document localStorage navigator process""")
@@ -144,16 +145,21 @@ class Meanings:
     def ancestry(self, entity: Entity) -> list[Entity]:
         """A class, and then its bases that are in the workspace."""
         found, pending = list[Entity](), [entity]
-        while pending and len(found) < _MAX_DEPTH:
+        for _ in range(_MAX_BASES):  # which also ends a circle
+            if not pending:
+                break
             if (one := pending.pop()) in found:
                 found.remove(one)  # a base that several share comes after them all
             found.append(one)
-            terms = [term for binding in one.bindings for term in binding.bases]
-            bases = [v for t in terms for each in self.of(one.path, t) for v in self.values(each)]
+            bases = self._once(("bases", one.path, one.first.at), partial(self._bases, one))
             pending += [b for b in reversed(bases) if isinstance(b, Entity) and b != entity]
-            if len(pending) > _MAX_DEPTH or one in pending:
-                break
         return found
+
+    def _bases(self, entity: Entity) -> list[Meaning]:
+        terms = [term for binding in entity.bindings for term in binding.bases]
+        return [
+            v for term in terms for each in self.of(entity.path, term) for v in self.values(each)
+        ]
 
     def own_member(self, entity: Entity, name: str) -> list[Meaning]:
         owners = {one.members for one in entity.bindings} - {None}

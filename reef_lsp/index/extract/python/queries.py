@@ -31,6 +31,10 @@ _RUNS = kinds("""all first one one_or_none scalar count get aget exists last del
     get_or_404 first_or_404 get_or_create update_or_create aggregate paginate""")
 _RUNNERS = re.compile(r"\.(?:exec|execute|scalars?|stream)$")
 _LOOK_BACK = 4000
+_CLASS = r"((?:[a-z_]\w*\.)*?[A-Z]\w*[a-z]\w*)"
+_MADE = re.compile(rf"{_CLASS}(?:\.(?:model_validate|from_orm|parse_obj))?\(")
+_FETCHED = rf"[^\n]*?(?:(?:\.get|select|query|_or_404)\(\s*{_CLASS}|{_CLASS}\.(?:objects|query)\.)"
+_ORIGIN = re.compile(rf"\b(\w++)(?: = (?:{_MADE.pattern}|{_FETCHED})|: {_CLASS})")
 
 
 def model_queries(source: Source) -> Iterator[TableUse]:
@@ -131,19 +135,16 @@ class _Query:
     def _held(self, written: str, verb: str) -> tuple[str, list[str]]:
         """What is done to an object; and its model, if the function around it shows that."""
         self._is_partial, source, node = True, self._source, self._chain.node
-        model = r"((?:[a-z_]\w*\.)*?[A-Z]\w*[a-z]\w*)"
-        made = rf"{model}(?:\.(?:model_validate|from_orm|parse_obj))?\("
-        if found := re.match(made, written):
+        if found := _MADE.match(written):
             return "insert", [found[1]]
         function = next((o for o in ancestors(node) if o.type == "function_definition"), None)
         if function is None or not written.isidentifier():
             return "", []
-        start = max(function.start_byte, node.start_byte - _LOOK_BACK)
-        fetched = (
-            rf"[^\n]*?(?:(?:\.get|select|query|_or_404)\(\s*{model}|{model}\.(?:objects|query)\.)"
+        before = source.between(
+            max(function.start_byte, node.start_byte - _LOOK_BACK), node.start_byte
         )
-        origin = rf"\b{written}(?:\s*=\s*(?:{made}|{fetched})|\s*:\s*{model})"
-        for new, *others in re.findall(origin, source.between(start, node.start_byte))[-1:]:
+        origins = [groups for name, *groups in _ORIGIN.findall(before) if name == written]
+        for new, *others in origins[-1:]:
             operation = "delete" if verb == "delete" else "insert" if new else "update"
             return operation, [new or "".join(others)]
         return "", []
