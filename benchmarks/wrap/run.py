@@ -17,7 +17,7 @@ import psutil
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 BARE = [str(SCRIPTS / "ruff"), "server"]
 WRAPPED = [str(SCRIPTS / "reef"), "wrap", "--", *BARE]
-ACKS, STARTS, ROUNDS = 50, 15, 100
+ACKS, STARTS, ROUNDS = 50, 15, 40
 FUNCTION = """\
 def job_{0}(folder, name):
     # Archive one folder.
@@ -29,13 +29,16 @@ def job_{0}(folder, name):
 
 """
 CODE = "import subprocess\n\n\n" + "".join(map(FUNCTION.format, range(ACKS)))
-# In this order, as the second moves the lines.
+# In this order, as the third moves the lines.
 EDITS = {
-    "A keystroke in a function": lambda client: client.insert(4, 8, "x"),
+    "A keystroke in a comment": lambda client: client.insert(4, 8, "x"),
+    "A keystroke in the code of an acked function": lambda client: client.insert(8, 15, "x"),
     "A new first line": lambda client: client.insert(0, 0, "\n"),
     "A keystroke in a global that no function uses": lambda client: client.insert(0, 0, "x"),
     "An edit to an import that all 50 use": lambda client: client.insert(ROUNDS, 17, ",a"),
 }
+
+Row = tuple[str, list[float], int | None]  # a name, its figures, and the target
 
 
 class Client:
@@ -99,12 +102,13 @@ class Client:
                 return message
 
 
-def make_project(root: Path) -> None:
+def make_project(root: Path, scope: str) -> None:
     root.mkdir()
     (root / "jobs.py").write_text(CODE)
     (root / "ruff.toml").write_text('[lint]\nselect = ["S602"]\n')
     subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
-    for words in (["check"], ["ack", "--code", "S602", "--reason", "The folder is ours"]):
+    ack = ["ack", "--code", "S602", "--scope", scope, "--reason", "The folder is ours"]
+    for words in (["check"], ack):
         subprocess.run([SCRIPTS / "reef", *words], cwd=root, capture_output=True, check=False)
 
 
@@ -136,20 +140,27 @@ def medians(rounds: list[list[float]]) -> list[float]:
     return list(map(statistics.median, zip(*rounds, strict=True)))
 
 
+def rows_for(root: Path, scope: str) -> list[Row]:
+    clients = [Client(BARE, root), Client(WRAPPED, root)]
+    assert [client.open() for client in clients] == [ACKS, 0]
+    rows = [
+        ("A request and its answer (ms)", timed(clients, Client.hover), 2),
+        *((f"{name} (ms)", timed(clients, step), 10) for name, step in EDITS.items()),
+        ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
+    ]
+    for client in clients:
+        client.close()
+    return [(f"`{scope}`: {name}", figures, target) for name, figures, target in rows]
+
+
 def main() -> int:
+    rows: list[Row] = []
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REEF_HOME"] = f"{folder}/home"
-        make_project(root := Path(folder, "project"))
-        rows = [("Start, until `initialize` is answered (ms)", start_times(root), None)]
-        clients = [Client(BARE, root), Client(WRAPPED, root)]
-        assert [client.open() for client in clients] == [ACKS, 0]
-        rows += [
-            ("A request and its answer (ms)", timed(clients, Client.hover), 2),
-            *((f"{name} (ms)", timed(clients, step), 10) for name, step in EDITS.items()),
-            ("Resident memory of all processes (MB)", [c.megabytes() for c in clients], 60),
-        ]
-        for client in clients:
-            client.close()
+        for scope in ("statement", "flow"):
+            make_project(root := Path(folder, scope), scope)
+            rows += rows_for(root, scope)
+        rows.append(("Start, until `initialize` is answered (ms)", start_times(root), None))
     print("| | Bare | Wrapped | More | Target | Reef's processor time |\n|---|---|---|---|---|---|")
     for name, (bare, wrapped, *own), target in rows:
         times = " | ".join(f"{figure:.1f}" for figure in (bare, wrapped, wrapped - bare))

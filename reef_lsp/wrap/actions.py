@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from reef_lsp.lsp import drafts
+from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.lsp.common.offers import MOST_FINDINGS, offers_for, seen_for
 from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.report import Span
 from reef_lsp.wrap.batch import Batch
 from reef_lsp.wrap.ends import OWN_PREFIX
 from reef_lsp.wrap.frames import Json, field
 from reef_lsp.wrap.judge import Judge
+from reef_lsp.wrap.ranges import ends_of
 
 _KIND = "quickfix"
 
@@ -21,16 +24,25 @@ def are_wanted(params: Json) -> bool:
 
 
 def on_findings(
-    params: Json, batch: Batch, judge: Judge, open_drafts: Sequence[drafts.Draft]
+    params: Json,
+    batch: Batch,
+    judge: Judge,
+    open_drafts: Sequence[drafts.Draft],
+    notebook: Notebook | None,
 ) -> Iterator[Json]:
+    """With `notebook`, the request is about one of its cells."""
     judge.catch_up(batch)
     judged = judge.judge(batch)
     if judged is None or judged.view is None:
         return
     pairs = zip(judged.findings, batch.diagnostics, strict=True)
-    said = {finding.id: diagnostic for finding, diagnostic in pairs if finding}
+    said = {finding.id: batch.as_said(diagnostic) for finding, diagnostic in pairs if finding}
     in_file = judged.view.findings
-    here = _at(params["range"], in_file, said)[:MOST_FINDINGS]
+    spans = [(finding, finding.report.span) for finding in in_file]
+    if notebook and in_file and (text := judged.view.text(in_file[0].report.path)):
+        places = ((finding, *notebook.place_of(span, text)) for finding, span in spans)
+        spans = [(f, span) for f, cell, span in places if cell.uri == params["textDocument"]["uri"]]
+    here = _at(params["range"], spans, said)[:MOST_FINDINGS]
     ids = {finding.id for finding in here}
     yield from (submitting(d) for d in open_drafts if ids & {f.id for f in d.findings})
     for finding in here:
@@ -48,21 +60,18 @@ def submitting(draft: drafts.Draft) -> Json:
     return _action(drafts.SUBMIT, "submitDraft", draft.file.as_uri())
 
 
-def _at(selection: Json, findings: Sequence[Finding], said: dict[str, Json]) -> list[Finding]:
+def _at(
+    selection: Json, spans: Sequence[tuple[Finding, Span | None]], said: dict[str, Json]
+) -> list[Finding]:
     """By line, since Helix sends only the cursor. Those right under it come first."""
-    start, end = _ends(selection)
+    start, end = ends_of(selection)
 
     def is_beside(finding: Finding) -> bool:
-        low, high = _ends(said[finding.id]["range"])
+        low, high = ends_of(said[finding.id]["range"])
         return high < start or end < low
 
-    spans = ((finding, finding.report.span) for finding in findings)
     on_line = [f for f, s in spans if s and s.line <= end[0] + 1 and start[0] < s.end_line]
     return sorted(on_line, key=is_beside)
-
-
-def _ends(where: Json) -> list[tuple[int, int]]:
-    return [(where[end]["line"], where[end]["character"]) for end in ("start", "end")]
 
 
 def _action(title: str, name: str, argument: object) -> Json:

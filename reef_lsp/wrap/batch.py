@@ -22,6 +22,7 @@ class Batch:
     rules: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()  # of the findings among `shown`
     rests_on_others: bool = False  # an ack has moved here, or its scope reaches other files
+    is_exact: bool = True  # if not, it was judged in haste
 
     def __post_init__(self) -> None:
         self.text, self.shown = self.said_of, self.diagnostics
@@ -29,6 +30,10 @@ class Batch:
     @property
     def is_altered(self) -> bool:
         return self.shown != self.diagnostics
+
+    def as_said(self, diagnostic: Any) -> Any:
+        """One of its diagnostics, as server and editor know it."""
+        return diagnostic
 
 
 def is_same(one: Text | None, other: Text | None) -> bool:

@@ -30,7 +30,7 @@ class BulkEdits:
     def action(self, action: Any) -> Any:
         """One of the server's code actions, with no edit that would undo an ack."""
         kind, command = field(action, "kind") or "", field(action, "command", "command") or ""
-        is_source = f"{kind}.".startswith("source.")
+        is_source = f"{kind}.".startswith(("source.", "notebook."))
         bulk = _bulk_in(kind if is_source else f"{command} {field(action, 'title')}")
         if is_source:
             bulk = self._offered[command] = bulk or Bulk.WHOLE
@@ -63,6 +63,7 @@ class BulkEdits:
         return request.with_field("params", request.params | {"edit": edit})
 
     def _spared(self, edit: Json, bulk: Bulk) -> Json:
+        edit = self._sparing.in_cells(edit)
         return with_edits(edit, partial(self._sparing.spared, in_parts=bulk is Bulk.FIXES))
 
 

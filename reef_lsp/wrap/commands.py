@@ -3,6 +3,7 @@
 import inspect
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.project import WrappedProject
 
 _INVALID_PARAMS, _REQUEST_FAILED = -32602, -32803
-_ANSWER_SECONDS = 30.0  # all else waits for a question
+_UNASKED = object()
 
 
 class CommandTarget(Struct, frozen=True):
@@ -34,10 +35,29 @@ class CommandTarget(Struct, frozen=True):
     seen: list[Seen] | None = None
 
 
+class _Question(Exception):
+    """The command is run again once the person has answered. Diagnostics do not wait for that."""
+
+    def __init__(self, consent: NeedsConsent) -> None:
+        choices = [{"title": consent.action}, {"title": "Cancel"}]
+        self.params = {
+            "type": WARNING,
+            "message": decisions.question_for(consent),
+            "actions": choices,
+        }
+
+
 class Commands:
     def __init__(
-        self, editor: End, documents: Documents, diagnostics: Diagnostics, judge: Judge
+        self,
+        editor: End,
+        documents: Documents,
+        diagnostics: Diagnostics,
+        judge: Judge,
+        later: Callable[[Callable[[], object]], None],
     ) -> None:
+        self._later = later
+        self._reply: object = _UNASKED  # to the question of the command that is running
         self._editor = editor
         self._documents = documents
         self._diagnostics = diagnostics
@@ -58,15 +78,27 @@ class Commands:
     def drafts_about(self, file: Path | None) -> list[drafts.Draft]:
         """Those for findings in this file; or if the file is a draft, that one."""
         each = self._drafts.items()
-        return [d for at, (d, target) in each if file in (at, real_file(target.uri))]
+        return [d for at, (d, target) in each if file in (at, self._documents.file_of(target.uri))]
 
-    def execute(self, request: Frame) -> Frame:
-        code = _INVALID_PARAMS
+    def execute(self, request: Frame, reply: object = _UNASKED) -> Frame | None:
+        code, self._reply = _INVALID_PARAMS, reply
         try:
             command, arguments = self._parsed(request.params)
             code = _REQUEST_FAILED
             result = self._run(request.params["command"], command, arguments)
             return Frame.of({"id": request.id, "result": result})
+        except _Question as question:
+
+            def resume(reply: object) -> None:
+                if answer := self.execute(request, reply):
+                    self._editor.write(answer)
+
+            self._editor.request(
+                "window/showMessageRequest",
+                question.params,
+                lambda r: self._later(partial(resume, r)),
+            )
+            return None
         except Exception as error:
             message = explain(error).in_one_line
             self._editor.tell(f"Reef: {message}", ERROR)  # Helix hides a command's error
@@ -117,14 +149,16 @@ class Commands:
 
     def _unack(self, target: CommandTarget, reason: str | None = None) -> Json:
         """It needs no reason, and a client that appends one to every command does no harm."""
-        return self._apply(target, decisions.unack(target.ids))
+        return self._apply(target, decisions.unack(target.ids), unasked_agree=True)
 
-    def _renew(self, target: CommandTarget, reason: str | None = None) -> Json:
-        answers = decisions.answers_of(reason, None)
+    def _renew(
+        self, target: CommandTarget, reason: str | None = None, options: AckOptions | None = None
+    ) -> Json:
+        answers = decisions.answers_of(reason, options)
         with self._kept.unless_taken(Path(target.uri), target.ids, answers):
             return self._apply(target, decisions.renew(target.ids, answers, target.seen))
 
-    def _approve(self, target: CommandTarget) -> Json:
+    def _approve(self, target: CommandTarget, reason: str | None = None) -> Json:
         return self._apply(target, decisions.approve(target.ids, target.seen))
 
     def _preview(self, target: CommandTarget) -> Json:
@@ -138,28 +172,25 @@ class Commands:
             "watches": decisions.watches_by_scope(view, findings),
         }
 
-    def _apply(self, target: CommandTarget, decide: Decide) -> Json:
+    def _apply(self, target: CommandTarget, decide: Decide, *, unasked_agree: bool = False) -> Json:
         project, view = self._view_of(target)
         try:
             decided = decide(project.source().workspace, view, False)
         except NeedsConsent as question:
-            if not self._is_agreed(question):
+            if self._reply is _UNASKED:
+                raise _Question(question) from question
+            if self._reply is False and unasked_agree:  # the editor cannot put a question
+                self._editor.tell(decisions.without_links(question.cause), WARNING)
+            elif field(self._reply, "title") != question.action:
                 raise
-            project, view = self._view_of(target)
             decided = decide(project.source().workspace, view, True)
         project.changed()
-        self._diagnostics.refresh(self._diagnostics.of(real_file(target.uri)))
+        self._diagnostics.refresh(self._diagnostics.of(self._documents.file_of(target.uri)))
         self._editor.tell(decisions.message_for(decided))
         return decisions.result_for(decided)
 
-    def _is_agreed(self, question: NeedsConsent) -> bool:
-        choices = [{"title": question.action}, {"title": "Cancel"}]
-        params = {"type": WARNING, "message": decisions.question_for(question), "actions": choices}
-        answer = self._editor.ask("window/showMessageRequest", params, _ANSWER_SECONDS)
-        return bool(field(answer, "title") == question.action)
-
     def _view_of(self, target: CommandTarget) -> tuple[WrappedProject, View]:
-        file = real_file(target.uri)
+        file = self._documents.file_of(target.uri)
         if file and (place := self._judge.place_of(file)):
             place[0].source().rescan()  # an ack remembers the look-alikes that there are now
             for batch in self._diagnostics.of(file):

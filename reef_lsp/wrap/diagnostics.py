@@ -1,19 +1,24 @@
 """Filter pushed and pulled diagnostics, and bring the editor's up to date when the acks change."""
 
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from reef_lsp.files.text import Text
 from reef_lsp.wrap.batch import Batch, is_same
-from reef_lsp.wrap.documents import Documents, real_file, saved_text
+from reef_lsp.wrap.documents import Documents, NotebookBuffer, saved_text
 from reef_lsp.wrap.ends import End
 from reef_lsp.wrap.frames import Frame, Json, RequestId, field
 from reef_lsp.wrap.handshake import Handshake
 from reef_lsp.wrap.judge import Judge
+from reef_lsp.wrap.notebook_batch import CellReport, NotebookBatch
 
+_PUBLISH = "textDocument/publishDiagnostics"
 _PUSHED = "pushed"  # a file has one batch under this name, and one for each identifier of a pull
 _RESULTS_KEPT = 8
+_HASTE_SECONDS = 0.3  # a pause in the typing, after which every flow is traced
+_GUESS_SECONDS = 1.0  # a server that has no later word by then has meant the latest text
 
 
 class Diagnostics:
@@ -26,8 +31,9 @@ class Diagnostics:
         self._can_refresh = handshake.of_editor("workspace", "diagnostics", "refreshSupport")
         self._documents = documents
         self._judge = judge
-        self._texts_when_asked: dict[RequestId | None, Mapping[Path, Text]] = {}
-        self._results: dict[tuple[Path, str], dict[object, list[Any]]] = {}  # by `resultId`
+        self._texts_when_asked: dict[RequestId | None, Mapping[object, Text | None]] = {}
+        self._results: dict[tuple[object, str], dict[object, list[Any]]] = {}  # by `resultId`
+        self._guesses: dict[Batch, tuple[float, Text | None]] = {}  # until when, and the other text
         self._ever_altered: set[Path] = set()
         self._pulls_workspace = False
 
@@ -46,16 +52,25 @@ class Diagnostics:
 
     def pushed(self, frame: Frame) -> Frame:
         params = frame.params
-        file, said = real_file(str(params.get("uri"))), params.get("diagnostics")
-        if file is None or not isinstance(said, list):
+        uri, said, version = (
+            str(params.get("uri")),
+            params.get("diagnostics"),
+            params.get("version"),
+        )
+        if (file := self._documents.file_of(uri)) is None or not isinstance(said, list):
             return frame
-        version = params.get("version")
+        if buffer := self._documents.notebook_with(uri):
+            report = CellReport(said, buffer.cell_at(uri, version), params)
+            shown = self._take_cell(file, buffer, _PUSHED, uri, report)
+            return frame.with_field("params", params | {"diagnostics": shown})
         batch = Batch(file, said, self._documents.text(file, version) if said else None, params)
         last = self.batches.get(file, {}).get(_PUSHED)
-        if version is None and last and last.text and _ranges(last) == _ranges(batch):
-            # Nothing says which text it is about. If the code has moved, it is the earlier one.
-            batch.said_of, batch.text = last.said_of, last.text
+        if version is None and last and last.text and _gist(last) == _gist(batch):
+            # Nothing says which text it is about. If the code has moved, likely the earlier one.
+            latest, batch.said_of, batch.text = batch.text, last.said_of, last.text
             self._judge.catch_up(batch)
+            if not is_same(batch.text, latest):
+                self._guesses[batch] = time.monotonic() + _GUESS_SECONDS, latest
         shown = self._take(batch, _PUSHED).shown
         return frame.with_field("params", params | {"diagnostics": shown})
 
@@ -63,7 +78,9 @@ class Diagnostics:
         if request.method == "workspace/diagnostic":
             self._pulls_workspace = True
         else:
-            texts = {file: buffer.text for file, buffer in self._documents.open.items()}
+            texts: dict[object, Text | None] = {f: b.text for f, b in self._documents.open.items()}
+            if buffer := self._documents.notebook_with(request.params["textDocument"]["uri"]):
+                texts |= {cell.uri: cell.text for cell in buffer.notebook.cells}
             self._texts_when_asked[request.id] = texts
 
     def pulled(self, frame: Frame, request: Frame) -> Frame:
@@ -79,9 +96,18 @@ class Diagnostics:
     def closed(self, file: Path) -> None:
         """An editor drops what it has pulled for a document along with the document."""
         self.news.add(file)
-        if not self._pulls_workspace:
-            for channel in self.batches.get(file, {}).keys() - {_PUSHED}:
+        for channel, batch in list(self.batches.get(file, {}).items()):
+            if isinstance(batch, NotebookBatch) or not (batch.pushed or self._pulls_workspace):
                 self._take(Batch(file, [], None), channel)
+
+    def end_guesses(self) -> None:
+        """Judge again what was judged in haste, or was taken to be about an earlier text."""
+        for batch, (until, latest) in list(self._guesses.items()):
+            if time.monotonic() > until:
+                del self._guesses[batch]
+                if latest is not None:
+                    batch.said_of = batch.text = latest
+                self.refresh({batch}.intersection(self.of(batch.file)))
 
     def refresh(self, batches: Iterable[Batch]) -> None:
         """Judge them again, and have the editor show any difference."""
@@ -90,21 +116,46 @@ class Diagnostics:
             if batch.is_altered:
                 self._judge.catch_up(batch)
             if self._filter(batch):
-                if batch.pushed:
+                if isinstance(batch, NotebookBatch):
+                    should_pull |= self._update_cells(batch)
+                elif batch.pushed:
                     self._push_again(batch, batch.pushed)
                 else:
                     should_pull = True
-        if should_pull and self._can_refresh:
+        if should_pull:
+            self._ask_to_pull()
+
+    def _ask_to_pull(self) -> None:
+        if self._can_refresh:
             self._editor.request("workspace/diagnostic/refresh", None)
+
+    def _take_cell(
+        self, file: Path, buffer: NotebookBuffer, channel: str, uri: str, report: CellReport
+    ) -> Sequence[Any]:
+        """What to show in that cell. It can also change what holds in the others."""
+        last = self.batches.get(file, {}).get(channel := f"{channel} in cells")
+        batch = NotebookBatch(file, [], None)
+        batch.reports = (last.reports if isinstance(last, NotebookBatch) else {}) | {uri: report}
+        batch.lay_out(buffer.notebook, self._judge.unit)
+        self._take(batch, channel)
+        if self._update_cells(batch, but=uri):
+            self._ask_to_pull()
+        return report.sent or []
+
+    def _update_cells(self, batch: NotebookBatch, but: str | None = None) -> bool:
+        """Returns whether the editor has to pull."""
+        changed = [report for uri, report in batch.news() if uri != but]
+        for report in changed:
+            if report.pushed:
+                self._editor.notify(_PUBLISH, report.pushed | {"diagnostics": report.sent})
+        return any(not report.pushed for report in changed)
 
     def _push_again(self, batch: Batch, params: Json) -> None:
         self._judge.catch_up(batch)
         buffer = self._documents.open.get(batch.file)
         if buffer and params.get("version") is not None and is_same(batch.text, buffer.text):
             params = params | {"version": buffer.version}  # or the editor may drop it as outdated
-        self._editor.notify(
-            "textDocument/publishDiagnostics", params | {"diagnostics": batch.shown}
-        )
+        self._editor.notify(_PUBLISH, params | {"diagnostics": batch.shown})
 
     def _answer(self, result: Any, request: Frame) -> Any:
         if not isinstance(result, dict):
@@ -116,7 +167,10 @@ class Diagnostics:
 
         def report(uri: str, said: Json) -> Json:
             return self._report(
-                uri, said, request, lambda file: texts.get(file) or saved_text(file)
+                uri,
+                said,
+                request,
+                lambda file: texts.get(uri) or texts.get(file) or saved_text(file),
             )
 
         if related := result.get("relatedDocuments"):
@@ -126,20 +180,31 @@ class Diagnostics:
 
     def _of_workspace(self, item: Json, request: Frame) -> Json:
         version = item.get("version")
-        return self._report(item["uri"], item, request, lambda f: self._documents.text(f, version))
+        buffer = self._documents.notebook_with(uri := item["uri"])
+
+        def text_of(file: Path) -> Text | None:
+            return buffer.cell_at(uri, version) if buffer else self._documents.text(file, version)
+
+        return self._report(uri, item, request, text_of)
 
     def _report(
         self, uri: str, report: Json, request: Frame, text_of: Callable[[Path], Text | None]
     ) -> Json:
-        file, channel = real_file(uri), f"pulled {request.params.get('identifier') or ''}"
-        said = file and self._items(report, request, self._results.setdefault((file, channel), {}))
+        file, buffer = self._documents.file_of(uri), self._documents.notebook_with(uri)
+        channel = f"pulled {request.params.get('identifier') or ''}"
+        known = self._results.setdefault((uri if buffer else file, channel), {})
+        said = self._items(report, request, known)
         if file is None or not isinstance(said, list):
             return report
-        batch = self._take(Batch(file, said, text_of(file) if said else None), channel)
+        text = text_of(file) if said else None
+        if buffer:
+            shown = self._take_cell(file, buffer, channel, uri, CellReport(said, text))
+        else:
+            shown = self._take(Batch(file, said, text), channel).shown
         if report.get("kind") == "unchanged" and not (said and file in self._ever_altered):
             return report
         # The server's list may be unchanged, while what the acks leave of it is not.
-        return report | {"kind": "full", "items": batch.shown}
+        return report | {"kind": "full", "items": shown}
 
     def _items(self, report: Json, request: Frame, known: dict[object, list[Any]]) -> object:
         result_id, items = report.get("resultId"), report.get("items")
@@ -157,19 +222,21 @@ class Diagnostics:
     def _take(self, batch: Batch, channel: str) -> Batch:
         own = self.batches.setdefault(batch.file, {})
         own[channel] = batch
-        self._filter(batch)
+        self._filter(batch, in_haste=True)
+        if not batch.is_exact:
+            self._guesses.setdefault(batch, (time.monotonic() + _HASTE_SECONDS, None))
         if not batch.diagnostics:
             del own[channel]
         if not own:
             del self.batches[batch.file]
         return batch
 
-    def _filter(self, batch: Batch) -> bool:
+    def _filter(self, batch: Batch, *, in_haste: bool = False) -> bool:
         self.news.add(batch.file)
-        if is_changed := self._judge.filter(batch):
+        if is_changed := self._judge.filter(batch, in_haste=in_haste):
             self._ever_altered.add(batch.file)
         return is_changed
 
 
-def _ranges(batch: Batch) -> list[object]:
-    return [field(diagnostic, "range") for diagnostic in batch.diagnostics]
+def _gist(batch: Batch) -> list[object]:
+    return [field(each, name) for each in batch.diagnostics for name in ("range", "message")]

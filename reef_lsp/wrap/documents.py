@@ -1,12 +1,14 @@
 """The editor's buffers, with their recent versions, which a slow server may still report on."""
 
 import os
+from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from reef_lsp.files import disk
 from reef_lsp.files.text import Text, Unit
+from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.lsp.common.positions import with_changes
 from reef_lsp.lsp.uris import file_of
 from reef_lsp.wrap.frames import Json
@@ -37,9 +39,40 @@ class Buffer:
             del self._versions[next(iter(self._versions))]
 
 
+class NotebookBuffer(Buffer):
+    """Its text is the notebook's JSON."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        self._history = deque[Notebook](maxlen=_VERSIONS_KEPT)
+        self._versions = {}
+        self.replace(notebook)
+
+    def replace(self, notebook: Notebook) -> None:
+        self._history.appendleft(notebook)
+        self.notebook, self.version, self.text = notebook, notebook.version, notebook.as_file()
+        self.content = self.text.original
+
+    def cell_at(self, uri: str, version: int | None) -> Text | None:
+        """Some servers give the cell's version, and others the notebook's."""
+        for notebook in self._history:
+            if (cell := notebook.cell(uri)) and version in (None, cell.version, notebook.version):
+                return cell.text
+        return None
+
+
 class Documents:
     def __init__(self) -> None:
         self.open: dict[Path, Buffer] = {}
+
+    def notebook_with(self, uri: str) -> NotebookBuffer | None:
+        """The one that has this cell."""
+        notebooks = (each for each in self.open.values() if isinstance(each, NotebookBuffer))
+        return next((each for each in notebooks if each.notebook.cell(uri)), None)
+
+    def file_of(self, uri: str) -> Path | None:
+        """For a cell, that of its notebook."""
+        buffer = self.notebook_with(uri)
+        return real_file(buffer.notebook.uri if buffer else uri)
 
     def text(self, file: Path, version: int | None = None) -> Text | None:
         """As the server sees it: the buffer, or else the disk."""

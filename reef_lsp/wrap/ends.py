@@ -46,14 +46,14 @@ class End:
     def request(
         self, method: str, params: Json | None, on_result: Callable[[Any], None] = lambda _: None
     ) -> None:
-        """`on_result` is called on a reading thread, with None if the request is refused."""
+        """`on_result` is called on a reading thread, with False if the request is refused."""
         request_id = f"{OWN_PREFIX}{next(self._numbers)}"
         self._waiting[request_id] = on_result
         message = {"id": request_id, "method": method} | ({"params": params} if params else {})
         self.write(Frame.of(message))
 
     def ask(self, method: str, params: Json, seconds: float) -> Any:
-        """The result, or None if there is none in time."""
+        """The result; a false value if there is none in time."""
         results = SimpleQueue[Any]()
         self.request(method, params, results.put)
         try:
@@ -65,5 +65,5 @@ class End:
         """Does it answer a request of Reef's own? Then the other end must not see it."""
         on_result = self._waiting.pop(frame.id, None) if frame.method is None else None
         if on_result:
-            on_result(frame.message.get("result"))
+            on_result(frame.message.get("result", False))
         return on_result is not None

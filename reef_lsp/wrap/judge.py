@@ -13,9 +13,10 @@ from reef_lsp.lsp.uris import file_of
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.wrap.batch import Batch, is_same
-from reef_lsp.wrap.documents import Documents
+from reef_lsp.wrap.documents import Documents, NotebookBuffer
 from reef_lsp.wrap.frames import field
 from reef_lsp.wrap.handshake import Handshake
+from reef_lsp.wrap.notebook_batch import NotebookBatch
 from reef_lsp.wrap.project import WrappedProject
 
 Place = tuple[WrappedProject, str]  # a workspace, and a path in it
@@ -56,7 +57,12 @@ class Judge:
         return self._places[file]
 
     def judge(
-        self, batch: Batch, *, whole: bool = True, edited: Text | None = None
+        self,
+        batch: Batch,
+        *,
+        whole: bool = True,
+        in_haste: bool = False,
+        edited: Text | None = None,
     ) -> Judgement | None:
         """For the file as it is now, or as `edited`. None if Reef has nothing to say, or fails."""
         place = self.place_of(batch.file) if batch.diagnostics else None
@@ -68,7 +74,7 @@ class Judge:
         buffers = {at[1]: text for at, text in others if at and at[0] is project} | {path: now}
         said = ServedFile(path, batch.text, batch.diagnostics, self.unit)
         try:
-            return project.source().judge(said, buffers, whole=whole)
+            return project.source().judge(said, buffers, whole=whole, in_haste=in_haste)
         except Exception as error:
             project.failed(error)
             return None
@@ -78,19 +84,22 @@ class Judge:
 
         A server that would say the same again often says nothing.
         """
-        now = self._documents.text(batch.file)
+        now, buffer = self._documents.text(batch.file), self._documents.open.get(batch.file)
+        if isinstance(batch, NotebookBatch) and isinstance(buffer, NotebookBuffer):
+            batch.lay_out(buffer.notebook, self.unit)
         if batch.text is None or now is None or is_same(now, batch.text):
             return
-        if (judged := self.judge(batch)) and all(
+        if (judged := self.judge(batch, in_haste=True)) and all(
             finding.code_changed or finding.report.span == report.span
             for report, finding in zip(judged.reports, judged.findings, strict=True)
             if report and finding
         ):
             batch.text = now
 
-    def filter(self, batch: Batch) -> bool:
+    def filter(self, batch: Batch, *, in_haste: bool) -> bool:
         """Work out what the editor is to show of a batch. Returns whether that has changed."""
-        judged, before = self.judge(batch, whole=False), batch.shown
+        judged, before = self.judge(batch, whole=False, in_haste=in_haste), batch.shown
+        batch.is_exact = judged is None or judged.is_exact
         if judged is None or batch.text is None:
             batch.shown, batch.marks, batch.rests_on_others = batch.diagnostics, frozenset(), False
             return batch.shown != before

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from reef_lsp.engine import ServedSource, ServerIdentity
+from reef_lsp.engine import ServedSource, ServerIdentity, Workspace
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import REEF_FOLDER
 from reef_lsp.model import clock
@@ -26,10 +26,13 @@ class WrappedProject:
         self._is_read = False
         self._is_unreadable = False
         self._told: set[str] = set()
+        self._notices = 0
+        self._damage: tuple[ReefError, object] | None = None  # with the new store's revision
+        self._subfolders: list[str] = []
         # Acks of secrets that git ignores are kept in the second.
         self._folders = root / REEF_FOLDER, state_folder(root) / REEF_FOLDER
-        self._top = self._stamps_of_top()
         self._all = self._stamps_of_all()
+        self._top = self._stamps_of_top()
         self._survey = Chore(self._look_at_all)
 
     def source(self) -> ServedSource:
@@ -37,10 +40,10 @@ class WrappedProject:
         self._look_at_top()
         if self._source is None:
             self._source = ServedSource(self.root, self._server)
-        elif not self._is_read:
+        if not self._is_read:
             self._source.reread()
+        self._require_sound_store(self._source.workspace)
         self._is_read, self._is_unreadable = True, False
-        self._tell_notices(self._source)
         return self._source
 
     @property
@@ -54,6 +57,9 @@ class WrappedProject:
 
     def poll(self) -> None:
         self._look_at_top()
+        if self._source and self._damage and self._source.workspace.revision() != self._damage[1]:
+            self._damage = None
+            self.changed()
         self._survey.do_if_due()
 
     def changed(self) -> None:
@@ -69,14 +75,16 @@ class WrappedProject:
             self._told.add(said.cause)
         else:
             self._is_unreadable = True
-        if self._source:
-            self._told.update(self._source.workspace.notices)  # they tell of the same damage
 
-    def _tell_notices(self, source: ServedSource) -> None:
-        for notice in source.workspace.notices:
-            if notice not in self._told:
-                self._told.add(notice)
-                self._warn(f"Reef: {notice}")
+    def _require_sound_store(self, workspace: Workspace) -> None:
+        """A damaged one is replaced at once, but counts as damaged until something is put in it."""
+        if len(workspace.notices) > self._notices:
+            self._notices = len(workspace.notices)
+            error = ReefError(workspace.notices[-1], "Run `reef check` to fill the new one.")
+            self._damage = error, workspace.revision()
+        if self._damage:
+            self._is_read = False
+            raise ReefError(self._damage[0].cause, self._damage[0].remedy)
 
     def _look_at_top(self) -> None:
         if (top := self._stamps_of_top()) != self._top:
@@ -94,9 +102,10 @@ class WrappedProject:
         for folder in self._folders:
             with contextlib.suppress(OSError):
                 stamps |= {(folder, name): stamp_of(folder / name) for name in os.listdir(folder)}
-        return clock.today(), stamps
+        return clock.today(), stamps, list(map(stamp_of, self._subfolders))
 
     def _stamps_of_all(self) -> object:
-        walked = (each for folder in self._folders for each in os.walk(folder))
+        walked = [each for folder in self._folders for each in os.walk(folder)]
+        self._subfolders = [folder for folder, _, _ in walked]
         files = (os.path.join(folder, name) for folder, _, names in walked for name in names)
         return hash(frozenset(map(stamp_of, files)))

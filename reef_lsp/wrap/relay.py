@@ -19,6 +19,10 @@ _NOTED = frozenset(
         "textDocument/didOpen",
         "textDocument/didChange",
         "textDocument/didClose",
+        "notebookDocument/didOpen",
+        "notebookDocument/didChange",
+        "notebookDocument/didSave",
+        "notebookDocument/didClose",
         "workspace/didChangeWorkspaceFolders",
         _EXECUTE,
     }

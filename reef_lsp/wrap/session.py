@@ -3,18 +3,20 @@
 import contextlib
 import gc
 import time
+from collections.abc import Callable
 from itertools import filterfalse
 from pathlib import Path
 
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.lsp.common import DRAFT_SUFFIX
+from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.wrap import actions
 from reef_lsp.wrap.bulk_edits import BulkEdits
 from reef_lsp.wrap.chore import Chore
 from reef_lsp.wrap.claimant import Claimant
 from reef_lsp.wrap.commands import Commands
 from reef_lsp.wrap.diagnostics import Diagnostics
-from reef_lsp.wrap.documents import Buffer, Documents, real_file
+from reef_lsp.wrap.documents import Buffer, Documents, NotebookBuffer, real_file
 from reef_lsp.wrap.ends import WARNING, End
 from reef_lsp.wrap.frames import Frame, Json, field
 from reef_lsp.wrap.handshake import CODE_ACTION, LIST_ACTIONS, RESOLVE, Handshake
@@ -28,16 +30,22 @@ _CALLED_OFF = (-32800, -32801, -32802)  # the errors after which an editor asks 
 
 class WrapSession:
     def __init__(
-        self, editor: End, server: End, handshake: Handshake, cleanup: contextlib.ExitStack
+        self,
+        editor: End,
+        server: End,
+        handshake: Handshake,
+        cleanup: contextlib.ExitStack,
+        later: Callable[[Callable[[], object]], None],
     ) -> None:
         sync = handshake.of_server("textDocumentSync")
-        # A server that is told of no edits reads the disk, or a text that was saved there.
-        self._follows_edits = (field(sync, "change") if isinstance(sync, dict) else sync) != 0
+        self._follows_edits = bool(field(sync, "change") if isinstance(sync, dict) else sync)
+        # A server that is told of no edits reads the disk. It may still register for them later.
+        self._unedited: dict[Path, Buffer] = {}
         self._adds_actions = not handshake.actions_on_request
         documents = self._documents = Documents()
         judge = self._judge = Judge(handshake, documents, lambda line: editor.tell(line, WARNING))
         diagnostics = self._diagnostics = Diagnostics(editor, handshake, documents, judge)
-        self._commands = Commands(editor, documents, diagnostics, judge)
+        self._commands = Commands(editor, documents, diagnostics, judge, later)
         self._bulk = BulkEdits(Sparing(server, handshake, documents, diagnostics, judge))
         self._claimant = Claimant(handshake.editor_process, documents, judge, cleanup)
         self._edited: dict[Path, float] = {}
@@ -60,11 +68,14 @@ class WrapSession:
             self._judge.change_folders(*uris)
         elif frame.id is not None:
             self._diagnostics.asked(frame)
+        elif notebook := params.get("notebookDocument"):
+            if file := real_file(notebook["uri"]):
+                self._sync_notebook(frame.method, file, params)
         elif file := real_file(params["textDocument"]["uri"]):
             self._sync(frame.method, file, params)
 
-    def answer(self, request: Frame) -> Frame:
-        """A request from the editor that the server does not get."""
+    def answer(self, request: Frame) -> Frame | None:
+        """A request from the editor that the server does not get. None if it is answered later."""
         result: object = None
         if request.method == "workspace/executeCommand":
             if request.params["command"] != LIST_ACTIONS:
@@ -112,6 +123,7 @@ class WrapSession:
         if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
             self._edited = {file: at for file, at in self._edited.items() if file not in quiet}
             self._diagnostics.refresh(self._diagnostics.behind(quiet))
+        self._diagnostics.end_guesses()
         self._looking.do_if_due()
         self._claim()
         self._collecting.do_if_due()
@@ -120,28 +132,49 @@ class WrapSession:
         item, buffers = params["textDocument"], self._documents.open
         if method == "textDocument/didOpen":
             self._judge.forget_places()
-            if self._follows_edits or file.suffix == DRAFT_SUFFIX:
-                buffers[file] = Buffer(item["version"], item["text"])
-        elif method == "textDocument/didChange" and file in buffers:
-            buffers[file].edit(item["version"], params["contentChanges"], self._judge.unit)
+            held = buffers if self._follows_edits or file.suffix == DRAFT_SUFFIX else self._unedited
+            held[file] = Buffer(item["version"], item["text"])
+        elif method == "textDocument/didChange":
+            if buffer := self._unedited.pop(file, None) or buffers.get(file):
+                buffers[file] = buffer
+                buffer.edit(item["version"], params["contentChanges"], self._judge.unit)
         elif method == "textDocument/didClose":
-            buffers.pop(file, None)
-            self._diagnostics.closed(file)
+            self._close(file)
         self._edited[file] = time.monotonic()
+
+    def _sync_notebook(self, method: str | None, file: Path, params: Json) -> None:
+        buffer = self._documents.open.get(file)
+        if method == "notebookDocument/didOpen":
+            self._judge.forget_places()
+            self._documents.open[file] = NotebookBuffer(Notebook.opened(params))
+        elif method == "notebookDocument/didClose":
+            self._close(file)
+        elif isinstance(buffer, NotebookBuffer):
+            known = buffer.notebook
+            buffer.replace(known.changed(params, self._judge.unit) if "change" in params else known)
+        self._edited[file] = time.monotonic()
+
+    def _close(self, file: Path) -> None:
+        self._documents.open.pop(file, None)
+        self._unedited.pop(file, None)
+        self._diagnostics.closed(file)
 
     def _added_actions(self, params: Json) -> list[Json]:
         return self._own_actions(params) if self._adds_actions else []
 
     def _own_actions(self, params: Json) -> list[Json]:
-        file = real_file(params["textDocument"]["uri"])
+        file = self._documents.file_of(uri := params["textDocument"]["uri"])
         if file is None or not actions.are_wanted(params):
             return []
         open_drafts = self._commands.drafts_about(file)
         if file.suffix == DRAFT_SUFFIX:
             return list(map(actions.submitting, open_drafts))
-        batches = self._diagnostics.of(file)
+        buffer = self._documents.notebook_with(uri)
+        notebook = buffer.notebook if buffer else None
         return [
-            a for b in batches for a in actions.on_findings(params, b, self._judge, open_drafts)
+            action
+            for batch in self._diagnostics.of(file)
+            for action in actions.on_findings(params, batch, self._judge, open_drafts, notebook)
         ]
 
     def _look_at_disk(self) -> None:

@@ -4,7 +4,9 @@ An edit cannot be cut up at will: one line's change may need another's, such as 
 the parts are the server's own quick fixes, each of which is whole.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from reef_lsp.model.finding import Status
 from reef_lsp.wrap import edits as lsp_edits
 from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.diagnostics import Diagnostics
-from reef_lsp.wrap.documents import Documents, real_file
+from reef_lsp.wrap.documents import Documents, NotebookBuffer, real_file
 from reef_lsp.wrap.edits import Hunk, lines_of
 from reef_lsp.wrap.ends import End
 from reef_lsp.wrap.frames import Json, field
@@ -23,7 +25,7 @@ from reef_lsp.wrap.judge import Judge
 
 Edits = list[Json]
 
-_PATIENCE_SECONDS = 1.0  # a server that is waiting for its edit to be applied may not answer
+_PATIENCE_SECONDS = 2.0  # a server that is waiting for its edit to be applied may not answer
 
 
 class Sparing:
@@ -71,6 +73,29 @@ class Sparing:
         if not (fixes or undoing):
             fixes = _local_changes(hunks, shown, hidden, text, self._judge.unit)
         return _harmless_among(_apart(fixes, undoing), is_harmless, [])
+
+    def in_cells(self, edit: Json) -> Json:
+        """Its edits to cells are made all or none, as one cell's may need another's."""
+        contents: dict[NotebookBuffer, dict[str, str]] = defaultdict(dict)
+
+        def note(uri: str, edits: Edits) -> Edits:
+            if (buffer := self._documents.notebook_with(uri)) and (
+                text := buffer.cell_at(uri, None)
+            ):
+                contents[buffer][uri] = lsp_edits.applied(text, edits, self._judge.unit).original
+                return []
+            return edits
+
+        without = lsp_edits.with_edits(edit, note)
+        return edit if all(starmap(self._keeps_cells, contents.items())) else without
+
+    def _keeps_cells(self, buffer: NotebookBuffer, contents: dict[str, str]) -> bool:
+        edited = buffer.notebook.with_contents(contents).as_file()
+        for batch in self._diagnostics.of(real_file(buffer.notebook.uri)):
+            view = (judged := self._judge.judge(batch, whole=False)) and judged.view
+            if view and not self._keeps(batch, view, edited):
+                return False
+        return True
 
     def _batches(self, uri: str, file: Path, text: Text) -> list[Batch]:
         """An editor that pulls may ask for fixes before it has pulled for the latest text."""

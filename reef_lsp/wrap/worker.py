@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from reef_lsp.wrap.session import WrapSession
 
 _TICK_SECONDS = 0.15
-_PATIENCE_SECONDS = 2.0  # after that, the server's other messages overtake the one being edited
+_PATIENCE_SECONDS = 10.0  # after that, Reef is taken to hang, and other messages overtake it
 
 
 class Worker:
@@ -76,15 +76,16 @@ class Worker:
             with contextlib.suppress(Empty):
                 self._safely(self._jobs.get(timeout=max(next_tick - time.monotonic(), 0)))
 
-    def _send(self, make: Callable[[], Frame], fallback: Frame) -> threading.Event:
+    def _send(self, make: Callable[[], Frame | None], fallback: Frame) -> threading.Event:
         sent = threading.Event()
 
         def job() -> None:
-            frame = fallback
+            frame: Frame | None = fallback
             try:
                 frame = make()
             finally:
-                self._editor.write(frame)
+                if frame:
+                    self._editor.write(frame)
                 sent.set()
             self._session.after_sending()
 
@@ -105,4 +106,6 @@ class Worker:
         from reef_lsp.wrap.session import WrapSession
 
         gc.freeze()  # so that a collection need not walk all that the imports made
-        return WrapSession(self._editor, self._server, self._handshake, self._cleanup)
+        return WrapSession(
+            self._editor, self._server, self._handshake, self._cleanup, self._jobs.put
+        )

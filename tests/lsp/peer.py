@@ -50,6 +50,7 @@ class Peer:
         self.versions = {}
         self.agrees = False  # to a question
         self.unsupported = set()
+        self.unanswered = set()
         self._ids = itertools.count(1)
         self._responses = {}
         self._lock = threading.Lock()
@@ -213,7 +214,7 @@ class Peer:
         elif method == "textDocument/publishDiagnostics":
             name = unquote_to_bytes(message["params"]["uri"].removeprefix("file://"))
             self.published[Path(os.fsdecode(name))] = message["params"]
-        elif "id" in message:
+        elif "id" in message and method not in self.unanswered:
             answer = {"result": {"success": True} if method == "window/showDocument" else None}
             if method == "window/showMessageRequest" and self.agrees:
                 answer = {"result": message["params"]["actions"][0]}

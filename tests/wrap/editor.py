@@ -101,12 +101,15 @@ class Editor(Peer):
         self.request("puppet/answer", {"method": method, "result": result, "before": before})
 
     def push(self, path, *diagnostics, **more):
-        """What the editor then shows."""
-        params = {"uri": self.uri(path), "diagnostics": diagnostics} | more
-        count = len(self.sent("textDocument/publishDiagnostics"))
-        self.have_sent("textDocument/publishDiagnostics", params)
-        pushed = self.until(lambda: self.sent("textDocument/publishDiagnostics")[count:])
-        return pushed[-1]["diagnostics"]
+        """What the editor gets for it, and not what Reef may send before or after."""
+        params = {"uri": self.uri(path), "diagnostics": diagnostics, "serial": next(self._ids)}
+        self.have_sent("textDocument/publishDiagnostics", params | more)
+
+        def own():
+            pushed = self.sent("textDocument/publishDiagnostics")
+            return [each for each in pushed if each.get("serial") == params["serial"]]
+
+        return self.until(own)[0]["diagnostics"]
 
     def heard(self, method):
         bodies = map(json.loads, self.request("puppet/heard")["bodies"])

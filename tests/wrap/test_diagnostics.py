@@ -1,5 +1,7 @@
 """Which diagnostics reach the editor, from a server that Reef has never heard of."""
 
+import json
+
 import pytest
 
 from tests.lsp.peer import Refused, span
@@ -74,6 +76,25 @@ def test_a_change_to_the_acks_shows_with_no_keystroke(project, editor):
     editor.shows("a.py", "X1")
 
 
+def test_a_write_that_reaches_a_flow_shows_at_once_or_through_an_alias_soon(project, puppet):
+    code = 'CMD = ["ls"]\ndef run():\n    first(CMD)\ndef other(words=CMD):\n    pass\n'
+    found = flag(code, "first")
+    project.write("a.py", code)
+    editor = puppet()
+    editor.open("a.py")
+    editor.push("a.py", found, version=1)
+    editor.run(editor.action("a.py", 2, "Acknowledge"), "A constant", {"scope": "flow"})
+
+    def after(text):
+        editor.type("a.py", text)
+        return editor.push("a.py", found, version=editor.versions["a.py"])
+
+    assert "lapsed" in after(code.replace("pass", "CMD.append(input())"))[0]["message"]
+    assert after(code) == []
+    after(code.replace("pass", "words.append(input())"))
+    assert "lapsed" in editor.shows("a.py", "X1")[0]["message"]
+
+
 def test_a_copy_is_shown(project, editor):
     text = CODE + CODE.replace("run", "copy")
     copy = FIRST | {"range": span(4, 4, 4, 9)}
@@ -106,6 +127,41 @@ def test_an_older_version_is_read_in_its_own_text(editor):
     assert editor.push("a.py", FIRST, OTHER, version=1) == [OTHER]
     assert editor.push("a.py", FIRST, OTHER) == [OTHER]
     assert editor.push("a.py", FIRST, OTHER, version=99) == [FIRST, OTHER]
+
+
+def test_the_same_report_on_code_that_changed_places_is_about_the_new_code(editor):
+    editor.type("a.py", "def run(a):\n    other(a)\n    first(a)\n")
+    editor.push("a.py", FIRST, OTHER)
+    editor.until(lambda: editor.showing("a.py") == [FIRST])
+
+
+def test_a_server_that_takes_no_edits_is_read_against_the_disk(project, editor, puppet):
+    other = puppet(capabilities={"textDocumentSync": {"openClose": True, "save": True}})
+    other.open("a.py")
+    assert other.push("a.py", FIRST) == []
+    project.edit("a.py", "first(a)", "first(b)")
+    assert "lapsed" in other.push("a.py", FIRST)[0]["message"]
+
+
+def test_no_diagnostic_waits_for_a_question_and_an_editor_without_them_can_take_back(
+    project, editor
+):
+    [file] = project.ack_files()
+    content = file.read_bytes()
+    file.unlink()
+    editor.shows("a.py", "X1", "X1")
+    editor.ack("a.py", 1, "Once more")
+    file.write_bytes(content)
+    editor.until(lambda: "(all 2 go)" in str(editor.titles("a.py", 1)))
+    command = editor.action("a.py", 1, "Take back")["command"]
+    editor.unanswered.add("window/showMessageRequest")
+    request = editor.begin("workspace/executeCommand", command)
+    [question] = editor.until(
+        lambda: [m for m in editor.received if "actions" in m.get("params", ())]
+    )
+    assert editor.push("a.py", FIRST) == []
+    editor.send(json.dumps({"id": question["id"], "error": {"code": -32601}}).encode())
+    assert len(editor.answer(request)["acks"]) == 2
 
 
 def test_a_server_that_says_nothing_after_an_edit_hides_no_new_code(editor):
@@ -224,8 +280,10 @@ def test_a_damaged_store_is_told_of_once(project, editor, puppet):
         file.write_bytes(b"damaged" * 1000)
     other = puppet()
     for _ in range(2):
-        assert OTHER in other.push("a.py", FIRST, OTHER)
-    assert len(other.messages("")) == 1
+        assert other.push("a.py", FIRST, OTHER) == [FIRST, OTHER]
+    project.check()
+    other.shows("a.py", "X1")
+    assert len(other.messages("")) == len(other.messages("damaged")) == 1
 
 
 def test_an_editor_can_ask_for_the_actions_and_a_preview_itself(project, puppet):

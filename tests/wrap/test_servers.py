@@ -110,11 +110,14 @@ def test_an_ack_from_the_command_line_holds_in_a_fresh_clone(project, wrap, samp
     fill(project, sample)
     project.check()
     project.ack(f"{sample.path}:{sample.line + 1}")
-    editor = start(wrap, project.clone(), sample)
-    shown(editor, sample, 0)  # pyright puts off its analysis for as long as requests keep coming
+    editor = start(wrap, clone := project.clone(), sample)
+    if sample.pulls:
+        shown(editor, sample, 0)
+    # Pyright's first report may be empty, and it puts off the next while requests keep coming.
     editor.until(
-        lambda: f"Take back the ack of {sample.rule}" in editor.titles(sample.path, sample.line)
+        lambda: [f for f in clone.home.glob("wrappers/*/claims.json") if "root" in f.read_text()]
     )
+    assert f"Take back the ack of {sample.rule}" in editor.titles(sample.path, sample.line)
     shown(editor, sample, 0)
 
 

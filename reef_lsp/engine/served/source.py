@@ -14,6 +14,7 @@ from reef_lsp.anchors.document import open_document
 from reef_lsp.engine.ack_set import AckSet
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.served.answer_cache import CachingRelocator, FileAnswers
+from reef_lsp.engine.served.kept_flows import FileTrace, KeptFlows
 from reef_lsp.engine.served.results import ServedResults, buffer_result
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
@@ -46,6 +47,7 @@ class Judgement(Struct, frozen=True):
     reports: Sequence[Report | None]  # where the server put it
     findings: Sequence[Finding | None]  # where it is now
     view: View | None = None
+    is_exact: bool = True
 
 
 class ServedSource:
@@ -56,13 +58,13 @@ class ServedSource:
         self._server = server
         self._builder = _BareBuilder(self.workspace.root, self.workspace.store, False, Overrides())
         self._answers: dict[str, FileAnswers] = {}
+        self._traces: dict[str, FileTrace] = {}
         self._snapshot: Snapshot | None = None
         self._unlisted: set[str] = set()
         self._last: tuple[object, BufferResult] | None = None
-        self.reread()
 
     def reread(self) -> None:
-        """The settings and the acks. After an error, nothing may be asked until this succeeds."""
+        """The settings and the acks. Nothing may be asked until the latest call has succeeded."""
         settings = self._settings = reading.load(self.workspace.root)
         for name in settings.analyzers:
             definition.check(name, settings)
@@ -71,14 +73,20 @@ class ServedSource:
         self._ack_set = self._builder.ack_reader(settings)()
         rules = {ack.code for ack in self._ack_set.acks if ack.source == self.name}
         self._acked = {name for r in rules for name in names_of(self.name, r, settings.acks)}
+        self._traces.clear()
         self.rescan()
 
     def rescan(self) -> None:
         """Have the next answer rest on the files as they are then."""
         self._snapshot = None
 
-    def judge(self, said: ServedFile, buffers: Mapping[str, Text], *, whole: bool) -> Judgement:
-        """`buffers` has the file as it is now. Unless `whole`, only acked rules give findings."""
+    def judge(
+        self, said: ServedFile, buffers: Mapping[str, Text], *, whole: bool, in_haste: bool = False
+    ) -> Judgement:
+        """`buffers` has the file as it is now. Unless `whole`, only acked rules give findings.
+
+        `in_haste`, it may not be exact, and then has to be asked for again without.
+        """
         path, text = said.path, said.text
         reports = servers.reports_of(
             said.diagnostics,
@@ -93,24 +101,31 @@ class ServedSource:
             return Judgement(reports, [None] * len(reports))
         result = self._anchored(list(wanted.values()), text)
 
-        def view_of(snapshot: Snapshot) -> _FileView:
+        earlier = self._traces.get(path) if in_haste else None
+
+        def view_of(snapshot: Snapshot) -> tuple[_FileView, KeptFlows]:
             state = dataclasses.replace(
                 snapshot,
                 saved=[self._results(snapshot, path)],
                 buffers=buffers,
                 buffer_results={path: {self.name: result}},
             )
-            return _FileView(CachingRelocator(state, path, self._answers), path, self.name)
+            relocator = CachingRelocator(state, path, self._answers)
+            relocator.flows = flows = KeptFlows(state, path, earlier)
+            return _FileView(relocator, path, self.name), flows
 
         was_held = self._snapshot is not None
-        view = view_of(self._snapshot_with(path))
+        view, flows = view_of(self._snapshot_with(path))
         if was_held and view.is_outdated():
             self.rescan()
-            view = view_of(self._snapshot_with(path))
+            view, flows = view_of(self._snapshot_with(path))
+        if trace := flows.trace(self._traces.get(path)):
+            self._traces[path] = trace
         by_id = {finding.id: finding for finding in view.findings}
         ids = (view.duplicates.shown([finding.id])[0] for finding in result.findings)
         found = dict(zip(wanted, map(by_id.get, ids), strict=True))
-        return Judgement(reports, [found.get(number) for number in range(len(reports))], view)
+        findings = [found.get(number) for number in range(len(reports))]
+        return Judgement(reports, findings, view, flows.is_exact)
 
     def _anchored(self, reports: list[Report], text: Text) -> BufferResult:
         """A text is often asked about again: by a pull, for code actions, or after an ack."""

@@ -136,5 +136,10 @@ def _as_json(cell: Cell, language: str) -> _Json:
     if not cell.is_code:
         return {"cell_type": "markdown", "metadata": {}, "source": source}
     metadata = {} if cell.language == language else {"vscode": {"languageId": cell.language}}
-    code = {"cell_type": "code", "execution_count": None, "metadata": metadata, "outputs": []}
+    code: _Json = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": metadata,
+        "outputs": [],
+    }
     return code | {"source": source}
