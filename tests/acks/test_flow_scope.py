@@ -45,6 +45,14 @@ def test_only_what_reaches_the_statement_opens_it(job, cover):
     job.check(*options, expect=0)
 
 
+def test_a_third_file_that_begins_to_write_to_the_constant_lapses_it(job):
+    job.write("c.py", "import b\nprint(b.CMD)\n")
+    job.ack("a.py:7")
+    job.check(expect=0)  # which keeps the flow for the next command
+    job.edit("c.py", "print(b.CMD)", "b.CMD = input()")
+    assert "`CMD` is new in c.py:2" in job.reef("check", "a.py", expect=1).out
+
+
 def test_a_buffer_or_a_file_that_no_analyzer_reads_lapses_it_at_once(job, monkeypatch):
     job.write("ruff.toml", 'lint.select = ["S602"]\nexclude = ["b.py"]\n')
     job.check()

@@ -133,6 +133,10 @@ HOSTILE = {
     + "\n",
     "deep getattr": "a.py\nv = SEED\n«run»(" + "getattr(" * 1500 + "v" + ", 'a').b" * 1500 + ")\n",
     "a long access": "a.js\nconst v = SEED;\n«run»(v" + ".a()" * 4000 + ")\n",
+    "a third file": "a.py\nv = 1\n«run»(v)\n+++ b.py\nimport a\na.v = SEED\n'"
+    + "a[import (" * 3000
+    + "a. " * 3000
+    + "'\n",
     "a long sum": "a.py\nv = SEED\n«run»(v" + " + v" * 5000 + ")\n",
     "many declarations": "a.js\nconst v = SEED"
     + numbered(", v{n} = () => {{ v }}", 3000)
@@ -152,17 +156,36 @@ def test_a_bound_is_named():
     assert "whole files" in flow.unfollowed[0]
 
 
+FAR = {
+    "a helper's helper": "def inner(x): return SEED\ndef safe(x): return inner(x)\n",
+    "a condition in a helper": "def safe(x):\n    if SEED: return x\n    return quote(x)\n",
+    "its helper": "def ok(x):\n    if SEED: return 1\ndef safe(x):\n    if ok(x): return x\n",
+    "a global that a helper reads": "def safe(x): return G\ndef f():\n    global G\n    G = SEED\n",
+    "the helper of a write": "def g(): return SEED\ndef f():\n    global W\n    W = g()\n",
+    "the caller of a write": "def f(x):\n    global W\n    W = x\nf(SEED)\n",
+    "a caller's callers": "def f(x): go(x)\ndef g(x): f(x)\ndef h():\n    y = SEED\n    g(y)\n",
+    "a caller's guard": "def f(x):\n    if SEED: return\n    go(x)\n",
+    "a caller's helper": "def g(x): return SEED\ndef f(x): go(g(x))\n",
+    "a guard's helper": "def ok():\n    if SEED: raise Denied\ndef check(): ok()\n",
+}
+
+
+def long_flow(far):
+    steps = numbered("    v{next} = v{n}\n", 40)
+    return flow_of(f"a.py\n{far}def go(v0):\n    check()\n{steps}    «run»(safe(v40), W)\n")
+
+
+@pytest.mark.parametrize("name", FAR)
+def test_a_long_list_still_has(name):
+    before, after = (long_flow(FAR[name].replace("SEED", seed)) for seed in ("1", "input()"))
+    assert before.digest != after.digest
+    assert not any("too much" in note for note in before.unfollowed)
+
+
 def test_a_list_that_is_cut_short_says_so():
-    helpers = numbered("def f{n}():\n    if h{n}(): return g{n}()\ndef g{n}(): return {n}\n", 30)
-    flow = flow_of("a.py\n" + helpers + "«run»(" + numbered("f{n}(), ", 30) + ")\n")
-    assert len(flow.watched) == 61
+    flow = long_flow("def h(): return 1\ndef g(): return h()\ndef f(): go(g())\n")
+    assert "`h()`" not in [place.label for place in flow.watched]
     assert "too much to list" in flow.unfollowed[-1]
-
-
-def test_a_long_list_still_has_the_helper_of_a_helper():
-    head = "a.py\ndef inner(x): return SEED\ndef safe(x): return inner(x)\ndef go(v0):\n"
-    text = head + numbered("    v{next} = v{n}\n", 40) + "    «run»(safe(v40))\n"
-    assert flow_of(text.replace("SEED", "1")).digest != flow_of(text.replace("SEED", "x")).digest
 
 
 def test_no_parser_is_loaded_until_a_flow_is_asked_for():

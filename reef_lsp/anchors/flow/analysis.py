@@ -13,6 +13,7 @@ from reef_lsp.anchors.flow.graph.digesting import Codes, digests
 from reef_lsp.anchors.flow.graph.links import Graph
 from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, step_of
 from reef_lsp.anchors.flow.graph.reach import Reached, reach
+from reef_lsp.anchors.flow.graph.renaming import without_names
 from reef_lsp.anchors.flow.program.functions import names_of
 from reef_lsp.anchors.flow.program.modules import Modules, workspace_path
 from reef_lsp.anchors.flow.program.program import Program
@@ -111,7 +112,7 @@ class _FileFlows:
             node: own.of(node) if isinstance(node, Place) else self._whole.digest(node)
             for node in reached.labels
         }
-        whole, positions = digests(reached, codes)
+        whole, positions = digests(reached, codes, without_names(graph.program, own, codes))
         positions[roots[0].target] = whole  # so that some place differs whenever the flow does
         watched: dict[tuple[FlowStep | str, bytes], Watched] = {}
         for node, label in reached.labels.items():

@@ -31,6 +31,12 @@ class Flows:
         in every folder that has a `package.json` or a `pyproject.toml`."""
         return bool(self._analysis and self._analysis.modules.paths.were_listed)
 
+    @property
+    def sought(self) -> dict[str, tuple[str, ...]]:
+        """The part of `writers_in` that an answer so far has rested on."""
+        with self._lock:
+            return dict(self._analysis.modules.sought if self._analysis else ())
+
     def of(self, path: str, span: Span | None) -> Flow:
         with self._lock:
             if self._analysis is None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from reef_lsp.acks.anchoring import reviewed_span
-from reef_lsp.anchors.flow import Flows
+from reef_lsp.anchors.flow import Flows, import_writes
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.finding import Finding
@@ -27,14 +27,18 @@ class _FileFlows(Struct, array_like=True):
 
     consulted: dict[str, tuple[bool, str | None]]  # whether each is listed, and its digest
     listing: str  # digest of all paths, if an import was sought among them
+    sought: dict[str, tuple[str, ...]]  # the files that may write to each global that is read
     flows: dict[str, Flow]  # by span. Most have only their digest, which is all that a check needs
 
     def without_places(self) -> "_FileFlows":
         digests = {span: Flow(flow.digest, ()) for span, flow in self.flows.items()}
-        return _FileFlows(self.consulted, self.listing, digests)
+        return _FileFlows(self.consulted, self.listing, self.sought, digests)
 
     def holds_in(self, tree: FileTree) -> bool:
         if self.listing and self.listing != _listing(tree):
+            return False
+        writers = import_writes.writers_in(tree) if self.sought else {}
+        if any(writers.get(name, ()) != paths for name, paths in self.sought.items()):
             return False
         return all(_state(tree, path) == was for path, was in self.consulted.items())
 
@@ -46,6 +50,8 @@ class FlowCache:
         self._store = store
         self._lock = threading.Lock()
         self._files = store.cached("flows", str(ALGORITHM), dict[str, _FileFlows]) or {}
+        written = store.cached("import writes", str(ALGORITHM), dict[str, tuple[str, ...]])
+        import_writes.remembered.update(written or {})
         self._dropped = 0
         self._unsaved = len(self._files)  # so that the first change is always saved
 
@@ -65,11 +71,16 @@ class FlowCache:
             for path, spans in wanted.items()
         }
         paths = sorted(path for path, spans in lacking.items() if spans)
+        if len(paths) > 1:
+            import_writes.writers_in(tree)  # once, and not in each process
         found = spread(lambda path: _work_out(tree, path, lacking[path], whole), paths)
         for path, new in zip(paths, found, strict=True):
             old = known[path]
             known[path] = both = _FileFlows(
-                old.consulted | new.consulted, old.listing or new.listing, old.flows | new.flows
+                old.consulted | new.consulted,
+                old.listing or new.listing,
+                old.sought | new.sought,
+                old.flows | new.flows,
             )
             self._keep(path, both if _is_settled(tree, new) else None)
         if paths and not tree.buffers:
@@ -85,13 +96,15 @@ class FlowCache:
             self._unsaved, files = 0, dict(self._files)
         kept = {path: file.without_places() for path, file in files.items() if tree.exists(path)}
         self._store.cache("flows", str(ALGORITHM), kept)
+        if any(file.sought for file in kept.values()):
+            self._store.cache("import writes", str(ALGORITHM), import_writes.remembered_of(tree))
 
     def _known(self, tree: FileTree, path: str) -> _FileFlows:
         if file := self._files.get(path):
             if file.holds_in(tree):
                 return file
             self._keep(path, None)
-        return _FileFlows({}, "", {})
+        return _FileFlows({}, "", {}, {})
 
     def _keep(self, path: str, file: _FileFlows | None) -> None:
         with self._lock:
@@ -151,6 +164,7 @@ def _work_out(tree: FileTree, path: str, spans: _Spans, whole: bool) -> _FileFlo
     file = _FileFlows(
         {each: _state(tree, each) for each in {path, *analysis.consulted}},
         _listing(tree) if analysis.consulted_listing else "",
+        analysis.sought,
         flows,
     )
     return file if whole else file.without_places()

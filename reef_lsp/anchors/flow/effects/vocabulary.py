@@ -61,6 +61,7 @@ CONVERSIONS = kinds(
     toString valueOf toJSON ToString to_s __toString"""
 )
 ALL_VARIABLES = kinds("locals globals vars get_defined_vars binding")
+READING_NAMES = kinds("locals vars eval exec f_locals")  # they reach variables by their names
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from reef_lsp.anchors.flow.graph.reach import Reached
 from reef_lsp.anchors.flow.program.callers import Callers
 from reef_lsp.anchors.flow.program.functions import names_of
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
+from reef_lsp.anchors.statements import Unit
 from reef_lsp.syntax.digests import digest
 
 # Each round mixes in the digests of a place's neighbours, so that the shape of the graph counts
@@ -39,12 +40,15 @@ class Codes:
             return at.role.name.encode()
         if at.role is Role.JUMP:
             return digest(b"jump", sorted(jump.value.encode() for jump in step.effects.jumps))
+        return step.digest_of(self.parts(step))
+
+    def parts(self, step: FlowStep) -> list[bytes]:
         own = {name for name, body in self._names if name in step.words and self._means(step, body)}
-        is_typed = self._type_counts(step)
-        if not own:
-            return step.digest if is_typed else step.untyped_digest
-        parts = step.parts if is_typed else step.untyped_parts
-        return step.digest_of([_OWN_NAME if part in own else part for part in parts])
+        parts = [part for unit in self.form(step) for part in unit.parts]
+        return [_OWN_NAME if part in own else part for part in parts] if own else parts
+
+    def form(self, step: FlowStep) -> list[Unit]:
+        return [step.form] if self._type_counts(step) else step.untyped_form
 
     def _type_counts(self, step: FlowStep) -> bool:
         """Where it is only an annotation, a framework or the reviewer may still rely on it."""
@@ -67,24 +71,27 @@ class Codes:
         return any(one.step.unit is step.unit and (one.is_sure or may_guess) for one in references)
 
 
-def digests(reached: Reached, codes: dict[Target, bytes]) -> tuple[bytes, dict[Target, bytes]]:
-    """That of the whole flow, and that of each place with its neighbours."""
+def digests(
+    reached: Reached, codes: dict[Target, bytes], nameless: dict[Target, bytes]
+) -> tuple[bytes, dict[Target, bytes]]:
+    """That of the whole flow, and that of each place with its neighbours. The latter explain a
+    lapse, so they have the names that a person sees."""
     neighbours = {
         node: [(_tag(node, edge), edge.target) for edge in edges]
         for node, edges in reached.edges.items()
     }
     for later, earlier in _order(reached):
         neighbours[later].append((b"next", earlier))
-    rounds = [codes]
+
+    def mixed(last: dict[Target, bytes]) -> dict[Target, bytes]:
+        return {
+            node: digest(last[node], sorted({tag + last[other] for tag, other in others}))
+            for node, others in neighbours.items()
+        }
+
     for _ in range(_ROUNDS):
-        last = rounds[-1]
-        rounds.append(
-            {
-                node: digest(last[node], sorted({tag + last[other] for tag, other in others}))
-                for node, others in neighbours.items()
-            }
-        )
-    return digest(b"flow", sorted(set(rounds[-1].values()))), rounds[1]
+        nameless = mixed(nameless)
+    return digest(b"flow", sorted(set(nameless.values()))), mixed(codes)
 
 
 def _tag(node: Target, edge: Edge) -> bytes:

@@ -15,7 +15,7 @@ from reef_lsp.anchors.flow.graph.conditions import (
     surroundings,
 )
 from reef_lsp.anchors.flow.graph.outcomes import outcomes
-from reef_lsp.anchors.flow.graph.places import OUTER_CALL, Edge, Place, Role, place
+from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, place
 from reef_lsp.anchors.flow.graph.sources import sources
 from reef_lsp.anchors.flow.graph.unfollowed import unfollowed_in
 from reef_lsp.anchors.flow.program.functions import is_result
@@ -83,14 +83,12 @@ class Graph:
     def _reads(self, at: Place, step: FlowStep) -> Iterator[Edge]:
         program, discarded = self.program, _discarded_call(step)
         for number, access in enumerate(_accesses(at, step)):
-            is_outer = at.role is Role.FLAGGED and access == _outer_call(step)
-            tag = OUTER_CALL if is_outer else b"%d" % number
             for edges in (
                 sources(program, at, step, access, is_discarded=access == discarded),
                 call_sites.constructions(program, step, access),
                 _all_variables(step, access, at.entered),
             ):
-                yield from (edge._replace(tag=edge.tag or tag) for edge in edges)
+                yield from (edge._replace(tag=edge.tag or b"%d" % number) for edge in edges)
 
     def _unfollowed(self, at: Place) -> Iterator[str]:
         step = at.subject
@@ -124,12 +122,6 @@ def _discarded_call(step: FlowStep) -> Access | None:
         if is_alone and all(one.access != reads[0].access for one in reads[1:])
         else None
     )
-
-
-def _outer_call(step: FlowStep) -> Access | None:
-    """The call that is all of a statement, or all that it returns."""
-    values = step.effects.returned
-    return values[0].access if len(values) == 1 and values[0].access[-1] == CALL else None
 
 
 def _all_variables(step: FlowStep, access: Access, entered: Body | None) -> Iterator[Edge]:

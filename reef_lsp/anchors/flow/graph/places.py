@@ -40,6 +40,10 @@ class Place(NamedTuple):
     def has_lines(self) -> bool:
         return isinstance(self.subject, FlowStep) and self.role is not Role.GUARDED
 
+    @property
+    def shows_code(self) -> bool:
+        return self.has_lines and self.role not in (Role.JUMP, Role.IMPORT)
+
 
 Target = Place | str  # a path stands for a whole file
 
@@ -61,7 +65,6 @@ class Edge(NamedTuple):
 
 
 MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the method
-OUTER_CALL = b"outer call"  # of the call that a flagged statement consists of: as a rule, the sink
 
 
 def place(role: Role, step: FlowStep, entered: Body | None) -> Place:

@@ -1,17 +1,16 @@
 """Collects the places that a flagged statement leads to, the nearest first.
 
-In a large program nearly everything reaches everything, and a review of all of it is none. So
-distance counts. The nearest places are always watched, and further ones for as long as a person
-could still read the list.
+In a large program nearly everything reaches everything, and a review of all of it is none. So the
+ways in `_SURE` are always followed, and others for as long as a person could still read the list.
 """
 
-from collections import defaultdict
+from enum import Enum, auto
+from itertools import count
 from typing import NamedTuple
 
 from reef_lsp.anchors.flow.graph.links import MAX_EDGES, Graph
 from reef_lsp.anchors.flow.graph.places import (
     MAYBE_CALL,
-    OUTER_CALL,
     Bearing,
     Edge,
     Place,
@@ -22,14 +21,38 @@ from reef_lsp.anchors.flow.graph.places import (
 from reef_lsp.anchors.flow.program.functions import is_plainly_named
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
-_STEP = 1  # to a condition in another function
-_HOP = 2  # into another function
-_LEAP = 4  # to what Reef only cannot rule out
-_SURE_DISTANCE = _HOP
 _READABLE = 20  # statements in all
 _NARROW = 2  # more for each further step, so that a plain chain of calls is followed to its end
 _MAX_STATEMENTS = 1000
 _TOO_FAR = "what the watched lines of other functions depend on in turn: it is too much to list"
+
+
+class _Where(Enum):
+    """What the way from the flagged statement has come to."""
+
+    OWN = auto()  # a value in the flagged function
+    HELPER = auto()
+    CALLER = auto()
+    FAR_CALLER = auto()
+    WRITE = auto()  # to a field, a global or an argument, in another function
+    OWN_CONDITION = auto()
+    CONDITION = auto()  # of a helper, or the helper of a condition
+    END = auto()
+    DOUBT = auto()
+
+
+# Where a way leads when it enters a helper, a caller, a write elsewhere, or a condition.
+_SURE = {
+    _Where.OWN: (_Where.HELPER, _Where.CALLER, _Where.WRITE, _Where.OWN_CONDITION),
+    _Where.HELPER: (_Where.HELPER, _Where.DOUBT, _Where.END, _Where.CONDITION),
+    _Where.CALLER: (_Where.END, _Where.FAR_CALLER, _Where.DOUBT, _Where.END),
+    _Where.FAR_CALLER: (_Where.DOUBT, _Where.FAR_CALLER, _Where.DOUBT, _Where.DOUBT),
+    _Where.WRITE: (_Where.END, _Where.END, _Where.DOUBT, _Where.END),
+    _Where.OWN_CONDITION: (_Where.CONDITION, _Where.END, _Where.END, _Where.OWN_CONDITION),
+    _Where.CONDITION: (_Where.END, _Where.DOUBT, _Where.DOUBT, _Where.CONDITION),
+    _Where.END: (_Where.DOUBT, _Where.DOUBT, _Where.DOUBT, _Where.END),
+    _Where.DOUBT: (_Where.DOUBT,) * 4,
+}
 
 
 class Reached(NamedTuple):
@@ -71,24 +94,20 @@ def _is_endless(graph: Graph, start: Place) -> bool:
 
 def _nearest_first(graph: Graph, roots: list[Edge]) -> Reached:
     search = _Search(graph, roots)
-    while search.waiting:
-        distance = min(search.waiting)
-        limit = _READABLE + _NARROW * (distance - _SURE_DISTANCE - 1)
-        if distance <= _SURE_DISTANCE or limit > _MAX_STATEMENTS:
-            search.take(distance, _MAX_STATEMENTS)
-        elif not search.try_to_take(distance, limit):
-            search.follow_results()
-            search.found.unfollowed.append(_TOO_FAR)
-            break
+    search.take_layer(_MAX_STATEMENTS)  # the flagged function
+    search.take_layer(_MAX_STATEMENTS)  # and one step from it
+    if not (search.take_layers(_MAX_STATEMENTS) and search.take_doubts()):
+        search.found.unfollowed.append(_TOO_FAR)
     labels, edges, unfollowed = search.found
     kept = {node: [edge for edge in edges[node] if edge.target in labels] for node in labels}
     return Reached(labels, kept, unfollowed)
 
 
 class _Search:
+    """A layer is all that lies one function further away than the last."""
+
     def __init__(self, graph: Graph, roots: list[Edge]) -> None:
         self.found = Reached({}, {}, [])
-        self.waiting: dict[int, list[Edge]] = defaultdict(list, {0: list(roots)})  # by distance
         self._graph = graph
         self._flagged = {step for root in roots if (step := step_of(root.target))}
         self._around = {
@@ -97,90 +116,82 @@ class _Search:
         self._around.update(step.body for step in self._flagged)
         self._statements = set(self._flagged)
         self._edge_count = 0
-        self._helpers: set[Body] = set()  # the functions whose results are a part of the value
-        self._results: list[Edge] = []  # to the helpers of those
+        self._seen: set[tuple[Target, _Where]] = set()
+        self._next = [(root, _Where.OWN) for root in roots]
+        self._doubts: list[tuple[Edge, _Where]] = []
 
-    def follow_results(self) -> None:
-        """However long the list is, the value still comes through a helper's own helpers."""
-        while results := [edge for edge in self._results if edge.target not in self.found.labels]:
-            self._results, self.waiting = [], defaultdict(list, {_SURE_DISTANCE: results})
-            if not self.try_to_take(_SURE_DISTANCE, _MAX_STATEMENTS):
-                return
+    def take_doubts(self) -> bool:
+        self._seen.update((node, _Where.DOUBT) for node in self.found.labels)
+        self._next = self._doubts
+        return self.take_layers(_READABLE)
 
-    def try_to_take(self, distance: int, limit: int) -> bool:
-        """All at one distance, or nothing of it."""
+    def take_layers(self, limit: int) -> bool:
+        """Each whole or not at all. False if one made too many statements."""
         labels, _, unfollowed = self.found
-        places, notes, results = len(labels), len(unfollowed), len(self._results)
-        try:
-            self.take(distance, limit)
-        except TooMuch:
-            while len(labels) > places:
-                labels.popitem()
-            del unfollowed[notes:], self._results[results:]
-            self._statements = set(filter(None, map(step_of, labels)))
-            return False
+        for allowed in count(limit, _NARROW):
+            if not self._next:
+                break
+            places, notes = len(labels), len(unfollowed)
+            try:
+                self.take_layer(allowed)
+            except TooMuch:
+                while len(labels) > places:
+                    labels.popitem()
+                del unfollowed[notes:]
+                return False
         return True
 
-    def take(self, distance: int, limit: int) -> None:
-        labels = self.found.labels
-        for arrival in self.waiting[distance]:  # it grows on the way
-            node = arrival.target
-            if node in labels:
+    def take_layer(self, limit: int) -> None:
+        layer, self._next = self._next, []
+        for (node, label, *_), where in layer:  # it grows on the way
+            if (node, where) in self._seen:
                 continue
-            labels[node] = arrival.label
-            self._statements.update(filter(None, [step_of(node)]))
-            if len(self._statements) > limit:
-                raise TooMuch
-            for edge in self._edges(node):
-                if edge.target not in labels:
-                    further = self._distance(distance, arrival, edge)
-                    labelled = edge._replace(label=edge.label or arrival.label)
-                    self.waiting[further].append(labelled)
-                    self._note_result(node, labelled, distance)
-        del self.waiting[distance]
+            self._seen.add((node, where))
+            if node not in self.found.labels:
+                self._add(node, label, limit)
+            for edge in self.found.edges[node]:
+                further, is_near = self._follow(node, edge, where)
+                is_first_doubt = further is _Where.DOUBT and where is not _Where.DOUBT
+                queue = self._doubts if is_first_doubt else layer if is_near else self._next
+                queue.append((edge if edge.label else edge._replace(label=label), further))
 
-    def _note_result(self, source: Target, edge: Edge, distance: int) -> None:
-        target = edge.target
-        if not (isinstance(source, Place) and isinstance(target, Place)) or edge.tag == OUTER_CALL:
-            return
-        is_result = target.role is Role.RESULT and edge.bearing is Bearing.VALUE
-        is_inner = source.entered in self._helpers and distance <= _SURE_DISTANCE
-        if is_result and (is_inner or distance == 0):
-            self._helpers.add(_body_of(target))
-            self._results += [edge] if is_inner else []
-
-    def _edges(self, node: Target) -> list[Edge]:
+    def _add(self, node: Target, label: str, limit: int) -> None:
+        self.found.labels[node] = label
+        self._statements.update(filter(None, [step_of(node)]))
         edges, unfollowed = self._graph.links(node) if isinstance(node, Place) else ([], [])
         self._edge_count += len(edges)
-        if self._edge_count > MAX_EDGES:
+        if len(self._statements) > limit or self._edge_count > MAX_EDGES:
             raise TooMuch
         self.found.unfollowed.extend(unfollowed)
         # In `def run(self, sql): self.db.run(sql)`, the flagged call is no call of its own method.
-        kept = self.found.edges[node] = [
+        self.found.edges[node] = [
             edge
             for edge in edges
             if edge.tag != MAYBE_CALL or step_of(edge.target) not in self._flagged
         ]
-        return kept
 
-    def _distance(self, distance: int, arrival: Edge, edge: Edge) -> int:
-        """Of the target of an edge, from that of the place where it starts."""
-        source, target = arrival.target, edge.target
+    def _follow(self, source: Target, edge: Edge, where: _Where) -> tuple[_Where, bool]:
+        """Where an edge leads, and whether that is in the same layer."""
+        target = edge.target
         if not (isinstance(source, Place) and isinstance(target, Place)) or target.imported:
-            return distance
+            return where, True
         start, end = _body_of(source), _body_of(target)
+        helper, caller, write, condition = _SURE[where]
         if edge.bearing is Bearing.CONTROL:
-            is_ours = source.role is Role.FLAGGED or start in self._around
-            return distance + _STEP * (not is_ours and arrival.bearing is not Bearing.CONTROL)
-        if edge.bearing is Bearing.GUESS and end is start and end in self._around:
-            return max(distance, _STEP)
-        # The flagged call itself gives nothing to its arguments.
-        is_sink = (source.role, target.role) == (Role.FLAGGED, Role.CHECKS)
-        if edge.bearing is Bearing.GUESS or is_sink:
-            return distance + _LEAP
+            return condition, True
+        if edge.bearing is Bearing.GUESS:
+            is_ours = end is start and end in self._around  # then it counts as a condition does
+            return (condition if is_ours else _Where.DOUBT), is_ours
+        if edge.bearing is Bearing.CALLER:
+            return caller, False
+        if target.role is Role.CHECKS and source.role is Role.FLAGGED:
+            return _Where.DOUBT, False  # the flagged call itself gives nothing to its arguments
         is_constant = isinstance(target.subject, FlowStep) and not end.is_function
-        is_near = edge.bearing is Bearing.VALUE and (is_constant or _is_beside(start, end))
-        return distance if is_near else distance + _HOP
+        if is_constant or _is_beside(start, end):
+            return where, True
+        if target.role is Role.CHECKS:
+            return _SURE[condition][0], False
+        return (helper if isinstance(target.subject, Body) else write), False
 
 
 def _is_beside(start: Body, end: Body) -> bool:

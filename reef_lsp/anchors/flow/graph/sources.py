@@ -66,6 +66,8 @@ class _Link:
         unnamed = self._unnamed_field_writes()
         hits = [*level.hits, *unnamed, *self._setter_calls(), *self._writes_from_home()]
         hits = self._variables.reaching(hits, step) if self._is_local else hits
+        others = self._program.other_files
+        hits += [one for hit in hits if hit not in level.guessed for one in others.writes(hit)]
         if len(hits) > MAX_WRITES:
             raise TooMuch
         is_fixed = is_constant(hits)

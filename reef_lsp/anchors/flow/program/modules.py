@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from reef_lsp.anchors.flow.effects.dialects import DIALECTS
 from reef_lsp.anchors.flow.effects.facts import EXPORTS, REQUIRE, WILDCARD, Access, Imported, key_of
+from reef_lsp.anchors.flow.import_writes import writers_in
 from reef_lsp.anchors.flow.program.source_file import SourceFile
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
@@ -57,6 +58,7 @@ class _RecordedPaths(AbstractSet[str]):
 class Modules:
     def __init__(self, tree: FileTree) -> None:
         self.consulted: set[str] = set()
+        self.sought: dict[str, tuple[str, ...]] = {}  # the answers of `writers`
         self.paths = _RecordedPaths(tree, self.consulted)
         self.size = 0  # of the files that are held parsed
         self._tree = tree
@@ -73,6 +75,10 @@ class Modules:
     def file_digest(self, path: str) -> bytes:
         self.consulted.add(path)
         return (self._tree.digest(path) or "").encode()
+
+    def writers(self, name: str) -> tuple[str, ...]:
+        """The files that may write to another's global of this name."""
+        return self.sought.setdefault(name, writers_in(self._tree).get(name, ()))
 
     def open(self, path: str) -> Variables | None:
         """None if Reef cannot read the file as code."""

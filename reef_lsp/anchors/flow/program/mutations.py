@@ -17,6 +17,9 @@ from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 
+_IN_PLACE = frozenset(b"+= -= *= |= &= ^=".split())
+_OPERATORS = _IN_PLACE | frozenset(b"/= //= %= **= <<= >>=".split())
+
 
 class Doubt(Enum):
     """Which calls are taken to change what they are given, when Reef cannot read their code."""
@@ -122,7 +125,17 @@ class Mutations:
                 yield from (
                     hit
                     for hit in hits
-                    if hit.step is not parameter and (is_reference or not hit.binds)
+                    if hit.step is not parameter and (is_reference or not _rebinds(hit))
                 )
                 for _, changes in self._aliases.changes(parameter, write.access, only_locals=True):
                     yield from changes
+
+
+def _rebinds(hit: WriteHit) -> bool:
+    """So the caller does not see it. Python's lists and sets have operators that work in place."""
+    step, write, tail = hit
+    dialect = step.file.dialect
+    is_plain = write.effect is Effect.UPDATE and not tail and dialect.has_modules
+    if is_plain and step.is_parsed and not step.words.isdisjoint(_OPERATORS):
+        return dialect.hoists or step.words.isdisjoint(_IN_PLACE)
+    return hit.binds

@@ -7,6 +7,7 @@ from reef_lsp.anchors.flow.program.guards import Guards
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.mutations import Mutations
+from reef_lsp.anchors.flow.program.other_files import OtherFiles
 from reef_lsp.anchors.flow.program.variables import Variables
 
 
@@ -19,4 +20,5 @@ class Program:
         self.meanings = Meanings(modules, self.classes, self.callers)
         self.aliases = Aliases(modules, self.classes, self.meanings)
         self.mutations = Mutations(modules, self.meanings, self.aliases)
+        self.other_files = OtherFiles(modules, self.meanings)
         self.guards = Guards(modules, self.meanings)

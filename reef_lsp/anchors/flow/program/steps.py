@@ -67,33 +67,23 @@ class FlowStep:
         self.start, self.end = node.byte_range if node else (unit.spans[0][0], unit.spans[-1][1])
 
     @cached_property
-    def parts(self) -> list[bytes]:
+    def form(self) -> Unit:
         """Its normal form."""
-        unit = self.file.outline.part_of(self.unit, self.node) if self.is_part else self.unit
-        return unit.parts
+        return self.file.outline.part_of(self.unit, self.node) if self.is_part else self.unit
+
+    @property
+    def parts(self) -> list[bytes]:
+        return self.form.parts
 
     @cached_property
-    def untyped_parts(self) -> list[bytes]:
+    def untyped_form(self) -> list[Unit]:
         """Less the annotation of a parameter or a variable, which only a type checker reads."""
         pieces = units.less_annotation(self.node, is_parameter=self.position is not None)
-        part_of = self.file.outline.part_of
-        return (
-            [part for one in pieces for part in part_of(self.unit, one).parts]
-            if pieces
-            else self.parts
-        )
+        return [self.file.outline.part_of(self.unit, one) for one in pieces or ()] or [self.form]
 
     @cached_property
     def words(self) -> frozenset[bytes]:
         return frozenset(self.parts)
-
-    @cached_property
-    def digest(self) -> bytes:
-        return self.digest_of(self.parts)
-
-    @cached_property
-    def untyped_digest(self) -> bytes:
-        return self.digest_of(self.untyped_parts)
 
     def digest_of(self, parts: list[bytes]) -> bytes:
         return digest(b"step %d" % (self.position or 0), parts)
