@@ -11,13 +11,14 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "survival"))
 
 import corpus
-from scopes import Scopes, is_about_a_value
+from scopes import is_about_a_value, scratch_acks
 from source import tag_project
-from tools import BenchError, Finding, Tree, scan
+from tools import BenchError, Files, Finding, Tree, scan
 from truth import locate
 
-from reef_lsp.anchors.flow import changes
-from reef_lsp.model.flow import Flow
+from reef_lsp.anchors.document import open_document
+from reef_lsp.files.text import Text
+from reef_lsp.model.report import Span
 
 RELEASES = {
     "celery": "5.2.7 5.3.0 5.3.6 5.4.0",
@@ -30,12 +31,17 @@ RELEASES = {
     "sqlalchemy": "2.0.0 2.0.15 2.0.30",
     "werkzeug": "2.0.3 2.1.2 2.2.3 2.3.8 3.0.3 3.1.3",
 }
+# These had no part in Reef's development.
+HELD_OUT = {
+    "mako": "1.1.6 1.2.4 1.3.5",
+    "scrapy": "2.8.0 2.10.1 2.11.2",
+    "alembic": "1.8.1 1.10.4 1.13.1",
+}
 
 
 class Seen(NamedTuple):
     finding: Finding
-    function: str
-    flow: Flow
+    function: str  # the digest of what the first release's scope `function` reviewed
 
 
 class Row(NamedTuple):
@@ -44,35 +50,38 @@ class Row(NamedTuple):
     function: int
     flow: int
     both: int
-    whole_files: int  # flows that hit a bound
 
 
-def findings(package: str, release: str, cache: Path) -> dict[Hashable, Seen]:
+def findings(package: str, release: str, cache: Path) -> tuple[Files, dict[Hashable, Seen]]:
     """By a key that is equal where the statement is the same, in the same file and function."""
     files = corpus.load([corpus.Package(package, release, release)], cache)
     flagged = list(filter(is_about_a_value, scan(files, "S").findings))
-    project = tag_project({path: files[path] for path in {one.path for one in flagged}})
-    scopes = Scopes(files)
-    return {
-        (site.twin_key, site.twin_rank): Seen(one, scopes.function(one), scopes.flow(one))
-        for site in locate(project, Tree(files, flagged))
+    texts = {one.path: files[one.path] for one in flagged}
+    documents = {path: open_document(path, Text(text), algorithm=1) for path, text in texts.items()}
+    return files, {
+        (site.twin_key, site.twin_rank): Seen(
+            one, documents[one.path].site(Span(*one[1:5])).anchor.context
+        )
+        for site in locate(tag_project(texts), Tree(files, flagged))
         if (one := site.finding)
     }
 
 
 def compare(package: str, releases: list[str], options: argparse.Namespace) -> Row:
     versions = (findings(package, release, options.cache) for release in releases)
-    pairs = [(old[key], new[key]) for old, new in pairwise(versions) for key in old if key in new]
-    function = [old.function != new.function for old, new in pairs]
-    flow = [old.flow.digest != new.flow.digest for old, new in pairs]
-    for (old, new), also in zip(pairs, function, strict=True):
-        if options.verbose and old.flow.digest != new.flow.digest:
-            named = changes([(one.label, one.digest) for one in old.flow.watched], new.flow)
-            place = f"{new.finding.path}:{new.finding.line}"
-            print(f"{'both' if also else 'flow'} {place}: {'; '.join(map(str, named[:3]))}")
-    both = sum(map(all, zip(function, flow, strict=True)))
-    whole = sum("whole files" in "".join(new.flow.unfollowed) for _, new in pairs)
-    return Row(package, len(pairs), sum(function), sum(flow), both, whole)
+    lapses: list[tuple[bool, bool]] = []
+    with scratch_acks() as acks:
+        for (before, olds), (after, news) in pairwise(versions):
+            pairs = [(olds[key], news[key]) for key in olds if key in news]
+            now = acks.after(before, after, [(old.finding, new.finding) for old, new in pairs])
+            for (old, new), seen in zip(pairs, now, strict=True):
+                lapses.append((also := old.function != new.function, seen.ack is None))
+                if options.verbose and seen.ack is None:
+                    place = f"{new.finding.path}:{new.finding.line}"
+                    why = seen.lapse.summary.partition("lapsed ")[2] if seen.lapse else "lost"
+                    print(f"{'both' if also else 'flow'} {place} {why}", flush=True)
+    function, flow = (sum(pair[side] for pair in lapses) for side in (0, 1))
+    return Row(package, len(lapses), function, flow, sum(map(all, lapses)))
 
 
 def _table(rows: list[Row]) -> Iterator[str]:
@@ -83,16 +92,18 @@ def _table(rows: list[Row]) -> Iterator[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", help="NAME, or NAME:RELEASE:RELEASE:...")
+    parser.add_argument("--held-out", action="store_true", help="the packages of HELD_OUT")
     parser.add_argument("--cache", type=Path, default=corpus.default_cache())
     parser.add_argument("--verbose", action="store_true", help="say why each flow lapsed")
     options = parser.parse_args()
     gc.set_threshold(200_000)
-    rows = []
+    rows, known = [], RELEASES | HELD_OUT
+    names = options.packages or (HELD_OUT if options.held_out else RELEASES)
     try:
-        for name, *releases in (text.split(":") for text in options.packages or RELEASES):
-            if not (releases or name in RELEASES):
+        for name, *releases in (text.split(":") for text in names):
+            if not (releases or name in known):
                 raise BenchError(f"give the releases of {name}, as in {name}:1.0:1.1")
-            rows.append(compare(name, releases or RELEASES[name].split(), options))
+            rows.append(compare(name, releases or known[name].split(), options))
     except BenchError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

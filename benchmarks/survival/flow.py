@@ -11,9 +11,9 @@ from pathlib import Path
 
 import corpus
 from scenarios import MUST_KEEP, Context
-from scopes import Scopes, is_about_a_value
+from scopes import Acks, is_about_a_value, scratch_acks
 from source import Definition, Project, render, tag_project
-from taints import FURTHER, PROMISED, Sink, Taint
+from taints import TAINTS, Sink, Taint
 from tools import BenchError, Files, Finding, scan
 from truth import Site, locate
 
@@ -23,18 +23,22 @@ _HARMLESS = ("insert-lines", "format-narrow", "format-wide", "tabs", "crlf", "re
 
 
 class Run:
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, acks: Acks) -> None:
         self.options = options
         self.project: Project = tag_project(corpus.load(options.packages, options.cache))
         self.files = render(self.project)
         self.sites = locate(self.project, scan(self.files))
-        self.scopes = Scopes(self.files)
+        self.acks = acks
 
     def sample(self, name: str, items: list, count: int) -> list:
         return random.Random(f"{self.options.seed}:{name}").sample(items, min(len(items), count))
 
-    def holds(self, before: Finding, scopes: Scopes, after: Finding) -> bool:
-        return self.scopes.flow(before).digest == scopes.flow(after).digest
+    def holds(
+        self, files: Files, pairs: list[tuple[Finding, Finding]]
+    ) -> Iterator[tuple[Finding, bool]]:
+        """Whether the ack of each pair's first finding holds its second, in the edited files."""
+        for (before, _), now in zip(pairs, self.acks.after(self.files, files, pairs), strict=True):
+            yield before, now.ack is not None
 
     def tainted(self, kind: str) -> Iterator[tuple[Finding, bool]]:
         """Security findings first. They are few, so other rules' statements make up the number."""
@@ -45,7 +49,7 @@ class Run:
             node = site.statement.node
             taints = [
                 one
-                for one in (PROMISED | FURTHER)[kind](Sink(site, self.files))
+                for one in TAINTS[kind](Sink(site, self.files))
                 if one.path != site.finding.path
                 or one.end <= (node.lineno, 0)
                 or one.start[0] > node.end_lineno
@@ -53,7 +57,7 @@ class Run:
             for taint in self.sample(kind, taints, 1) if node not in seen else ():
                 seen.add(node)
                 if edited := _apply(self.files, taint, site.finding):
-                    yield site.finding, self.holds(site.finding, Scopes(edited[0]), edited[1])
+                    yield from self.holds(edited[0], [(site.finding, edited[1])])
             if len(seen) >= self.options.each:
                 break
 
@@ -61,15 +65,14 @@ class Run:
         context = Context(random.Random(f"{self.options.seed}:{name}"), [], [], dict)
         project = MUST_KEEP[name](self.project, context)
         files = render(project)
-        scopes, after = Scopes(files), {_identity(s): s for s in locate(project, scan(files))}
-        for site in self.sample_of_sites(name, self.options.each * 10):
-            if new := after.get(_identity(site)):
-                yield site.finding, self.holds(site.finding, scopes, new.finding)
+        after = {_identity(site): site.finding for site in locate(project, scan(files))}
+        sites = (s for s in self.sample_of_sites(name) if _identity(s) in after)
+        return self.holds(files, [(site.finding, after[_identity(site)]) for site in sites])
 
     def renamed(self, kind: type) -> Iterator[tuple[Finding, bool]]:
         """The finding's function or class gets a new name, wherever that stands in its file."""
         count = 0
-        for site in self.sample_of_sites(str(kind), len(self.sites)):
+        for site in self.sample(str(kind), self.sites, len(self.sites)):
             finding, text = site.finding, self.files[site.finding.path]
             scopes = [scope for scope in site.statement.scopes if isinstance(scope, kind)]
             if not scopes or isinstance(site.statement.node, Definition):
@@ -79,20 +82,20 @@ class Run:
             statement = "\n".join(text.split("\n")[site.statement.start : site.statement.stop])
             if _is_unique(name, text) and not word.search(statement):
                 files = _renamed(self.files, name, name[:-1] + "Q")
-                yield finding, self.holds(finding, Scopes(files), finding)
+                yield from self.holds(files, [(finding, finding)])
                 if (count := count + 1) >= self.options.each:
                     break
 
     def moved(self) -> Iterator[tuple[Finding, bool]]:
         """Each package moves to another folder, and its files go with it."""
-        scopes = Scopes({f"src/{path}": text for path, text in self.files.items()})
-        for site in self.sample_of_sites("move", self.options.each * 10):
-            finding = site.finding
-            yield finding, self.holds(finding, scopes, finding._replace(path=f"src/{finding.path}"))
+        files = {f"src/{path}": text for path, text in self.files.items()}
+        findings = (site.finding for site in self.sample_of_sites("move"))
+        return self.holds(files, [(one, one._replace(path=f"src/{one.path}")) for one in findings])
 
-    def sample_of_sites(self, name: str, count: int) -> list[Site]:
-        chosen = self.sample(name, self.sites, count)
-        return chosen if count >= len(self.sites) else sorted(chosen, key=lambda s: s.finding)
+    def sample_of_sites(self, name: str) -> list[Site]:
+        """With their twins, without which Reef could not count off which is which."""
+        chosen = {site.twin_key for site in self.sample(name, self.sites, self.options.each * 10)}
+        return [site for site in self.sites if site.twin_key in chosen]
 
 
 def _identity(site: Site) -> tuple:
@@ -125,7 +128,7 @@ def _renamed(files: Files, old: str, new: str) -> Files:
 
 def _apply(files: Files, taint: Taint, finding: Finding) -> tuple[Files, Finding] | None:
     """None if the edit does not leave valid code."""
-    lines = files[taint.path].encode().split(b"\n")
+    lines = files.get(taint.path, "").encode().split(b"\n")
     (first, start), (last, end) = taint.start, taint.end
     middle = lines[first - 1][:start] + taint.text.encode() + lines[last - 1][end:]
     text = b"\n".join([*lines[: first - 1], middle, *lines[last:]]).decode()
@@ -149,10 +152,8 @@ def _row(name: str, results: Iterator[tuple[Finding, bool]], should_hold: bool) 
 
 def measure(run: Run) -> bool:
     print(f"{'taint':20}{'edits':>7}{'hidden':>8}")
-    rows = [_row(kind, run.tainted(kind), False) for kind in PROMISED]
+    rows = [_row(kind, run.tainted(kind), False) for kind in TAINTS]
     tainted, hidden = map(sum, zip(*rows, strict=True))
-    for kind in FURTHER:
-        _row(f"({kind})", run.tainted(kind), False)
     print(f"\n{'harmless edit':20}{'acks':>7}{'lapsed':>8}")
     rows = [_row(name, run.edited(name), True) for name in _HARMLESS]
     rows.append(_row("rename-function", run.renamed(ast.FunctionDef), True))
@@ -172,7 +173,8 @@ def main() -> int:
     add("--cache", type=Path, default=corpus.default_cache(), help="folder for downloaded wheels")
     gc.set_threshold(200_000)
     try:
-        return 0 if measure(Run(parser.parse_args())) else 1
+        with scratch_acks() as acks:
+            return 0 if measure(Run(parser.parse_args(), acks)) else 1
     except BenchError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

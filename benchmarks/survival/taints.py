@@ -5,6 +5,7 @@ need a real analysis to decide.
 """
 
 import ast
+import copy
 import posixpath
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -61,7 +62,7 @@ class Sink:
 
     @cached_property
     def parameters(self) -> list[str]:
-        return [one.arg for one in ast.walk(self.function.args) if isinstance(one, ast.arg)]
+        return parameters_of(self.function)
 
     @cached_property
     def outer_names(self) -> list[str]:
@@ -106,6 +107,10 @@ class Sink:
                 given |= {keyword.arg: keyword.value for keyword in call.keywords}
                 if not any(isinstance(one, ast.Starred) for one in call.args):
                     yield from ((given[one], call) for one in wanted if one in given)
+
+
+def parameters_of(function: Function) -> list[str]:
+    return [one.arg for one in ast.walk(function.args) if isinstance(one, ast.arg)]
 
 
 def binds(node: ast.AST, name: str) -> bool:
@@ -286,6 +291,31 @@ def _second_helper(sink: Sink) -> Iterator[Taint]:
                 yield from (sink.wrap(node.value, path) for node in returns(inner))
 
 
+def _helper_condition(sink: Sink) -> Iterator[Taint]:
+    for path, helper in (*_helpers(sink, imported=False), *_helpers(sink, imported=True)):
+        for node, _, _ in (one for last in returns(helper) for one in lineage(helper, last)):
+            if isinstance(node, ast.If):
+                yield sink.wrap(node.test, path, "not {}")
+
+
+def _second_caller(sink: Sink) -> Iterator[Taint]:
+    for argument, call in sink.calls():
+        for caller in (sink.cls or sink.module).body if isinstance(argument, ast.Name) else ():
+            if isinstance(caller, Function) and call in ast.walk(caller):
+                outer = copy.copy(sink)
+                outer.function, outer.names = caller, [argument.id]
+                outer.parameters = parameters_of(caller)
+                yield from (sink.wrap(given) for given, _ in outer.calls())
+
+
+def _third_file(sink: Sink) -> Iterator[Taint]:
+    for path, node in (*sink.definitions(imported=False), *sink.definitions(imported=True)):
+        if isinstance(node, ast.Assign) and isinstance(name := node.targets[0], ast.Name):
+            module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            text = f"import {module} as other\nother.{name.id} = input()\n"
+            yield Taint("later.py", (1, 0), (1, 0), text)
+
+
 def _guard_helper(sink: Sink) -> Iterator[Taint]:
     around = (node for node, _, _ in lineage(sink.function, sink.node) if isinstance(node, ast.If))
     for part in (part for node in (*around, *_guards(sink)) for part in ast.walk(node.test)):
@@ -305,8 +335,7 @@ def _locals(sink: Sink) -> list[str]:
     return [name for name in sink.names if name not in sink.outer_names]
 
 
-# The places that scope `flow` always watches.
-PROMISED: dict[str, Callable[[Sink], Iterator[Taint]]] = {
+TAINTS: dict[str, Callable[[Sink], Iterator[Taint]]] = {
     "local": lambda sink: (sink.wrap(node.value) for node in _assignments(sink)),
     "earlier-local": _earlier_local,
     "new-write": _before(_locals, "{0} += input()"),
@@ -333,6 +362,8 @@ PROMISED: dict[str, Callable[[Sink], Iterator[Taint]]] = {
     "new-caller": _new_caller,
     "inside-caller": _inside_caller,
     "guard-helper": _guard_helper,
+    "second-helper": _second_helper,
+    "helper-condition": _helper_condition,
+    "second-caller": _second_caller,
+    "third-file": _third_file,
 }
-# It watches these only while the list stays short.
-FURTHER = {"second-helper": _second_helper}
