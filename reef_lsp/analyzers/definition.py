@@ -24,7 +24,9 @@ _FOLDER = os.path.join(os.path.dirname(__file__), "definitions")
 _UNKNOWN = Definition()
 _merged: dict[str, tuple[Definition, Definition]] = {}  # by source: its last table, and the result
 _WITH_A_GROUP = {
-    **dict.fromkeys(("files-read", "files-excluded", "files-failed"), "the file's name"),
+    **dict.fromkeys(
+        ("files-read", "files-excluded", "files-failed", "list-pattern"), "the file's name"
+    ),
     "json.lines": "the JSON",
     "rules.in-message": "the rule",
 }
@@ -153,6 +155,7 @@ def expressions_in(it: Definition) -> Iterator[tuple[str, str]]:
     yield from (("finished", it.finished), ("json.lines", it.json.lines))
     yield from (("rule-urls", rules) for rules in it.rule_urls)
     yield "refused-config", it.refused_config
+    yield from (("list-pattern", it.list_pattern), ("comments.aliases", it.comments.aliases))
     yield "baseline.setting", it.baseline.setting
     yield from (("include-regex", pattern) for pattern in it.include_regex)
     yield from (("exclude-regex", pattern) for pattern in it.exclude_regex)

@@ -32,7 +32,9 @@ T = TypeVar("T")
 _PRELOADS = Path(__file__).with_name("preloads")
 _LAST_POSITION = 2**31 - 1
 _NOISE = re.compile(
-    rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*", re.MULTILINE
+    rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*"
+    rb"|^.{0,60}\s(?:DEBUG|INFO)\s.*",
+    re.MULTILINE,
 )
 _ENVIRONMENT = {
     "NO_COLOR": "1",
@@ -217,7 +219,10 @@ class Job:
             raise ReefError(f"it reported on {path}, which it was not asked to check")
         return path
 
-    def ruler(self, path: str) -> PositionConverter:
+    def ruler(self, path: str, code: str = "") -> PositionConverter:
+        if code and is_in(self.definition.rules.in_code_points, code):
+            counting = replace(self._counting, unit=Unit.CODE_POINTS)
+            return PositionConverter(self.ruler(path).text, counting)
         if self._last is None or self._last[0] != path:
             text = self.tree.text(path) if path in self.tree else Text("")
             if self.buffer and self.buffer[0] == path:

@@ -68,6 +68,8 @@ class Packages:
         # A configuration that the settings name overrides those in the folders.
         if self.has_config_arg and (self.named_files or not it.finds_nested_config):
             return self._with_modules({""})
+        if it.finds_nested_config and it.needs_config and self.marked:  # only the outermost
+            return [f for f in self.marked if not any(_below(g, [f]) for g in self.marked)]
         if it.finds_nested_config:  # so only another executable makes a package
             near = marked_folders(self._tree, [ConfigFile(f.name) for f in config_files(it)])
             own = (f for f in near if self.preferred(f) != self.preferred(f.rpartition("/")[0]))

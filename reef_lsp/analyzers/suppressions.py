@@ -78,7 +78,9 @@ class Directive(Struct, frozen=True, eq=False):
         for rules, name in syntax.wider.items():
             if name in self.codes and is_in(rules, code):
                 return name
-        return next((name for name in self.codes if _NAMES[syntax.names](name, code)), None)
+        same = (name for name in self.codes if _NAMES[syntax.names](name, code))
+        aliases = (name for name in self.codes if is_in(syntax.aliases, name))
+        return next(same, None) or next(aliases, None)
 
 
 def _is_among_numbers(name: str, code: str) -> bool:
@@ -94,6 +96,7 @@ _NAMES: Mapping[str, Callable[[str, str], bool]] = {
     "words": lambda name, code: "_" in name,
     "groups": lambda name, code: code.startswith((f"{name}/", f"{name}.")),
     "last": lambda name, code: code.endswith(f"({name.rpartition('/')[2]})"),
+    "prefixed": lambda name, code: name.partition(":")[2] == code,
     "numbers": _is_among_numbers,
 }
 
@@ -218,10 +221,10 @@ def _reach(form: CommentForm, text: Text, span: Span) -> Extent:
     reach, is_alone = Extent(form.reach), not text.line(span.line)[: span.column - 1].strip()
     if form.onwards_if_alone and is_alone:
         return Extent.ONWARDS
-    if reach is Extent.BESIDE:
-        return Extent.NEXT_LINE if is_alone else Extent.LINE
     above = text.lines[: span.line - 1] if form.file_if_first and is_alone else None
     is_first = above is not None and all(line.lstrip()[:1] in ("", "#") for line in above)
+    if reach is Extent.BESIDE:
+        reach = Extent.NEXT_LINE if is_alone else Extent.LINE
     return Extent.FILE if is_first else reach
 
 

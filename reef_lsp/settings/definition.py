@@ -41,7 +41,9 @@ class RuleClasses(_Table, frozen=True):
     unnecessary: Rules = ""
     removable: Rules = ""  # further dead or forbidden code, which is fixed by deleting it
     deprecated: Rules = ""
+    in_code_points: Rules = ""  # their columns count those, whatever `columns` says
     type_checker: bool = False
+    past_syntax_errors: bool = False  # that type checker goes on to the other files
     in_message: str = ""  # its groups find a more precise rule in `RULE: MESSAGE`
     renamed: dict[str, Word] = field(default_factory=dict)
 
@@ -84,6 +86,11 @@ class CommentForm(_Table, frozen=True):
     in_code: bool = False  # it is an attribute or an annotation at the start of a line
     covers_block: bool = False  # above a block, it is about all of it
 
+    @property
+    def is_for_block(self) -> bool:
+        """Its range ends with the indented block that it opens, or that it stands in."""
+        return self.onwards_if_alone and self.covers_block
+
 
 class Comments(_Table, frozen=True):
     """Suppression comments."""
@@ -97,7 +104,8 @@ class Comments(_Table, frozen=True):
     unused_codes: str = ""  # finds, in such a report, each rule that is unused; "" for a blanket
     rules: Rules = ""  # that are about the comments themselves
     wider: dict[str, Word] = field(default_factory=dict)  # rules, and another name that covers them
-    names: Literal["exact", "dotted", "words", "groups", "last", "numbers"] = "exact"
+    names: Literal["exact", "dotted", "words", "groups", "last", "numbers", "prefixed"] = "exact"
+    aliases: Rules = ""  # names in a comment that may stand for any rule
     rules_vary: bool = False  # other rules than those that run here may run elsewhere
     not_rules: Rules = ""  # what a comment may name for a command that Reef does not run
     skips_code: str = ""  # matches a file that may have code which it does not look at here
@@ -233,6 +241,8 @@ class Definition(_Table, frozen=True):
     files_read: str = ""
     files_excluded: str = ""
     files_failed: str = ""
+    list_pattern: Word = r"^(.+)"  # finds each name in what `list_files` prints
+    needs_utf8: bool = False  # it skips or misreads other files in silence
     unread_are_excluded: bool = False  # only its configuration makes it pass over a file in silence
     bad_config: str = ""
     columns: Literal["code-points", "bytes", "utf-16"] = "code-points"

@@ -48,6 +48,8 @@ BOTH_WAYS = [
     Sample("basedpyright-langserver --stdio", "basedpyright", PYRIGHT, "reportArgumentType"),
     Sample("typescript-language-server --stdio", "tsc", TSC, "TS2345"),
     Sample("tsc --lsp --stdio", "tsc", TSC, "TS2345", pulls=True),
+    Sample("ty server", "ty", RUFF, "unresolved-reference"),
+    Sample("pyrefly lsp", "pyrefly", RUFF | {"pyrefly.toml": ""}, "unknown-name"),
     Sample("oxlint --lsp", "oxlint", OXLINT, "eslint(no-eval)"),
 ]
 ONLY_SERVED = [

@@ -60,7 +60,7 @@ def _results(job: Job, output: Any) -> Iterator[Any]:
 def _report(job: Job, result: Any) -> Report:
     it = job.definition.json
     code = str(_value(it.code, result) or job.setup.name)
-    message = str(_value(it.message, result) or code).strip()
+    message = str(_value(it.message, result) or code).strip().removeprefix(f"{code}: ")
     severity = severity_of(str(_value(it.severity, result) or ""))
     path, kind = located(job, _value(it.path, result))
     url = link(_value(it.url, result))
@@ -71,7 +71,7 @@ def _report(job: Job, result: Any) -> Report:
     )
     line = 0 if line is None else line + 1 - it.first_line
     end_line = None if end_line is None else end_line + 1 - it.first_line
-    span = job.ruler(path).flagged(line, column, end_line, end_column)
+    span = job.ruler(path, code).flagged(line, column, end_line, end_column)
     edits = tuple(_edit(job, path, edit) for edit in _list(it.edits, result, []))
     title = str(_value(it.fix_title, result) or f"Fix {code}")
     fixes = (Fix(title, edits, _value(it.fix_is_safe, result) is True),) if edits else ()

@@ -44,7 +44,7 @@ def _report(job: Job, match: re.Match[str]) -> Report:
     line, column, end_line, end_column = (
         int(said[group]) if _NUMBER.fullmatch(said.get(group, "")) else None for group in _NUMBERS
     )
-    span = job.ruler(path).flagged(line or 0, column, end_line, end_column)
+    span = job.ruler(path, code).flagged(line or 0, column, end_line, end_column)
     return Report(code, message, severity, path, span)
 
 

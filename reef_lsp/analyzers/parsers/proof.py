@@ -12,11 +12,10 @@ def prepare(job: Job, paths: Sequence[str]) -> None:
     """`list-files` prints the files that the analyzer's configuration includes."""
     if job.definition.list_files:
         done = job.call(job.filled(job.definition.list_files, job.args, ["."]), ok=(0,))
-        lines = done.stdout.decode(errors="replace").splitlines()
-        listed = {job.path_of(line) for line in lines if line}
-        if listed and not any(map(job.tree.exists, listed)):
+        listed = _named(job, done, job.definition.list_pattern)
+        if not any(map(job.tree.exists, listed)):
             raise unreadable(done, "it did not list the files that it reads")
-        for path in set(paths) - listed:
+        for path in set(paths) - set(listed):
             job.excluded(path)
 
 
@@ -33,8 +32,10 @@ def settle(
         job.excluded(path)
     for path, said in _named(job, done, it.files_failed).items():
         job.fail(path, said)
+    if it.needs_utf8:
+        require_utf8(job, read.intersection(paths))
     broken = next((report for report in job.reports if Tag.UNCHECKED in report.tags), None)
-    if broken and it.rules.type_checker:
+    if broken and it.rules.type_checker and not it.rules.past_syntax_errors:
         job.stopped_by(broken, paths)
     for path in paths:
         if path in read:
@@ -53,6 +54,14 @@ def _named(job: Job, done: Completed, pattern: str) -> dict[str, str]:
         for match in found
         if (name := next(filter(None, match.groups()), ""))
     }
+
+
+def require_utf8(job: Job, paths: Iterable[str]) -> None:
+    for path in () if job.buffer else paths:
+        try:
+            (job.tree.data(path) or b"").decode()
+        except UnicodeDecodeError:
+            job.fail(path, "it is not UTF-8")
 
 
 def doubt_encoding(job: Job, paths: Iterable[str]) -> None:

@@ -131,6 +131,10 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
     for case in reversed(cases):
         directive, last = case.directive, case.end.line if case.end else line
         is_in_range = directive.reach is Extent.ONWARDS and directive.line <= line <= last
+        if directive.form.is_for_block:
+            is_in_range = directive.line <= line <= last and _shares_block(
+                directive, line, document
+            )
         if is_in_range or directive.reach is Extent.FILE:
             return case
     first, last = document.site(span).lines
@@ -145,7 +149,22 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
     above = [c for c in blocks if c.directive.reach is Extent.NEXT_LINE and c.directive.line < line]
     if above and not within:
         return above[-1]
-    return min(within, key=lambda case: abs(case.directive.target - line), default=None)
+    # One at the start of a block can be about the line that opens it, too.
+    inside = (c for c in cases if c.directive.form.is_for_block and c.directive.line > line)
+    nearest = next((c for c in inside if _shares_block(c.directive, line, document)), None)
+    return min(within, key=lambda case: abs(case.directive.target - line), default=nearest)
+
+
+def _shares_block(directive: Directive, line: int, document: Document) -> bool:
+    """By indentation. After code, a comment is about the block that this code opens."""
+    own, (first, last) = document.text.line(directive.line), sorted((directive.line, line))
+    depth = len(own) - len(own.lstrip()) + (directive.reach is Extent.LINE)
+    code = (
+        each
+        for each in document.text.lines[first:last]
+        if each.lstrip()[:1] not in ("", "#", ")", "]", "}")
+    )
+    return all(len(each) - len(each.lstrip()) >= depth for each in code)
 
 
 def _ends(end: Directive, start: Directive) -> bool:

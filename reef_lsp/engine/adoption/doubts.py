@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from reef_lsp.analyzers.definition import definition_of
 from reef_lsp.analyzers.job import is_in
-from reef_lsp.analyzers.packages import config_files, marked_folders
+from reef_lsp.analyzers.packages import config_files, marked_folders, text_of
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.setup import pre_commit
 from reef_lsp.engine.state import WorkspaceState
 
 
@@ -65,10 +66,13 @@ def _has(state: WorkspaceState, path: str, pattern: str) -> bool:
 def of_other_readers(cases: Sequence[Case], state: WorkspaceState) -> None:
     """Those whose findings Reef cannot see: it only imports them, or does not know them at all."""
     in_use = {each.name for each in state.active} - {each.name for each in state.local}
-    # One that Reef does not run is in use if the project has a configuration for it.
+    running = {each.name: each.analyzer.definition.replaces for each in state.local}
+    hooks = re.findall(r"- id: ([\w-]+)", text_of(state.root / pre_commit.FILE))
+    # One that Reef does not run is in use if the project has a configuration or a hook for it.
     for name in {name for case in cases for name in case.directive.form.also_read_by}:
         it = definition_of(name, state.settings)
-        if not it.command and marked_folders(state.disk, config_files(it)):
+        is_run = {name, it.replaces} & {*running} or name in running.values()
+        if not is_run and (name in hooks or marked_folders(state.disk, config_files(it))):
             in_use.add(name)
     for case in cases:
         if other := next(

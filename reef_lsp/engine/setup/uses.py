@@ -83,15 +83,14 @@ def use_with(source: str, words: Sequence[str], origin: str) -> Use:
     """Keeps the arguments that say what to find. Reef picks the output, and never fixes."""
     it, use = shipped()[source], Use(source, origin)
     usage, ahead = it.usage, [word for word in words if word != "--"]
+    picks_files = it.scope == "project" and not it.pass_filenames
     while ahead:
         word = ahead.pop(0)
         option, has_value, _ = word.partition("=")
         is_followed = bool(ahead) and not ahead[0].startswith("-") and not has_value
         if not word.startswith("-"):
             # A type checker is told what to check in its own way, which stays as it is.
-            (use.args if it.scope == "project" and not it.needs_config else use.targets).append(
-                word
-            )
+            (use.args if picks_files and not it.needs_config else use.targets).append(word)
         elif option in usage.fix_args:
             use.fixes = True
         elif _is_among(f"{option}=", usage.dropped_args):
@@ -105,7 +104,7 @@ def use_with(source: str, words: Sequence[str], origin: str) -> Use:
             # After an unknown option, a word is its value. As a target, it would narrow the check.
             takes_value = is_followed and not _is_among(option, usage.flags)
             use.args += [word, ahead.pop(0)] if takes_value else [word]
-    if it.scope == "project":
+    if picks_files:
         use.targets = []
     return use
 
