@@ -7,6 +7,7 @@ import msgspec
 from reef_lsp.engine import Json, Workspace
 from reef_lsp.tools import acks, context, conventions, facts, findings, search, sources
 from reef_lsp.tools.batch import batch_of
+from reef_lsp.tools.changes import CHECK_CHANGES
 from reef_lsp.tools.instructions import REEF_INSTRUCTIONS
 from reef_lsp.tools.open_loops import PROJECT_OPEN_LOOPS
 from reef_lsp.tools.text_search import LIVE_TEXT_SEARCH
@@ -18,6 +19,7 @@ _ALL: list[AnyTool] = [
     acks.FINDING_ACK,
     acks.FINDING_ACK_BATCH,
     acks.FINDING_ACKS_REPORT,
+    CHECK_CHANGES,
     sources.DIAGNOSTIC_REFRESH,
     sources.VERIFICATION_STATE,
     *facts.TOOLS,

@@ -113,13 +113,7 @@ class Judge:
         sandbox: bool,
         note: Note,
     ) -> Iterator[Criterion]:
-        before, settings = self.before(), settings_in(changes, self.original, targets)
-        # A worker's settings never run: they could hide a finding, and some of them are programs.
-        code = [change for change in changes if change.path not in settings]
-        silenced = [
-            f"{c.path} was {c.kind} ({settings[c.path]})" for c in changes if c.path in settings
-        ]
-        silenced += suppressions.added_by(code, renames(code), self.original.settings)
+        before, (code, silenced) = self.before(), silencing(changes, self.original, targets)
         doubts: list[str] = []
         hampered = self._hampered_by_the_sandbox() if sandbox else {}
         with _to_analyze(self.original.after(code), sandbox) as copy:
@@ -157,6 +151,17 @@ class Judge:
             if self._hampered is None:
                 self._hampered = _hampered(self.original, before)
             return self._hampered
+
+
+def silencing(
+    changes: Sequence[Change], original: Original, targets: Sequence[Finding]
+) -> tuple[list[Change], list[str]]:
+    """The changes to code, and what the patch silences by a setting or a comment."""
+    settings = settings_in(changes, original, targets)
+    # A worker's settings never run: they could hide a finding, and some of them are programs.
+    code = [change for change in changes if change.path not in settings]
+    faults = [f"{c.path} was {c.kind} ({settings[c.path]})" for c in changes if c.path in settings]
+    return code, faults + suppressions.added_by(code, renames(code), original.settings)
 
 
 def _hampered(original: Original, free: Analysis) -> dict[str, str]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from reef_lsp.agents.evasion.code import STRINGS, WORD, Code, Edited, callee, is_variable
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.agents.evasion.names import imported_names
-from reef_lsp.agents.evasion.steps import Role, Step, steps_of
+from reef_lsp.agents.evasion.steps import CodeStep, Role, steps_of
 from reef_lsp.syntax.elements import Element
 
 _ALIKE = 0.5  # of their words, for a step to be known again in another function
@@ -44,8 +44,8 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
 
 
 def _without(
-    steps: Sequence[Step], others: Sequence[Step], first: Collection[Step] = ()
-) -> list[Step]:
+    steps: Sequence[CodeStep], others: Sequence[CodeStep], first: Collection[CodeStep] = ()
+) -> list[CodeStep]:
     """Of twins, it is those in `first` that are taken to have changed."""
     spare, left = Counter((step.scope, step.tokens) for step in others), set()
     for step in sorted(steps, key=lambda step: step in first):
@@ -59,10 +59,10 @@ class _Account:
     def __init__(
         self,
         file: Edited,
-        old: Sequence[Step],
-        new: Sequence[Step],
-        gained: Sequence[Step],
-        elsewhere: Sequence[Step],
+        old: Sequence[CodeStep],
+        new: Sequence[CodeStep],
+        gained: Sequence[CodeStep],
+        elsewhere: Sequence[CodeStep],
         targets: Sequence[Flagged],
     ) -> None:
         self._file, self._old = file, old
@@ -80,7 +80,7 @@ class _Account:
         self._gone = set(gone)
         self._lost = self._unaccounted([step for step in gone if not self._may_go(step)])
 
-    def lost_with(self, target: Flagged) -> Step | None:
+    def lost_with(self, target: Flagged) -> CodeStep | None:
         own = self._own_step(target.element)
         if own in self._lost:
             return own
@@ -91,13 +91,13 @@ class _Account:
                 return lost[0]
         return None
 
-    def _own_step(self, element: Element) -> Step | None:
+    def _own_step(self, element: Element) -> CodeStep | None:
         for each in (element, *element.above()):
             if each in self._by_element or each.kind in self._file.before.kinds.blocks:
                 return self._by_element.get(each)
         return None
 
-    def _may_go(self, step: Step) -> bool:
+    def _may_go(self, step: CodeStep) -> bool:
         if any(region.holds(step.element) for region in self._removable):
             return True
         is_local = step.assigned and self._file.before.function_of(step.element)
@@ -105,11 +105,11 @@ class _Account:
         is_store = step.role is Role.STORE or any(e.field == "object" for e in step.element.walk())
         return bool(is_local) and not (is_read or step.calls or is_store)
 
-    def _unaccounted(self, gone: Sequence[Step]) -> set[Step]:
+    def _unaccounted(self, gone: Sequence[CodeStep]) -> set[CodeStep]:
         near = {step: self._candidates(step) for step in gone}
         scored = [(_likeness(old, new), old, new) for old in gone for new in near[old]]
         scored.sort(key=lambda each: (-each[0], each[1] not in self._flagged))
-        paired: dict[Step, Step] = {}
+        paired: dict[CodeStep, CodeStep] = {}
         taken = set()
         for _, old, new in scored:
             if old not in paired and new not in taken and self._makes_up(old, new, near[old]):
@@ -117,12 +117,12 @@ class _Account:
                 taken.add(new)
         return {s for s in gone if s not in paired and not self._was_merged(s, near[s], paired)}
 
-    def _candidates(self, old: Step) -> list[Step]:
+    def _candidates(self, old: CodeStep) -> list[CodeStep]:
         found = [new for new in self._gained if self._may_stand_for(old, new)]
         found.sort(key=lambda new: (new.scope != old.scope, -len(old.names & new.names)))
         return found[:_COMPARED]
 
-    def _may_stand_for(self, old: Step, new: Step) -> bool:
+    def _may_stand_for(self, old: CodeStep, new: CodeStep) -> bool:
         if new not in self._elsewhere and new.scope == old.scope:
             return True
         name, is_kept = new.scope.rpartition(".")[2], not old.scope or old.scope in self._new_scopes
@@ -132,7 +132,7 @@ class _Account:
         is_reached = not (is_kept and name) or name in self._uses
         return is_reached and _likeness(old, new) >= _ALIKE
 
-    def _makes_up(self, old: Step, new: Step, near: Sequence[Step]) -> bool:
+    def _makes_up(self, old: CodeStep, new: CodeStep, near: Sequence[CodeStep]) -> bool:
         target = self._flagged.get(old)
         if old.tokens == new.tokens:
             return True
@@ -157,7 +157,9 @@ class _Account:
         is_same_failure = new.role is Role.FAILURE and old.element.child("condition")
         return new.role in _WORTH - {Role.FAILURE} or bool(is_same_failure)
 
-    def _was_merged(self, old: Step, near: Sequence[Step], paired: dict[Step, Step]) -> bool:
+    def _was_merged(
+        self, old: CodeStep, near: Sequence[CodeStep], paired: dict[CodeStep, CodeStep]
+    ) -> bool:
         """Into one step with others, as a loop is into a comprehension."""
         if old.role is Role.CONSTANT:
             target = self._flagged.get(old)
@@ -176,17 +178,17 @@ def _loop_variables(element: Element) -> set[str]:
     return {each.text for left in loops if left for each in left.walk() if is_variable(each)}
 
 
-def _likeness(old: Step, new: Step) -> float:
+def _likeness(old: CodeStep, new: CodeStep) -> float:
     ours, theirs = set(old.tokens), set(new.tokens)
     return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
-def _is_blank(step: Step) -> bool:
+def _is_blank(step: CodeStep) -> bool:
     texts = (e.text for e in step.element.walk() if e.kind in STRINGS and e.field != "left")
     return step.role is Role.CONSTANT and not any(text.strip("\"'`") for text in texts)
 
 
-def _is_hollowed(target: Flagged, old: Step, near: Sequence[Step]) -> bool:
+def _is_hollowed(target: Flagged, old: CodeStep, near: Sequence[CodeStep]) -> bool:
     """The statement is there, but without the flagged call, or without all that went into it."""
     names = {name for step in near if step.role is not Role.LOG for name in step.names}
     if old.role is Role.LOG:

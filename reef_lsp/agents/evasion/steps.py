@@ -60,7 +60,7 @@ class Role(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class CodeStep:
     """A simple statement, or the head of a compound one."""
 
     element: Element
@@ -74,7 +74,7 @@ class Step:
     has_literal: bool
 
 
-def steps_of(code: Code) -> list[Step]:
+def steps_of(code: Code) -> list[CodeStep]:
     parts: dict[Element, list[Element]] = {}
     owners: dict[Element | None, Element | None] = {None: None}
     for element in live(code, code.root):
@@ -98,7 +98,7 @@ def _starts_step(code: Code, element: Element) -> bool:
     return bool(is_named_value) or element.kind.endswith("_statement")
 
 
-def _step(code: Code, owner: Element, parts: list[Element]) -> Step | None:
+def _step(code: Code, owner: Element, parts: list[Element]) -> CodeStep | None:
     kinds = code.kinds
     is_definition = any(part.kind in kinds.classes or code.name_of(part) for part in parts)
     is_handler = owner.kind in ("except_clause", "catch_clause")
@@ -122,7 +122,7 @@ def _step(code: Code, owner: Element, parts: list[Element]) -> Step | None:
     is_name = re.compile("identifier|name|this").search
     tokens = [word for part in parts for word in part.tokens if word not in "();\"'`"]
     tokens += [word for leaf in leaves for word in _words(leaf)]
-    return Step(
+    return CodeStep(
         owner,
         code.scope_of(owner),
         role,

@@ -1,0 +1,48 @@
+"""Is an edit clean? The analyzers and acceptance, in one call."""
+
+from reef_lsp.engine import (
+    CheckRequest,
+    Json,
+    Verdict,
+    Workspace,
+    finding_json,
+    source_json,
+    verdict_json,
+)
+from reef_lsp.tools.tool import Paged, Tool
+
+
+class CheckChanges(Paged, frozen=True, kw_only=True):
+    since: str = "HEAD"
+
+
+def _check(workspace: Workspace, asked: CheckChanges) -> Json:
+    from reef_lsp.agents.own_edit import objections_since  # slow to import
+
+    result = workspace.check(CheckRequest(since=asked.since))
+    criteria = objections_since(workspace, asked.since, result.view)
+    objections = [
+        {"criterion": each.name, "result": each.result, "message": problem}
+        for each in criteria
+        for problem in each.problems
+    ]
+    verdicts = (Verdict.FAIL if each.result == "failed" else Verdict.UNKNOWN for each in criteria)
+    return {
+        **verdict_json(result),
+        "verdict": max([result.verdict, *verdicts], key=list(Verdict).index),
+        "reasons": [*result.reasons, *(f"{each.name}: {each.detail}" for each in criteria)],
+        "objections": objections[: asked.limit],
+        **asked.page("findings", result.findings, finding_json),
+        "alreadyOpen": result.already_open,
+        "sources": list(map(source_json, result.sources)),
+    }
+
+
+CHECK_CHANGES = Tool(
+    "check_changes",
+    "Is my edit clean? Runs the analyzers, and gives the verdict, only the findings that are new "
+    "or have lapsed since a git ref, and objections to a fix that only evades: suppressions, "
+    "deleted code, casts, weakened tests, keys.",
+    CheckChanges,
+    _check,
+)
