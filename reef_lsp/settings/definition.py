@@ -55,6 +55,7 @@ class JsonOutput(_Table, frozen=True):
     first_line: Literal[0, 1] = 1
     # In the whole output
     error: str = ""
+    version: str = ""
     files_read: str = ""
     files_excluded: str = ""
     files_failed: str = ""  # pairs of a name and a cause

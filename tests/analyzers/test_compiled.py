@@ -5,6 +5,13 @@ import os
 import shutil
 import subprocess
 
+import pytest
+
+from reef_lsp.analyzers.definition import shipped
+from reef_lsp.analyzers.servers import ServerIdentity, reports_of, source_of
+from reef_lsp.engine.setup.uses import use_in
+from reef_lsp.files.text import Text, Unit
+from reef_lsp.settings.schema import Settings
 from tests.analyzers.tools import only, places, statuses
 from tests.support.needs import need
 
@@ -27,6 +34,7 @@ def test_go_files_count_as_checked_only_if_they_were_built(project):
     project.write("m/tagged.go", "//go:build extra\n\npackage a\n\nfunc tagged() {}\n")
     project.write("m/only/a_plan9.go", UNUSED)
     project.write("m/testdata/a.go", "not Go")
+    project.write("m/testdata/go.mod", "no module")
     project.write("m/broken/a.go", "not Go")
     names = ("golangci-lint", "staticcheck")
 
@@ -127,6 +135,36 @@ def test_an_ack_made_on_a_log_of_clippy_holds_for_the_local_run(project):
     only(project, "clippy")
     project.check(expect=0)
     assert statuses(project, "clippy::needless_return") == {"src/lib.rs": "suppressed"}
+
+
+def test_init_takes_only_the_commands_that_lint():
+    lines = (
+        "cargo fmt --check",
+        "cargo clippy --locked -- -D warnings",
+        "staticcheck -tags x ./...",
+    )
+
+    uses = [use_in(line.split(), "a hook") for line in lines]
+
+    assert [use and use.args for use in uses] == [None, ["--", "-D", "warnings"], ["-tags", "x"]]
+
+
+@pytest.mark.parametrize(
+    ("server", "said", "rule"),
+    [
+        ("rust-analyzer", {"source": "clippy", "code": "eq_op"}, "clippy::eq_op"),
+        ("rust-analyzer", {"source": "rustc", "code": "dead_code"}, "dead_code"),
+        ("golangci-lint-langserver", {"source": "gosec", "message": "gosec: G304: x"}, "G304"),
+    ],
+)
+def test_a_language_server_gives_the_rules_of_the_command_line(server, said, rule):
+    it = shipped()[source_of(ServerIdentity([server]), Settings())]
+    start = {"line": 0, "character": 0}
+    diagnostic = {"range": {"start": start, "end": start}, "message": "x"} | said
+
+    [report] = reports_of([diagnostic], it, "a", Text("x\n"), Unit.UTF16, bool)
+
+    assert report.code == rule
 
 
 def test_a_header_counts_as_checked_only_through_a_source_file(project):

@@ -11,7 +11,7 @@ from reef_lsp.model.report import Report
 
 _GO_ERROR = re.compile(r"^(?P<path>.+?\.go):(?P<line>\d+):(?P<column>\d+): (?P<message>.+)", re.M)
 _NO_GO_PACKAGE = re.compile(r"(?:^|/)(?:[._]|(?:testdata|vendor)(?:/|$))")
-_OFFLINE = "GOPROXY=off"
+_OFFLINE = re.compile(r"(\S+): module lookup disabled by GOPROXY=off")
 
 
 def is_header(path: str) -> bool:
@@ -43,9 +43,7 @@ def stop(job: Job, errors: Sequence[Report], paths: Collection[str]) -> None:
 
 def stop_go(job: Job, errors: Sequence[Report], paths: Collection[str]) -> None:
     """The compiler's own errors come as one text for each package."""
-    if offline := next((error for error in errors if _OFFLINE in error.message), None):
-        cause = f"a module is not downloaded: {' '.join(offline.message.split())[:400]}"
-        raise ReefError(cause, "Run `go mod download`, since Reef uses no network.")
+    require_go_modules("\n".join(error.message for error in errors))
     placed = []
     for error in errors:
         inner = [
@@ -56,6 +54,11 @@ def stop_go(job: Job, errors: Sequence[Report], paths: Collection[str]) -> None:
         ]
         placed += inner or [error]
     stop(job, placed, paths)
+
+
+def require_go_modules(said: str) -> None:
+    if missing := _OFFLINE.search(said):
+        raise ReefError(f"{missing[1]} is not downloaded, so run `go mod download`")
 
 
 def go_patterns(job: Job, paths: Sequence[str]) -> list[str]:
@@ -69,8 +72,13 @@ def go_patterns(job: Job, paths: Sequence[str]) -> list[str]:
     holes = [f"./{hole}/" for hole in holes if os.path.isdir(job.cwd / hole)]
     holes = [hole for hole in holes if not os.path.isfile(job.cwd / hole / "go.mod")]
     patterns = set()
+    # Go's tools pass over a module in `testdata`, say, unless they are started there.
+    above = max(
+        (f for f in job.packages.marked if f"{job.folder}/".startswith(f"{f}/")), default=""
+    )
+    between = job.folder.removeprefix(above)
     for folder in {name.rpartition("/")[0] for name in job.arguments(paths)}:
-        if not _NO_GO_PACKAGE.search(folder[2:]):
+        if not _NO_GO_PACKAGE.search(between + folder[1:]):
             starts = (f"{folder}/"[: slash.end()] for slash in re.finditer("/", f"{folder}/"))
             whole = (start for start in starts if not any(h.startswith(start) for h in holes))
             patterns.add(next((f"{start}..." for start in whole), folder))

@@ -82,6 +82,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     done = job.run(patterns, *options, ok=range(8))
     loaded = _LOADED.findall(done.stderr.decode(errors="replace"))
     done = Completed(done.code, done.stdout, _DEBUG.sub(b"", done.stderr))
+    compiled.require_go_modules(done.stderr.decode(errors="replace"))
     if done.code == 5:  # no file is for this platform
         return compiled.settle(job, paths, ())
     output = decoded(done, _Output)

@@ -26,6 +26,8 @@ def check(job: Job, paths: Sequence[str]) -> None:
     try:
         if error := _value(it.error, output):
             raise ReefError(" ".join(str(error).split())[:600])
+        if version := _value(it.version, output):
+            job.known_version = str(version)
         reports = [_report(job, result) for result in _results(job, output)]
         read = [job.path_of(name) for name in _list(it.files_read, output)]
         excluded = [job.path_of(name) for name in _list(it.files_excluded, output, [])]

@@ -20,6 +20,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     if not patterns:
         return None
     done = job.run(patterns)
+    compiled.require_go_modules(done.stderr.decode(errors="replace"))
     try:
         [run] = read_log(done.stdout, job.tree, name="its output", folder=job.folder or ".")
     except (ReefError, ValueError) as error:

@@ -71,24 +71,23 @@ def use_in(command: Sequence[str], origin: str) -> Use | None:
                 None, (*(it.command or ())[:1], it.other_program)
             ):
                 continue
-            if rest and rest[0] in it.usage.other_subcommands:
-                return None
-            return use_with(
-                name, rest[1:] if rest and rest[0] in it.usage.subcommands else rest, origin
-            )
+            if rest and rest[0] in it.usage.subcommands:
+                return use_with(name, rest[1:], origin)
+            is_other = rest and _is_among(rest[0], it.usage.other_subcommands)
+            return None if is_other else use_with(name, rest, origin)
     return None
 
 
 def use_with(source: str, words: Sequence[str], origin: str) -> Use:
     """Keeps the arguments that say what to find. Reef picks the output, and never fixes."""
     it, use = shipped()[source], Use(source, origin)
-    usage, ahead = it.usage, [word for word in words if word != "--"]
+    usage, ahead = it.usage, [word for word in words if word != "--" or word in it.usage.flags]
     picks_files = it.scope == "project" and not it.pass_filenames
     while ahead:
         word = ahead.pop(0)
         option, has_value, _ = word.partition("=")
         is_followed = bool(ahead) and not ahead[0].startswith("-") and not has_value
-        if not word.startswith("-"):
+        if not word.startswith("-") and not _is_among(word, usage.dropped_args):
             # A type checker is told what to check in its own way, which stays as it is.
             (use.args if picks_files and not it.needs_config else use.targets).append(word)
         elif option in usage.fix_args:
