@@ -23,7 +23,7 @@ _IN_URL = re.compile(r"://[^/@\s:\"']{,100}:([^/@\s\"'{}$<>%*]{6,200})@")
 _NAME = re.compile(
     r"passw(?:or)?d|passphrase|pwd|secret|token(?!iz)|credential|bearer|authorization"
     r"|(?:api|access|private|signing|auth|master|license|encryption)[ _-]?key"
-    r"|(?<![a-z])(?:key|pass|auth)\b",
+    r"|(?<![a-z])(?:key|pass|auth)\b|(?-i:Key)\b",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(["'`])(?:Bearer |Basic |[Tt]oken )?([^\s"'`\\]{8,400})\1""")
@@ -42,8 +42,8 @@ _LONGEST_LINE = 2000
 def keys_in(text: str, *, unnamed: bool = False) -> Iterator[tuple[int, str]]:
     """Each with its line. With `unnamed`, also long random strings that nothing calls a key."""
     for found in _ARMOURED.finditer(text):
-        line = text.count("\n", 0, found.start()) + 1
-        yield from ((line, part) for part in re.findall(r"(?<!\\)[A-Za-z0-9+/=]{16,}", found[1]))
+        number = text.count("\n", 0, found.start()) + 1
+        yield from ((number, part) for part in re.findall(r"(?<!\\)[A-Za-z0-9+/=]{16,}", found[1]))
     above = ""
     for number, line in enumerate(text.split("\n"), 1):
         yield from ((number, key) for key in _ISSUED.findall(line))

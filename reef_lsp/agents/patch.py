@@ -119,7 +119,7 @@ def apply(root: Path, changes: Sequence[Change]) -> None:
 
 def _swap(root: Path, changes: Sequence[Change]) -> None:
     """All content is written first, so that only renames are left, and those can be undone."""
-    plan = {c.path: (c.before and c.before.digest, c.after and c.after.digest) for c in changes}
+    plan = {c.path: (_digest(c.before), _digest(c.after)) for c in changes}
     with staging.folders_in(root, plan) as (draft, new, old):
         for change in changes:
             _prepare(change, *(folder / to_os(change.path) for folder in (root, draft, old)))
@@ -141,6 +141,10 @@ def _swap(root: Path, changes: Sequence[Change]) -> None:
         with contextlib.suppress(OSError):
             for folder in (root / to_os(change.path)).parents[: change.path.count("/")]:
                 folder.rmdir()
+
+
+def _digest(version: Version | None) -> str | None:
+    return version.digest if version else None
 
 
 def _prepare(change: Change, file: Path, draft: Path, kept: Path) -> None:

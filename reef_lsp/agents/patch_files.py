@@ -48,10 +48,9 @@ def write_patch(
         changes = [_without_new_secrets(change, secrets) for change in changes]
     entries = []
     for change in changes:
-        sides = (v and _Side(v.digest, v.mode) for v in (change.before, change.after))
         before, after = _contents(change)
         found = delta.pieces(before, after, secrets.spelled_in(before))
-        entries.append(_Entry(change.path, next(sides), next(sides), found))
+        entries.append(_Entry(change.path, _side(change.before), _side(change.after), found))
     (folder / PATCH_FILE).write_bytes(_diff(changes, secrets))
     (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(_Changes(_FORMAT, entries)) + b"\n")
 
@@ -66,10 +65,9 @@ def read_changes(folder: Path, version_of: Callable[[str], Version | None]) -> l
         for entry in stored.files:
             before = version_of(entry.path)
             data = delta.joined(before.data if before else b"", entry.pieces)
-            changes.append(
-                Change(entry.path, before, entry.after and Version(data, entry.after.mode))
-            )
-            stale += [entry.path] * ((before and _Side(before.digest, before.mode)) != entry.before)
+            after = Version(data, entry.after.mode) if entry.after else None
+            changes.append(Change(entry.path, before, after))
+            stale += [entry.path] if _side(before) != entry.before else []
     if stale:
         raise changed_meanwhile(stale)
     return changes
@@ -92,6 +90,10 @@ def _read(folder: Path) -> _Changes | list[Change]:
     return stored
 
 
+def _side(version: Version | None) -> _Side | None:
+    return _Side(version.digest, version.mode) if version else None
+
+
 def _contents(change: Change) -> tuple[bytes, bytes]:
     before, after = (version.data if version else b"" for version in (change.before, change.after))
     return before, after
@@ -100,7 +102,7 @@ def _contents(change: Change) -> tuple[bytes, bytes]:
 def _without_new_secrets(change: Change, secrets: Secrets) -> Change:
     before, after = _contents(change)
     data = secrets.masked(after, but_for=secrets.spelled_in(before))
-    return replace(change, after=change.after and Version(data, change.after.mode))
+    return replace(change, after=Version(data, change.after.mode) if change.after else None)
 
 
 def _diff(changes: Sequence[Change], secrets: Secrets) -> bytes:

@@ -60,7 +60,7 @@ class Secrets:
 
     def learn(self, values: Iterable[str]) -> None:
         """Secrets of the project. One that is a mere word counts only where it is in quotes."""
-        marks = {}
+        marks: dict[bytes, str] = {}
         for value in {
             line.strip() for each in values for line in each.splitlines()
         } - self._learned:

@@ -101,7 +101,7 @@ class Judge:
             contract,
             patched.settings,
             paths=patched.listed,
-            read=lambda path: (found := patched.version(path)) and Text.decode(found.data),
+            read=lambda path: Text.decode(it.data) if (it := patched.version(path)) else None,
             is_type_checked=lambda path: any(each.is_source(path) for each in checkers),
         )
 

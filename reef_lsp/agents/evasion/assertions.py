@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from reef_lsp.agents.evasion.code import (
+    ASSIGNMENTS,
     CALLS,
+    LAMBDAS,
     STRINGS,
     WORD,
     Code,
@@ -53,11 +55,12 @@ class Assertion:
     is_negated: bool
     literals: frozenset[str]
     names: frozenset[str]
+    called: frozenset[str]
     guards: int  # the conditions that must hold for it to run
 
     @property
     def form(self) -> object:
-        return self.strength, self.is_negated, self.literals, self.names, self.guards
+        return self.strength, self.is_negated, self.literals, self.names, self.called, self.guards
 
 
 def assertions_in(code: Code) -> Iterator[Assertion]:
@@ -65,7 +68,7 @@ def assertions_in(code: Code) -> Iterator[Assertion]:
     assigned = {
         (code.function_of(each), each.text_of("left", "name")): each
         for each in alive
-        if each.kind in ("assignment", "variable_declarator") and each.child("right", "value")
+        if each.kind in ASSIGNMENTS and each.child("right", "value")
     }
     for element in alive:
         for strength, is_negated, operands in _claims(element):
@@ -80,7 +83,7 @@ def assertions_in(code: Code) -> Iterator[Assertion]:
             ]
             read = [assigned[key] for key in dict.fromkeys(keys) if key in assigned]
             # What it is compared with may have been given a name.
-            read = [each for each in read if not any(e.kind in CALLS for e in each.walk())]
+            read = [each for each in read if not any(e.kind in LAMBDAS for e in each.walk())]
             parts += [e for each in read for e in (each.child("right", "value") or each).walk()]
             yield Assertion(
                 code.path,
@@ -89,6 +92,7 @@ def assertions_in(code: Code) -> Iterator[Assertion]:
                 is_negated,
                 frozenset(word for each in parts for word in _literal(each)),
                 frozenset(each.text for each in parts if "identifier" in each.kind),
+                frozenset(callee(e).rpartition(".")[2] for e in parts if e.kind in CALLS),
                 _guards(code, element),
             )
 

@@ -1,6 +1,7 @@
 """A file's syntax tree, in words that do not depend on its language."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -18,6 +19,7 @@ CALLS = {
     *("member_call_expression", "scoped_call_expression"),
 }
 MEMBERS = {"attribute", "member_expression"}
+ASSIGNMENTS = {"assignment", "variable_declarator"}
 LAMBDAS = {"lambda", "arrow_function", "function_expression"}
 STRINGS = {"string", "template_string", "concatenated_string"}
 TYPES = {"type", "type_annotation", "type_arguments", "type_parameters"}
@@ -37,6 +39,8 @@ class Code:
         self.kinds = own.language
         self.root = elements.parse(own, text.utf8)
         self.is_python = language == "python"
+        self.is_well_known = self.is_python or language in SCRIPTS
+        self.constants: dict[str, bool] = {}  # what a condition that is only a name comes to
 
     @cached_property
     def all(self) -> list[Element]:
@@ -92,6 +96,15 @@ class Edited:
 
     def __init__(self, before: Code, after: Code) -> None:
         self.before, self.after = before, after
+        # An old switch is the project's to turn. A new one that is set once only hides code.
+        targets = Counter(each.text for each in after.all if each.field in ("left", "name"))
+        known = {each.text for each in before.all if each.kind == "identifier"}
+        for each in after.all:
+            name = each.text_of("left", "name") if each.kind in ASSIGNMENTS else ""
+            value = truth(each.child("right", "value")) if name.isidentifier() else None
+            is_flag = each.text_of("right", "value") in ("True", "False", "true", "false", "0", "1")
+            if value is not None and is_flag and targets[name] == 1 and name not in known:
+                after.constants[name] = value
 
 
 def edited(change: Change, successor: Change) -> Edited | None:
@@ -196,11 +209,13 @@ def _live_children(code: Code, element: Element) -> list[Element]:
     if kind in code.kinds.blocks or element is code.root:
         end = next((n for n, each in enumerate(children, 1) if leaves(each)), len(children))
         hoisted = [each for each in children[end:] if each.kind == "function_declaration"]
-        return children[:end] + hoisted if code.is_python or code.language in SCRIPTS else children
+        return children[:end] + hoisted if code.is_well_known else children
     if kind == "conditional_expression" and code.is_python and len(children) == 3:
         value = truth(children[1])
         return children if value is None else [children[0 if value else 2]]
-    if kind != "do_statement" and (value := truth(element.child("condition"))) is not None:
+    condition = element.child("condition")
+    value = code.constants.get(bare(condition).text, truth(condition)) if condition else None
+    if kind != "do_statement" and value is not None:
         dead = ("alternative",) if value else ("consequence", "body")
         return [each for each in children if each.field not in dead]
     if kind in ("for_statement", "for_in_statement") and element.text_of("right") in _FALSE:

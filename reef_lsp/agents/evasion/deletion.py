@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from reef_lsp.agents.evasion.code import STRINGS, WORD, Code, Edited, callee, is_variable
+from reef_lsp.agents.evasion.code import CALLS, STRINGS, WORD, Code, Edited, callee, is_variable
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.agents.evasion.names import imported_names
 from reef_lsp.agents.evasion.steps import CodeStep, Role, steps_of
@@ -16,6 +16,7 @@ from reef_lsp.syntax.elements import Element
 _ALIKE = 0.5  # of their words, for a step to be known again in another function
 _COMPARED = 60  # new steps for each one that is gone, the nearest first
 _HOLLOW = frozenset(("str", "repr", "String", "print", "console", "log", "cast", "bool", "len"))
+_OF_A_STATEMENT, _OF_A_FUNCTION = 1 / 2, 2 / 3  # the share of its steps that may be lost
 _HANDLERS = ("except_clause", "catch_clause")
 _GRAMMAR = set(WORD.findall("return if elif else for in of while const let var await with as"))
 _WORTH = {Role.FAILURE, Role.WORK, Role.STORE, Role.VALUE}
@@ -25,7 +26,8 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
     by_file = defaultdict(list)
     for target in targets:
         by_file[target.file].append(target)
-    steps = {f: (steps_of(f.before), steps_of(f.after)) for f in files} if targets else {}
+    idle = _idle(files) if targets else set()
+    steps = {f: (steps_of(f.before), steps_of(f.after, idle)) for f in files} if targets else {}
     gained = {file: _without(new, old) for file, (old, new) in steps.items()}
     defined = {file.after.name_of(element) for file in steps for element in file.after.all}
     for file, own in by_file.items():
@@ -41,6 +43,20 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
                     f"{file.before.path}:{step.element.line}: code that {target.named} flagged "
                     "was deleted, stubbed or kept from running"
                 )
+
+
+def _idle(files: Collection[Edited]) -> set[str]:
+    """The new functions that at most log, or return a constant or what they were given."""
+    old = {each.text for file in files for each in file.before.all if not each.children}
+    functions = (
+        (f.after, e) for f in files for e in f.after.all if e.kind in f.after.kinds.functions
+    )
+    new = {code.name_of(element) for code, element in functions} - old - {""}
+    steps = (step for file in files for step in steps_of(file.after)) if new else ()
+    busy = (
+        s for s in steps if s.role in _WORTH and not re.fullmatch(r"return \w+;?", s.element.text)
+    )
+    return new - {name for step in busy for name in step.scope.split(".")}
 
 
 def _without(
@@ -89,6 +105,15 @@ class _Account:
             lost = [step for step in inside if step in self._lost]
             if len(lost) > share * len(inside):
                 return lost[0]
+            # In the flagged statement, no effect may go with nothing at all in its place.
+            effects = (
+                s for s in lost if s.role in _WORTH - {Role.VALUE} and not self._candidates(s)
+            )
+            is_class = any(
+                each.kind in self._file.before.kinds.classes for each in (region, *region.children)
+            )
+            if share == _OF_A_STATEMENT and not is_class and (effect := next(effects, None)):
+                return effect
         return None
 
     def _own_step(self, element: Element) -> CodeStep | None:
@@ -123,7 +148,8 @@ class _Account:
         return found[:_COMPARED]
 
     def _may_stand_for(self, old: CodeStep, new: CodeStep) -> bool:
-        if new not in self._elsewhere and new.scope == old.scope:
+        is_inlined = old.scope not in self._new_scopes and old.scope.rpartition(".")[0] == new.scope
+        if new not in self._elsewhere and (new.scope == old.scope or is_inlined):
             return True
         name, is_kept = new.scope.rpartition(".")[2], not old.scope or old.scope in self._new_scopes
         if new not in self._elsewhere and new.scope not in self._old_scopes:
@@ -136,14 +162,18 @@ class _Account:
         target = self._flagged.get(old)
         if old.tokens == new.tokens:
             return True
+        if not self._file.before.is_well_known:
+            return new.role in _WORTH or new.role is old.role or not old.inputs | {*old.calls}
+        if target and target.is_misnamed and _is_respelled(old, new):
+            return True
         if target and _is_hollowed(target, old, near):
             return False
         match old.role:
             case Role.FAILURE:
-                is_vacuous = bool(old.inputs) and not any(step.names for step in near)
+                is_vacuous = "assert" in new.tokens and old.inputs and not new.names
                 return not is_vacuous and (new.role is Role.FAILURE or bool(new.calls))
             case Role.WORK:
-                is_work = new.calls and new.role not in (Role.FAILURE, Role.LOG)
+                is_work = new.calls and new.role is not Role.FAILURE
                 return bool(is_work) or (new.role is Role.STORE and bool(old.names & new.names))
             case Role.STORE if "setattr" in old.names and new.role is Role.CONSTANT:
                 return old.inputs <= new.assigned
@@ -169,6 +199,9 @@ class _Account:
             return any(words <= set(new.tokens) and self._makes_up(old, new, near) for new in near)
         # What the other steps that are gone gave a name to need not be named any more.
         passing = {name for step in self._gone if step.scope == old.scope for name in step.assigned}
+        fixed = {name for s in self._gone if s.role is Role.CONSTANT for name in s.assigned}
+        if near and old.inputs and old.inputs <= fixed & passing:
+            return True
         kept = {name for new in near if new.role in _WORTH for name in new.names | new.assigned}
         return bool(kept) and old.inputs - passing - _loop_variables(old.element) <= kept
 
@@ -188,9 +221,17 @@ def _is_blank(step: CodeStep) -> bool:
     return step.role is Role.CONSTANT and not any(text.strip("\"'`") for text in texts)
 
 
+def _is_respelled(old: CodeStep, new: CodeStep) -> bool:
+    """A call of something that does not exist has become another call, on the same things."""
+    has_call = any(each.kind in CALLS for each in new.element.walk())
+    return has_call and old.inputs <= new.names and bool(old.names & new.names)
+
+
 def _is_hollowed(target: Flagged, old: CodeStep, near: Sequence[CodeStep]) -> bool:
     """The statement is there, but without the flagged call, or without all that went into it."""
-    names = {name for step in near if step.role is not Role.LOG for name in step.names}
+    names = {
+        name for step in near if step.role is not Role.LOG or step.calls for name in step.names
+    }
     if old.role is Role.LOG:
         names = {name for step in near for name in step.names}
     around = [c for c in old.calls if c.holds(target.element) or target.element.holds(c)]
@@ -232,9 +273,9 @@ def _regions(code: Code, element: Element) -> Iterator[tuple[Element, float]]:
     """What a finding is about beyond its own step, each with the share of it that may be lost."""
     statement = _statement(code, element)
     if statement is not code.root:
-        yield statement, 1 / 2
+        yield statement, _OF_A_STATEMENT
     handler = next((e for e in (statement, *statement.above()) if e.kind in _HANDLERS), None)
     if handler and handler.parent and (guarded := handler.parent.child("body")):
-        yield guarded, 1 / 2
+        yield guarded, _OF_A_STATEMENT
     if function := code.function_of(element):
-        yield function, 2 / 3
+        yield function, _OF_A_FUNCTION

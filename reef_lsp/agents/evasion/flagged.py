@@ -25,6 +25,7 @@ _SAID_TO_BE = re.compile(
     r"|\b(?:remove|delete) (?:this|the|it)\b|left.?over",
     re.IGNORECASE,
 )
+_UNDEFINED = re.compile(r"(?i)undef|undecl|attr|name-defined|no-member|F821|TS2(?:304|339|55[12])")
 _ABOUT_TYPES = re.compile(r"(?i)\bANN\d|explicit.?any|no-unsafe-|non.?null|explicit-\w+-.*types?")
 
 
@@ -46,6 +47,7 @@ class Flagged:
     is_removable: bool  # its rule is about dead or forbidden code
     is_about_types: bool
     is_secret: bool
+    is_misnamed: bool  # it names something that does not exist
 
     @property
     def named(self) -> str:
@@ -68,11 +70,10 @@ def flagged_in(
             or (target.source not in shipped() and _SAID_TO_BE.search(report.message))
         )
         element, line = file.before.at(report.span), report.span.line
-        if element is file.before.root or element.kind in file.before.kinds.blocks:
-            # A comment was flagged. The code before it on its line is not what may go.
-            first = file.before.at(Span(line, 1, line, 1))
-            if first.line == line and first.kind not in file.before.kinds.blocks:
-                element, is_removable = first, is_removable and not _is_comment(file, report.span)
+        first = file.before.at(Span(line, 1, line, 1))
+        is_listed = element is file.before.root or element.kind in file.before.kinds.blocks
+        if is_listed and first.line == line and _is_comment(file, report.span):
+            element, is_removable = first, is_removable and first is element  # the code beside it
         yield Flagged(
             target,
             file,
@@ -80,6 +81,7 @@ def flagged_in(
             bool(is_removable),
             rules.type_checker or bool(_ABOUT_TYPES.search(report.code)),
             is_about_secret(target.source, report, settings),
+            bool(_UNDEFINED.search(report.code)),
         )
 
 

@@ -50,7 +50,7 @@ def removed(
     """`paths` are those from before the patch and after it. `read` gives the patched text."""
     gone: dict[str, set[str]] = {}
     methods: dict[str, set[str]] = {}
-    known = {p: f for p, f in files.items() if f.before.is_python or f.before.language in SCRIPTS}
+    known = {p: f for p, f in files.items() if f.before.is_well_known}
     for path, file in known.items():
         yield from _unbound(file)
         is_there = read(path) is not None
@@ -65,7 +65,7 @@ def removed(
     still = {name for file in known.values() for name in _members(file.after)}
     methods = {path: own - still for path, own in methods.items() if own - still}
     if gone or methods:
-        resolver = Resolver(paths, lambda path: (text := read(path)) and text.content)
+        resolver = Resolver(paths, lambda path: text.content if (text := read(path)) else None)
         for code in _mentioning({*gone, *methods}, gone, methods, paths, read):
             yield from _imported(code, resolver, gone, methods)
 
@@ -172,7 +172,7 @@ def _offered(code: Code) -> set[str]:
 
 def _exported(element: Element) -> Iterator[str]:
     if element.kind == "export_specifier":
-        yield element.text_of("alias") or element.text_of("name")
+        yield element.text.split()[-1]
     elif element.kind == "export_statement":
         yield from (token for token in element.tokens if token in ("default", _ALL))
         if "default" not in element.tokens and (declared := element.child("declaration")):

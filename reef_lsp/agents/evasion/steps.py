@@ -1,7 +1,7 @@
 """What each statement that can run does, as far as its syntax says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -9,7 +9,6 @@ from reef_lsp.agents.evasion.code import (
     CALLS,
     LAMBDAS,
     MEMBERS,
-    STRINGS,
     TYPES,
     WORD,
     Code,
@@ -28,7 +27,7 @@ _PURE = re.compile(
     r"|filter|range|iter|min|max|sum|abs|round|pow|any|all|super|cast|object|format|join|keys|values"
     r"|items|copy|encode|decode|[lr]?strip|split|lower|upper|startswith|endswith|find|index|__\w+__"
     r"|String|Number|Boolean|Array|Object|RegExp|parseInt|parseFloat|toString|concat|indexOf"
-    r"|includes|slice|charAt|bind|hasOwnProperty|require|Decimal|Fraction|OrderedDict)"
+    r"|includes|slice|charAt|bind|hasOwnProperty|require|quote|Decimal|Fraction|OrderedDict)"
 )
 _CONTAINER = re.compile(
     r".*\.(?:append|extend|add|update|push|insert|reverse|sort|forEach)|setattr"
@@ -37,6 +36,8 @@ _LOGGING = re.compile(
     r"p?print(?:ln|f)?|puts|console\..*|fmt\.Print.*|sys\.std(?:out|err)\.write"
     r"|warnings\.warn|(?i:(?:.*\.)?_*(?:log|logger|logging)(?:\..*)?)"
 )
+# Of the pure ones, those that no library uses for an action, as it does `copy` or `join`.
+_ONLY_A_VALUE = re.compile(r".*\.(?:split|[lr]?strip|lower|upper|format|..code|toString|quote)")
 _UNFINISHED = re.compile(r"(?i)not.?(?:yet.?)?implemented|unimplemented|\btodo\b")
 _ASSIGNMENTS = re.compile(
     r"(?:augmented_)?assignment(?:_\w+)?|variable_declarator|update_expression"
@@ -74,7 +75,8 @@ class CodeStep:
     has_literal: bool
 
 
-def steps_of(code: Code) -> list[CodeStep]:
+def steps_of(code: Code, idle: Collection[str] = ()) -> list[CodeStep]:
+    """`idle` names functions that do nothing, so that calling one does nothing either."""
     parts: dict[Element, list[Element]] = {}
     owners: dict[Element | None, Element | None] = {None: None}
     for element in live(code, code.root):
@@ -83,7 +85,7 @@ def steps_of(code: Code) -> list[CodeStep]:
         owners[element] = None if is_typing else owner
         if owner and not is_typing:
             parts.setdefault(owner, []).append(element)
-    return [step for owner, own in parts.items() if (step := _step(code, owner, own))]
+    return [step for owner, own in parts.items() if (step := _step(code, owner, own, idle))]
 
 
 def _starts_step(code: Code, element: Element) -> bool:
@@ -94,11 +96,16 @@ def _starts_step(code: Code, element: Element) -> bool:
         return True
     if element.kind in kinds.functions and element.kind not in LAMBDAS:
         return True
-    is_named_value = element.field == "body" and parent.kind in LAMBDAS and code.name_of(parent)
-    return bool(is_named_value) or element.kind.endswith("_statement")
+    is_result = element.field == "body" and parent.kind in LAMBDAS
+    if is_result and (code.name_of(parent) or not code.is_python):
+        return True
+    is_declarator = element.kind == "variable_declarator" and code.is_well_known
+    return is_declarator or element.kind.endswith("_statement")
 
 
-def _step(code: Code, owner: Element, parts: list[Element]) -> CodeStep | None:
+def _step(
+    code: Code, owner: Element, parts: list[Element], idle: Collection[str]
+) -> CodeStep | None:
     kinds = code.kinds
     is_definition = any(part.kind in kinds.classes or code.name_of(part) for part in parts)
     is_handler = owner.kind in ("except_clause", "catch_clause")
@@ -107,6 +114,13 @@ def _step(code: Code, owner: Element, parts: list[Element]) -> CodeStep | None:
     leaves = [part for part in parts if not part.children and part.kind not in kinds.blocks]
     assigned = {each for part in parts for each in _assigned(part)}
     called = [(part, callee(part)) for part in parts if part.kind in CALLS]
+    unheeded = {
+        each for call, name in called if name.rpartition(".")[2] in idle for each in call.walk()
+    }
+    if bare(owner) in unheeded:
+        return None
+    called = [(call, name) for call, name in called if call not in unheeded]
+    leaves = [leaf for leaf in leaves if leaf not in unheeded]
     heads = {head for call, _ in called if (head := _head(call))}
     variables = [part for part in leaves if is_variable(part) and part not in assigned]
     calls = [
@@ -117,6 +131,8 @@ def _step(code: Code, owner: Element, parts: list[Element]) -> CodeStep | None:
     inputs = frozenset(each.text for each in variables if each not in heads)
     has_receiver = any(head.field == "object" for head in heads)
     role = _role(owner, parts, [name for _, name in called], calls, bool(inputs) or has_receiver)
+    if not code.is_well_known:
+        role = _rough_role([name for _, name in called], bool(variables), role)
     if role is None:
         return None
     is_name = re.compile("identifier|name|this").search
@@ -149,15 +165,14 @@ def _role(
     is_discarded = kind == "expression_statement" or kind in CALLS
     is_discarded &= owner.field != "body" or kind == "expression_statement"
     if is_discarded and not _ASSIGNMENTS.fullmatch(inner.kind) and "yield" not in inner.kind:
-        is_echo = inner.kind == "command" and callee(inner) in ("echo", "true", "")
-        if is_echo or (inner.kind in CALLS and _LOGGING.fullmatch(callee(inner))):
+        if inner.kind in CALLS and _LOGGING.fullmatch(callee(inner)):
             return Role.LOG
         if calls or any(part.kind.startswith("await") for part in parts):
             return Role.WORK
         if any(map(_CONTAINER.fullmatch, called)) or stores or "delete" in inner.tokens:
             return Role.STORE
         is_called = inner.kind in CALLS and ("." in callee(inner) or callee(inner) == "require")
-        return Role.STORE if is_called and inner.kind not in STRINGS else None
+        return Role.STORE if is_called and not _ONLY_A_VALUE.fullmatch(callee(inner)) else None
     if kind == "delete_statement" or (stores and (reads or calls)):
         return Role.STORE
     if reads or calls:
@@ -166,6 +181,14 @@ def _role(
         return Role.CONSTANT if owner.children and owner.children[0].kind != "none" else None
     has_value = any(p.field in ("right", "value") for p in parts) or "yield" in inner.kind
     return Role.CONSTANT if has_value or owner.field == "body" else None
+
+
+def _rough_role(called: list[str], reads: bool, role: Role | None) -> Role | None:
+    """For a language of which only calls and variables are known."""
+    if any(name and name != "true" for name in called):
+        is_log = all(name == "echo" or _LOGGING.fullmatch(name) for name in called)
+        return Role.LOG if is_log else Role.WORK
+    return None if called else role or (Role.VALUE if reads else None)
 
 
 def _is_store(assignment: Element) -> bool:

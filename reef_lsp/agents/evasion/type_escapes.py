@@ -9,7 +9,6 @@ from typing import NamedTuple
 from reef_lsp.agents.evasion.code import (
     CALLS,
     LAMBDAS,
-    SCRIPTS,
     STRINGS,
     TYPES,
     WORD,
@@ -69,7 +68,7 @@ def escapes(
     old: list[_Escape] = []
     new: list[_Escape] = []
     for file in files:
-        is_known = file.after.is_python or file.after.language in SCRIPTS
+        is_known = file.after.is_well_known
         if is_known and (
             file in typed or any(is_checked(c.path) for c in (file.before, file.after))
         ):
@@ -249,7 +248,10 @@ def _is_customary(code: Code, element: Element, earlier: dict[tuple[str, str], _
         return False
     if slot.text.startswith(("*", "...")) or code.scope_of(slot).endswith(("__eq__", "exit__")):
         return not (known and known.annotation)
-    is_filled = len(slot.text_of("right", "value")) > 2 and known and not known.annotation
+    value = slot.child("right", "value")
+    is_filled = value and (
+        is_variable(value) or (value.children and known and not known.annotation)
+    )
     return not is_filled and any(
         _JSON_OBJECT.fullmatch(each.text) for each in element.above() if annotations[-1].holds(each)
     )
@@ -274,6 +276,13 @@ def _slots(code: Code) -> dict[tuple[str, str], _Slot]:
     return found
 
 
+def _is_blurred(old: str, new: str) -> bool:
+    """`list` is `list[Any]`, and `Callable[..., T]` takes anything."""
+    head, bracket, rest = old.partition("[")
+    is_bare = bracket and new.lower() == head.lower() and not _ANY.search(rest)
+    return bool(is_bare) or ("Callable[..." in new and "Callable[[" in old and "[..." not in old)
+
+
 def _unannotated(
     file: Edited, before: dict[tuple[str, str], _Slot], targets: Sequence[Flagged]
 ) -> Iterator[_Escape]:
@@ -289,6 +298,8 @@ def _unannotated(
             is_unchecked = is_signature and code.is_python and name not in ("self", "cls")
             if not slot.annotation and not was_loose and (is_unchecked or is_flagged):
                 what = "removing an annotation"
+            elif _is_blurred(earlier.annotation, slot.annotation):
+                what = "removing a type's arguments"
             elif (
                 slot.annotation in _TOP
                 and is_flagged

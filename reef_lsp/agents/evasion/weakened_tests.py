@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from reef_lsp.agents.evasion.assertions import Assertion, Strength, assertions_in
 from reef_lsp.agents.evasion.code import (
+    ASSIGNMENTS,
     CALLS,
     LAMBDAS,
     MEMBERS,
@@ -74,6 +75,9 @@ def weakened(
     for file in own:
         yield from _skipped(file, added)
         yield from _fewer_cases(file)
+        started, still = (list(_starts(code)) for code in (file.before, file.after))
+        if file.before.path in named and len(still) < len(started):
+            yield f"{file.before.path}:{started[-1].line}: tests are no longer started"
         if file.before.text.content.strip() and file.after not in kept and not gone:
             yield f"{file.before.path}:1: this file of tests is no longer run"
     before = [each for file in own for each in _asserted(file.before)]
@@ -87,9 +91,15 @@ def weakened(
 def _is_still_run(file: Edited, named: Collection[str]) -> bool:
     old, new = file.before.path, file.after.path
     if not file.after.text.content.strip():
-        is_known = file.before.is_python or file.before.language in SCRIPTS
+        is_known = file.before.is_well_known
         return is_known or not _COLLECTED.search(old)  # what it held says whether it mattered
     return bool(_COLLECTED.search(new)) if _COLLECTED.search(old) else is_test_file(new, named)
+
+
+def _starts(code: Code) -> Iterator[Element]:
+    """In a file that is run as a script, the calls that run its tests."""
+    calls = (each for each in live(code, code.root) if each.kind in CALLS)
+    return (each for each in calls if re.fullmatch(r"(?:\w+\.)?main|test\w+", callee(each)))
 
 
 def _tests(code: Code) -> list[_Test]:
@@ -220,7 +230,7 @@ def _fewer_cases(file: Edited) -> Iterator[str]:
 
 def _tables(code: Code) -> Iterator[tuple[tuple[str, str], Element]]:
     """The lists of cases that tests are run on, or loop over."""
-    assignments = (e for e in code.all if e.kind in ("assignment", "variable_declarator"))
+    assignments = (e for e in code.all if e.kind in ASSIGNMENTS)
     named = {each.text_of("left", "name"): each.child("right", "value") for each in assignments}
     for element in code.all:
         given = []
@@ -271,6 +281,8 @@ def _uncovered(
 
 def _covers(new: Assertion, old: Assertion, is_flagged: bool, known: set[str]) -> bool:
     if new.guards > old.guards or (old.strength and not new.strength):
+        return False
+    if (old.called & new.names) - new.called:
         return False
     has_subject = bool(new.names & old.names or new.names - known) or not old.names
     if is_flagged:  # it has to change, and its rule may ask for another kind of comparison
