@@ -172,3 +172,30 @@ def test_an_analyzers_own_baseline(project, tool, record, files):
     assert (done["baselined"], done["baselines"][0]["emptied"]) == (0, True)
     held = project.findings(status="suppressed")
     assert [finding["ack"]["kind"] for finding in held] == ["baseline", "review"]
+
+
+PYLINT = """
+# pylint: disable=eval-used  # for the module
+def f(a, b, c):
+    # pylint: disable=eval-used,too-many-arguments  # for the function
+    eval(a + b + c)
+eval("1")
+exec("1")  # pylint: disable=exec-used  # for the line
+print(1)  # pylint: disable=exec-used
+"""
+
+
+def test_a_comment_reaches_to_the_end_of_its_block(project, adopt):
+    need("pylint")
+    project.settings("detect = false\n[analyzers.pylint]\n")
+    project.write(".pylintrc", "[main]\ndisable = C\nmax-args = 2\n")
+    project.write("a.py", PYLINT)
+
+    rows = adopt("--dry-run").values()
+
+    assert [(row["state"], len(row["hides"])) for row in rows] == [
+        ("adopted", 1),
+        ("adopted", 2),
+        ("adopted", 1),
+        ("dead", 0),
+    ]
