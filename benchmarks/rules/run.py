@@ -79,7 +79,8 @@ def main() -> None:
         reports = [report for path in sorted(by_path) for report in by_path[path]]
         for report in reports:
             flagged[report.code].append((package, report))
-        faults.update(seeded(project))
+        own = Counter(seeded(project))
+        faults.update(own)
         size = {
             "files": len(project.files),
             "routes": sum(len(facts.routes) for facts in project.files.values()),
@@ -88,6 +89,7 @@ def main() -> None:
             "unread migrations": len(project.schema.problems),
         }
         print(package, size, dict(Counter(report.code for report in reports)), flush=True)
+        print("  seeded, by rule and whether found:", dict(own), flush=True)
     for rule in RULES:
         found = flagged[rule.code]
         print(f"\n{rule.code}: {len(found)}")

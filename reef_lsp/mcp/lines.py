@@ -18,11 +18,12 @@ _USUAL = {
     "status": ("open",),
     "sourceTool": ("tree-sitter",),
 }
+_TELLING = ("enabled", "exists", "nullable", "rowSecurity", "ok", "accepted")  # even if false
 _PASSAGES = ("text", "excerpt")  # which are quoted whole, below the line
 
 
 def is_said(name: str, value: object) -> bool:
-    is_empty = value is None or value is False or value in ("", [], (), {})
+    is_empty = value in (None, "", [], (), {}) or (value is False and name not in _TELLING)
     return not (is_empty or name in _BOOKKEEPING or value in _USUAL.get(name, ()))
 
 

@@ -13,6 +13,7 @@ LONGEST = 19_000
 _DEFAULT_LIMIT = 100
 _LONGEST_FIELD = 1500
 _FOOTER = 120
+_UNPARSED = ("syntax error", "not read:", "read in part")
 _PAGING = ("total", "nextCursor")
 # The list that `cursor` moves through, by the first of these names that an answer has.
 _PAGED = (
@@ -116,8 +117,9 @@ def _references(arguments: Mapping[str, Any], answer: Json, room: int) -> str:
     places = [f"{one_line(each['subjectId'])}:{each['line']}" for each in definitions[:10]]
     head = f"{answer['total']} refs{' to ' if places else ''}{', '.join(places)}\n"
     head += f"{answer['note']}\n" if answer["note"] else ""
-    # Files that the index lacks were read on the spot.
-    head += _index(index) if index["skipped"] else ""
+    # What the index lacks was read on the spot, and what does not parse was searched as text.
+    reasons = [each["reason"] for each in index["skippedFiles"]]
+    head += "" if all(why.startswith(_UNPARSED) for why in reasons) else _index(index)
     rows = answer["references"]
     shown = _fitting(list(_rows(rows)), room - len(head) - _FOOTER)
     return (head + "".join(shown) + _next_page(arguments, answer, len(shown), len(rows))).rstrip()

@@ -1,7 +1,7 @@
 """Whether a function keeps strangers out, by what it and the functions that it calls do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reef_lsp.index.file_facts import Conduct, PathConditions
 from reef_lsp.index.project.facts import ProjectFacts
@@ -24,6 +24,11 @@ class Checks:
     def definition(self, path: str, name: str) -> tuple[Name, Conduct] | None:
         found = self._origins.own_or_imported(path, name)
         return found and (found, self._files[found.path].wiring.functions[found.name])
+
+    def known(self, path: str, names: Iterable[str]) -> list[str]:
+        """Those that this file defines or imports."""
+        wiring = self._files[path].wiring
+        return [name for name in names if name in wiring.functions or name in wiring.borrowed]
 
     def is_null_check(self, path: str, name: str) -> bool:
         found = self.definition(path, name)

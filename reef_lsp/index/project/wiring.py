@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reef_lsp.index.file_facts import Attachment, Route
 from reef_lsp.index.project.checks import Checks
 from reef_lsp.index.project.facts import ProjectFacts
+from reef_lsp.index.project.guards import is_guard
 from reef_lsp.index.project.middleware import Sites
 from reef_lsp.index.project.naming import is_test
 from reef_lsp.index.project.origins import Name, Origins
@@ -71,17 +72,23 @@ class Wires:
     def _judged(self, path: str, served: Served) -> Served:
         """With the guards that are known by what they do, less those that only sound like one."""
         checks, route, files = self._checks, served.route, list(served.files)
-        places = (path, *files)
-        names = [n for n in route.guards if not any(checks.is_null_check(p, n) for p in places)]
-        proven = [(p, name) for name in names for p in places if checks.guards(p, name)]
+        named = [
+            (p, n) for p in dict.fromkeys((path, *files)) for n in checks.known(p, route.guards)
+        ]
+        demoted = {name for where, name in named if checks.is_null_check(where, name)}
+        names = [name for name in route.guards if name not in demoted]
+        proven = [each for each in named if checks.guards(*each)]
         handler = None if route.conduct else checks.definition(path, route.handler)
         where, conduct = (handler[0].path, handler[1]) if handler else (path, route.conduct)
-        proven += ((where, name) for name in (checks.in_handler(where, conduct) if conduct else ()))
+        if conduct:
+            is_guarded = bool(proven) or any(map(is_guard, names))
+            found_in = checks.in_handler(where, conduct)
+            proven += ((where, n) for n in found_in if not (is_guarded and n == conduct.asks))
         for cover in self._sites.covers(path, route, served.files):
             files.append(cover.path)
             proven += [(cover.path, cover.name)] if cover.is_sure else []
             route = route if cover.is_sure else replace(route, may_have_middleware=True)
-        for where, name in (*proven, *((path, name) for name in route.guards if name not in names)):
+        for where, name in (*proven, *(each for each in named if each[1] in demoted)):
             found = checks.definition(where, name)
             files += [where, found[0].path] if found else [where]
         own = tuple(dict.fromkeys(name for _, name in proven))

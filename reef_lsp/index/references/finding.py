@@ -95,8 +95,9 @@ class Finder:
                 continue
             seen.add(job)
             names = self.meanings.names(path)
-            if names is None:
-                found += self._in_text(path, word) if word == name else ()
+            if word == name and (names is None or path in self.indexed.gaps):
+                read = {names.source.line_at(m.at) for m in names.mentions(word)} if names else ()
+                found += (each for each in self._in_text(path, word) if each.line not in read)
             for mention in names.mentions(word) if names else ():
                 if not (names and mention.usage):
                     continue
