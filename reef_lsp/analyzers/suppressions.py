@@ -93,7 +93,7 @@ _NAMES: Mapping[str, Callable[[str, str], bool]] = {
     "exact": lambda name, code: False,
     # Either may have the path of the rule's file before it.
     "dotted": lambda name, code: f".{code}".endswith(f".{name}") or name.endswith(f".{code}"),
-    "words": lambda name, code: "_" in name,
+    "words": lambda name, code: "_" in name or name.islower(),
     "groups": lambda name, code: code.startswith((f"{name}/", f"{name}.")),
     "last": lambda name, code: code.endswith(f"({name.rpartition('/')[2]})"),
     "prefixed": lambda name, code: name.partition(":")[2] == code,

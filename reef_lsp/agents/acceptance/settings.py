@@ -28,7 +28,6 @@ _FOLDERS = tuple(f"/{name}" for name in _NAMES if name.endswith("/"))
 # Of tools that a project may run through a command, or elsewhere.
 _OTHER_NAMES = re.compile(
     r"[tj]sconfig[\w.-]*\.json|pyvenv\.cfg"
-    r"|\.stylelintrc[\w.]*"
     r"|\.?[\w-]*(?:baseline|suppressions)[\w-]*\.(?:json|txt|xml|neon|ya?ml)|\.secrets\.baseline"
 )
 # Anything else in a shared file might be an analyzer's.

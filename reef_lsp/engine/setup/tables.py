@@ -42,7 +42,7 @@ def tables_for(runner: Runner, uses: Sequence[Use]) -> list[SourceTable]:
 
 def _as_hook(runner: Runner, group: Sequence[Use]) -> dict[str, Value]:
     it, keys = runner.definition, dict[str, Value]()
-    if it.scope == "project" and not it.needs_config:
+    if it.rules.type_checker and it.scope == "project" and not it.needs_config:
         keys["pass-filenames"] = all(use.gets_files for use in group)
         # pre-commit starts it in the root, whatever configuration lies further down.
         keys["one-package"] = any(runner.packages.marked.keys() - {""})
