@@ -67,7 +67,7 @@ class SavedCell:
     def from_file(self, span: Span) -> Span | None:
         """None unless it meets the cell's source."""
         start, end = (span.line, span.column), (span.end_line, span.end_column)
-        if end < self._position(self._source.start) or start > self._position(self._source.end):
+        if end < self._bounds[0] or start > self._bounds[1]:
             return None
         return Span(*self._in_cell(start), *self._in_cell(end))
 
@@ -92,7 +92,7 @@ class SavedCell:
 
     def _before(self, index: int) -> Position:
         if not self._runs:
-            return self._position(self._source.start)
+            return self._bounds[0]
         return self._runs[bisect_right(self._runs, index, key=attrgetter("offset")) - 1].at(index)
 
     def _in_cell(self, at: Position) -> Position:
@@ -105,6 +105,10 @@ class SavedCell:
 
     def _position(self, offset: int) -> Position:
         return self._file.position_in_file(offset, Unit.CODE_POINTS)
+
+    @cached_property
+    def _bounds(self) -> tuple[Position, Position]:
+        return self._position(self._source.start), self._position(self._source.end)
 
     @cached_property
     def _runs(self) -> list[_Run]:

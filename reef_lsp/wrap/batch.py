@@ -19,6 +19,7 @@ class Batch:
     # The text that its ranges are read in: `said_of`, or a later one that they still fit.
     text: Text | None = field(init=False)
     shown: Sequence[Any] = field(init=False)  # what the editor has, or is to get
+    shown_for: Text | None = None  # the file's text when that was worked out
     rules: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()  # of the findings among `shown`
     rests_on_others: bool = False  # an ack has moved here, or its scope reaches other files

@@ -48,7 +48,7 @@ class Diagnostics:
     def behind(self, files: Iterable[Path]) -> list[Batch]:
         """The batches of these files that Reef has altered for a text which is gone."""
         altered = (batch for file in files for batch in self.of(file) if batch.is_altered)
-        return [b for b in altered if not is_same(b.text, self._documents.text(b.file))]
+        return [b for b in altered if not is_same(b.shown_for, self._documents.text(b.file))]
 
     def pushed(self, frame: Frame) -> Frame:
         params = frame.params
@@ -134,8 +134,15 @@ class Diagnostics:
     ) -> Sequence[Any]:
         """What to show in that cell. It can also change what holds in the others."""
         last = self.batches.get(file, {}).get(channel := f"{channel} in cells")
-        batch = NotebookBatch(file, [], None)
-        batch.reports = (last.reports if isinstance(last, NotebookBatch) else {}) | {uri: report}
+        reports = last.reports if isinstance(last, NotebookBatch) else {}
+        known = reports.get(uri)
+        # At each keystroke a server repeats itself on all the other cells.
+        if not (report.diagnostics or (known and known.diagnostics)):
+            return []
+        if known and known.is_like(report) and last and is_same(last.shown_for, buffer.text):
+            known.pushed = report.pushed
+            return known.sent or []
+        batch = NotebookBatch(file, [], None, reports=reports | {uri: report})
         batch.lay_out(buffer.notebook, self._judge.unit)
         self._take(batch, channel)
         if self._update_cells(batch, but=uri):

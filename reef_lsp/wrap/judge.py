@@ -99,6 +99,7 @@ class Judge:
     def filter(self, batch: Batch, *, in_haste: bool) -> bool:
         """Work out what the editor is to show of a batch. Returns whether that has changed."""
         judged, before = self.judge(batch, whole=False, in_haste=in_haste), batch.shown
+        batch.shown_for = self._documents.text(batch.file) if batch.diagnostics else None
         batch.is_exact = judged is None or judged.is_exact
         if judged is None or batch.text is None:
             batch.shown, batch.marks, batch.rests_on_others = batch.diagnostics, frozenset(), False

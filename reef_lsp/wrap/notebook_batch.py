@@ -8,7 +8,7 @@ from typing import Any
 from reef_lsp.files.notebook import SavedCell
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.lsp.common.notebooks import Notebook
-from reef_lsp.wrap.batch import Batch
+from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.frames import Json
 from reef_lsp.wrap.ranges import range_of, span_of
 
@@ -19,6 +19,9 @@ class CellReport:
     said_of: Text | None  # the cell's text that the server saw; None if that is not known
     pushed: Json | None = None
     sent: Sequence[Any] | None = None  # what the editor has been told
+
+    def is_like(self, other: "CellReport") -> bool:
+        return self.diagnostics == other.diagnostics and is_same(self.said_of, other.said_of)
 
 
 @dataclass(eq=False)

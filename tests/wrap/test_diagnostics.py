@@ -166,6 +166,7 @@ def test_no_diagnostic_waits_for_a_question_and_an_editor_without_them_can_take_
 
 def test_a_server_that_says_nothing_after_an_edit_hides_no_new_code(editor):
     editor.type("a.py", "b", span(1, 10, 1, 11))
+    editor.actions("a.py", 0)  # as an editor asks after each keystroke
     assert "lapsed" in editor.shows("a.py", "X1", "X1")[0]["message"]
     assert editor.published[editor.root / "a.py"]["version"] == 2
     editor.run(editor.action("a.py", 1, "Renew"))
