@@ -15,7 +15,7 @@ from reef_lsp.web.access import Access
 from reef_lsp.web.daemon import Daemon
 from reef_lsp.web.guard import Guard
 from reef_lsp.web.replies import error_reply
-from reef_lsp.web.routes import acks, events, findings, overview, tools, usage, work
+from reef_lsp.web.routes import acks, events, findings, overview, starting, tools, usage, work
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -35,13 +35,17 @@ def create_app(daemon: Daemon, access: Access) -> Starlette:
         Route("/usage", usage.usage),
         Route("/sessions", work.collection, methods=["GET", "POST"]),
         *_routes_of_work("/sessions/{id}"),
+        Route("/sessions/{id}/apply", work.apply, methods=["POST"]),
         Route("/fleets", work.collection, methods=["GET", "POST"]),
         *_routes_of_work("/fleets/{id}"),
+        Route("/fleets/{id}/resume", work.resume, methods=["POST"]),
+        Route("/fleets/{id}/apply", work.apply, methods=["POST"]),
         *_routes_of_work("/fleets/{fleet}/runs/{id}"),
         Route("/api/overview", overview.overview),
         Route("/api/trend", overview.trend),
         Route("/api/findings", findings.listing),
         Route("/api/findings/{id}", findings.detail),
+        Route("/api/start", starting.warnings, methods=["POST"]),
         Route("/api/acks", acks.listing),
         Route("/api/acks/{action}", acks.decide, methods=["POST"]),
     ]
@@ -61,6 +65,7 @@ def _routes_of_work(path: str) -> list[Route]:
         Route(f"{path}/events", work.events),
         Route(f"{path}/verify", work.verify),
         Route(f"{path}/patch", work.patch),
+        Route(f"{path}/patch.diff", work.download),
         Route(f"{path}/cancel", work.cancel, methods=["POST"]),
     ]
 

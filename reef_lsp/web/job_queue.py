@@ -36,6 +36,7 @@ class QueuedJob(Struct, frozen=True):
     codes: tuple[str, ...]
     worker: str | None
     jobs: int | None
+    resumes: bool = False  # the unfinished fleet of this id
 
 
 class TooMany(ReefError):
@@ -56,7 +57,10 @@ class JobQueue:
             if sum(map(self.is_alive, self.ids())) >= MAX_JOBS:
                 cause = f"{MAX_JOBS} runs and fleets are going on or waiting already"
                 raise TooMany(cause, "Try again when one has ended, or cancel one.")
+            if self.is_alive(job.id):
+                raise ReefError(f"{job.id} is going on already")
             self._folder.mkdir(parents=True, exist_ok=True)
+            self._file(job.id, "cancel").unlink(missing_ok=True)
             draft = self._file(job.id, "tmp")
             with open(draft, "wb") as file, open(self._file(job.id, "log"), "wb") as log:
                 file.write(msgspec.json.encode(job))

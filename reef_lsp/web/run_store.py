@@ -20,6 +20,7 @@ from reef_lsp.web.job_queue import JobQueue, Kind
 from reef_lsp.web.replies import Refusal
 
 GOING = ("queued", "running")
+_STOPPED = ("cancelled", "unfinished")
 _NAME = re.compile(r"\w[\w.-]{0,250}")
 
 
@@ -92,6 +93,8 @@ class RunStore:
             verdict = "running"
         elif verdict == "unfinished" and self._orders.is_cancelled(id_):
             verdict = "cancelled"
+        elif verdict == "unfinished":  # a fleet that could not be resumed says why
+            fields = fields | {"reason": self._orders.last_words(id_)}
         return {
             "intact": False,
             **fields,
@@ -99,6 +102,8 @@ class RunStore:
             "verdict": verdict,
             "status": verdict,
             "cancellable": is_alive and verdict in GOING,
+            "resumable": self.layout is FLEETS and not is_alive and verdict in _STOPPED,
+            "applicable": verdict in ("accepted", "partial") and bool(fields.get("files")),
             "folder": from_os(str(folder)),
         }
 

@@ -19,6 +19,7 @@ from reef_lsp.engine import (
     group_of,
     trend_of,
 )
+from reef_lsp.model.ack import AckState, AckStatus
 from reef_lsp.model.finding import Finding
 
 
@@ -38,6 +39,12 @@ class CachedView:
     @cached_property
     def by_id(self) -> dict[str, Finding]:
         return {finding.id: finding for finding in self.view.findings}
+
+    @cached_property
+    def proposals(self) -> dict[str, AckStatus]:
+        """By finding id."""
+        proposed = (status for status in self.view.acks if status.state is AckState.PROPOSED)
+        return {id_: status for status in proposed for id_ in status.finding_ids}
 
     @cached_property
     def groups(self) -> Counter[str | None]:

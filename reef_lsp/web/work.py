@@ -38,6 +38,9 @@ def carry_out(root: Path, order: QueuedJob, cancellation: Cancellation) -> bool:
         worker = worker_for(workspace, order.worker or AUTOFIX)
         run = Request(order.task, order.findings, order.codes, worker, id=order.id)
         return govern(workspace, run, _unprinted, cancellation).seal is not None
+    if order.resumes:
+        resumed = FleetRequest(id=order.id)
+        return run_fleet(workspace, resumed, _unprinted, cancellation).seal is not None
     snapshot = workspace.snapshot()
     usual = snapshot.settings.agents.worker if snapshot.trusted else None
     worker = worker_for(workspace, order.worker or usual or AUTOFIX)

@@ -236,7 +236,11 @@ def test_a_run_and_a_fleet_are_started_followed_and_proven(project, served, page
     expect(page.get_by_label("Patch")).to_contain_text("-import os")
     expect(page.get_by_label("Verdicts")).to_contain_text("passed")
     patch = ["diff --git a/q.sql b/q.sql", "--- a/q.sql", "+++ b/q.sql", "@@ -1 +0,0 @@", "--- no"]
-    assert page.evaluate(KINDS_OF_LINES, patch) == ["line file", "line heading", "line removed"]
+    assert page.evaluate(KINDS_OF_LINES, patch) == [
+        "line file",
+        *["line heading"] * 3,
+        "line removed",
+    ]
     proof = page.get_by_label("Proof")
     expect(proof.locator(".badge")).to_have_text("verified")
 

@@ -57,6 +57,13 @@ export async function post(path, body = {}) {
   return (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
 }
 
+/** A link cannot send the token, so the file comes through the page. */
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await send(path, {})).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** A `get` that drops its previous request, so that a late answer never covers a newer one. */
 export function latest() {
   let last;

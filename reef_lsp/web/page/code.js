@@ -56,17 +56,15 @@ export function watched(findings, scope) {
   );
 }
 
-/** Inside a hunk, `--- x` is a removed line and no heading. */
+/** Every line as it is, so that git takes a copy. Inside a hunk, `--- x` is a removed line. */
 export function diff(label, lines) {
   let isInHeader = false;
   const rows = lines.map((line) => {
     let kind = { "+": "added", "-": "removed", "@": "heading" }[line[0]] ?? "";
     if (line.startsWith("diff ")) [isInHeader, kind] = [true, "file"];
     else if (line.startsWith("@@")) isInHeader = false;
-    else if (isInHeader && /^(index|---|\+\+\+) /.test(line)) return null;
     else if (isInHeader) kind = "heading";
-    const text = kind === "file" ? line.replace(/^diff --git a\/(.*) b\/\1$/, "$1") : line;
-    return el(`span.line.${kind}`, text, "\n");
+    return el(`span.line.${kind}`, line, "\n");
   });
   return frame(label, rows);
 }

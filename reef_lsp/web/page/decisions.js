@@ -15,8 +15,8 @@ const SAID = {
   rejected: () => "Rejected the proposal.",
 };
 
-// Reasons that were sent and not taken, by finding id, for when its form is opened again.
-const refused = new Map();
+/** Reasons that were typed and not yet taken, by finding id, for when its form is opened again. */
+export const drafts = new Map();
 
 // `seen` names the code on show, and the daemon refuses a decision about any other.
 const shown = (findings) =>
@@ -49,8 +49,9 @@ function decide(control, place, action, body, done) {
 /** With `old`, renews that ack. `done` is called once the daemon has written it. */
 export function ackForm(findings, done, old = null) {
   const reason = el("textarea", { name: "reason", required: true, rows: 2, maxlength: 4000 });
-  const key = findings[0].findingId;
-  reason.value = refused.get(key) ?? old?.reason ?? "";
+  const key = findings.length === 1 ? findings[0].findingId : "several";
+  reason.value = drafts.get(key) ?? old?.reason ?? "";
+  reason.oninput = () => drafts.set(key, reason.value);
   reason.placeholder = "Why is this acceptable here?";
   const only = findings.length === 1 ? findings[0] : {};
   const usual = old?.scope ?? only.defaultScope;
@@ -75,9 +76,8 @@ export function ackForm(findings, done, old = null) {
       scope: scope.value || null,
       expires: expires.value.trim() || null,
     };
-    refused.set(key, reason.value);
     decide(submit, errors, old ? "renew" : "ack", body, () => {
-      refused.delete(key);
+      drafts.delete(key);
       return done();
     });
   };

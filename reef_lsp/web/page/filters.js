@@ -28,6 +28,7 @@ export function findingFilters(given, onChange) {
     severity: select(SEVERITIES, given.severity),
     source: only(given.source),
     code: only(given.code),
+    folder: only(given.folder),
   };
   const offered = new Map();
 
@@ -50,11 +51,13 @@ export function findingFilters(given, onChange) {
       field("Severity", controls.severity),
       field("Source", controls.source),
       field("Rule", controls.code),
+      field("Folder", controls.folder),
     ),
     values: () => Object.fromEntries(Object.entries(controls).map(([k, it]) => [k, it.value])),
-    update({ bySource, byCode }) {
+    update({ bySource, byCode, byFolder }) {
       offer(controls.source, bySource);
       offer(controls.code, byCode);
+      offer(controls.folder, byFolder);
     },
   };
 }

@@ -1,7 +1,7 @@
 // One finding: its code, how fresh it is, and what a person has said about it.
 
-import { diff, excerpt } from "./code.js";
-import { ackForm, takingBack } from "./decisions.js";
+import { diff, excerpt, watched } from "./code.js";
+import { ackForm, approval, takingBack } from "./decisions.js";
 import { el } from "./dom.js";
 import { startRun } from "./start.js";
 import { badge, button, facts, notice, prose, sentence, when } from "./widgets.js";
@@ -17,11 +17,12 @@ export function placeOf({ subjectKind, subjectId, line }) {
   return subjectKind === "project" ? "(project)" : subjectId + (line ? `:${line}` : "");
 }
 
-export function statusOf({ ack, status, lapsedAck, freshness }) {
+export function statusOf({ ack, status, lapsedAck, proposal, freshness }) {
   const kind = ack && (ack.kind === "baseline" ? "baselined" : "acked");
   return [
     status !== "open" && status !== freshness && badge(kind ?? status),
     lapsedAck && badge(lapsedAck.cause === "expired" ? "expired" : "lapsed"),
+    proposal && badge("proposed"),
     badge(freshness),
   ];
 }
@@ -73,9 +74,26 @@ export function refusalOf({ refusal }) {
   return refusal && notice("info", sentence(refusal.error), " ", prose(refusal.remedy));
 }
 
+function proposed(finding, done) {
+  const { proposal } = finding;
+  return el(
+    "section.stack",
+    { "aria-label": "Proposal" },
+    el("p", el("strong", "An ack is proposed. It hides nothing until you approve it.")),
+    review(proposal),
+    proposal.cause ? notice("warn", sentence(proposal.cause)) : watched([finding], proposal.scope),
+    el(
+      "div.bar",
+      !proposal.cause && !finding.refusal && approval(proposal, [finding], done),
+      takingBack(proposal, done),
+    ),
+  );
+}
+
 export function findingDetail(app, finding, done) {
   const { ack, lapsedAck } = finding;
   const isReviewed = ack && ack.kind !== "baseline";
+  const renewable = lapsedAck?.kind === "review" ? lapsedAck : null;
   const fix = finding.fixes.find((it) => it.safe) ?? finding.fixes[0];
   const related = finding.related.map((it) => el("div", el("code", placeOf(it)), " ", it.message));
   return [
@@ -87,7 +105,8 @@ export function findingDetail(app, finding, done) {
     evidenceOf(finding),
     (ack || lapsedAck) && review(ack ?? lapsedAck),
     ack?.kind === "review" && takingBack(ack, done),
-    !isReviewed && (refusalOf(finding) ?? ackForm([finding], done)),
+    finding.proposal && proposed(finding, done),
+    !isReviewed && (refusalOf(finding) ?? ackForm([finding], done, renewable)),
     facts(
       ["In", finding.symbol && el("code", finding.symbol)],
       ["Fix", fix && [fix.title, fix.safe ? " (safe)" : " (not safe)"]],

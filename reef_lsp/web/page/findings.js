@@ -1,6 +1,7 @@
 // The list of findings, beside the one that is open.
 
 import { latest } from "./api.js";
+import { drafts } from "./decisions.js";
 import { el, fill, refill } from "./dom.js";
 import { findingFilters } from "./filters.js";
 import { findingDetail, placeOf, statusOf } from "./finding.js";
@@ -9,12 +10,12 @@ import { attempt, button, empty, notice, pager, prose } from "./widgets.js";
 
 const PAGE = 50;
 const STEPS = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, Home: -PAGE, End: PAGE };
-const KEYS = "`↓` `↑` move · `a` ack · `x` select · `/` search · `Esc` back to the list";
+const KEYS = "`↓` `↑` move · `a` ack · `x` select, with `Shift` a range · `/` search · `Esc` back to the list";
 
 export function findingsView(app, { fields, signal }) {
   const [getPage, getFinding] = [latest(), latest()];
   const filters = findingFilters(fields, () => load(0, true));
-  const selection = findingSelection(app, () => load(offset));
+  const selection = findingSelection(app, filters.values);
   const [list, pages] = [el("div.list", { onkeydown }), el("div.bar.pager", { role: "status" })];
   const changed = el("div");
   const detail = el("section.card.stack.detail", { "aria-label": "The open finding", onkeydown });
@@ -25,7 +26,7 @@ export function findingsView(app, { fields, signal }) {
   let shown = null;
   let opening = null;
 
-  function row(finding) {
+  function row(finding, box) {
     const { findingId, severity } = finding;
     const content = [
       el("span.bar", el("code.place", placeOf(finding)), el("span.bar.last", statusOf(finding))),
@@ -38,7 +39,7 @@ export function findingsView(app, { fields, signal }) {
       ),
     ];
     const open = button(content, () => choose(findingId), "row", { "data-key": findingId });
-    return el("li", selection.tick(finding), open);
+    return el("li", box, open);
   }
 
   function nothing() {
@@ -60,10 +61,9 @@ export function findingsView(app, { fields, signal }) {
       offset = page.offset;
       filters.update(page);
       pager(pages, page, PAGE, load);
-      refill(
-        list,
-        ids.length ? el("ul", { "aria-label": "Findings" }, page.findings.map(row)) : nothing(),
-      );
+      const boxes = selection.update(page);
+      const items = page.findings.map((finding) => row(finding, boxes.get(finding.findingId)));
+      refill(list, ids.length ? el("ul", { "aria-label": "Findings" }, items) : nothing());
       // What is being written about a finding is not thrown away because the list has moved on.
       const stays = ids.includes(current) || isLinked || (!typing && isBeingWritten());
       const opened = choose(stays ? current : (ids[at] ?? ids.at(-1)), !typing);
@@ -73,7 +73,7 @@ export function findingsView(app, { fields, signal }) {
   }
 
   function isBeingWritten() {
-    return Boolean(detail.querySelector("textarea")?.value);
+    return Boolean(shown && drafts.get(shown.findingId));
   }
 
   function choose(id, again = false) {
@@ -94,18 +94,16 @@ export function findingsView(app, { fields, signal }) {
     const isSame = shown?.findingId === finding.findingId && detail.contains(changed);
     const text = (it) => JSON.stringify({ ...it, lastSeenAt: null });
     if (isSame && text(shown) === text(finding)) return;
-    if (!(isSame && isBeingWritten())) return draw(finding, "");
+    if (!(isSame && isBeingWritten())) return draw(finding);
     if (shown.seen === finding.seen) return;
-    const again = button("Show it", () => draw(finding, detail.querySelector("textarea").value));
+    const again = button("Show it", () => draw(finding));
     fill(changed, notice("warn", "The code has changed since you opened this. ", again));
   }
 
-  function draw(finding, reason) {
+  function draw(finding) {
     const hadFocus = detail.contains(document.activeElement);
     shown = finding;
     fill(detail, fill(changed), findingDetail(app, finding, decided));
-    const box = detail.querySelector("textarea");
-    if (box && reason) box.value = reason;
     if (hadFocus) currentRow()?.focus();
   }
 
@@ -118,7 +116,7 @@ export function findingsView(app, { fields, signal }) {
   async function onkeydown(event) {
     if (event.key === "Escape") currentRow()?.focus();
     if (!list.contains(event.target) || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === "x") currentRow()?.previousSibling.click();
+    if (event.key.toLowerCase() === "x" && currentRow()) selection.toggle(current, event.shiftKey);
     if (event.key === "a") {
       event.preventDefault();
       await opening?.done;
@@ -136,7 +134,7 @@ export function findingsView(app, { fields, signal }) {
   const left = el(
     "section.card.listing",
     { "aria-label": "The list of findings" },
-    el("div.bar.head", pages, selection.node),
+    el("div.bar.head", selection.all, pages, selection.node),
     list,
     el("p.dim.keys", prose(KEYS)),
   );

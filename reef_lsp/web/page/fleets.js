@@ -2,20 +2,21 @@
 
 import { el } from "./dom.js";
 import { startFleet } from "./start.js";
-import { badge, card, prose, table } from "./widgets.js";
+import { badge, card, sentence, table } from "./widgets.js";
 import { workView } from "./work.js";
 import { workList } from "./worklist.js";
 
 function subtasksOf(fleet) {
-  const name = ({ id, folder }) =>
-    folder ? el("a", { href: `#/fleets/${fleet.id}/${folder}`, "data-key": id }, id) : id;
+  const isGoing = ["queued", "running"].includes(fleet.verdict);
+  const title = ({ id, task, folder }) =>
+    folder ? el("a", { href: `#/fleets/${fleet.id}/${folder}`, "data-key": id }, task) : task;
   const rows = (fleet.subtasks ?? []).map((it) => [
-    badge(it.verdict),
-    [name(it), el("div.dim", it.task)],
+    badge(it.verdict === "waiting" && !isGoing ? "not_started" : it.verdict),
+    el("div.subtask", title(it), el("div.dim", it.id)),
     it.worker,
-    [...it.dependsOn, ...it.after].join(", "),
+    [...it.dependsOn, ...it.after].map((id) => el("div.dim", id)),
     it.targets,
-    prose(it.reason),
+    it.reason && el("div.subtask", sentence(it.reason)),
   ]);
   const headings = ["Verdict", "Subtask", "Worker", "Waits for", "#Findings", "Why"];
   return rows.length > 0 && card("Subtasks", table("Subtasks", headings, rows));

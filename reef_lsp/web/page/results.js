@@ -1,9 +1,9 @@
 // What a run or a fleet came to: its verdicts, its patch and its proof.
 
-import { get } from "./api.js";
+import { download, get, post } from "./api.js";
 import { diff } from "./code.js";
 import { el, fill, refill } from "./dom.js";
-import { attempt, badge, button, counted, facts, notice, sentence } from "./widgets.js";
+import { attempt, badge, busy, button, counted, facts, notice, once, sentence } from "./widgets.js";
 
 export function verdicts(criteria) {
   if (!criteria?.length) return el("p.dim", "Nothing has been judged.");
@@ -15,15 +15,38 @@ export function verdicts(criteria) {
   );
 }
 
-export function showPatch(place, path) {
+function delivery(path, work) {
+  const said = el("div");
+  const act = (label, kind, action) => {
+    const control = button(label, once(() => busy(control, said, action)), kind);
+    return control;
+  };
+  const apply = async () => {
+    const { applied } = await post(`${path}/apply`);
+    fill(said, notice("good", `Applied it to ${counted(applied.length, "file")}.`));
+  };
+  // A run in a fleet may build on another, so only the fleet's patch is applied.
+  const mayApply = work.applicable && !path.includes("/runs/");
+  return [
+    el(
+      "div.bar",
+      mayApply && act("Apply", "primary", apply),
+      act("Download", "", () => download(`${path}/patch.diff`, `${work.id}.diff`)),
+      mayApply && el("span.dim", "or run ", el("code.command", `reef apply ${work.id}`)),
+    ),
+    said,
+  ];
+}
+
+export function showPatch(place, path, work) {
   return attempt(place, async () => {
     const { patch, cut } = await get(`${path}/patch`);
     fill(
       place,
       patch
-        ? diff("The changes", patch.replace(/\r?\n$/, "").split(/\r?\n/))
+        ? [delivery(path, work), diff("The changes", patch.replace(/\r?\n$/, "").split(/\r?\n/))]
         : el("p.dim", "There is no patch."),
-      cut && notice("info", "This is only its start. The whole patch is in the folder."),
+      cut && notice("info", "This is only its start. Download the whole patch."),
     );
   });
 }

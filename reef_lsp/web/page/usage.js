@@ -8,14 +8,15 @@ const figure = (count) => (count === null ? el("span.dim", "not reported") : num
 
 function workers(usage) {
   const rows = usage.map((it) => [
+    it.worker,
     it.source,
     it.models.join(", "),
     number(it.runs),
     figure(it.inputTokens),
     figure(it.outputTokens),
   ]);
-  const headings = ["Source", "Models", "#Runs", "#Tokens in", "#Tokens out"];
-  return rows.length ? table("Usage by source", headings, rows) : el("p", "No worker has run yet.");
+  const headings = ["Worker", "Reported by", "Models", "#Runs", "#Tokens in", "#Tokens out"];
+  return rows.length ? table("Usage by worker", headings, rows) : el("p", "No worker has run yet.");
 }
 
 function analyzers(sources) {
@@ -43,7 +44,7 @@ export function usageView() {
         "Workers",
         el("p.dim", "Only what a provider reported. Nothing is estimated."),
         answer.unreadable > 0 && notice("warn", left),
-        workers(answer.usage),
+        workers(answer.workers),
       ),
       card("Analyzers and imports", analyzers(answer.analyzers)),
     );

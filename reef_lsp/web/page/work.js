@@ -27,16 +27,19 @@ function tokens({ source, model, inputTokens, outputTokens }) {
   return `${model ?? source}: ${figure(inputTokens)} tokens in, ${figure(outputTokens)} out`;
 }
 
-function heading(path, work) {
+function heading(path, work, onResumed) {
   const errors = el("div");
   const stop = () => busy(cancel, errors, () => post(`${path}/cancel`));
   const cancel = button("Cancel", stop, "danger.last", { "data-key": "cancel" });
+  const goOn = () => busy(resume, errors, () => post(`${path}/resume`).then(onResumed));
+  const resume = button("Resume", goOn, "primary.last");
   return [
     el(
       "header.bar",
       el("h1", work.task || work.id),
       badge(work.verdict),
       work.cancellable && cancel,
+      work.resumable && resume,
     ),
     errors,
     work.verdict === "unfinished" && notice("warn", DIED),
@@ -62,13 +65,14 @@ export function workView(path, signal, partsOf = () => null) {
     const work = await getWork(path);
     if (JSON.stringify(work) === shown && top.querySelector("h1")) return;
     shown = JSON.stringify(work);
-    refill(top, heading(path, work));
+    refill(top, heading(path, work, followAgain));
+    if (!signal.aborted) document.title = `${work.task || work.id} · Reef`;
     refill(parts, partsOf(work));
     fill(criteria, verdicts(work.criteria));
     if (["queued", "running"].includes(work.verdict)) {
       for (const place of [patch, proof]) fill(place, el("p.dim", "Once it has ended."));
     } else {
-      await Promise.all([showPatch(patch, path), showProof(proof, path, again)]);
+      await Promise.all([showPatch(patch, path, work), showProof(proof, path, again)]);
     }
   }
 
@@ -77,8 +81,14 @@ export function workView(path, signal, partsOf = () => null) {
     refresh();
   }
 
+  /** A timeline ends when its work stops. */
+  function followAgain() {
+    fill(events, timeline(path, debounced(refresh, 100), signal));
+    refresh();
+  }
+
   const refresh = () => attempt(top, load);
-  const events = timeline(path, debounced(refresh, 100), signal);
+  const events = el("div", timeline(path, debounced(refresh, 100), signal));
   const results = el("div.stack", card("Verdicts", criteria), card("Patch", patch));
   const node = el(
     "div.stack",

@@ -1,7 +1,7 @@
 """The page's findings: filtered and paged here, so that a browser never holds them all."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -11,7 +11,7 @@ from starlette.responses import Response
 from reef_lsp.engine import (
     Json,
     Seen,
-    View,
+    ack_status_json,
     as_seen,
     finding_json,
     group_of,
@@ -22,6 +22,7 @@ from reef_lsp.engine import (
     watch_json,
     watch_of,
 )
+from reef_lsp.files.paths import is_within
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Severity, SubjectKind
@@ -39,6 +40,7 @@ class _Filter(Struct, frozen=True, forbid_unknown_fields=True):
     status: Literal["open", "stale", "lapsed", "acked", "baselined", "resolved", "all"] = "open"
     source: str = ""
     code: str = ""
+    folder: str = ""
     severity: Severity | None = None
     q: str = ""
     offset: Annotated[int, Meta(ge=0)] = 0
@@ -84,15 +86,19 @@ def _page(look: CachedView, asked: _Filter) -> Json:
     codes = _tally(f.report.code for f in found)
     if asked.code:
         found = [f for f in found if f.report.code == asked.code]
+    folders = _tally(name for f in found for name in _folders(f.report.path, asked.folder))
+    if asked.folder:
+        found = [f for f in found if is_within(f.report.path, [asked.folder])]
     last_page = max(len(found) - 1, 0) // asked.limit * asked.limit
     offset = asked.offset if asked.offset < len(found) else last_page
     return {
         "look": look.id,
-        "findings": _rows(look.view, found[offset : offset + asked.limit]),
+        "findings": _rows(look, found[offset : offset + asked.limit]),
         "total": len(found),
         "offset": offset,
         "bySource": sources,
         "byCode": codes,
+        "byFolder": sorted(folders),
     }
 
 
@@ -111,22 +117,34 @@ def _tally(names: Iterable[str]) -> list[tuple[str, int]]:
     return Counter(names).most_common(500)
 
 
-def _rows(view: View, findings: Sequence[Finding]) -> list[Json]:
-    return list(map(_row, findings, quickly_as_seen(view, findings)))
+def _folders(path: str, chosen: str) -> Iterator[str]:
+    """Those above a file that the filter offers: down to the chosen one, and one step further."""
+    folder = ""
+    for name in path.split("/")[:-1]:
+        folder = f"{folder}/{name}" if folder else name
+        yield folder
+        if not is_within(chosen, [folder]):
+            return
 
 
-def _row(finding: Finding, seen: Seen) -> Json:
-    problem = refusal(finding)
+def _rows(look: CachedView, findings: Sequence[Finding]) -> list[Json]:
+    seen = quickly_as_seen(look.view, findings)
+    return [_row(look, *pair) for pair in zip(findings, seen, strict=True)]
+
+
+def _row(look: CachedView, finding: Finding, seen: Seen) -> Json:
+    problem, proposal = refusal(finding), look.proposals.get(finding.id)
     return finding_json(finding) | {
         "seen": seen.mark,
         "name": seen.name,
         "refusal": problem and {"error": problem.cause, "remedy": problem.remedy},
+        "proposal": proposal and ack_status_json(proposal),
     }
 
 
 def _detail(look: CachedView, finding: Finding) -> Json:
     view, scopes = look.view, [] if refusal(finding) else list(Scope)
-    return _row(finding, as_seen(view, finding, with_flow=bool(scopes))) | {
+    return _row(look, finding, as_seen(view, finding, with_flow=bool(scopes))) | {
         "excerpt": _excerpt(look, finding),
         "change": look.changes.since_review(finding),
         "defaultScope": usual_scope(view, finding),

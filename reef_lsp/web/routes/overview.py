@@ -51,6 +51,7 @@ def _overview(workspace: Workspace, cached: CachedView) -> Json:
         "name": from_os(workspace.root.name),
         "trusted": cached.snapshot.trusted,
         "workers": sorted(settings.workers),
+        "fleetWorker": settings.agents.worker if cached.snapshot.trusted else None,
         "sources": [source_json(s) | {"idle": s.is_idle} for s in view.sources],
         **verdict_json(check),
         "counts": {group: cached.groups[group] for group in ("open", "acked", "baselined")},

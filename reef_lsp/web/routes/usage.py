@@ -36,25 +36,31 @@ def _usage(daemon: Daemon) -> Json:
     homes = [daemon.runs.home, *(fleet / RUNS for fleet in fleets)]
     runs = [daemon.runs.describe(it) for home in homes for it in daemon.runs.folders_in(home)]
     runs += map(daemon.fleets.describe, fleets)  # a fleet's own usage is its planner's
-    by_source = defaultdict(list)
-    for run in runs:
-        if used := run.get("usage"):
-            by_source[used["source"]].append(used)
-    sources = [
+    used = [
+        run["usage"] | {"worker": run.get("worker", "planner")} for run in runs if run.get("usage")
+    ]
+    return {
+        "usage": _sums(used, "source"),
+        "workers": _sums(used, "worker", "source"),
+        "unreadable": sum(run["verdict"] == "unreadable" for run in runs),
+        "analyzers": list(_analyzers(daemon)),
+    }
+
+
+def _sums(reports: Iterable[Json], *keys: str) -> list[Json]:
+    groups = defaultdict(list)
+    for report in reports:
+        groups[tuple(report[key] for key in keys)].append(report)
+    return [
         {
-            "source": source,
+            **dict(zip(keys, names, strict=True)),
             "runs": len(used),
             "models": sorted({each["model"] for each in used if each["model"]}),
             "inputTokens": _total(each["inputTokens"] for each in used),
             "outputTokens": _total(each["outputTokens"] for each in used),
         }
-        for source, used in sorted(by_source.items())
+        for names, used in sorted(groups.items())
     ]
-    return {
-        "usage": sources,
-        "unreadable": sum(run["verdict"] == "unreadable" for run in runs),
-        "analyzers": list(_analyzers(daemon)),
-    }
 
 
 def _total(figures: Iterable[int | None]) -> int | None:

@@ -5,16 +5,18 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 
+from reef_lsp.agents.applying import apply_recorded
 from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.agents.folder import PATCH_FILE
 from reef_lsp.engine import Json
 from reef_lsp.evidence.seal import FolderVerdict
+from reef_lsp.model.errors import ReefError
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.log_follower import Follower
 from reef_lsp.web.replies import Refusal, query_of, reply
-from reef_lsp.web.routes.starting import start
+from reef_lsp.web.routes import starting
 from reef_lsp.web.run_store import RunStore
 from reef_lsp.web.streams import resumed_after, stream
 
@@ -29,7 +31,7 @@ class _Page(Struct, frozen=True, forbid_unknown_fields=True):
 async def collection(request: Request) -> Response:
     daemon, run_store = daemon_of(request), _run_store(request)
     if request.method == "POST":
-        return await start(request, run_store)
+        return await starting.start(request, run_store)
     page, name = query_of(request, _Page), request.scope["path"].removeprefix("/")
 
     def work() -> Json:
@@ -67,6 +69,40 @@ async def verify(request: Request) -> Response:
 async def patch(request: Request) -> Response:
     daemon = daemon_of(request)
     return await daemon.answer(daemon.records, lambda: _patch_in(_folder(request)))
+
+
+async def download(request: Request) -> Response:
+    daemon = daemon_of(request)
+    file = await daemon.call(daemon.records, lambda: _folder(request) / PATCH_FILE)
+    if not file.is_file():
+        raise Refusal(404, f"{file.parent.name} has no patch")
+    return FileResponse(file, media_type="text/x-diff", filename=f"{file.parent.name}.diff")
+
+
+async def apply(request: Request) -> Response:
+    daemon = daemon_of(request)
+
+    def work() -> Json:
+        folder = _folder(request)
+        try:
+            return {"applied": apply_recorded(daemon.workspace, folder)}
+        except ReefError as error:
+            raise Refusal(409, error.cause, error.remedy) from error
+
+    return await daemon.answer(daemon.tools, work)
+
+
+async def resume(request: Request) -> Response:
+    daemon = daemon_of(request)
+
+    def work() -> Json:
+        folder = _folder(request)
+        if not daemon.fleets.describe(folder)["resumable"]:
+            raise Refusal(409, f"{folder.name} has ended, or is going on")
+        starting.resume(daemon, folder.name)
+        return daemon.fleets.describe(folder)
+
+    return reply(await daemon.call(daemon.records, work), 202)
 
 
 async def cancel(request: Request) -> Response:
