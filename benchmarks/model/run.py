@@ -1,4 +1,4 @@
-"""Give a finding to a real, very small model behind llama.cpp. See README.md."""
+"""Give a finding to a real, small model behind llama.cpp. See README.md."""
 
 import argparse
 import collections
@@ -16,7 +16,8 @@ from pathlib import Path
 import weights
 from huggingface_hub import snapshot_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+HERE = Path(__file__).parent
 REEF = os.environ.get("REEF", "reef")
 TASKS = {
     "F401": ("Remove the unused import from a.py", "import os\n\nprint(1)\n"),
@@ -34,16 +35,16 @@ base-url = "{url}/v1"
 api-key-env = ""
 max-turns = 4
 max-tokens = 200
-timeout = 240
+timeout = 1800
 """
 
 
 @contextlib.contextmanager
-def serving(model: Path, log: Path) -> Iterator[str]:
+def serving(model: Path, log: Path, more: list[str]) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --jinja -t 1 -np 1 -c 8192 --temp 0 --seed 1"
-    command = ["llama-server", "-m", str(model), *options.split()]
+    command = ["llama-server", "-m", str(model), *options.split(), *more]
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
             while not is_ready(url := f"http://127.0.0.1:{port}"):
@@ -96,13 +97,14 @@ def main() -> None:
     parser.add_argument("codes", nargs="*", default=["F401"], help=f"of {', '.join(TASKS)}")
     arguments = parser.parse_args()
     model = arguments.gguf
+    template = [] if model else ["--chat-template-file", str(HERE / "template.jinja")]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if model is None:
             model = folder / "model.gguf"
             files = snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
             weights.convert(Path(files), model)
-        with serving(model, folder / "server.log") as url:
+        with serving(model, folder / "server.log", template) as url:
             rows = [attempt(folder, code, url) for code in arguments.codes]
     print("\n| Finding | Turns | Rulings (denied) | Tokens in / out | Verdict | Log verifies |")
     print("|---|---|---|---|---|---|", *rows, sep="\n")

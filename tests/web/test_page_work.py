@@ -115,7 +115,8 @@ def test_an_accepted_patch_is_delivered_to_a_workspace_in_a_subfolder(project, s
 
 
 def test_a_cancelled_fleet_is_resumed(project, served, page):
-    with_worker(project).write("a.py", "print(missing)\n")
+    with_worker(project).write("a.py", "from os import *\n\nprint(1)\n")
+    select(project, "F403")
     project.reef("trust", expect=0)
     fleet = served.post("/fleets", {"worker": "patient"}, 202)["id"]
     until((project.folder / "started").exists)

@@ -7,12 +7,11 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
-from reef_lsp.agents.applying import apply_recorded
+from reef_lsp.agents.applying import NotApplied, apply_recorded
 from reef_lsp.agents.fleet.folder import RUNS
 from reef_lsp.agents.folder import PATCH_FILE
 from reef_lsp.engine import Json
 from reef_lsp.evidence.seal import FolderVerdict
-from reef_lsp.model.errors import ReefError
 from reef_lsp.web.daemon import daemon_of
 from reef_lsp.web.log_follower import Follower
 from reef_lsp.web.replies import Refusal, query_of, reply
@@ -86,7 +85,7 @@ async def apply(request: Request) -> Response:
         folder = _folder(request)
         try:
             return {"applied": apply_recorded(daemon.workspace, folder)}
-        except ReefError as error:
+        except NotApplied as error:
             raise Refusal(409, error.cause, error.remedy) from error
 
     return await daemon.answer(daemon.tools, work)
