@@ -15,7 +15,8 @@ from reef_lsp.tools.tool import AnyTool, explained
 _INSTRUCTIONS = """\
 Reef remembers this project's analyzer findings, code facts and reviewed warnings (acks), and \
 whether each still describes the files. Begin a task with context_packet or reef_scout, and pick \
-up earlier work with project_open_loops. project_findings lists what is open.
+up earlier work with project_open_loops. project_findings lists what is open, and \
+find_references who uses a symbol.
 Paths are relative to the workspace. Lists are paged: pass `nextCursor` as `cursor`. \
 `freshnessPolicy`: prefer_fresh runs nothing and labels stale rows, require_fresh refreshes \
 first, allow_stale adds contradicted rows. Only a person can approve a proposed ack, or trust \

@@ -14,6 +14,7 @@ _DEFAULT_LIMIT = 100
 _LONGEST_FIELD = 1500
 _FOOTER = 120
 _UNPARSED = ("syntax error", "not read:", "read in part")
+_UNPAGED = ("finding_ack", "finding_ack_batch")
 _PAGING = ("total", "nextCursor")
 # The list that `cursor` moves through, by the first of these names that an answer has.
 _PAGED = (
@@ -35,10 +36,10 @@ def as_text(tool: str, arguments: Mapping[str, Any], answer: Json, room: int = L
         return _batch(arguments, answer, room)
     if tool == "find_references":
         return _references(arguments, answer, room)
-    return _sections(arguments, answer, room)
+    return _sections(arguments, answer, room, can_page=tool not in _UNPAGED)
 
 
-def _sections(arguments: Mapping[str, Any], answer: Json, room: int) -> str:
+def _sections(arguments: Mapping[str, Any], answer: Json, room: int, *, can_page: bool) -> str:
     paged = next((name for name in _PAGED if name in answer), "") if "total" in answer else ""
     lists = {
         name: rows
@@ -55,7 +56,9 @@ def _sections(arguments: Mapping[str, Any], answer: Json, room: int) -> str:
         shown = _fitting(texts[name], room // (len(texts) - done) - _FOOTER)
         total = answer["total"] if name == paged else answer.get(f"{name}Total", len(texts[name]))
         more = ""
-        if name == paged:
+        if not can_page and len(shown) < total:
+            more = f"{total - len(shown)} more: finding_acks_report lists all.\n"
+        elif name == paged:
             more = _next_page(arguments, answer, len(shown), len(texts[name]))
         elif len(shown) < total:
             more = f"{total - len(shown)} more: raise `limit` above {_DEFAULT_LIMIT}.\n"
@@ -69,7 +72,7 @@ def _head(answer: Json, lists: set[str], room: int) -> Iterator[str]:
         if name in lists or name in _PAGING or name.endswith("Total") or not is_said(name, value):
             continue
         if name == "text":
-            yield value[:room]
+            yield value if len(value) <= room else f"{value[: room - _FOOTER]}… (cut: ask alone)\n"
             yield _next_page({}, answer, 0, 0)
         elif name == "index":
             yield _index(value) or f"index: {fields_text(value)}\n"
@@ -131,7 +134,7 @@ def _batch(arguments: Mapping[str, Any], answer: Json, room: int) -> str:
     ops = arguments["ops"][int(arguments.get("cursor") or 0) :]
     room -= _FOOTER
     for op, result in zip(ops, results, strict=False):
-        share = min(max(room // (len(results) - len(parts)), 4000), room) - 1
+        share = min(max(room // (len(results) - len(parts)), 4600), room) - 1
         said = f"error: {one_line(result['error'], 1000)}" if not result["ok"] else ""
         said = said or as_text(result["tool"], op.get("args") or {}, result["result"], share - 320)
         part = f"## {one_line(result['label'])}\n{said.rstrip()}\n"
