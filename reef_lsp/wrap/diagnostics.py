@@ -1,20 +1,20 @@
 """Filter pushed and pulled diagnostics, and bring the editor's up to date when the acks change."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from reef_lsp.files.text import Text
 from reef_lsp.wrap.batch import Batch, is_same
-from reef_lsp.wrap.documents import Documents, NotebookBuffer, saved_text
-from reef_lsp.wrap.ends import End
+from reef_lsp.wrap.cells import Cells
+from reef_lsp.wrap.documents import Documents, saved_text
+from reef_lsp.wrap.ends import PUBLISH, End
 from reef_lsp.wrap.frames import Frame, Json, RequestId, field
 from reef_lsp.wrap.handshake import Handshake
 from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.notebook_batch import CellReport, NotebookBatch
 
-_PUBLISH = "textDocument/publishDiagnostics"
 _PUSHED = "pushed"  # a file has one batch under this name, and one for each identifier of a pull
 _RESULTS_KEPT = 8
 _HASTE_SECONDS = 0.3  # a pause in the typing, after which every flow is traced
@@ -31,6 +31,7 @@ class Diagnostics:
         self._can_refresh = handshake.of_editor("workspace", "diagnostics", "refreshSupport")
         self._documents = documents
         self._judge = judge
+        self._cells = Cells(editor, documents, judge.unit, self.batches, self._take)
         self._texts_when_asked: dict[RequestId | None, Mapping[object, Text | None]] = {}
         self._results: dict[tuple[object, str], dict[object, list[Any]]] = {}  # by `resultId`
         self._guesses: dict[Batch, tuple[float, Text | None]] = {}  # until when, and the other text
@@ -50,7 +51,8 @@ class Diagnostics:
         altered = (batch for file in files for batch in self.of(file) if batch.is_altered)
         return [b for b in altered if not is_same(b.shown_for, self._documents.text(b.file))]
 
-    def pushed(self, frame: Frame) -> Frame:
+    def pushed(self, frame: Frame) -> Frame | None:
+        """None if it is sent later."""
         params = frame.params
         uri, said, version = (
             str(params.get("uri")),
@@ -61,8 +63,12 @@ class Diagnostics:
             return frame
         if buffer := self._documents.notebook_with(uri):
             report = CellReport(said, buffer.cell_at(uri, version), params)
-            shown = self._take_cell(file, buffer, _PUSHED, uri, report)
-            return frame.with_field("params", params | {"diagnostics": shown})
+            shown = self._cells.take(file, _PUSHED, uri, report)
+            return (
+                None
+                if shown is None
+                else frame.with_field("params", params | {"diagnostics": shown})
+            )
         batch = Batch(file, said, self._documents.text(file, version) if said else None, params)
         last = self.batches.get(file, {}).get(_PUSHED)
         if version is None and last and last.text and _gist(last) == _gist(batch):
@@ -100,14 +106,17 @@ class Diagnostics:
             if isinstance(batch, NotebookBatch) or not (batch.pushed or self._pulls_workspace):
                 self._take(Batch(file, [], None), channel)
 
-    def end_guesses(self) -> None:
-        """Judge again what was judged in haste, or was taken to be about an earlier text."""
+    def tick(self) -> None:
+        """Judge what has waited, was judged in haste, or was taken to be about an earlier text."""
+        self._cells.flush()
+        due: list[Batch] = []
         for batch, (until, latest) in list(self._guesses.items()):
             if time.monotonic() > until:
                 del self._guesses[batch]
                 if latest is not None:
                     batch.said_of = batch.text = latest
-                self.refresh({batch}.intersection(self.of(batch.file)))
+                due += [batch] if batch in self.of(batch.file) else []
+        self.refresh(due)
 
     def refresh(self, batches: Iterable[Batch]) -> None:
         """Judge them again, and have the editor show any difference."""
@@ -117,52 +126,21 @@ class Diagnostics:
                 self._judge.catch_up(batch)
             if self._filter(batch):
                 if isinstance(batch, NotebookBatch):
-                    should_pull |= self._update_cells(batch)
+                    self._cells.update(batch)
                 elif batch.pushed:
                     self._push_again(batch, batch.pushed)
                 else:
                     should_pull = True
-        if should_pull:
-            self._ask_to_pull()
-
-    def _ask_to_pull(self) -> None:
-        if self._can_refresh:
+        if (should_pull or self._cells.should_pull) and self._can_refresh:
+            self._cells.should_pull = False
             self._editor.request("workspace/diagnostic/refresh", None)
-
-    def _take_cell(
-        self, file: Path, buffer: NotebookBuffer, channel: str, uri: str, report: CellReport
-    ) -> Sequence[Any]:
-        """What to show in that cell. It can also change what holds in the others."""
-        last = self.batches.get(file, {}).get(channel := f"{channel} in cells")
-        reports = last.reports if isinstance(last, NotebookBatch) else {}
-        known = reports.get(uri)
-        # At each keystroke a server repeats itself on all the other cells.
-        if not (report.diagnostics or (known and known.diagnostics)):
-            return []
-        if known and known.is_like(report) and last and is_same(last.shown_for, buffer.text):
-            known.pushed = report.pushed
-            return known.sent or []
-        batch = NotebookBatch(file, [], None, reports=reports | {uri: report})
-        batch.lay_out(buffer.notebook, self._judge.unit)
-        self._take(batch, channel)
-        if self._update_cells(batch, but=uri):
-            self._ask_to_pull()
-        return report.sent or []
-
-    def _update_cells(self, batch: NotebookBatch, but: str | None = None) -> bool:
-        """Returns whether the editor has to pull."""
-        changed = [report for uri, report in batch.news() if uri != but]
-        for report in changed:
-            if report.pushed:
-                self._editor.notify(_PUBLISH, report.pushed | {"diagnostics": report.sent})
-        return any(not report.pushed for report in changed)
 
     def _push_again(self, batch: Batch, params: Json) -> None:
         self._judge.catch_up(batch)
         buffer = self._documents.open.get(batch.file)
         if buffer and params.get("version") is not None and is_same(batch.text, buffer.text):
             params = params | {"version": buffer.version}  # or the editor may drop it as outdated
-        self._editor.notify(_PUBLISH, params | {"diagnostics": batch.shown})
+        self._editor.notify(PUBLISH, params | {"diagnostics": batch.shown})
 
     def _answer(self, result: Any, request: Frame) -> Any:
         if not isinstance(result, dict):
@@ -205,7 +183,7 @@ class Diagnostics:
             return report
         text = text_of(file) if said else None
         if buffer:
-            shown = self._take_cell(file, buffer, channel, uri, CellReport(said, text))
+            shown = self._cells.take(file, channel, uri, CellReport(said, text))
         else:
             shown = self._take(Batch(file, said, text), channel).shown
         if report.get("kind") == "unchanged" and not (said and file in self._ever_altered):

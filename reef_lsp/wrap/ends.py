@@ -13,6 +13,7 @@ from reef_lsp.wrap.frames import Frame, Json, RequestId
 # Sets this process's requests and commands apart from the server's, and from other wrappers'.
 OWN_PREFIX = f"reef.wrap.{os.urandom(4).hex()}."
 
+PUBLISH = "textDocument/publishDiagnostics"
 ERROR, WARNING, INFO = 1, 2, 3
 
 

@@ -89,7 +89,7 @@ class WrapSession:
             result = {"kind": "full", "items": []}
         return Frame.of({"id": request.id, "result": result})
 
-    def edit(self, frame: Frame, request: Frame | None) -> Frame:
+    def edit(self, frame: Frame, request: Frame | None) -> Frame | None:
         """A message from the server, and the editor's request that it answers, if any."""
         if frame.method == "workspace/applyEdit":
             return self._bulk.apply_edit(frame)
@@ -123,7 +123,7 @@ class WrapSession:
         if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
             self._edited = {file: at for file, at in self._edited.items() if file not in quiet}
             self._diagnostics.refresh(self._diagnostics.behind(quiet))
-        self._diagnostics.end_guesses()
+        self._diagnostics.tick()
         self._looking.do_if_due()
         self._claim()
         self._collecting.do_if_due()

@@ -51,3 +51,15 @@ def test_an_ack_from_a_terminal_holds_and_fix_all_spares_it(project, editor):
     assert "`re`" in notebook.shows(imports, "F401")[0]["message"]
     assert "`re`" in editor.pull(imports)["items"][0]["message"]
     assert edits("notebook.source.fixAll") == []
+
+
+def test_every_cell_of_a_long_notebook_gets_its_own(project, editor):
+    sources = [f"eval(a{number})" for number in range(30)]
+    project.write("n.ipynb", saved(*sources))
+    project.ack(f"n.ipynb:{project.check().findings[-1]['line']}")
+    notebook = OpenNotebook(editor, "n.ipynb", *sources)
+    for cell in notebook.cells[:-1]:
+        notebook.shows(cell, "S307")
+    notebook.shows(notebook.cells[-1])
+    notebook.type(notebook.cells[0], "pass")
+    notebook.shows(notebook.cells[0])
