@@ -182,7 +182,14 @@ def test_a_header_counts_as_checked_only_through_a_source_file(project):
     for name in ("seen", "filtered", "orphan"):
         project.write(f"include/{name}.h", f"int {name};\n")
 
+    # Cppcheck reads this one only under a macro, which its list of headers does not show.
+    project.write("b.c", '#ifdef B\n#include "b.h"\n#endif\n')
+    project.write("b.h", "void b(void) { int a[1]; a[1] = 0; }\n")
+
     result = project.check(expect=1)
 
-    assert places(result.findings) == [("unlisted.c", "misc-redundant-expression")]
-    assert [coverage(result, name) for name in ("clang-tidy", "cppcheck")] == [(3, 2), (4, 1)]
+    assert places(result.findings) == [
+        ("b.h", "arrayIndexOutOfBounds"),
+        ("unlisted.c", "misc-redundant-expression"),
+    ]
+    assert [coverage(result, name) for name in ("clang-tidy", "cppcheck")] == [(4, 3), (6, 1)]

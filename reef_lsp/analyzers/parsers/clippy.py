@@ -18,6 +18,9 @@ from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
 
 _MANIFEST, _LOCK = "Cargo.toml", "Cargo.lock"
 _DENIED = re.compile(r"#!?\[(?:deny|forbid)\(|`-[DF] ")
+_OFFLINE = re.compile(
+    r"error: ((?:no matching package|failed to (?:download|get|select)).*)(?s:.*)offline"
+)
 _READ = re.compile(r"^([^#\n].*):$", re.MULTILINE)
 
 
@@ -108,6 +111,8 @@ def _check_workspace(job: Job, workspace: Path, paths: Collection[str]) -> None:
     denied = {d.code.code for d in said if d.code and _DENIED.search(d.rendered or "")}
     if errors := [_report(job, workspace, d, denied) for d in said if d.level.startswith("error")]:
         return compiled.stop(job, errors, paths)
+    if done.code and (said_offline := _OFFLINE.search(done.stderr.decode(errors="replace"))):
+        raise ReefError(f"{said_offline[1]}, so run `cargo fetch`")
     if done.code or not any(m.reason == "build-finished" and m.success for m in messages):
         raise unreadable(done, "did not finish the build")
     for diagnostic in said:

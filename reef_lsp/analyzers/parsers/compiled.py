@@ -20,8 +20,9 @@ def is_header(path: str) -> bool:
 
 def settle(job: Job, paths: Iterable[str], compiled: Collection[str]) -> None:
     """The build itself leaves the others out, as it does those for another platform."""
+    flagged = {report.path for report in job.reports}
     for path in paths:
-        if path in compiled:
+        if path in compiled or path in flagged:
             job.analyzed(path)
         else:
             job.excluded(path)

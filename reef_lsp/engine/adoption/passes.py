@@ -117,8 +117,9 @@ def _blanked(data: bytes, directives: Sequence[Directive]) -> bytes:
     comments = {each.comment: comment_text(text, each.comment) for each in directives}
     for each in directives:
         old = comments[each.comment]
-        letters = (".", " ") if each.form.in_code else ("[A-Za-z]", "x")
-        blank = re.sub(*letters, old[each.start : each.end])
+        blank = re.sub("[A-Za-z]", "x", old[each.start : each.end])
+        if each.form.in_code:  # an empty line could be a finding of its own
+            blank = f"/*{'x' * (len(blank) - 4)}*/"
         comments[each.comment] = old[: each.start] + blank + old[each.end :]
     edits = (Edit(span, comment) for span, comment in comments.items())
     return encoded_like(data, edited(text, edits)) or data
