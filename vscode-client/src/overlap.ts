@@ -1,4 +1,5 @@
-// Reef cannot hide another extension's copy of a finding, so an ack would seem to do nothing.
+// Unless its server is wrapped, Reef cannot hide another extension's copy of a finding,
+// so an ack would seem to do nothing.
 
 import * as vscode from "vscode";
 
@@ -13,11 +14,18 @@ const RIVALS = [
   },
 ];
 
-export function watchForOverlap(memory: vscode.Memento): vscode.Disposable {
+export function watchForOverlap(
+  memory: vscode.Memento,
+  isWrapped: (source: string) => boolean,
+): vscode.Disposable {
   return vscode.languages.onDidChangeDiagnostics(({ uris }) => {
     for (const rival of RIVALS) {
       const key = `offered.${rival.source}`;
-      if (!memory.get(key) && uris.some((uri) => isReportedTwice(uri, rival.source))) {
+      if (
+        !memory.get(key) &&
+        uris.some((uri) => isReportedTwice(uri, rival.source)) &&
+        !isWrapped(rival.source)
+      ) {
         void memory.update(key, true);
         void offer(rival);
       }

@@ -1,8 +1,8 @@
 // Ask for what a command lacks. The server judges the answers.
 
 import * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
-import { checkTermsRequest, type Preview, previewRequest, type Watch } from "./protocol";
+import type { Preview, Watch } from "./protocol";
+import { asText } from "./text";
 
 const SCOPES = {
   default: "whichever suits the rule",
@@ -12,63 +12,77 @@ const SCOPES = {
 };
 const LISTED = 12;
 
-/** The command's full arguments, or undefined if the user backed out. */
-export async function complete(
-  client: LanguageClient,
-  command: string,
-  args: unknown[],
-): Promise<unknown[] | undefined> {
-  const withOptions = command === "reef.ackWithOptions";
-  if ((command !== "reef.ack" && !withOptions) || args.length !== 1) {
-    return args;
-  }
-  // Its target names the code as it is now, so that an edit behind the prompt is not acked.
-  const preview = await client
-    .sendRequest(previewRequest, { target: args[0] })
-    .catch((error) => void vscode.window.showErrorMessage(`Reef: ${asText(error.message)}`));
-  if (!preview) {
-    return undefined;
-  }
-  const reason = await vscode.window.showInputBox({
-    title: "Acknowledge",
-    value: preview.reason,
-    prompt:
-      "Why is this code fine as it stands? The reason is committed with the ack. " +
-      describe(preview.watches.default),
-    ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : "An ack needs a reason."),
-  });
-  if (reason === undefined) {
-    return undefined;
-  }
-  const options = withOptions ? await askOptions(client, preview) : {};
-  return options && [preview.target, reason, options];
+export interface Judge {
+  /** What is wrong with an expiry, if anything. */
+  checkExpiry(text: string): Promise<string | null>;
+  /** Of the workspace that has this URI. Empty while there is only one. */
+  nameOf(uri: string): string;
 }
 
-async function askOptions(
-  client: LanguageClient,
-  { watches }: Preview,
-): Promise<{ scope?: string; expires?: string } | undefined> {
-  const picked = await vscode.window.showQuickPick(
-    Object.entries(SCOPES).map(([label, description]) => ({
-      label,
-      description,
-      detail: describe(watches[label]),
-    })),
-    { title: "Scope", ignoreFocusOut: true },
-  );
-  if (!picked) {
-    return undefined;
+export class Prompts {
+  /** The reason of the last ack that was given up on at a later question. */
+  private unused = { about: "", reason: "" };
+
+  constructor(private readonly judge: Judge) {}
+
+  /** The command's full arguments, or undefined if the user backed out. */
+  async complete(
+    command: string,
+    args: unknown[],
+    previewOf: (target: unknown) => PromiseLike<Preview | undefined>,
+  ): Promise<unknown[] | undefined> {
+    if (!/\.ack(WithOptions)?$/.test(command) || args.length !== 1) {
+      return args;
+    }
+    // Its target names the code as it is now, so that an edit behind the prompt is not acked.
+    const preview = await previewOf(args[0]);
+    if (!preview) {
+      return undefined;
+    }
+    const { ids, workspace, uri } = preview.target;
+    const about = JSON.stringify([workspace ?? uri, ids]);
+    const name = this.judge.nameOf(workspace ?? uri ?? "");
+    const reason = await vscode.window.showInputBox({
+      title: name ? `Acknowledge in ${name}` : "Acknowledge",
+      value: this.unused.about === about ? this.unused.reason : preview.reason,
+      prompt:
+        "Why is this code fine as it stands? The reason is committed with the ack. " +
+        describe(preview.watches.default),
+      ignoreFocusOut: true,
+      validateInput: (text) => (text.trim() ? undefined : "An ack needs a reason."),
+    });
+    if (reason === undefined) {
+      return undefined;
+    }
+    const options = command.endsWith("WithOptions") ? await this.askOptions(preview) : {};
+    this.unused = { about: options ? "" : about, reason };
+    return options && [preview.target, reason, options];
   }
-  const expires = await vscode.window.showInputBox({
-    title: "Expiry",
-    prompt: "A date such as 2027-01-31, a span such as 90d, or never. Empty keeps a lapsed ack's.",
-    ignoreFocusOut: true,
-    validateInput: async (text) =>
-      (await client.sendRequest(checkTermsRequest, { expires: text })).problem,
-  });
-  const scope = picked.label === "default" ? undefined : picked.label;
-  return expires === undefined ? undefined : { scope, expires };
+
+  private async askOptions({
+    watches,
+  }: Preview): Promise<{ scope?: string; expires?: string } | undefined> {
+    const picked = await vscode.window.showQuickPick(
+      Object.entries(SCOPES).map(([label, description]) => ({
+        label,
+        description,
+        detail: describe(watches[label]),
+      })),
+      { title: "Scope", ignoreFocusOut: true },
+    );
+    if (!picked) {
+      return undefined;
+    }
+    const expires = await vscode.window.showInputBox({
+      title: "Expiry",
+      prompt:
+        "A date such as 2027-01-31, a span such as 90d, or never. Empty keeps a lapsed ack's.",
+      ignoreFocusOut: true,
+      validateInput: (text) => this.judge.checkExpiry(text),
+    });
+    const scope = picked.label === "default" ? undefined : picked.label;
+    return expires === undefined ? undefined : { scope, expires };
+  }
 }
 
 function describe(watches: Watch[] = []): string {
@@ -85,30 +99,4 @@ function listed(lead: string, items: string[]): string {
   const distinct = [...new Set(items)];
   const more = distinct.length > LISTED ? ` · and ${distinct.length - LISTED} more` : "";
   return distinct.length > 0 ? `${lead}: ${distinct.slice(0, LISTED).join(" · ")}${more}.` : "";
-}
-
-/** VS Code makes links and icons of these, and the text comes from the repository. */
-function asText(text: string): string {
-  return text.replaceAll("](", "] (").replaceAll("$(", "$ (");
-}
-
-/** The folder whose analyzers the user agrees to run. */
-export async function askTrust(known?: string): Promise<string | undefined> {
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  const uri = known
-    ? vscode.Uri.parse(known)
-    : folders.length > 1
-      ? (await vscode.window.showWorkspaceFolderPick())?.uri
-      : (folders[0]?.uri ?? vscode.window.activeTextEditor?.document.uri);
-  const agreed =
-    uri &&
-    (await vscode.window.showWarningMessage(
-      `Let Reef run the analyzers of ${uri.fsPath}?`,
-      {
-        modal: true,
-        detail: "They execute the project's plugins and the commands in its .reef/config.toml.",
-      },
-      "Trust",
-    ));
-  return agreed ? uri.toString() : undefined;
 }

@@ -9,6 +9,7 @@ export interface Source {
   state: State | "unverified";
   detail: string;
   workspace: string;
+  muted: boolean;
 }
 
 export interface Totals {
@@ -20,9 +21,15 @@ export interface Totals {
   counts: Record<"open" | "stale" | "suppressed" | "lapsed" | "proposed" | "invalid", number>;
 }
 
+export interface WorkspaceTotals extends Totals {
+  workspace: string;
+  name: string;
+  untrusted: string[];
+}
+
 export interface Status extends Totals {
   sources: Source[];
-  workspaces: (Totals & { workspace: string; name: string })[];
+  workspaces: WorkspaceTotals[];
 }
 
 export interface Watch {
@@ -32,7 +39,8 @@ export interface Watch {
 }
 
 export interface Preview {
-  target: unknown;
+  /** From `reef lsp` it has a workspace, and from `reef wrap` a file. */
+  target: { ids: string[]; workspace?: string; uri?: string };
   reason: string;
   watches: Record<string, Watch[]>;
 }

@@ -33,22 +33,25 @@ export class StatusItem implements vscode.Disposable {
     }).flatMap(([name, count]) => (count ? [`${count} ${name}`] : []));
     const word = state === "never_run" ? "not checked" : state;
     const icon = state === "fresh" ? VERDICT_ICONS[verdict] : ICONS[state];
-    const muted = vscode.workspace.getConfiguration("reef").get<string[]>("mute", []);
+    const muted = [...new Set(sources.filter((it) => it.muted).map((it) => it.name))];
     const names = new Map(
       workspaces.map(({ workspace, name }) => [workspace, name && `${name}: `]),
     );
     const each = workspaces
       .filter(({ name }) => name)
-      .map((it) => `${it.name}: ${it.verdict}, ${it.counts.open} open`);
+      .map(
+        (it) => `${it.name}: ${it.verdict}, ${it.counts.open} open, ${it.counts.suppressed} acked`,
+      );
     const lines = sources.map(
       (source) =>
-        `${names.get(source.workspace) ?? ""}${source.name}: ${source.state}${muted.includes(source.name) ? ", muted" : ""}` +
+        `${names.get(source.workspace) ?? ""}${source.name}: ${source.state}${source.muted ? ", muted" : ""}` +
         (source.detail ? ` (${source.detail})` : ""),
     );
     this.set(
       `$(${busy ? "sync~spin" : icon}) Reef: ${word} · ` +
         [`${counts.open} open`, ...tally].join(", ") +
-        (each.length > 0 ? ` in ${each.length} workspaces` : ""),
+        (each.length > 0 ? ` in ${each.length} workspaces` : "") +
+        (muted.length > 0 ? ` · ${muted.join(", ")} muted` : ""),
       [`Verdict: ${verdict}`, ...each, ...reasons, ...lines].join("\n"),
       state === "untrusted" ? "reef.client.trust" : "reef.review.focus",
       state === "failed" ? "error" : state === "untrusted" ? "warning" : undefined,

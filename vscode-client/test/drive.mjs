@@ -1,137 +1,221 @@
-// Uses VS Code in a browser as a person would. tests/editors/test_vscode.py sets the scene.
-// Given a file name as its last argument, it also takes the README's picture.
+// One sitting in VS Code. tests/editors/test_vscode.py sets the scene, and looks at what is left.
 
-import { writeFileSync } from "node:fs";
-import { chromium } from "playwright-core";
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  all,
+  answer,
+  clearToasts,
+  find,
+  gone,
+  goTo,
+  notification,
+  open,
+  page,
+  palette,
+  perform,
+  problems,
+  prompt,
+  quickFix,
+  quickFixes,
+  review,
+  scene,
+  status,
+} from "./editor.mjs";
 
-const [executablePath, address, folder, picture] = process.argv.slice(2);
+const { folder, worktree, tools, userSettings } = scene;
 const REASON = "The folder comes from our own settings";
 const FINDING = "call with `shell=True`";
 
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--disable-gpu", "--disable-quic", "--disable-sync"],
-});
-const page = await browser.newPage({ viewport: { width: 1100, height: 560 } });
-page.setDefaultTimeout(90_000);
+const read = (file) => JSON.parse(readFileSync(file, "utf8"));
+const acksIn = (root) => readdirSync(`${root}/.reef/acks`).filter((name) => name.endsWith(".json"));
+const problem = (text) => problems(text).first().waitFor();
 
-const find = (selector, hasText) => page.locator(selector, { hasText }).first();
-const status = (text) => find(".statusbar-item", text).waitFor();
-const problem = (text) => find(".markers-panel .monaco-list-row", text);
-const toast = (text) => find(".notification-toast", text);
-const review = (text) => find(".pane:has([aria-label='Reef Section']) .monaco-list-row", text);
-
-async function palette(title) {
-  await page.keyboard.press("F1");
-  await find(".quick-input-widget input[type=text]").fill(`>${title}`);
-  await find(".quick-input-list .monaco-list-row.focused", title).waitFor();
-  await page.keyboard.press("Enter");
+function setWorkspace(folders, settings = {}) {
+  writeFileSync(
+    scene.workspace,
+    JSON.stringify({ folders: folders.map((path) => ({ path })), settings }),
+  );
 }
 
-async function goTo(position) {
-  await page.keyboard.press("Control+1");
-  await page.keyboard.press("Control+G");
-  await find(".quick-input-widget input[type=text]").fill(`:${position}`);
-  await find(".quick-input-list .monaco-list-row", "Press 'Enter' to go to line").waitFor();
-  await page.keyboard.press("Enter");
-  await find(".statusbar-item", `Ln ${position.replace(":", ", Col ")}`).waitFor();
-}
-
-/** The menu closes when the diagnostics change under it, so it may need opening again. */
-async function quickFixes(title) {
-  const row = find(".action-widget .monaco-list-row", title);
-  for (let attempt = 1; ; attempt++) {
-    await page.keyboard.press("Control+Period");
-    try {
-      return await row.waitFor({ timeout: 5000 });
-    } catch (error) {
-      if (attempt === 15) throw error;
-      await page.keyboard.press("Escape");
-    }
-  }
-}
-
-async function mendTheSetting() {
+async function install() {
   await status("Reef: not running");
-  await toast("reef.path names nowhere/reef").waitFor();
-  await palette("Notifications: Clear All Notifications");
-  writeFileSync(`${folder}/.vscode/settings.json`, "{}");
+  await notification("reef.path names nowhere/reef");
+  await clearToasts();
+  setWorkspace([folder]);
+  await notification("The reef command was not found", "Install");
+  await notification("Reef needs Python 3.11 or later");
+  if (scene.python) {
+    symlinkSync(scene.python, `${tools}/python3.11`);
+    await notification("Reef needs Python", "Try Again");
+    await notification("Installing Reef");
+  } else {
+    symlinkSync(scene.reef, `${tools}/reef`);
+    await clearToasts();
+    await palette("Reef: Restart the Server");
+  }
   await status("Reef: fresh · 1 open");
 }
 
 async function acknowledge() {
+  await open("jobs.py");
+  await page.keyboard.press("Control+Shift+M");
+  await problem(FINDING);
   await goTo("6:8");
-  await quickFixes("Acknowledge S602…");
+  await quickFix("Acknowledge S602 with a scope or expiry…");
+  await prompt("It watches: jobs.py:");
+  await answer(REASON);
+  await prompt("whichever suits the rule");
   await page.keyboard.press("Enter");
-  await find(".quick-input-widget", "Why is this code fine").waitFor();
-  await find(".quick-input-widget", "It watches: jobs.py:").waitFor();
-  await find(".quick-input-widget input[type=text]").fill(REASON);
-  await page.keyboard.press("Enter");
-  await problem(FINDING).waitFor({ state: "detached" });
+  await prompt("A date such as");
+  await answer("next week");
+  await find(".quick-input-message", "next week").waitFor();
+  await page.keyboard.press("Escape");
+
+  await goTo("6:8");
+  await quickFix("Acknowledge S602…");
+  await prompt("Why is this code fine");
+  await page.keyboard.press("Enter"); // the reason is still there
+  await gone(problems(FINDING));
   await status("Reef: fresh · 0 open, 1 acked");
   await find(".pane-header", "Reef").click();
   await review(REASON).waitFor();
 }
 
-async function changeTheCode() {
+async function lapseAndRenew() {
   await goTo("6:27");
   await page.keyboard.insertText(" + folder");
-  await problem(FINDING).waitFor();
-  await problem("lapsed").waitFor();
+  await problem("lapsed");
   await status("1 open, 1 lapsed");
   await page.keyboard.press("Control+S");
   await review("lapsed").waitFor();
-}
-
-async function takePicture(path) {
-  await palette("Notifications: Clear All Notifications");
-  await goTo("6:8");
-  await quickFixes("Renew the ack");
-  await page.screenshot({ path });
-  await page.keyboard.press("Escape");
-}
-
-async function renew() {
+  if (scene.picture) {
+    await notification("Acknowledged");
+    await clearToasts();
+    await page.setViewportSize({ width: 1100, height: 560 });
+    await goTo("6:8");
+    await quickFixes("Renew the ack");
+    await page.screenshot({ path: scene.picture });
+    await page.keyboard.press("Escape");
+    await page.setViewportSize({ width: 1100, height: 800 });
+  }
   await review("lapsed").hover();
   await review("lapsed").getByLabel("Renew").dblclick();
-  await problem(FINDING).waitFor({ state: "detached" });
+  await gone(problems(FINDING));
   await status("Reef: fresh · 0 open, 1 acked");
+  await palette("Reef: Verify This File");
+  await notification("jobs.py: results are current");
+  assert.equal(await all(".notifications-center .codicon-error").count(), 0);
+  await clearToasts();
 }
 
-async function useThePalette() {
-  await palette("Reef: Verify This File");
-  await toast("jobs.py: results are current").waitFor();
+async function rejectAProposal() {
+  writeFileSync(`${folder}/pair.py`, "import os, sys\n");
+  await status("Reef: fresh · 2 open");
+  execFileSync(scene.reef, ["ack", "pair.py:1:8", "--propose", "--reason", "For later"], {
+    cwd: folder,
+  });
+  await review("For later").hover();
+  await review("For later").getByLabel("Reject").click();
+  await notification("Rejected the proposed ack of F401");
+  await clearToasts();
+}
+
+async function useANotebook() {
+  copyFileSync(scene.notebook, `${folder}/study.ipynb`);
+  await status("Reef: fresh · 3 open");
+  await open("study.ipynb");
+  await find(".cell-editor-container .squiggly-warning").waitFor({ state: "attached" });
+  await problems("`json` imported but unused").filter({ hasText: "[Ln 2, Col 8]" }).dblclick();
+  await quickFix("Fix F401");
+  await gone(problems("`json` imported but unused"));
+  await page.keyboard.press("Control+S");
+  await gone(all(".tab.dirty"));
+  await status("Reef: fresh · 2 open");
+  assert.deepEqual(read(`${folder}/study.ipynb`).cells[1].source.join("").trim(), "print(total)");
+}
+
+async function addAWorktree() {
+  const git = (...args) => execFileSync("git", args, { cwd: folder });
+  git("add", "jobs.py", "ruff.toml", ".reef");
+  git("commit", "--message", "Review");
+  git("-C", worktree, "merge", "--quiet", "main");
+  setWorkspace([folder, `${worktree}/sub`]);
+  await notification(`Let Reef run ruff in ${worktree}?`, "Trust This Folder");
+  await status("Reef: fresh · 2 open, 2 acked in 2 workspaces");
+  await notification(`Reef now runs the analyzers of ${worktree}.`);
+  assert.equal(await all(".notifications-center .monaco-list-row", "reef trust").count(), 0);
+  await clearToasts();
+
+  await review("project: S602").waitFor();
+  await review("other: S602").hover();
+  await review("other: S602").getByLabel("Take Back").dblclick();
+  await notification("other: Took back the ack of S602");
+  await page.locator("[aria-label*='other: fail, 1 open, 0 acked']").first().waitFor();
+  assert.deepEqual([acksIn(folder).length, acksIn(worktree).length], [1, 0]);
+  await clearToasts();
+}
+
+async function wrapOtherServers() {
+  await palette("View: Move Panel Right"); // or the list has no room for all its rows
+  await open("main.c");
+  await notification(
+    "in Ruff, clangd, Go, rust-analyzer and Biome in project,",
+    "Start Through Reef",
+  );
+  await notification("Reef now wraps");
+  await clearToasts();
+  await goTo("1:27");
+  await quickFix("Acknowledge -Wdivision-by-zero…");
+  await prompt("Acknowledge in project");
+  await answer("It is meant to trap");
+  await gone(problems("Division by zero"));
+
+  await open("pair.py");
+  await problem(/`os` imported but unused\s*Ruff/);
+  await gone(problems(/imported but unused\s*reef/));
+  await goTo("1:8");
+  const titles = await quickFix("Acknowledge F401 (`os` imported but unused)…");
+  assert.deepEqual(titles, [...new Set(titles)]);
+  assert.ok(
+    titles.some((title) => title.includes("Remove unused import")),
+    titles,
+  );
+  await prompt("It watches");
+  await answer("Imported for its effect");
+  await gone(problems("`os` imported but unused"));
+  await problem("`sys` imported but unused");
+  assert.equal(read(userSettings)["go.alternateTools"].dlv, "mine");
+}
+
+async function unwrapThem() {
+  await palette("Reef: Unwrap Other Servers");
+  await prompt("Put these settings back");
+  await page.keyboard.press("Enter");
+  await problem("Division by zero");
+  await problem("`os` imported but unused");
+  await notification("shows the same findings", "Turn Off Ruff's Diagnostics");
+  await gone(problems("`os` imported but unused"));
+  await problem("`sys` imported but unused");
+}
+
+async function muteAndShowAcks() {
   await palette("Reef: Show or Hide Acknowledged Findings");
   await find(".squiggly-hint").waitFor({ state: "attached" });
+  setWorkspace([folder, `${worktree}/sub`], { "reef.mute": ["ruff"], "ruff.lint.enable": false });
+  await status("· ruff muted");
+  await gone(problems("`sys` imported but unused"));
 }
 
-async function turnOffTheRival() {
-  await goTo("1:1");
-  await page.keyboard.insertText("import os\n");
-  await problem("A second copy").waitFor();
-  await page.getByRole("button", { name: "Turn Off Ruff's Diagnostics" }).click();
-  await problem("A second copy").waitFor({ state: "detached" });
-  await problem("imported but unused").waitFor();
-}
-
-try {
-  await page.goto(`${address}?folder=${encodeURIComponent(folder)}`);
-  await mendTheSetting();
-  await find(".explorer-folders-view .monaco-list-row", "jobs.py").dblclick();
-  await find(".squiggly-warning, .squiggly-error").waitFor({ state: "attached" });
-  await page.keyboard.press("Control+Shift+M");
-  await problem(FINDING).waitFor();
-  await acknowledge();
-  await changeTheCode();
-  if (picture) await takePicture(picture);
-  await renew();
-  await useThePalette();
-  await turnOffTheRival();
-} catch (error) {
-  const path = `${process.env.HOME}/failure.png`;
-  await page.screenshot({ path });
-  console.error(`${await page.locator("body").innerText()}\nThe screen is saved as ${path}`);
-  throw error;
-} finally {
-  await browser.close();
-}
+await perform([
+  install,
+  acknowledge,
+  lapseAndRenew,
+  rejectAProposal,
+  useANotebook,
+  addAWorktree,
+  wrapOtherServers,
+  unwrapThem,
+  muteAndShowAcks,
+]);

@@ -55,7 +55,7 @@ def which_of(finding: Finding, here: Sequence[Finding]) -> str:
     others = [f for f in here if f.report.code == finding.report.code and f.id != finding.id]
     ways: list[Callable[[Finding], str]] = [
         lambda _: "",
-        lambda f: f" ({_shortened(f.report.message, 50)})",
+        lambda f: f" ({_shortened(_first_line(f.report.message), 50)})",
         lambda f: f" at {f.line}:{f.column}",
         lambda f: f" of {f.source} at {f.line}:{f.column}",
     ]
@@ -79,6 +79,10 @@ def _is_ackable(finding: Finding) -> bool:
 
 def _quoted(reason: str) -> str:
     return f"“{_shortened(reason, 80)}”"
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0]
 
 
 def _shortened(text: str, width: int) -> str:
