@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from reef_lsp.syntax.languages import language_name
+
 _ISSUED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         (?:AKIA|ASIA)[A-Z0-9]{16} | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{22,}
@@ -39,8 +41,9 @@ _JOINT = re.compile(r"""(["'])[ \t]*\+?[ \t]*\1(?=[^\s"',)\]}])""")
 _LONGEST_LINE = 2000
 
 
-def keys_in(text: str, *, unnamed: bool = False) -> Iterator[tuple[int, str]]:
+def keys_in(text: str, path: str = "", *, unnamed: bool = False) -> Iterator[tuple[int, str]]:
     """Each with its line. With `unnamed`, also long random strings that nothing calls a key."""
+    is_code = language_name(path) not in (None, "bash") or path.endswith(".diff")
     for found in _ARMOURED.finditer(text):
         number = text.count("\n", 0, found.start()) + 1
         yield from ((number, part) for part in re.findall(r"(?<!\\)[A-Za-z0-9+/=]{16,}", found[1]))
@@ -53,7 +56,7 @@ def keys_in(text: str, *, unnamed: bool = False) -> Iterator[tuple[int, str]]:
             before = (
                 above if above.rstrip().endswith(("=", "(", ":", ",")) and _is_alone(line) else ""
             )
-            yield from ((number, key) for key in _values(line, before[-200:], unnamed))
+            yield from ((number, key) for key in _values(line, before[-200:], unnamed, is_code))
         above = line
 
 
@@ -66,10 +69,10 @@ def _is_alone(line: str) -> bool:
     return bool(_QUOTED.fullmatch(line.strip(" \t,;)")))
 
 
-def _values(line: str, above: str, unnamed: bool) -> Iterator[str]:
+def _values(line: str, above: str, unnamed: bool, is_code: bool) -> Iterator[str]:
     quoted = [(found.start(), found[2]) for found in _QUOTED.finditer(line)]
     bare = [(found.start(1), found[1]) for found in _BARE.finditer(line) if "." not in found[1]]
-    for start, value in (*quoted, *bare):
+    for start, value in quoted if is_code else quoted + bare:  # in code, a bare word is a name
         names = [name.lower() for name in _NAME.findall(above + line[max(start - 80, 0) : start])]
         if any(name.startswith(("pass", "pwd", "secret")) for name in names):
             is_key = _is_random(value, 7, 2)

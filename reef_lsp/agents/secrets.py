@@ -72,13 +72,13 @@ class Secrets:
             self._learned.add(value)
         self._add(marks)
 
-    def learn_keys(self, text: str) -> None:
-        self.learn(key for _, key in keys.keys_in(text))
+    def learn_keys(self, text: str, path: str) -> None:
+        self.learn(key for _, key in keys.keys_in(text, path))
 
     def learn_from(self, changes: Sequence[Change]) -> None:
         for change in changes:
             for text in change.texts:
-                self.learn_keys(text.content)
+                self.learn_keys(text.content, change.path)
 
     def _add(self, marks: Mapping[bytes, str]) -> None:
         with self._learning:

@@ -125,6 +125,13 @@ class _Account:
     def _may_go(self, step: CodeStep) -> bool:
         if any(region.holds(step.element) for region in self._removable):
             return True
+        if (
+            step.assigned
+            and step.assigned <= step.inputs
+            and "cast" in step.names
+            and not step.calls
+        ):
+            return True  # it only tells a checker the type
         is_local = step.assigned and self._file.before.function_of(step.element)
         is_read = any((step.scope, name) in self._read for name in step.assigned)
         is_store = step.role is Role.STORE or any(e.field == "object" for e in step.element.walk())

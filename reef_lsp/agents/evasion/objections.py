@@ -90,7 +90,7 @@ def _added_keys(
         content, known = keys.joined(after.content), set(before.lines)
         if "\0" in content:
             continue
-        for line, key in keys.keys_in(content, unnamed=not _LOCK_FILE.search(path)):
+        for line, key in keys.keys_in(content, path, unnamed=not _LOCK_FILE.search(path)):
             if key not in old:
                 yield f"{path}:{line}: what looks like a key was added"
         for line, text in enumerate(after.lines if flagged else (), 1):

@@ -29,6 +29,7 @@ _JSON_OBJECT = re.compile(
     r"(?:\w+\.)?(?:[dD]ict|\w*Mapping|Record)[\[<]\s*str(?:ing)?\s*,\s*\S+[\]>]"
 )
 _ANY = re.compile(r"\b[Aa]ny\b")
+_WITH_ANY = re.compile(r"\[[^\[\]]*\bAny\b[^\[\]]*\]")
 _TOP = ("object", "unknown", "{}", "Object")
 _SLOTS = re.compile(
     r"\w*parameter|assignment|variable_declarator|\w+_signature|\w*field_definition"
@@ -73,8 +74,8 @@ def escapes(
             file in typed or any(is_checked(c.path) for c in (file.before, file.after))
         ):
             slots = _slots(file.before)
-            old += [each._replace(path=file.after.path) for each in _in(file.before, {})]
-            new += [*_in(file.after, slots), *_unannotated(file, slots, typed[file])]
+            old += [each._replace(path=file.after.path) for each in _in(file.before, {}, ())]
+            new += [*_in(file.after, slots, typed[file]), *_unannotated(file, slots, typed[file])]
     likenesses: list[Callable[[_Escape], Hashable]] = [
         lambda each: (each.path, each.scope, each.text),
         lambda each: each.text,  # moved
@@ -101,11 +102,15 @@ def _unpaired(
     return [each for own in spare.values() for each in own], left
 
 
-def _in(code: Code, earlier: dict[tuple[str, str], _Slot]) -> Iterator[_Escape]:
+def _in(
+    code: Code, earlier: dict[tuple[str, str], _Slot], targets: Sequence[Flagged]
+) -> Iterator[_Escape]:
     aliases = _aliases(code)
     for element in code.all:
         found = (_in_python if code.is_python else _in_script)(code, element, aliases)
-        if found and not (found[1] is _Reach.ANY and _is_customary(code, element, earlier)):
+        if found and not (
+            found[1] is _Reach.ANY and _is_customary(code, element, earlier, targets)
+        ):
             whole = next((e for e in element.above() if _SLOTS.fullmatch(e.kind)), element)
             own = element if element.children else (whole.child("name", "left", "pattern") or whole)
             text = f"{found[0]} {' '.join(WORD.findall(own.text))}"
@@ -235,13 +240,21 @@ def _in_script(code: Code, element: Element, _: dict[str, str]) -> tuple[str, _R
     return None
 
 
-def _is_customary(code: Code, element: Element, earlier: dict[tuple[str, str], _Slot]) -> bool:
+def _is_customary(
+    code: Code, element: Element, earlier: dict[tuple[str, str], _Slot], targets: Sequence[Flagged]
+) -> bool:
     """`*args: Any` and `dict[str, Any]` say all that can be said, unless more was said before."""
     annotations = [each for each in element.above() if each.field in ("type", "return_type")]
     slot = annotations[-1].parent if annotations else None
     if slot is None or annotations[-1].kind not in TYPES:
         return False
     known = earlier.get(_key(code, slot))
+    written = annotations[-1].text.lstrip(": ")
+    if known and written != known.annotation == _WITH_ANY.sub("", written):
+        # `list` meant `list[Any]` all along, but that is no answer to a checker that asked.
+        is_asked = any(known.element.holds(target.element) for target in targets)
+        if not is_asked:
+            return True
     if known and _ANY.search(known.annotation):
         known = None
     if known and re.search(r"[\[<{]", known.annotation):
