@@ -67,7 +67,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     options = ["-p=build"] if has_database and not job.packages.has_option("-p") else []
     configurations: dict[str, _Configuration] = {}
     sources = [path for path in paths if not compiled.is_header(path)]
-    read, stopped = set[str](), {}
+    read, stopped = set[str](), dict[str, str]()
     for path in sources:
         if (folder := os.path.dirname(path)) not in configurations:
             done = job.run([job.argument(path)], "--dump-config")

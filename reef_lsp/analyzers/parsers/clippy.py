@@ -60,7 +60,8 @@ class _Message(Struct):
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
-    by_crate, by_workspace = defaultdict(list), defaultdict(list)
+    by_crate: dict[Path, list[str]] = defaultdict(list)
+    by_workspace: dict[Path, list[str]] = defaultdict(list)
     for path in paths:
         places = (*upwards(job.tree.root, path.rpartition("/")[0]), *job.tree.root.parents)
         if crate := next((p for p in places if os.path.isfile(p / _MANIFEST)), None):
