@@ -17,6 +17,7 @@ from oracle import Oracle
 
 from reef_lsp.engine import Workspace
 from reef_lsp.mcp.text import as_text
+from reef_lsp.model.errors import ReefError
 from reef_lsp.tools import registry
 
 sys.path.append(str(Path(__file__).parents[1] / "rules"))
@@ -79,7 +80,12 @@ def measure(root: Path, checker: str, options: argparse.Namespace) -> tuple[Coun
         } - own
         start = time.process_time()
         asked = {"symbol": name, "filePath": path, "limit": 10**6}
-        answer = registry.call(workspace, "find_references", asked)
+        try:
+            answer = registry.call(workspace, "find_references", asked)
+        except ReefError as error:
+            print(f"  refused, so all {len(truth)} count as missed: {error.cause}")
+            counts.update(true=len(truth))
+            continue
         seconds.append(time.process_time() - start)
         found = {(r["subjectId"], r["line"]) for r in answer["references"]} - own
         certain = {(r["subjectId"], r["line"]) for r in answer["references"] if not r["uncertain"]}
