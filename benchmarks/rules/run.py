@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from reef_lsp.files.text import Text
 from reef_lsp.imports.resolver import Resolver
 from reef_lsp.index.extract import extract, has_facts
-from reef_lsp.index.file_facts import FileFacts
+from reef_lsp.index.file_facts import Conduct, FileFacts
 from reef_lsp.index.links import targets_of
 from reef_lsp.index.project.facts import ProjectFacts
 from reef_lsp.index.project.guards import guards_of
@@ -48,7 +48,7 @@ def seeded(project: ProjectFacts) -> Iterator[tuple[str, bool]]:
     for path, facts in project.files.items():
         for span in () if is_test(path) else {r.span: 0 for r in facts.routes if guards_of(r)}:
             routes = tuple(
-                replace(r, guards=(), borrows=(), conduct=None) if r.span == span else r
+                replace(r, guards=(), borrows=(), conduct=Conduct()) if r.span == span else r
                 for r in facts.routes
             )
             faults.append(("auth/missing-guard", path, span, replace(facts, routes=routes)))
@@ -56,7 +56,12 @@ def seeded(project: ProjectFacts) -> Iterator[tuple[str, bool]]:
         for path, use in (query for query in used.queries if query.names(used.tenant_column)):
             rest = tuple(name for name in use.columns if plain(name) != plain(used.tenant_column))
             facts = project.files[path]
-            uses = tuple(replace(u, columns=rest) if u is use else u for u in facts.table_uses)
+            uses = tuple(
+                replace(u, columns=rest)
+                if (u.span, u.model or u.table) == (use.span, use.model or use.table)
+                else u
+                for u in facts.table_uses
+            )
             faults.append(
                 ("auth/missing-tenant-scope", path, use.span, replace(facts, table_uses=uses))
             )

@@ -69,8 +69,9 @@ class Route(Struct, frozen=True, array_like=True, gc=False):
     root: str = ""  # the outermost router around it in this file
     borrows: tuple[str, ...] = ()  # imported names whose guards are its own: a view, a dependency
     conduct: Conduct | None = None  # of its handler
-    # These two are set by `project/wiring.py`.
+    # The rest are set by `project/wiring.py`.
     proven: tuple[str, ...] = ()  # the guards that are known by what they do
+    site_guards: tuple[str, ...] = ()  # those of them that stand before the whole site
     may_have_middleware: bool = False  # that guards it, and Reef cannot tell
 
 

@@ -84,10 +84,12 @@ class Wires:
             is_guarded = bool(proven) or any(map(is_guard, names))
             found_in = checks.in_handler(where, conduct)
             proven += ((where, n) for n in found_in if not (is_guarded and n == conduct.asks))
-        for cover in self._sites.covers(path, route, served.files):
-            files.append(cover.path)
-            proven += [(cover.path, cover.name)] if cover.is_sure else []
-            route = route if cover.is_sure else replace(route, may_have_middleware=True)
+        covers = list(self._sites.covers(path, route, served.files))
+        files += (cover.path for cover in covers)
+        sure = [(cover.path, cover.name) for cover in covers if cover.is_sure]
+        proven += sure
+        site_guards = tuple(name for _, name in sure)
+        route = replace(route, site_guards=site_guards, may_have_middleware=len(sure) < len(covers))
         for where, name in (*proven, *(each for each in named if each[1] in demoted)):
             found = checks.definition(where, name)
             files += [where, found[0].path] if found else [where]

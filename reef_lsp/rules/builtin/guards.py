@@ -41,7 +41,7 @@ def _find(project: ProjectFacts) -> Iterator[Hit]:
     routes = [
         Placed(path, route)
         for path, route in served_routes(project)
-        if not is_test(path)
+        if not (is_test(path) or _is_left_to_middleware(path, route))
         if not _is_open(route) and (guards_of(route) or not _may_guard_itself(project, path, route))
     ]
     families: dict[tuple[str, str], list[Placed]] = defaultdict(list)
@@ -86,6 +86,15 @@ def _others(placed: Placed, group: list[Placed]) -> list[Placed]:
     return list(decisions.values())
 
 
+def _is_api(path: str) -> bool:
+    return "/pages/api/" in f"/{path}" or "/route." in path
+
+
+def _is_left_to_middleware(path: str, route: Route) -> bool:
+    """Such a page says nothing of the pages that the middleware leaves open on purpose."""
+    return bool(route.site_guards) and guards_of(route) == route.site_guards and not _is_api(path)
+
+
 def _is_open(route: Route) -> bool:
     if route.method in ("HEAD", "OPTIONS") or is_marked_open(route):
         return True
@@ -108,8 +117,7 @@ def _families(placed: Placed) -> list[tuple[str, str]]:
     folders = placed.path.split("/")[:-1]
     top = max((at for at, name in enumerate(folders) if name in ("app", "pages")), default=0)
     # A page is guarded in other ways than an API: by its layout, or by what it fetches.
-    is_api = "/pages/api/" in f"/{placed.path}" or "/route." in placed.path
-    kind = "api" if is_api else "page"
+    kind = "api" if _is_api(placed.path) else "page"
     return [("/".join(folders[:depth]), kind) for depth in range(len(folders), top, -1)]
 
 

@@ -92,6 +92,16 @@ def test_next_middleware_guards_the_paths_that_it_covers(flags, middleware):
 def test_middleware_that_refuses_nobody_or_cannot_cover_an_action(flags):
     files = routes(a="await auth()", b="await auth()", open="")
     flags(RULE, files | {"middleware.ts": f"{ASK} return NextResponse.next(); }}"})
+    pages = {f"app/{name}/page.tsx": "export default function P() {}" for name in "abcd"}
+    flags(
+        RULE,
+        pages
+        | {
+            "proxy.ts": f"{ASK} if (path === '/d') return; if (!user) {DENY} }}".replace(
+                "middleware", "proxy"
+            )
+        },
+    )
     actions = """
         "use server";
         export async function a() { await requireUser(); }
@@ -99,7 +109,7 @@ def test_middleware_that_refuses_nobody_or_cannot_cover_an_action(flags):
         export async function signIn() {}
         export async function wipe() {} // HERE
     """
-    flags(RULE, {"app/actions.ts": actions, "proxy.ts": f"{ASK} if (!user) {DENY} }}"})
+    flags(RULE, {"app/actions.ts": actions, "middleware.ts": f"{ASK} if (!user) {DENY} }}"})
 
 
 @pytest.mark.parametrize(
