@@ -31,7 +31,7 @@ class JsonMember(NamedTuple):
     key_start: int
 
 
-class _Run(NamedTuple):
+class _Stretch(NamedTuple):
     """A stretch of a cell's source that is spelled evenly: plain characters, or one escape."""
 
     offset: int  # in the cell
@@ -111,11 +111,11 @@ class SavedCell:
         return self._position(self._source.start), self._position(self._source.end)
 
     @cached_property
-    def _runs(self) -> list[_Run]:
+    def _runs(self) -> list[_Stretch]:
         runs, index = [], -self.text.has_bom
         for text, start, end in source_runs(self._file.original, self._source):
             if text:
-                runs.append(_Run(index, len(text), self._position(start), self._position(end)))
+                runs.append(_Stretch(index, len(text), self._position(start), self._position(end)))
                 index += len(text)
         return runs
 
