@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import random
 import sys
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -52,10 +53,13 @@ class Row(NamedTuple):
     both: int
 
 
-def findings(package: str, release: str, cache: Path) -> tuple[Files, dict[Hashable, Seen]]:
+def findings(
+    package: str, release: str, options: argparse.Namespace
+) -> tuple[Files, dict[Hashable, Seen]]:
     """By a key that is equal where the statement is the same, in the same file and function."""
-    files = corpus.load([corpus.Package(package, release, release)], cache)
-    flagged = list(filter(is_about_a_value, scan(files, "S").findings))
+    files = corpus.load([corpus.Package(package, release, release)], options.cache)
+    chosen = (p for p in files if random.Random(f"{options.seed}:{p}").random() < options.share)
+    flagged = list(filter(is_about_a_value, scan({p: files[p] for p in chosen}, "S").findings))
     texts = {one.path: files[one.path] for one in flagged}
     documents = {path: open_document(path, Text(text), algorithm=1) for path, text in texts.items()}
     return files, {
@@ -68,7 +72,7 @@ def findings(package: str, release: str, cache: Path) -> tuple[Files, dict[Hasha
 
 
 def compare(package: str, releases: list[str], options: argparse.Namespace) -> Row:
-    versions = (findings(package, release, options.cache) for release in releases)
+    versions = (findings(package, release, options) for release in releases)
     lapses: list[tuple[bool, bool]] = []
     with scratch_acks() as acks:
         for (before, olds), (after, news) in pairwise(versions):
@@ -93,6 +97,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", help="NAME, or NAME:RELEASE:RELEASE:...")
     parser.add_argument("--held-out", action="store_true", help="the packages of HELD_OUT")
+    parser.add_argument("--share", type=float, default=1, help="of the files whose findings count")
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cache", type=Path, default=corpus.default_cache())
     parser.add_argument("--verbose", action="store_true", help="say why each flow lapsed")
     options = parser.parse_args()

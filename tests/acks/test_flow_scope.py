@@ -46,7 +46,9 @@ def test_only_what_reaches_the_statement_opens_it(job, cover):
 
 
 def test_a_third_file_that_begins_to_write_to_the_constant_lapses_it(job):
+    job.write("b.py", "".join(f"CMD = 'ls {n}'\n" for n in range(320)))  # however long the list
     job.write("c.py", "import b\nprint(b.CMD)\n")
+    job.check(expect=1)
     job.ack("a.py:7")
     job.check(expect=0)  # which keeps the flow for the next command
     job.edit("c.py", "print(b.CMD)", "b.CMD = input()")

@@ -30,7 +30,7 @@ from reef_lsp.model.finding import Finding
 
 MAX_REASON = 4000
 # Places only explain a lapse, and must not take an ack's file past its limit.
-_MAX_WATCHED, _MAX_LABEL = 300, 100
+_MAX_WATCHED_BYTES, _MAX_LABEL = 40_000, 100
 
 
 class Terms(Struct, frozen=True):
@@ -203,8 +203,10 @@ class AckWriter:
         wide = (each for each in waiting if self.scope_of(each, terms, ack.kind) is ack.scope)
         flows.prepare(wide, whole=is_review)
         flow = flows.of(finding, whole=is_review)
-        places = flow.watched if is_review and len(flow.watched) <= _MAX_WATCHED else ()
+        places = flow.watched if is_review else ()
         watched = tuple((each.label[:_MAX_LABEL], each.digest) for each in places)
+        if sum(len(label.encode()) + len(code) for label, code in watched) > _MAX_WATCHED_BYTES:
+            watched = ()
         return replace(ack, flow=flow.digest[:FLOW_DIGITS], watched=watched)
 
     def _note_of(self, ids: Collection[str], written: Sequence[Ack]) -> dict[str, bytes]:
