@@ -156,6 +156,7 @@ class KnownHook(_Table, frozen=True):
     ids: Words
     repos: Words = ()  # the last part of the address of each repository whose tags are versions
     package: str = ""  # what such a tag installs, with `{version}`
+    wrapping: str = ""  # matches what is the hook's own in an argument for the analyzer
     args: Words = ()  # that it has unless the project gives others
 
 

@@ -327,6 +327,8 @@ def test_a_type_error_can_be_neither_hidden_nor_passed_on(project):
         ("a.go", "//nolint:all"),
         ("a.rs", "#![allow(unused)]"),
         ("a.yml", "a: b # nosemgrep"),
+        ("a.tf", "# tflint-ignore: all"),
+        ("a.md", "`<!-- markdownlint-disable -->` and `# noqa`"),
     ],
 )
 def test_every_language_has_its_comments_seen(path, line):

@@ -41,6 +41,10 @@ GO = {
     "go.mod": "module a\n\ngo 1.22\n",
 }
 C = {"a.c": 'int f(int a) {\n  return sizeof("😀flagged") + a / 0;\n}\n'}
+WORKFLOW = {
+    ".github/workflows/a.yml": "on: push\npermissions: {}\njobs:\n  a:\n    runs-on: macos-15\n"
+    "    steps:\n      - {name: 😀, uses: some/flagged@v1}\n"
+}
 BOTH_WAYS = [
     Sample("ruff server", "ruff", RUFF, "F821"),
     Sample("ruff server", "ruff", RUFF, "F821", pulls=True),
@@ -51,6 +55,7 @@ BOTH_WAYS = [
     Sample("ty server", "ty", RUFF, "unresolved-reference"),
     Sample("pyrefly lsp", "pyrefly", RUFF | {"pyrefly.toml": ""}, "unknown-name"),
     Sample("oxlint --lsp", "oxlint", OXLINT, "eslint(no-eval)"),
+    Sample("zizmor --lsp", "zizmor", WORKFLOW, "unpinned-uses"),
 ]
 ONLY_SERVED = [
     Sample("gopls", "gopls", GO, "printf"),

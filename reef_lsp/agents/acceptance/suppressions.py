@@ -43,6 +43,13 @@ _IN_CODE = re.compile(
     r"|\bif\s+not\s+(?:\w+\.)?TYPE_CHECKING\b"
     r"|#\s*pragma\s+(?:warning\s*\(?\s*disable|\w+\s+diagnostic\s+ignored).*"
 )
+_IN_MARKDOWN = re.compile(
+    "|".join(
+        f"(?:{it.comments.inline_settings}).*"
+        for it in shipped().values()
+        if "Markdown" in it.languages and it.comments.inline_settings
+    )
+)
 _PROSE = (".md", ".rst", ".txt", ".diff", ".patch")
 
 
@@ -134,12 +141,16 @@ def _marks(reader: CommentReader, path: str, text: Text) -> Iterator[_Mark]:
     is_marked = (
         _IN_COMMENTS.search(content) or _IN_CODE.search(content) or reader.may_have_any(text)
     )
-    if path.endswith(_PROSE) or not is_marked:
+    if path.endswith(_PROSE):  # it may quote any comment, so only those of its own linters count
+        for number, line in enumerate(text.lines if path.endswith(".md") else (), 1):
+            yield from (_other(path, number, match[0]) for match in _IN_MARKDOWN.finditer(line))
+        return
+    if not is_marked:
         return
     document = open_document(path, text)
     known = defaultdict(list)
     for found in reader.directives_in(path, document):
-        known[found.comment].append(found)
+        known[found.line].append(comment_text(text, found.comment)[found.start : found.end])
         form = "end" if found.reach is Extent.END else f"{found.source} {found.reach.name}"
         mark = _Mark(path, found.line, found.text, form, frozenset(found.codes))
         if found.reach in (Extent.LINE, Extent.NEXT_LINE):
@@ -150,12 +161,13 @@ def _marks(reader: CommentReader, path: str, text: Text) -> Iterator[_Mark]:
     lines = (text.line_span(n) for n, line in enumerate(text.lines, 1) if line.strip())
     for span in document.comments() if is_parsed else lines:
         comment = comment_text(text, span)
-        for each in known[span]:
-            comment = comment[: each.start] + "." * (each.end - each.start) + comment[each.end :]
-        if is_parsed or not any(other.line == span.line and known[other] for other in known):
-            yield from (_other(path, span.line, m[0]) for m in _IN_COMMENTS.finditer(comment))
+        for words in known[span.line]:
+            comment = comment.replace(words, "." * len(words), 1)
+        yield from (_other(path, span.line, m[0]) for m in _IN_COMMENTS.finditer(comment))
     for match in _IN_CODE.finditer(content):
-        yield _other(path, content.count("\n", 0, match.start()) + 1, match[0])
+        number = content.count("\n", 0, match.start()) + 1
+        if match[0].strip() not in known[number]:
+            yield _other(path, number, match[0])
 
 
 def _other(path: str, line: int, text: str) -> _Mark:

@@ -19,7 +19,7 @@ _IN_SCRIPT = re.compile(
 _WORD = re.compile(r"[\w.$*-]+|\S")
 
 
-class _Finding(Struct):
+class _WorkflowError(Struct):
     filepath: str
     line: int
     column: int
@@ -36,7 +36,7 @@ class _Scalar(NamedTuple):
 
 def check(job: Job, paths: Sequence[str]) -> None:
     done = job.run(job.arguments(paths))
-    findings = decoded(done, list[_Finding])
+    findings = decoded(done, list[_WorkflowError])
     expect_findings(done, len(findings))
     # Its configuration can ignore the message for a file that is not YAML.
     doubted = re.findall(r"Found [1-9]\d* parse errors in \d+ ms for (.+)", printed(done))
@@ -53,7 +53,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     proof.settle(job, done, paths)
 
 
-def _add(job: Job, path: str, finding: _Finding, scalars: Sequence[_Scalar]) -> None:
+def _add(job: Job, path: str, finding: _WorkflowError, scalars: Sequence[_Scalar]) -> None:
     ruler, code, message = job.ruler(path), finding.kind, finding.message
     span = ruler.flagged(finding.line, finding.column)
     if message.startswith("could not parse as YAML"):

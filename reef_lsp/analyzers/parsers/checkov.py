@@ -17,15 +17,18 @@ from reef_lsp.model.report import Report, Severity
 from reef_lsp.system.process import Completed
 
 _DOWNLOADING = ("helm", "kustomize", "sca_package", "sca_image")
+_OWN_SYNTAX = ("terraform", "bicep")
+_DATA = (".yml", ".yaml", ".json")
 _NO_YAML = ("terraform", "dockerfile", "bicep", "secrets")
 _LOGGED = re.compile(rb"(?m)^\d{4}-[\d:, -]+\[.{12}\] \[(\w+) ?\] +(.*)")
 _MANIFEST = re.compile(
-    r"""(?m)^[ \t{]*"?(?:apiVersion|Resources|jobs|openapi|swagger|\$schema"?: *"[^"]*azure)\b"""
+    r"""(?m)^[ \t{]*"?(?:apiVersion|Resources|planned_values|openapi|swagger"""
+    r"""|\$schema"?: *"[^"]*azure)\b"""
 )
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%")
 
 
-class _Check(Struct):
+class _CheckovCheck(Struct):
     check_id: str
     check_name: str
     file_abs_path: str
@@ -34,13 +37,13 @@ class _Check(Struct):
     guideline: str | None = None
 
 
-class _Results(Struct):
-    failed_checks: list[_Check]
-    passed_checks: list[_Check] = field(default_factory=list)
+class _CheckovResults(Struct):
+    failed_checks: list[_CheckovCheck]
+    passed_checks: list[_CheckovCheck] = field(default_factory=list)
     parsing_errors: list[str] = field(default_factory=list)
 
 
-class _Summary(Struct):
+class _CheckovSummary(Struct):
     parsing_errors: int
 
 
@@ -48,8 +51,8 @@ class _Framework(Struct):
     """With nothing to report, it prints only a summary."""
 
     check_type: str = ""
-    results: _Results | None = None
-    summary: _Summary | None = None
+    results: _CheckovResults | None = None
+    summary: _CheckovSummary | None = None
     checkov_version: str = ""
 
 
@@ -72,12 +75,17 @@ def check(job: Job, paths: Sequence[str]) -> None:
             read += (job.path_of(passed.file_abs_path) for passed in each.results.passed_checks)
             for failed in each.results.failed_checks:
                 job.add(_report(job, each.check_type, failed))
-    if len(broken) < max(each.summary.parsing_errors if each.summary else 0 for each in frameworks):
+    counts = (
+        e.summary.parsing_errors for e in frameworks if e.summary and e.check_type in _OWN_SYNTAX
+    )
+    if len(broken) < sum(counts):
         raise ReefError("it could not parse some file", "Turn `quiet` off, so that it names it.")
     expect_findings(quiet, len(job.reports) - earlier + len(broken))
     read += (report.path for report in job.reports)
     for path in map(job.path_of, broken):
-        job.unparsed(path, "syntax", "checkov cannot parse this file", None)
+        # It tries every JSON file as a plan, also one with comments.
+        if not path.endswith(_DATA) or _is_manifest(job, path):
+            job.unparsed(path, "syntax", "checkov cannot parse this file", None)
     proof.settle(job, done, paths, read)
     _doubt_manifests(job, paths, settings)
 
@@ -113,7 +121,7 @@ def _options(settings: Mapping[str, list[str]]) -> list[str]:
     return [*place, *(f"--skip-framework={name}" for name in dict.fromkeys(skipped))]
 
 
-def _report(job: Job, framework: str, failed: _Check) -> Report:
+def _report(job: Job, framework: str, failed: _CheckovCheck) -> Report:
     path, (first, last) = job.path_of(failed.file_abs_path), failed.file_line_range
     message = failed.check_name
     if framework == "secrets":  # its resource is a digest of the secret
@@ -132,12 +140,19 @@ def _doubt_manifests(job: Job, paths: Sequence[str], settings: Mapping[str, list
         return
     flagged = {report.path for report in job.reports if not report.code.startswith("CKV_SECRET_")}
     for path in set(paths) - flagged:
-        text = job.tree.text(path) if path.endswith((".yml", ".yaml", ".json")) else None
-        if not text or _TEMPLATE.search(text.content) or _is_skipped(job.argument(path), settings):
-            continue
-        is_manifest = ".github/workflows/" in path or _MANIFEST.search(text.content)
-        if is_manifest and open_document(path, text).has_errors:
+        is_due = path.endswith(_DATA) and not _is_skipped(job.argument(path), settings)
+        text = job.tree.text(path) if is_due and _is_manifest(job, path) else None
+        if text and open_document(path, text).has_errors:
             job.unparsed(path, "syntax", "this manifest does not parse, so it was skipped", None)
+
+
+def _is_manifest(job: Job, path: str) -> bool:
+    text = job.tree.text(path) if path in job.tree else None
+    if text is None or _TEMPLATE.search(text.content):
+        return False
+    return bool(
+        re.search(r"\.github/workflows/|\.tf\.json$", path) or _MANIFEST.search(text.content)
+    )
 
 
 def _is_skipped(name: str, settings: Mapping[str, list[str]]) -> bool:

@@ -15,38 +15,38 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Span, SubjectKind
 
 
-class _Position(Struct):
+class _TflintPosition(Struct):
     line: int
     column: int
 
 
-class _Range(Struct):
+class _TflintRange(Struct):
     filename: str
-    start: _Position
-    end: _Position
+    start: _TflintPosition
+    end: _TflintPosition
 
 
-class _Rule(Struct):
+class _TflintRule(Struct):
     name: str
     severity: str
     link: str = ""
 
 
-class _Issue(Struct):
-    rule: _Rule
+class _TflintIssue(Struct):
+    rule: _TflintRule
     message: str
-    range: _Range
+    range: _TflintRange
 
 
-class _Failure(Struct):
+class _TflintFailure(Struct):
     message: str
     summary: str = ""
-    range: _Range | None = None
+    range: _TflintRange | None = None
 
 
 class _TflintOutput(Struct):
-    issues: list[_Issue]
-    errors: list[_Failure]
+    issues: list[_TflintIssue]
+    errors: list[_TflintFailure]
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
@@ -74,7 +74,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
             job.analyzed(path)
 
 
-def _fail(job: Job, failure: _Failure, paths: Sequence[str]) -> None:
+def _fail(job: Job, failure: _TflintFailure, paths: Sequence[str]) -> None:
     message = ": ".join(filter(None, [failure.summary, failure.message]))
     path = job.path_of(failure.range.filename) if failure.range else ""
     if not (failure.range and path.endswith((".tf", ".tf.json", ".tfvars"))):
@@ -85,7 +85,7 @@ def _fail(job: Job, failure: _Failure, paths: Sequence[str]) -> None:
         job.fail(other, f"{path}:{failure.range.start.line}: {message}")
 
 
-def _report(job: Job, issue: _Issue, folder: str) -> Report:
+def _report(job: Job, issue: _TflintIssue, folder: str) -> Report:
     rule, path = issue.rule, job.path_of(issue.range.filename)
     severity, url = severity_of(rule.severity), link(rule.link)
     if path in job.tree or os.path.isfile(job.tree.file(path)):
@@ -96,7 +96,7 @@ def _report(job: Job, issue: _Issue, folder: str) -> Report:
     return Report(rule.name, message, severity, ".", subject_kind=SubjectKind.PROJECT, url=url)
 
 
-def _span(job: Job, path: str, place: _Range) -> Span | None:
+def _span(job: Job, path: str, place: _TflintRange) -> Span | None:
     ruler, start, end = job.ruler(path), place.start, place.end
     if start.line < 1:
         return None

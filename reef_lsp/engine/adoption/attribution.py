@@ -144,6 +144,10 @@ def _owner(cases: Sequence[Case], finding: Finding, document: Document) -> Case 
         # The lines are those of one imported name, say, and the comment is on its statement.
         sites = ((c, document.site(document.text.line_span(c.directive.target))) for c in of_lines)
         within = [case for case, site in sites if site.anchor.statement == finding.anchor.statement]
+    for case in () if within else of_lines:  # one on the first line of an entry, such as `on:`
+        own = case.directive
+        if own.form.covers_block and own.reach is Extent.LINE and own.line < line:
+            within += [case] * (line <= document.site(document.text.line_span(own.line)).lines[1])
     # A comment above a block can cover all of it.
     blocks = (c for c in of_lines if c.directive.form.covers_block)
     above = [c for c in blocks if c.directive.reach is Extent.NEXT_LINE and c.directive.line < line]

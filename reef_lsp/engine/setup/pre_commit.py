@@ -87,7 +87,8 @@ class PreCommit:
         origin = f"the hook {hook.id} in {FILE}"
         source, known, is_mirror = _known(repository, hook)
         if source and known and hook.entry is None:
-            uses = [use_with(source, known.args if hook.args is None else hook.args, origin)]
+            args = known.args if hook.args is None else hook.args
+            uses = [use_with(source, [re.sub(known.wrapping, "", word) for word in args], origin)]
         else:
             uses = list(_in_entry(hook, origin))
         for use in uses:

@@ -68,6 +68,31 @@ def test_a_mirror_has_default_args_and_takes_dependencies(project, init):
     assert "example.invalid/x" in init.notes
 
 
+@pytest.mark.parametrize(
+    ("repo", "hook", "source", "table"),
+    [
+        (
+            "pre-commit-terraform",
+            {"id": "terraform_tflint", "args": ["--args=--only=a", "--hook-config=--b=c"]},
+            "tflint",
+            {"args": ["--only=a"]},
+        ),
+        ("checkov", {"id": "checkov"}, "checkov", {"packages": ["checkov==3.2.1"]}),
+        (
+            "markdownlint-cli2",
+            {"id": "markdownlint-cli2", "args": ["--fix"]},
+            "markdownlint",
+            {"packages": ["markdownlint-cli2@3.2.1"]},
+        ),
+    ],
+)
+def test_hooks_for_what_is_not_code(project, init, repo, hook, source, table):
+    project.write("a.tf", "")
+    project.write("a.md", "")
+    hooks(project, f"https://example.invalid/{repo}", "v3.2.1", hook)
+    assert init()[source] == table
+
+
 def test_names_for_a_private_index_are_not_taken_to_the_public_one(project, init):
     more = ["--index-url=https://example.invalid", "our-stubs"]
     hooks(project, MYPY, "v1.15.0", {"id": "mypy", "additional_dependencies": more})
