@@ -161,7 +161,7 @@ async function wrapOtherServers() {
   await palette("View: Move Panel Right"); // or the list has no room for all its rows
   await open("main.c");
   await notification(
-    "in Ruff, clangd, Go, rust-analyzer and Biome in project,",
+    "for Ruff, clangd, Go, rust-analyzer and Biome in project,",
     "Start Through Reef",
   );
   await notification("Reef now wraps");
@@ -198,6 +198,7 @@ async function unwrapThem() {
   await notification("shows the same findings", "Turn Off Ruff's Diagnostics");
   await gone(problems("`os` imported but unused"));
   await problem("`sys` imported but unused");
+  await notification("Reef still wraps the extension for Go");
 }
 
 async function muteAndShowAcks() {

@@ -88,7 +88,7 @@ export class Wrapping {
     const yes = "Start Through Reef";
     const choice = await vscode.window.showInformationMessage(
       asText(
-        `For acks to hold in ${titles(settings)}, Reef has to start the language server. ` +
+        `For acks to hold in ${titles(settings)}, Reef has to start the server. ` +
           `That changes ${inWords(settings.map((each) => each.place))}, and you can undo it.`,
       ),
       yes,
@@ -114,6 +114,15 @@ export class Wrapping {
     await this.remember(settings);
     for (const setting of settings) {
       await setting.unwrap().catch((error) => complain(`${setting.place}: ${error.message}`));
+    }
+    const late = settings.filter((each) => each.server.remembers && each.extension.isActive);
+    if (late.length > 0) {
+      const message = `Until the window is reloaded, Reef still wraps ${titles(late)}.`;
+      void vscode.window
+        .showInformationMessage(message, "Reload Window")
+        .then(
+          (choice) => choice && vscode.commands.executeCommand("workbench.action.reloadWindow"),
+        );
     }
   }
 
@@ -157,7 +166,8 @@ function keyOf(setting: ServerSetting): string {
 }
 
 function titles(settings: ServerSetting[]): string {
-  return inWords(settings.map((each) => each.title));
+  const names = inWords(settings.map((each) => each.title));
+  return `the ${settings.length > 1 ? "extensions" : "extension"} for ${names}`;
 }
 
 function complain(problem: string): void {

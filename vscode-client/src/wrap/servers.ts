@@ -21,6 +21,8 @@ export interface Wrappable {
   locates?: string;
   /** For an extension that does not notice the change. */
   restart?: string;
+  /** It goes on using the script after the setting is put back, until the window is reloaded. */
+  remembers?: true;
 }
 
 /** No word at all if the variable is not set. Of a list of folders, the first counts. */
@@ -61,6 +63,7 @@ export const WRAPPABLE: Wrappable[] = [
       "gopls",
     ],
     version: "version",
+    remembers: true,
   },
   {
     title: "rust-analyzer",
