@@ -36,7 +36,7 @@ class _Replacement(Struct, rename="pascal"):
     replacement_text: str
 
 
-class _Message(Struct, rename="pascal"):
+class _TidyMessage(Struct, rename="pascal"):
     message: str
     file_path: str
     file_offset: int
@@ -44,16 +44,16 @@ class _Message(Struct, rename="pascal"):
     ranges: list[_Range] = []
 
 
-class _Diagnostic(Struct, rename="pascal"):
+class _TidyDiagnostic(Struct, rename="pascal"):
     diagnostic_name: str
-    diagnostic_message: _Message
+    diagnostic_message: _TidyMessage
     level: str
     build_directory: str = ""
-    notes: list[_Message] = []
+    notes: list[_TidyMessage] = []
 
 
 class _Export(Struct, rename="pascal"):
-    diagnostics: list[_Diagnostic] = []
+    diagnostics: list[_TidyDiagnostic] = []
 
 
 class _Configuration(Struct, rename="pascal"):
@@ -129,11 +129,11 @@ def _decoded(done: Completed, kind: type[T], data: bytes) -> T:
         raise unreadable(done, "its YAML is missing or cut off") from error
 
 
-def _report(job: Job, said: _Diagnostic) -> Report:
+def _report(job: Job, said: _TidyDiagnostic) -> Report:
     def path_of(name: str) -> str:
         return job.path_of(os.path.join(said.build_directory, name)) if name else "."
 
-    def placed(it: _Message) -> Related:
+    def placed(it: _TidyMessage) -> Related:
         path, start = path_of(it.file_path), it.file_offset
         around = (r for r in it.ranges if r.file_path == it.file_path and r.file_offset <= start)
         ends = (end for r in around if (end := r.file_offset + r.length) > start)

@@ -44,18 +44,18 @@ class _Code(Struct):
     code: str
 
 
-class _Diagnostic(Struct):
+class _RustcDiagnostic(Struct):
     message: str
     level: str
     spans: list[_Span]
-    children: list["_Diagnostic"]
+    children: list["_RustcDiagnostic"]
     code: _Code | None = None
     rendered: str | None = None
 
 
-class _Message(Struct):
+class _CargoMessage(Struct):
     reason: str
-    message: _Diagnostic | None = None
+    message: _RustcDiagnostic | None = None
     success: bool = False
 
 
@@ -107,7 +107,7 @@ def _check_workspace(job: Job, workspace: Path, paths: Collection[str]) -> None:
     words += ["--", *job.args[end + 1 :], "--cap-lints=warn", mark]
     done = job.call(words, ok=(0, 101), cwd=workspace)
     lines = (line for line in done.stdout.splitlines() if line.startswith(b'{"reason"'))
-    messages = [decoded(done, _Message, line) for line in lines]
+    messages = [decoded(done, _CargoMessage, line) for line in lines]
     said = [m.message for m in messages if m.message and (m.message.spans or m.message.code)]
     denied = {d.code.code for d in said if d.code and _DENIED.search(d.rendered or "")}
     if errors := [_report(job, workspace, d, denied) for d in said if d.level.startswith("error")]:
@@ -151,7 +151,7 @@ def _path(job: Job, workspace: Path, name: str) -> str:
     return job.path_of(os.path.realpath(name) if os.path.isabs(name) else str(workspace / name))
 
 
-def _report(job: Job, workspace: Path, said: _Diagnostic, denied: Collection[str]) -> Report:
+def _report(job: Job, workspace: Path, said: _RustcDiagnostic, denied: Collection[str]) -> Report:
     code = said.code.code if said.code else said.level
     is_error = code in denied or said.level != "warning"
     severity = Severity.ERROR if is_error else Severity.WARN

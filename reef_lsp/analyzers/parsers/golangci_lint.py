@@ -29,29 +29,29 @@ _OPTIONS = (
 _SEVERITIES = {"error": Severity.ERROR, "high": Severity.ERROR, "info": Severity.INFO}
 
 
-class _Position(Struct, rename="pascal"):
+class _GolangciPosition(Struct, rename="pascal"):
     filename: str
     line: int
     column: int
 
 
-class _Edit(Struct, rename="pascal"):
+class _GolangciEdit(Struct, rename="pascal"):
     pos: int
     end: int
     new_text: bytes | None = None
 
 
-class _Fix(Struct, rename="pascal"):
+class _GolangciFix(Struct, rename="pascal"):
     message: str
-    text_edits: list[_Edit] | None = None
+    text_edits: list[_GolangciEdit] | None = None
 
 
-class _Issue(Struct, rename="pascal"):
+class _GolangciIssue(Struct, rename="pascal"):
     from_linter: str
     text: str
-    pos: _Position
+    pos: _GolangciPosition
     severity: str = ""
-    suggested_fixes: list[_Fix] | None = None
+    suggested_fixes: list[_GolangciFix] | None = None
 
 
 class _Linter(Struct, rename="pascal"):
@@ -59,14 +59,14 @@ class _Linter(Struct, rename="pascal"):
     enabled: bool = False
 
 
-class _Summary(Struct, rename="pascal"):
+class _GolangciSummary(Struct, rename="pascal"):
     linters: list[_Linter]
     error: str = ""
 
 
-class _Output(Struct, rename="pascal"):
-    issues: list[_Issue] | None
-    report: _Summary
+class _GolangciOutput(Struct, rename="pascal"):
+    issues: list[_GolangciIssue] | None
+    report: _GolangciSummary
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
@@ -85,7 +85,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     compiled.require_go_modules(done.stderr.decode(errors="replace"))
     if done.code == 5:  # no file is for this platform
         return compiled.settle(job, paths, ())
-    output = decoded(done, _Output)
+    output = decoded(done, _GolangciOutput)
     issues = output.issues or []
     # Without `--path-mode`, its configuration can make names relative to any folder above.
     names = {issue.pos.filename for issue in issues}
@@ -105,7 +105,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
     return compiled.settle(job, paths, set(map(job.path_of, read)))
 
 
-def _report(job: Job, issue: _Issue, base: Path) -> Report:
+def _report(job: Job, issue: _GolangciIssue, base: Path) -> Report:
     path = job.path_of(str(base / issue.pos.filename)) if issue.pos.filename else "."
     ruler, fixes = job.ruler(path), []
     # To the end of the line, as its SARIF means it, so that acks made on such a log hold here.

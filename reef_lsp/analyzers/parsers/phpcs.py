@@ -17,7 +17,7 @@ _TAB_WIDTH = re.compile(r"tab.width(?:=|: )(\d+)")
 _PARSE_ERROR = re.compile(r"(?:Parse|Fatal) error:\s*(.+?) in .* on line (\d+)")
 
 
-class _Message(Struct):
+class _PhpcsMessage(Struct):
     message: str
     source: str
     type: str
@@ -25,12 +25,12 @@ class _Message(Struct):
     column: int
 
 
-class _File(Struct):
-    messages: list[_Message]
+class _PhpcsFile(Struct):
+    messages: list[_PhpcsMessage]
 
 
-class _Output(Struct):
-    files: dict[str, _File]
+class _PhpcsOutput(Struct):
+    files: dict[str, _PhpcsFile]
 
 
 def prepare(job: Job, paths: Sequence[str]) -> None:
@@ -49,7 +49,7 @@ def check(job: Job, paths: Sequence[str]) -> None:
         if job.files:
             return
     done = job.run(job.arguments(paths))
-    files = {job.asked(name, paths): it for name, it in decoded(done, _Output).files.items()}
+    files = {job.asked(name, paths): it for name, it in decoded(done, _PhpcsOutput).files.items()}
     expect_findings(done, sum(len(file.messages) for file in files.values()))
     width = None
     for path, file in files.items():
