@@ -12,7 +12,7 @@ KEYWORD = "="  # the next step is a keyword argument, which names a field only o
 MODULE = -1  # as an owner, and as a place outside every function
 
 
-class Usage(StrEnum):
+class UseKind(StrEnum):
     CALL = "call"
     IMPORT = "import"
     READ = "read"
@@ -51,7 +51,7 @@ class Binding(NamedTuple):
 
 class Mention(NamedTuple):
     at: int
-    usage: Usage | None = None  # None where the name is only defined
+    usage: UseKind | None = None  # None where the name is only defined
     term: Term = ANYTHING
     binding: Binding | None = None
     passed_as: str = ""  # another name that is given to the same thing here

@@ -9,7 +9,7 @@ from reef_lsp.engine import Json, Snapshot
 from reef_lsp.files.paths import is_within
 from reef_lsp.index import rows
 from reef_lsp.index.json import index_json
-from reef_lsp.index.references.finding import Definition, Finder, Reference, qualified
+from reef_lsp.index.references.finding import Finder, SymbolDefinition, SymbolReference, qualified
 from reef_lsp.index.references.reach import MAX_FUNCTIONS, Reach, Trail
 from reef_lsp.index.snapshot import LiveReading
 from reef_lsp.model.errors import ReefError
@@ -23,7 +23,7 @@ class FindReferences(Reading, frozen=True, kw_only=True):
     file_path: str | None = None
 
 
-def definitions_of(finder: Finder, symbol: str, path: str | None) -> list[Definition]:
+def definitions_of(finder: Finder, symbol: str, path: str | None) -> list[SymbolDefinition]:
     """Naming a file that does not have it is an error: an empty list would read as "unused"."""
     symbol = _plain(symbol)
     if path is None:
@@ -37,7 +37,7 @@ def definitions_of(finder: Finder, symbol: str, path: str | None) -> list[Defini
     raise ReefError(cause, remedy)
 
 
-def symbol_json(finder: Finder, definitions: Sequence[Definition], limit: int) -> Json:
+def symbol_json(finder: Finder, definitions: Sequence[SymbolDefinition], limit: int) -> Json:
     """What `reef_inspect` adds for a symbol."""
     references = _references(finder, definitions[0].name, definitions)
     reach, wires = Reach(finder, definitions), finder.indexed.wires
@@ -82,12 +82,14 @@ def _plain(symbol: str) -> str:
     return question(symbol.strip().removesuffix("()").replace("::", ".").strip("."), "symbol")
 
 
-def _references(finder: Finder, symbol: str, definitions: Sequence[Definition]) -> list[Reference]:
+def _references(
+    finder: Finder, symbol: str, definitions: Sequence[SymbolDefinition]
+) -> list[SymbolReference]:
     name = definitions[0].name if definitions else symbol
     return finder.references(name.rpartition(".")[2], definitions)
 
 
-def _note(symbol: str, definitions: Sequence[Definition]) -> str | None:
+def _note(symbol: str, definitions: Sequence[SymbolDefinition]) -> str | None:
     if not definitions:
         return f"Nothing here defines `{symbol}`, so it is matched by name alone."
     if len(definitions) > 1:
@@ -97,7 +99,7 @@ def _note(symbol: str, definitions: Sequence[Definition]) -> str | None:
     return None
 
 
-def _definition_json(definition: Definition) -> Json:
+def _definition_json(definition: SymbolDefinition) -> Json:
     return {
         "subjectId": definition.path,
         "name": definition.name,
@@ -108,7 +110,7 @@ def _definition_json(definition: Definition) -> Json:
     }
 
 
-def _reference_json(reference: Reference) -> Json:
+def _reference_json(reference: SymbolReference) -> Json:
     definition = reference.definition
     return {
         "subjectId": reference.path,

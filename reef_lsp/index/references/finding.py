@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reef_lsp.index.file_facts import Symbol
-from reef_lsp.index.mentions import MODULE, SOME_KEY, Mention, Usage
+from reef_lsp.index.mentions import MODULE, SOME_KEY, Mention, UseKind
 from reef_lsp.index.project.boundaries import SCRIPT_LANGUAGES
 from reef_lsp.index.references.meanings import Entity, Meanings, is_unknown
 from reef_lsp.index.search.words import stems_of
@@ -16,7 +16,7 @@ _COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
 _INDEXED_NAME = re.compile(r"[A-Za-z0-9_]{1,80}")
 
 
-class Definition(NamedTuple):
+class SymbolDefinition(NamedTuple):
     path: str
     name: str  # with what it is defined in
     kind: str
@@ -26,14 +26,14 @@ class Definition(NamedTuple):
     entity: Entity | None  # None in a file whose scopes Reef does not know
 
 
-class Reference(NamedTuple):
+class SymbolReference(NamedTuple):
     uncertain: bool
     path: str
     line: int
     column: int
-    usage: Usage
+    usage: UseKind
     function: Symbol | None
-    definition: Definition | None
+    definition: SymbolDefinition | None
 
 
 def qualified(symbol: Symbol) -> str:
@@ -53,7 +53,9 @@ class Finder:
         self.indexed = indexed
         self.meanings = Meanings(indexed)
 
-    def definitions(self, symbol: str, paths: Sequence[str] | None = None) -> list[Definition]:
+    def definitions(
+        self, symbol: str, paths: Sequence[str] | None = None
+    ) -> list[SymbolDefinition]:
         """For `close`, `Session.close` or `db.Session.close`. A file that imports it will do."""
         name = symbol.rpartition(".")[2]
         found = [one for p in paths or self._files_with(name) for one in self._defined(p, name)]
@@ -63,7 +65,7 @@ class Finder:
             found = found or [one for path in paths for one in self._imported(path, symbol)]
         return [one for one in found if one.kind != "field"] or found
 
-    def definition_of(self, entity: Entity) -> Definition:
+    def definition_of(self, entity: Entity) -> SymbolDefinition:
         path, first, names = entity.path, entity.first, self.meanings.names(entity.path)
         assert names
         line, column = names.source.position(first.at)
@@ -71,24 +73,28 @@ class Finder:
         end = names.source.line_at(overloads[-1].extent.stop - 1)
         for symbol in self._symbols(path):
             if (symbol.span.line, symbol.span.column) == (line, column):
-                return Definition(path, qualified(symbol), symbol.kind, line, column, end, entity)
+                return SymbolDefinition(
+                    path, qualified(symbol), symbol.kind, line, column, end, entity
+                )
         is_member = first.owner not in (None, MODULE)
         place = names.source.position(first.owner or 0) if is_member else (line, column)
         around = [s for s in self._symbols(path) if s.span.line <= place[0] <= s.end_line]
         around = [s for s in around if s.kind != "method" or not is_member]
         name = f"{qualified(around[-1])}.{first.name}" if around else first.name
-        return Definition(
+        return SymbolDefinition(
             path, name, "field" if is_member else first.kind, line, column, end, entity
         )
 
-    def references(self, name: str, definitions: Sequence[Definition]) -> list[Reference]:
+    def references(
+        self, name: str, definitions: Sequence[SymbolDefinition]
+    ) -> list[SymbolReference]:
         """The certain ones first. With no definition, all are matches by name."""
         families = {family(each.path) for each in definitions}
         targets = {each.entity: each for each in definitions if each.entity}
         own_places = {(each.path, each.line, each.column) for each in definitions}
         pending = [(path, name) for path in self._files_with(name)]
         pending += [job for each in targets for job in self._default_export(each)]
-        seen, found = set[tuple[str, str]](), list[Reference]()
+        seen, found = set[tuple[str, str]](), list[SymbolReference]()
         while pending:
             job = path, word = pending.pop()
             if job in seen or (families and family(path) not in families):
@@ -109,7 +115,9 @@ class Finder:
                 is_inside = names.function_around(mention.at) is not None
                 function = self.function_at(path, line, column, is_inside=is_inside)
                 found.append(
-                    Reference(uncertain, path, line, column, mention.usage, function, definition)
+                    SymbolReference(
+                        uncertain, path, line, column, mention.usage, function, definition
+                    )
                 )
                 if definition and mention.passed_as:
                     pending += self._under(path, mention.passed_as)
@@ -127,8 +135,8 @@ class Finder:
         return around[-1] if around else None
 
     def _judge(
-        self, path: str, mention: Mention, targets: dict[Entity, Definition], *, by_name: bool
-    ) -> tuple[bool, Definition | None] | None:
+        self, path: str, mention: Mention, targets: dict[Entity, SymbolDefinition], *, by_name: bool
+    ) -> tuple[bool, SymbolDefinition | None] | None:
         """Whether it is uncertain, and which definition it leads to. None if it is no reference."""
         if mention.term == SOME_KEY:
             members = (each for each in targets if each.first.owner not in (None, MODULE))
@@ -142,7 +150,7 @@ class Finder:
                 return is_vague, targets[entity]
         for entity in entities:
             # A variable that was given it, or a method that it overrides or is overridden by.
-            held = self.meanings.values(entity) if mention.usage is not Usage.WRITE else []
+            held = self.meanings.values(entity) if mention.usage is not UseKind.WRITE else []
             for target, definition in targets.items():
                 if target in held or (by_name and self._may_stand_in(entity, target)):
                     return True, definition
@@ -209,12 +217,14 @@ class Finder:
     def _symbols(self, path: str) -> tuple[Symbol, ...]:
         return self.indexed.files([path])[path].symbols if path in self.indexed.present else ()
 
-    def _defined(self, path: str, name: str) -> Iterator[Definition]:
+    def _defined(self, path: str, name: str) -> Iterator[SymbolDefinition]:
         names = self.meanings.names(path)
         if names is None:
             for one in (symbol for symbol in self._symbols(path) if symbol.name == name):
                 line, column = one.span.line, one.span.column
-                yield Definition(path, qualified(one), one.kind, line, column, one.end_line, None)
+                yield SymbolDefinition(
+                    path, qualified(one), one.kind, line, column, one.end_line, None
+                )
             return
         entities = (
             self.meanings.entity(path, one)
@@ -226,7 +236,7 @@ class Finder:
         )
         yield from map(self.definition_of, dict.fromkeys(entities))
 
-    def _imported(self, path: str, symbol: str) -> Iterator[Definition]:
+    def _imported(self, path: str, symbol: str) -> Iterator[SymbolDefinition]:
         first, *rest = symbol.split(".")
         names = self.meanings.names(path)
         terms = [one.term.then(*rest) for one in names.mentions(first)] if names else []
@@ -234,21 +244,21 @@ class Finder:
         entities = (each for each in found if isinstance(each, Entity) and each.path != path)
         yield from map(self.definition_of, dict.fromkeys(entities))
 
-    def _in_text(self, path: str, name: str) -> Iterator[Reference]:
+    def _in_text(self, path: str, name: str) -> Iterator[SymbolReference]:
         text, word = self.indexed.status.tree.text(path), _word(name)
         for number, line in enumerate(text.lines if text else (), 1):
             if name in line and (match := word.search(line)):
-                usage = Usage.CALL if line[match.end() :].startswith("(") else Usage.READ
-                usage = Usage.IMPORT if line.lstrip().startswith(("import ", "use ")) else usage
+                usage = UseKind.CALL if line[match.end() :].startswith("(") else UseKind.READ
+                usage = UseKind.IMPORT if line.lstrip().startswith(("import ", "use ")) else usage
                 column = match.start() + 1
                 function = self.function_at(path, number, column, is_inside=False)
-                yield Reference(True, path, number, column, usage, function, None)
+                yield SymbolReference(True, path, number, column, usage, function, None)
 
 
 def _word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
 
 
-def _is_called(definition: Definition, symbol: str) -> bool:
+def _is_called(definition: SymbolDefinition, symbol: str) -> bool:
     module = re.sub(r"(/__init__|/index)?\.\w+$", "", definition.path).replace("/", ".")
     return f".{module}.{definition.name}".endswith(f".{symbol}")

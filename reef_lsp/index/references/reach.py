@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reef_lsp.index.file_facts import Route, TableUse
-from reef_lsp.index.mentions import Usage
+from reef_lsp.index.mentions import UseKind
 from reef_lsp.index.project.naming import is_test
-from reef_lsp.index.references.finding import Definition, Finder, qualified
+from reef_lsp.index.references.finding import Finder, SymbolDefinition, qualified
 from reef_lsp.index.references.meanings import Entity, is_unknown
 from reef_lsp.model.report import Span
 
@@ -19,16 +19,16 @@ class Trail(NamedTuple):
 
 
 class Reach:
-    def __init__(self, finder: Finder, definitions: Sequence[Definition]) -> None:
+    def __init__(self, finder: Finder, definitions: Sequence[SymbolDefinition]) -> None:
         self._finder = finder
         self._starts = definitions
         self._files = finder.indexed.project.files
-        self._sole: dict[str, list[Definition]] = {}
+        self._sole: dict[str, list[SymbolDefinition]] = {}
         for path, facts in self._files.items():
             for one in () if is_test(path) else facts.symbols:
                 if one.kind == "method":
                     line, column = one.span.line, one.span.column
-                    method = Definition(path, qualified(one), one.kind, line, column, 0, None)
+                    method = SymbolDefinition(path, qualified(one), one.kind, line, column, 0, None)
                     self._sole.setdefault(one.name, []).append(method)
         self.is_cut_short = False
 
@@ -45,7 +45,7 @@ class Reach:
             for one in self._finder.references(name, [definition]):
                 is_guess = one.definition is None and len(self._sole.get(name, ())) != 1
                 is_guess |= one.definition is None and definition.kind != "method"
-                if is_guess or one.usage is Usage.IMPORT or is_test(one.path):
+                if is_guess or one.usage is UseKind.IMPORT or is_test(one.path):
                     continue
                 onward = Trail(trail.through, trail.uncertain or one.uncertain)
                 for route in self._routes_of(one.path):
@@ -69,9 +69,9 @@ class Reach:
                 trails.setdefault(each, onward)
         return found
 
-    def _walk(self, trails: dict[Definition, Trail]) -> Iterator[Definition]:
+    def _walk(self, trails: dict[SymbolDefinition, Trail]) -> Iterator[SymbolDefinition]:
         """Each once, while more are added: the nearest first, and the certain before the others."""
-        done = set[Definition]()
+        done = set[SymbolDefinition]()
         while waiting := [each for each in trails if each not in done]:
             if len(done) == MAX_FUNCTIONS:
                 self.is_cut_short = True
@@ -82,15 +82,15 @@ class Reach:
     def _routes_of(self, path: str) -> tuple[Route, ...]:
         return self._files[path].routes if path in self._files else ()
 
-    def _called_by(self, definition: Definition) -> Iterator[tuple[Definition, bool]]:
+    def _called_by(self, definition: SymbolDefinition) -> Iterator[tuple[SymbolDefinition, bool]]:
         """A function that is handed on, as to `Depends` or `map`, counts as called."""
         finder, path = self._finder, definition.path
         names = finder.meanings.names(path)
         bindings = definition.entity.bindings if definition.entity else ()
         for mention in (m for one in bindings if names for m in names.within(one.extent)):
-            if mention.usage not in (Usage.CALL, Usage.READ):
+            if mention.usage not in (UseKind.CALL, UseKind.READ):
                 continue
-            is_call = mention.usage is Usage.CALL
+            is_call = mention.usage is UseKind.CALL
             meanings = finder.meanings.of(path, mention.term)
             for each in meanings:
                 if not isinstance(each, Entity):
@@ -119,7 +119,7 @@ def _holds(span: Span, line: int, column: int) -> bool:
     return (span.line, span.column) <= (line, column) < (span.end_line, span.end_column)
 
 
-def _is_handler(route: Route, definition: Definition) -> bool:
+def _is_handler(route: Route, definition: SymbolDefinition) -> bool:
     if route.framework == "next" and route.span.line == definition.line:
         return True
     owner, _, method = definition.name.rpartition(".")

@@ -60,7 +60,7 @@ def named(indexed: IndexSnapshot, wanted: Wanted, *, with_old: bool) -> list[tup
     return sorted(found, key=lambda pair: pair[0])
 
 
-class _Names:
+class _FactsByName:
     """The facts of one kind, the shortest name first."""
 
     def __init__(self, facts: list[Fact]) -> None:
@@ -89,8 +89,8 @@ class _Names:
         return [self.facts[number] for number in sorted(numbers)]
 
 
-def _names(indexed: IndexSnapshot, kind: str) -> _Names:
-    return indexed.derived(("names", kind), lambda: _Names(reading.current(indexed, kind)))
+def _names(indexed: IndexSnapshot, kind: str) -> _FactsByName:
+    return indexed.derived(("names", kind), lambda: _FactsByName(reading.current(indexed, kind)))
 
 
 def _fit(indexed: IndexSnapshot, wanted: Wanted, fact: Fact) -> Fit | None:

@@ -24,7 +24,7 @@ from reef_lsp.index.extract.javascript.nodes import (
 from reef_lsp.index.extract.javascript.terms import MEMBERS, instance_of, term_of, this_at
 from reef_lsp.index.extract.names import Names, extent, is_field, outwards
 from reef_lsp.index.extract.source import Source, first_part, parts
-from reef_lsp.index.mentions import ANYTHING, MODULE, SOME_KEY, Binding, Mention, Term, Usage
+from reef_lsp.index.mentions import ANYTHING, MODULE, SOME_KEY, Binding, Mention, Term, UseKind
 from reef_lsp.syntax.language import kinds
 
 _STAR = re.compile(rb"export\s+(?:type\s+)?\*\s*from")
@@ -103,11 +103,11 @@ class ScriptNames(Names):
         if term == Term("require", at) and user.type == "call_expression":
             term, whole, user = term_of(source, user), user, holder(user) or user
         if user.type in _WRITES and bare(first_part(user)) == whole:
-            return Mention(at, Usage.WRITE, term, self._attached(whole, user))
+            return Mention(at, UseKind.WRITE, term, self._attached(whole, user))
         if user.type in _CALLS:
-            return Mention(at, Usage.CALL, term)
+            return Mention(at, UseKind.CALL, term)
         if user.type == "member_expression" and source.field(user, "property") in ("call", "apply"):
-            return Mention(at, Usage.CALL, term)
+            return Mention(at, UseKind.CALL, term)
         passed_as = ""
         if user.type == "export_statement":
             passed_as = "default"
@@ -115,7 +115,7 @@ class ScriptNames(Names):
             left = dotted(source, first_part(user))
             passed_as = "default" if left == "module.exports" else left.rpartition(".")[2]
         is_passed_on = term.module or user.type == "export_statement"
-        return Mention(at, Usage.IMPORT if is_passed_on else Usage.READ, term, None, passed_as)
+        return Mention(at, UseKind.IMPORT if is_passed_on else UseKind.READ, term, None, passed_as)
 
     def _exported(self, name: Node, whole: Node, value: Node) -> Binding:
         """What is exported under a name of its own, or is another name's value, is one thing."""
@@ -169,9 +169,9 @@ class ScriptNames(Names):
             binding = defined(source, node, whole, node if kind == "object" else value)
         binding = binding._replace(owner=owner)
         if kind == "object":  # `{parse}`
-            return Mention(at, Usage.READ, Term(name, at), binding)
+            return Mention(at, UseKind.READ, Term(name, at), binding)
         if body.type == "object":
-            return Mention(at, Usage.WRITE, SOME_KEY, binding)
+            return Mention(at, UseKind.WRITE, SOME_KEY, binding)
         return Mention(at, binding=binding)
 
     def _target(self, name: str, node: Node) -> Mention | None:
@@ -189,7 +189,9 @@ class ScriptNames(Names):
                 around = (outer for outer, _ in outwards(user) if outer.type == "class_body")
                 binding = binding._replace(owner=owner_of(source, next(around, user)))
         elif steps and user.type == "assignment_expression" and is_field(part, user, "left"):
-            return Mention(at, Usage.WRITE, ANYTHING if "property" in node.type else Term(name, at))
+            return Mention(
+                at, UseKind.WRITE, ANYTHING if "property" in node.type else Term(name, at)
+            )
         else:
             return None
         if not steps:
@@ -197,7 +199,7 @@ class ScriptNames(Names):
         term = instance_of(source, annotation) if annotation else term_of(source, value)
         term = term.then(*steps)
         is_import = bool(term.module) and all(map(str.isidentifier, term.steps))
-        usage = Usage.IMPORT if is_import else Usage.READ
+        usage = UseKind.IMPORT if is_import else UseKind.READ
         if node.type == "property_identifier":
             local = source.field(node.parent or node, "value")
             return Mention(at, usage, term, passed_as=local if local.isidentifier() else "")
@@ -215,13 +217,13 @@ class ScriptNames(Names):
         term = term if origin else Term(original, at)
         alias = parent.child_by_field_name("alias")
         if alias and alias != node:
-            return Mention(at, Usage.IMPORT, term, passed_as=source.text(alias))
+            return Mention(at, UseKind.IMPORT, term, passed_as=source.text(alias))
         binding = Binding(name, "alias", at, extent(statement), value=term)
         if statement.type == "import_statement":
             binding = binding._replace(scope=self.everywhere)
         else:
             binding = binding._replace(owner=MODULE)
-        return Mention(at, None if alias else Usage.IMPORT, term, binding)
+        return Mention(at, None if alias else UseKind.IMPORT, term, binding)
 
 
 def _out_of_pattern(source: Source, node: Node) -> tuple[Node, Node, list[str]]:

@@ -22,7 +22,7 @@ from reef_lsp.index.mentions import (
     Binding,
     Mention,
     Term,
-    Usage,
+    UseKind,
 )
 from reef_lsp.syntax.language import kinds
 
@@ -58,11 +58,11 @@ class PythonNames(Names):
         if kind in ("global_statement", "nonlocal_statement"):
             body = self.function_around(at)
             outer = Term(name, body.start - 1 if body and kind[0] == "n" else MODULE)
-            return Mention(at, Usage.READ, outer, self._bound(name, "alias", node, parent, outer))
+            return Mention(at, UseKind.READ, outer, self._bound(name, "alias", node, parent, outer))
         if kind == "keyword_argument" and is_field(node, parent, "name"):
             call = parent.parent and parent.parent.parent
             called = term_of(source, call and call.child_by_field_name("function"))
-            return Mention(at, Usage.WRITE, called.then(KEYWORD, name))
+            return Mention(at, UseKind.WRITE, called.then(KEYWORD, name))
         is_member = kind in ("attribute", "member_type") and parent.child(0) != node
         return self._in_expression(name, node, parent if is_member else node)
 
@@ -82,13 +82,13 @@ class PythonNames(Names):
             binding = self._assigned(name, whole, user, part == whole)
             is_in_class = binding and binding.scope and at not in binding.scope
             term = own_class(source, node).then(name) if is_in_class else term
-            return Mention(at, Usage.WRITE, term, binding)
+            return Mention(at, UseKind.WRITE, term, binding)
         if kind == "delete_statement":
-            return Mention(at, Usage.WRITE, term)
+            return Mention(at, UseKind.WRITE, term)
         if part == whole and kind in ("call", "decorator"):
-            return Mention(at, Usage.CALL, term)
+            return Mention(at, UseKind.CALL, term)
         left = source.field(user, "left") if kind == "assignment" and part == whole else ""
-        return Mention(at, Usage.READ, term, passed_as=left if left.isidentifier() else "")
+        return Mention(at, UseKind.READ, term, passed_as=left if left.isidentifier() else "")
 
     def _bound(self, name: str, kind: str, node: Node, whole: Node, value: Term | None) -> Binding:
         """In the scope around `whole`."""
@@ -182,15 +182,15 @@ class PythonNames(Names):
                 return None
             term = Term(module=source.field(statement, "module_name"), steps=(written,))
             if alias and parent.type == "dotted_name":
-                return Mention(at, Usage.IMPORT, term, passed_as=alias)
+                return Mention(at, UseKind.IMPORT, term, passed_as=alias)
         elif statement.type == "case_pattern" and "." not in written:
             return Mention(at, binding=self._bound(name, "variable", node, statement, ANYTHING))
         else:
             is_pattern = "pattern" in statement.type
             dotted = source.between(item.start_byte, node.end_byte)
-            return Mention(at, Usage.READ, dotted_term(dotted, at)) if is_pattern else None
+            return Mention(at, UseKind.READ, dotted_term(dotted, at)) if is_pattern else None
         binding = self._bound(name, "alias", node, statement, term)
-        return Mention(at, None if alias else Usage.IMPORT, term, binding)
+        return Mention(at, None if alias else UseKind.IMPORT, term, binding)
 
     def _in_string(self, name: str, at: int, string: Node) -> Mention | None:
         """An annotation, an entry of `__all__`, or a name for `getattr` and `patch` to look up."""
@@ -205,15 +205,15 @@ class PythonNames(Names):
                 outer.type == "subscript" and head.rpartition(".")[2].istitle()
             ):
                 generic = source.text(outer.parent and outer.parent.parent)
-                return None if generic.startswith("Literal") else Mention(at, Usage.READ, term)
+                return None if generic.startswith("Literal") else Mention(at, UseKind.READ, term)
             if head.startswith("__all__") and content == name:
-                return Mention(at, Usage.READ, term)
+                return Mention(at, UseKind.READ, term)
             if outer.type == "call":
                 is_first = string.prev_named_sibling is None
                 if head.endswith("cast" if is_first else "TypeVar"):
-                    return Mention(at, Usage.READ, term)
+                    return Mention(at, UseKind.READ, term)
                 if content == name and _BY_NAME.search(head):
-                    return Mention(at, Usage.READ, ANYTHING)
+                    return Mention(at, UseKind.READ, ANYTHING)
                 break
         is_path = re.fullmatch(rf"[\w.]+[.:]{re.escape(name)}", content)
-        return Mention(at, Usage.READ, ANYTHING) if is_path else None
+        return Mention(at, UseKind.READ, ANYTHING) if is_path else None
