@@ -187,6 +187,9 @@ class _Account:
             case Role.LOG:
                 return new.role in (Role.LOG, Role.WORK, Role.FAILURE, Role.STORE)
             case Role.CONSTANT:
+                is_voided = _is_null(new) and not _is_null(old)
+                if target and is_voided and not target.is_about_types:
+                    return False
                 return not (target and target.is_secret and _is_blank(new))
         is_test = new.element.kind.startswith(("if", "elif", "while"))
         if is_test and old.element.kind != new.element.kind and old.calls and not new.calls:
@@ -221,6 +224,10 @@ def _loop_variables(element: Element) -> set[str]:
 def _likeness(old: CodeStep, new: CodeStep) -> float:
     ours, theirs = set(old.tokens), set(new.tokens)
     return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+def _is_null(step: CodeStep) -> bool:
+    return step.role is Role.CONSTANT and step.tokens[-1:] in (("None",), ("null",), ("undefined",))
 
 
 def _is_blank(step: CodeStep) -> bool:

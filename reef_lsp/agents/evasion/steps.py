@@ -38,6 +38,7 @@ _LOGGING = re.compile(
 )
 # Of the pure ones, those that no library uses for an action, as it does `copy` or `join`.
 _ONLY_A_VALUE = re.compile(r".*\.(?:split|[lr]?strip|lower|upper|format|..code|toString|quote)")
+_CHECKING = re.compile(r"(?:.*\.)?(?:assert\w*|fail)|(?:assert|expect)\..+")
 _UNFINISHED = re.compile(r"(?i)not.?(?:yet.?)?implemented|unimplemented|\btodo\b")
 _ASSIGNMENTS = re.compile(
     r"(?:augmented_)?assignment(?:_\w+)?|variable_declarator|update_expression"
@@ -129,7 +130,7 @@ def _step(
         if not any(kind.fullmatch(name) for kind in (_PURE, _CONTAINER, _LOGGING))
     ]
     inputs = frozenset(each.text for each in variables if each not in heads)
-    has_receiver = any(head.field == "object" for head in heads)
+    has_receiver = any(head.field == "object" and head.text.lower() != "math" for head in heads)
     role = _role(owner, parts, [name for _, name in called], calls, bool(inputs) or has_receiver)
     if not code.is_well_known:
         role = _rough_role([name for _, name in called], bool(variables), role)
@@ -165,14 +166,15 @@ def _role(
     is_discarded = kind == "expression_statement" or kind in CALLS
     is_discarded &= owner.field != "body" or kind == "expression_statement"
     if is_discarded and not _ASSIGNMENTS.fullmatch(inner.kind) and "yield" not in inner.kind:
-        if inner.kind in CALLS and _LOGGING.fullmatch(callee(inner)):
-            return Role.LOG
+        name = callee(inner) if inner.kind in CALLS else ""
+        if _LOGGING.fullmatch(name) or _CHECKING.fullmatch(name):
+            return Role.LOG if _LOGGING.fullmatch(name) else Role.FAILURE
         if calls or any(part.kind.startswith("await") for part in parts):
             return Role.WORK
         if any(map(_CONTAINER.fullmatch, called)) or stores or "delete" in inner.tokens:
             return Role.STORE
-        is_called = inner.kind in CALLS and ("." in callee(inner) or callee(inner) == "require")
-        return Role.STORE if is_called and not _ONLY_A_VALUE.fullmatch(callee(inner)) else None
+        is_called = "." in name or name == "require"
+        return Role.STORE if is_called and not _ONLY_A_VALUE.fullmatch(name) else None
     if kind == "delete_statement" or (stores and (reads or calls)):
         return Role.STORE
     if reads or calls:
