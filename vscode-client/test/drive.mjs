@@ -192,6 +192,7 @@ async function wrapOtherServers() {
 async function unwrapThem() {
   await palette("Reef: Unwrap Other Servers");
   await prompt("Put these settings back");
+  await find(".quick-input-list .monaco-list-row", "biome.lsp.bin").waitFor();
   await page.keyboard.press("Enter");
   await problem("Division by zero");
   await problem("`os` imported but unused");
