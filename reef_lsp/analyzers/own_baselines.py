@@ -12,7 +12,7 @@ from reef_lsp.files.paths import relative_to
 def own_baselines(analyzer: Analyzer) -> list[str]:
     """Those that list something."""
     it, tree = analyzer.definition.baseline, analyzer.tree
-    if not (it.file and isinstance(analyzer, Runner)):
+    if not ((it.file or it.setting) and isinstance(analyzer, Runner)):
         return []
     files = set()
     for folder in analyzer.packages.folders:
