@@ -15,6 +15,7 @@ from reef_lsp.files.paths import from_os
 _LONGEST_LINE = 600
 _RUNNER_COMMAND = re.compile(r"#(?=#(?:vso)?\[)")  # CI runners obey these in a log
 _FIELD_NAME = re.compile(r"[a-z]{1,15}(?:[A-Z][a-z]{1,15})*")
+_PROSE = ("run", "output", "model")  # the kinds of event that quote a person or a worker
 # Reef makes these values and reads them back, so they stay whole even if a secret occurs in one.
 _STRUCTURAL = frozenset(
     ("id", "subtask", "dependsOn", "before", "after", "folder", "pin", "link", "decision")
@@ -35,6 +36,10 @@ class Notes:
         self._width = width  # of the column that holds the kind
 
     def note(self, kind: str, summary: str, content: Mapping[str, object] | None = None) -> None:
+        if kind in _PROSE:
+            hidden = self._secrets.without_words
+            said = {k: hidden(str(v)) for k, v in (content or {}).items() if k in ("task", "text")}
+            summary, content = hidden(summary), {**(content or {}), **said}
         with self.lock:
             provenance, summary = provenance_now(), _one_line(self.text(summary))
             line = f"{provenance.at[11:19]} {_one_line(kind):<{self._width}} {summary}".rstrip()

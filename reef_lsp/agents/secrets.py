@@ -26,6 +26,7 @@ _REEFS_OWN = ("REEF_EVIDENCE_SECRET", "REEF_DAEMON_TOKEN")
 _URL_PASSWORD = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 _SHORTEST = 6  # a shorter value turns up in other text by chance
 _SHORTEST_KEY = 8  # local servers take a dummy such as "ollama"
+_UNQUOTED = ("=%s\n", "=%s\r", ": %s\n", ": %s\r", ":%s@")  # in a .env file, YAML or a URL
 _WORD = re.compile(r"[A-Za-z]{,15}")
 
 
@@ -55,11 +56,12 @@ class Secrets:
         self.longest = max(map(len, self._names), default=0)
         self._learning = threading.Lock()
         self._learned: set[str] = set()
+        self._words = frozenset[str]()
         self._marks: dict[bytes, bytes] = {}  # by each way to write a secret, the longest first
         self._add({each: f"[{names[value]}]" for value in telling for each in spellings(value)})
 
     def learn(self, values: Iterable[str]) -> None:
-        """Secrets of the project. One that is a mere word counts only where it is in quotes."""
+        """Secrets of the project. One that is a mere word counts where it is written as a value."""
         marks: dict[bytes, str] = {}
         for value in {
             line.strip() for each in values for line in each.splitlines()
@@ -69,6 +71,9 @@ class Secrets:
             elif len(value) > 2 and re.search(r"\w", value):
                 quoted = (q + value + q for q in ('"', "'", "`", '\\"'))
                 marks |= {os.fsencode(e): e.replace(value, FLAGGED_MARK) for e in quoted}
+                if len(value) >= _SHORTEST:
+                    self._words |= {value}
+                    marks |= {os.fsencode(e % value): e % FLAGGED_MARK for e in _UNQUOTED}
             self._learned.add(value)
         self._add(marks)
 
@@ -105,6 +110,11 @@ class Secrets:
         data = text.encode(errors="surrogatepass")
         masked = self.masked(data)
         return text if masked == data else masked.decode(errors="replace")
+
+    def without_words(self, text: str) -> str:
+        """For what a person or a worker says, where a password stands with no quotes."""
+        words = [FLAGGED_MARK, *(each for each in self._words if each in text)]
+        return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)", FLAGGED_MARK, text)
 
     def withheld(self, text: str) -> str:
         """For a model or a tool, and so also valid Unicode."""

@@ -44,6 +44,7 @@ def fixed(tmp_path_factory):
     project.write("ruff.toml", 'lint.select = ["S105"]\n')
     project.write("a.py", CODE)
     script = """head -3 a.py; head -2 a.py | base64; sed -i '2,3s/=.*/= os.environ["DB"]/' a.py"""
+    script += f"; echo $(grep -o 'sword.*h' {project.root}/a.py) is gone"
     return project, govern(project, script=script, code="S105", expect=0)
 
 
@@ -102,6 +103,19 @@ def test_a_pack_of_a_first_release_run_leaves_out_what_holds_one(project, is_in_
     manifest.write_manifest(pack, "run", None)
     with pytest.raises(Broken, match="seal"):
         check_pack(pack)
+
+
+def test_a_password_that_is_a_word_is_withheld_where_it_has_no_quotes(tmp_path):
+    secrets = Secrets()
+    secrets.learn([WORD, "secret"])
+    lines = (f"A={WORD}\n", f"a: {WORD}\r\n", f"db://me:{WORD}@host\n")
+    changes = [
+        Change(f"f{n}", Version(line.encode()), Version(b"a\n")) for n, line in enumerate(lines)
+    ]
+    write_patch(tmp_path, changes, secrets, must_apply=True)
+    assert WORD.encode() not in everything_in(tmp_path)
+    said = secrets.without_words(f"{WORD}, [secret withheld], {WORD}es")
+    assert said == f"[secret withheld], [secret withheld], {WORD}es"
 
 
 def test_any_edit_beside_a_secret_is_kept_without_it_and_applies(project, tmp_path):
