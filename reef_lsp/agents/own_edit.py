@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from reef_lsp.acks.baseline import BASELINE_FOLDER
 from reef_lsp.acks.folder import ACKS_FOLDER
@@ -11,7 +12,8 @@ from reef_lsp.agents.acceptance.pairing import pair
 from reef_lsp.agents.contract import Contract
 from reef_lsp.agents.copies.original import Original, capture
 from reef_lsp.agents.patch import Change, Version
-from reef_lsp.engine import Workspace
+from reef_lsp.analyzers.languages import language_of
+from reef_lsp.engine import Workspace, coverage
 from reef_lsp.engine.findings.view import View
 from reef_lsp.files import git
 from reef_lsp.files.paths import is_within, to_os
@@ -19,7 +21,13 @@ from reef_lsp.files.paths import is_within, to_os
 _PATHS_AT_ONCE = 200
 
 
-def objections_since(workspace: Workspace, ref: str, now: View) -> list[Criterion]:
+class OwnEdit(NamedTuple):
+    objections: list[Criterion]
+    code: list[str]  # the files of code that it adds or changes
+    unchecked: list[str]  # those of them that no source has a result for
+
+
+def edit_since(workspace: Workspace, ref: str, now: View) -> OwnEdit:
     """The targets are the findings that the changes made go away. `now` has those that are left."""
     base = git.merge_base(workspace.root, ref)
     with capture(workspace) as tree:
@@ -37,11 +45,13 @@ def objections_since(workspace: Workspace, ref: str, now: View) -> list[Criterio
             *judge.evasions(changes, targets, Contract()),
         ]
         hidden = tree.secrets.hidden
-        return [
+        objections = [
             Criterion(it.name, it.result, hidden(it.detail), tuple(map(hidden, it.problems)))
             for it in found
             if it.result is not Result.PASSED
         ]
+    code = [c.path for c in changes if c.after and language_of(c.path)]
+    return OwnEdit(objections, code, coverage.unchecked(now.state, now.sources, code))
 
 
 def _changes_since(tree: Original, commit: str) -> list[Change]:

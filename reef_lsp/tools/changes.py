@@ -17,20 +17,25 @@ class CheckChanges(Paged, frozen=True, kw_only=True):
 
 
 def _check(workspace: Workspace, asked: CheckChanges) -> Json:
-    from reef_lsp.agents.own_edit import objections_since  # slow to import
+    from reef_lsp.agents.own_edit import edit_since  # slow to import
 
     result = workspace.check(CheckRequest(since=asked.since))
-    criteria = objections_since(workspace, asked.since, result.view)
+    criteria, code, unchecked = edit_since(workspace, asked.since, result.view)
     objections = [
         {"criterion": each.name, "result": each.result, "message": problem}
         for each in criteria
         for problem in each.problems
     ]
     verdicts = (Verdict.FAIL if each.result == "failed" else Verdict.UNKNOWN for each in criteria)
+    verdict = max([result.verdict, *verdicts], key=list(Verdict).index)
+    reasons = [*result.reasons, *(f"{each.name}: {each.detail}" for each in criteria)]
+    if verdict is Verdict.PASS and code and unchecked == code:
+        verdict, reasons = Verdict.UNKNOWN, ["no source checks the code that was edited"]
     return {
         **verdict_json(result),
-        "verdict": max([result.verdict, *verdicts], key=list(Verdict).index),
-        "reasons": [*result.reasons, *(f"{each.name}: {each.detail}" for each in criteria)],
+        "verdict": verdict,
+        "reasons": reasons,
+        "uncheckedFiles": unchecked[: asked.limit],
         "objections": objections[: asked.limit],
         **asked.page("findings", result.findings, finding_json),
         "alreadyOpen": result.already_open,

@@ -38,4 +38,9 @@ def test_an_edit_is_clean_only_if_it_adds_nothing_and_evades_nothing(project, mo
     }
     assert checked(since="HEAD~1") == ("fail", [], list(places.items()))
     assert checked() == ("pass", [], [])
+    project.write("app/main.go", "package main\nfunc (")
+    assert checked() == ("unknown", [], [])
+    project.write("app/fine.py", "x = 1\n")
+    said = call(workspace, "check_changes", {})
+    assert (said["verdict"], said["uncheckedFiles"]) == ("pass", ["main.go"])
     workspace.close()
