@@ -54,11 +54,12 @@ def test_tables_are_resolved_and_follow_their_definitions(project, indexed):
     assert kinds == ["db_table", "db_usage"]
 
     [before] = uses("py")
-    project.write("py/models.py", FILES["py/models.py"] + '    __tablename__ = "things"\n')
+    moved = '    __tablename__ = "things"\n    __table_args__ = {"schema": "shop"}\n'
+    project.write("py/models.py", FILES["py/models.py"] + moved)
     assert uses("py")[0]["freshness"] == "stale"
     indexed("project_index_refresh")
     [after] = uses("py")
-    assert (after["value"]["table"], after["factId"]) == ("things", before["factId"])
+    assert (after["value"]["table"], after["factId"]) == ("shop.things", before["factId"])
 
 
 def test_an_answer_names_the_frameworks_that_are_not_read(project, unindexed):

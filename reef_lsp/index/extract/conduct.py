@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from reef_lsp.index.extract.guards import DENIAL, distinct
 from reef_lsp.index.extract.path_conditions import path_conditions
-from reef_lsp.index.extract.source import Source
+from reef_lsp.index.extract.source import Source, first_part, parts
 from reef_lsp.index.file_facts import Conduct, FileFacts, ImportedName
 from reef_lsp.index.project.guards import is_check
 from reef_lsp.index.project.naming import is_test
@@ -40,9 +40,11 @@ _WHO = re.compile(
     r"user|session|token|auth|profile|viewer|role|admin|perm|claims|owner|member", re.I
 )
 _EMPTY = re.compile(r"!\s*[\w(]|\bnot\b|!=|None|null")
-_IF = re.compile(rb"if\b")
+_IF, _RETURN = re.compile(rb"if\b"), re.compile(rb"return\b")
 _COMPARISON = re.compile(r"""[!=]=++\s*+(?!null|undefined|None|0|""|''|.string)""")
-_EMPTINESS = kinds("null undefined None not is or and length trim strip typeof len string 0")
+_EMPTINESS = kinds(
+    "null undefined None not is or and length trim strip typeof len string bool Boolean 0"
+)
 _PERSON = re.compile(
     r"user|session|req|ctx|context|auth|claims|principal|token|depends|header|cookie|security", re.I
 )
@@ -144,8 +146,12 @@ class Conducts:
         """All that it tests is whether its arguments are empty, and none of them is a person."""
         source = self._source
         given = source.field(function, "parameters") or source.field(function, "parameter")
+        body = function.child_by_field_name("body")
+        results = [source.text(first_part(node)) for node in source.find(_RETURN, body)]
+        if not tests and body and len(parts(body)) == 1:
+            tests = results
         names = set(re.findall(r"\w+", " ".join(tests))) - _EMPTINESS
-        is_compared = any(_COMPARISON.search(test) for test in tests)
+        is_compared = any(_COMPARISON.search(test) for test in (*tests, *results))
         is_own = bool(names) and names <= set(re.findall(r"\w+", given))
         return is_own and not is_compared and not _PERSON.search(given)
 

@@ -145,6 +145,9 @@ class Finder:
         meanings = self.meanings.of(path, mention.term)
         entities = [each for each in meanings if isinstance(each, Entity)]
         is_vague = any(map(is_unknown, meanings))
+        # In Python a name may be imported or defined twice, and the last one to run wins.
+        if family(path) == "python" and not (mention.term.steps or mention.usage is UseKind.WRITE):
+            is_vague |= len(meanings) > 1
         for entity in entities:
             if entity in targets:
                 return is_vague, targets[entity]

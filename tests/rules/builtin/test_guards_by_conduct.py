@@ -10,14 +10,18 @@ HELPERS = """
     }
     export async function myChats() { await loadProfile(); }
     export function checkApiKey(key) { if (key === null || key === "") throw new Error("No key"); }
+    export function hasApiKey(key) { return key != null && key.length > 0; }
     export function verifyApiKey(key) { if (key !== KEY) throw new Error("Wrong key"); }
+    export function checkSecret(key) { if (!key) return false; return key === KEY; }
     export function caller(req) { return req.headers.get("authorization"); }
     export function upstream() { return fetch(URL, { headers: { Authorization: KEY } }); }
 """
 
 
 def routes(**bodies):
-    names = "loadProfile, myChats, checkApiKey, verifyApiKey, caller, upstream"
+    names = (
+        "loadProfile, myChats, checkApiKey, hasApiKey, verifyApiKey, checkSecret, caller, upstream"
+    )
     head = f'import {{ {names} }} from "../../../lib";\nexport async function POST(req)'
     return {"lib.ts": HELPERS} | {
         f"app/api/{name}/route.ts": f"{head} {{{mark}\n{body}\n}}"
@@ -27,7 +31,8 @@ def routes(**bodies):
 
 
 @pytest.mark.parametrize(
-    "body", ["checkApiKey(KEY)", "upstream()", "caller(req)", "// await loadProfile()"]
+    "body",
+    ["checkApiKey(KEY)", "hasApiKey(KEY)", "upstream()", "caller(req)", "// await loadProfile()"],
 )
 def test_what_keeps_nobody_out(flags, body):
     guarded = routes(
@@ -36,9 +41,10 @@ def test_what_keeps_nobody_out(flags, body):
         c="await myChats()",
         d="verifyApiKey(given)",
         e="if (!caller(req)) return new Response('', { status: 401 })",
+        f="if (!checkSecret(given)) return new Response('', { status: 401 })",
         open=body,
     )
-    assert "`loadProfile` guards 2 of the 5" in flags(RULE, guarded)[0]
+    assert "`loadProfile` guards 2 of the 6" in flags(RULE, guarded)[0]
 
 
 def test_python_dependencies_and_handlers_that_hand_on(flags):

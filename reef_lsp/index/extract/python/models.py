@@ -13,6 +13,7 @@ from reef_lsp.index.file_facts import TableModel
 
 _SIGNS = (b"__table", b"table=True", b"Model", b"Table(", b"django")
 _ROOTS = re.compile(r"(?:.*\.)?(?:Model|SQLModel|Base|DeclarativeBase|object)")
+_SCHEMA = re.compile(r"""["']schema["']\s*:\s*["'](?!public\b)(\w+)["']""")
 _LINKS = ("ForeignKey", "OneToOneField")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
@@ -69,10 +70,12 @@ class _Class:
             return self._model(core[0], "sqlalchemy", list(core[1]))
         if "__abstract__" in own:
             return None
+        schema = "".join(f"{s}." for s in _SCHEMA.findall(source.text(own.get("__table_args__"))))
         if is_sqlmodel:
-            return self._model(table or self._name.lower(), "sqlmodel", self._columns("sqlmodel"))
+            table = schema + (table or self._name.lower())
+            return self._model(table, "sqlmodel", self._columns("sqlmodel"))
         if table or "db.Model" in self._foreign:
-            table = table or _HUMP.sub("_", self._name).lower()
+            table = schema + (table or _HUMP.sub("_", self._name).lower())
             return self._model(table, "sqlalchemy", self._columns("sqlalchemy"))
         return self._django() if is_django else None
 
