@@ -72,7 +72,8 @@ def check(job: Job, paths: Sequence[str]) -> None:
 
 def _tab_width(job: Job) -> int:
     """Any standard that the ruleset includes may set it. The first to do so counts."""
-    log = job.call([*job.args, "--no-cache", "-vv", "-"], ok=range(17)).stdout
+    words = [*job.args, "--no-cache", f"--report-file={job.scratch / 'other'}", "-vv", "-"]
+    log = job.call(words, ok=range(17)).stdout
     found = _TAB_WIDTH.search(" ".join([*job.args, log.decode(errors="replace")]))
     return max(int(found[1]), 1) if found else 1
 
