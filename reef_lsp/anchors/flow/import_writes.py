@@ -71,12 +71,13 @@ def _written(code: str, *, is_javascript: bool) -> tuple[str, ...]:
     for match in (_JAVASCRIPT_IMPORT if is_javascript else _PYTHON_IMPORT).finditer(code):
         for entry in match[match.lastindex or 0].split(","):
             has_wildcard |= entry.strip() == "*"
-            words = _WORD.findall(entry)[:20]
+            words = _WORD.findall(entry)[-20:]
             for word in words:
                 imported[word].update(words)
     found: set[str] = set()
     for match in _WRITE.finditer(code) if imported or has_wildcard else ():
         words = _WORD.findall(match[1] or match[2])
-        if words[0] in imported or has_wildcard:
-            found.update(words, imported.get(words[0], ()), [DEFAULT] if is_javascript else [])
+        # Any word may be the first, as a comment that ends in a full stop joins the next line.
+        if (roots := [imported[word] for word in words if word in imported]) or has_wildcard:
+            found.update(words, *roots, [DEFAULT] if is_javascript else [])
     return tuple(sorted(found))
