@@ -14,6 +14,7 @@ from reef_lsp.analyzers.parsers import proof
 from reef_lsp.anchors.document import open_document
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity
+from reef_lsp.model.run import Outcome
 from reef_lsp.system.process import Completed
 
 _DOWNLOADING = ("helm", "kustomize", "sca_package", "sca_image")
@@ -25,6 +26,7 @@ _MANIFEST = re.compile(
     r"""(?m)^[ \t{]*"?(?:apiVersion|Resources|planned_values|openapi|swagger"""
     r"""|\$schema"?: *"[^"]*azure)\b"""
 )
+_DOCKERFILE = re.compile(r"(?i)dockerfile(?:\.[^/]*)?$")
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%")
 
 
@@ -88,6 +90,10 @@ def check(job: Job, paths: Sequence[str]) -> None:
             job.unparsed(path, "syntax", "checkov cannot parse this file", None)
     proof.settle(job, done, paths, read)
     _doubt_manifests(job, paths, settings)
+    for path in filter(_DOCKERFILE.search, paths):
+        text = job.tree.text(path) if job.files[path].outcome is Outcome.ANALYZED else None
+        if text and text.has_bom and text.content[:1].isalpha():
+            job.fail(path, "it misreads a first line after a byte order mark; save it without one")
 
 
 def _complaint(log: bytes) -> bytes:
