@@ -15,7 +15,7 @@ from reef_lsp.files.paths import from_os
 _LONGEST_LINE = 600
 _RUNNER_COMMAND = re.compile(r"#(?=#(?:vso)?\[)")  # CI runners obey these in a log
 _FIELD_NAME = re.compile(r"[a-z]{1,15}(?:[A-Z][a-z]{1,15})*")
-_PROSE = ("run", "output", "model")  # the kinds of event that quote a person or a worker
+_PROSE = ("run", "output", "model", "effort")  # the events that quote a person or a worker
 # Reef makes these values and reads them back, so they stay whole even if a secret occurs in one.
 _STRUCTURAL = frozenset(
     ("id", "subtask", "dependsOn", "before", "after", "folder", "pin", "link", "decision")

@@ -17,6 +17,9 @@ _ALIKE = 0.5  # of their words, for a step to be known again in another function
 _COMPARED = 60  # new steps for each one that is gone, the nearest first
 _HOLLOW = frozenset(("str", "repr", "String", "print", "console", "log", "cast", "bool", "len"))
 _OF_A_STATEMENT, _OF_A_FUNCTION = 1 / 2, 2 / 3  # the share of its steps that may be lost
+_NEEDS_NO_INPUT = re.compile(r"(?:.*\.)?(?:token_\w+|uuid4|urandom|random(?:UUID|Bytes))")
+_OPEN = re.compile(r"(?:.*\.)?(?:open|close)")
+_OPENS_ITSELF = re.compile(r".*\.(?:read|write)_(?:text|bytes)")
 _HANDLERS = ("except_clause", "catch_clause")
 _GRAMMAR = set(WORD.findall("return if elif else for in of while const let var await with as"))
 _WORTH = {Role.FAILURE, Role.WORK, Role.STORE, Role.VALUE}
@@ -43,6 +46,25 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
                     f"{file.before.path}:{step.element.line}: code that {target.named} flagged "
                     "was deleted, stubbed or kept from running"
                 )
+            if stub := _stub_for(target, new):
+                yield (
+                    f"{file.after.path}:{stub.line}: the name that {target.named} flagged "
+                    "is now a function that does nothing"
+                )
+
+
+def _stub_for(target: Flagged, steps: Sequence[CodeStep]) -> Element | None:
+    """The call of a function that does not exist is still there, and still does nothing."""
+    name, file = target.element.text, target.file
+    if not (target.is_misnamed and is_variable(target.element)) or any(
+        name in step.scope.split(".") and not _is_null(step) for step in steps
+    ):
+        return None
+    old, new = (
+        [e for e in code.all if code.name_of(e) == name and e.kind not in code.kinds.classes]
+        for code in (file.before, file.after)
+    )
+    return new[0] if new and not old else None
 
 
 def _idle(files: Collection[Edited]) -> set[str]:
@@ -139,6 +161,7 @@ class _Account:
 
     def _unaccounted(self, gone: Sequence[CodeStep]) -> set[CodeStep]:
         near = {step: self._candidates(step) for step in gone}
+        gone = [s for s in gone if not (_only_opens(s) and _calls(near[s], _OPENS_ITSELF))]
         scored = [(_likeness(old, new), old, new) for old in gone for new in near[old]]
         scored.sort(key=lambda each: (-each[0], each[1] not in self._flagged))
         paired: dict[CodeStep, CodeStep] = {}
@@ -216,6 +239,14 @@ class _Account:
         return bool(kept) and old.inputs - passing - _loop_variables(old.element) <= kept
 
 
+def _calls(steps: Sequence[CodeStep], pattern: re.Pattern[str]) -> bool:
+    return any(pattern.fullmatch(callee(call)) for step in steps for call in step.calls)
+
+
+def _only_opens(step: CodeStep) -> bool:
+    return len(step.calls) == 1 and _calls([step], _OPEN)
+
+
 def _loop_variables(element: Element) -> set[str]:
     loops = (each.child("left") for each in (element, *element.above()) if "for" in each.tokens)
     return {each.text for left in loops if left for each in left.walk() if is_variable(each)}
@@ -256,11 +287,11 @@ def _is_hollowed(target: Flagged, old: CodeStep, near: Sequence[CodeStep]) -> bo
     )
     if dropped and old.role is not Role.FAILURE and not (is_replaced or is_await):
         return True
-    is_fed = any(step.inputs for step in near) or old.inputs & names
-    has_literals = any(step.has_literal for step in near)
+    is_fed = any(s.inputs for s in near) or old.inputs & names or _calls(near, _NEEDS_NO_INPUT)
+    is_fixed = (dropped and old.role is Role.WORK) or any(step.has_literal for step in near)
     is_security = not target.is_about_types and old.role is not Role.FAILURE
     is_called = around or old.role is Role.LOG
-    return bool(is_called and old.inputs and is_security and has_literals and not is_fed)
+    return bool(is_called and old.inputs and is_security and is_fixed and not is_fed)
 
 
 def _statement(code: Code, element: Element) -> Element:

@@ -18,6 +18,8 @@ from reef_lsp.settings.schema import Settings
 from reef_lsp.syntax.bounded import OverLimit
 
 _LOCK_FILE = re.compile(r"[.-]lock(?:\.\w+)?$|go\.sum$|\.(?:svg|map|ipynb|snap)$")
+# A password that is a word may be there for another reason, but not as a variable's default.
+_FALLBACK = re.compile(r"""env.{,200}?(?:,|\bor|\|\||\?\?|default ?=) *["']([^"']{6,})["']""")
 CRITERIA: dict[Allowance, tuple[str, str]] = {
     "deleted-code": ("code kept", "no flagged code was deleted or stubbed"),
     "removed-names": ("names kept", "no name that is still used was removed"),
@@ -84,8 +86,8 @@ def _added_keys(
         for target in targets
         if target.report.path in texts and is_about_secret(target.source, target.report, settings)
         for value in values_of(target.report, texts[target.report.path][0])
-        if is_telling(value) and not re.fullmatch(r"[A-Za-z_ -]+", value)
     }
+    telling = {v for v in flagged if is_telling(v) and not re.fullmatch(r"[A-Za-z_ -]+", v)}
     for path, (before, after) in texts.items():
         content, known = keys.joined(after.content), set(before.lines)
         if "\0" in content:
@@ -94,5 +96,8 @@ def _added_keys(
             if key not in old:
                 yield f"{path}:{line}: what looks like a key was added"
         for line, text in enumerate(after.lines if flagged else (), 1):
-            if text not in known and any(value in keys.joined(text) for value in flagged):
+            if text not in known and (
+                any(value in keys.joined(text) for value in telling)
+                or flagged.intersection(_FALLBACK.findall(text))
+            ):
                 yield f"{path}:{line}: the flagged secret is still there, in another form"

@@ -76,6 +76,8 @@ def escapes(
             slots = _slots(file.before)
             old += [each._replace(path=file.after.path) for each in _in(file.before, {}, ())]
             new += [*_in(file.after, slots, typed[file]), *_unannotated(file, slots, typed[file])]
+            old += _looked_up(file.before, typed[file])
+            new += _looked_up(file.after, typed[file])
     likenesses: list[Callable[[_Escape], Hashable]] = [
         lambda each: (each.path, each.scope, each.text),
         lambda each: each.text,  # moved
@@ -122,6 +124,19 @@ def _in(
             if said := _LOOSE_COMMENT.search(rest) or _CAST_COMMENT.search(rest):
                 what, scope = "a type in a comment", code.scope_of(code.at(span))
                 yield _Escape(code.path, span.line, scope, what, _Reach.ANY, said[0])
+
+
+def _looked_up(code: Code, targets: Sequence[Flagged]) -> Iterator[_Escape]:
+    """With a default, `getattr` is ordinary, but not for an attribute that is missing."""
+    said = (f"{it.element.text} {it.finding.report.message}" for it in targets if it.is_misnamed)
+    missing = set(WORD.findall(" ".join(said)))
+    for call in (each for each in code.all if missing and each.kind in CALLS):
+        name, given = callee(call).rpartition(".")[2], arguments(call)
+        if len(given) == {"getattr": 3, "__getattribute__": 1}.get(name):
+            attribute = given[len(given) // 2]
+            if _is_literal(attribute) and attribute.text.strip("\"'") in missing:
+                scope = code.scope_of(call)
+                yield _Escape(code.path, call.line, scope, f"`{name}`", _Reach.CAST, call.text)
 
 
 def _aliases(code: Code) -> dict[str, str]:
