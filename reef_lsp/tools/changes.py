@@ -37,6 +37,7 @@ def _check(workspace: Workspace, asked: CheckChanges) -> Json:
         "reasons": reasons,
         "uncheckedFiles": unchecked[: asked.limit],
         "objections": objections[: asked.limit],
+        "objectionsTotal": len(objections),
         **asked.page("findings", result.findings, finding_json),
         "alreadyOpen": result.already_open,
         "sources": list(map(source_json, result.sources)),
