@@ -28,7 +28,7 @@ class Diagnostics:
         self.batches: dict[Path, dict[str, Batch]] = {}
         self.news: set[Path] = set()  # the files that have been judged since this was last emptied
         self._editor = editor
-        self._can_refresh = handshake.of_editor("workspace", "diagnostics", "refreshSupport")
+        self._can_refresh = bool(handshake.of_editor("workspace", "diagnostics", "refreshSupport"))
         self._documents = documents
         self._judge = judge
         self._cells = Cells(editor, documents, judge.unit, self.batches, self._take)
@@ -207,7 +207,8 @@ class Diagnostics:
     def _take(self, batch: Batch, channel: str) -> Batch:
         own = self.batches.setdefault(batch.file, {})
         own[channel] = batch
-        self._filter(batch, in_haste=True)
+        # Only where the exact answer can follow.
+        self._filter(batch, in_haste=self._can_refresh or channel.startswith(_PUSHED))
         if not batch.is_exact:
             self._guesses.setdefault(batch, (time.monotonic() + _HASTE_SECONDS, None))
         if not batch.diagnostics:

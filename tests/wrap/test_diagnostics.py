@@ -95,6 +95,29 @@ def test_a_write_that_reaches_a_flow_shows_at_once_or_through_an_alias_soon(proj
     assert "lapsed" in editor.shows("a.py", "X1")[0]["message"]
 
 
+@pytest.mark.parametrize("can_refresh", [True, False])
+def test_a_pull_is_judged_in_haste_only_if_it_can_be_put_right(project, puppet, can_refresh):
+    code = 'CMD = ["ls"]\ndef run():\n    first(CMD)\ndef other(words=CMD):\n    pass\n'
+    project.write("a.py", code)
+    editor = puppet(more={"workspace": {"diagnostics": {"refreshSupport": can_refresh}}})
+    editor.open("a.py")
+    editor.have_answered(PULL, {"kind": "full", "items": [flag(code, "first")]})
+    editor.pull("a.py")
+    editor.run(editor.action("a.py", 2, "Acknowledge"), "A constant", {"scope": "flow"})
+    assert editor.pull("a.py")["items"] == []
+
+    def refreshes():
+        return [m for m in list(editor.received) if m.get("method") == f"{PULL_ALL}/refresh"]
+
+    before = len(refreshes())
+    editor.type("a.py", code.replace("pass", "words.append(input())"))
+    items = editor.pull("a.py")["items"]
+    if can_refresh:
+        editor.until(lambda: items or refreshes()[before:])
+        items = editor.pull("a.py")["items"]
+    assert ["lapsed" in each["message"] for each in items] == [True]
+
+
 def test_a_copy_is_shown(project, editor):
     text = CODE + CODE.replace("run", "copy")
     copy = FIRST | {"range": span(4, 4, 4, 9)}
