@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
+import { homedir } from "node:os";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
@@ -22,7 +23,8 @@ export async function findPython(): Promise<string | undefined> {
   ];
   for (const python of new Set(pythons.filter(path.isAbsolute).filter(isExecutable))) {
     try {
-      await run(python, ["-I", "-c", SUITS], { timeout: PROBE_MS });
+      // Outside the project, like the install, since a shim picks its version by the folder.
+      await run(python, ["-I", "-c", SUITS], { cwd: homedir(), timeout: PROBE_MS });
       return python;
     } catch {
       // too old, without venv, or a shim for a version that is not active
@@ -43,9 +45,16 @@ export class Environment {
     return this.current && programIn(path.join(this.current, "command"), "reef");
   }
 
-  /** After an update of the extension. */
-  get isOutdated(): boolean {
-    return !!this.current && fs.readFileSync(path.join(this.current, MARK), "utf8") !== this.digest;
+  /** Not after an update of the extension, or of the Python that it was made with. */
+  async isReady(): Promise<boolean> {
+    const { current, reef } = this;
+    if (!current || !reef || fs.readFileSync(path.join(current, MARK), "utf8") !== this.digest) {
+      return false;
+    }
+    return run(reef, ["--version"], { timeout: PROBE_MS }).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Into a new folder, since another window may be running or making one. */
@@ -58,7 +67,12 @@ export class Environment {
       fs.mkdirSync(path.join(folder, "command"), { recursive: true });
       say(`Making an environment with ${python}`);
       await step(python, "venv", folder);
-      const options = ["--only-binary=:all:", "--no-input", "--disable-pip-version-check"];
+      const options = [
+        "--only-binary=:all:",
+        "--no-user",
+        "--no-input",
+        "--disable-pip-version-check",
+      ];
       await step(programOf(folder, "python"), "pip", "install", ...options, this.wheel);
       fs.copyFileSync(programOf(folder, "reef"), programIn(path.join(folder, "command"), "reef"));
       fs.writeFileSync(path.join(folder, MARK), this.digest);

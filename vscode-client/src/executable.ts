@@ -8,7 +8,21 @@ import { isExecutable, programIn, programOf, searchPath } from "./programs";
 
 export function findExecutable(context: vscode.ExtensionContext): string | undefined {
   const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
-  const chosen = chosenPath().replace(/^~(?=[/\\])/, homedir());
+  return find(context, chosenPath(), folders);
+}
+
+/** One that the workspace has no say in, for scripts that run in all other folders too. */
+export function findUsersExecutable(context: vscode.ExtensionContext): string | undefined {
+  const chosen = vscode.workspace.getConfiguration("reef").inspect<string>("path")?.globalValue;
+  return find(context, chosen?.trim() ?? "", []);
+}
+
+function find(
+  context: vscode.ExtensionContext,
+  setting: string,
+  folders: string[],
+): string | undefined {
+  const chosen = setting.replace(/^~(?=[/\\])/, homedir());
   if (chosen) {
     const bases = path.isAbsolute(chosen) ? [""] : [...folders, ...searchPath()];
     return bases.map((base) => path.resolve(base, chosen)).find(isExecutable);

@@ -23,7 +23,7 @@ export class Installer {
   /** The command to start. Without one the user is told, and an answer restarts the server. */
   async obtain(): Promise<string | undefined> {
     const isOwn = () => findExecutable(this.context) === this.environment.reef;
-    if (isOwn() && this.environment.isOutdated) {
+    if (this.environment.reef && isOwn() && !(await this.environment.isReady())) {
       await this.install(); // if that fails, the older one still serves
     }
     const reef = findExecutable(this.context);
@@ -66,7 +66,7 @@ export class Installer {
 
   private async installAndStart(): Promise<void> {
     // Another window may have installed it since the question was put.
-    if ((this.environment.reef && !this.environment.isOutdated) || (await this.install())) {
+    if ((await this.environment.isReady()) || (await this.install())) {
       await restart();
     }
   }

@@ -2,7 +2,15 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import {
   all,
   answer,
@@ -52,6 +60,8 @@ async function install() {
     await notification("Installing Reef");
   } else {
     symlinkSync(scene.reef, `${tools}/reef`);
+    mkdirSync(`${folder}/.venv/bin`, { recursive: true });
+    symlinkSync(scene.reef, `${folder}/.venv/bin/reef`); // which no script may name
     await clearToasts();
     await palette("Reef: Restart the Server");
   }
@@ -160,10 +170,10 @@ async function addAWorktree() {
 async function wrapOtherServers() {
   await palette("View: Move Panel Right"); // or the list has no room for all its rows
   await open("main.c");
-  await notification(
-    "for Ruff, clangd, Go, rust-analyzer and Biome in project,",
-    "Start Through Reef",
-  );
+  const offer = "for Ruff, clangd, Go, rust-analyzer and Biome in project,";
+  await notification(offer);
+  assert.ok(!existsSync(`${process.env.HOME}/.local/share/reef/vscode`), "a script came unasked");
+  await notification(offer, "Start Through Reef");
   await notification("Reef now wraps");
   await clearToasts();
   await goTo("1:27");

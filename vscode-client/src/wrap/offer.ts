@@ -1,7 +1,7 @@
 // Offer, once, to start other extensions' servers through `reef wrap`; and the commands for that.
 
 import * as vscode from "vscode";
-import { findExecutable } from "../executable";
+import { findExecutable, findUsersExecutable } from "../executable";
 import { asText, inWords } from "../text";
 import { installedSettings, type ServerSetting } from "./setting";
 
@@ -17,10 +17,12 @@ export class Wrapping {
 
   /** For each time that Reef is found anew. */
   start(): void {
-    this.reef = findExecutable(this.context);
+    // A project's own gets into a script only when the user agrees to wrap, and has no other.
+    const users = findUsersExecutable(this.context);
+    this.reef = users ?? findExecutable(this.context);
     for (const setting of installedSettings()) {
       try {
-        if (this.reef) setting.refresh(this.reef);
+        if (users) setting.refresh(users);
       } catch (error) {
         this.log.warn(`The script for ${setting.title} was not renewed: ${error}`);
       }

@@ -53,8 +53,9 @@ export function write(file: string, plan: Plan): void {
   renameSync(next, file);
 }
 
-function text({ server, chosen, home, onlyBundled, reef }: Plan): string {
-  const { program, setting, bundled, locates } = server;
+/** Shell code that sets `server`, or leaves it empty. */
+export function search({ server, chosen, home, onlyBundled }: Plan): string {
+  const { bundled } = server;
   // An update of that extension changes the version in its folder's name.
   const anyVersion = `${quoted(home.replace(/-\d+\.\d+\.\d+[^/]*$/, "-"))}[0-9]*`;
   const places = [
@@ -62,15 +63,21 @@ function text({ server, chosen, home, onlyBundled, reef }: Plan): string {
     ...(onlyBundled ? [] : server.places),
     ...(bundled ? [`${quoted(home)}/${bundled}`, `${anyVersion}/${bundled}`] : []),
   ];
+  return `for place in ${places.join(" \\\n  ")}; do
+  server=$(command -v -- "$place") && [ -f "$server" ] && [ -x "$server" ] && break
+  server=
+done`;
+}
+
+function text(plan: Plan): string {
+  const { server, chosen, reef } = plan;
+  const { program, setting, locates } = server;
   const wrap = `wrap --source ${program} --actions-on-request`;
   return `#!/bin/sh
 # Written by Reef's VS Code extension. To do without it, take it out of the setting ${setting}.
 ${REPLACED}${JSON.stringify(chosen)}
 ${locates ? `[ "$1" = ${locates} ] && printf '%s\\n' "$0" && exit\n` : ""}
-for place in ${places.join(" \\\n  ")}; do
-  server=$(command -v -- "$place") && [ -f "$server" ] && [ -x "$server" ] && break
-  server=
-done
+${search(plan)}
 if [ -z "$server" ]; then
   echo "${program} was not found. Install it, or take $0 out of the setting ${setting}." >&2
   exit 127

@@ -47,23 +47,24 @@ export class ServerSetting {
     return script.isScript(this.pathsIn(this.settings.get(this.server.setting))[0], this.server);
   }
 
-  /** Writes the script and tries it. The result then changes the setting. */
+  /** Only looks for the server, which may be the project's. The result runs it, and wraps it. */
   async prepare(reef: string): Promise<() => Promise<void>> {
-    const { setting, entry, version } = this.server;
-    const found = this.settings.inspect(setting);
-    const nearer = [found?.workspaceValue, found?.workspaceFolderValue];
-    if (nearer.some((value) => this.pathsIn(value).length > 0)) {
-      throw new Error(`the workspace sets ${setting}, and your team may share that`);
-    }
-    const plan = this.plan(this.pathsIn(this.folder ? found?.globalValue : this.value), reef);
-    const file = script.pathFor(plan);
-    script.write(file, plan);
+    const { program, entry, version } = this.server;
     const cwd = (this.folder ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath;
-    await run(file, [version], { cwd, timeout: PROBE_MS }).catch((error) => {
-      throw error.code === 127 ? new Error(`${this.server.program} was not found`) : error;
+    const options = { cwd, timeout: PROBE_MS };
+    const search = `${script.search(this.plan(this.chosen(), reef))}\n[ -n "$server" ]`;
+    await run("/bin/sh", ["-c", search], options).catch((error) => {
+      throw error.code === 1 ? new Error(`${program} was not found`) : error;
     });
-    // Ruff takes the first that exists, so the rest serve where this setting is synced to.
-    return () => this.set(entry === 0 ? [file, ...plan.chosen] : [file]);
+    return async () => {
+      if (this.isWrapped) return; // another window was asked too
+      const plan = this.plan(this.chosen(), reef); // anew, as the question may have waited long
+      const file = script.pathFor(plan);
+      script.write(file, plan);
+      await run(file, [version], options);
+      // Ruff takes the first that exists, so the rest serve where this setting is synced to.
+      await this.set(entry === 0 ? [file, ...plan.chosen] : [file]);
+    };
   }
 
   /** Reef or the other extension may have moved. */
@@ -79,13 +80,25 @@ export class ServerSetting {
     }
   }
 
+  /** The paths in the user's setting. Throws if the workspace has a say. */
+  private chosen(): string[] {
+    const { setting } = this.server;
+    const found = this.settings.inspect(setting);
+    const nearer = [found?.workspaceValue, found?.workspaceFolderValue];
+    // A table for other platforms names no path here, and would still be overwritten.
+    if (nearer.some((value) => (this.folder && value) || this.pathsIn(value).length > 0)) {
+      throw new Error(`the workspace sets ${setting}, and your team may share that`);
+    }
+    return this.pathsIn(found?.globalValue);
+  }
+
   private replaced(file: string): string[] {
     return this.server.entry === 0 ? this.pathsIn(this.value).slice(1) : script.replacedBy(file);
   }
 
   private plan(paths: string[], reef: string): script.Plan {
     const { server } = this;
-    const strategy = this.settings.get(`${server.program}.importStrategy`);
+    const strategy = this.settings.inspect(`${server.program}.importStrategy`)?.globalValue;
     const chosen = paths.filter((each) => !script.isScript(each, server));
     const home = this.extension.extensionPath;
     return { server, chosen, home, onlyBundled: strategy === "useBundled", reef };
