@@ -17,7 +17,7 @@ interface Offered {
 export function showWrappedActions(prompts: Prompts): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.languages.registerCodeActionsProvider(
-      { scheme: "file" },
+      [{ scheme: "file" }, { scheme: "vscode-notebook-cell" }],
       { provideCodeActions },
       { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
     ),
