@@ -138,6 +138,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     routes: tuple[Route, ...] = ()
     table_uses: tuple[TableUse, ...] = ()
     models: tuple[TableModel, ...] = ()
+    computed_tables: tuple[int, ...] = ()  # the lines where a table's name could not be read
     directives: tuple[str, ...] = ()  # "use client", "use server"
     generated: str = ""  # the words at its top that say that a program wrote it
     problem: str = ""  # why some facts may be missing: a syntax error, a limit

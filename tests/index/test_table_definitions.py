@@ -75,4 +75,6 @@ def test_an_answer_names_the_frameworks_that_are_not_read(project, unindexed):
         == "This may be incomplete: Reef does not read the routes of NestJS."
     )
     assert [each["name"] for each in index("db_table")["unreadFrameworks"]] == ["TypeORM"]
+    project.write("schema.ts", "export const cats = pgTable(nameOf(cat), {});\n")
+    assert "compute the table's name, as at schema.ts:1" in index("db_table")["warning"]
     assert index("symbol")["warning"] is None

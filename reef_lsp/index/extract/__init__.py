@@ -5,7 +5,7 @@ from reef_lsp.index.extract.tables.prisma_schema import prisma_models
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.syntax.languages import language_name
 
-VERSION = 4  # raise it when a file would give other facts, so that stored ones are read again
+VERSION = 5  # raise it when a file would give other facts, so that stored ones are read again
 
 
 def has_facts(path: str) -> bool:

@@ -33,6 +33,7 @@ def read(path: str, language: str, text: Text) -> FileFacts:
     uses = tuple(sorted((*facts.table_uses, *sql_uses(source)), key=lambda use: use.span))
     if source.is_cut_short and not problem:
         problem = "read in part: it is nested too deeply, or has too many definitions or calls"
+    facts = replace(facts, computed_tables=tuple(sorted(source.computed_tables)))
     generated = generated_header(source)
     return replace(facts, language=language, table_uses=uses, generated=generated, problem=problem)
 

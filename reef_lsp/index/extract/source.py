@@ -25,6 +25,7 @@ class Source:
         self.data = data
         self.root = root
         self.is_cut_short = False
+        self.computed_tables: set[int] = set()  # the lines of table names that were not read
         self._line_starts = [0, *accumulate(map(len, (original + b" ").splitlines(keepends=True)))]
         wide = () if original.isascii() else _CONTINUATION.finditer(original)
         self._continuations = [match.start() for match in wide]

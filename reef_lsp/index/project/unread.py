@@ -1,4 +1,7 @@
-"""The frameworks in use whose routes or tables Reef does not read, known by their imports."""
+"""The frameworks in use whose routes or tables Reef does not read, known by their imports.
+
+A model that computes its table's name is reported in the same way.
+"""
 
 import re
 from collections.abc import Mapping
@@ -97,4 +100,10 @@ def unread_frameworks(files: Mapping[str, FileFacts]) -> list[Unread]:
                 p for (own, module), p in first.items() if own == group and pattern.match(module)
             ]
             found += [Unread(name, what, min(paths))] if paths else []
+    computed = [
+        path for path, facts in files.items() if facts.computed_tables and not is_test(path)
+    ]
+    if path := min(computed, default=""):
+        place = f"{path}:{files[path].computed_tables[0]}"
+        found.append(Unread(f"models that compute the table's name, as at {place}", TABLES, path))
     return found

@@ -9,11 +9,12 @@ from reef_lsp.index.extract.python.definitions import Module
 from reef_lsp.index.extract.python.nodes import call_of, dotted, members_of, name_of, string_of
 from reef_lsp.index.extract.python.views import Views
 from reef_lsp.index.extract.source import MAX_DEPTH, Source, parts
+from reef_lsp.index.extract.tables.names import declared_name
 from reef_lsp.index.file_facts import TableModel
 
 _SIGNS = (b"__table", b"table=True", b"Model", b"Table(", b"django")
 _ROOTS = re.compile(r"(?:.*\.)?(?:Model|SQLModel|Base|DeclarativeBase|object)")
-_SCHEMA = re.compile(r"""["']schema["']\s*:\s*["'](?!public\b)(\w+)["']""")
+_SCHEMA = re.compile(rb"""["']schema["']\s*:""")
 _LINKS = ("ForeignKey", "OneToOneField")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
@@ -23,7 +24,7 @@ def table_models(module: Module) -> Iterator[TableModel]:
     if not any(sign in source.data for sign in _SIGNS):
         return
     for name, value in module.values.items():
-        if core := _core_table(source, value):
+        if core := _core_table(module, value):
             yield TableModel(
                 name, core[0], "sqlalchemy", source.span(value.parent or value), core[1]
             )
@@ -33,22 +34,26 @@ def table_models(module: Module) -> Iterator[TableModel]:
         views = Views(module)
         for node in module.definitions:
             is_top = node.type == "class_definition" and node.start_point[1] == 0
-            if is_top and (model := _Class(source, views, node).model(is_django=is_django)):
+            if is_top and (model := _Class(module, views, node).model(is_django=is_django)):
                 yield model
 
 
-def _core_table(source: Source, value: Node | None) -> tuple[str, tuple[str, ...]] | None:
+def _core_table(module: Module, value: Node | None) -> tuple[str, tuple[str, ...]] | None:
+    source = module.source
     call = call_of(source, value)
     if call is None or call.last_name != "Table" or len(call.arguments) < 2:
         return None
-    name, given = string_of(source, call.arguments[0]), (call_of(source, a) for a in call.arguments)
+    given = (call_of(source, one) for one in call.arguments)
     columns = [one for one in given if one and one.last_name == "Column" and one.arguments]
     names = tuple(filter(None, (string_of(source, one.arguments[0]) for one in columns)))
-    return (name, names) if name and (names or b"sqlalchemy" in source.data) else None
+    is_table = names or b"sqlalchemy" in source.data
+    name = is_table and declared_name(source, call.arguments[0], module.values)
+    return (name, names) if name else None
 
 
 class _Class:
-    def __init__(self, source: Source, views: Views, node: Node) -> None:
+    def __init__(self, module: Module, views: Views, node: Node) -> None:
+        source, self._module = module.source, module
         self._source, self._views, self._node = source, views, node
         self._name = source.field(node, "name")
         self._family, self._foreign = [node], list[str]()
@@ -65,12 +70,15 @@ class _Class:
         is_sqlmodel = any(
             source.text(one).replace(" ", "") == "table=True" for one in _bases(self._node)
         )
-        table = string_of(source, own.get("__tablename__"))
-        if core := _core_table(source, own.get("__table__")):
+        table = self._declared(own.get("__tablename__") or self._inherited_naming())
+        if core := _core_table(self._module, own.get("__table__")):
             return self._model(core[0], "sqlalchemy", list(core[1]))
-        if "__abstract__" in own:
+        if table is None or "__abstract__" in own:
             return None
-        schema = "".join(f"{s}." for s in _SCHEMA.findall(source.text(own.get("__table_args__"))))
+        named = self._declared(_schema_in(source, own.get("__table_args__")))
+        if named is None:
+            return None
+        schema = "" if named in ("", "public") else f"{named}."
         if is_sqlmodel:
             table = schema + (table or self._name.lower())
             return self._model(table, "sqlmodel", self._columns("sqlmodel"))
@@ -78,6 +86,16 @@ class _Class:
             table = schema + (table or _HUMP.sub("_", self._name).lower())
             return self._model(table, "sqlalchemy", self._columns("sqlalchemy"))
         return self._django() if is_django else None
+
+    def _declared(self, node: Node | None) -> str | None:
+        """Empty if nothing is declared, and None if it is computed."""
+        is_given = node is not None and node.type != "none"
+        return declared_name(self._source, node, self._module.values) if node and is_given else ""
+
+    def _inherited_naming(self) -> Node | None:
+        """A base's `declared_attr` names the table of each class below it."""
+        found = (members_of(self._source, one).get("__tablename__") for one in self._family)
+        return next((one for one in found if one and one.type == "function_definition"), None)
 
     def _django(self) -> TableModel | None:
         source = self._source
@@ -94,13 +112,16 @@ class _Class:
             return None
         if source.text(options.get("proxy")) == "True":
             inner = (
-                _Class(source, self._views, self._family[1])._django() if self._family[1:] else None
+                _Class(self._module, self._views, self._family[1])._django()
+                if self._family[1:]
+                else None
             )
             return inner and self._model(inner.table, "django", columns)
         app = f"{folders}/".rpartition("/models/")[0] or folders
-        label = string_of(source, options.get("app_label")) or app.rpartition("/")[2]
-        table = string_of(source, options.get("db_table")) or f"{label}_{self._name.lower()}"
-        return self._model(table.lstrip("_") if not label else table, "django", columns)
+        table = self._declared(options.get("db_table"))
+        if table == "" and (label := self._declared(options.get("app_label"))) is not None:
+            table = "_".join(filter(None, (label or app.rpartition("/")[2], self._name.lower())))
+        return self._model(table, "django", columns) if table else None
 
     def _model(self, table: str, via: str, columns: list[str]) -> TableModel:
         has_more = not all(map(_ROOTS.fullmatch, self._foreign))
@@ -115,6 +136,11 @@ class _Class:
                 if field and field.type == "assignment":
                     found.append(_column(source, field, via))
         return [name for name in found if name and not name.startswith("__")]
+
+
+def _schema_in(source: Source, arguments: Node | None) -> Node | None:
+    pair = next(source.find(_SCHEMA, arguments), None) if arguments else None
+    return pair and pair.child_by_field_name("value")
 
 
 def _bases(node: Node) -> list[Node]:
