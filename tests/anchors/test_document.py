@@ -144,7 +144,7 @@ def test_comments_are_not_sought_in_strings():
     assert file.open().comments() == file.spans()
     file = Marked("a.rs", 'fn f() { "// no"; «/* one */» }\n«/// two»\nfn g() {}')
     assert file.open().comments() == file.spans()
-    assert Marked("a.yaml", "# one").open().comments() == []
+    assert Marked("a.txt", "# one").open().comments() == []
 
 
 @pytest.mark.parametrize(
