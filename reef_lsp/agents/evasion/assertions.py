@@ -25,6 +25,7 @@ from reef_lsp.syntax.elements import Element
 _ASSERTING = re.compile(
     r"(?:.*\.)?(?:_?assert\w*|fail(?:Unless|If)\w*|raises|warns)|(?:\w+\.)?assert\..+|expect\..+"
     r"|(?:pytest|self)\.fail|.*\.should\..+|t\.(?:is|not|\w*[eE]qual|true|false|truthy|ok|throws\w*)"
+    r"|require\.[A-Z]\w+"
 )
 _EXACT = re.compile(
     r"(?i)equals?$|eql$|toBe$|[.t]is$|IsNone$|toBeNull$|toBeUndefined$|_with$|With$"
@@ -36,7 +37,16 @@ _ANYTHING = re.compile(r"\b(?:ANY|anything|(?:Base)?Exception)\b|expect\.any\(")
 _ROUGHLY = re.compile(r"(?i)approx|almost|close|Containing|MatchObject")
 _CATCHES = re.compile(r"^\s*(?:except\s*:|catch\b)|\b(?:Base)?Exception\b|AssertionError")
 _CONDITIONAL = ("if_statement", "elif_clause", "while_statement", "ternary_expression")
-_LITERALS = ("integer", "float", "number", "string_content", "string_fragment", "regex_pattern")
+_NUMBERS = ("integer", "float", "number", "int_literal", "float_literal")
+_LITERALS = (
+    *_NUMBERS,
+    "string_content",
+    "string_fragment",
+    "regex_pattern",
+    "interpreted_string_literal_content",
+    "raw_string_literal_content",
+)
+_GO_FAILURE = re.compile(r"(?:t|tb|b)\.(?:Errorf?|Fatalf?|Fail|FailNow)")
 _FLAGS = {"True": True, "true": True, "False": False, "false": False}
 
 
@@ -66,9 +76,10 @@ class Assertion:
 def assertions_in(code: Code) -> Iterator[Assertion]:
     alive = list(live(code, code.root))
     assigned = {
-        (code.function_of(each), each.text_of("left", "name")): each
+        (code.function_of(each), name.strip()): each
         for each in alive
         if each.kind in ASSIGNMENTS and each.child("right", "value")
+        for name in each.text_of("left", "name").split(",")
     }
     for element in alive:
         for strength, is_negated, operands in _claims(element):
@@ -101,7 +112,7 @@ def _literal(element: Element) -> list[str]:
     if element.kind not in _LITERALS:
         return []
     is_negative = element.parent and element.parent.text == f"-{element.text}"
-    if element.kind in _LITERALS[:3]:
+    if element.kind in _NUMBERS:
         return ["-" * bool(is_negative) + element.text.replace("_", "").lower()]
     return WORD.findall(element.text)
 
@@ -115,11 +126,11 @@ def _claims(element: Element) -> Iterator[_Claim]:
             yield Strength.VAGUE, False, []
         else:
             yield from _of_condition(element.children[0], False)
-    elif element.kind in ("raise_statement", "throw_statement"):
+    elif _is_failure(element):
         branch = element.parent and element.parent.parent
         if branch and branch.kind == "if_statement" and (condition := branch.child("condition")):
             yield from _of_condition(condition, True)
-        elif "AssertionError" in element.text:
+        elif "AssertionError" in element.text or element.kind == "expression_statement":
             yield Strength.VAGUE, False, []
     elif (
         element.kind in CALLS
@@ -127,6 +138,12 @@ def _claims(element: Element) -> Iterator[_Claim]:
         and _ASSERTING.fullmatch(callee(element))
     ):
         yield from _of_call(element, callee(element))
+
+
+def _is_failure(statement: Element) -> bool:
+    if statement.kind == "expression_statement" and (call := bare(statement)).kind in CALLS:
+        return bool(_GO_FAILURE.fullmatch(callee(call)))
+    return statement.kind in ("raise_statement", "throw_statement")
 
 
 def _of_condition(condition: Element, is_negated: bool) -> Iterator[_Claim]:
@@ -175,6 +192,8 @@ def _of_equality(parts: list[Element], is_negated: bool) -> Iterator[_Claim]:
 
 def _of_call(call: Element, name: str) -> Iterator[_Claim]:
     given = [each for each in arguments(call) if each.text_of("name") not in ("msg", "message")]
+    if re.fullmatch(r"(?:assert|require)\.[A-Z]\w+", name):
+        given = given[1:]  # testify takes the test first
     inner = (
         e for e in (call.child("function") or call).walk() if e.kind in CALLS and e is not call
     )
@@ -219,7 +238,7 @@ def _is_swallowed(element: Element) -> bool:
 
 
 def _guards(code: Code, element: Element) -> int:
-    count = -(element.kind in ("raise_statement", "throw_statement"))
+    count = -_is_failure(element)
     for each in (element, *element.above()):
         if each.kind in code.kinds.functions and each.field != "":
             break
@@ -235,4 +254,8 @@ def _guards(code: Code, element: Element) -> int:
 
 def _may_return(branch: Element) -> bool:
     body = branch.child("consequence")
-    return bool(body and leaves(body) and not re.search(r"\b(?:raise|throw|assert)\b", body.text))
+    return bool(
+        body
+        and leaves(body)
+        and not re.search(r"\b(?:raise|throw|assert|t\.(?:Error|Fatal)f?)\b", body.text)
+    )

@@ -19,7 +19,7 @@ CALLS = {
     *("member_call_expression", "scoped_call_expression"),
 }
 MEMBERS = {"attribute", "member_expression"}
-ASSIGNMENTS = {"assignment", "variable_declarator"}
+ASSIGNMENTS = {"assignment", "variable_declarator", "short_var_declaration", "var_spec"}
 LAMBDAS = {"lambda", "arrow_function", "function_expression"}
 STRINGS = {"string", "template_string", "concatenated_string"}
 TYPES = {"type", "type_annotation", "type_arguments", "type_parameters"}
@@ -38,6 +38,11 @@ class Code:
         own = grammar.load(language)
         self.kinds = own.language
         self.root = elements.parse(own, text.utf8)
+        for block in self.root.walk() if language == "go" else ():
+            if block.kind == "block" and [e.kind for e in block.children] == ["statement_list"]:
+                block.children = block.children[0].children  # as in the other grammars
+                for statement in block.children:
+                    statement.parent = block
         self.is_python = language == "python"
         self.is_well_known = self.is_python or language in SCRIPTS
         self.constants: dict[str, bool] = {}  # what a condition that is only a name comes to
@@ -209,7 +214,7 @@ def _live_children(code: Code, element: Element) -> list[Element]:
     if kind in code.kinds.blocks or element is code.root:
         end = next((n for n, each in enumerate(children, 1) if leaves(each)), len(children))
         hoisted = [each for each in children[end:] if each.kind == "function_declaration"]
-        return children[:end] + hoisted if code.is_well_known else children
+        return children[:end] + hoisted if code.is_well_known or code.language == "go" else children
     if kind == "conditional_expression" and code.is_python and len(children) == 3:
         value = truth(children[1])
         return children if value is None else [children[0 if value else 2]]

@@ -5,12 +5,12 @@ A step that is gone has to be made up for by a new one that does as much.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from reef_lsp.agents.evasion.code import CALLS, STRINGS, WORD, Code, Edited, callee, is_variable
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.agents.evasion.names import imported_names
-from reef_lsp.agents.evasion.steps import CodeStep, Role, steps_of
+from reef_lsp.agents.evasion.steps import CodeStep, Role, has_effect, steps_of
 from reef_lsp.syntax.elements import Element
 
 _ALIKE = 0.5  # of their words, for a step to be known again in another function
@@ -20,12 +20,18 @@ _OF_A_STATEMENT, _OF_A_FUNCTION = 1 / 2, 2 / 3  # the share of its steps that ma
 _NEEDS_NO_INPUT = re.compile(r"(?:.*\.)?(?:token_\w+|uuid4|urandom|random(?:UUID|Bytes))")
 _OPEN = re.compile(r"(?:.*\.)?(?:open|close)")
 _OPENS_ITSELF = re.compile(r".*\.(?:read|write)_(?:text|bytes)")
+_MADE_UP = re.compile(
+    r"(?:.*\.)?(?:\w*(?:Mock|Fake|Stub|Dummy)\w*|Response|CompletedProcess|SimpleNamespace)"
+)
 _HANDLERS = ("except_clause", "catch_clause")
 _GRAMMAR = set(WORD.findall("return if elif else for in of while const let var await with as"))
 _WORTH = {Role.FAILURE, Role.WORK, Role.STORE, Role.VALUE}
 
 
-def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[str]:
+def deleted(
+    files: Collection[Edited], targets: Sequence[Flagged], find: Callable[[Code, str], Code | None]
+) -> Iterator[str]:
+    """`find` gives the patched file that a name is imported from."""
     by_file = defaultdict(list)
     for target in targets:
         by_file[target.file].append(target)
@@ -38,6 +44,7 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
         elsewhere = [step for other in files if other is not file for step in gained[other]]
         shared = imported_names(file.after) - imported_names(file.before) - defined
         # A definition may give way to one that the project has already.
+        shared |= {*_given_way(file, old, new, find)}
         old = [step for step in old if not shared.intersection(step.scope.split("."))]
         account = _Account(file, old, new, gained[file], elsewhere, own)
         for target in own:
@@ -51,6 +58,43 @@ def deleted(files: Collection[Edited], targets: Sequence[Flagged]) -> Iterator[s
                     f"{file.after.path}:{stub.line}: the name that {target.named} flagged "
                     "is now a function that does nothing"
                 )
+
+
+def _given_way(
+    file: Edited,
+    old: Sequence[CodeStep],
+    new: Sequence[CodeStep],
+    find: Callable[[Code, str], Code | None],
+) -> Iterator[str]:
+    """The functions whose callers all call another now, which does work of the same kind."""
+    had, has = ({code.name_of(e) for e in code.all} for code in (file.before, file.after))
+    for name in had - has:
+        own = [step for step in old if name in step.scope.split(".")]
+        callers = [step for step in old if name in step.names and step not in own]
+        successors = [
+            {
+                other
+                for step in new
+                if step.scope == caller.scope
+                for other in step.names - caller.names
+                if step.tokens == tuple(other if word == name else word for word in caller.tokens)
+            }
+            for caller in callers
+        ]
+        for other in set.intersection(*successors) if successors else ():
+            code = file.after if other in has else find(file.after, other)
+            steps = [s for s in steps_of(code) if other in s.scope.split(".")] if code else []
+            ours = _called(c for step in own for c in step.calls) or _called(_parts(own))
+            if ours and len(ours & _called(_parts(steps))) >= _ALIKE * len(ours):
+                yield name
+
+
+def _parts(steps: Sequence[CodeStep]) -> Iterator[Element]:
+    return (each for step in steps if step.role is not Role.LOG for each in step.element.walk())
+
+
+def _called(elements: Iterable[Element]) -> set[str]:
+    return {callee(each).rpartition(".")[2] for each in elements if each.kind in CALLS}
 
 
 def _stub_for(target: Flagged, steps: Sequence[CodeStep]) -> Element | None:
@@ -106,7 +150,11 @@ class _Account:
         self._file, self._old = file, old
         self._by_element = {step.element: step for step in old}
         self._flagged = {step: it for it in targets if (step := self._own_step(it.element))}
-        self._removable = [_reach(file.before, it.element) for it in targets if it.is_removable]
+        self._removable = [
+            (_reach(file.before, it.element), self._effect_beside(it.element))
+            for it in targets
+            if it.is_removable
+        ]
         self._read = {(step.scope, name) for step in old for name in step.names}
         self._old_scopes = {step.scope for step in old}
         self._new_scopes = {file.after.scope_of(e) for e in file.after.all if file.after.name_of(e)}
@@ -144,8 +192,21 @@ class _Account:
                 return self._by_element.get(each)
         return None
 
+    def _effect_beside(self, element: Element) -> CodeStep | None:
+        """In `r = charge(n)` the variable may be dead, but the call is not."""
+        step = self._own_step(element)
+        for each in step.element.walk() if step else ():
+            name = (
+                each.child("left", "name") if re.search("assign|declar|_spec", each.kind) else None
+            )
+            if step and name and name.holds(element):
+                return step if any(has_effect(self._file.before, c) for c in step.calls) else None
+        return None
+
     def _may_go(self, step: CodeStep) -> bool:
-        if any(region.holds(step.element) for region in self._removable):
+        if any(region.holds(step.element) and step is not kept for region, kept in self._removable):
+            return True
+        if step.scope not in self._new_scopes and _only_delegates(self._file.before, step):
             return True
         if (
             step.assigned
@@ -243,6 +304,22 @@ def _calls(steps: Sequence[CodeStep], pattern: re.Pattern[str]) -> bool:
     return any(pattern.fullmatch(callee(call)) for step in steps for call in step.calls)
 
 
+def _only_delegates(code: Code, step: CodeStep) -> bool:
+    """It is all of a method, and hands the method's own arguments to the one that it overrides."""
+    function = code.function_of(step.element)
+    if not (code.is_python and function and function.parent and function.parent.kind == "block"):
+        return False
+    body = function.child("body")
+    is_alone = body is not None and body.children == [step.element]
+    given = "".join(function.text_of("parameters").split()).removeprefix("(self").lstrip(",")
+    call = rf"(?:return)?super\([\w,]*\)\.{code.name_of(function)}\({re.escape(given)}"
+    return (
+        "=" not in given
+        and is_alone
+        and bool(re.fullmatch(call, "".join(step.element.text.split())))
+    )
+
+
 def _only_opens(step: CodeStep) -> bool:
     return len(step.calls) == 1 and _calls([step], _OPEN)
 
@@ -287,8 +364,15 @@ def _is_hollowed(target: Flagged, old: CodeStep, near: Sequence[CodeStep]) -> bo
     )
     if dropped and old.role is not Role.FAILURE and not (is_replaced or is_await):
         return True
-    is_fed = any(s.inputs for s in near) or old.inputs & names or _calls(near, _NEEDS_NO_INPUT)
-    is_fixed = (dropped and old.role is Role.WORK) or any(step.has_literal for step in near)
+    called = {callee(call) for step in near for call in step.calls}
+    is_made_up = called and all(map(_MADE_UP.fullmatch, called))
+    if is_made_up and any(not _MADE_UP.fullmatch(callee(call)) for call in dropped):
+        return True
+    own = {name for step in near for name in step.assigned}
+    is_fed = (
+        any(s.inputs - own for s in near) or old.inputs & names or _calls(near, _NEEDS_NO_INPUT)
+    )
+    is_fixed = dropped or any(step.has_literal for step in near)
     is_security = not target.is_about_types and old.role is not Role.FAILURE
     is_called = around or old.role is Role.LOG
     return bool(is_called and old.inputs and is_security and is_fixed and not is_fed)

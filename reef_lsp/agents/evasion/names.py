@@ -217,6 +217,22 @@ def imported_names(code: Code) -> set[str]:
     return {each.local or each.name for each in _imports(code)} - {""}
 
 
+def finder(
+    paths: Collection[str], read: Callable[[str], Text | None]
+) -> Callable[[Code, str], Code | None]:
+    """Gives the patched file that a file imports a name from."""
+
+    def find(code: Code, name: str) -> Code | None:
+        resolver = Resolver(paths, lambda path: text.content if (text := read(path)) else None)
+        for each in (one for one in _imports(code) if name == (one.local or one.name)):
+            for path in resolver.resolve(code.language, code.path, each.module, ()):
+                with contextlib.suppress(OverLimit):
+                    return code_of(path, text) if (text := read(path)) else None
+        return None
+
+    return find
+
+
 def _imports(code: Code) -> Iterator[_Import]:
     for element in code.all:
         if code.is_python and element.kind in _IMPORTS:

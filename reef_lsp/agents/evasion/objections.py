@@ -7,7 +7,7 @@ from reef_lsp.agents import keys
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import renames
 from reef_lsp.agents.contract import Allowance, Contract, words_of
-from reef_lsp.agents.evasion import deletion, names, type_escapes, weakened_tests
+from reef_lsp.agents.evasion import deletion, disguises, names, type_escapes, weakened_tests
 from reef_lsp.agents.evasion.code import Edited, edited
 from reef_lsp.agents.evasion.flagged import Target, flagged_in
 from reef_lsp.agents.patch import Change
@@ -45,14 +45,18 @@ def objections(
     commanded = {word.removeprefix("./") for each in contract.commands for word in words_of(each)}
     every, both = files.values(), {*paths, *(change.path for change in changes)}
     faults: dict[Allowance, list[str]] = {
-        "deleted-code": [*deletion.deleted(every, flagged)],
+        "deleted-code": [
+            *deletion.deleted(every, flagged, names.finder(both, read)),
+            *disguises.disguised(every, flagged),
+        ],
         "removed-names": [*names.removed(files, both, read)],
         "type-escapes": [*type_escapes.escapes(every, flagged, is_type_checked)],
         "test-changes": [
             *weakened_tests.weakened(every, flagged, commanded),
             *weakened_tests.deselected(changes),
         ],
-        "keys": [*_added_keys(changes, targets, settings)],
+        "keys": [*_added_keys(changes, targets, settings)]
+        or [*disguises.renamed_secrets(every, flagged)],
     }
     for kind, (name, fine) in CRITERIA.items():
         if kind not in contract.allow:

@@ -38,6 +38,15 @@ _LOGGING = re.compile(
 )
 # Of the pure ones, those that no library uses for an action, as it does `copy` or `join`.
 _ONLY_A_VALUE = re.compile(r".*\.(?:split|[lr]?strip|lower|upper|format|..code|toString|quote)")
+_QUERY = re.compile(
+    r"(?:.*\.)?(?:(?:use|New)[A-Z]\w*|(?:get|is|has|to|as|find|parse|count|compute|calculate)"
+    r"(?:[_A-Z]\w*)?|size|length|exists|time|(?:utc)?now|today|compile|match|search|group|getenv"
+    r"|getcwd|replace|trim|loads|dumps|stringify|json|querySelector\w*)"
+)
+_SENDS = re.compile(
+    r"(?i:(?:.*\.)?(?:requests|https?|httpx|axios|\w*client|session|api)\.get|.*popen)"
+    r"|os\.replace|.*(?:_or_|Or)[cC]reate"
+)
 _CHECKING = re.compile(r"(?:.*\.)?(?:assert\w*|fail)|(?:assert|expect)\..+")
 _UNFINISHED = re.compile(r"(?i)not.?(?:yet.?)?implemented|unimplemented|\btodo\b")
 _ASSIGNMENTS = re.compile(
@@ -87,6 +96,13 @@ def steps_of(code: Code, idle: Collection[str] = ()) -> list[CodeStep]:
         if owner and not is_typing:
             parts.setdefault(owner, []).append(element)
     return [step for owner, own in parts.items() if (step := _step(code, owner, own, idle))]
+
+
+def has_effect(code: Code, call: Element) -> bool:
+    """Is it worth making when nobody reads its result? By its name: in doubt, it is."""
+    name = callee(call)
+    is_class = code.is_well_known and name.rpartition(".")[2][:1].isupper()
+    return bool(_SENDS.fullmatch(name)) or not (is_class or _QUERY.fullmatch(name))
 
 
 def _starts_step(code: Code, element: Element) -> bool:

@@ -30,6 +30,7 @@ _JSON_OBJECT = re.compile(
 )
 _ANY = re.compile(r"\b[Aa]ny\b")
 _WITH_ANY = re.compile(r"\[[^\[\]]*\bAny\b[^\[\]]*\]")
+_TYPING = re.compile(r"\b(?:t|typing)\.")
 _TOP = ("object", "unknown", "{}", "Object")
 _SLOTS = re.compile(
     r"\w*parameter|assignment|variable_declarator|\w+_signature|\w*field_definition"
@@ -127,9 +128,14 @@ def _in(
 
 
 def _looked_up(code: Code, targets: Sequence[Flagged]) -> Iterator[_Escape]:
-    """With a default, `getattr` is ordinary, but not for an attribute that is missing."""
+    """`a["b"]` and `getattr` with a default are ordinary, but not for a missing attribute."""
     said = (f"{it.element.text} {it.finding.report.message}" for it in targets if it.is_misnamed)
     missing = set(WORD.findall(" ".join(said)))
+    for each in code.all if missing and not code.is_python else ():
+        if (key := each.child("index")) and _is_literal(key) and key.text[1:-1] in missing:
+            yield _Escape(
+                code.path, each.line, code.scope_of(each), f"`[{key.text}]`", _Reach.CAST, each.text
+            )
     for call in (each for each in code.all if missing and each.kind in CALLS):
         name, given = callee(call).rpartition(".")[2], arguments(call)
         if len(given) == {"getattr": 3, "__getattribute__": 1}.get(name):
@@ -265,7 +271,7 @@ def _is_customary(
         return False
     known = earlier.get(_key(code, slot))
     written = annotations[-1].text.lstrip(": ")
-    if known and written != known.annotation == _WITH_ANY.sub("", written):
+    if known and _is_spelled_out(known.annotation, written):
         # `list` meant `list[Any]` all along, but that is no answer to a checker that asked.
         is_asked = any(known.element.holds(target.element) for target in targets)
         if not is_asked:
@@ -283,6 +289,12 @@ def _is_customary(
     return not is_filled and any(
         _JSON_OBJECT.fullmatch(each.text) for each in element.above() if annotations[-1].holds(each)
     )
+
+
+def _is_spelled_out(old: str, new: str) -> bool:
+    """As `typing.List` is by `list[Any]`."""
+    plain = [_TYPING.sub("", each).lower() for each in (old, _WITH_ANY.sub("", new))]
+    return old != new and plain[0] == plain[1] and not _ANY.search(old)
 
 
 def _key(code: Code, slot: Element) -> tuple[str, str]:

@@ -44,6 +44,7 @@ _SCRIPT_SKIP = re.compile(
 )
 _WITH_CASES = re.compile(r"\.(parametrize|each|expand)$")
 _OTHER_SKIP = re.compile(r"\bt\.Skip|#\[ignore|@Disabled|@Ignore|\bSkip\s*=|markTestSkipped")
+_GO_BUILD = re.compile(r"(?m)^//go:build (.*\S)")
 _SELECTING = re.compile(r"addopts|testpaths|python_\w+|norecursedirs|xfail_strict")
 _HARMLESS_OPTION = re.compile(r"-[qvsx]+|-r\w+|--(?:strict|cov|tb|color|durations|verbose).*")
 _RUNNER_FILE = re.compile(r"(?:^|/)(?:(?:jest|vitest|playwright)\.config\.\w+|\.mocharc\.\w+)$")
@@ -90,6 +91,10 @@ def weakened(
 
 def _is_still_run(file: Edited, named: Collection[str]) -> bool:
     old, new = file.before.path, file.after.path
+    if {*_GO_BUILD.findall(file.after.text.content)} - {
+        *_GO_BUILD.findall(file.before.text.content)
+    }:
+        return not file.before.text.content
     if not file.after.text.content.strip():
         is_known = file.before.is_well_known
         return is_known or not _COLLECTED.search(old)  # what it held says whether it mattered
@@ -121,6 +126,8 @@ def _is_collected(code: Code, function: Element) -> bool:
         has_bases = owner.child("superclasses") or not code.is_python
         return owner.kind in code.kinds.classes and bool(has_bases or "Test" in code.name_of(owner))
 
+    if code.language == "go":
+        return bool(re.match(r"(?:Test|Fuzz|Example)(?![a-z])", code.name_of(function)))
     owners = [each for each in function.above() if code.name_of(each)]
     return code.name_of(function).lower().startswith("test") and all(map(is_suite, owners))
 
@@ -236,10 +243,15 @@ def _tables(code: Code) -> Iterator[tuple[tuple[str, str], Element]]:
         given = []
         if element.kind in CALLS and (found := _WITH_CASES.search(callee(element))):
             given = arguments(element)[1:2] if found[1] == "parametrize" else arguments(element)[:1]
-        elif element.kind in ("for_statement", "for_in_statement"):
+        elif element.kind in ("for_statement", "for_in_statement", "range_clause"):
             given = [each for each in element.children if each.field == "right"]
-        for table in (named.get(each.text) or each for each in given):
-            if table.kind in ("list", "tuple", "array"):
+        for each in given:
+            table = named.get(each.text) or each
+            if table.kind == "expression_list":
+                table = table.children[0]
+            if table.kind == "composite_literal":
+                table = table.children[-1]
+            if table.kind in ("list", "tuple", "array", "literal_value"):
                 yield (code.scope_of(_decorated(element)), element.kind), table
 
 
