@@ -15,40 +15,45 @@ from reef_lsp import __version__
 from reef_lsp.cli import terminal
 from reef_lsp.model.errors import Bug, explain
 
-# Each command's module under `commands`, in the order of the help text.
-COMMANDS = {
-    "init": "init",
-    "check": "check",
-    "fix": "fix",
-    "findings": "findings",
-    "status": "status",
-    "ack": "ack",
-    "unack": "ack",
-    "acks": "acks",
-    "review": "review",
-    "baseline": "baseline",
-    "adopt": "adopt",
-    "ingest": "ingest",
-    "forget": "ingest",
-    "gc": "gc",
-    "index": "index",
-    "run": "run",
-    "fleet": "fleet",
-    "apply": "apply",
-    "replay": "replay",
-    "say-no-demo": "say_no_demo",
-    "verify": "verify",
-    "evidence": "evidence",
-    "audit-pack": "audit",
-    "audit-verify": "audit",
-    "trust": "trust",
-    "tool": "tool",
-    "lsp": "lsp",
-    "wrap": "wrap",
-    "mcp": "mcp",
-    "serve": "serve",
-    "completion": "completion",
+# Each command's module under `commands`, in the groups and the order of the help text.
+GROUPS = {
+    "Every day": {
+        "check": "check",
+        "fix": "fix",
+        "ack": "ack",
+        "unack": "ack",
+        "acks": "acks",
+        "review": "review",
+        "status": "status",
+        "findings": "findings",
+    },
+    "Setting up": {
+        "init": "init",
+        "baseline": "baseline",
+        "adopt": "adopt",
+        "trust": "trust",
+        "completion": "completion",
+    },
+    "Imports and upkeep": {"ingest": "ingest", "forget": "ingest", "gc": "gc"},
+    "Editors and the browser": {"lsp": "lsp", "wrap": "wrap", "serve": "serve"},
+    "Coding agents": {
+        "mcp": "mcp",
+        "tool": "tool",
+        "index": "index",
+        "run": "run",
+        "fleet": "fleet",
+        "apply": "apply",
+        "replay": "replay",
+        "say-no-demo": "say_no_demo",
+    },
+    "Evidence": {
+        "verify": "verify",
+        "evidence": "evidence",
+        "audit-pack": "audit",
+        "audit-verify": "audit",
+    },
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 _SERVERS = ("lsp", "mcp", "serve")
 _INTERRUPTED = 130
 
@@ -64,6 +69,17 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         command.short_help = command.get_short_help_str(limit=200)  # wrapped, not cut off
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in GROUPS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str())
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

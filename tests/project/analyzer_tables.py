@@ -1,4 +1,4 @@
-"""Writes the tables of docs/analyzers.md from the definitions. Run it as a script."""
+"""What the reference says of each analyzer, from its definition."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,6 @@ from reef_lsp.analyzers.definition import shipped
 from reef_lsp.analyzers.packages import config_files
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = ROOT / "docs/analyzers.md"
 ANALYZERS = {name: it for name, it in shipped().items() if it.command}
 
 
@@ -47,35 +46,26 @@ def numbers(version):
     return [int(number) for number in re.findall(r"\d+", version)]
 
 
-def current():
-    """The page, with each table made anew. A table is known by its header."""
-    tables = {
+def detection():
+    header = ("Source", "For", "Detected from", "Oldest version", "Scope", "Unsaved text")
+    rows = [
         (
-            "Source",
-            "For",
-            "Detected from",
-            "Oldest version",
-            "Scope",
-            "Unsaved text",
-        ): lambda _, it: (
+            f"`{name}`",
             ", ".join(it.languages) or "any file",
             detected_from(it),
             it.min_version,
             it.scope,
             "yes" * bool(it.stdin),
-        ),
-        ("Source", "Tested with", "Notes"): lambda name, it: (
-            tested_versions(name, it),
-            " ".join(it.notes.split()),
-        ),
-    }
-    text = PAGE.read_text(encoding="utf-8")
-    for header, cells in tables.items():
-        new = table(header, [(f"`{name}`", *cells(name, it)) for name, it in ANALYZERS.items()])
-        before, rest = text.split(new.partition("\n")[0], 1)
-        text = before + new + re.sub(r"\A\n(?:[|<=>].*\n)*", "", rest)
-    return text
+        )
+        for name, it in ANALYZERS.items()
+    ]
+    return table(header, rows)
 
 
-if __name__ == "__main__":
-    PAGE.write_text(current(), encoding="utf-8")
+def notes():
+    def entry(name, it):
+        versions = tested_versions(name, it)
+        tested = f" (tested with {versions})" * bool(versions)
+        return f"- **{name}**{tested}. {' '.join(it.notes.split())}\n"
+
+    return "".join(entry(name, it) for name, it in ANALYZERS.items())

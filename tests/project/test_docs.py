@@ -4,24 +4,16 @@ import re
 import typing
 from pathlib import Path
 
-import click
 import msgspec
 import pytest
 
-from reef_lsp.cli.main import reef
 from reef_lsp.settings import schema
-from reef_lsp.tools.registry import TOOLS
-from tests.project import analyzer_tables
+from tests.project import reference
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *ROOT.glob("benchmarks/*/README.md")]
-
-
-def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
-
-
-MANUAL = "".join(page(file.name) for file in (ROOT / "docs").glob("*.md"))
+DOCS = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [*DOCS, *sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("benchmarks/*/README.md"))]
+MANUAL = "".join(file.read_text(encoding="utf-8") for file in DOCS)
 
 
 def tables(kind):
@@ -32,41 +24,38 @@ def tables(kind):
                 yield from tables(inner)
 
 
-def commands(group, prefix):
-    for name in group.list_commands(None):
-        command = group.get_command(None, name)
-        yield f"{prefix} {name}", command
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{prefix} {name}")
-
-
-@pytest.mark.parametrize(
-    ("name", "command"), list(commands(reef, "reef")), ids=lambda x: str(x)[:24]
-)
-def test_every_command_and_option_is_listed(name, command):
-    rows = "".join(line for line in page("cli.md").splitlines() if line.startswith(f"| `{name}"))
-    assert rows
-    options = [max(p.opts, key=len) for p in command.params if isinstance(p, click.Option)]
-    assert [option for option in options if option not in rows] == []
-
-
-@pytest.mark.parametrize("tool", TOOLS.values(), ids=TOOLS)
-def test_every_tool_and_argument_is_listed(tool):
-    names = [tool.name, *(field.encode_name for field in msgspec.structs.fields(tool.arguments))]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
-
-
 @pytest.mark.parametrize("table", list(tables(schema.Settings)))
 def test_every_setting_is_listed(table):
     keys = [field.encode_name for field in msgspec.structs.fields(table)]
     assert [key for key in keys if not re.search(rf"[`\[.]{key}[`\].]", MANUAL)] == []
 
 
+def headings(file):
+    """As GitHub spells them in a link."""
+    titles = re.findall(r"^#+ (.+)", file.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def links(file):
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", file.read_text(encoding="utf-8"))
+    return [((file.parent / path).resolve() if path else file, part) for path, part in found]
+
+
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: str(file.relative_to(ROOT)))
 def test_no_link_is_broken(file):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (file.parent / target).exists()] == []
+    assert [
+        (target, part)
+        for target, part in links(file)
+        if not target.exists() or (part and part not in headings(target))
+    ] == []
 
 
-def test_the_tables_of_analyzers_are_current():
-    assert page("analyzers.md") == analyzer_tables.current(), "run analyzer_tables.py"
+def test_the_index_has_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(DOCS) - {target for target, _ in links(index)} == {index}
+
+
+@pytest.mark.parametrize("name", reference.PARTS)
+def test_the_generated_reference_is_current(name):
+    written = (reference.FOLDER / name).read_text(encoding="utf-8")
+    assert written == reference.current(name), "run `python -m tests.project.reference`"
