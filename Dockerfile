@@ -1,4 +1,4 @@
-# Serves the project that is mounted at /project. See docs/daemon.md.
+# Serves the project that is mounted at /project. See docs/reference/daemon.md.
 
 FROM python:3.13-slim AS build
 COPY pyproject.toml README.md /source/

@@ -1,4 +1,4 @@
-# Serves the project in REEF_PROJECT on this machine's loopback. See docs/daemon.md.
+# Serves the project in REEF_PROJECT on this machine's loopback. See docs/reference/daemon.md.
 
 services:
   reef:

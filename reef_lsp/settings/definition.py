@@ -1,6 +1,7 @@
 """All that Reef knows of an analyzer: the keys of a shipped definition and of `[analyzers.NAME]`.
 
-docs/definitions.md explains each. A `Rules` value is a regular expression for a whole rule id.
+docs/reference/definitions.md explains each.
+A `Rules` value is a regular expression for a whole rule id.
 """
 
 from typing import Annotated, Literal

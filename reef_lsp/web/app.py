@@ -73,4 +73,6 @@ def _routes_of_work(path: str) -> list[Route]:
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     cause = f"{request.method} {request.scope['path']}: {error.detail.lower()}"
-    return error_reply(error.status_code, cause, "docs/daemon.md lists the routes.", error.headers)
+    return error_reply(
+        error.status_code, cause, "docs/reference/daemon.md lists the routes.", error.headers
+    )

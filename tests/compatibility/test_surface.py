@@ -21,7 +21,6 @@ from reef_lsp.settings.schema import Settings
 from reef_lsp.tools.registry import TOOLS
 from reef_lsp.web.app import create_app
 from tests.compatibility.stored import RELEASES, restore
-from tests.project.test_docs import commands
 
 PINNED = Path(__file__).with_name("surface.txt")
 REQUIRED = " is required"
@@ -37,6 +36,14 @@ _CALLS = {
     "finding_ack": {"fingerprint": "app/spare.py:1", "reason": "Reviewed"},
     "finding_ack_batch": {"fingerprints": ["deploy.yml:1"], "reason": "Reviewed"},
 }
+
+
+def commands(group, prefix):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        yield f"{prefix} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
 
 
 def member(owner, name, is_required=False):

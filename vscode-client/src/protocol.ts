@@ -1,4 +1,4 @@
-// What the server adds to LSP. docs/language-server.md describes each field.
+// What the server adds to LSP. docs/reference/language-server.md describes each field.
 
 import { NotificationType, RequestType, RequestType0 } from "vscode-languageclient/node";
 
