@@ -94,9 +94,12 @@ def test_a_wrapped_server_beside_reef_lsp(project, terminal):
 
 
 def test_a_wrapped_server_shows_a_change_to_the_acks(project, terminal):
+    need("basedpyright-langserver")
     display = "-c", DISPLAY[0], "-c", "set cmdheight=3"
     terminal.start(need("nvim"), "-n", "-u", CONFIGS / "neovim-wrap.lua", *display, "jobs.py")
     terminal.shows(FINDING)
+    # Neovim never shows a menu that was asked for while another server was attaching.
+    terminal.shows("reportUnusedCallResult")
     choose(terminal, "Acknowledge S602…")
     terminal.shows("Reason:")
     terminal.enter("the folder is ours")

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reef_lsp.engine.review import baselining, taking_back, tidy
+from reef_lsp.engine.sources.recording import Recording
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from tests.faults.projects import current, decisions, fill, function
@@ -148,3 +149,19 @@ def test_one_change_to_the_baseline_does_not_undo_another(project, slow):
     with pytest.raises(ReefError, match="meanwhile"):
         baselining.record(view, view.findings, False)
     assert [row[:2] for row in current(project) if "open" in row] == [("late.py", 2), ("m0.py", 2)]
+
+
+def test_a_slow_run_does_not_replace_the_result_for_a_newer_text(project, slow, monkeypatch):
+    commit = Recording.commit
+
+    def overtaken(recording, *arguments, **options):
+        project.write("m0.py", project.read("m0.py") + function("late"))
+        project.check(expect=1)
+        commit(recording, *arguments, **options)
+
+    monkeypatch.setattr(Recording, "commit", overtaken)
+    project.write("m0.py", function("early"))
+    slow.run_changed()
+    assert [finding["status"] for finding in project.findings("m0.py", status="open")] == [
+        "open"
+    ] * 2

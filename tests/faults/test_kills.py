@@ -55,7 +55,7 @@ def gc(project):
 
 
 def run(project):
-    fix = shell("sed -i 's/eval(/str(/' m1.py")
+    fix = shell("sed -i 's/eval(/int(/' m1.py")
     ids = [f"--finding={f['findingId']}" for f in project.findings("m1.py")]
     return ["run", "Fix it", *ids, "--worker-command", fix]
 

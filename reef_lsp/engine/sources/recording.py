@@ -129,6 +129,8 @@ class Recording:
     ) -> None:
         results, source_key, now = store.results, self.source_key, clock.now()
         with store.writing():
+            if not source_key.imported:  # a log is not read again, so nothing of it may go
+                self._leave_out(self._overtaken(results.coverage(source_key)))
             flagged = results.unresolved_paths(source_key)
             gone = (
                 set()
@@ -202,6 +204,22 @@ class Recording:
         settled = [finding for finding in earlier if self._settles(finding, gone)]
         unsettled = [finding for finding in earlier if not self._settles(finding, gone)]
         return ids, ids.track(settled, unsettled, resolved)
+
+    def _overtaken(self, stored: Mapping[str, Coverage]) -> set[str]:
+        """Files that changed after they were read, and that another run may have stored since."""
+        return {
+            path
+            for path, own in self._coverage.items()
+            if (other := stored.get(path)) and other.digest != own.digest
+            if not self._tree.is_unchanged(path)
+        }
+
+    def _leave_out(self, paths: set[str]) -> None:
+        if paths:
+            self._coverage = {p: own for p, own in self._coverage.items() if p not in paths}
+            self._added_to -= paths
+            self.anchored_reports = [s for s in self.anchored_reports if s.report.path not in paths]
+            self._replaces_fileless = False
 
     def _gone(self, paths: Collection[str]) -> set[str]:
         return {path for path in paths if not self._tree.exists(path)}
