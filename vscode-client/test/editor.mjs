@@ -37,7 +37,12 @@ async function choose(keys, typed, row) {
 export const palette = (title) => choose("F1", `>${title}`, title);
 
 export async function open(name) {
-  await find(".explorer-folders-view .monaco-list-row", name).dblclick();
+  const rows = ".explorer-folders-view .monaco-list-row";
+  const closed = find(`${rows}[aria-expanded=false]`, "project"); // as a second folder may leave it
+  await persist(async (briefly) => {
+    if (await closed.count()) await closed.click(briefly);
+    await find(rows, name).dblclick(briefly);
+  });
   await find(".tab.active", name).waitFor();
 }
 
