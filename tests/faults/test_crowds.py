@@ -62,8 +62,10 @@ def test_two_editors_an_agent_and_four_terminals_lose_nothing(project):
 
     def found_by(server, path):
         server.tool("diagnostic_refresh", files=[path])
-        (finding,) = server.tool("file_findings", filePath=path, status="open")["findings"]
-        return finding["findingId"]
+        answer = server.tool("file_findings", filePath=path, status="all")
+        found = [finding for finding in answer["findings"] if finding["status"] == "open"]
+        assert len(found) == 1, json.dumps(answer)
+        return found[0]["findingId"]
 
     def editor(name):
         with contextlib.closing(Peer(project.root, project.env)) as peer:
@@ -85,6 +87,8 @@ def test_two_editors_an_agent_and_four_terminals_lose_nothing(project):
             project.reef(*CHORES[number % len(CHORES)], expect=0)
 
     crowd = [editor] * 2 + [agent] + [terminal] * 4
+    for number, each in enumerate(crowd):  # a file that came later would make all results stale
+        project.write(f"{each.__name__}{number}.py", "")
     with ThreadPoolExecutor(len(crowd)) as pool:
         for future in [pool.submit(each, f"{each.__name__}{n}") for n, each in enumerate(crowd)]:
             future.result()
