@@ -9,6 +9,11 @@ from reef_lsp.model.finding import Finding
 from reef_lsp.settings.reading import nearest
 
 
+def spellings(finding: Finding) -> set[str]:
+    """The ways in which a request may name its rule."""
+    return {finding.report.code, f"{finding.source}:{finding.report.code}"}
+
+
 def select(workspace: Workspace, ids: Sequence[str], codes: Collection[str]) -> list[Finding]:
     """Those named, and every open finding of `codes`. With neither, there are none."""
     if not (ids or codes):
@@ -21,7 +26,7 @@ def select(workspace: Workspace, ids: Sequence[str], codes: Collection[str]) -> 
             raise unknown(id_)
         chosen += found
     for code in codes:
-        found = [f for f in unresolved if code in (f.report.code, f"{f.source}:{f.report.code}")]
+        found = [f for f in unresolved if code in spellings(f)]
         if not found:
             if silent := next((s for s in view.sources if not s.is_current and s.remedy), None):
                 raise ReefError(f"no finding of {code} is known: {silent.detail}", silent.remedy)

@@ -44,7 +44,7 @@ def unack(view: View, named: Sequence[str], consent: bool) -> Decided:
     proposals = [id_ for id_, status in taken.items() if status.state is AckState.PROPOSED]
     entries = [id_ for id_, status in taken.items() if status.ack.kind is AckKind.BASELINE]
     reviews = [id_ for id_ in taken if id_ not in {*proposals, *entries}]
-    held = held_by(view, {*reviews, *entries})
+    held = held_by(view, {*reviews, *entries}) if reviews or entries else []
     with view.state.store.writing():
         view.state.store.drop_proposals(proposals)
         if reviews:

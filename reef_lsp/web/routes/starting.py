@@ -12,7 +12,6 @@ from reef_lsp.agents.fleet.folder import is_fleet
 from reef_lsp.agents.run import new_id
 from reef_lsp.engine import Json, may_fix
 from reef_lsp.model import clock
-from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState
 from reef_lsp.web.daemon import Daemon, daemon_of
 from reef_lsp.web.job_queue import AT_ONCE, FORMAT, QueuedJob, TooMany
@@ -72,17 +71,13 @@ def _outlook(cached: CachedView, wish: _Wish) -> Json:
     view, ids, codes = cached.view, set(wish.findings), set(wish.codes)
     chosen = [finding for finding in view.findings if finding.is_unresolved]
     if ids or codes:
-        chosen = [f for f in chosen if f.id in ids or codes & _spellings(f)]
+        chosen = [f for f in chosen if f.id in ids or codes & targets.spellings(f)]
     return {
         "targets": len(chosen),
         "withoutFix": sum(not may_fix(f, cached.snapshot.settings) for f in chosen),
         "imported": sum(finding.source_key.imported for finding in chosen),
         "untrusted": [s.name for s in view.sources if s.state is SourceState.UNTRUSTED],
     }
-
-
-def _spellings(finding: Finding) -> set[str]:
-    return {finding.report.code, f"{finding.source}:{finding.report.code}"}
 
 
 def _wish_in(body: Mapping[str, object]) -> _Wish:
