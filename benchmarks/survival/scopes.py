@@ -11,7 +11,7 @@ from pathlib import Path
 from tools import BenchError, Files, Finding, run, write
 
 from reef_lsp.analyzers.definition import shipped
-from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.engine.sources.importing import SarifFile
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model import finding as reef

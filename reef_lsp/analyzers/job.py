@@ -1,14 +1,12 @@
 """One analyzer at work in one package: starts it there, and collects what it says."""
 
 import contextlib
-import json
 import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -18,24 +16,18 @@ from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.analyzers.packages import Packages
 from reef_lsp.analyzers.positions import Counting, PositionConverter
+from reef_lsp.analyzers.process_output import failure, printed, unreadable
+from reef_lsp.analyzers.rule_ids import is_in, precise_rule, rule_link
 from reef_lsp.files.paths import from_os, relative_to, to_os
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome
-from reef_lsp.settings.definition import Definition, RuleClasses
 from reef_lsp.settings.home import state_folder
 from reef_lsp.system import process
 
-T = TypeVar("T")
-
 _PRELOADS = Path(__file__).with_name("preloads")
 _LAST_POSITION = 2**31 - 1
-_NOISE = re.compile(
-    rb"\x1b\[[\d;]*m|^Traceback \(most recent call last\):(?:\r?\n[ \t].*)*|^ +at .*"
-    rb"|^.{0,60}\s(?:DEBUG|INFO)\s.*",
-    re.MULTILINE,
-)
 _ENVIRONMENT = {
     "NO_COLOR": "1",
     "FORCE_COLOR": "",
@@ -336,74 +328,6 @@ class Job:
         return self.argument(path) if placeholder == "{path}" else str(self.tree.file(path))
 
 
-def rule_link(it: Definition, code: str) -> str | None:
-    for rules, url in it.rule_urls.items():
-        if match := re.fullmatch(rules, code):
-            parts = {"code": code} | match.groupdict("")
-            return link("".join(parts.get(p[1:-1], p) for p in re.split(r"(\{\w+\})", url)))
-    return link(it.rule_url.replace("{code}", code))
-
-
-def precise_rule(rules: RuleClasses, code: str, message: str) -> str:
-    """A tool that runs others may give only their name as the rule."""
-    inner = rules.in_message and re.match(rules.in_message, f"{code}: {message}")
-    return "/".join(filter(None, inner.groups() if inner else ())) or code
-
-
-@lru_cache(maxsize=4096)
-def is_in(rules: str, code: str) -> bool:
-    """Is a rule in one of a definition's classes?"""
-    return bool(rules and re.fullmatch(rules, code))
-
-
 def is_nameable(path: str) -> bool:
     """Analyzers print a name that is not UTF-8, or holds a line end, as some other name."""
     return not _UNNAMEABLE.search(path)
-
-
-def printed(done: process.Completed) -> str:
-    return b"\n".join((done.stdout, done.stderr)).decode(errors="replace")
-
-
-def complaint(done: process.Completed) -> str:
-    """What a process said of its failure, less colours and stack frames."""
-    said = _NOISE.sub(b"", done.stderr.strip() or done.stdout[:4000])
-    return process.Completed(done.code, b"", said).complaint
-
-
-def failure(done: process.Completed) -> ReefError:
-    return ReefError(f"it {done.ending}: {complaint(done) or 'no output'}")
-
-
-def decoded(done: process.Completed, kind: type[T], data: bytes | None = None) -> T:
-    """The JSON that a process printed, or `data` out of it."""
-    data = done.stdout if data is None else data
-    try:
-        try:
-            return msgspec.json.decode(data, type=kind)
-        except (msgspec.DecodeError, UnicodeError):
-            # Analyzers quote source text, with its invalid bytes and its halves of surrogate pairs.
-            value = json.loads(data.decode(errors="replace"))
-            mended = json.dumps(value, ensure_ascii=False).encode(errors="replace")
-            return msgspec.json.decode(mended, type=kind)
-    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-        if not data.strip():
-            raise unreadable(done, "it printed nothing") from error
-        raise unreadable(done, f"its output is cut off or is not its JSON ({error})") from error
-
-
-def unreadable(done: process.Completed, fault: str) -> ReefError:
-    is_prose = not done.stdout.lstrip().startswith((b"{", b"["))
-    said = complaint(done) if done.stderr.strip() or is_prose else ""
-    return ReefError(f"it {done.ending}, and {fault}" + (said and f": {said}"))
-
-
-def expect_findings(done: process.Completed, count: int) -> None:
-    """For analyzers that exit with 1 both for findings and for trouble of their own."""
-    if done.code and not count:
-        raise unreadable(done, "reported nothing")
-
-
-def link(url: object) -> str | None:
-    """Only a web address, since editors open it."""
-    return url if isinstance(url, str) and url.startswith(("https://", "http://")) else None

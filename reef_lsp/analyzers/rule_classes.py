@@ -3,7 +3,7 @@
 import re
 
 from reef_lsp.analyzers.definition import definition_of
-from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.report import Report, Tag
 from reef_lsp.settings.schema import Settings
 

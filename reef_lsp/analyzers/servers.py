@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.definition import all_definitions
-from reef_lsp.analyzers.job import is_in, precise_rule
 from reef_lsp.analyzers.lsp_range import LspPosition, LspRange
 from reef_lsp.analyzers.positions import Counting, PositionConverter
+from reef_lsp.analyzers.rule_ids import is_in, precise_rule
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, Tag

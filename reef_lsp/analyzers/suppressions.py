@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.definition import all_definitions
 from reef_lsp.analyzers.inputs import fingerprint
-from reef_lsp.analyzers.job import is_in
 from reef_lsp.analyzers.languages import languages_of
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.anchors.document import Document
 from reef_lsp.files.text import Text
 from reef_lsp.model.report import Span

@@ -12,7 +12,7 @@ from reef_lsp.agents import patch
 from reef_lsp.agents.acceptance.analysis import Analysis
 from reef_lsp.agents.patch import Change
 from reef_lsp.analyzers.definition import shipped
-from reef_lsp.analyzers.job import is_in
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.analyzers.suppressions import CommentReader, Extent, comment_text
 from reef_lsp.anchors.document import open_document
 from reef_lsp.engine import Workspace

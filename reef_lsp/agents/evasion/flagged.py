@@ -7,8 +7,8 @@ from typing import Protocol
 
 from reef_lsp.agents.evasion.code import Edited
 from reef_lsp.analyzers.definition import definition_of, shipped
-from reef_lsp.analyzers.job import is_in
 from reef_lsp.analyzers.rule_classes import is_about_secret
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.report import Report, Span, Tag
 from reef_lsp.settings.schema import Settings
 from reef_lsp.syntax.digests import is_whole_file

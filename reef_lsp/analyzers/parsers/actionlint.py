@@ -7,8 +7,9 @@ from typing import NamedTuple
 import yaml
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, printed
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import decoded, expect_findings, printed
 from reef_lsp.anchors.structured.positions import Positions
 from reef_lsp.files.text import Text
 from reef_lsp.model.report import Report, Severity, Span

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, link
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import config_files, marked_folders, text_of
 from reef_lsp.analyzers.parsers import python
+from reef_lsp.analyzers.process_output import decoded, expect_findings
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.files.paths import is_within
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, Tag

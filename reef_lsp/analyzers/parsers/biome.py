@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from reef_lsp.analyzers.job import Job, SomeFileFailed, decoded, expect_findings, link, unreadable
+from reef_lsp.analyzers.job import Job, SomeFileFailed
 from reef_lsp.analyzers.positions import Counting, PositionConverter
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.files.text import Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span

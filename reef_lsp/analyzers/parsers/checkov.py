@@ -8,9 +8,11 @@ from typing import Any
 import yaml
 from msgspec import Struct, field
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, link, printed
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import decoded, expect_findings, failure, printed
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.anchors.document import open_document
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity

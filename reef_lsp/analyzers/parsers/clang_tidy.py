@@ -9,8 +9,10 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, complaint, is_in, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import compiled
+from reef_lsp.analyzers.process_output import complaint, unreadable
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Related, Report, Severity
 from reef_lsp.system.process import Completed

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from reef_lsp.analyzers.executables import upwards
 from reef_lsp.analyzers.inputs import fingerprint, key_of
-from reef_lsp.analyzers.job import Job, decoded, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import compiled
+from reef_lsp.analyzers.process_output import decoded, unreadable
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
 

@@ -5,8 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from reef_lsp.analyzers.job import Job, is_in, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import compiled
+from reef_lsp.analyzers.process_output import unreadable
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity
 

@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import decoded, unreadable
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, Tag
 

@@ -6,9 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct, field
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, link
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.positions import PositionConverter
+from reef_lsp.analyzers.process_output import decoded, expect_findings, failure
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text

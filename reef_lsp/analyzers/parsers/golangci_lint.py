@@ -7,8 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, is_in, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import compiled
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity
 from reef_lsp.system.process import Completed

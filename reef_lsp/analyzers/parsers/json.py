@@ -9,9 +9,11 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, link, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import proof
 from reef_lsp.analyzers.parsers.lines import located, severity_of
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Span, SubjectKind
 from reef_lsp.system.process import Completed

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from reef_lsp.analyzers.job import Job, expect_findings, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import expect_findings, unreadable
 from reef_lsp.files.text import Text
 from reef_lsp.model.report import Report, Severity, SubjectKind
 

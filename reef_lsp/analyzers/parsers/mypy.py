@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from reef_lsp.analyzers import inputs
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers.mypy_files import guarded_cache, shadow_options
+from reef_lsp.analyzers.process_output import decoded, expect_findings, failure, unreadable
 from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity

@@ -7,16 +7,10 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from reef_lsp.analyzers.job import (
-    Job,
-    SomeFileFailed,
-    decoded,
-    expect_findings,
-    is_in,
-    link,
-    unreadable,
-)
+from reef_lsp.analyzers.job import Job, SomeFileFailed
 from reef_lsp.analyzers.packages import text_of
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
+from reef_lsp.analyzers.rule_ids import is_in, link
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity
 from reef_lsp.system.process import Completed

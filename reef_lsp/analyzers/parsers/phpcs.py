@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import decoded, expect_findings
 from reef_lsp.anchors.document import open_document
 from reef_lsp.model.report import Report, Severity
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from reef_lsp.analyzers.job import Job, printed, unreadable
+from reef_lsp.analyzers.job import Job
+from reef_lsp.analyzers.process_output import printed, unreadable
 from reef_lsp.model.report import Tag
 from reef_lsp.system.process import Completed
 

@@ -5,8 +5,9 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from reef_lsp.analyzers.job import Job, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import json
+from reef_lsp.analyzers.process_output import unreadable
 
 
 def prepare(job: Job, paths: Sequence[str]) -> None:

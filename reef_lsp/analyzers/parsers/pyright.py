@@ -12,10 +12,11 @@ import msgspec
 from msgspec import Struct, field
 
 from reef_lsp.analyzers import inputs
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.lsp_range import LspRange
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import python
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
 from reef_lsp.files import disk
 from reef_lsp.model.report import Report, Severity
 

@@ -7,14 +7,8 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp.analyzers.job import (
-    Job,
-    SomeFileFailed,
-    decoded,
-    expect_findings,
-    failure,
-    unreadable,
-)
+from reef_lsp.analyzers.job import Job, SomeFileFailed
+from reef_lsp.analyzers.process_output import decoded, expect_findings, failure, unreadable
 from reef_lsp.files.notebook import cells_of, whole_file
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text

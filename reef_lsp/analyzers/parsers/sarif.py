@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reef_lsp.analyzers.job import Job, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import proof
+from reef_lsp.analyzers.process_output import unreadable
 from reef_lsp.analyzers.sarif.reader import read_log
 from reef_lsp.files.tree import Overlay
 from reef_lsp.model.errors import ReefError

@@ -6,10 +6,12 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct, field
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, failure, link
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.languages import language_of
 from reef_lsp.analyzers.packages import config_files, matcher
 from reef_lsp.analyzers.parsers import proof, python
+from reef_lsp.analyzers.process_output import decoded, expect_findings, failure
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.anchors.document import open_document
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span, Tag

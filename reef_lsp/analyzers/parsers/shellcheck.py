@@ -8,10 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, is_in
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import proof
 from reef_lsp.analyzers.positions import PositionConverter
+from reef_lsp.analyzers.process_output import decoded, expect_findings
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reef_lsp.analyzers.job import Job, expect_findings, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers import compiled
+from reef_lsp.analyzers.process_output import expect_findings, unreadable
 from reef_lsp.analyzers.sarif.reader import read_log
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Tag, Tie

@@ -9,8 +9,10 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, link
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.parsers.lines import severity_of
+from reef_lsp.analyzers.process_output import decoded, expect_findings
+from reef_lsp.analyzers.rule_ids import link
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Span, SubjectKind
 

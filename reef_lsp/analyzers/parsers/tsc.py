@@ -10,8 +10,9 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from reef_lsp.analyzers.inputs import fingerprint
-from reef_lsp.analyzers.job import Job, decoded, expect_findings, unreadable
+from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
+from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
 from reef_lsp.anchors.structured.entry import EntryTree, TooLarge, Unreadable
 from reef_lsp.anchors.structured.readers import markup
 from reef_lsp.files.paths import is_within

@@ -7,9 +7,10 @@ say that it got through all the others.
 import re
 from collections.abc import Sequence
 
-from reef_lsp.analyzers.job import Job, SomeFileFailed, expect_findings, unreadable
+from reef_lsp.analyzers.job import Job, SomeFileFailed
 from reef_lsp.analyzers.parsers import proof
 from reef_lsp.analyzers.parsers.lines import located, severity_of
+from reef_lsp.analyzers.process_output import expect_findings, unreadable
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report
 

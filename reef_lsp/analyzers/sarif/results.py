@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from reef_lsp.analyzers.definition import shipped
-from reef_lsp.analyzers.job import is_in, precise_rule, rule_link
+from reef_lsp.analyzers.rule_ids import is_in, precise_rule, rule_link
 from reef_lsp.analyzers.sarif import schema
 from reef_lsp.analyzers.sarif.locations import ArtifactResolver, Subject
 from reef_lsp.analyzers.sarif.producers import Producer, source_of

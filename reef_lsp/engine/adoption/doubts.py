@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from reef_lsp.analyzers.definition import definition_of
-from reef_lsp.analyzers.job import is_in
 from reef_lsp.analyzers.packages import config_files, marked_folders, text_of
+from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.engine.adoption.attribution import Case
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.setup import pre_commit
