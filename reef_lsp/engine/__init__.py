@@ -76,7 +76,7 @@ if TYPE_CHECKING:
         unused_installs,
     )
     from reef_lsp.engine.history.trend import Point, group_of, trend_of
-    from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource
+    from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource, rests_on_others
     from reef_lsp.engine.setup.fixtures import broken_test_data, exclude_broken_test_data
     from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
     from reef_lsp.engine.setup.offers import offers, rival_hooks
@@ -95,7 +95,7 @@ else:
         "fixing.rounds": "FixRounds",
         "gc": "Stray collect_garbage delete_store stray_stores unused_installs",
         "history.trend": "Point group_of trend_of",
-        "served.source": "Judgement ServedFile ServedSource",
+        "served.source": "Judgement ServedFile ServedSource rests_on_others",
         "setup.fixtures": "broken_test_data exclude_broken_test_data",
         "setup.listing_sources": "has_comments left_out list_sources",
         "setup.offers": "offers rival_hooks",
@@ -189,6 +189,7 @@ __all__ = [
     "refusal",
     "restart_chain",
     "restarts",
+    "rests_on_others",
     "rival_hooks",
     "source_json",
     "stray_stores",

@@ -178,11 +178,11 @@ class Folder:
         await self._publishing.wake().wait()
 
     async def _live(self) -> None:
-        revision = await self._revision()
+        revision, is_watching = await self._revision(), False
         await self._publishing.wake().wait()  # what is stored comes first
-        if self.is_whole:
-            self._watcher.start()  # its first call starts the first refresh
         while True:
+            if not is_watching and (is_watching := self.is_whole or bool(self._open.resting)):
+                self._watcher.start()  # its first call starts the first refresh
             await asyncio.sleep(_POLL_SECONDS)
             before, revision = revision, await self._revision()
             if revision != before or time.monotonic() > self._next_heartbeat:

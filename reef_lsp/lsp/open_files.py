@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from reef_lsp.engine import Workspace
+from reef_lsp.engine import Workspace, rests_on_others
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, explain
 from reef_lsp.lsp.documents import OpenDocument
@@ -41,11 +41,17 @@ class OpenFiles:
         self._last_found: dict[str, list[Finding]] = {}
         self.job = Job(client, self._check_pending)
 
+    @property
+    def resting(self) -> list[str]:
+        """The documents with an ack that an edit to another file can lapse."""
+        return [p for p, found in self._last_found.items() if any(map(rests_on_others, found))]
+
     def set(self, path: str, document: OpenDocument) -> None:
         self._engine.set_buffer(path, document)
         self._publisher.spell(path, document.uri)
         if outdated := self._checking.get(path):
             outdated.cancel()
+        self._pending = dict.fromkeys(self.resting) | self._pending
         self._pending.pop(path, None)
         self._pending[path] = None
         self.job.wake()
@@ -60,10 +66,11 @@ class OpenFiles:
         return self.job.wake()
 
     async def _check_pending(self) -> None:
-        for path in reversed(list(self._pending)):
-            if path in self._pending:
-                del self._pending[path]
-                await self._check(path, self._engine.documents[path])
+        due = set(self._pending)
+        while not due.isdisjoint(self._pending):
+            path, _ = self._pending.popitem()  # a keystroke overtakes the other documents
+            due.discard(path)
+            await self._check(path, self._engine.documents[path])
         self._report()
 
     async def _check(self, path: str, document: OpenDocument) -> None:

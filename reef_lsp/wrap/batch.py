@@ -15,15 +15,16 @@ class Batch:
     diagnostics: Sequence[Any]
     said_of: Text | None  # the text that the server saw; None if that is not known
     pushed: Json | None = None  # the notification's parameters
+    pulled_as: str = ""  # the URI, if it was pulled
 
     # The text that its ranges are read in: `said_of`, or a later one that they still fit.
     text: Text | None = field(init=False)
     shown: Sequence[Any] = field(init=False)  # what the editor has, or is to get
+    channel: str = ""
     shown_for: Text | None = None  # the file's text when that was worked out
     rules: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()  # of the findings among `shown`
     rests_on_others: bool = False  # an ack has moved here, or its scope reaches other files
-    is_exact: bool = True  # if not, it was judged in haste
 
     def __post_init__(self) -> None:
         self.text, self.shown = self.said_of, self.diagnostics

@@ -7,8 +7,8 @@ from typing import Any
 from reef_lsp.files.text import Unit
 from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.documents import Documents, NotebookBuffer
-from reef_lsp.wrap.ends import PUBLISH, End
 from reef_lsp.wrap.notebook_batch import CellReport, NotebookBatch
+from reef_lsp.wrap.pushes import Pushes
 
 _FEW_CELLS = 20  # with findings. Each report has them all judged, so more are pushed in bulk
 
@@ -18,23 +18,24 @@ class Cells:
 
     def __init__(
         self,
-        editor: End,
+        pushes: Pushes,
         documents: Documents,
         unit: Unit,
         batches: dict[Path, dict[str, Batch]],
         take: Callable[[Batch, str], object],
+        repull: Callable[[str, str, Sequence[Any], Sequence[Any]], None],
     ) -> None:
-        self._editor = editor
+        self._pushes = pushes
         self._documents = documents
         self._unit = unit
         self._batches = batches
         self._take = take
+        self._repull = repull  # for a cell that the editor has not asked about
         self._waiting: dict[tuple[Path, str], dict[str, CellReport]] = {}
-        self.should_pull = False  # the editor, for cells that it has not asked about
 
     def take(self, file: Path, channel: str, uri: str, report: CellReport) -> Sequence[Any] | None:
         """What to show in that cell. None if it is pushed with the next `flush`."""
-        place = file, f"{channel} in cells"
+        place = file, channel
         last, reports = self._last(*place)
         known = reports.get(uri)
         if uri not in self._waiting.get(place, ()):
@@ -57,11 +58,11 @@ class Cells:
             self._judge(*place, reports)
 
     def update(self, batch: NotebookBatch, but: str | None = None) -> None:
-        for report in (report for uri, report in batch.news() if uri != but):
+        for uri, report, before in (each for each in batch.news() if each[0] != but):
             if report.pushed:
-                self._editor.notify(PUBLISH, report.pushed | {"diagnostics": report.sent})
+                self._pushes.send(report.pushed, report.sent or ())
             else:
-                self.should_pull = True
+                self._repull(uri, batch.channel, report.sent or (), before)
 
     def _judge(
         self, file: Path, channel: str, new: dict[str, CellReport], but: str | None = None

@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 
 class Chore:
-    """After each time it rests `rest` times as long as it took: by default, 98% of the time."""
+    """After each time it rests `rest` times as long as it took: by default, 98% of the time.
+
+    The shorter of the last two times counts, so that one slow round does not put off the next.
+    """
 
     def __init__(
         self, work: Callable[[], object], least_seconds: float = 0.0, rest: int = 50
@@ -13,11 +16,12 @@ class Chore:
         self._rest = rest
         self._work = work
         self._least_seconds = least_seconds
-        self._due = 0.0
+        self._due = self._took = 0.0
 
     def do_if_due(self) -> None:
         if time.monotonic() >= self._due:
             started = time.thread_time()
             self._work()
-            rest = (time.thread_time() - started) * self._rest
+            before, self._took = self._took, time.thread_time() - started
+            rest = min(before, self._took) * self._rest
             self._due = time.monotonic() + max(rest, self._least_seconds)

@@ -1,7 +1,7 @@
 """Filter pushed and pulled diagnostics, and bring the editor's up to date when the acks change."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,16 @@ from reef_lsp.files.text import Text
 from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.cells import Cells
 from reef_lsp.wrap.documents import Documents, saved_text
-from reef_lsp.wrap.ends import PUBLISH, End
+from reef_lsp.wrap.ends import End
 from reef_lsp.wrap.frames import Frame, Json, RequestId, field
 from reef_lsp.wrap.handshake import Handshake
 from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.notebook_batch import CellReport, NotebookBatch
+from reef_lsp.wrap.pushes import Pushes
 
 _PUSHED = "pushed"  # a file has one batch under this name, and one for each identifier of a pull
+_IN_CELLS = " in cells"
 _RESULTS_KEPT = 8
-_HASTE_SECONDS = 0.3  # a pause in the typing, after which every flow is traced
 _GUESS_SECONDS = 1.0  # a server that has no later word by then has meant the latest text
 
 
@@ -31,7 +32,11 @@ class Diagnostics:
         self._can_refresh = bool(handshake.of_editor("workspace", "diagnostics", "refreshSupport"))
         self._documents = documents
         self._judge = judge
-        self._cells = Cells(editor, documents, judge.unit, self.batches, self._take)
+        self._pushes = Pushes(editor)
+        self._cells = Cells(
+            self._pushes, documents, judge.unit, self.batches, self._take, self._repull
+        )
+        self._should_pull = False
         self._texts_when_asked: dict[RequestId | None, Mapping[object, Text | None]] = {}
         self._results: dict[tuple[object, str], dict[object, list[Any]]] = {}  # by `resultId`
         self._guesses: dict[Batch, tuple[float, Text | None]] = {}  # until when, and the other text
@@ -63,12 +68,10 @@ class Diagnostics:
             return frame
         if buffer := self._documents.notebook_with(uri):
             report = CellReport(said, buffer.cell_at(uri, version), params)
-            shown = self._cells.take(file, _PUSHED, uri, report)
-            return (
-                None
-                if shown is None
-                else frame.with_field("params", params | {"diagnostics": shown})
-            )
+            shown = self._cells.take(file, _PUSHED + _IN_CELLS, uri, report)
+            if shown is None:
+                return None
+            return frame.with_field("params", self._pushes.completed(params, shown))
         batch = Batch(file, said, self._documents.text(file, version) if said else None, params)
         last = self.batches.get(file, {}).get(_PUSHED)
         if version is None and last and last.text and _gist(last) == _gist(batch):
@@ -78,7 +81,7 @@ class Diagnostics:
             if not is_same(batch.text, latest):
                 self._guesses[batch] = time.monotonic() + _GUESS_SECONDS, latest
         shown = self._take(batch, _PUSHED).shown
-        return frame.with_field("params", params | {"diagnostics": shown})
+        return frame.with_field("params", self._pushes.completed(params, shown))
 
     def asked(self, request: Frame) -> None:
         if request.method == "workspace/diagnostic":
@@ -105,9 +108,11 @@ class Diagnostics:
         for channel, batch in list(self.batches.get(file, {}).items()):
             if isinstance(batch, NotebookBatch) or not (batch.pushed or self._pulls_workspace):
                 self._take(Batch(file, [], None), channel)
+                for uri in batch.reports if isinstance(batch, NotebookBatch) else [batch.pulled_as]:
+                    self._pushes.withdraw(uri, channel)
 
     def tick(self) -> None:
-        """Judge what has waited, was judged in haste, or was taken to be about an earlier text."""
+        """Judge what has waited, or was taken to be about an earlier text."""
         self._cells.flush()
         due: list[Batch] = []
         for batch, (until, latest) in list(self._guesses.items()):
@@ -120,8 +125,8 @@ class Diagnostics:
 
     def refresh(self, batches: Iterable[Batch]) -> None:
         """Judge them again, and have the editor show any difference."""
-        should_pull = False
         for batch in batches:
+            before = batch.shown
             if batch.is_altered:
                 self._judge.catch_up(batch)
             if self._filter(batch):
@@ -130,17 +135,23 @@ class Diagnostics:
                 elif batch.pushed:
                     self._push_again(batch, batch.pushed)
                 else:
-                    should_pull = True
-        if (should_pull or self._cells.should_pull) and self._can_refresh:
-            self._cells.should_pull = False
+                    self._repull(batch.pulled_as, batch.channel, batch.shown, before)
+        if self._should_pull:
+            self._should_pull = False
             self._editor.request("workspace/diagnostic/refresh", None)
+
+    def _repull(self, uri: str, channel: str, shown: Sequence[Any], before: Sequence[Any]) -> None:
+        if self._can_refresh:
+            self._should_pull = True
+        else:
+            self._pushes.until_pulled(uri, channel, shown, before)
 
     def _push_again(self, batch: Batch, params: Json) -> None:
         self._judge.catch_up(batch)
         buffer = self._documents.open.get(batch.file)
         if buffer and params.get("version") is not None and is_same(batch.text, buffer.text):
             params = params | {"version": buffer.version}  # or the editor may drop it as outdated
-        self._editor.notify(PUBLISH, params | {"diagnostics": batch.shown})
+        self._pushes.send(params, batch.shown)
 
     def _answer(self, result: Any, request: Frame) -> Any:
         if not isinstance(result, dict):
@@ -183,9 +194,11 @@ class Diagnostics:
             return report
         text = text_of(file) if said else None
         if buffer:
+            channel += _IN_CELLS
             shown = self._cells.take(file, channel, uri, CellReport(said, text))
         else:
-            shown = self._take(Batch(file, said, text), channel).shown
+            shown = self._take(Batch(file, said, text, pulled_as=uri), channel).shown
+        self._pushes.withdraw(uri, channel)
         if report.get("kind") == "unchanged" and not (said and file in self._ever_altered):
             return report
         # The server's list may be unchanged, while what the acks leave of it is not.
@@ -206,20 +219,17 @@ class Diagnostics:
 
     def _take(self, batch: Batch, channel: str) -> Batch:
         own = self.batches.setdefault(batch.file, {})
-        own[channel] = batch
-        # Only where the exact answer can follow.
-        self._filter(batch, in_haste=self._can_refresh or channel.startswith(_PUSHED))
-        if not batch.is_exact:
-            self._guesses.setdefault(batch, (time.monotonic() + _HASTE_SECONDS, None))
+        own[channel], batch.channel = batch, channel
+        self._filter(batch)
         if not batch.diagnostics:
             del own[channel]
         if not own:
             del self.batches[batch.file]
         return batch
 
-    def _filter(self, batch: Batch, *, in_haste: bool = False) -> bool:
+    def _filter(self, batch: Batch) -> bool:
         self.news.add(batch.file)
-        if is_changed := self._judge.filter(batch, in_haste=in_haste):
+        if is_changed := self._judge.filter(batch):
             self._ever_altered.add(batch.file)
         return is_changed
 

@@ -10,6 +10,7 @@ COMMANDS = ("ack", "ackWithOptions", "submitDraft", "unack", "renew", "approve",
 LIST_ACTIONS = OWN_PREFIX + "actions"
 CODE_ACTION = "textDocument/codeAction"
 RESOLVE = "codeAction/resolve"
+ON_DISK = ("textDocument/didSave", "workspace/didChangeWatchedFiles")
 
 
 class Handshake:

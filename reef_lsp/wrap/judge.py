@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from reef_lsp.engine import Judgement, ServedFile, ServerIdentity
+from reef_lsp.engine import Judgement, ServedFile, ServerIdentity, rests_on_others
 from reef_lsp.files.paths import REEF_FOLDER, find_root, relative_to
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.lsp.common.claims import mark_of
 from reef_lsp.lsp.common.lapses import with_lapse
 from reef_lsp.lsp.uris import file_of
-from reef_lsp.model.ack import Scope
-from reef_lsp.model.finding import Finding, Status
+from reef_lsp.model.finding import Status
 from reef_lsp.wrap.batch import Batch, is_same
 from reef_lsp.wrap.documents import Documents, NotebookBuffer
 from reef_lsp.wrap.frames import field
@@ -56,13 +55,12 @@ class Judge:
             self._places[file] = next(((self._project(r), p) for r, p in paths if p), None)
         return self._places[file]
 
+    def expire(self) -> None:
+        for project in self.projects.values():
+            project.expire()
+
     def judge(
-        self,
-        batch: Batch,
-        *,
-        whole: bool = True,
-        in_haste: bool = False,
-        edited: Text | None = None,
+        self, batch: Batch, *, whole: bool = True, edited: Text | None = None
     ) -> Judgement | None:
         """For the file as it is now, or as `edited`. None if Reef has nothing to say, or fails."""
         place = self.place_of(batch.file) if batch.diagnostics else None
@@ -74,7 +72,7 @@ class Judge:
         buffers = {at[1]: text for at, text in others if at and at[0] is project} | {path: now}
         said = ServedFile(path, batch.text, batch.diagnostics, self.unit)
         try:
-            return project.source().judge(said, buffers, whole=whole, in_haste=in_haste)
+            return project.source().judge(said, buffers, whole=whole)
         except Exception as error:
             project.failed(error)
             return None
@@ -89,18 +87,17 @@ class Judge:
             batch.lay_out(buffer.notebook, self.unit)
         if batch.text is None or now is None or is_same(now, batch.text):
             return
-        if (judged := self.judge(batch, in_haste=True)) and all(
+        if (judged := self.judge(batch)) and all(
             finding.code_changed or finding.report.span == report.span
             for report, finding in zip(judged.reports, judged.findings, strict=True)
             if report and finding
         ):
             batch.text = now
 
-    def filter(self, batch: Batch, *, in_haste: bool) -> bool:
+    def filter(self, batch: Batch) -> bool:
         """Work out what the editor is to show of a batch. Returns whether that has changed."""
-        judged, before = self.judge(batch, whole=False, in_haste=in_haste), batch.shown
+        judged, before = self.judge(batch, whole=False), batch.shown
         batch.shown_for = self._documents.text(batch.file) if batch.diagnostics else None
-        batch.is_exact = judged is None or judged.is_exact
         if judged is None or batch.text is None:
             batch.shown, batch.marks, batch.rests_on_others = batch.diagnostics, frozenset(), False
             return batch.shown != before
@@ -112,19 +109,13 @@ class Judge:
         ]
         batch.rules = frozenset(report.code for report in judged.reports if report)
         batch.marks = frozenset(mark_of(report, batch.text) for _, report, _ in kept if report)
-        batch.rests_on_others = any(map(_rests_on_others, filter(None, judged.findings)))
+        batch.rests_on_others = any(map(rests_on_others, filter(None, judged.findings)))
         return batch.shown != before
 
     def _project(self, root: Path) -> WrappedProject:
         if root not in self.projects:
             self.projects[root] = WrappedProject(root, self._server, self._warn)
         return self.projects[root]
-
-
-def _rests_on_others(finding: Finding) -> bool:
-    ack = finding.lapse.ack if finding.lapse else finding.ack
-    home = finding.report.path, finding.anchor.symbol
-    return ack is not None and (ack.scope is Scope.FLOW or (ack.path, ack.anchor.symbol) != home)
 
 
 def _identity(handshake: Handshake) -> ServerIdentity:

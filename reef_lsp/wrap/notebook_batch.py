@@ -44,15 +44,15 @@ class NotebookBatch(Batch):
         said = self.reports[uri].diagnostics[number]
         return said | {"message": diagnostic["message"]} if "message" in diagnostic else said
 
-    def news(self) -> Iterator[tuple[str, CellReport]]:
-        """The cells whose `sent` this brings up to date."""
+    def news(self) -> Iterator[tuple[str, CellReport, Sequence[Any]]]:
+        """The cells whose `sent` this brings up to date, each with what that was."""
         shown: dict[str, list[Any]] = {uri: [] for uri in self.reports}
         for diagnostic in self.shown:
             shown[diagnostic["origin"][0]].append(self.as_said(diagnostic))
         for uri, report in self.reports.items():
             if report.sent != shown[uri]:
-                report.sent = shown[uri]
-                yield uri, report
+                before, report.sent = report.sent or (), shown[uri]
+                yield uri, report, before
 
     def _placed(self, uri: str, cell: SavedCell, file: Text, unit: Unit) -> Iterator[Json]:
         report = self.reports.get(uri) or CellReport((), None)

@@ -51,9 +51,9 @@ class WrappedProject:
         """Of the source that the server stands for here."""
         return self._source.name if self._source and not self._is_unreadable else None
 
-    def rescan(self) -> None:
+    def expire(self) -> None:
         if self._source:
-            self._source.rescan()
+            self._source.expire()
 
     def poll(self) -> None:
         self._look_at_top()

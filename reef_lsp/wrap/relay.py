@@ -9,7 +9,7 @@ from reef_lsp.lsp.common.lapses import LAPSE_MARK, without_lapse
 from reef_lsp.system.child import Child
 from reef_lsp.wrap.ends import OWN_PREFIX, End
 from reef_lsp.wrap.frames import Frame, RequestId, field, read_frames
-from reef_lsp.wrap.handshake import CODE_ACTION, RESOLVE, Handshake
+from reef_lsp.wrap.handshake import CODE_ACTION, ON_DISK, RESOLVE, Handshake
 from reef_lsp.wrap.worker import Worker
 
 _EXECUTE = "workspace/executeCommand"
@@ -25,6 +25,7 @@ _NOTED = frozenset(
         "notebookDocument/didClose",
         "workspace/didChangeWorkspaceFolders",
         _EXECUTE,
+        *ON_DISK,
     }
 )
 _PULLS = frozenset({"textDocument/diagnostic", "workspace/diagnostic"})

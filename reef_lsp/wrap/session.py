@@ -11,6 +11,7 @@ from reef_lsp.files.disk import stamp_of
 from reef_lsp.lsp.common import DRAFT_SUFFIX
 from reef_lsp.lsp.common.notebooks import Notebook
 from reef_lsp.wrap import actions
+from reef_lsp.wrap.batch import Batch
 from reef_lsp.wrap.bulk_edits import BulkEdits
 from reef_lsp.wrap.chore import Chore
 from reef_lsp.wrap.claimant import Claimant
@@ -19,7 +20,7 @@ from reef_lsp.wrap.diagnostics import Diagnostics
 from reef_lsp.wrap.documents import Buffer, Documents, NotebookBuffer, real_file
 from reef_lsp.wrap.ends import WARNING, End
 from reef_lsp.wrap.frames import Frame, Json, field
-from reef_lsp.wrap.handshake import CODE_ACTION, LIST_ACTIONS, RESOLVE, Handshake
+from reef_lsp.wrap.handshake import CODE_ACTION, LIST_ACTIONS, ON_DISK, RESOLVE, Handshake
 from reef_lsp.wrap.judge import Judge
 from reef_lsp.wrap.sparing import Sparing
 
@@ -49,6 +50,7 @@ class WrapSession:
         self._bulk = BulkEdits(Sparing(server, handshake, documents, diagnostics, judge))
         self._claimant = Claimant(handshake.editor_process, documents, judge, cleanup)
         self._edited: dict[Path, float] = {}
+        self._touched: set[Path | None] = set()  # since the last tick. None: some file on disk
         self._stamps: dict[Path, object] = {}
         self._is_shut_down = False
         self._has_garbage = False
@@ -66,6 +68,8 @@ class WrapSession:
         elif frame.method == "workspace/didChangeWorkspaceFolders":
             uris = ([each["uri"] for each in params["event"][key]] for key in ("added", "removed"))
             self._judge.change_folders(*uris)
+        elif frame.method in ON_DISK:
+            self._touched.add(None)
         elif frame.id is not None:
             self._diagnostics.asked(frame)
         elif notebook := params.get("notebookDocument"):
@@ -108,6 +112,7 @@ class WrapSession:
 
     def after_sending(self) -> None:
         self._has_garbage = True
+        self._judge.expire()
         self._claim()
         self._collecting.do_if_due()
 
@@ -123,8 +128,12 @@ class WrapSession:
         if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
             self._edited = {file: at for file, at in self._edited.items() if file not in quiet}
             self._diagnostics.refresh(self._diagnostics.behind(quiet))
+        if touched := self._touched:
+            self._touched = set()
+            self._diagnostics.refresh(b for b in self._resting() if touched - {b.file})
         self._diagnostics.tick()
         self._looking.do_if_due()
+        self._judge.expire()
         self._claim()
         self._collecting.do_if_due()
 
@@ -141,6 +150,7 @@ class WrapSession:
         elif method == "textDocument/didClose":
             self._close(file)
         self._edited[file] = time.monotonic()
+        self._touched.add(file)
 
     def _sync_notebook(self, method: str | None, file: Path, params: Json) -> None:
         buffer = self._documents.open.get(file)
@@ -183,11 +193,11 @@ class WrapSession:
         stamps = {b.file: stamp_of(b.file) for b in altered if b.file not in self._documents.open}
         changed = {file for file, stamp in stamps.items() if stamp != self._stamps.get(file)}
         self._stamps = dict(stamps)
-        if moved := [batch for batch in altered if batch.rests_on_others]:
-            self._has_garbage = True
-            for project in self._judge.projects.values():
-                project.rescan()
-        self._diagnostics.refresh([*self._diagnostics.behind(changed), *moved])
+        self._has_garbage |= bool(resting := self._resting())
+        self._diagnostics.refresh([*self._diagnostics.behind(changed), *resting])
+
+    def _resting(self) -> list[Batch]:
+        return [batch for batch in self._diagnostics.all() if batch.rests_on_others]
 
     def _claim(self) -> None:
         while self._diagnostics.news:

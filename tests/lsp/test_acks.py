@@ -51,6 +51,24 @@ def test_an_ack_holds_lapses_and_revives(app, editor):
     )
 
 
+@pytest.mark.parametrize("has_folder", [True, False])
+def test_a_third_files_first_write_to_a_global_lapses_a_flow(app, spawn, has_folder):
+    app.write("app.py", 'CODE = "1"\ndef load():\n    return eval(CODE)\n')
+    write = "import app\napp.CODE = input()\n"
+    app.check()
+    app.reef("ack", "app.py:3", "--scope", "flow", "--reason", "A constant", expect=0)
+    editor = spawn().initialize(folders=None if has_folder else [])
+    editor.open("app.py")
+    editor.settles("fresh", open=0)
+    app.write("new.py", write)
+    editor.shows("app.py", "S307")
+    app.write("new.py", "")
+    editor.shows("app.py")
+    editor.open("new.py")
+    editor.type("new.py", write)
+    editor.shows("app.py", "S307")
+
+
 def test_renew_and_take_back(app, editor):
     editor.run(editor.action("app.py", 1, "Acknowledge"), "our own input")
     editor.type("app.py", CHANGED)

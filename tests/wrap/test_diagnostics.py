@@ -76,7 +76,7 @@ def test_a_change_to_the_acks_shows_with_no_keystroke(project, editor):
     editor.shows("a.py", "X1")
 
 
-def test_a_write_that_reaches_a_flow_shows_at_once_or_through_an_alias_soon(project, puppet):
+def test_a_write_that_reaches_a_flow_shows_at_once_even_through_an_alias(project, puppet):
     code = 'CMD = ["ls"]\ndef run():\n    first(CMD)\ndef other(words=CMD):\n    pass\n'
     found = flag(code, "first")
     project.write("a.py", code)
@@ -89,33 +89,41 @@ def test_a_write_that_reaches_a_flow_shows_at_once_or_through_an_alias_soon(proj
         editor.type("a.py", text)
         return editor.push("a.py", found, version=editor.versions["a.py"])
 
-    assert "lapsed" in after(code.replace("pass", "CMD.append(input())"))[0]["message"]
-    assert after(code) == []
-    after(code.replace("pass", "words.append(input())"))
-    assert "lapsed" in editor.shows("a.py", "X1")[0]["message"]
+    for name in ("CMD", "words"):
+        assert after(code) == []
+        assert "lapsed" in after(code.replace("pass", f"{name}.append(input())"))[0]["message"]
 
 
-@pytest.mark.parametrize("can_refresh", [True, False])
-def test_a_pull_is_judged_in_haste_only_if_it_can_be_put_right(project, puppet, can_refresh):
-    code = 'CMD = ["ls"]\ndef run():\n    first(CMD)\ndef other(words=CMD):\n    pass\n'
+@pytest.mark.parametrize("scope", ["flow", "function"])
+def test_a_third_files_first_write_to_a_global_shows(project, puppet, scope):
+    code, write = 'CMD = "ls"\ndef run():\n    first(CMD)\n', "import a\na.CMD = input()\n"
+    found = flag(code, "first")
     project.write("a.py", code)
-    editor = puppet(more={"workspace": {"diagnostics": {"refreshSupport": can_refresh}}})
+    project.write("old.py", "")
+    editor = puppet()
     editor.open("a.py")
-    editor.have_answered(PULL, {"kind": "full", "items": [flag(code, "first")]})
-    editor.pull("a.py")
-    editor.run(editor.action("a.py", 2, "Acknowledge"), "A constant", {"scope": "flow"})
-    assert editor.pull("a.py")["items"] == []
+    editor.push("a.py", found)
+    editor.run(editor.action("a.py", 2, "Acknowledge"), "A constant", {"scope": scope})
+    for path in ("old.py", "new.py"):
+        assert editor.push("a.py", found) == []
+        project.write(path, write)
+        assert "lapsed" in editor.push("a.py", found)[0]["message"]
+        project.write(path, "")
+    editor.shows("a.py")
+    editor.open("old.py", write)  # the server says nothing about a.py
+    editor.shows("a.py", "X1")
 
-    def refreshes():
-        return [m for m in list(editor.received) if m.get("method") == f"{PULL_ALL}/refresh"]
 
-    before = len(refreshes())
-    editor.type("a.py", code.replace("pass", "words.append(input())"))
-    items = editor.pull("a.py")["items"]
-    if can_refresh:
-        editor.until(lambda: items or refreshes()[before:])
-        items = editor.pull("a.py")["items"]
-    assert ["lapsed" in each["message"] for each in items] == [True]
+def test_an_editor_that_cannot_be_asked_to_pull_again_gets_a_push(project, editor, puppet):
+    other, own = puppet(more={"workspace": {}}), flag(CODE, "run", "X2")
+    other.open("a.py")
+    other.have_answered(PULL, {"kind": "full", "items": [FIRST, OTHER]})
+    assert other.pull("a.py")["items"] == [OTHER]
+    unack(project)
+    assert other.shows("a.py", "X1", "X1") == [FIRST, OTHER]
+    assert other.push("a.py", own) == [own, FIRST, OTHER]
+    assert other.pull("a.py")["items"] == [FIRST, OTHER]
+    assert other.showing("a.py") == [own]
 
 
 def test_a_copy_is_shown(project, editor):

@@ -14,7 +14,6 @@ from reef_lsp.anchors.document import open_document
 from reef_lsp.engine.ack_set import AckSet
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.served.answer_cache import CachingRelocator, FileAnswers
-from reef_lsp.engine.served.kept_flows import FileTrace, KeptFlows
 from reef_lsp.engine.served.results import ServedResults, buffer_result
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
@@ -47,7 +46,13 @@ class Judgement(Struct, frozen=True):
     reports: Sequence[Report | None]  # where the server put it
     findings: Sequence[Finding | None]  # where it is now
     view: View | None = None
-    is_exact: bool = True
+
+
+def rests_on_others(finding: Finding) -> bool:
+    """Can an edit to any other file, or a new file, change what its ack does?"""
+    ack = finding.lapse.ack if finding.lapse else finding.ack
+    home = finding.report.path, finding.anchor.symbol
+    return ack is not None and (bool(ack.flow) or (ack.path, ack.anchor.symbol) != home)
 
 
 class ServedSource:
@@ -58,8 +63,9 @@ class ServedSource:
         self._server = server
         self._builder = _BareBuilder(self.workspace.root, self.workspace.store, False, Overrides())
         self._answers: dict[str, FileAnswers] = {}
-        self._traces: dict[str, FileTrace] = {}
         self._snapshot: Snapshot | None = None
+        self._is_old = False
+        self._resting: set[str] = set()  # the paths whose last answer rested on other files
         self._unlisted: set[str] = set()
         self._last: tuple[object, BufferResult] | None = None
 
@@ -73,20 +79,18 @@ class ServedSource:
         self._ack_set = self._builder.ack_reader(settings)()
         rules = {ack.code for ack in self._ack_set.acks if ack.source == self.name}
         self._acked = {name for r in rules for name in names_of(self.name, r, settings.acks)}
-        self._traces.clear()
         self.rescan()
 
     def rescan(self) -> None:
         """Have the next answer rest on the files as they are then."""
         self._snapshot = None
 
-    def judge(
-        self, said: ServedFile, buffers: Mapping[str, Text], *, whole: bool, in_haste: bool = False
-    ) -> Judgement:
-        """`buffers` has the file as it is now. Unless `whole`, only acked rules give findings.
+    def expire(self) -> None:
+        """Time has passed. The next answer that rests on other files needs a new look at all."""
+        self._is_old = True
 
-        `in_haste`, it may not be exact, and then has to be asked for again without.
-        """
+    def judge(self, said: ServedFile, buffers: Mapping[str, Text], *, whole: bool) -> Judgement:
+        """`buffers` has the file as it is now. Unless `whole`, only acked rules give findings."""
         path, text = said.path, said.text
         reports = servers.reports_of(
             said.diagnostics,
@@ -101,31 +105,28 @@ class ServedSource:
             return Judgement(reports, [None] * len(reports))
         result = self._anchored(list(wanted.values()), text)
 
-        earlier = self._traces.get(path) if in_haste else None
-
-        def view_of(snapshot: Snapshot) -> tuple[_FileView, KeptFlows]:
+        def view_of(snapshot: Snapshot) -> _FileView:
             state = dataclasses.replace(
                 snapshot,
                 saved=[self._results(snapshot, path)],
                 buffers=buffers,
                 buffer_results={path: {self.name: result}},
             )
-            relocator = CachingRelocator(state, path, self._answers)
-            relocator.flows = flows = KeptFlows(state, path, earlier)
-            return _FileView(relocator, path, self.name), flows
+            return _FileView(CachingRelocator(state, path, self._answers), path, self.name)
 
-        was_held = self._snapshot is not None
-        view, flows = view_of(self._snapshot_with(path))
-        if was_held and view.is_outdated():
+        if self._is_old and path in self._resting:
             self.rescan()
-            view, flows = view_of(self._snapshot_with(path))
-        if trace := flows.trace(self._traces.get(path)):
-            self._traces[path] = trace
+        view = view_of(self._snapshot_with(path))
+        if self._is_old and (any(map(rests_on_others, view.findings)) or view.is_outdated()):
+            self.rescan()
+            view = view_of(self._snapshot_with(path))
+        is_resting = any(map(rests_on_others, view.findings))
+        (self._resting.add if is_resting else self._resting.discard)(path)
         by_id = {finding.id: finding for finding in view.findings}
         ids = (view.duplicates.shown([finding.id])[0] for finding in result.findings)
         found = dict(zip(wanted, map(by_id.get, ids), strict=True))
         findings = [found.get(number) for number in range(len(reports))]
-        return Judgement(reports, findings, view, flows.is_exact)
+        return Judgement(reports, findings, view)
 
     def _anchored(self, reports: list[Report], text: Text) -> BufferResult:
         """A text is often asked about again: by a pull, for code actions, or after an ack."""
@@ -140,6 +141,7 @@ class ServedSource:
         # A file that is new to the listing may be an old one that has moved.
         if self._snapshot is None or not (path in self._snapshot.disk or path in self._unlisted):
             self._snapshot = self._builder.build_with(self._settings, self._ack_set)
+            self._is_old = False
             if path not in self._snapshot.disk:
                 self._unlisted.add(path)
         return self._snapshot
@@ -168,8 +170,7 @@ class _FileView(View):
     def is_outdated(self) -> bool:
         """Has a file changed on disk that some answer rests on?"""
         saved = self.state.disk
-        consulted = {*self.candidates.consulted, *self.relocator.flows.consulted}
-        others = {*self._homes, *consulted} - {self._path}
+        others = {*self._homes, *self.candidates.consulted} - {self._path}
         return any(
             not saved.is_unchanged(path) if saved.digest(path) else saved.file(path).exists()
             for path in others
