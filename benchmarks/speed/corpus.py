@@ -11,13 +11,15 @@ from pathlib import Path
 DJANGO = "django==5.2"
 PYLSP = ("python-lsp-server", "python-lsp-ruff")
 EDITED = "db/models/query.py"
+_GIT_SETTINGS = {"user.name": "Bench", "user.email": "b@example.com", "gc.auto": "0"}
 
 
 def _quietly(*command: str | Path, cwd: Path) -> None:
     subprocess.run(command, cwd=cwd, check=True, capture_output=True)
 
 
-def _kept(folder: Path, fill: Callable[[], None]) -> Path:
+def kept(folder: Path, fill: Callable[[], None]) -> Path:
+    """Fills the folder, unless an earlier run has."""
     done = folder.with_suffix(".done")
     if not done.exists():
         shutil.rmtree(folder, ignore_errors=True)
@@ -33,22 +35,36 @@ def package(cache: Path) -> Path:
         with zipfile.ZipFile(next((cache / "wheel").glob("*.whl"))) as wheel:
             wheel.extractall(cache / "wheel")
 
-    return _kept(cache / "wheel", fill) / "django"
+    return kept(cache / "wheel", fill) / "django"
 
 
-def repository(cache: Path, folder: Path, copies: int) -> Path:
+def django(cache: Path, copies: int) -> Path:
     """The first copy is Django as it is. In each other, `self` and `django` have other names."""
-    shutil.copytree(package(cache), folder / "django")
-    for number in range(1, copies):
-        copy = shutil.copytree(package(cache), folder / f"django{number}")
-        for file in copy.rglob("*.py"):
-            renamed = re.sub(rb"\b(self|django)\b", rb"\g<1>%d" % number, file.read_bytes())
-            file.write_bytes(renamed + b"# copy %d\n" % number)
+    folder = cache / f"django-x{copies}"
+
+    def fill() -> None:
+        shutil.copytree(package(cache), folder / "django")
+        for number in range(1, copies):
+            copy = shutil.copytree(package(cache), folder / f"django{number}")
+            for file in copy.rglob("*.py"):
+                renamed = re.sub(rb"\b(self|django)\b", rb"\g<1>%d" % number, file.read_bytes())
+                file.write_bytes(renamed + b"# copy %d\n" % number)
+        commit(folder)
+
+    return kept(folder, fill)
+
+
+def commit(folder: Path) -> None:
     _quietly("git", "init", cwd=folder)
-    for key, value in (("user.name", "Bench"), ("user.email", "b@example.com"), ("gc.auto", "0")):
+    for key, value in _GIT_SETTINGS.items():
         _quietly("git", "config", key, value, cwd=folder)
     _quietly("git", "add", ".", cwd=folder)
-    _quietly("git", "commit", "-m", "Add Django", cwd=folder)
+    _quietly("git", "commit", "-m", "Add everything", cwd=folder)
+
+
+def clone(repository: Path, folder: Path) -> Path:
+    settings = [f"--config={key}={value}" for key, value in _GIT_SETTINGS.items()]
+    _quietly("git", "clone", *settings, repository, folder, cwd=repository)
     return folder
 
 
@@ -57,4 +73,4 @@ def pylsp(cache: Path, ruff_version: str) -> Path:
         _quietly(sys.executable, "-m", "venv", "pylsp", cwd=cache)
         _quietly(cache / "pylsp/bin/pip", "install", *PYLSP, f"ruff=={ruff_version}", cwd=cache)
 
-    return _kept(cache / "pylsp", fill) / "bin/pylsp"
+    return kept(cache / "pylsp", fill) / "bin/pylsp"

@@ -2,153 +2,163 @@
 
 import argparse
 import compileall
-import shutil
-import statistics
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
-import corpus
-import servers
+import editing
+import generated
+import table
 import together
-from terminal import ACKS, RUFF, Project, side_by_side
+from queries import queries
+from table import ratio, row
+from terminal import Bench, Project, Timing, in_turns, processor_time, side_by_side
 
 import reef_lsp
 
-_COLD_ROUNDS = 5
-_WARM_ROUNDS = 15
-_JSON = ("check", "--format", "json")
+_ACKS = 3000
+_FORMATS = {"": ("check",), ", as JSON": ("check", "--format", "json")}
+_YARDSTICKS = {"parse": Project.parse, "(ruff + start)": Project.ruff_and_start}
 
 
-def row(work: str, measured: str, target: str = "", holds: bool | None = None) -> None:
-    verdict = {True: "met", False: "**missed**", None: ""}[holds]
-    print(f"| {work} | {measured} | {target} | {verdict} |", flush=True)
+def _measure(
+    work: str,
+    projects: Sequence[Project],
+    command: tuple[Callable[..., float], Sequence[str | Path]],
+    target: tuple[float, str],
+    rounds: int,
+) -> None:
+    """A row for each Reef. Only the first is held to the target."""
+    (how, arguments), (limit, unit) = command, target
+    timings = [partial(how, project, *arguments) for project in projects]
+    yardstick, own, *others = in_turns([partial(_YARDSTICKS[unit], projects[0]), *timings], rounds)
+    ratio(work, (own, yardstick), unit, limit)
+    for other in others:
+        ratio("The same, by the other Reef", (other, yardstick), unit)
 
 
-def ratio(work: str, sides: tuple[float, float], unit: str, limit: float | None = None) -> None:
-    times = sides[0] / sides[1]
-    measured = f"{times:.2f} x {unit} ({sides[0] * 1000:,.0f} ms / {sides[1] * 1000:,.0f} ms)"
-    row(work, measured, f"{limit:g}" if limit else "", times <= limit if limit else None)
+def first(bench: Bench) -> None:
+    projects = bench.django_for_each_reef()
+
+    def measure(work: str) -> None:
+        for said, check in _FORMATS.items():
+            _measure(work + said, projects, (Project.cold, check), (2, "parse"), bench.rounds(5))
+
+    projects[0].cold("check")
+    count = len(projects[0].findings())
+    measure(f"First check, {count:,} findings")
+    for project in projects:
+        project.reef("baseline")
+    measure("First check, everything baselined")
+    projects[0].expect(0, "open")
 
 
-def memory(work: str, megabytes: float, limit: int) -> None:
-    row(work, f"{megabytes:.0f} MB", f"{limit} MB", megabytes <= limit)
+def later(bench: Bench) -> None:
+    projects, target = bench.django_for_each_reef(), (2, "(ruff + start)")
+
+    def measure(work: str, how: Callable[..., float]) -> None:
+        for said, check in _FORMATS.items():
+            _measure(work + said, projects, (how, check), target, bench.rounds(7))
+
+    for project in projects:
+        project.cold("check")
+    measure("Later check, nothing changed", Project.reef)
+    measure("Later check, one file changed", Project.after_an_edit)
+    for project in projects:
+        project.ack(project.findings()[:_ACKS])
+    measure(f"Later check, {_ACKS:,} acks", Project.reef)
+    projects[0].expect(_ACKS, "suppressed")
 
 
-def cold(new: Callable[[int], Project], _cache: Path) -> None:
-    project = new(1)
-    for work, arguments, limit in (
-        ("First `reef check`", ("check",), 3),
-        ("First `reef index`", ("index",), 4),
-        ("`reef ingest` of `--select ALL`", ("ingest", project.log_of_all_rules()), 10),
-    ):
-        sides = side_by_side(lambda a=arguments: project.cold(*a), project.parse, _COLD_ROUNDS)
-        count = len(project.findings())
-        ratio(f"{work}, {count:,} findings" if count else work, sides, "parse", limit)
+def ingest(bench: Bench) -> None:
+    project = bench.django()
+    arguments = ("ingest", project.log_of_all_rules())
+    sides = side_by_side(partial(project.cold, *arguments), project.parse, bench.rounds(3))
+    ratio(f"Ingest of {len(project.findings()):,} results", sides, "parse", 5)
 
 
-def warm(new: Callable[[int], Project], _cache: Path) -> None:
-    project = new(1)
-
-    def measure(work: str, timing: Callable[[], float], limit: int) -> None:
-        ratio(work, side_by_side(timing, project.start, _WARM_ROUNDS), "start", limit)
-
-    project.cold("check")
-    measure("`reef check --format json`, nothing changed", lambda: project.reef(*_JSON), 3)
-    measure("`reef check`, one file changed", lambda: project.after_an_edit("check"), 5)
-    project.ack_many()
-    measure(f"Nothing changed, {ACKS:,} acks", lambda: project.reef(*_JSON), 4)
+def index(bench: Bench) -> None:
+    projects = bench.django_for_each_reef()
+    _measure("First index", projects, (Project.cold, ["index"]), (3, "parse"), bench.rounds(5))
 
 
-def editing(new: Callable[[int], Project], cache: Path) -> None:
-    project = new(1)
-    with servers.reef_server(project) as editor:
-        waits = servers.keystrokes(project, editor)
-        lint = statistics.median(project.lint() for _ in range(50))
-        keystroke = statistics.median(waits)
-        ratio("Keystroke, median", (keystroke, lint), "lint", 4)
-        ratio("Keystroke, p95", (statistics.quantiles(waits, n=20)[-1], lint), "lint", 8)
-        ratio("Quick-fix ack", (statistics.median(servers.quick_fixes(editor)), lint), "lint", 5)
-        idle = servers.idle_share(editor)
-        memory("Server memory", editor.megabytes(), 150)
-        row("Server CPU when idle", f"{idle:.2%}", "1%", idle < 0.01)
-    pylsp = servers.rival(project, [corpus.pylsp(cache, version("ruff"))], 15)
-    ratio("Keystroke, beside python-lsp-server", (keystroke, pylsp), "its", 1)
-    if shutil.which("efm-langserver"):
-        efm = servers.rival(project, servers.efm_command(project.root.parent))
-        ratio("Keystroke, beside efm-langserver", (keystroke, efm), "its", 1.5)
-    else:
-        row("Keystroke, beside efm-langserver", "not measured: it is not installed")
-    own = servers.rival(project, [RUFF, "server"])
-    ratio("Keystroke, beside `ruff server`", (keystroke, own), "its")
+def index_tenfold(bench: Bench) -> None:
+    projects = bench.django(10), bench.django()
+    for project in projects:
+        project.cold("index")
+    large, small = (partial(project.after_an_edit, "index") for project in projects)
+    ratio("At 10x: index, one file changed", side_by_side(large, small, bench.rounds(5)), "1x")
 
 
-def queries(new: Callable[[int], Project], _cache: Path) -> None:
-    project, file = new(1), {"filePath": f"django/{corpus.EDITED}"}
-    with servers.reef_server(project) as editor:
-        servers.query(editor, "project_index_refresh", {})
-        editor.settle()
-        for name, arguments in (
-            ("file_findings", file),
-            ("file_facts", file),
-            ("project_facts", {"kind": "route"}),
-            ("cross_search", {"term": "order_by"}),
-            ("reef_scout", {"query": "where are querysets ordered"}),
-        ):
-            sides = side_by_side(
-                lambda n=name, a=arguments: servers.query(editor, n, a), project.lint, 25
-            )
-            ratio(f"Warm `{name}`", sides, "lint", 1)
-
-
-def tenfold(new: Callable[[int], Project], _cache: Path) -> None:
-    small, large = new(1), new(10)
-    sides = side_by_side(lambda: large.cold("check"), lambda: small.cold("check"), 3)
-    ratio("At 10x: first check", sides, "1x", 12)
-    for project in (small, large):
-        project.reef("index")
-    sides = side_by_side(
-        lambda: large.after_an_edit("index"), lambda: small.after_an_edit("index"), 5
-    )
-    ratio("At 10x: `reef index`, one file changed", sides, "1x", 1)
-    with servers.reef_server(small) as editor:
-        usual = statistics.median(servers.keystrokes(small, editor))
-    with servers.reef_server(large) as editor:
-        keystroke = statistics.median(servers.keystrokes(large, editor))
-        ratio("At 10x: keystroke", (keystroke, usual), "1x", 1.5)
-        memory("At 10x: server memory", editor.megabytes(), 300)
-
-
-def analyzers(new: Callable[[int], Project], _cache: Path) -> None:
-    project = new(1)
+def analyzers(bench: Bench) -> None:
+    project = bench.django()
     together.configure(project)
-    for work, check, is_cold, rounds in (
-        ("ruff, mypy and eslint, first check", project.cold, True, 3),
-        ("ruff, mypy and eslint, nothing changed", project.reef, False, _COLD_ROUNDS),
+    ways: list[Timing] = [
+        partial(project.reef, "check", "--require", "ruff", "--require", "mypy"),
+        partial(together.by_hand, project),
+        partial(together.pre_commit, project),
+    ]
+
+    def without_caches(way: Timing) -> float:
+        together.forget(project)
+        return way()
+
+    def report(work: str, own: float, by_hand: float, pre_commit: float) -> None:
+        ratio(f"ruff and mypy, {work}", (own, by_hand), "by hand")
+        ratio("The same, beside pre-commit", (own, pre_commit), "pre-commit")
+
+    report("first check", *in_turns([partial(without_caches, w) for w in ways], bench.rounds(3)))
+    in_turns(ways, 1)  # fills the caches of each
+    report("nothing changed", *in_turns(ways, bench.rounds(5)))
+
+
+def large(bench: Bench) -> None:
+    projects = [bench.checkout(generated.repository(bench.cache, r), r) for r in bench.reefs]
+
+    def cost(project: Project) -> float:
+        project.use(empty=True)
+        started = processor_time()
+        project.reef("check")
+        return processor_time() - started
+
+    seconds = in_turns([partial(cost, project) for project in projects], bench.rounds(1))
+    sizes = [project.store_megabytes() for project in projects]
+    for project in projects:
+        project.expect(generated.ACKS, "suppressed")
+    for work, unit, (own, *others) in (
+        (f"At {generated.FILES:,} files: first check, processor time", "s", seconds),
+        (f"At {generated.FILES:,} files: the store", "MB", sizes),
     ):
-        by_hand = partial(together.by_hand, project, cold=is_cold)
-        ratio(work, side_by_side(partial(check, "check"), by_hand, rounds), "by hand", 1.2)
-
-
-def _project(cache: Path, scratch: Path, copies: int) -> Project:
-    return Project(corpus.repository(cache, scratch / f"x{copies}", copies))
+        if others:
+            share = own / others[0]
+            said = f"{share:.2f} x the other Reef ({own:.1f} {unit} / {others[0]:.1f} {unit})"
+            row(work, said, "0.5", share <= 0.5)
+        else:
+            row(work, f"{own:.1f} {unit}")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cold, warm, editing, queries, tenfold, analyzers)}
+    in_order = (first, later, ingest, index, index_tenfold, *editing.PARTS, queries, analyzers)
+    parts = {part.__name__: part for part in (*in_order, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(parts))
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "reef-speed"))
+    parser.add_argument("--beside", metavar="REEF", help="another Reef's command, to compare with")
+    parser.add_argument("--rounds", type=int, help="how often to take each figure")
+    parser.add_argument(
+        "--processor-time", action="store_true", help="for commands, in place of wall time"
+    )
     options = parser.parse_args()
-    cache = options.cache.resolve()
+    Project.clock = processor_time if options.processor_time else time.perf_counter
     # As pip does. An editable install may else be compiled at every start.
     compileall.compile_dir(reef_lsp.__path__[0], quiet=1)
-    print("| Work | Measured | At most | |\n|---|---|---|---|")
+    table.head()
     for name in options.only or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](partial(_project, cache, Path(scratch).resolve()), cache)
+            folders = options.cache.resolve(), Path(scratch).resolve()
+            parts[name](Bench(*folders, options.beside, options.rounds))
 
 
 if __name__ == "__main__":

@@ -2,46 +2,63 @@
 
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import corpus
 import tree_sitter
 import tree_sitter_python
-from corpus import EDITED
 from ruff import find_ruff_bin
 
 REEF = os.environ.get("REEF") or str(Path(sys.executable).with_name("reef"))
 RUFF = str(find_ruff_bin())
-ACKS = 3000
 _SETTLING = 2.5  # seconds; as in git, a younger file is always read again
 
 Timing = Callable[[], float]
 
 
+def processor_time() -> float:
+    """Of this process, and of all that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def timed(*command: str | Path, cwd: Path, stdin: bytes = b"") -> float:
-    started = time.perf_counter()
+    started = Project.clock()
     done = subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, check=False)
-    if done.returncode not in (0, 1):
-        raise SystemExit(f"{command} failed: {done.stderr.decode()}")
-    return time.perf_counter() - started
+    # Python also ends with 1 when it crashes.
+    if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
+        raise SystemExit(f"{command[:3]} failed: {done.stderr.decode()}")
+    return Project.clock() - started
+
+
+def in_turns(timings: Sequence[Timing], rounds: int) -> list[float]:
+    """The median of each. They take turns, so that a slow minute slows them all."""
+    taken = [[timing() for timing in timings] for _ in range(rounds)]
+    return [statistics.median(times) for times in zip(*taken, strict=True)]
 
 
 def side_by_side(work: Timing, yardstick: Timing, rounds: int) -> tuple[float, float]:
-    """The medians of both, taken in turns, so that a slow minute slows both."""
-    pairs = [(work(), yardstick()) for _ in range(rounds)]
-    return statistics.median(w for w, _ in pairs), statistics.median(y for _, y in pairs)
+    first, second = in_turns([work, yardstick], rounds)
+    return first, second
 
 
 class Project:
-    def __init__(self, root: Path) -> None:
+    """A checkout, the Reef that works on it, and its store."""
+
+    clock: Timing = time.perf_counter
+
+    def __init__(self, root: Path, reef: str = REEF, home: Path | None = None) -> None:
         self.root = root
-        self.edited = root / "django" / EDITED
-        self._home = root.with_name(root.name + "-home")
+        self.edited = root / "django" / corpus.EDITED
+        self._reef = reef
+        self._home = home or root.with_name(root.name + "-home")
         self._edits = 0
         time.sleep(_SETTLING)
 
@@ -52,7 +69,7 @@ class Project:
 
     def reef(self, *arguments: str | Path) -> float:
         self.use()
-        return timed(REEF, *arguments, cwd=self.root)
+        return timed(self._reef, *arguments, cwd=self.root)
 
     def cold(self, *arguments: str | Path) -> float:
         self.use(empty=True)
@@ -66,15 +83,22 @@ class Project:
 
     def findings(self, status: str = "open") -> list[str]:
         self.use()
-        command = [REEF, "findings", "--format", "json", "--status", status]
+        command = [self._reef, "findings", "--format", "json", "--status", status]
         printed = subprocess.run(command, cwd=self.root, capture_output=True, check=True).stdout
         return [finding["findingId"] for finding in json.loads(printed)["findings"]]
 
-    def ack_many(self) -> None:
-        self.reef("ack", *self.findings()[:ACKS], "--reason", "Reviewed for the benchmark")
-        if (held := len(self.findings("suppressed"))) != ACKS:
-            raise SystemExit(f"{held} acks hold, not {ACKS}")
+    def expect(self, count: int, status: str) -> None:
+        """A figure counts only if the work was done."""
+        if (found := len(self.findings(status))) != count:
+            raise SystemExit(f"{found} findings are {status}, not {count}")
+
+    def ack(self, ids: Sequence[str]) -> None:
+        self.reef("ack", *ids, "--reason", "Reviewed for the benchmark")
+        self.expect(len(ids), "suppressed")
         time.sleep(_SETTLING)
+
+    def store_megabytes(self) -> float:
+        return sum(file.stat().st_size for file in self._home.rglob("*") if file.is_file()) / 1e6
 
     def log_of_all_rules(self) -> Path:
         log = self.root.with_name("all.sarif")
@@ -85,14 +109,36 @@ class Project:
     def parse(self) -> float:
         sources = [file.read_bytes() for file in (self.root / "django").rglob("*.py")]
         parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
-        started = time.perf_counter()
+        started = Project.clock()
         for source in sources:
             parser.parse(source)
-        return time.perf_counter() - started
+        return Project.clock() - started
 
-    def start(self) -> float:
-        return timed(sys.executable, "-c", "import peewee, click", cwd=self.root)
+    def ruff_and_start(self) -> float:
+        start = timed(sys.executable, "-c", "import peewee, click", cwd=self.root)
+        return start + timed(RUFF, "check", "--no-cache", cwd=self.root)
 
     def lint(self) -> float:
         name = f"--stdin-filename={self.edited}"
         return timed(RUFF, "check", name, "-", cwd=self.root, stdin=self.edited.read_bytes())
+
+
+class Bench:
+    """What a part of the benchmark is given."""
+
+    def __init__(self, cache: Path, scratch: Path, other: str | None, rounds: int | None) -> None:
+        self.cache, self._scratch, self._rounds = cache, scratch, rounds
+        self.reefs = [REEF, other] if other else [REEF]
+
+    def checkout(self, repository: Path, reef: str = REEF) -> Project:
+        folder = self._scratch / f"project{len(os.listdir(self._scratch))}"
+        return Project(corpus.clone(repository, folder), reef)
+
+    def django(self, copies: int = 1, reef: str = REEF) -> Project:
+        return self.checkout(corpus.django(self.cache, copies), reef)
+
+    def django_for_each_reef(self) -> list[Project]:
+        return [self.django(reef=reef) for reef in self.reefs]
+
+    def rounds(self, usual: int) -> int:
+        return self._rounds or usual
