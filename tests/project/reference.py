@@ -1,5 +1,8 @@
 """Writes the generated parts of docs/reference/. Run it as `python -m tests.project.reference`."""
 
+import re
+from itertools import chain
+
 import click
 import msgspec
 
@@ -11,32 +14,30 @@ FOLDER = analyzer_tables.ROOT / "docs/reference"
 SHARED_ARGUMENTS = ("limit", "cursor", "freshnessPolicy")
 
 
-def command_entry(name, command, explained):
-    """`explained` has the options of earlier entries, which are then only named."""
-    context = click.Context(command)
-    usage = " ".join(["reef", name, *command.collect_usage_pieces(context)[1:]])
-    new, repeated = [], []
-    for option in command.params:
-        if isinstance(option, click.Option) and (record := option.get_help_record(context)):
-            if record in explained:
-                repeated.append(f"`{max(option.opts, key=len)}`")
-            else:
-                new.append(f"- `{record[0]}`: {' '.join(record[1].split())}")
-            explained.add(record)
-    if repeated:
-        new.append(f"- As above: {', '.join(repeated)}")
-    parts = [f"### `{usage}`", " ".join(command.help.split()), "\n".join(new)]
-    yield "\n\n".join(filter(None, parts))
+def first_sentence(text):
+    return re.split(r"(?<=\.) (?=[A-Z`])", " ".join(text.split()))[0]
+
+
+def option_name(option):
+    choices = getattr(option.type, "choices", ())
+    name, *short = sorted(option.opts, key=len, reverse=True)
+    return f"`{name} {'|'.join(choices)}".strip() + "`" + "".join(f" (`{it}`)" for it in short)
+
+
+def command_entries(name, command):
+    pieces = command.collect_usage_pieces(click.Context(command))[1:]
+    options = [it for it in command.params if isinstance(it, click.Option) and not it.hidden]
+    entry = f"- **`{' '.join(['reef', name, *pieces])}`**: {first_sentence(command.help)}"
+    yield entry + f"\n  Takes {', '.join(map(option_name, options))}." * bool(options)
     for inner_name, inner in getattr(command, "commands", {}).items():
-        yield from command_entry(f"{name} {inner_name}", inner, explained)
+        yield from command_entries(f"{name} {inner_name}", inner)
 
 
 def commands():
-    parts, explained = [], set()
+    parts = []
     for title, names in GROUPS.items():
-        parts.append(f"## {title}")
-        for name in names:
-            parts += command_entry(name, reef.get_command(None, name), explained)
+        entries = (command_entries(name, reef.get_command(None, name)) for name in names)
+        parts += f"## {title}", "\n".join(chain.from_iterable(entries))
     return "\n\n".join(parts) + "\n"
 
 
