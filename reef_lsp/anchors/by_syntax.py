@@ -1,4 +1,8 @@
-"""Anchors for a file that has a grammar."""
+"""Anchors for a file that has a grammar.
+
+A finding in the text of a Ruby heredoc is anchored by lines. So is a Kotlin file with an `@` on a
+last line that has no line end.
+"""
 
 import re
 import threading

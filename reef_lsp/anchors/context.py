@@ -1,4 +1,10 @@
-"""What scope `function` adds to the reviewed code."""
+"""What scope `function` adds to the reviewed code.
+
+In a function: the function and its decorators, the call that it is an argument of, the earlier
+statements of functions around it, the decorators of its class, and the bindings of the names that
+it mentions. Outside one: the headers around it, the earlier statements that share a name with it or
+with those headers, what feeds them, and what functions assign to those globals.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Qualified names. They are written to ack files, so they never hold the text of a literal."""
+"""Qualified names. They are written to ack files, so they never hold the text of a literal.
+
+A method takes its Go receiver, its Rust type and trait, or its C++ class. A function with no name
+takes what it is assigned to, or its callee: `app.get(#90b7bbdf)`. So overloads share a name, and so
+do callbacks with the same callee and first string.
+"""
 
 import re
 

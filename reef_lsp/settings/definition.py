@@ -1,6 +1,6 @@
 """All that Reef knows of an analyzer: the keys of a shipped definition and of `[analyzers.NAME]`.
 
-docs/reference/definitions.md explains each.
+docs/reference/definitions.md explains the common ones, and sends users here for the rest.
 A `Rules` value is a regular expression for a whole rule id.
 """
 
@@ -38,14 +38,16 @@ class RuleClasses(_Table, frozen=True):
     security: Rules = ""  # whether the code is safe depends on the data that reaches it
     secret: Rules = ""  # the flagged value must not be quoted
     syntax: Rules = ""  # the file was not checked
-    dependency: Rules = ""  # about a package, for which a log may have no place
+    dependency: Rules = ""  # about a package: with `whole_lines`, line 1 means no place
     unnecessary: Rules = ""
     removable: Rules = ""  # further dead or forbidden code, which is fixed by deleting it
     deprecated: Rules = ""
     in_code_points: Rules = ""  # their columns count those, whatever `columns` says
+    # Acks lapse when the names that a message quotes change, and a syntax error stops the run.
     type_checker: bool = False
     past_syntax_errors: bool = False  # that type checker goes on to the other files
     in_message: str = ""  # its groups find a more precise rule in `RULE: MESSAGE`
+    # Acks of the old rule hold for the new one.
     renamed: dict[str, Word] = field(default_factory=dict)
 
 
@@ -55,8 +57,8 @@ class JsonOutput(_Table, frozen=True):
     lines: str = ""  # a regular expression whose group finds each of several values
     first_line: Literal[0, 1] = 1
     # In the whole output
-    error: str = ""
-    version: str = ""
+    error: str = ""  # a message that fails the run
+    version: str = ""  # saves starting it to ask
     files_read: str = ""
     files_excluded: str = ""
     files_failed: str = ""  # pairs of a name and a cause
@@ -70,22 +72,25 @@ class JsonOutput(_Table, frozen=True):
     end_column: str = ""
     code: str = ""
     message: str = ""
+    # One that starts with e, f, crit or high is an error; with i, n, hint, style or low, info.
     severity: str = ""
     url: str = ""
     edits: str = ""
     fix_title: str = ""
-    fix_is_safe: str = ""
+    fix_is_safe: str = ""  # only `true` makes it so
 
 
 class CommentForm(_Table, frozen=True):
     pattern: Word  # matches the directive in a comment, with its rules in the group `codes`
+    # "beside" is the next line if the comment stands alone; "end" closes an "onwards".
     reach: Literal["line", "next-line", "beside", "onwards", "end", "file"] = "line"
     languages: Words = ()  # none: every one
-    also_read_by: Words = ()
+    also_read_by: Words = ()  # other analyzers
     blanket_for: Words = ()  # those of them that take it to be about every rule
     file_if_first: bool = False  # before any code, it is about the whole file
     onwards_if_alone: bool = False  # on a line of its own, it starts a range
-    in_code: bool = False  # it is an attribute or an annotation at the start of a line
+    # An attribute or an annotation that starts a line; may have a group `reason`.
+    in_code: bool = False
     covers_block: bool = False  # above a block, it is about all of it
 
     @property
@@ -102,10 +107,13 @@ class Comments(_Table, frozen=True):
     inline_settings: str = ""  # matches other comments that configure the analyzer
     ignore_args: Words | None = None  # make it report what comments hide; None if it cannot
     unused_args: Words = ()  # make it report the comments that hide nothing
-    unused_rule: str = ""
+    unused_rule: str = ""  # under which it reports them
     unused_codes: str = ""  # finds, in such a report, each rule that is unused; "" for a blanket
     rules: Rules = ""  # that are about the comments themselves
     wider: dict[str, Word] = field(default_factory=dict)  # rules, and another name that covers them
+    # How else a comment may name a rule: "dotted" by a part of its path, "words" in lower case or
+    # with `_`, "groups" by a start up to a `/`, "last" without its plugin, "numbers" by a number or
+    # a range, "prefixed" after a `:`.
     names: Literal["exact", "dotted", "words", "groups", "last", "numbers", "prefixed"] = "exact"
     aliases: Rules = ""  # names in a comment that may stand for any rule
     rules_vary: bool = False  # other rules than those that run here may run elsewhere
@@ -123,9 +131,11 @@ class OwnBaseline(_Table, frozen=True):
 
 class Fixing(_Table, frozen=True):
     since: Version = ""  # the edits in the reports of older versions are wrong
-    command: Words = ()  # applies the safe fixes of some rules, where reports cannot
+    # Applies safe fixes where reports cannot. `{codes}` is the rules with commas, a word with
+    # `{code}` is repeated for each, and `{folder}` and `{name}` make up the file's path.
+    command: Words = ()
     files: Words = ("*",)  # that need the command
-    unsafe_args: Words = ()
+    unsafe_args: Words = ()  # the `args` that the command must not get
     rule: tuple[str, str] = ("^", "")  # a substitution that spells a rule as the command takes it
 
 
@@ -135,9 +145,9 @@ class LanguageServer(_Table, frozen=True):
     names: Words = ()  # of its program, or in its `serverInfo`
     rule: Word = "{code}"
     numbered_rule: str = ""  # in its place, for a code that is a number
-    rule_without_code: Word = "{source}-{message}"
+    rule_without_code: Word = "{source}-{message}"  # `{message}` is a short digest of the wording
     list_rules: Words = ()  # make the bundled program print the `name` and `code` of each rule
-    not_codes: Words = ()  # that many rules share
+    not_codes: Words = ()  # that many rules share, so they count as no code
     maybe_syntax: Rules = ""  # say that the file was not checked, if it does not parse
     hints: bool = True  # are findings; false if the command line never reports them
     flags_whole_files: bool = False  # with an empty range at their start
@@ -168,8 +178,8 @@ class Usage(_Table, frozen=True):
     npm: str = ""
     hooks: tuple[KnownHook, ...] = ()
     subcommands: Words = ()  # that check
-    other_subcommands: Words = ()
-    fix_args: Words = ()
+    other_subcommands: Words = ()  # that do not; they may have `*`
+    fix_args: Words = ()  # that make it fix
     dropped_args: Words = ()  # they do not change what is found; one with `=` takes a value
     flags: Words = ()  # other options that take no value
     required_version: str = ""  # finds one in its configuration
@@ -193,43 +203,50 @@ class Definition(_Table, frozen=True):
     exclude: Words = ()
     include_regex: Words = ()  # each has to match
     exclude_regex: Words = ()
-    shebangs: Words = ()
+    shebangs: Words = ()  # programs in the first line of a script without a suffix
     more_files: tuple[MoreFiles, ...] = ()
     scope: Literal["file", "workspace", "project"] | None = None
 
     # Where it is used
-    detect: Literal["config", "files"] = "config"
+    detect: Literal["config", "files"] = "config"  # "files": it runs wherever it has files
     config_files: tuple[Word | ConfigFile, ...] = ()
-    other_config_files: Words = ()
-    user_config_files: Words = ()
-    config_args: Words = ()
+    other_config_files: Words = ()  # that configure it, and make no package
+    user_config_files: Words = ()  # the same, under `~`
+    config_args: Words = ()  # options that name a configuration
     module_files: Words = ()  # each makes a package too, within one that is configured
-    default_config: str = ""
-    needs_config: bool = False
+    default_config: str = ""  # stands for `{config}` where there is none
+    needs_config: bool = False  # it cannot run in a folder without one
+    # By itself, so only another executable makes a package; with `needs_config`, only the outermost
+    # configuration.
     finds_nested_config: bool = False
-    one_package: bool = False
-    replaces: str = ""
+    one_package: bool = False  # it runs once, in the root
+    replaces: str = ""  # an analyzer with the same configuration files; only one is detected
     only_with: str = ""  # an ending: a package needs such a file, and has to depend on the analyzer
 
     # How it runs
     command: Annotated[Words, Meta(min_length=1)] | None = None
-    other_program: str = ""  # that takes the same words
+    # Takes the same words, and runs if the name of the configuration or `packages` has it, or if
+    # the first is not installed.
+    other_program: str = ""
+    # Arguments that only newer versions know.
     args_since: dict[Version, Words] = field(default_factory=dict)
     preload: Words = ()  # scripts in analyzers/preloads/ that Node loads before the program
+    # Matches a setting in its configuration that would make it fix or write.
     refused_config: str = ""
     pass_filenames: bool = False  # to one that would choose its files itself
     stdin: Words = ()
     list_files: Words = ()
-    version_args: Words = ()
+    version_args: Words = ()  # asks for its version
     min_version: Version = ""
-    refused_args: Words = ()
+    refused_args: Words = ()  # options, with `*`, that `args` and `args_files` may not have
     args_files: Words = ()  # in the package, from which it takes further arguments
     installed_in: Words = ()  # further folders of a project that may have its executable
     variables: Words = ()
     environment: dict[str, str] = field(default_factory=dict)  # "" removes a variable
+    # False if it only parses: then installed packages do not matter, and it needs no sandbox.
     loads_code: bool = True
-    may_write: bool = True
-    bundled: bool = False
+    may_write: bool = True  # into the workspace; what it writes there is then no input
+    bundled: bool = False  # Reef's own copy stands in until the workspace is trusted
     cache_variable: str = ""  # keeps its cache out of the tree where a worker runs it
     worker_commands: tuple[WorkerCommand, ...] = ()
     implementation: str = ""  # a class of Reef's own that takes the place of a command
@@ -247,14 +264,15 @@ class Definition(_Table, frozen=True):
     list_pattern: Word = r"^(.+)"  # finds each name in what `list_files` prints
     needs_utf8: bool = False  # it skips or misreads other files in silence
     unread_are_excluded: bool = False  # only its configuration makes it pass over a file in silence
-    bad_config: str = ""
+    bad_config: str = ""  # matches a complaint on stderr that fails the run
     columns: Literal["code-points", "bytes", "utf-16"] = "code-points"
     first_column: Literal[0, 1] = 1
     counts_bom: bool = False
     whole_lines: bool = False  # its logs give column 1 for both ends
-    unicode_line_ends: bool = False
+    unicode_line_ends: bool = False  # U+2028 and U+2029 end a line
     rule_url: str = ""
-    rule_urls: dict[str, str] = field(default_factory=dict)  # for the rules that a key matches
+    # Links for the rules that a key matches, which may use its named groups.
+    rule_urls: dict[str, str] = field(default_factory=dict)
 
     rules: RuleClasses = RuleClasses()
     comments: Comments = Comments()

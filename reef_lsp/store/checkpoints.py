@@ -1,4 +1,8 @@
-"""The chain's latest checkpoint, in a folder that outlives the workspace's own state."""
+"""The chain's latest checkpoint, in a folder that outlives the workspace's own state.
+
+It moves only after a commit is on disk, so a crash can leave it behind but never ahead. It moves
+only along the chain that it pins, so after a mismatch `reef verify` stays red.
+"""
 
 import contextlib
 from collections.abc import Iterator

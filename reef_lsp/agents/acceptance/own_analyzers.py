@@ -1,6 +1,9 @@
 """A project's own analyzer has comments and settings that Reef cannot know by their names.
 
 So those parts of the patch are taken out again, to see whether findings come back.
+
+A finding that comes back fails the patch if what hid it was a comment after code, or a file that is
+named like an ignore or rc file. For anything else, the criterion is unchecked.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""What was flagged, kept in a spelling that its rule does not know."""
+"""What was flagged, kept in a spelling that its rule does not know.
+
+Such as `["sh", "-c", cmd]` for `shell=True`, or a flagged password under another name.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence

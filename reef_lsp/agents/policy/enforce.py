@@ -1,4 +1,4 @@
-"""Applies the policy: the deny list (the docs' tripwire), the allowlist, then the record."""
+"""Applies the policy: the deny list, the allowlist, then the record."""
 
 from collections.abc import Callable, Mapping
 

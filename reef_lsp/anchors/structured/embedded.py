@@ -1,4 +1,8 @@
-"""Files with code inside: the code gets the anchors of its language, the rest those of entries."""
+"""Files with code inside: the code gets the anchors of its language, the rest those of entries.
+
+A notebook's cell ids, outputs and execution counts are no part of its code, so an ack follows a
+statement to another cell. A finding in Markdown or an output reviews that cell's text or outputs.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""What a reader makes of a file: a tree of entries, in a form that layout does not change."""
+"""What a reader makes of a file: a tree of entries, in a form that layout does not change.
+
+Indentation, quotes, comments, flow or block style and the order of keys do not count. The order of
+a list does, and `true` is not `"true"`. An alias counts as the value that it stands for.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

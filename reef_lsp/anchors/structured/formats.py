@@ -1,4 +1,8 @@
-"""Which structured format a file is in. Asking imports no reader."""
+"""Which structured format a file is in. Asking imports no reader.
+
+Only TOML and HCL are read with tree-sitter, and YAML with PyYAML. The published grammars of the
+others refuse valid files: a trailing comma in JSONC, `@container` in CSS, a `>` in HTML text.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""The comment above a suppression, where that is what explains it."""
+"""The comment above a suppression, where that is what explains it.
+
+It counts only if no words follow the directive. Words before the directive, other tools' pragmas, a
+TODO, a licence header, a doc comment and commented-out code are no reason.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Remove adopted and dead comments, and put back whatever changes the open findings."""
+"""Remove adopted and dead comments, and put back whatever changes the open findings.
+
+So a comment stays if the words that are left would make its line too long, if the analyzer reports
+it as unused, or if an identical statement after it has an open finding, whose id would change.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

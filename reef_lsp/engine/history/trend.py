@@ -2,6 +2,10 @@
 
 Statuses are never stored, so the past is rebuilt from what is: when each finding appeared and was
 resolved, and when each ack was made and taken back.
+
+The past is approximate. A lapsed ack counts until the last run that saw its finding. A finding that
+was resolved and came back counts throughout. An ack that came through git counts from when it was
+made, and one that also left through git never counts.
 """
 
 from collections import Counter, defaultdict

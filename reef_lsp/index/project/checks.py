@@ -1,4 +1,8 @@
-"""Whether a function keeps strangers out, by what it and the functions that it calls do."""
+"""Whether a function keeps strangers out, by what it and the functions that it calls do.
+
+It has to find out who is asking, and refuse on a test of that, up to three calls deep. This is read
+from syntax: the check may not run on every path, and no method of an object is followed.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,8 @@
-"""What stands before all of a site's routes: Next.js's middleware and Django's `MIDDLEWARE`."""
+"""What stands before all of a site's routes: Next.js's middleware and Django's `MIDDLEWARE`.
+
+It guards a route if it turns strangers away and covers the path, by `config.matcher` and its own
+`if`s. Where that cannot be told, it is not listed and the route is `partial`.
+"""
 
 import re
 from collections.abc import Iterator

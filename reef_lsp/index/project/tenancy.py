@@ -1,4 +1,9 @@
-"""Which tables hold the rows of many customers, and the column that tells them apart."""
+"""Which tables hold the rows of many customers, and the column that tells them apart.
+
+A column such as `account_id` counts only in a schema with no plain tenant column, if two tables,
+and a third of all, have it. For a table that no migration creates, a plain one counts if its model
+has it, or if two queries, and most, use it.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Choose what a map of the workspace shows: central files, and the names that others use."""
+"""Choose what a map of the workspace shows: central files, and the names that others use.
+
+Files are ranked by PageRank over imports, or by nearness to the focus.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,8 @@
-"""Apply a script's statements to the draft, and say which could not be read."""
+"""Apply a script's statements to the draft, and say which could not be read.
+
+A function's body is never run. A DO block's statements are, as if each said IF NOT EXISTS. A change
+to a table that no migration creates is ignored.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,10 @@
-"""A route that lacks the guard its siblings use."""
+"""A route that lacks the guard its siblings use.
+
+Siblings hang on the same router in the same file. A route with no guard is flagged if at least two
+of its siblings, and three quarters of them, have one. Outside Next.js it is also flagged if four or
+more on its router share a prefix of its path and all have a guard; or, on a router of fewer than
+three routes, if all the others in its folder have one, and they are eight or more.
+"""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,8 @@
-"""Tables whose row-level security is off, or on without a policy."""
+"""Tables whose row-level security is off, or on without a policy.
+
+Off is flagged if the table has policies, another table of its schema has it on, a migration turns
+it off, or the table is in `public` in a project that uses Supabase.
+"""
 
 import re
 from collections import defaultdict

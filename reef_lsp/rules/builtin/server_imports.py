@@ -1,4 +1,8 @@
-"""Server-only code that client code imports, directly or through other modules."""
+"""Server-only code that client code imports, directly or through other modules.
+
+The finding is on the import in the client file. A class that is used only as a type does not count
+as loaded, although TypeScript's `verbatimModuleSyntax` keeps such an import.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator

@@ -1,4 +1,10 @@
-"""A query on a tenant table with no tenant scope."""
+"""A query on a tenant table with no tenant scope.
+
+It neither filters nor joins on the tenant column, or as an insert does not set it. The primary key
+alone is not enough. If ten or more such queries are left, and fewer than three times as many use
+the column, a query is flagged only if three in four on its table use it, or if it is the only one
+in its file that does not, beside three that do.
+"""
 
 import re
 from collections import Counter

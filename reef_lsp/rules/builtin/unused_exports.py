@@ -1,4 +1,8 @@
-"""An export of a JavaScript or TypeScript module that nothing imports."""
+"""An export of a JavaScript or TypeScript module that nothing imports.
+
+A use in a test counts, and one in its own module does not. Types, generated files, entry points and
+all that those pass on are never flagged.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Ask the model, carry out what the gate admits, and tell the model what came of it."""
+"""Ask the model, carry out what the gate admits, and tell the model what came of it.
+
+A denial or a malformed call is told to the model, which may go on. An answer that is cut off at
+`max-tokens` is not acted on, and a second one ends the run. One with no call gets one reminder.
+"""
 
 import msgspec
 
