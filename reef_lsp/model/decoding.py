@@ -21,6 +21,8 @@ logging.getLogger("bs4.dammit").disabled = True  # it warns about every empty fi
 
 def decode(data: bytes, *, keep_bom: bool = False) -> str:
     """Never fails, and never gives two different files of one encoding the same text."""
+    if (text := _plain(data)) is not None:
+        return text
     read = _read(data)
     has_bom = keep_bom and read.detector.sniffed_encoding is not None
     return "\ufeff" * has_bom + (read.unicode_markup or "")
@@ -31,8 +33,14 @@ def encoding_of(data: bytes) -> str:
     return _read(data).original_encoding or "utf-8"
 
 
+def _plain(data: bytes) -> str | None:
+    """Nearly every file: UTF-8 with no sign of anything else, so there is nothing to detect."""
+    text = data.decode(errors="ignore")
+    return text if json.detect_encoding(data) == "utf-8" and text.encode() == data else None
+
+
 def _read(data: bytes) -> "UnicodeDammit":
-    from bs4 import UnicodeDammit  # slow to import, and some commands read no text
+    from bs4 import UnicodeDammit  # slow to import, and most projects never need it
 
     # It takes the byte order mark's encoding, or else the first of these that fits.
     encodings = [json.detect_encoding(data), "utf-8", _declared(data), "cp1252", "latin-1"]

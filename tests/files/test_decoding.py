@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from reef_lsp.model.decoding import decode, encoding_of
@@ -36,3 +38,11 @@ def test_a_file_is_read_as_it_was_saved_and_written_back_the_same(encoding, text
 @pytest.mark.parametrize("elsewhere", ["привет, мир".encode("cp1251"), "日本語".encode("euc-jp")])
 def test_a_line_reads_the_same_whatever_is_added_elsewhere(elsewhere):
     assert decode(b"x = 'caf\xe9'\n" + elsewhere * 50).startswith("x = 'café'\n")
+
+
+def test_plain_text_is_what_detection_makes_of_it(monkeypatch):
+    pieces = [b"a", b"\0", "é".encode(), b"\xe9", b"\xef\xbb\xbf", b"\xff\xfe", b"\xed\xa0\x80"]
+    files = list(map(b"".join, itertools.product([b"", *pieces], repeat=4)))
+    read = [decode(data, keep_bom=True) for data in files]
+    monkeypatch.setattr("reef_lsp.model.decoding._plain", lambda data: None)
+    assert read == [decode(data, keep_bom=True) for data in files]
