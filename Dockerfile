@@ -1,7 +1,7 @@
 # Serves the project that is mounted at /project. See docs/reference/daemon.md.
 
 FROM python:3.13-slim AS build
-COPY pyproject.toml README.md /source/
+COPY pyproject.toml hatch_build.py README.md /source/
 COPY reef_lsp /source/reef_lsp
 RUN python -m venv /opt/reef && /opt/reef/bin/pip install --no-cache-dir /source
 

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import to_os
+from reef_lsp.system import programs
 
 _PROJECT_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
 _PACKAGE_FOLDERS = ("lib/python*/*-packages", "Lib/site-packages")
@@ -45,19 +45,20 @@ def in_project(name: str, root: Path, folder: str = "", or_activated: bool = Tru
         # Conda activates its base in every shell, so that one says little.
         is_base = os.path.isdir(f"{prefix}/condabin")
         at = len(places) if is_base else position
-        places[at:at] = [f"{prefix}/bin", f"{prefix}/Scripts", prefix]
-    return next(filter(None, (shutil.which(name, path=place) for place in places)), None)
+        places[at:at] = [f"{prefix}/{each}" for each in ("bin", "Scripts", "", "Library/bin")]
+    return next(filter(None, (programs.which(name, place) for place in places)), None)
 
 
 def find(name: str, root: Path, folder: str = "") -> str | None:
     """A name with a `/` is a path from the root."""
     if os.path.dirname(name):
         file = root / os.path.expanduser(name)
-        return str(file) if os.path.exists(file) else None
+        is_there = os.path.exists(file)  # to start it will show what is wrong with it
+        return programs.which(str(file)) or (str(file) if is_there else None)
     found = (
         in_project(name, root, folder)
-        or shutil.which(name, path=sysconfig.get_path("scripts"))
-        or shutil.which(name)
+        or programs.which(name, sysconfig.get_path("scripts"))
+        or programs.which(name)
     )
     return os.path.abspath(found) if found else None
 
@@ -75,16 +76,19 @@ def bundled() -> str | None:
 
 def identity(executable: str | None) -> object:
     """Changes when the executable is replaced. Asking for its version would mean running it."""
-    return executable and (os.path.realpath(executable), stamp_of(executable))
+    file = executable and programs.behind(executable)
+    return file and (os.path.realpath(file), stamp_of(file))
 
 
 def installed_beside(executable: str | None) -> object:
     """Changes with the plugins, stubs and libraries in an executable's environment."""
     if executable is None:
         return None
-    spellings = dict.fromkeys([Path(executable), Path(os.path.realpath(executable))])
+    spellings = dict.fromkeys(
+        [Path(executable), Path(os.path.realpath(programs.behind(executable)))]
+    )
     return [
-        [_python_packages(file.parent.parent)]
+        [_python_packages(_prefix_of(file))]
         + [_node_packages(place) for place in file.parents if place.name == "node_modules"]
         for file in spellings
     ]
@@ -99,7 +103,7 @@ def installed_in(folder: Path) -> object:
 
 def added_paths(executable: str) -> list[str]:
     """The lines of the `.pth` files in its environment, where editable installs name their code."""
-    prefix = Path(executable).parent.parent
+    prefix = _prefix_of(Path(executable))
     files = sorted(file for place in _PACKAGE_FOLDERS for file in prefix.glob(f"{place}/*.pth"))
     return [line for file in files for line in os.fsdecode(file.read_bytes()).splitlines()]
 
@@ -107,6 +111,12 @@ def added_paths(executable: str) -> list[str]:
 @cache
 def _own_prefix() -> str:
     return os.path.realpath(sys.prefix)
+
+
+def _prefix_of(executable: Path) -> Path:
+    """On Windows, an installation and a conda environment have their Python at the top."""
+    is_at_top = executable.suffix.lower() == ".exe" and os.path.isdir(executable.parent / "Lib")
+    return executable.parent if is_at_top else executable.parent.parent
 
 
 def _python_packages(prefix: Path) -> object:

@@ -4,7 +4,6 @@ Nothing here looks into a configuration. The key only decides what is shown as f
 """
 
 import os
-import shutil
 from collections.abc import Callable, Collection
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
@@ -18,6 +17,7 @@ from reef_lsp.files import disk
 from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.tree import FileTree
+from reef_lsp.system.programs import WINDOWS, which
 
 
 def _endings(text: str) -> frozenset[str]:
@@ -34,6 +34,7 @@ _NO_CONFIGURATION = _PROSE_AND_MEDIA | CODE_ENDINGS | _endings("html htm css scs
 _LITTER = _endings("log pid pyc swp swo swx tmp sqlite sqlite3 db db-wal db-shm DS_Store coverage")
 # Version managers put one unchanging shim on PATH, and choose the executable by these.
 _VERSION_PINS = (".python-version", ".tool-versions", ".node-version", ".nvmrc", "mise.toml")
+_PYTHON = "python" if WINDOWS else "python3"
 
 
 class Reads(Enum):
@@ -91,7 +92,7 @@ def installed(setup: Setup, packages: Packages) -> str:
     if not it.loads_code:
         return fingerprint(found)
     if "Python" in it.languages:
-        programs += [packages.python(f) or shutil.which("python3") for f in packages.folders]
+        programs += [packages.python(f) or which(_PYTHON) for f in packages.folders]
     places = {place for folder in packages.folders for place in executables.upwards(root, folder)}
     return fingerprint(
         found,

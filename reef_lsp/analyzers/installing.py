@@ -15,7 +15,7 @@ import filelock
 from reef_lsp.analyzers.pinned import Install, installs_folder
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import unusable_home
-from reef_lsp.system import process
+from reef_lsp.system import process, programs
 
 _TIMEOUT = 1800
 # These would send the packages elsewhere, or have pip take some as installed already.
@@ -118,7 +118,7 @@ def _has_recent_pip() -> bool:
 
 
 def _with_npm(install: Install) -> Iterator[Sequence[str]]:
-    npm = shutil.which("npm")
+    npm = programs.which("npm")
     if npm is None:
         raise ReefError("npm is not on PATH")
     (install.folder / "package.json").write_text('{"private": true}\n', encoding="utf-8")

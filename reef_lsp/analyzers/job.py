@@ -24,7 +24,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
 from reef_lsp.model.run import ANALYZED, FileOutcome, Outcome
 from reef_lsp.settings.home import state_folder
-from reef_lsp.system import process
+from reef_lsp.system import process, programs
 
 _PRELOADS = Path(__file__).with_name("preloads")
 _LAST_POSITION = 2**31 - 1
@@ -136,7 +136,7 @@ class Job:
         own = self.definition.environment
         variables |= {name: self._filled_word(value) for name, value in own.items()}
         variables |= self._preloading() | dict.fromkeys(without, "")
-        beside = program and shutil.which(program, path=os.path.dirname(self.executable))
+        beside = program and programs.which(program, os.path.dirname(self.executable))
         try:
             done = launch(
                 [beside or program or self.executable, *arguments],

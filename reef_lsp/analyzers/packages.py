@@ -4,8 +4,8 @@ import contextlib
 import fnmatch
 import os
 import re
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.settings.definition import ConfigFile, Definition
+from reef_lsp.system import programs
 
 
 class Packages:
@@ -153,8 +154,7 @@ class Packages:
     @cached_property
     def outer_files(self) -> list[Path]:
         """Configuration that the listing lacks, or may lack."""
-        own = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        names = (name.replace("~/.config", own) for name in self._definition.user_config_files)
+        names = user_files(self._definition.user_config_files, os.environ, sys.platform)
         user = [Path(file) for file in map(os.path.expanduser, names) if os.path.isfile(file)]
         return [*self._in([self._tree.root, *self._tree.root.parents]), *user, *self.named_files]
 
@@ -216,12 +216,11 @@ class Packages:
             )
             return own if own and not (bundled and os.path.samefile(own, bundled)) else bundled
         # A script in a copy of the tree has to find that copy, if it looks beside itself.
-        in_copy = self._tree.root / self.program
-        if it.is_own_command and os.path.dirname(self.program) and os.access(in_copy, os.X_OK):
-            return str(in_copy)
-        is_name = not os.path.dirname(self.program)
+        in_copy, is_name = self._tree.root / self.program, not os.path.dirname(self.program)
+        if it.is_own_command and not is_name and (script := programs.which(str(in_copy))):
+            return script
         places = (up / f for up in executables.upwards(root, package) for f in it.installed_in)
-        own_copies = filter(None, (shutil.which(self.program, path=p) for p in places if is_name))
+        own_copies = filter(None, (programs.which(self.program, p) for p in places if is_name))
         return next(own_copies, None) or executables.find(self.program, root, package)
 
     @cached_property
@@ -249,6 +248,16 @@ class Packages:
 
 def config_files(definition: Definition) -> list[ConfigFile]:
     return [ConfigFile(f) if isinstance(f, str) else f for f in definition.config_files]
+
+
+def user_files(names: Iterable[str], env: Mapping[str, str], platform: str) -> list[str]:
+    """`~/.config` stands for each folder in which programs keep such files on this system."""
+    folders = [env.get("XDG_CONFIG_HOME") or "~/.config"]
+    if platform == "darwin":
+        folders += ["~/.config", "~/Library/Application Support"]
+    elif platform == "win32":
+        folders += ["~/.config", *filter(None, map(env.get, ("APPDATA", "LOCALAPPDATA")))]
+    return list(dict.fromkeys(n.replace("~/.config", f) for n in names for f in folders))
 
 
 def is_named(path: str, name: str) -> bool:

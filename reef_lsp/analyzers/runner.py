@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,9 +18,9 @@ from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.report import Report
 from reef_lsp.model.run import FileOutcome, RunResult
 from reef_lsp.settings.trust import redefinitions
+from reef_lsp.system.programs import room_for_files
 from reef_lsp.system.scratch import scratch_folder
 
-_COMMAND_BYTES = 7_000 if os.name == "nt" else 100_000  # npm's commands go through cmd.exe
 _UNNAMEABLE = "its name is not plain UTF-8 on one line, so it cannot be told from others"
 
 
@@ -182,7 +181,8 @@ class Runner(Analyzer):
                 job.args += job.arguments(left) if self.definition.pass_filenames else ()
                 self._parser("check")(job, left)
             elif left:
-                for batch in _batches(left) if self._takes_files else [left]:
+                room = room_for_files(job.executable) - sum(len(word) + 3 for word in job.args)
+                for batch in _batches(left, room) if self._takes_files else [left]:
                     self._narrow_down(job, batch)
             job.require_version()
         keeps = self.packages.selection.keeps
@@ -247,11 +247,13 @@ class Runner(Analyzer):
         return re.compile(rb"(?:\xef\xbb\xbf)?#![^\n]*[/ ](?:%b)(?:\s|$)" % programs)
 
 
-def _batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
+def _batches(paths: Sequence[str], room: int) -> Iterator[Sequence[str]]:
     """As many files at a time as fit on a command line."""
     start = size = 0
     for index, path in enumerate(paths):
-        size += len(path.encode()) + 3
-        if size > _COMMAND_BYTES or index == len(paths) - 1:
-            yield paths[start : index + 1]
-            start, size = index + 1, 0
+        own = len(path.encode()) + len(' "./"')
+        if size and size + own > room:
+            yield paths[start:index]
+            start, size = index, 0
+        size += own
+    yield paths[start:]

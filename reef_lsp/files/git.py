@@ -4,14 +4,13 @@ Only `fetch`, and a call with `may_fetch`, reach a remote. They need the user's 
 """
 
 import os
-import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import process
+from reef_lsp.system import process, programs
 
 # Only plumbing that applies no filter is used, which leaves these ways to run a program.
 _INERT = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
@@ -79,7 +78,7 @@ def _run(
     try:
         done = process.run(command, cwd=folder, timeout=timeout, stdin=stdin, env=environment)
     except process.ProcessError as error:
-        if shutil.which("git") and os.access(folder, os.X_OK):
+        if programs.which("git") and os.access(folder, os.X_OK):
             raise Refusal(error.cause, f"Make `git status` work in {folder}.") from error
         return None
     return None if done.code == _DIED and _NO_REPOSITORY in done.stderr.lower() else done

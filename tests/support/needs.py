@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import sysconfig
 
 import pytest
@@ -20,3 +21,12 @@ def need(program):
 def as_user():
     """Root reads and writes everything, unless it gives up the capabilities that let it."""
     return [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
+
+
+def posix_only(why):
+    """A mark. `why` names what the test uses that Windows lacks."""
+    return pytest.mark.skipif(sys.platform == "win32", reason=f"Windows has no {why}")
+
+
+def linux_only(why):
+    return pytest.mark.skipif(sys.platform != "linux", reason=f"only Linux has {why}")

@@ -35,7 +35,12 @@ def match(
     """For each of `paths` that a rule applies to. Raises ReefError for a bad pack."""
     if not packs.rules:
         return {}
-    key = fingerprint(packs.digest, installed())
+    if (ast_grep := installed()) is None:
+        raise ReefError(
+            "this project has rule packs, and ast-grep-py, which matches them, is not installed",
+            "Install Reef with the extra `[rules]`. On Alpine and Windows arm64, that needs Rust.",
+        )
+    key = fingerprint(packs.digest, ast_grep)
     stored = store.cached(_CACHE, key, _Known)  # only packs that were found sound have any
     known = {
         path: (digest, matched)

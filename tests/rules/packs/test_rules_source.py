@@ -118,6 +118,13 @@ def test_since_holds_the_base_to_todays_packs(project):
     assert places(project.check("--since", "HEAD", expect=1)) == [("no-eval", "new.py", 1)]
 
 
+def test_packs_fail_the_check_where_ast_grep_is_not_installed(project):
+    with_pack(project)
+    lacking = "import sys; sys.modules['ast_grep_py'] = None; import reef_lsp.__main__"
+    done = project.run(sys.executable, "-c", lacking, "check")
+    assert done.code == 2 and "ast-grep-py" in done.err and "[rules]" in done.err
+
+
 def test_the_editor_shows_them_untrusted_and_notices_a_changed_pack(project):
     with_pack(project).write("ast_grep_py.py", "open(__file__ + '.ran', 'w')\n")
     with contextlib.closing(Peer(project.root, project.env)) as editor:
