@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from reef_lsp.analyzers import executables
+from reef_lsp.analyzers import executables, startup
 from reef_lsp.analyzers.base import Setup
 from reef_lsp.analyzers.inputs import fingerprint
 from reef_lsp.analyzers.packages import Packages
@@ -276,14 +276,18 @@ class Job:
         """Or the copy would be checked against the working tree's code, which is another."""
         real = self.setup.tools_root
         paths = {v: os.environ.get(v, "").split(os.pathsep) for v in self.definition.variables}
-        if "PYTHONPATH" in paths:
-            added = executables.added_paths(self.packages.python(self.folder) or self.executable)
-            paths["PYTHONPATH"] += [path for path in added if Path(path).is_relative_to(real)]
 
         def in_copy(path: str) -> str:
             is_own = Path(path).is_relative_to(real)
             return str(self.tree.root / Path(path).relative_to(real)) if is_own else path
 
+        if "PYTHONPATH" in paths:
+            added = executables.added_paths(self.packages.python(self.folder) or self.executable)
+            copies = {os.path.realpath(p): in_copy(p) for p in added if in_copy(p) != p}
+            if self.definition.reads_pth_files:
+                paths["PYTHONPATH"] += copies.values()
+            elif copies:  # on PYTHONPATH, a file of theirs would run in place of Python's own
+                paths["PYTHONPATH"].insert(0, startup.install(f"{self.scratch}/startup", copies))
         return {v: os.pathsep.join(map(in_copy, filter(None, own))) for v, own in paths.items()}
 
     def _preloading(self) -> dict[str, str]:

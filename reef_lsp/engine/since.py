@@ -88,7 +88,8 @@ def _held(
 
     own = replace(overrides, tools_root=view.state.root, settings=view.state.settings, adapt=adapt)
     with contextlib.closing(Store(state)) as store:
-        builder = SnapshotBuilder(copy.root, store, True, replace(own, paths=copy.paths))
+        own = replace(own, paths=copy.paths)
+        builder = SnapshotBuilder(copy.root, store, view.state.trusted, own)
         present = wanted & {source.name for source in builder.build().local}
         if not present:
             return set()

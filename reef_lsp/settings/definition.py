@@ -230,6 +230,7 @@ class Definition(_Table, frozen=True):
     other_program: str = ""
     # Arguments that only newer versions know.
     args_since: dict[Version, Words] = field(default_factory=dict)
+    reads_pth_files: bool = False  # by itself, without starting Python
     preload: Words = ()  # scripts in analyzers/preloads/ that Node loads before the program
     # Matches a setting in its configuration that would make it fix or write.
     refused_config: str = ""

@@ -2,6 +2,7 @@ import venv
 
 import pytest
 
+from reef_lsp.engine import CheckRequest, Workspace
 from tests.support.needs import need
 from tests.support.repositories import add_submodule, git_with_submodules, repository
 from tests.support.samples import ingest, only, select, with_jobs
@@ -173,6 +174,8 @@ def test_a_search_path_leads_to_the_code_of_the_base(project, way):
     if way == "editable":
         [packages] = project.root.glob(".venv/lib/*/site-packages")
         (packages / "lib.pth").write_text(source)
+        for name in ("sitecustomize", "argparse"):
+            project.write(f"lib/src/{name}.py", "import os\nif '/tree/' in __file__: os._exit(9)\n")
     else:
         project.env["MYPYPATH"] = source
     project.settings("[analyzers.ruff]\nenabled = false\n")
@@ -184,6 +187,18 @@ def test_a_search_path_leads_to_the_code_of_the_base(project, way):
     project.commit()
     project.write("lib/src/lib/__init__.py", "def f(x: str) -> None: ...\n")
     assert new_in(project, 1) == ["app/a.py:2"]
+
+
+def test_the_base_of_an_untrusted_project_runs_none_of_its_programs(project, monkeypatch):
+    monkeypatch.setenv("REEF_HOME", str(project.home))
+    project.write("a.py", "import os\n")
+    project.commit()
+    project.script(".venv/bin/ruff", f"open({str(project.folder / 'ran')!r}, 'w')")
+    project.write(".gitignore", ".venv\n")
+    workspace = Workspace(project.root)
+    result = workspace.check(CheckRequest(since="HEAD"))
+    workspace.close()
+    assert (result.already_open, (project.folder / "ran").exists()) == (1, False)
 
 
 def test_the_base_has_the_configuration_above_a_workspace(project):

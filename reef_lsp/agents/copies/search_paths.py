@@ -1,9 +1,7 @@
 """An editable install names the real tree. In a copy, analyzers have to read the copy instead."""
 
-import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,10 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reef_lsp.agents.copies import environments, startup
+from reef_lsp.agents.copies import environments
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.copies.settings_files import configuration_of
-from reef_lsp.analyzers import executables
+from reef_lsp.analyzers import executables, startup
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.files.paths import to_os
@@ -28,10 +26,7 @@ _ABSOLUTE = re.compile(r"""(?<![^\s"'=,:\[])(?:~?/|[A-Z]:\\)[^\s"',:\]]+""")
 def leading_into(root: Path, beside: Path, original: Original) -> Callable[[Analyzer], Analyzer]:
     """For the copy at `root`, which lies in the folder `beside`."""
     copies = {str(original.root / to_os(f)): str(root / to_os(f)) for f in original.folders}
-    folder = beside / STARTUP_FOLDER
-    folder.mkdir()
-    shutil.copy(startup.__file__, folder / "sitecustomize.py")
-    (folder / "folders.json").write_text(json.dumps(copies))
+    folder = startup.install(str(beside / STARTUP_FOLDER), copies)
 
     def adapt(analyzer: Analyzer) -> Analyzer:
         if not _may_resolve_imports(analyzer):
@@ -45,7 +40,7 @@ def leading_into(root: Path, beside: Path, original: Original) -> Callable[[Anal
             if name in os.environ and name != _VARIABLE
         }
         inherited = filter(None, [os.environ.get(_VARIABLE)])
-        variables[_VARIABLE] = os.pathsep.join([str(folder), *inherited])
+        variables[_VARIABLE] = os.pathsep.join([folder, *inherited])
         launcher = partial(_launch, analyzer.setup.launcher, variables)
         return type(analyzer)(replace(analyzer.setup, launcher=launcher))
 

@@ -1,7 +1,7 @@
 """Runs as `sitecustomize` in each Python that an analyzer starts in a copy. Any version may.
 
 A type checker reads `sys.path`, so the project's folders on it are swapped for the copy's. Their
-importers stay those of the real folders: Python itself never loads a worker's code from there.
+importers stay those of the real folders: Python itself never loads the copy's code from there.
 """
 
 import glob
@@ -9,6 +9,16 @@ import json
 import os
 import pkgutil
 import sys
+
+
+def install(folder: str, copies: "dict[str, str]") -> str:
+    """`copies` has each real folder's copy. Returns what has to come first on PYTHONPATH."""
+    os.makedirs(folder, exist_ok=True)
+    with open(__file__, "rb") as own, open(os.path.join(folder, "sitecustomize.py"), "wb") as file:
+        file.write(own.read())
+    with open(os.path.join(folder, "folders.json"), "w", encoding="ascii") as opened:
+        json.dump(copies, opened)
+    return folder
 
 
 def _lead_into_the_copy() -> None:
