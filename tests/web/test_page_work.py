@@ -89,10 +89,10 @@ def test_a_start_warns_of_what_cannot_be_accepted(project, served, page):
 
 
 def test_an_accepted_patch_is_delivered_to_a_workspace_in_a_subfolder(project, served, page):
-    flawed, fixed = "import os\n\nprint(1)\n", "\nprint(1)\n"
+    flawed, fixed = "import os\r\n\r\nprint(1)\r\n", "\r\nprint(1)\r\n"
     (project.root / ".git").rename(project.folder / ".git")
     project.settings("")
-    project.write("a.py", flawed)
+    project.write("a.py", flawed.encode())
     project.reef("run", "Drop the import", "--code", "F401", expect=0)
     page.goto(served.url)
     tab(page, "Runs")
@@ -101,14 +101,14 @@ def test_an_accepted_patch_is_delivered_to_a_workspace_in_a_subfolder(project, s
     with page.expect_download() as started:
         button(page, "Download").click()
     shown = page.get_by_label("The changes").text_content()
-    assert started.value.path().read_text() == shown
+    assert started.value.path().read_bytes() == shown.encode()
     project.git("apply", "--check", "--directory=project", str(started.value.path()))
 
     project.reef(*shlex.split(page.locator(".command").text_content())[1:], expect=0)
     assert project.read("a.py") == fixed
     button(page, "Apply").click()
     expect(page.get_by_role("alert")).to_contain_text("a.py")
-    project.write("a.py", flawed)
+    project.write("a.py", flawed.encode())
     button(page, "Apply").click()
     expect(page.get_by_label("Patch")).to_contain_text("Applied it to 1 file")
     assert project.read("a.py") == fixed

@@ -64,7 +64,9 @@ export function diff(label, lines) {
     if (line.startsWith("diff ")) [isInHeader, kind] = [true, "file"];
     else if (line.startsWith("@@")) isInHeader = false;
     else if (isInHeader) kind = "heading";
-    return el(`span.line.${kind}`, line, "\n");
+    // Git refuses a copy of the patch that has lost its CRs.
+    const end = line.endsWith("\r") && el("span.cr", new Text("\r"));
+    return el(`span.line.${kind}`, end ? line.slice(0, -1) : line, end, "\n");
   });
   return frame(label, rows);
 }

@@ -44,7 +44,7 @@ export function showPatch(place, path, work) {
     fill(
       place,
       patch
-        ? [delivery(path, work), diff("The changes", patch.replace(/\r?\n$/, "").split(/\r?\n/))]
+        ? [delivery(path, work), diff("The changes", patch.replace(/\n$/, "").split("\n"))]
         : el("p.dim", "There is no patch."),
       cut && notice("info", "This is only its start. Download the whole patch."),
     );
