@@ -11,8 +11,9 @@ from reef_lsp.agents.acceptance.judge import Judge, silencing
 from reef_lsp.agents.acceptance.pairing import pair
 from reef_lsp.agents.contract import Contract
 from reef_lsp.agents.copies.original import Original, capture
-from reef_lsp.agents.patch import Change, Version
-from reef_lsp.analyzers.languages import language_of
+from reef_lsp.agents.patch import LINK, Change, Version
+from reef_lsp.analyzers.definition import definition_of
+from reef_lsp.analyzers.languages import languages_of
 from reef_lsp.engine import Workspace, coverage
 from reef_lsp.engine.findings.view import View
 from reef_lsp.files import git
@@ -23,8 +24,7 @@ _PATHS_AT_ONCE = 200
 
 class OwnEdit(NamedTuple):
     objections: list[Criterion]
-    code: list[str]  # the files of code that it adds or changes
-    unchecked: list[str]  # those of them that no source has a result for
+    unchecked: list[str]  # the code that it adds or changes, and that no source has a result for
 
 
 def edit_since(workspace: Workspace, ref: str, now: View) -> OwnEdit:
@@ -50,8 +50,17 @@ def edit_since(workspace: Workspace, ref: str, now: View) -> OwnEdit:
             for it in found
             if it.result is not Result.PASSED
         ]
-    code = [c.path for c in changes if c.after and language_of(c.path)]
-    return OwnEdit(objections, code, coverage.unchecked(now.state, now.sources, code))
+    # A scan for secrets reads every file, and says nothing of its code.
+    settings = now.state.settings
+    sources = [s for s in now.sources if definition_of(s.name, settings).rules.secret != ".*"]
+    code = [change.path for change in changes if _is_code(change)]
+    return OwnEdit(objections, coverage.unchecked(now.state, sources, code))
+
+
+def _is_code(change: Change) -> bool:
+    if not change.after or change.after.mode == LINK:
+        return False
+    return bool({*languages_of(change.path, change.texts[1].content)} - {"Markdown", "YAML"})
 
 
 def _changes_since(tree: Original, commit: str) -> list[Change]:

@@ -20,7 +20,7 @@ def _check(workspace: Workspace, asked: CheckChanges) -> Json:
     from reef_lsp.agents.own_edit import edit_since  # slow to import
 
     result = workspace.check(CheckRequest(since=asked.since))
-    criteria, code, unchecked = edit_since(workspace, asked.since, result.view)
+    criteria, unchecked = edit_since(workspace, asked.since, result.view)
     objections = [
         {"criterion": each.name, "result": each.result, "message": problem}
         for each in criteria
@@ -29,8 +29,10 @@ def _check(workspace: Workspace, asked: CheckChanges) -> Json:
     verdicts = (Verdict.FAIL if each.result == "failed" else Verdict.UNKNOWN for each in criteria)
     verdict = max([result.verdict, *verdicts], key=list(Verdict).index)
     reasons = [*result.reasons, *(f"{each.name}: {each.detail}" for each in criteria)]
-    if verdict is Verdict.PASS and code and unchecked == code:
-        verdict, reasons = Verdict.UNKNOWN, ["no source checks the code that was edited"]
+    if unchecked:
+        more = f" and {len(unchecked) - 3} more" * (len(unchecked) > 3)
+        reasons.append(f"no source checks {', '.join(unchecked[:3])}{more}")
+        verdict = Verdict.UNKNOWN if verdict is Verdict.PASS else verdict
     return {
         **verdict_json(result),
         "verdict": verdict,

@@ -41,6 +41,11 @@ def test_an_edit_is_clean_only_if_it_adds_nothing_and_evades_nothing(project, mo
     project.write("app/main.go", "package main\nfunc (")
     assert checked() == ("unknown", [], [])
     project.write("app/fine.py", "x = 1\n")
+    project.write("app/notes.md", "Prose\n")
+    project.write("app/deploy", "#!/bin/sh\nrm -r $1\n")
+    project.write("app/dist/left_out.py", "import os\n")
+    project.write("app/drop.sql", "DROP TABLE users;\n")
     said = call(workspace, "check_changes", {})
-    assert (said["verdict"], said["uncheckedFiles"]) == ("pass", ["main.go"])
+    unchecked = ["deploy", "dist/left_out.py", "drop.sql", "main.go"]
+    assert (said["verdict"], said["uncheckedFiles"]) == ("unknown", unchecked)
     workspace.close()
