@@ -46,6 +46,13 @@ def unified(changes: Sequence[Change]) -> bytes:
     return _ONE_SIDED.sub(rb"diff --git \1a\3 \1b\3", done.stdout)
 
 
+def quoted(path: str) -> bytes:
+    """A path as a patch's header has it."""
+    name = os.fsencode(to_os(path))
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], name)
+    return name if escaped == name else b'"%b"' % escaped
+
+
 def _lay_out(folder: Path, versions: dict[str, Version]) -> None:
     folder.mkdir()
     # A path comes before those above it, so nothing is ever written through a link.

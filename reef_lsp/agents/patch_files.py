@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from reef_lsp.agents import delta, diff
 from reef_lsp.agents.folder import CHANGES_FILE, PATCH_FILE
-from reef_lsp.agents.patch import Change, Version, changed_meanwhile
+from reef_lsp.agents.patch import LINK, Change, Version, changed_meanwhile
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.model.errors import ReefError
 
-_FORMAT = 2  # the first was a bare list of whole files
+_FORMAT = 3  # the first was a bare list of whole files, and the second had no `origin`
 _FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _INDEX = re.compile(rb"^index (\w+)\.\.(\w+).*\n", re.MULTILINE)
 _HUNK_START = re.compile(rb"^(@@ [-+\d, ]+ @@).*", re.MULTILINE)  # git quotes a line from above
@@ -27,11 +27,12 @@ class _Side(Struct, frozen=True):
     mode: int
 
 
-class _Entry(Struct, frozen=True):
+class _Entry(Struct, frozen=True, omit_defaults=True):
     path: str
     before: _Side | None
     after: _Side | None
     pieces: list[delta.Piece]
+    origin: str | None = None  # of a new file: the one whose old content the pieces are of
 
 
 class _Changes(Struct, frozen=True):
@@ -42,16 +43,22 @@ class _Changes(Struct, frozen=True):
 def write_patch(
     folder: Path, changes: Sequence[Change], secrets: Secrets, *, must_apply: bool
 ) -> None:
-    """A secret that a file did not have before is kept only in a patch that must apply."""
+    """A secret with no old content to take it from is kept only in a patch that must apply."""
     secrets.learn_from(changes)
     if not must_apply:
         changes = [_without_new_secrets(change, secrets) for change in changes]
-    entries = []
+    entries, copies, rest = [], [], []
     for change in changes:
-        before, after = _contents(change)
+        origin = _origin(change, changes, secrets)
+        before, after = _contents(origin or change)[0], _contents(change)[1]
         found = delta.pieces(before, after, secrets.spelled_in(before))
-        entries.append(_Entry(change.path, _side(change.before), _side(change.after), found))
-    (folder / PATCH_FILE).write_bytes(_diff(changes, secrets))
+        sides = _side(change.before), _side(change.after)
+        entries.append(_Entry(change.path, *sides, found, origin.path if origin else None))
+        if origin:
+            copies.append(_as_copy(origin, change, secrets) + delta.for_git(before, found))
+        else:
+            rest.append(change)
+    (folder / PATCH_FILE).write_bytes(b"".join(copies) + _diff(rest, secrets))
     (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(_Changes(_FORMAT, entries)) + b"\n")
 
 
@@ -64,7 +71,8 @@ def read_changes(folder: Path, version_of: Callable[[str], Version | None]) -> l
         changes, stale = [], []
         for entry in stored.files:
             before = version_of(entry.path)
-            data = delta.joined(before.data if before else b"", entry.pieces)
+            base = version_of(entry.origin) if entry.origin else before  # which has an entry too
+            data = delta.joined(base.data if base else b"", entry.pieces)
             after = Version(data, entry.after.mode) if entry.after else None
             changes.append(Change(entry.path, before, after))
             stale += [entry.path] if _side(before) != entry.before else []
@@ -105,12 +113,40 @@ def _without_new_secrets(change: Change, secrets: Secrets) -> Change:
     return replace(change, after=Version(data, change.after.mode) if change.after else None)
 
 
+def _origin(change: Change, changes: Sequence[Change], secrets: Secrets) -> Change | None:
+    """The changed file that a new one has its secrets from, as after a rename or a split."""
+    own = secrets.spelled_in(change.after.data) if change.after and not change.before else []
+    held = [c for c in changes if own and c.before and c.before.mode != LINK]
+    held = [c for c in held if any(each in _contents(c)[0] for each in own)]
+
+    def likeness(other: Change) -> tuple[int, int]:
+        old, new = _contents(other)[0], _contents(change)[1]
+        return sum(each in old for each in own), len({*old.splitlines()} & {*new.splitlines()})
+
+    return max(held, key=likeness, default=None)
+
+
+def _as_copy(origin: Change, change: Change, secrets: Secrets) -> bytes:
+    """The new file for a person to read, and the header that has git make it from `origin`."""
+    assert origin.before
+    assert change.after
+    old, new = origin.before, change.after
+    lines = secrets.masked(new.data).splitlines() if b"\0" not in new.data else []
+    names = (("a/", origin), ("b/", change), ("", origin), ("", change))
+    header = b"diff --git %b %b\ncopy from %b\ncopy to %b\n" % tuple(
+        diff.quoted(prefix + each.path) for prefix, each in names
+    )
+    header += b"old mode %o\nnew mode %o\n" % (old.mode, new.mode) * (old.mode != new.mode)
+    header += b"index %b..%b\n" % (_blob_id(old.data), _blob_id(new.data))
+    return b"".join([_NOTICE, *(b"# +%b\n" % line for line in lines), header])
+
+
+def _blob_id(data: bytes) -> bytes:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest().encode()
+
+
 def _diff(changes: Sequence[Change], secrets: Secrets) -> bytes:
-    blobs = {
-        hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest().encode(): data
-        for change in changes
-        for data in _contents(change)
-    }
+    blobs = {_blob_id(data): data for change in changes for data in _contents(change)}
     parts = []
     for part in _FILE_START.split(_HUNK_START.sub(rb"\1", diff.unified(changes))):
         index = _INDEX.search(part)

@@ -128,7 +128,17 @@ def test_any_edit_beside_a_secret_is_kept_without_it_and_applies(project, tmp_pa
         new = chooser.choices([*lines, f"d('{PASSWORD}')\n"], k=chooser.randrange(5))
         before, after = (Version("".join(each).encode(encoding)) for each in (old, new))
         changes += [Change(f"f{number}", before, after if number % 7 else None)] * (before != after)
-    patch.apply(project.root, [Change(change.path, None, change.before) for change in changes])
+    # A rename, one with an edit and another mode, and a split.
+    moved = [Version(f"{name} = 0\n{lines[0]}".encode()) for name in "xyz"]
+    changes += [
+        Change('x "é"', moved[0], None),
+        Change("a/x 2", None, moved[0]),
+        Change("y", moved[1], None),
+        Change("é/y", None, Version(moved[1].data + b"more\r\n", patch.EXECUTABLE)),
+        Change("z", moved[2], Version(b"less\n")),
+        Change("zz", None, moved[2]),
+    ]
+    patch.apply(project.root, [Change(c.path, None, c.before) for c in changes if c.before])
     (folder := tmp_path / "run").mkdir()
     write_patch(folder, changes, secrets, must_apply=True)
     assert PASSWORD[8:].encode() not in everything_in(folder)
