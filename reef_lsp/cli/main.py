@@ -112,6 +112,7 @@ def main() -> NoReturn:
         if hasattr(signal, name):
             # Unwinding ends the analyzers, which sit in process groups of their own.
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    terminal.use_utf8_on_windows()
     code = _run()
     gc.freeze()  # or Python would search all that is left for cycles on its way out
     sys.exit(code)
@@ -119,7 +120,8 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
-        code = reef.main(prog_name="reef", standalone_mode=False)
+        # On Windows click would take `[id].tsx` for a glob, and expand a `$NAME` in a reason.
+        code = reef.main(prog_name="reef", standalone_mode=False, windows_expand_args=False)
         terminal.flush()
         return code if isinstance(code, int) else terminal.FINE
     except click.Abort:

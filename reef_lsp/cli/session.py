@@ -7,7 +7,7 @@ from pathlib import Path
 from reef_lsp.agents.staging import recover
 from reef_lsp.cli import terminal
 from reef_lsp.engine import LOCATION, Store, Workspace
-from reef_lsp.files.paths import find_root, from_os, relative_to, to_os
+from reef_lsp.files.paths import find_root, from_os, real, to_os, workspace_paths_of
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import SubjectKind
@@ -16,25 +16,28 @@ from reef_lsp.settings.home import state_folder
 
 class Session:
     def __init__(self) -> None:
-        self.folder = Path.cwd()
+        self.folder = real(Path.cwd())
         self.workspace = Workspace(self.folder, consent=True)
         for notice in (*self.workspace.notices, *recover(self.workspace.root)):
             terminal.warn(notice)
 
     def path(self, typed: str) -> str:
-        path = relative_to(self.workspace.root, self.folder / to_os(typed))
-        if path is None:
+        return self._spellings(typed)[0]
+
+    def _spellings(self, typed: str) -> list[str]:
+        paths = workspace_paths_of(self.workspace.root, self.folder / to_os(typed))
+        if not paths:
             raise ReefError(
                 f"{from_os(typed)} is outside the workspace {self.workspace.root}",
                 "Use `reef -C DIR` to work on another project.",
             )
-        return path
+        return paths
 
     def paths(self, typed: Sequence[str], *, must_exist: bool = True) -> list[str] | None:
         for each in typed:
             if must_exist and not os.path.lexists(to_os(each)):
                 raise ReefError(f"{from_os(each)}: no such file or folder")
-        return [self.path(each) for each in typed] or None
+        return [path for each in typed for path in self._spellings(each)] or None
 
     def targets(self, typed: Sequence[str]) -> list[str]:
         """With the path in each `PATH:LINE` made relative to the workspace."""

@@ -1,5 +1,7 @@
 """Write to the terminal. Text from files, analyzers and users passes through `plain` first."""
 
+import errno
+import io
 import os
 import re
 import sys
@@ -48,6 +50,14 @@ class Paint:
         )
 
 
+def use_utf8_on_windows() -> None:
+    """A pipe there gets a code page, in which most of the world's file names come out as `?`."""
+    if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def say(*lines: str) -> None:
     write_lines(map(plain, lines))
 
@@ -72,7 +82,9 @@ def write(data: bytes) -> None:
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's word for it
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import xxhash
 
 from reef_lsp.system import os_calls
+from reef_lsp.system.change_time import UNKNOWN, change_time
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 MAX_LINES = 1_000_000  # each costs far more memory than its bytes do
@@ -31,10 +32,19 @@ def digest_of(data: bytes) -> str:
 
 def stamp_of(file: str | Path) -> Stamp | None:
     try:
-        status = os.stat(file)
+        return _stamp(file, os.stat(file))
     except (OSError, ValueError):
         return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def has_settled(stamp: Stamp, now: int) -> bool:
+    """Would any change after `now` give another stamp?"""
+    return stamp[2] != UNKNOWN and max(stamp[1:3]) < now - SETTLED_NS
+
+
+def _stamp(file: str | Path, status: os.stat_result) -> Stamp:
+    inode = status.st_ino & 0xFFFF_FFFF_FFFF_FFFF  # on ReFS it is too long to be stored
+    return status.st_size, status.st_mtime_ns, change_time(file, status), inode
 
 
 def read(file: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -111,7 +121,7 @@ class DigestCache:
     def digest(self, name: str, file: str) -> Digested:
         """Raises OSError."""
         status = os.stat(file)
-        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        stamp = _stamp(file, status)
         known = self._known.get(name)
         if known and known[0] == stamp:
             return known
@@ -119,7 +129,7 @@ class DigestCache:
         if cause := excess(data := read(file)):
             raise OSError(errno.EFBIG, cause)
         seen = stamp, digest_of(data), bool(status.st_mode & 0o111)
-        if max(stamp[1:3]) < now - SETTLED_NS:
+        if has_settled(stamp, now):
             self._known[name] = seen
             self.learned += 1
         return seen

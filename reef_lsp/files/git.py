@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reef_lsp.files.paths import from_os, to_os
+from reef_lsp.files.names import can_exist, from_os, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system import process, programs
 
@@ -171,8 +171,8 @@ def tree_at(folder: Path, commit: str, *paths: str, may_fetch: bool = False) -> 
 def contents(
     folder: Path, commit: str, entries: Sequence[TreeEntry], *, may_fetch: bool = False
 ) -> Iterator[tuple[str, int, bytes]]:
-    """As `files_at`, for these entries of the commit."""
-    files = [entry for entry in entries if entry.mode != SUBMODULE]
+    """As `files_at`, for these entries, less any that git would not check out here."""
+    files = [entry for entry in entries if entry.mode != SUBMODULE and can_exist(entry.path)]
     if may_fetch and files:
         complete(folder, commit, files)
     for start in range(0, len(files), _BLOBS_AT_ONCE):

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from reef_lsp.files import disk
 from reef_lsp.files.listing import Listing, ignored_among
-from reef_lsp.files.paths import is_within, to_os
+from reef_lsp.files.names import folded
+from reef_lsp.files.paths import is_same_entry, is_within, real, to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.unlisted import unlisted_files
 
@@ -44,6 +45,22 @@ class FileTree:
     def file(self, path: str) -> Path:
         return self.root / to_os(path)
 
+    def as_listed(self, path: str) -> str:
+        """The listing's spelling, if the disk takes `path` for one of its files. Else `path`."""
+        alike = () if path in self else self.alike(path)
+        return next((p for p in alike if is_same_entry(self.file(p), self.file(path))), path)
+
+    def alike(self, path: str) -> Sequence[str]:
+        """The files whose paths differ from it at most in letter case and the form of accents."""
+        return self._by_folded.get(folded(path), ())
+
+    @cached_property
+    def _by_folded(self) -> Mapping[str, Sequence[str]]:
+        grouped: dict[str, list[str]] = {}
+        for path in self.paths:
+            grouped.setdefault(folded(path), []).append(path)
+        return grouped
+
     def exists(self, path: str) -> bool:
         """Also true of one that is ignored, only absent from this clone, or may be out of reach."""
         if path in self or os.path.lexists(self.file(path)):
@@ -77,8 +94,8 @@ class FileTree:
 
     def is_inside(self, path: str) -> bool:
         """Is it a file that really lies in the workspace, with every link followed?"""
-        real = Path(os.path.realpath(self.file(path)))
-        return real.is_relative_to(self.root) and os.path.isfile(real)
+        file = real(self.file(path))
+        return file.is_relative_to(self.root) and os.path.isfile(file)
 
     def digest(self, path: str) -> str | None:
         """None if the file cannot be read; `problem` then says why."""

@@ -6,7 +6,7 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from reef_lsp.files.disk import SETTLED_NS, Stamp, stamp_of
+from reef_lsp.files.disk import Stamp, has_settled, stamp_of
 from reef_lsp.files.listing import NEVER_ENTERED, Listing
 from reef_lsp.files.paths import from_os, to_os
 
@@ -26,11 +26,11 @@ def unlisted_files(root: Path, listing: Listing) -> list[str]:
     """Ignored by git, or excluded by the settings. Sorted."""
     found: list[str] = []
     earlier, now = _scans.pop(root, {}), _Scans()
-    settled = time.time_ns() - SETTLED_NS
+    started = time.time_ns()
     for folder in ("", *listing.folders):
         stamp, known = stamp_of(f"{root}/{to_os(folder)}"), earlier.get(folder)
         entries = known[1] if known and known[0] == stamp else _entries(root, folder, None)
-        if stamp and entries and max(stamp[1:3]) < settled:
+        if stamp and entries and has_settled(stamp, started):
             now[folder] = stamp, entries
         for path, is_folder in entries.items():
             if not is_folder:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from reef_lsp.engine import Json, Snapshot, Workspace
-from reef_lsp.files.paths import relative_to, to_os
+from reef_lsp.files.paths import to_os, workspace_paths_of
 from reef_lsp.model.errors import ReefError, explain
 from reef_lsp.settings.reading import nearest
 from reef_lsp.system.process import Cancelled
@@ -121,13 +121,15 @@ def explained(error: Exception) -> str:
 
 def workspace_path(workspace: Workspace | Snapshot, path: str) -> str:
     """A tool's path is relative to the workspace, or absolute."""
-    inside = (
-        None if "\0" in path else relative_to(workspace.root, Path(workspace.root, to_os(path)))
-    )
-    if inside is None:
+    return _spellings(workspace.root, path)[0]
+
+
+def _spellings(root: Path, path: str) -> list[str]:
+    inside = [] if "\0" in path else workspace_paths_of(root, root / to_os(path))
+    if not inside:
         raise ReefError(f"{path} is outside the workspace", "Give a path relative to its root.")
     return inside
 
 
 def workspace_paths(workspace: Workspace | Snapshot, paths: Sequence[str]) -> list[str] | None:
-    return [workspace_path(workspace, path) for path in paths] or None
+    return [each for path in paths for each in _spellings(workspace.root, path)] or None

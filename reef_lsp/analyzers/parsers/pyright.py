@@ -5,8 +5,6 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
-from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct, field
@@ -18,6 +16,7 @@ from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import python
 from reef_lsp.analyzers.process_output import decoded, expect_findings, unreadable
 from reef_lsp.files import disk
+from reef_lsp.files.names import file_in_uri
 from reef_lsp.model.report import Report, Severity
 
 _BASELINE = ".basedpyright/baseline.json"
@@ -106,6 +105,4 @@ def _checked(job: Job, key: str, count: int) -> list[str]:
 
 
 def _file_name(printed: str) -> str:
-    if not printed.startswith("file://"):
-        return printed
-    return str(Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(printed.removeprefix("file://")))))
+    return file_in_uri(printed) or printed

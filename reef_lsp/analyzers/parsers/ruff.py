@@ -61,8 +61,12 @@ def prepare(job: Job, paths: Sequence[str]) -> None:
     if not (is_empty or (listed.startswith(root) and listed.endswith("\n"))):
         raise unreadable(done, "it did not list the files that it reads")
     included = {root + name.removesuffix("\r") for name in f"\n{listed[:-1]}".split(f"\n{root}")}
+    own = {path: _as_printed(job, path) for path in paths}
+    # It spells them as the disk does, which may not be as git does.
+    others = included - {*own.values()} if not included.issuperset(own.values()) else ()
+    respelled = set(map(job.path_of, others))
     for path in paths:
-        if _as_printed(job, path) not in included:
+        if own[path] not in included and path not in respelled:
             job.excluded(path)
         elif "\\x" in path:  # it can print two names that are not UTF-8 alike
             check(job, [path])

@@ -2,10 +2,10 @@
 
 import os
 import posixpath
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -148,19 +148,18 @@ class ArtifactResolver:
 
     def _local(self, path: str) -> str | None:
         """The workspace path of an absolute one on this machine, perhaps through a link."""
-        if not uris.is_windows(path):
-            return self._here.apply(path) or relative_to(self._tree.root, Path(to_os(path)))
-        return self._here.apply(path)
+        # Without its first slash, a path with a drive is absolute on Windows, and only there.
+        root, file = self._tree.root, Path(to_os(path[1:] if uris.is_windows(path) else path))
+        return self._here.apply(path) or (relative_to(root, file) if file.is_absolute() else None)
 
     def _file(self, path: str) -> str | None:
         if path not in self._files:
-            file = path
-            if self._is_windows and path not in self._tree:
-                file = self._by_folded_case.get(path.casefold(), path)
-            if not file.isascii() and file not in self._tree:
+            file = self._tree.as_listed(path)
+            if file not in self._tree:
                 # macOS may spell an accent as a letter and a mark, where git has one character.
-                spellings = (unicodedata.normalize(form, file) for form in ("NFC", "NFD"))
-                file = next((name for name in spellings if name in self._tree), file)
+                alike = self._tree.alike(path)
+                same = [name for name in alike if normalize("NFC", name) == normalize("NFC", path)]
+                file = (same or (self._is_windows and alike) or [path])[0]
             is_file = (
                 not _leaves(file)
                 and ".git" not in file.split("/")
@@ -178,10 +177,6 @@ class ArtifactResolver:
     @cached_property
     def _mounts(self) -> Mounts:
         return Mounts(self._tree.paths, lambda path: bool(self._file(path)), self._name)
-
-    @cached_property
-    def _by_folded_case(self) -> dict[str, str]:
-        return {path.casefold(): path for path in self._tree.paths}
 
 
 def _leaves(path: str) -> bool:

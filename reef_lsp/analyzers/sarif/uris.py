@@ -10,7 +10,7 @@ from reef_lsp.files.paths import from_os
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost(?=/))?)?", re.IGNORECASE)
-_DRIVE = re.compile(r"/*(?:\?/)?([A-Za-z])[:|](?=/|$)")
+_DRIVE = re.compile(r"/*(?:[?.]/)?([A-Za-z])[:|](?=/|$)")
 
 
 def spellings(uri: str) -> tuple[str, ...]:
@@ -34,7 +34,7 @@ def _normalised(path: str) -> str:
     if drive := _DRIVE.match(path):
         path = f"/{drive[1].lower()}:{path[drive.end() :]}"
     if path.startswith("//"):
-        path = "/" + path.lstrip("/")
+        path = "/" + path.lstrip("/").removeprefix("?/UNC/")
     return from_os(posixpath.normpath(path))
 
 
