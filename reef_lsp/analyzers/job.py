@@ -18,7 +18,8 @@ from reef_lsp.analyzers.packages import Packages
 from reef_lsp.analyzers.positions import Counting, PositionConverter
 from reef_lsp.analyzers.process_output import failure, printed, unreadable
 from reef_lsp.analyzers.rule_ids import is_in, precise_rule, rule_link
-from reef_lsp.files.paths import from_os, relative_to, to_os
+from reef_lsp.files.names import plain
+from reef_lsp.files.paths import from_os, real, relative_to, to_os
 from reef_lsp.files.text import Text, Unit
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind, Tag
@@ -200,10 +201,10 @@ class Job:
         if "\0" in printed:
             raise ReefError("it reported on a file with a name that no file can have")
         root = self.setup.tree.root
-        file = os.path.normpath(os.path.join(self.cwd, printed))
+        file = plain(os.path.join(self.cwd, printed))
         if file.startswith(prefix := os.path.join(root, "")):
-            return from_os(file.removeprefix(prefix))
-        return relative_to(Path(os.path.realpath(root)), Path(file)) or from_os(file)
+            return self.tree.as_listed(from_os(file.removeprefix(prefix)))
+        return relative_to(real(root), Path(file)) or from_os(file)
 
     def asked(self, printed: str, paths: Collection[str]) -> str:
         path = self.path_of(printed)
@@ -274,12 +275,12 @@ class Job:
 
     def _search_paths(self) -> dict[str, str]:
         """Or the copy would be checked against the working tree's code, which is another."""
-        real = self.setup.tools_root
+        root = self.setup.tools_root
         paths = {v: os.environ.get(v, "").split(os.pathsep) for v in self.definition.variables}
 
         def in_copy(path: str) -> str:
-            is_own = Path(path).is_relative_to(real)
-            return str(self.tree.root / Path(path).relative_to(real)) if is_own else path
+            is_own = Path(path).is_relative_to(root)
+            return str(self.tree.root / Path(path).relative_to(root)) if is_own else path
 
         if "PYTHONPATH" in paths:
             added = executables.added_paths(self.packages.python(self.folder) or self.executable)
