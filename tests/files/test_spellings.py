@@ -131,7 +131,7 @@ def test_acks_and_the_baseline_hold_in_a_clone_with_crlf(project):
     for file in (clone.root / "run.py", *clone.ack_files(), *clone.baseline_files()):
         assert b"\r\n" in file.read_bytes()
     clone.check(expect=0)
-    assert sorted(each["status"] for each in clone.findings()) == ["acked", "baselined"]
+    assert [each["status"] for each in clone.findings()] == ["suppressed"] * 2
     clone.check("--staged-acks", expect=0)
     clone.check("--since=HEAD", expect=0)
     clone.reef("acks", "tidy", expect=0)
