@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
+from operator import add, mul
 
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.model.index.fact import Words
@@ -20,8 +21,10 @@ _ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 _VOWELS = frozenset("aeiouy")
 _ENDING = re.compile(r"(?<=...)(?:at(?:ion|or|e|ed|ing)|ing|ed|ion|er|or)$|(?<=....)(?:ment|ly)$")
+_ENDS = frozenset(("on", "or", "te", "ed", "ng", "er", "nt", "ly"))  # quicker to ask first
 _WHOLE = frozenset({"setting", "header", "former", "factor", "vendor"})  # not set, head, form...
-_TAIL = re.compile(r"(?<=...)(?:i?e|y|i)$|(?<=..([bdglmnprt]))\1$")
+_DOUBLED = frozenset(2 * letter for letter in "bdglmnprt")
+_RUNS_KEPT = 1 << 17
 
 
 class _Shapes(dict[int, str]):
@@ -43,13 +46,15 @@ def stem(word: str) -> str:
     if word in _WHOLE:
         return word
     for _ in range(2):
-        ending = _ENDING.search(word, len(word) - len("ation"))
-        shorter = word[: ending.start()] if ending else ""
+        if word[-2:] not in _ENDS or not (ending := _ENDING.search(word, len(word) - len("ation"))):
+            break
+        shorter = word[: ending.start()]
         if len(shorter) < 4 and _VOWELS.isdisjoint(shorter):  # not `str` for string
             break
         word = shorter
-    tail = _TAIL.search(word, len(word) - 2)
-    return word[: tail.start()] if tail else word
+    if len(word) > 4 and word[-2:] == "ie":
+        return word[:-2]
+    return word[:-1] if len(word) > 3 and (word[-1] in "eyi" or word[-2:] in _DOUBLED) else word
 
 
 def parts_of(text: str) -> list[str]:
@@ -63,14 +68,18 @@ def parts_of(text: str) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=1 << 17)
-def stems_of(name: str) -> tuple[str, ...]:
+def _stems(name: str) -> tuple[str, ...]:
     """Those of its parts, and of all its parts as one word."""
+    if name.isascii() and name.isalpha() and name[1:].islower():
+        return (stem(name.lower()),)
     parts = parts_of(name)
     if len(parts) < 2:
         return tuple(map(stem, parts))
     parts.append("".join(parts))
     return tuple(dict.fromkeys(map(stem, parts)))
+
+
+stems_of = lru_cache(maxsize=1 << 17)(_stems)
 
 
 def words_of(path: str, facts: FileFacts, content: bytes) -> Words:
@@ -86,19 +95,30 @@ def words_of(path: str, facts: FileFacts, content: bytes) -> Words:
         _bag(map(stems_of, _NAME.findall(folder))),
         _bag(map(stems_of, name.split())),
         _bag(map(stems_of, dict.fromkeys(defined))),
-        _bag(map(_stems_in, content[:_BYTES_READ].translate(_SEPARATORS).split())),
+        _bag(map(_RUNS.__getitem__, content[:_BYTES_READ].translate(_SEPARATORS).split())),
     )
 
 
 def _bag(groups: Iterable[tuple[str, ...]]) -> str:
     """A word stands once more for each doubling of its count, which is all that ranking needs."""
     counts = Counter(chain.from_iterable(groups))
-    return "".join([f"{word} " * count.bit_length() for word, count in counts.items()])
+    spaced = map(add, counts, repeat(" "))
+    return "".join(map(mul, spaced, map(int.bit_length, counts.values())))
 
 
-@lru_cache(maxsize=1 << 17)
-def _stems_in(run: bytes) -> tuple[str, ...]:
-    if run.isascii():
-        return stems_of(run.decode()) if len(run) <= _LONGEST_NAME else ()
-    names = _NAME.findall(run.decode(errors="replace"))
-    return tuple(word for name in names if len(name) <= _LONGEST_NAME for word in stems_of(name))
+class _Runs(dict[bytes, tuple[str, ...]]):
+    """The stems in each run of letters. It is asked for every word, and `lru_cache` is slower."""
+
+    def __missing__(self, run: bytes) -> tuple[str, ...]:
+        if len(self) >= _RUNS_KEPT:
+            self.clear()
+        if run.isascii():
+            stems = _stems(run.decode()) if len(run) <= _LONGEST_NAME else ()
+        else:
+            names = _NAME.findall(run.decode(errors="replace"))
+            stems = tuple(s for name in names if len(name) <= _LONGEST_NAME for s in _stems(name))
+        self[run] = stems
+        return stems
+
+
+_RUNS = _Runs()

@@ -29,13 +29,18 @@ def table_models(module: Module) -> Iterator[TableModel]:
                 name, core[0], "sqlalchemy", source.span(value.parent or value), core[1]
             )
     is_django = any(one.module.startswith("django") for one in module.imports)
-    may_define = is_django or b"__table" in source.data or b"table=True" in source.data
-    if may_define or b"db.Model" in source.data:
+    may_define = is_django and (b"models.Model" in source.data or _is_placed(source.path))
+    if may_define or any(sign in source.data for sign in (b"__table", b"table=True", b"db.Model")):
         views = Views(module)
         for node in module.definitions:
             is_top = node.type == "class_definition" and node.start_point[1] == 0
             if is_top and (model := _Class(module, views, node).model(is_django=is_django)):
                 yield model
+
+
+def _is_placed(path: str) -> bool:
+    """Where Django looks for models."""
+    return f"/{path}".endswith("/models.py") or "/models/" in f"/{path}"
 
 
 def _core_table(module: Module, value: Node | None) -> tuple[str, tuple[str, ...]] | None:
@@ -99,11 +104,10 @@ class _Class:
 
     def _django(self) -> TableModel | None:
         source = self._source
-        folders, _, file = f"/{source.path}".rpartition("/")
-        is_placed = file == "models.py" or "/models/" in f"{folders}/"
+        folders = f"/{source.path}".rpartition("/")[0]
         columns = self._columns("django")
         is_model = any(base.endswith("models.Model") for base in self._foreign)
-        if not (is_model or (is_placed and columns and self._foreign)):
+        if not (is_model or (_is_placed(source.path) and columns and self._foreign)):
             return None
         body = parts(self._node.child_by_field_name("body"))
         meta = next((one for one in body if source.field(one, "name") == "Meta"), None)
