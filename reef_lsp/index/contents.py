@@ -8,6 +8,7 @@ from reef_lsp.index import extracting
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.inputs import VERSION
 from reef_lsp.index.status import IndexStatus
+from reef_lsp.index.workers import extract_in_shares
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.index.fact import Extracted, IndexedFile, KnownSchema
 from reef_lsp.store.store import Store
@@ -61,8 +62,8 @@ class Contents:
             if (file := self._live.get(path)) and file.entry.digest == status.digests[path]
         }
         if missing := [path for path in paths if path not in found]:
-            files = extracting.extract_all(status.tree, missing)
-            read = {file.entry.path: LiveFile(file) for file in files}
+            shares = extract_in_shares(status.tree, missing)
+            read = {file.entry.path: LiveFile(file) for files in shares for file in files}
             self._live, found = self._live | read, found | read
         return found
 

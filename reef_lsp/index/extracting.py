@@ -17,7 +17,6 @@ from reef_lsp.index.sql.migrations import fold
 from reef_lsp.model import clock
 from reef_lsp.model.index.database import Schema
 from reef_lsp.model.index.fact import Extracted, IndexedFile, KnownSchema
-from reef_lsp.system.parallel import spread
 
 CHANGED_MEANWHILE = "it changed while it was being read"
 _OUTSIDE = "it is a link to a file outside the workspace"
@@ -27,7 +26,7 @@ _decoder = msgspec.msgpack.Decoder(FileFacts)
 def extract_all(tree: FileTree, paths: Sequence[str]) -> list[Extracted]:
     """Less the files that cannot be read, or are no longer what `tree` saw."""
     extract = partial(_extract, tree, _outside(tree, paths), clock.now())
-    return [file for file in spread(extract, paths) if file]
+    return [file for file in map(extract, paths) if file]
 
 
 def unpack(packed: bytes) -> FileFacts | None:

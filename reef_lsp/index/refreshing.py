@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 
 from msgspec import Struct
 
 from reef_lsp.index import extracting, rows
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.status import FileChange, IndexStatus
+from reef_lsp.index.workers import extract_in_shares
 from reef_lsp.model.finding import Freshness
 from reef_lsp.model.index.fact import (
     Extracted,
@@ -36,8 +38,9 @@ def refresh(store: Store, status: IndexStatus, *, force: bool = False) -> Refres
         if status.digests.get(path) and not tree.is_buffer(path)
     ]
     for start in range(0, len(due), _FILES_PER_WRITE):
-        files = extracting.extract_all(tree, due[start : start + _FILES_PER_WRITE])
-        _write(store, status, files, done)
+        with closing(extract_in_shares(tree, due[start : start + _FILES_PER_WRITE])) as shares:
+            for files in shares:
+                _write(store, status, files, done)
     if gone := [path for path, change in status.dirty.items() if change is FileChange.DELETED]:
         _remove(store, status, gone, done)
     touches_schema = status.selection is None or any(map(status.covers, status.inputs.migrations))

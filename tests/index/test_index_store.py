@@ -5,9 +5,12 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from reef_lsp.imports.resolver import Resolver
 from reef_lsp.index import extract as extraction
-from reef_lsp.index import extracting
+from reef_lsp.index import extracting, workers
+from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import state_folder
 
 RELEASE = Path(__file__).resolve().parents[2] / "fixtures/stored/0.1.0"
@@ -57,6 +60,32 @@ def test_processes_refresh_at_once(unindexed, project):
     assert unindexed("reef_scout", query="task")["total"] == 4
     for table in ("indexed", "facts", "words"):
         assert sql(project, f"SELECT count(*) FROM {table}") == [(67,)]
+
+
+def test_other_processes_read_files_as_this_one_does(server, project, monkeypatch):
+    stored = "SELECT path, digest, facts, body FROM indexed JOIN facts USING (id)"
+    stored += " JOIN words ON words.rowid = id ORDER BY path"
+    project.write("msgspec.py", "raise SystemExit('a file of the project was imported')\n")
+    server("project_index_refresh")
+    before, read, extract = sql(project, stored), [], extraction.extract
+    monkeypatch.setattr(extraction, "extract", lambda *a: read.append(a[0]) or extract(*a))
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "_BYTES_PER_PROCESS", 1)
+    assert server("project_index_refresh", mode="force")["refreshed"] == len(before)
+    assert sql(project, stored) == before
+    assert 0 < len(read) <= len(before) / 2
+
+    ask = workers._ask_worker
+
+    def after_an_edit(root, paths):
+        project.write(paths[0], "def meanwhile(): pass\n")
+        return ask(root, paths)
+
+    monkeypatch.setattr(workers, "_ask_worker", after_an_edit)
+    assert server("project_index_refresh", mode="force")["refreshed"] == len(before) - 1
+    monkeypatch.setenv("PYTHONHOME", str(project.root))
+    with pytest.raises(ReefError, match="read files for the index exited with 1"):
+        server("project_index_refresh", mode="force")
 
 
 def test_a_slow_refresh_does_not_undo_a_newer_one(server, project, monkeypatch):
