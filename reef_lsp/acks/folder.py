@@ -3,8 +3,10 @@
 import contextlib
 import errno
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +18,8 @@ from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.ack import Ack, InvalidAck
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
+
+T = TypeVar("T")
 
 ACKS_FOLDER = ".reef/acks"
 MAX_ACK_BYTES = 64 * 1024
@@ -35,42 +39,54 @@ def read_folder(
     root: Path, folder: str, ending: str, limit: int
 ) -> tuple[dict[str, bytes], list[InvalidAck]]:
     """The bytes of each file by its workspace path, and the files that could not be read."""
-    files: dict[str, bytes] = {}
-    invalid = []
-    try:
-        entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
-        _refuse_outside(root, root / folder)
-    except FileNotFoundError:
-        return {}, []
-    except OSError as error:
-        return {}, [InvalidAck(folder, error.strerror or str(error))]
-    for entry in entries:
-        name = f"{folder}/{from_os(entry.name)}"
-        if entry.name.startswith("."):
-            continue
-        if not entry.name.endswith(ending):
-            if folder == ACKS_FOLDER and entry.is_dir(follow_symlinks=False):
-                invalid += _misplaced(root, Path(entry.path))
-            continue
-        try:
-            if entry.is_symlink():
-                _refuse_outside(root, Path(entry.path))
-            files[name] = disk.read(entry.path, limit)
-        except FileNotFoundError:
-            continue  # taken back a moment ago
-        except OSError as error:
-            invalid.append(InvalidAck(name, error.strerror or str(error)))
-    return files, invalid
+    return _read_in(root, "", folder, ending, lambda _, path: disk.read(path, limit))
 
 
 def read_both(
     root: Path, home: Path, folder: str, ending: str, limit: int
 ) -> tuple[dict[str, bytes], list[InvalidAck]]:
     """As `read_folder`, with the private files of that folder, which lie under `home`."""
-    files, invalid = read_folder(root, folder, ending, limit)
-    private, unread = read_folder(Path(os.path.realpath(home)), folder, ending, limit)
-    files |= {PRIVATE + name: data for name, data in private.items()}
-    return files, invalid + [InvalidAck(PRIVATE + each.file, each.problem) for each in unread]
+    return read_each(root, home, folder, ending, lambda _, path: disk.read(path, limit))
+
+
+def read_each(
+    root: Path, home: Path, folder: str, ending: str, read: Callable[[str, str], T]
+) -> tuple[dict[str, T], list[InvalidAck]]:
+    """As `read_both`. `read` is given a file's name and its path on the system."""
+    files, invalid = _read_in(root, "", folder, ending, read)
+    private, unread = _read_in(Path(os.path.realpath(home)), PRIVATE, folder, ending, read)
+    return files | private, invalid + unread
+
+
+def _read_in(
+    root: Path, prefix: str, folder: str, ending: str, read: Callable[[str, str], T]
+) -> tuple[dict[str, T], list[InvalidAck]]:
+    files: dict[str, T] = {}
+    invalid = []
+    try:
+        entries = sorted(os.scandir(root / folder), key=attrgetter("name"))
+        _refuse_outside(root, root / folder)
+    except FileNotFoundError:
+        return {}, []
+    except OSError as error:
+        return {}, [InvalidAck(prefix + folder, error.strerror or str(error))]
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if not entry.name.endswith(ending):
+            if folder == ACKS_FOLDER and entry.is_dir(follow_symlinks=False):
+                invalid += _misplaced(root, prefix, Path(entry.path))
+            continue
+        name = f"{prefix}{folder}/{from_os(entry.name)}"
+        try:
+            if entry.is_symlink():
+                _refuse_outside(root, Path(entry.path))
+            files[name] = read(name, entry.path)
+        except FileNotFoundError:
+            continue  # taken back a moment ago
+        except OSError as error:
+            invalid.append(InvalidAck(name, error.strerror or str(error)))
+    return files, invalid
 
 
 def locate(root: Path, home: Path, name: str) -> tuple[Path, Path]:
@@ -79,9 +95,10 @@ def locate(root: Path, home: Path, name: str) -> tuple[Path, Path]:
     return top, top / to_os(name.removeprefix(PRIVATE))
 
 
-def _misplaced(root: Path, subfolder: Path) -> list[InvalidAck]:
+def _misplaced(root: Path, prefix: str, subfolder: Path) -> list[InvalidAck]:
     names = (from_os(file.relative_to(root).as_posix()) for file in subfolder.rglob("*.json"))
-    return [InvalidAck(name, f"it is not directly in {ACKS_FOLDER}/") for name in sorted(names)]
+    problem = f"it is not directly in {ACKS_FOLDER}/"
+    return [InvalidAck(prefix + name, problem) for name in sorted(names)]
 
 
 def parse_ack(file: str, data: bytes) -> AckEntry | InvalidAck:

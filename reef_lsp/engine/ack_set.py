@@ -7,12 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from reef_lsp.acks import baseline, folder, policy, removals, signatures
 from reef_lsp.acks.folder import AckEntry
 from reef_lsp.acks.match.successors import COMMON, leads_of
-from reef_lsp.acks.validity import FORMAT
+from reef_lsp.engine.ack_cache import AckCache
 from reef_lsp.files import disk
 from reef_lsp.model.ack import Ack, AckKind, InvalidAck
 from reef_lsp.model.decoding import decode
@@ -20,34 +19,21 @@ from reef_lsp.settings.schema import Settings
 from reef_lsp.store.store import Store
 
 
-class Parsed(Struct, frozen=True):
-    digest: str = ""
-    entries: list[AckEntry] = []
-    invalid: list[InvalidAck] = []
-    baseline_digest: str = ""
-    pruned: set[str] = set()  # the ids of former baseline entries
-
-
 class AckSet:
     """`signers` is the text of the allowed-signers file; None reads the project's own."""
 
-    def __init__(
-        self, root: Path, settings: Settings, store: Store, known: Parsed, signers: str | None
-    ) -> None:
+    def __init__(self, root: Path, settings: Settings, store: Store, signers: str | None) -> None:
         self._root = root
         self._store = store
         self.signers = _read_signers(root) if signers is None else signers
-        acks, unread = self._read(folder.ACKS_FOLDER, ".json", folder.MAX_ACK_BYTES)
         self.baseline_files, unread_baseline = read_baseline(root, store.folder)
+        self.parsed, unread = store.attached(AckCache).parsed(root, self.baseline_files)
         notes, _ = self._read(
             removals.REMOVALS_FOLDER, removals.ENDING, baseline.MAX_BASELINE_BYTES
         )
-        self.parsed = _parsed(acks, self.baseline_files, store, known)
         self.invalid = [*unread, *unread_baseline, *self.parsed.invalid]
-        self.files_of: dict[str, list[str]] = defaultdict(list)
         self._entries: dict[str, AckEntry] = {}  # of several with one id, only the first counts
         for entry in self.parsed.entries:
-            self.files_of[entry.ack.id].append(entry.file)
             self._entries.setdefault(entry.ack.id, entry)
         spent = removals.spent_copies([e.ack for e in self._entries.values()], notes.values())
         self.spent = [self._entries.pop(id_).ack for id_ in sorted(spent)]
@@ -60,6 +46,14 @@ class AckSet:
                 self.invalid.append(InvalidAck(entry.file, problem, entry.ack))
             else:
                 self.acks.append(entry.ack)
+
+    @cached_property
+    def files_of(self) -> Mapping[str, Sequence[str]]:
+        """By the ack's id."""
+        files = defaultdict(list)
+        for entry in self.parsed.entries:
+            files[entry.ack.id].append(entry.file)
+        return files
 
     @cached_property
     def algorithms(self) -> list[int]:
@@ -150,31 +144,6 @@ def read_baseline(root: Path, home: Path) -> tuple[dict[str, bytes], list[Invali
         for name in (baseline.BASELINE_FOLDER, baseline.ENTRIES_FOLDER)
     )
     return old[0] | new[0], old[1] or new[1]
-
-
-def _parsed(
-    acks: Mapping[str, bytes], baselines: Mapping[str, bytes], store: Store, known: Parsed
-) -> Parsed:
-    if not (acks or baselines):
-        return Parsed()
-    baseline_digest = hashlib.sha256(msgspec.msgpack.encode(baselines)).hexdigest()
-    digest = hashlib.sha256(msgspec.msgpack.encode([FORMAT, acks, baseline_digest])).hexdigest()
-    if known.digest == digest:
-        return known
-    if cached := store.cached("ledger", digest, Parsed):
-        return cached
-    results = [folder.parse_ack(file, data) for file, data in acks.items()]
-    entries = [result for result in results if isinstance(result, AckEntry)]
-    invalid = [result for result in results if isinstance(result, InvalidAck)]
-    if known.baseline_digest == baseline_digest:  # it is long, and seldom changes with an ack
-        lines = [each for each in known.entries if baseline.holds(each.file)]
-        damaged = [each for each in known.invalid if baseline.holds(each.file)]
-        pruned = known.pruned
-    else:
-        lines, damaged, pruned = baseline.read(baselines)
-    parsed = Parsed(digest, entries + lines, invalid + damaged, baseline_digest, pruned)
-    store.cache("ledger", digest, parsed)
-    return parsed
 
 
 def _read_signers(root: Path) -> str:

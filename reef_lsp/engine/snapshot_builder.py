@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.catalog import active_analyzers
-from reef_lsp.engine.ack_set import AckSet, Parsed
+from reef_lsp.engine.ack_set import AckSet
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.sources import result_cache
 from reef_lsp.engine.sources.imported import ImportedResults
@@ -61,7 +61,6 @@ class SnapshotBuilder:
         self._overrides = overrides
         self._lock = threading.Lock()
         self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
-        self._parsed = Parsed()
 
     def build(self) -> Snapshot:
         settings = self._overrides.settings or reading.load(self._root)
@@ -82,9 +81,7 @@ class SnapshotBuilder:
         def read() -> AckSet:
             authority = self._overrides.authority
             signers = authority.signers if authority else None
-            ack_set = AckSet(self._root, settings, self._store, self._parsed, signers)
-            self._parsed = ack_set.parsed
-            return ack_set
+            return AckSet(self._root, settings, self._store, signers)
 
         return cache(read)
 
