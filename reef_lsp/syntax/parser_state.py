@@ -1,9 +1,11 @@
 """Looks into a running parser, for what tree-sitter's interface does not tell.
 
 The structures mirror `parser.c`, `stack.c` and `subtree.h` of the tree-sitter release that Reef
-pins, as far as they are needed. Compare them when the pin changes.
+pins, as far as they are needed. They have no `long`, so Windows lays them out as other systems do.
+Compare them when the pin changes.
 """
 
+import sys
 from ctypes import Structure, c_bool, c_char, c_uint16, c_uint32, c_void_p, sizeof
 from typing import Any
 
@@ -20,6 +22,7 @@ def _struct(**fields: Any) -> Any:
 
 
 _Length = c_uint32 * 3
+_Subtree = c_void_p * (8 // sizeof(c_void_p))  # a pointer first, in 8 bytes on every machine
 _Array = _struct(contents=c_void_p, size=c_uint32, capacity=c_uint32)
 _Lexer = _struct(
     data=_struct(lookahead=c_uint32, symbol=c_uint16, functions=c_void_p * 6),
@@ -37,10 +40,10 @@ _Parser = _struct(
     language=c_void_p,
     wasm_store=c_void_p,
     reduce_actions=_Array,
-    finished_tree=c_void_p,
+    finished_tree=_Subtree,
     scratch=_Array * 3,
-    token_cache=_struct(token=c_void_p, last_external_token=c_void_p, byte_index=c_uint32),
-    reusable_node=_struct(stack=_Array, last_external_token=c_void_p),
+    token_cache=_struct(token=_Subtree, last_external_token=_Subtree, byte_index=c_uint32),
+    reusable_node=_struct(stack=_Array, last_external_token=_Subtree),
     scanner_and_dot_graph=c_void_p * 2,
     accept_count=c_uint32,
     operation_count=c_uint32,
@@ -49,14 +52,14 @@ _StackHead = _struct(
     node=c_void_p,
     summary=c_void_p,
     node_count_at_last_error=c_uint32,
-    last_external_token=c_void_p,
-    lookahead_when_paused=c_void_p,
+    last_external_token=_Subtree,
+    lookahead_when_paused=_Subtree,
     status=c_uint32,
 )
 _StackNode = _struct(
     state=c_uint16,
     position=_Length,
-    links=_struct(node=c_void_p, subtree=c_void_p, is_pending=c_bool) * 8,
+    links=_struct(node=c_void_p, subtree=_Subtree, is_pending=c_bool) * 8,
     link_count=c_uint16,
 )
 _Token = _struct(
@@ -73,6 +76,8 @@ class ParserState:
     def __init__(self, parser: Parser, language: Language) -> None:
         self.parser = parser  # owns the memory that is read here
         self._language = language
+        if sys.implementation.name != "cpython":  # only there is an object's id its address
+            raise ReefError(f"Reef cannot parse on {sys.implementation.name}", "Use CPython.")
         address = c_void_p.from_address(id(parser) + object.__basicsize__).value
         self._fields = _Parser.from_address(address)
         if self._fields.language != hash(language):  # a language's hash is its address
@@ -84,7 +89,7 @@ class ParserState:
 
     def scanner_bytes(self) -> int:
         """The size of the scanner's state, which is copied into each token that it makes."""
-        tokens = filter(None, (head.last_external_token for head in self._heads()))
+        tokens = filter(None, (head.last_external_token[0] for head in self._heads()))
         return max((_Token.from_address(t).scanner_state.length for t in tokens), default=0)
 
     def has_more_entries(self, limit: int) -> bool:
@@ -99,7 +104,7 @@ class ParserState:
 
     def unfinished_tops(self) -> list[int]:
         """If the next token is the end of the text, the top of each reading that cannot end."""
-        token = self._fields.token_cache.token
+        token = self._fields.token_cache.token[0]
         # A small token is packed into its pointer, which is then odd.
         if not token or (token >> 8 & 0xFF if token & 1 else _Token.from_address(token).symbol):
             return []
