@@ -42,7 +42,7 @@ class Tour:
 
     def edit(self, path: str, old: str, new: str) -> None:
         file = self.root / path
-        file.write_text(file.read_text().replace(old, new))
+        file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
 
 
 def main(tour: Tour) -> None:
@@ -75,5 +75,5 @@ def main(tour: Tour) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="reef-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix="reef-demo-", ignore_cleanup_errors=True) as folder:
         main(Tour(Path(folder)))

@@ -20,6 +20,8 @@ def need(program):
 
 def as_user():
     """Root reads and writes everything, unless it gives up the capabilities that let it."""
+    if sys.platform == "win32":
+        pytest.skip("Windows has no permission bits")
     return [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from tests.support.forking import run_reef
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-REEF = str(SCRIPTS / "reef")
-RUFF = str(SCRIPTS / "ruff")
+_ENDING = ".exe" if sys.platform == "win32" else ""
+REEF = str(SCRIPTS / f"reef{_ENDING}")
+RUFF = str(SCRIPTS / f"ruff{_ENDING}")
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Project:
         self.root = self.folder / "project"
         self.home = self.folder / "home"
         self.root.mkdir(parents=True)
-        foreign = ("GIT_", "REEF_", "RUFF_", "FORCE_COLOR", "SSH_AUTH_SOCK")
+        foreign = ("GIT_", "REEF_", "RUFF_", "FORCE_COLOR", "PYTHONUTF8", "SSH_AUTH_SOCK")
         foreign += ("VIRTUAL_ENV", "CONDA_PREFIX")  # Reef takes that for the project's environment
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(foreign) and k != "CI"}
         self.env |= {
@@ -80,6 +81,8 @@ class Project:
         """An executable Python script."""
         file = self.write(path, f"#!{sys.executable}\n{textwrap.dedent(body)}")
         file.chmod(0o755)
+        if sys.platform == "win32":  # where Reef finds this by the script's name
+            self.write(f"{path}.cmd", f'@"{sys.executable}" "%~dp0{file.name}" %*\r\n'.encode())
         return file
 
     def run(self, *command, cwd=".", stdin=b"", env=None):

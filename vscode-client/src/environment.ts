@@ -10,7 +10,7 @@ import * as vscode from "vscode";
 import { isExecutable, programIn, programOf, run, searchPath } from "./programs";
 
 // The tested versions come first.
-const PYTHONS = ["python3.13", "python3.12", "python3.11", "python3", "python", "py"];
+const PYTHONS = [...[14, 13, 12, 11].map((minor) => `python3.${minor}`), "python3", "python", "py"];
 const SUITS = "import sys, venv, ensurepip; sys.exit(sys.version_info < (3, 11))";
 const PROBE_MS = 30_000;
 const MARK = "wheel.sha256"; // written last, so that a half-made environment is never used
