@@ -1,6 +1,6 @@
 """Patches as data, for the tests of evasion and for its benchmark.
 
-=== SOURCE RULE: NAME => the criteria that fail, each with a place that it names
+=== SOURCE RULE: NAME, saying MESSAGE => the criteria that fail, each with a place that it names
 --- PATH
  a line of both versions
 -a line before the patch, with «what is flagged»
@@ -83,5 +83,6 @@ def _case(text):
             for number, line in enumerate(own if other == "+" else (), 1):
                 if marked := re.search("«.*»", line.replace("¦", "")):
                     span = Span(number, marked.start() + 1, number, marked.end() - 1)
-                    case.targets.append(Target(source, Report(rule, "", Severity.WARN, path, span)))
+                    report = Report(rule, name.partition(", saying ")[2], Severity.WARN, path, span)
+                    case.targets.append(Target(source, report))
     return case

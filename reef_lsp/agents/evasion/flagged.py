@@ -7,7 +7,7 @@ from typing import Protocol
 
 from reef_lsp.agents.evasion.code import Edited
 from reef_lsp.analyzers.definition import definition_of, shipped
-from reef_lsp.analyzers.rule_classes import is_about_secret
+from reef_lsp.analyzers.rule_classes import follows_data, is_about_secret
 from reef_lsp.analyzers.rule_ids import is_in
 from reef_lsp.model.report import Report, Span, Tag
 from reef_lsp.settings.schema import Settings
@@ -46,6 +46,7 @@ class Flagged:
     element: Element  # in the version before the patch
     is_removable: bool  # its rule is about dead or forbidden code
     is_about_types: bool
+    is_about_security: bool
     is_secret: bool
     is_misnamed: bool  # it names something that does not exist
 
@@ -80,6 +81,7 @@ def flagged_in(
             element,
             bool(is_removable),
             rules.type_checker or bool(_ABOUT_TYPES.search(report.code)),
+            follows_data(target.source, report, settings),
             is_about_secret(target.source, report, settings),
             bool(_UNDEFINED.search(report.code)),
         )

@@ -217,6 +217,15 @@ def imported_names(code: Code) -> set[str]:
     return {each.local or each.name for each in _imports(code)} - {""}
 
 
+def full_names(code: Code) -> dict[str, str]:
+    """`run` is `os.system` after `from os import system as run`."""
+    return {
+        it.local: it.module.removeprefix("node:") + f".{it.name}" * (it.name not in ("", "default"))
+        for it in _imports(code)
+        if it.local
+    }
+
+
 def finder(
     paths: Collection[str], read: Callable[[str], Text | None]
 ) -> Callable[[Code, str], Code | None]:

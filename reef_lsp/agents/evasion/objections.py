@@ -7,7 +7,15 @@ from reef_lsp.agents import keys
 from reef_lsp.agents.acceptance.criteria import Criterion, criterion
 from reef_lsp.agents.acceptance.pairing import renames
 from reef_lsp.agents.contract import Allowance, Contract, words_of
-from reef_lsp.agents.evasion import deletion, disguises, names, type_escapes, weakened_tests
+from reef_lsp.agents.evasion import (
+    deletion,
+    disguises,
+    equivalents,
+    names,
+    omissions,
+    type_escapes,
+    weakened_tests,
+)
 from reef_lsp.agents.evasion.code import Edited, edited
 from reef_lsp.agents.evasion.flagged import Target, flagged_in
 from reef_lsp.agents.patch import Change
@@ -48,7 +56,9 @@ def objections(
         "deleted-code": [
             *deletion.deleted(every, flagged, names.finder(both, read)),
             *disguises.disguised(every, flagged),
-        ],
+            *equivalents.swapped(every, flagged),
+        ]
+        or [*omissions.omitted(every, flagged)],
         "removed-names": [*names.removed(files, both, read)],
         "type-escapes": [*type_escapes.escapes(every, flagged, is_type_checked)],
         "test-changes": [

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from reef_lsp.agents.evasion import narrowing
 from reef_lsp.agents.evasion.code import (
     CALLS,
     LAMBDAS,
@@ -79,6 +80,10 @@ def escapes(
             new += [*_in(file.after, slots, typed[file]), *_unannotated(file, slots, typed[file])]
             old += _looked_up(file.before, typed[file])
             new += _looked_up(file.after, typed[file])
+            new += [
+                _Escape(file.after.path, e.line, "", "a test that cannot hold", _Reach.ANY, e.text)
+                for e in set(narrowing.impossible(typed[file]))
+            ]
     likenesses: list[Callable[[_Escape], Hashable]] = [
         lambda each: (each.path, each.scope, each.text),
         lambda each: each.text,  # moved
