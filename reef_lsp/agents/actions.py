@@ -14,7 +14,7 @@ from reef_lsp.agents.policy.action import Check, Look, NotAllowed, Run, Write
 from reef_lsp.agents.policy.bounds import Bounds
 from reef_lsp.agents.policy.enforce import Gate
 from reef_lsp.agents.policy.programs import runs_code
-from reef_lsp.agents.sandbox import environment
+from reef_lsp.agents.sandbox import environment, toolchains
 from reef_lsp.agents.sandbox.executor import Executor
 from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.worker import Assignment
@@ -69,7 +69,9 @@ class Actions:
     def executor(self, worker: WorkerSettings) -> Executor:
         real = self.assignment.copy.tools_root
         readable = [*(real / name for name in environments.NAMES), *map(Path, worker.readable)]
-        return Executor(self.root, self.assignment.sandbox, environment.named(worker.env), readable)
+        tools = toolchains.of_project(real)
+        variables = tools.variables | environment.named(worker.env)
+        return Executor(self.root, self.assignment.sandbox, variables, readable + tools.readable)
 
     def read(self, path: str) -> str:
         self.gate.admit(Look("read", path))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reef_lsp.agents.copies import environments, search_paths
 from reef_lsp.agents.copies.original import Original
-from reef_lsp.agents.sandbox import bubblewrap, environment
+from reef_lsp.agents.sandbox import bubblewrap, environment, toolchains
 from reef_lsp.analyzers import executables
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.analyzers.pinned import installs_folder
@@ -35,9 +35,9 @@ def confining(root: Path, beside: Path, original: Original) -> Callable[[Analyze
     def adapt(analyzer: Analyzer) -> Analyzer:
         if not may_load_code(analyzer):
             return analyzer
-        launcher = partial(
-            _launch, root, readable, environment.named(analyzer.definition.variables)
-        )
+        tools = toolchains.of_project(original.root)
+        variables = tools.variables | environment.named(analyzer.definition.variables)
+        launcher = partial(_launch, root, [*readable, *tools.readable], variables)
         return type(analyzer)(replace(analyzer.setup, launcher=launcher))
 
     return adapt

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reef_lsp.agents.copies import environments
-from reef_lsp.agents.sandbox import bubblewrap, environment, installations
+from reef_lsp.agents.sandbox import bubblewrap, environment, installations, toolchains
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.engine import Workspace
 from reef_lsp.evidence.log import SECRET_VARIABLE
@@ -38,8 +38,9 @@ def run_in(
         if name not in (*_WITHHELD, *_GIT_PLACES)
     }
     if is_sandboxed:
-        shown = [*readable, *(real / name for name in environments.NAMES)]
-        variables |= own | {"REEF_HOME": "/tmp/reef-state"}
+        tools = toolchains.of_project(real)
+        shown = [*readable, *tools.readable, *(real / name for name in environments.NAMES)]
+        variables |= tools.variables | own | {"REEF_HOME": "/tmp/reef-state"}
         return bubblewrap.run(
             words, copy.root, timeout=timeout, env=variables, readable=shown, sinks=output.sinks
         )
