@@ -31,6 +31,9 @@ jobs:
       - uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
         with:
           python-version: ${{ matrix.python }}
+      - name: Install GNU sed, which the tests' scripts use
+        if: runner.os == 'macOS'
+        run: brew install gnu-sed && echo "$(brew --prefix gnu-sed)/libexec/gnubin" >>"$GITHUB_PATH"
       - run: python tests/demo.py
       - run: python tests/run.py
         env:

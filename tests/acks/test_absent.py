@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.support.needs import posix_only
 from tests.support.repositories import add_submodule, git_with_submodules, repository
 from tests.support.samples import ingest, only, select
 
@@ -239,6 +240,7 @@ def test_other_checkouts_are_left_out(project, review, is_added):
     project.check("--since=HEAD", expect=0)
 
 
+@posix_only("user ids")
 @pytest.mark.parametrize("fault", ["owner", "index", "configuration", "link"])
 def test_a_refusal_of_git_is_passed_on(project, fault):
     project.write("a.py", "")

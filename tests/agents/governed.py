@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reef_lsp.agents.folder import read_events, read_run
+from tests.support.needs import need
 from tests.support.project import Result
 
 JOBS = """
@@ -72,7 +73,7 @@ def shell(script):
 def govern(project, *options, script=None, code="S602", expect=None, **more):
     folder = project.folder / f"run-{next(_numbers)}"
     options += ("--code", code) if code else ()
-    options += ("--worker-command", shell(script)) if script else ()
+    options += ("--worker-command", shell(script)) if script and need("sh") else ()
     result = project.reef("run", "Fix it", "--out", str(folder), *options, expect=expect, **more)
     return Run(result, folder)
 

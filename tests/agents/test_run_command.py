@@ -11,7 +11,7 @@ from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.settings.workers import WorkerSettings
 from tests.agents.governed import FIX, contents, govern, shell, with_a_shell_call
-from tests.support.needs import need
+from tests.support.needs import need, posix_only
 
 
 @pytest.fixture
@@ -166,6 +166,7 @@ def test_a_bad_request_starts_nothing(jobs, options, cause):
     assert not run.folder.exists()
 
 
+@posix_only("/bin/sh")
 def test_a_typed_path_starts_where_the_user_is_and_out_may_be_in_the_workspace(jobs):
     jobs.write("app/fix.sh", f"#!/bin/sh\n{FIX}\ntest ! -e app/proof\n").chmod(0o755)
     options = "--finding", "jobs.py:9", "--worker-command", "./fix.sh", "--out", "proof", "--apply"

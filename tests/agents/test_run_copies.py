@@ -13,6 +13,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system.process import Cancellation
 from tests.agents.governed import FIX, JOBS, contents, govern, with_a_shell_call
+from tests.support.needs import posix_only
 from tests.support.project import RUFF, Project
 
 
@@ -74,6 +75,7 @@ def test_a_hooks_variables_do_not_lead_git_back(project):
     assert contents(project.root) == before
 
 
+@posix_only("/bin/sh")
 def test_the_projects_environment_runs_and_imports_the_copy(project):
     with_a_shell_call(project)
     project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
@@ -90,6 +92,7 @@ def test_the_projects_environment_runs_and_imports_the_copy(project):
     assert contents(project.root) == before
 
 
+@posix_only("/bin/sh")
 def test_a_worker_cannot_replace_the_analyzer(project):
     with_a_shell_call(project).write(".gitignore", ".venv\n")
     project.write(".venv/bin/ruff", f'#!/bin/sh\nexec {RUFF} "$@"\n').chmod(0o755)

@@ -12,8 +12,10 @@ from reef_lsp.agents.patch import EXECUTABLE, FILE, LINK, Change, Version
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
 from tests.agents.governed import FIX, govern, with_a_shell_call
+from tests.support.needs import posix_only
 
-NAMES = ["a", "b c.txt", "é.py", 'q"\\x', "t\tn\nl", from_os(os.fsdecode(b"\xff")), "d/e/f", "-g"]
+ODD = ['q"\\x', "t\tn\nl", from_os("\udcff")] if sys.platform == "linux" else []
+NAMES = ["a", "b c.txt", "é.py", *ODD, "d/e/f", "-g"]
 PIECES = [b"x\n", b"y\r\n", b"z\r", b"\xef\xbb\xbf", b"caf\xe9\n", b"-- a\n", b"end", b"\n", b"\f"]
 
 
@@ -60,6 +62,7 @@ def test_a_missing_git_is_named(tmp_path, monkeypatch):
         diff.unified([Change("a", None, Version(b"x"))])
 
 
+@posix_only("permission bits")
 def test_a_workers_changes_all_arrive(project):
     with_a_shell_call(project)
     project.write("app/jobs.py", project.read("app/jobs.py").replace("\n", "\r\n").encode())

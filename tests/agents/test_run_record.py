@@ -17,6 +17,7 @@ from reef_lsp.evidence import EvidenceError, Ref, seal
 from reef_lsp.evidence.log import Log, read_log, verify_log
 from reef_lsp.model.errors import ReefError
 from tests.agents.governed import FIX, govern, shell, with_a_shell_call
+from tests.support.needs import KILL, posix_only
 from tests.support.project import REEF, Project
 
 SECRET = "shared-secret-1"
@@ -145,7 +146,8 @@ def is_alive(pid):
     return state.strip()[:1] not in (b"", b"Z")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@posix_only("signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, KILL])
 def test_a_stopped_run_is_unfinished_and_leaves_nothing_behind(project, number):
     out, temporary, pid = (project.folder / name for name in ("out", "tmp", "pid"))
     temporary.mkdir()
@@ -180,6 +182,7 @@ def test_a_stopped_run_is_unfinished_and_leaves_nothing_behind(project, number):
     until(lambda: not is_alive(pid.read_text().strip()) and not os.listdir(temporary))
 
 
+@posix_only("/bin/sh")
 def test_what_a_worker_leaves_running_ends_with_it_and_nothing_else_does(project):
     pid = project.folder / "pid"
     script = f"""

@@ -1,4 +1,3 @@
-import fcntl
 import os
 import socket
 import subprocess
@@ -13,6 +12,8 @@ from reef_lsp.agents.sandbox import bubblewrap
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system.process import ProcessError
 from tests.support.needs import need
+
+fcntl = pytest.importorskip("fcntl")
 
 HOLD_A_LOCK = """
 import fcntl, os, time

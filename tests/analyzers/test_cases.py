@@ -20,7 +20,7 @@ from reef_lsp.model.report import Report, Severity, Tag
 from reef_lsp.model.run import Outcome
 from reef_lsp.settings.reading import load
 from tests.analyzers.cases import CASES
-from tests.support.needs import need
+from tests.support.needs import need, need_posix
 
 # What a stand-in does in place of the tool. The last is why an analyzer needs proof.
 MISHAPS = {
@@ -62,6 +62,7 @@ class Trial:
 
     def launch(self, script):
         """The package's own executable, which comes before the one on PATH."""
+        need_posix("/bin/sh")
         self.project.write(self.launcher, f"#!/bin/sh\n{script}\n").chmod(0o755)
 
     def check(self, **options):

@@ -13,7 +13,7 @@ from reef_lsp.model.run import Outcome
 from reef_lsp.settings.reading import load
 from tests.analyzers.tools import TOOLS, each, places
 from tests.lsp.notebook import saved
-from tests.support.needs import need
+from tests.support.needs import linux_only, need
 
 
 @pytest.fixture
@@ -270,6 +270,7 @@ def test_ruff_offers_no_fix_that_may_reach_another_cell(project):
     assert sources == ["x = 1", guarded.removesuffix("\nimport os")]
 
 
+@linux_only("file names that are not UTF-8")
 def test_ruff_tells_apart_names_that_are_not_utf8(project):
     TOOLS["ruff"].set_up(project)
     project.write("a.py", "")

@@ -9,7 +9,7 @@ import pytest
 from reef_lsp.model.run import ANALYZED, FileOutcome
 from tests.analyzers.tools import TOOLS, each, only, places, state, statuses
 from tests.analyzers.wrapper import Wrapper
-from tests.support.needs import need
+from tests.support.needs import need, posix_only
 
 
 def contents(project):
@@ -219,6 +219,7 @@ def test_what_makes_another_files_result_stale(project, path, content, per_file,
     assert found == {"a.py": per_file, "a.sh": across_files}
 
 
+@posix_only("permission bits")
 def test_a_file_that_becomes_executable_is_stale(project):
     only(project, "ruff", args=["--select=EXE002"])
     file = project.write("a.py", "print(1)\n")

@@ -2,6 +2,7 @@
 
 from tests.analyzers.tools import TOOLS, each, only, places, state, statuses
 from tests.analyzers.wrapper import Wrapper
+from tests.support.needs import linux_only
 
 FAULTS = {
     "crash": "signal 9",
@@ -106,6 +107,7 @@ def test_arguments_that_would_write_are_refused(project, tool):
     assert project.read(tool.file("a")) == tool.flawed
 
 
+@linux_only("file names that are not UTF-8")
 def test_a_name_that_the_analyzer_cannot_print_is_reported(project):
     tool = TOOLS["bandit"]
     tool.set_up(project)

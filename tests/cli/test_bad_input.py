@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support.needs import as_user
+from tests.support.needs import as_user, posix_only
 from tests.support.project import REEF, RUFF
 from tests.support.samples import JOBS, only, select, statuses, with_jobs
 
@@ -69,6 +69,7 @@ def test_awkward_file_names_are_checked_and_can_be_acked(project):
     project.reef("verify", expect=0)
 
 
+@posix_only("named pipes among its files")
 def test_links_and_special_files_are_named_and_do_not_hang(project):
     project.write("a.py", "import os\n")
     (project.root / "around").symlink_to(".")

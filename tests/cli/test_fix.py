@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.needs import need
+from tests.support.needs import need, posix_only
 
 SHELL = "import subprocess\n\nfrom b import CMD\n\nsubprocess.run(CMD, shell=True)\n"
 
@@ -124,6 +124,7 @@ def test_the_ack_of_a_source_that_does_not_run_here_counts(project):
     assert other.read("a.py") == "import pickle\n"
 
 
+@posix_only("permission bits")
 @pytest.mark.parametrize(
     ("before", "after"),
     [

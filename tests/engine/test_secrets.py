@@ -7,6 +7,7 @@ import pytest
 from reef_lsp.engine import Presence, Stray, delete_store
 from tests.analyzers.sarif.logs import region, result, run
 from tests.cli.formats.samples import ingest
+from tests.support.needs import posix_only
 
 FAKE, OTHER = "dummy-739152", "dummy-864200"
 RUFF = 'detect = false\n[analyzers.ruff]\nargs = ["--select", "S105,S106,S107,S602,E501,Q000"]\n'
@@ -179,6 +180,7 @@ def test_a_private_baseline_entry(ignored):
     ignored.check(expect=1)
 
 
+@posix_only("/bin/sh")
 def test_a_worker_is_handed_masked_findings(project):
     project.write("a.py", f'password = "{FAKE}"\n')
     project.write("show.sh", f'cat "$REEF_FINDINGS_FILE" > "{project.folder}/handed"\n')

@@ -9,7 +9,6 @@ import atexit
 import itertools
 import json
 import os
-import resource
 import signal
 import sqlite3
 import sys
@@ -21,6 +20,7 @@ if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from tests.support import forking
+from tests.support.needs import need_posix
 from tests.support.project import Result
 
 IS_LONG = bool(os.environ.get("REEF_TEST_LONG"))
@@ -30,6 +30,7 @@ _EFFECTS = {"os.link", "os.rename", "os.remove", "os.mkdir", "os.chmod", "subpro
 
 def rigged(project, *arguments, expect=None, **faults):
     """Each of `faults` names a function below, and gives its argument."""
+    need_posix("fork")
     env = project.env | {"FAULTS": json.dumps(faults)}
     code, *streams = forking.run_reef(arguments, project.root, env, b"", __file__)
     result = Result(code, *(data.decode(errors="replace") for data in streams))
@@ -63,6 +64,8 @@ def kill_at(moment):
 
 
 def largest_file(size):
+    import resource
+
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from reef_lsp.cli.main import reef
 from reef_lsp.model.errors import ReefError
+from tests.support.needs import need_posix
 from tests.support.project import Result
 
 _FACTOR = 50 if os.environ.get("REEF_TEST_LONG") else 1
@@ -28,6 +29,8 @@ def _give_up(*_):
 @pytest.fixture
 def fuzz(request):
     """Calls `attempt(chance)` many times, and fails with one example of each fault."""
+
+    need_posix("timer on processor time")
 
     def fuzz(attempt, rounds):
         faults, outcomes = {}, []

@@ -7,6 +7,7 @@ import pytest
 
 from tests.lsp.peer import span
 from tests.lsp.samples import APP, sarif
+from tests.support.needs import linux_only
 from tests.support.project import RUFF
 
 
@@ -96,6 +97,7 @@ def test_columns_are_in_the_clients_encoding(app, spawn, encoding, start):
     assert editor.shows("app.py", "S307")[0]["range"] == span(1, start, 1, start + 7)
 
 
+@linux_only("file names that are not UTF-8")
 def test_files_changed_moved_and_deleted_outside_the_editor(app, editor):
     app.write("pkg/new.py", "import os\n")
     editor.shows("pkg/new.py", "F401")
@@ -212,6 +214,7 @@ def test_a_muted_source_is_not_published_but_still_counted(editor):
     editor.until(lambda: not editor.settles("fresh")["sources"][0]["muted"])
 
 
+@linux_only("inotify")
 def test_polling_takes_over_when_the_system_has_no_watches_left(app, spawn):
     # The limit is lowered only inside a user namespace of the server's own.
     script = 'echo 0 >/proc/sys/user/max_inotify_watches && exec "$@"'

@@ -1,27 +1,20 @@
 """Malformed messages, and how a server ends."""
 
-import os
 import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.lsp.peer import PATIENCE, Refused, until
+from tests.support.needs import posix_only
 
 
 def refusal(call, *arguments):
     with pytest.raises(Refused) as caught:
         call(*arguments)
     return caught.value
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
 
 
 def test_a_malformed_request_gets_an_error_and_the_server_lives_on(app, spawn):
@@ -75,6 +68,7 @@ def test_a_failed_command_is_an_error_and_a_message(app, editor):
     assert not app.ack_files()
 
 
+@posix_only("signals")
 @pytest.mark.parametrize("ending", ["input closes", "terminated", "killed", "editor dies"])
 def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, ending):
     project.reef("trust", expect=0)
@@ -93,7 +87,7 @@ def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, 
             parent.wait()
         assert editor.process.wait(PATIENCE) == (-signal.SIGKILL if ending == "killed" else 1)
         parent.kill()
-    until(lambda: not is_running(analyzer))
+    until(lambda: not psutil.pid_exists(analyzer))
 
 
 def test_a_run_shows_progress_and_can_be_cancelled(project, spawn, todo):
@@ -112,7 +106,7 @@ def test_a_run_shows_progress_and_can_be_cancelled(project, spawn, todo):
     editor.notify("window/workDoneProgress/cancel", {"token": begun["token"]})
     editor.settles("never_run")
     assert editor.sent("$/progress")[-1]["value"]["kind"] == "end"
-    assert not is_running(analyzer)
+    assert not psutil.pid_exists(analyzer)
 
     waiting = editor.begin("workspace/executeCommand", {"command": "reef.recheck"})
     editor.until(lambda: len(todo.runs) == 2)

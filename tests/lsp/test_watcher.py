@@ -9,6 +9,7 @@ import watchfiles
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.watcher import Watcher
 from tests.lsp.peer import until
+from tests.support.needs import linux_only
 
 
 class Observer:
@@ -111,6 +112,7 @@ def test_keeps_out_of_ignored_folders_and_links(project, observe, watched):
     assert {os.path.relpath(folder, project.root) for folder in watched} == {".", "build", "src"}
 
 
+@linux_only("file names that are not UTF-8")
 def test_survives_names_that_are_not_utf8(observe):
     observer = observe()
     assert observer.notices_writes_to("src/app.py")

@@ -1,9 +1,9 @@
 """The process itself: what it prints, and how it ends."""
 
 import json
-import os
 import subprocess
 
+import psutil
 import pytest
 
 from tests.lsp.peer import until
@@ -21,14 +21,6 @@ def send(server, method, params, **more):
     message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
     server.stdin.write(json.dumps(message).encode() + b"\n")
     server.stdin.flush()
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
 
 
 @pytest.fixture
@@ -61,7 +53,7 @@ def test_it_ends_with_its_client_and_takes_its_analyzers_along(busy, ending):
         server.stdout.close()
         server.stdin.close()
     assert server.wait(60) == (143 if ending == "signal" else 0)
-    assert not is_running(analyzer)
+    assert not psutil.pid_exists(analyzer)
     assert server.stderr.read() == b""
 
 
@@ -69,7 +61,7 @@ def test_a_cancelled_call_ends_its_analyzer_and_the_server_goes_on(project, busy
     server, analyzer = busy
     server.stdin.write(b"not json \xff\n")
     send(server, "notifications/cancelled", {"requestId": 2})
-    until(lambda: not is_running(analyzer))
+    until(lambda: not psutil.pid_exists(analyzer))
     send(server, "tools/call", {"name": "verification_state"}, id=3)
     answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == 3)
     assert answer["result"]["structuredContent"]["status"] == "unknown"

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import signal
 import sys
 import sysconfig
 
 import pytest
+
+KILL = getattr(signal, "SIGKILL", None)  # for the parameters of a test that Windows skips
 
 
 def need(program):
@@ -20,14 +23,19 @@ def need(program):
 
 def as_user():
     """Root reads and writes everything, unless it gives up the capabilities that let it."""
-    if sys.platform == "win32":
-        pytest.skip("Windows has no permission bits")
+    need_posix("permission bits")
     return [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
 
 
 def posix_only(why):
     """A mark. `why` names what the test uses that Windows lacks."""
     return pytest.mark.skipif(sys.platform == "win32", reason=f"Windows has no {why}")
+
+
+def need_posix(why):
+    """As `posix_only`, from inside a fixture or a helper."""
+    if sys.platform == "win32":
+        pytest.skip(f"Windows has no {why}")
 
 
 def linux_only(why):

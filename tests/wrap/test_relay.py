@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.lsp.peer import until
+from tests.support.needs import KILL, posix_only
 from tests.support.project import REEF
 from tests.wrap.editor import flag
 
@@ -47,6 +48,7 @@ def test_every_byte_passes_in_order_both_ways(project):
     assert done.stdout == stream
 
 
+@posix_only("signals")
 @pytest.mark.parametrize(("ending", "code"), [("sys.exit(7)", 7), ("os.kill(os.getpid(), 9)", 137)])
 def test_arguments_stderr_and_the_exit_code_pass(project, ending, code):
     script = f"import os, sys; print(sys.argv[1:], file=sys.stderr, flush=True); {ending}"
@@ -60,7 +62,8 @@ def test_a_missing_server_is_named(project):
     assert "no-such-server could not be started" in result.err
 
 
-@pytest.mark.parametrize("how", [None, signal.SIGTERM, signal.SIGKILL])
+@posix_only("signals")
+@pytest.mark.parametrize("how", [None, signal.SIGTERM, KILL])
 def test_a_server_that_will_not_end_does_not_outlive_the_wrapper(project, how):
     command = [REEF, "wrap", "--", sys.executable, "-c", DEAF]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

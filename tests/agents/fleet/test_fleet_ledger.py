@@ -11,6 +11,7 @@ import pytest
 from reef_lsp.agents.fleet.folder import read_fleet, verify_fleet
 from reef_lsp.agents.folder import read_run
 from tests.agents.fleet.fleets import fleet, kinds, out, plan, step, verdicts, with_unused_imports
+from tests.support.needs import KILL, posix_only
 from tests.support.project import REEF, Project
 
 
@@ -99,7 +100,8 @@ def interrupted(project, how):
     return options, counter
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@posix_only("signals")
+@pytest.mark.parametrize("how", [signal.SIGINT, KILL])
 def test_an_interrupted_fleet_is_unfinished_and_resumes(project, how):
     options, counter = interrupted(project, how)
     assert verdicts(project) == {"one": "accepted", "two": "unfinished"}
@@ -117,6 +119,7 @@ def test_an_interrupted_fleet_is_unfinished_and_resumes(project, how):
     assert "no unfinished fleet" in project.reef("fleet", "--resume", expect=2).err
 
 
+@posix_only("signals")
 def test_resuming_repeats_what_the_tree_has_outdated_and_only_at_home(project):
     interrupted(project, signal.SIGTERM)
     stranger = Project(project.folder / "stranger")

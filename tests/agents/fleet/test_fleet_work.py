@@ -21,6 +21,7 @@ from tests.agents.fleet.fleets import (
     with_unused_imports,
 )
 from tests.agents.governed import shell
+from tests.support.needs import posix_only
 from tests.support.samples import ingest
 
 LINES = "".join(f"line {number}\n" for number in range(1, 10))
@@ -49,6 +50,7 @@ def test_files_share_a_subtask_beyond_the_limit(project):
     project.check(expect=0)
 
 
+@posix_only("/bin/sh")
 def test_what_has_no_safe_fix_goes_to_the_configured_worker_after_autofix(project):
     with_unused_imports(project).write("jobs.py", BOTH)
     script = f"! grep -q 'import os' jobs.py; grep -q '\"line\":5' $REEF_FINDINGS_FILE; {NO_SHELL}"

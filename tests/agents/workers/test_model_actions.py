@@ -6,7 +6,7 @@ from reef_lsp.agents.actions import MAX_SHOWN
 from reef_lsp.model.errors import ReefError
 from tests.agents.workers.bench import FIX, FIXED, FLAWED, KEY, model_settings
 from tests.agents.workers.loopback import FINISH, Turn, calls
-from tests.support.needs import need
+from tests.support.needs import need, posix_only
 
 
 @pytest.fixture
@@ -87,6 +87,7 @@ def test_a_file_keeps_its_encoding_and_line_ends(bench, ask, encoding, ending):
     assert [file.read_bytes() for file in files] == [encoded("café\n1\n2\n3\n")] * 2
 
 
+@posix_only("named pipes among its files")
 def test_mistakes_are_explained(bench, ask):
     bench.project.write("image", bytes(range(256)))
     os.mkfifo(bench.project.root / "pipe")

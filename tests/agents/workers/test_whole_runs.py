@@ -17,7 +17,7 @@ from reef_lsp.agents.run import Request, govern
 from reef_lsp.agents.workers import demo
 from tests.agents.workers.bench import FIX, FIXED, KEY, model_settings
 from tests.agents.workers.loopback import FINISH, HANG, calls
-from tests.support.needs import need
+from tests.support.needs import need, posix_only
 from tests.support.project import REEF, SCRIPTS
 
 RUN = ("run", "Tidy up", "--code", "F401")
@@ -86,6 +86,7 @@ def test_a_module_that_a_model_writes_for_an_analyzer_runs_in_the_sandbox(bench,
     assert not mark.exists()
 
 
+@posix_only("signals")
 def test_an_interrupt_ends_the_wait_for_a_model(bench, serve):
     project, asked = bench.project, threading.Event()
     project.settings(model_settings(serve(lambda: asked.set() or HANG)))

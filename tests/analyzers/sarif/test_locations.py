@@ -7,6 +7,7 @@ import pytest
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Span, SubjectKind
 from tests.analyzers.sarif.logs import location, region, result, run
+from tests.support.needs import linux_only
 
 EXTERNAL = None
 
@@ -48,6 +49,7 @@ def test_a_name_that_only_looks_encoded(folder):
     assert files_for(folder, ["a%20b#c?.py"], ["a%20b#c?.py"]) == ["a%20b#c?.py"]
 
 
+@linux_only("file names that are not UTF-8")
 def test_a_name_that_is_not_utf8(folder):
     try:
         folder.write(os.fsdecode(b"caf\xe9.py"))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.needs import posix_only
+
 CODE = '''
 import os  # noqa: F401 - for its side effects
 import re  # noqa
@@ -61,6 +63,7 @@ def test_comments_become_acks_and_entries_and_the_source_stays(ruff):
     ruff.reef("verify", expect=0)
 
 
+@posix_only("permission bits")
 def test_removal_changes_no_open_finding_here_or_in_a_clone(ruff, adopt):
     file = ruff.write("a.py", ("\ufeff" + CODE[1:]).replace("\n", "\r\n").encode())
     file.chmod(0o755)
