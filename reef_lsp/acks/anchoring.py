@@ -11,6 +11,7 @@ from reef_lsp.acks.dependencies import is_about_dependency
 from reef_lsp.anchors.document import Document, algorithms_can_differ
 from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import ALGORITHM, Anchor, Reviewed
+from reef_lsp.model.finding import Fingerprint
 from reef_lsp.model.report import Report, Span, Tie
 from reef_lsp.syntax.digests import is_whole_file
 from reef_lsp.syntax.jsx import WITH_JSX
@@ -19,6 +20,7 @@ from reef_lsp.syntax.languages import language_name
 _WHOLE_FILE = Span(0, 0, 0, 0)
 _FIRST_CHARACTER = Span(1, 1, 1, 2)
 _WORDING_DIGITS = 40
+STAMP_DIGITS = 40
 
 
 def anchors_for(
@@ -88,6 +90,10 @@ def ranked(reports: Sequence[Report], anchors: Sequence[Anchor]) -> list[Anchor]
 def match_id(source: str, report: Report, anchor: Anchor) -> str:
     parts = source, report.code, report.path, anchor.symbol, *anchor.content, anchor.rank[0]
     return _digest(*parts)[:32]
+
+
+def fingerprint(source: str, report: Report, anchor: Anchor) -> Fingerprint:
+    return Fingerprint(anchor, match_id(source, report, anchor))
 
 
 def of_message(digest: str) -> Anchor:

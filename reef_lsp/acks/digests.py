@@ -54,6 +54,7 @@ class _Packed(Struct, array_like=True, gc=False):
     context: bytes = b""
     watched: tuple[tuple[str, bytes], ...] = ()
     padding: bytes = b""
+    stamp: bytes = b""
 
 
 _decode = msgspec.msgpack.Decoder(_Packed).decode
@@ -133,6 +134,7 @@ def _packed(ack: Ack) -> _Packed:
         anchor.rank,
         _raw(anchor.context) if ack.scope is Scope.FUNCTION else b"",
         tuple((label, _raw(digest)) for label, digest in ack.watched),
+        stamp=_raw(ack.stamp),
     )
 
 
@@ -163,6 +165,7 @@ def _fields(data: bytes, symbol: str) -> dict[str, Any]:
         "anchor": anchor,
         "look_alikes": _look_alikes(packed.rivals) if packed.rivals else LookAlikes(),
         "flow": packed.flow.hex(),
+        "stamp": packed.stamp.hex(),
         "watched": tuple((label, digest.hex()) for label, digest in packed.watched),
     }
 

@@ -10,6 +10,7 @@ from reef_lsp.engine.findings import suppressions
 from reef_lsp.engine.findings.flow_cache import FlowCache
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
+from reef_lsp.engine.sources import file_anchors
 from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.model.report import Report
@@ -70,6 +71,11 @@ class Snapshot(WorkspaceState):
             for path, findings in each.stored.findings.items()
             if any(fits(finding.anchored.report) for finding in findings)
         }
+
+    def make_anchors(self, should_stop: Callable[[], bool]) -> bool:
+        """Ahead of need, so that no ack waits for them. Returns whether all are made."""
+        groups = (own for each in self.saved for own in each.stored.findings.values())
+        return file_anchors.prepare_slowly((f.anchored for own in groups for f in own), should_stop)
 
     def comment_counts(self) -> Counter[str]:
         """How many suppression comments each source has."""

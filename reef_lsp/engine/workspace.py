@@ -334,8 +334,10 @@ class Workspace:
         return before
 
     def _earlier(self, elsewhere: Snapshot | None = None) -> Earlier:
-        results = (each for own in self._buffer_results.values() for each in own.values())
-        shown = {f.anchored.match_id: f.id for each in results for f in each.findings}
+        shown = {
+            path: [finding for each in own.values() for finding in each.findings]
+            for path, own in self._buffer_results.items()
+        }
         anchored = {each.source_key: each.stored for each in elsewhere.saved} if elsewhere else {}
         return Earlier(shown, anchored)
 

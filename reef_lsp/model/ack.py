@@ -89,6 +89,7 @@ class Ack(Struct, frozen=True, omit_defaults=True, gc=False):
     flow: str = ""  # digest of what can reach the statement, if that was reviewed too
     watched: tuple[tuple[str, str], ...] = ()  # a label and a short digest for each place in that
     line: int | None = None  # where it was made. Only for people: nothing is matched by it
+    stamp: str = ""  # of its finding. While one has that, the ack is placed there without a parse
     copy_of: str | None = None  # the ack that a person made, if `tidy` has rewritten it since
 
     @property

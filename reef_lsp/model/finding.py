@@ -1,8 +1,10 @@
 """Findings: as they are remembered, and as they stand against the tree now."""
 
 from enum import StrEnum
+from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reef_lsp.model.ack import Ack, Lapse, Scope
 from reef_lsp.model.anchor import ALGORITHM, Anchor
@@ -26,17 +28,43 @@ class Freshness(StrEnum):
     UNKNOWN = "unknown"
 
 
-class AnchoredReport(Struct, frozen=True, omit_defaults=True, gc=False):
+class HasAnchor(Protocol):
+    """A finding's anchor, which may be made only when it is asked for."""
+
+    @property
+    def anchor(self) -> Anchor: ...
+    @property
+    def match_id(self) -> str: ...
+    @property
+    def stamp(self) -> str:
+        """Digest of the very text and reports that the anchor is made from; "" if unknown."""
+
+
+class Fingerprint(Struct, frozen=True, gc=False):
+    """One that is made already."""
+
+    anchor: Anchor
+    match_id: str
+    stamp: str = ""
+
+
+class AnchoredReport(Struct, frozen=True, gc=False):
     """A report, anchored in one version of its file."""
 
     report: Report
-    anchor: Anchor
-    match_id: str
+    fingerprint: HasAnchor
     snippet: str = ""
     digest: str = ""  # of the version of the file that the span refers to
     key: str = ""  # digest of the run's other inputs
     version: str = ""  # of the analyzer
-    algorithm: int = 1  # that made the anchor
+
+    @property
+    def anchor(self) -> Anchor:
+        return self.fingerprint.anchor
+
+    @property
+    def match_id(self) -> str:
+        return self.fingerprint.match_id
 
 
 class StoredFinding(Struct, frozen=True, gc=False):
@@ -53,8 +81,7 @@ class Finding(Struct, frozen=True, gc=False):
     id: str
     source_key: SourceKey
     report: Report
-    anchor: Anchor
-    match_id: str
+    fingerprint: HasAnchor
     snippet: str
     analyzer_version: str
     created_at: str
@@ -66,6 +93,18 @@ class Finding(Struct, frozen=True, gc=False):
     context_changed: bool = False  # since it was reported, in what scope `function` adds
     algorithm: int = ALGORITHM  # that made the anchor; another only if it comes from an old ticket
     ticket_scope: Scope | None = None  # the default where its ticket was printed
+
+    @property
+    def anchor(self) -> Anchor:
+        """The first to ask pays for a parse of the file, as with `match_id`."""
+        return self.fingerprint.anchor
+
+    @property
+    def match_id(self) -> str:
+        return self.fingerprint.match_id
+
+    def with_anchor(self, anchor: Anchor, match_id: str = "") -> "Finding":
+        return replace(self, fingerprint=Fingerprint(anchor, match_id or self.match_id))
 
     @property
     def source(self) -> str:

@@ -46,7 +46,7 @@ class FindingRow(Model):
     source_key = IntegerField(column_name="channel")  # the id of a SourceRow
     path = TextField()
     digest = TextField()
-    code_digest = TextField()  # finds a resolved finding whose code is back
+    code_digest = TextField()  # of a resolved finding, to find it when its code is back
     created_at = TextField()
     last_seen_at = TextField()
     resolved_at = TextField(null=True)
@@ -64,6 +64,19 @@ class TextRow(Model):
 
     class Meta:
         table_name = "text"
+
+
+class AnchorsRow(Model):
+    """Those of one source's findings in one text. They can be made again."""
+
+    source = TextField()
+    path = TextField()
+    digest = TextField()
+    anchors = BlobField()
+
+    class Meta:
+        table_name = "anchors"
+        primary_key = CompositeKey("source", "path", "digest")
 
 
 class ChainRow(Model):
@@ -182,7 +195,7 @@ FindingRow.add_index(
 OldFactsRow.add_index(OldFactsRow.subject, name="old_facts_subject")
 
 TABLES: Sequence[type[Model]] = (
-    *(SourceRow, CoverageRow, FindingRow, TextRow, ChainRow, ProposalRow, CacheRow),
+    *(SourceRow, CoverageRow, FindingRow, TextRow, AnchorsRow, ChainRow, ProposalRow, CacheRow),
     *(IndexedRow, FactsRow, WordsRow, OccurrenceRow, OldFactsRow, IndexNoteRow),
 )
 
@@ -190,13 +203,16 @@ FIRST_VERSION = 2
 LAST_POSSIBLE_VERSION = 999  # a greater number is damage, and not the mark of a newer Reef
 
 
-def _to_algorithm_2(database: SqliteDatabase) -> None:
-    """No table changes. The version keeps out an older Reef, which would misread the anchors."""
+def _keep_older_out(database: SqliteDatabase) -> None:
+    """No row changes, but an older Reef would misread the new ones."""
 
 
 # The first entry turns version 2 into version 3, and so on. Never edit one that was released.
 # A new store needs none of them, so change the models too.
-MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = (_to_algorithm_2,)
+MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = (
+    _keep_older_out,  # anchors are of algorithm 2
+    _keep_older_out,  # only resolved findings have an anchor in their row
+)
 
 
 def current_version() -> int:

@@ -30,8 +30,8 @@ class Candidate(Struct, frozen=True, gc=False):
 class CandidateSource(Protocol):
     def candidates_in(self, path: str) -> Sequence[Candidate]: ...
 
-    def candidates_with(self, code: str) -> Iterable[Candidate]:
-        """All whose reviewed code has this digest."""
+    def candidates_of(self, source: str, code: str) -> Iterable[Candidate]:
+        """All of one rule. That may take a parse of each file that has one."""
 
     def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
         """Equal statements, with their paths, in files that no current run of the source covers."""
@@ -56,7 +56,7 @@ class CandidateIndex:
         self._by_id: dict[str, dict[str, Candidate]] = {}
         self._twins: dict[object, ClueIndex[Candidate]] = {}
         self._scopes: dict[object, Scopes] = {}
-        self._by_code: dict[str, dict[object, list[Candidate]]] = {}
+        self._by_rule: dict[tuple[str, str], dict[object, list[Candidate]]] = {}
 
     def by_id(self, path: str) -> dict[str, Candidate]:
         if path not in self._by_id:
@@ -81,7 +81,8 @@ class CandidateIndex:
         """Where in the project the content is, or might be; None if it is reported nowhere."""
         key = source, code, _portable(anchor)
         if key not in self._scopes:
-            reported = [(each.path, each.anchor) for each in self._equal(anchor).get(key, [])]
+            equal = self._of_rule(source, code).get(_portable(anchor), [])
+            reported = [(each.path, each.anchor) for each in equal]
             if not reported:
                 return None
             self._scopes[key] = Scopes(
@@ -110,12 +111,12 @@ class CandidateIndex:
             self._files[path] = index
         return self._files[path]
 
-    def _equal(self, anchor: Anchor) -> dict[object, list[Candidate]]:
-        if anchor.code not in self._by_code:
-            index = self._by_code[anchor.code] = defaultdict(list)
-            for each in self.candidates.candidates_with(anchor.code):
-                index[each.source, each.code, _portable(each.anchor)].append(each)
-        return self._by_code[anchor.code]
+    def _of_rule(self, source: str, code: str) -> dict[object, list[Candidate]]:
+        if (source, code) not in self._by_rule:
+            index = self._by_rule[source, code] = defaultdict(list)
+            for each in self.candidates.candidates_of(source, code):
+                index[_portable(each.anchor)].append(each)
+        return self._by_rule[source, code]
 
 
 def _portable(anchor: Anchor) -> object:

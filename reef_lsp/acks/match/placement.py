@@ -51,13 +51,11 @@ def _place(ack: Ack, codes: Sequence[str], index: CandidateIndex) -> Placement:
         for code in (*codes, *_precise_rule(ack, scope_id, index)):
             if (twins := index.twins(ack.source, code, scope_id, ack.anchor)).members:
                 return Placement(scope_id, code, _pick_twin(ack, twins, index))
-    for code in codes:
+    is_at_home = scope_id and candidates.has_symbol(*scope_id)
+    for code in () if is_at_home else codes:
         scopes = index.scopes(ack.source, code, ack.anchor)
         if scopes is None:
             continue
-        # Asked last, because it takes a parse.
-        if scope_id and candidates.has_symbol(*scope_id):
-            break
         if moved_to := moves.moved_scope(ack, scopes):
             twins = index.twins(ack.source, code, moved_to, ack.anchor)
             return Placement(moved_to, code, _pick_twin(ack, twins, index))

@@ -4,7 +4,7 @@ This only says where an ack lapsed. It never makes one hold, so it can afford to
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from reef_lsp.acks.match import clues, look_alikes
 from reef_lsp.acks.match.candidates import Candidate
@@ -15,21 +15,27 @@ COMMON = 200  # a clue that more findings than this share leads nowhere
 
 
 class Successors:
-    def __init__(self, candidates: Iterable[Candidate]) -> None:
+    """`candidates` gives those of a source and a rule."""
+
+    def __init__(self, candidates: Callable[[str, str], Iterable[Candidate]]) -> None:
+        self._candidates = candidates
         self._by_clue: dict[tuple[str, str], dict[str, list[Candidate]]] = {}
-        for each in candidates:
-            of_rule = self._by_clue.setdefault((each.source, each.code), defaultdict(list))
-            for clue in leads_of(each.anchor):
-                of_rule[clue].append(each)
 
     def of(self, ack: Ack, code: str, *, is_file_gone: bool) -> list[Candidate]:
         """The likeliest first. They count only if the ack's own scope is gone."""
-        if not (of_rule := self._by_clue.get((ack.source, code))):
-            return []
+        of_rule = self._of_rule(ack.source, code)
         groups = (of_rule.get(clue, ()) for clue in leads_of(ack.anchor))
         near = {each.id: each for group in groups if len(group) <= COMMON for each in group}
         fitting = [each for each in near.values() if _may_follow(ack, each, is_file_gone)]
         return sorted(fitting, key=lambda each: (-_likeness(ack, each), each.scope_id, each.id))
+
+    def _of_rule(self, source: str, code: str) -> dict[str, list[Candidate]]:
+        if (source, code) not in self._by_clue:
+            of_rule = self._by_clue[source, code] = defaultdict(list)
+            for each in self._candidates(source, code):
+                for clue in leads_of(each.anchor):
+                    of_rule[clue].append(each)
+        return self._by_clue[source, code]
 
 
 def leads_of(anchor: Anchor) -> set[str]:

@@ -20,6 +20,7 @@ class Verdicts:
 
     `indexes` are by algorithm. They have the same candidates, each with that algorithm's anchor.
     `successors` gives, by algorithm, the findings that an ack may have moved to before it lapsed.
+    `untouched` are further acks, each with the id of the candidate that it is known to hold.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Verdicts:
         indexes: Mapping[int, CandidateIndex],
         today: date,
         successors: Callable[[int], Successors] | None = None,
+        untouched: Sequence[tuple[Ack, str]] = (),
     ) -> None:
         self.held: dict[str, Ack] = {}
         self.lapses: dict[str, Lapse] = {}
@@ -38,11 +40,18 @@ class Verdicts:
         self._indexes = indexes
         self._today = today
 
+        untouched = sorted(untouched, key=lambda pair: (pair[0].at, pair[0].id))
+        for ack, candidate_id in untouched:
+            if ack.kind is AckKind.REVIEW:
+                self._cover(ack, candidate_id)
         pairs = sorted(zip(acks, placements, strict=True), key=lambda p: (p[0].at, p[0].id))
         reviews = [pair for pair in pairs if pair[0].kind is AckKind.REVIEW]
         unmatched = self._judge_reviews(reviews)
         for rule, lost in unmatched.items():
             self._find_lapses(lost, self._open_at(rule))
+        for ack, candidate_id in untouched:
+            if ack.kind is AckKind.BASELINE:
+                self._cover(ack, candidate_id)
         self._judge_baseline([pair for pair in pairs if pair[0].kind is AckKind.BASELINE])
         # What follows are guesses, and they must not take a finding out of the baseline.
         for rule, lost in unmatched.items():
@@ -60,8 +69,7 @@ class Verdicts:
                 if cause := self._why_not(ack, candidate):
                     failed.append((candidate.id, Lapse(ack, cause)))
                 else:
-                    self.held.setdefault(candidate.id, ack)
-                    self.holding[ack.id] = candidate.id
+                    self._cover(ack, candidate.id)
             elif placement.contenders:
                 for scope_id in placement.contenders:
                     twins = self._twins(ack, placement.code, scope_id)[:_TRIES]
@@ -78,7 +86,7 @@ class Verdicts:
         for entry, placement in pairs:
             candidate = self._candidate(entry, placement)
             if candidate and not self._why_not(entry, candidate):
-                self._cover(entry, candidate)
+                self._cover(entry, candidate.id)
                 continue
             failed.append((entry, placement, candidate))
             if candidate and entry.look_alikes.with_twins:
@@ -88,7 +96,7 @@ class Verdicts:
             twins = spare_twins[_twin_key(entry, placement)] if entry.look_alikes.with_twins else []
             if twin := next((each for each in twins if not self._why_not(entry, each)), None):
                 twins.remove(twin)
-                self._cover(entry, twin)
+                self._cover(entry, twin.id)
             elif placement.contenders or self._has_twins_in_scope(entry, placement):
                 self.lapsed[entry.id] = Cause.AMBIGUOUS  # its code is there, so it is not unused
             elif candidate and candidate.id not in self.held:
@@ -96,10 +104,10 @@ class Verdicts:
                 if cause is Cause.CONTEXT_CHANGED or cause is Cause.REVIEWED_NOTHING:
                     self.lapsed[entry.id] = cause  # nor has this one been paid off
 
-    def _cover(self, entry: Ack, candidate: Candidate) -> None:
-        self.holding[entry.id] = candidate.id
-        if candidate.id not in self.lapses:
-            self.held.setdefault(candidate.id, entry)
+    def _cover(self, ack: Ack, candidate_id: str) -> None:
+        self.holding[ack.id] = candidate_id
+        if candidate_id not in self.lapses:
+            self.held.setdefault(candidate_id, ack)
 
     def _has_twins_in_scope(self, entry: Ack, placement: Placement) -> bool:
         """More of them than it was baselined with."""
@@ -145,12 +153,11 @@ class Verdicts:
     def _lapse_after_move(self, ack: Ack, placement: Placement, successors: Successors) -> None:
         source = self._indexes[ack.algorithm].candidates
         is_file_gone = not source.exists(ack.path)
-        likely = successors.of(ack, placement.code, is_file_gone=is_file_gone)
-        still_open = [each for each in likely if each.id not in self.held]
-        if not still_open:
-            return
         home = placement.scope_id
-        if (home is None and is_file_gone) or (home and not source.has_symbol(*home)):
+        if not (not source.has_symbol(*home) if home else is_file_gone):
+            return
+        likely = successors.of(ack, placement.code, is_file_gone=is_file_gone)
+        if still_open := [each for each in likely if each.id not in self.held]:
             candidate = min(still_open, key=lambda each: each.id in self.lapses)
             if candidate.anchor.content == ack.anchor.content:
                 cause = self._why_not(ack, candidate) or Cause.AMBIGUOUS

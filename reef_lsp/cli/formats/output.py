@@ -29,6 +29,10 @@ class Output:
         return cls(session, check.view, check.findings, check.sources, check.suppressed, check)
 
     def write(self, format_: str) -> None:
+        if format_ != "text" or in_ci():  # these print an id or a ticket that takes an anchor
+            self.view.prepare_anchors(
+                [*self.findings, *(self.suppressed if format_ == "sarif" else ())]
+            )
         shown = self.for_ci() if in_ci() or format_ not in ("text", "json") else self
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(shown)
 

@@ -1,7 +1,7 @@
 """What becomes of each ack that bears on some findings, whichever algorithm anchored it."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, partial
 
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.acks.match.successors import Successors, leads_of
@@ -10,6 +10,7 @@ from reef_lsp.engine.findings.candidates import NO_FILE
 from reef_lsp.engine.findings.duplicates import Duplicates
 from reef_lsp.engine.findings.hidden_by_comment import HiddenByComment
 from reef_lsp.engine.findings.matcher import Matcher
+from reef_lsp.engine.findings.untouched import untouched_acks
 from reef_lsp.engine.findings.unused_acks import UnusedAcks
 from reef_lsp.files.paths import is_within
 from reef_lsp.model.ack import Ack
@@ -36,6 +37,9 @@ class AckOutcomes:
         self.acks: list[Ack] = []
         self.placements: list[Placement] = []
         placed: list[Placement] = []
+        # In a few files, matching costs less than asking all the others whether they are untouched.
+        untouched = untouched_acks(matcher.relocator) if selection is None else []
+        self._untouched = {ack.id for ack, _ in untouched}
         is_plain = selection is None and not state.tree.buffers
         for algorithm in state.ack_set.algorithms:
             own, findings = matcher.of(algorithm), self._findings(algorithm)
@@ -50,7 +54,10 @@ class AckOutcomes:
             self.acks += acks
             self.placements += placements
             placed += by_comment.set_aside(acks, placements)
-        self.verdicts: Verdicts = matcher.verdicts(self.acks, placed, self._successors)
+        self.verdicts: Verdicts = matcher.verdicts(self.acks, placed, self._successors, untouched)
+        for ack, finding_id in untouched:
+            self.acks.append(ack)
+            self.placements.append(Placement((ack.path, ack.anchor.symbol), ack.code, finding_id))
 
     def is_unused(self, ack: Ack, placement: Placement) -> bool:
         return self._unused[ack.algorithm].is_unused(ack, placement)
@@ -61,13 +68,14 @@ class AckOutcomes:
 
     def _find_successors(self, algorithm: int) -> Successors:
         candidates = self._matcher.of(algorithm).candidates
-        found = filter(None, map(candidates.candidate_of, self._findings(algorithm)))
-        return Successors({candidate.id: candidate for candidate in found}.values())
+        return Successors(partial(candidates.candidates_of, paths=self._paths))
 
     def _acks_that_bear_on(self, findings: Sequence[Finding], algorithm: int) -> Sequence[Ack]:
         ack_set, selection = self._state.ack_set, self._selection
         if selection is None:
-            return [ack for ack in ack_set.acks if ack.algorithm == algorithm]
+            left = (ack for ack in ack_set.acks if ack.id not in self._untouched)
+            return [ack for ack in left if ack.algorithm == algorithm]
+        self._matcher.relocator.prepare({finding.report.path for finding in findings})
         # Those that were made here, those that may have come here, and those whose file may have.
         names = {finding.report.path.rpartition("/")[2] for finding in findings}
         homes = [

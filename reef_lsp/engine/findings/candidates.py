@@ -6,13 +6,13 @@ from functools import cached_property
 from posixpath import splitext
 from typing import Self
 
-from reef_lsp.acks import anchoring
 from reef_lsp.acks.match.candidates import Candidate
 from reef_lsp.engine.findings.relocate import Relocator, identity_of
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import SubjectKind, Tag
+from reef_lsp.store.store import Store
 
 NO_FILE = "."  # the path of every finding that is about no file of the workspace
 
@@ -22,6 +22,19 @@ FileState = tuple[bool, str | None]  # whether a file exists, and its digest
 
 def home_path(finding: Finding) -> str:
     return finding.report.path if finding.report.subject_kind is SubjectKind.FILE else NO_FILE
+
+
+class _Symbols:
+    """Which names each file was found to have. It outlives a snapshot, as each took a parse."""
+
+    def __init__(self, store: Store) -> None:
+        self._files: dict[tuple[str, int], tuple[str | None, dict[tuple[str, str], bool]]] = {}
+
+    def of(self, path: str, algorithm: int, digest: str | None) -> dict[tuple[str, str], bool]:
+        known = self._files.get((path, algorithm))
+        if known is None or known[0] != digest:
+            known = self._files[path, algorithm] = digest, {}
+        return known[1]
 
 
 class WorkspaceCandidates:
@@ -41,9 +54,8 @@ class WorkspaceCandidates:
         self._tree = relocator.tree
         self._sought = sought
         self._candidates: dict[str, list[Candidate]] = {}
-        self._candidates_with: dict[str, list[Candidate]] = defaultdict(list)
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
-        self._symbols: dict[tuple[str, str, str], bool] = {}
+        self._symbols = relocator.state.store.attached(_Symbols)
         self._top_levels: dict[str, Anchor | None] = {}
 
     def seek(self, statements: Collection[str]) -> None:
@@ -67,7 +79,7 @@ class WorkspaceCandidates:
             paths = [path] if path != NO_FILE else self._fileless_paths
             distinct: dict[object, Candidate] = {}
             for finding in (f for each in paths for f in self._relocator.findings_in(each)):
-                if home_path(finding) == path and _can_be_acked(finding):
+                if home_path(finding) == path and can_be_acked(finding):
                     candidate = Candidate(
                         finding.id,
                         finding.source,
@@ -80,8 +92,6 @@ class WorkspaceCandidates:
                     self.by_finding[finding.id] = same
                     self._findings.setdefault(same.id, finding)
             self._candidates[path] = list(distinct.values())
-            for candidate in distinct.values():
-                self._candidates_with[candidate.anchor.code].append(candidate)
         return self._candidates[path]
 
     def candidate_of(self, finding: Finding) -> Candidate | None:
@@ -96,10 +106,14 @@ class WorkspaceCandidates:
     def flow_digest(self, candidate: Candidate) -> str:
         return self._relocator.flows.of(self.finding_of(candidate), whole=False).digest
 
-    def candidates_with(self, code: str) -> Iterable[Candidate]:
-        for path in self._paths_with.get(code, ()):
-            self.candidates_in(path)
-        return self._candidates_with.get(code, ())
+    def candidates_of(
+        self, source: str, code: str, paths: Collection[str] | None = None
+    ) -> Iterable[Candidate]:
+        flagged = self._paths_by_rule.get((source, code), set())
+        flagged = flagged if paths is None else flagged.intersection(paths)
+        self._relocator.prepare(flagged - self._candidates.keys())
+        found = (each for path in sorted({NO_FILE, *flagged}) for each in self.candidates_in(path))
+        return [each for each in found if each.code == code and each.source == source]
 
     def uncovered(self, source: str) -> list[str]:
         """The files that the source would report on, and none of its runs has a result for."""
@@ -135,10 +149,18 @@ class WorkspaceCandidates:
         return _not_generated(self._relocator)
 
     def has_symbol(self, path: str, symbol: str, signature: str = "") -> bool:
-        if symbol and (path, symbol, signature) not in self._symbols:
-            self._consult(path)
-            self._symbols[path, symbol, signature] = self._has_symbol(path, symbol, signature)
-        return not symbol or self._symbols[path, symbol, signature]
+        if not symbol:
+            return True
+        self._consult(path)
+        known = self._symbols.of(path, self._relocator.algorithm, self._tree.digest(path))
+        if (symbol, signature) not in known:
+            text, name = self._tree.text(path), symbol.rpartition(".")[2]
+            if text is None:
+                return True  # it cannot be read, so nothing says that the symbol has gone
+            is_named = not name.isidentifier() or name in text.content
+            document = self._relocator.document(path) if is_named else None
+            known[symbol, signature] = bool(document and document.has_symbol(symbol, signature))
+        return known[symbol, signature]
 
     def top_level(self, path: str) -> Anchor | None:
         if path not in self._top_levels:
@@ -158,38 +180,19 @@ class WorkspaceCandidates:
             return self._current.by_finding[finding.id].id
         return identity_of(finding), finding.anchor.measure, finding.anchor.wording
 
-    def _has_symbol(self, path: str, symbol: str, signature: str) -> bool:
-        text, name = self._tree.text(path), symbol.rpartition(".")[2]
-        if text and name.isidentifier() and name not in text.content:
-            return False
-        document = self._relocator.document(path)
-        return document is None or document.has_symbol(symbol, signature)
-
     def _consult(self, path: str) -> None:
         if path not in self.consulted:
             self.consulted[path] = _state(self._tree, path)
 
     @cached_property
-    def _paths_with(self) -> dict[str, set[str]]:
-        """By the digest of reviewed code: the files whose candidates are still to be worked out."""
-        paths, relocator = defaultdict(set), self._relocator
-        unsettled = {NO_FILE, *(finding.report.path for finding in relocator.added)}
-        for results in relocator.state.sources:
+    def _paths_by_rule(self) -> dict[tuple[str, str], set[str]]:
+        paths = defaultdict(set)
+        for results in self._relocator.state.sources:
             for path, findings in results.stored.findings.items():
-                digest = self._tree.digest(path) if path in self._tree else None
-                others = [
-                    f.anchored for f in findings if f.anchored.algorithm != relocator.algorithm
-                ]
-                if anchoring.may_differ([anchored.report for anchored in others]):
-                    unsettled.add(path)
-                    continue
-                for finding in findings:
-                    if finding.anchored.digest == digest:
-                        paths[finding.anchored.anchor.code].add(path)
-                    else:
-                        unsettled.add(path)
-        for path in unsettled:  # what is stored says too little about these
-            self.candidates_in(path)
+                for code in {finding.anchored.report.code for finding in findings}:
+                    paths[results.name, code].add(path)
+        for finding in self._relocator.added:
+            paths[finding.source, finding.report.code].add(finding.report.path)
         return paths
 
     @cached_property
@@ -217,6 +220,6 @@ def _state(tree: FileTree, path: str) -> FileState:
     return tree.exists(path), tree.digest(path)
 
 
-def _can_be_acked(finding: Finding) -> bool:
+def can_be_acked(finding: Finding) -> bool:
     is_history = finding.freshness is Freshness.HISTORICAL
     return not is_history and Tag.UNCHECKED not in finding.report.tags

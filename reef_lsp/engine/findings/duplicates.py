@@ -17,12 +17,13 @@ class Duplicates:
     def __init__(self, findings: Sequence[Finding]) -> None:
         groups = defaultdict(list)
         for f in findings:
-            if f.anchor.rank[1] > 1 and not f.code_changed:
-                report = f.report
-                groups[f.source_key, report.code, report.path, report.span, report.message].append(
-                    f
-                )
-        self._groups = [group for group in groups.values() if len(group) > 1]
+            report = f.report
+            groups[f.source_key, report.code, report.path, report.span, report.message].append(f)
+        alike = (group for group in groups.values() if len(group) > 1)  # only these need anchors
+        twins = (
+            [f for f in group if f.anchor.rank[1] > 1 and not f.code_changed] for group in alike
+        )
+        self._groups = [group for group in twins if len(group) > 1]
         self._shown_as: dict[str, str] = {}
         # Those with no twin but their own duplicates.
         self._lone = {

@@ -126,7 +126,8 @@ class Masks:
         mark = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:32]
         lapse = finding.lapse and replace(finding.lapse, ack=_nameless(finding.lapse.ack))
         ack = finding.ack and _nameless(finding.ack)
-        return replace(finding, id=f"find_{mark[:16]}", match_id=mark, ack=ack, lapse=lapse)
+        finding = finding.with_anchor(finding.anchor, mark)
+        return replace(finding, id=f"find_{mark[:16]}", ack=ack, lapse=lapse)
 
     def earlier_lines(self, lines: Sequence[str], ack: Ack, finding: Finding) -> list[str]:
         """Lines of the version that `ack` reviewed. No run says where its secrets were.

@@ -11,9 +11,10 @@ from reef_lsp.acks.match.candidates import CandidateIndex
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.acks.match.successors import Successors
 from reef_lsp.acks.match.verdicts import Verdicts
-from reef_lsp.engine.findings.candidates import NO_FILE, FileState, WorkspaceCandidates, still_hold
+from reef_lsp.engine.findings.candidates import FileState, WorkspaceCandidates, still_hold
 from reef_lsp.engine.findings.relocate import Algorithm1Relocator, Relocator
 from reef_lsp.model.ack import Ack
+from reef_lsp.model.finding import Finding, Fingerprint
 
 
 class _Matched(Struct):
@@ -59,6 +60,7 @@ class Matcher:
         acks: Sequence[Ack],
         placements: Sequence[Placement],
         successors: Callable[[int], Successors] | None = None,
+        untouched: Sequence[tuple[Ack, str]] = (),
     ) -> Verdicts:
         self.relocator.flows.prepare(
             self.candidates.finding_of(self.index.by_id(placed.scope_id[0])[placed.candidate_id])
@@ -66,17 +68,21 @@ class Matcher:
             if ack.flow and placed.scope_id and placed.candidate_id
         )
         indexes = {each: self.of(each).index for each in {ack.algorithm for ack in acks}}
-        return Verdicts(acks, placements, indexes, self.relocator.state.today, successors)
+        today = self.relocator.state.today
+        return Verdicts(acks, placements, indexes, today, successors, untouched)
 
     def placements(self, acks: Sequence[Ack], *, cached: bool) -> list[Placement]:
         state, candidates = self.relocator.state, self.candidates
+        self.relocator.prepare({ack.path for ack in acks if ack.id not in self._placed})
         if self._placed or not (cached and acks):
             return placement.place_all(acks, self.index, state.settings.acks, self._placed)
         uncovered = {name: candidates.uncovered(name) for name in sorted({a.source for a in acks})}
         inputs = state.ack_set.parsed.digest, [ack.id for ack in acks], state.settings.acks
-        paths = {NO_FILE, *self.relocator.paths}
-        found = (candidate for path in paths for candidate in candidates.candidates_in(path))
-        outlook = sorted(found, key=lambda candidate: candidate.id), uncovered, state.tree.paths
+        found = [
+            (state.tree.digest(path), *map(_outline, self.relocator.findings_in(path)))
+            for path in sorted(self.relocator.paths)
+        ]
+        outlook = found, uncovered, state.tree.paths
         absent = sorted(candidates.not_generated)
         key = hashlib.sha256(msgspec.msgpack.encode([inputs, outlook, absent])).hexdigest()
         name = f"placements {self.relocator.algorithm}"
@@ -94,3 +100,9 @@ class Matcher:
             if self._older and not self._older.move_to(Algorithm1Relocator(relocator)):
                 self._older = None
         return is_kept
+
+
+def _outline(finding: Finding) -> object:
+    """With its file's digest, all that its candidate is made from."""
+    made = finding.anchor if isinstance(finding.fingerprint, Fingerprint) else None
+    return finding.id, finding.source_key, finding.report, finding.freshness, made

@@ -1,46 +1,19 @@
-"""Anchors of the other algorithm, made on demand and only where the two differ."""
+"""Anchors of algorithm 1, made on demand and only where the two differ."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
-from reef_lsp.acks.rules import is_type_checker
 from reef_lsp.analyzers.definition import shipped
 from reef_lsp.anchors.document import open_document
 from reef_lsp.files.notebook import NOTEBOOK_SUFFIX, cells_of
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
-from reef_lsp.model.anchor import ALGORITHM, Anchor
-from reef_lsp.model.finding import Finding, StoredFinding
+from reef_lsp.model.anchor import Anchor
+from reef_lsp.model.finding import Finding
 from reef_lsp.model.report import Report, SubjectKind
-
-
-def upgraded(
-    source: str, stored: Sequence[StoredFinding], text_of: Callable[[str], Text | None]
-) -> Sequence[StoredFinding]:
-    """One path's findings, as today's Reef would have stored them. `text_of` takes a digest."""
-    by_version = defaultdict(list)
-    for finding in stored:
-        if finding.anchored.algorithm < ALGORITHM:
-            by_version[finding.anchored.digest].append(finding)
-    if not by_version:
-        return stored
-    found = [finding for finding in stored if finding.anchored.algorithm == ALGORITHM]
-    for digest, old in by_version.items():
-        reports = [finding.anchored.report for finding in old]
-        anchors = [
-            anchoring.with_wording(f.anchored.anchor, f.anchored.report, is_type_checker(source))
-            for f in old
-        ]
-        if anchoring.may_differ(reports):
-            anchors = _made_again(source, reports, anchors, text_of(digest), ALGORITHM)
-        found += [
-            replace(f, anchored=replace(f.anchored, anchor=anchor, algorithm=ALGORITHM))
-            for f, anchor in zip(old, anchors, strict=True)
-        ]
-    return found
 
 
 def as_algorithm_1(findings: list[Finding], tree: FileTree) -> list[Finding]:
@@ -56,24 +29,24 @@ def as_algorithm_1(findings: list[Finding], tree: FileTree) -> list[Finding]:
         reports, anchors = [f.report for f in group], [f.anchor for f in group]
         is_in_file = reports[0].subject_kind is SubjectKind.FILE
         text = tree.text(reports[0].path) if is_in_file else None
-        again = _made_again(group[0].source, reports, anchors, text, 1)
-        changed |= {f.id: replace(f, anchor=a) for f, a in zip(group, again, strict=True)}
+        again = _made_again(group[0].source, reports, anchors, text)
+        changed |= {f.id: f.with_anchor(a) for f, a in zip(group, again, strict=True)}
     return [changed.get(finding.id, finding) for finding in findings]
 
 
 def _made_again(
-    source: str, reports: Sequence[Report], anchors: list[Anchor], text: Text | None, algorithm: int
+    source: str, reports: Sequence[Report], anchors: list[Anchor], text: Text | None
 ) -> list[Anchor]:
     if reports[0].subject_kind is not SubjectKind.FILE:
-        return anchoring.anchors_for(source, reports, None, algorithm=algorithm)
+        return anchoring.anchors_for(source, reports, None, algorithm=1)
     if text is None:
         return list(map(anchoring.adrift, anchors))
     if not anchoring.may_differ(reports, text):
         return anchors
-    if algorithm == 1 and reports[0].path.endswith(NOTEBOOK_SUFFIX) and _reads_cells(source):
+    if reports[0].path.endswith(NOTEBOOK_SUFFIX) and _reads_cells(source):
         reports = [_on_whole_strings(report, text) for report in reports]
-    document = open_document(reports[0].path, text, algorithm=algorithm)
-    return anchoring.anchors_for(source, reports, document, algorithm=algorithm)
+    document = open_document(reports[0].path, text, algorithm=1)
+    return anchoring.anchors_for(source, reports, document, algorithm=1)
 
 
 def _reads_cells(source: str) -> bool:

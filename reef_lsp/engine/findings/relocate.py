@@ -1,7 +1,7 @@
 """Each stored finding, where it is now and how fresh it is, before any ack is considered."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Self
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from reef_lsp.acks import anchoring
 from reef_lsp.anchors.document import Document, open_document
 from reef_lsp.engine.findings import reanchor, through_edits
 from reef_lsp.engine.findings.flow_cache import FindingFlows
+from reef_lsp.engine.sources import file_anchors
 from reef_lsp.engine.sources.anchor_reports import snippet
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.state import WorkspaceState
@@ -35,8 +36,7 @@ def as_finding(
         stored_finding.id,
         source_key,
         seen.report,
-        seen.anchor,
-        seen.match_id,
+        seen.fingerprint,
         seen.snippet,
         seen.version,
         stored_finding.created_at,
@@ -89,6 +89,12 @@ class Relocator:
             self._located[path] = [finding for findings in each for finding in findings]
         return self._located[path]
 
+    def prepare(self, paths: Iterable[str]) -> None:
+        """Make the anchors in these files all at once, which is quicker."""
+        stored = [source.stored.findings for source in self.state.sources]
+        findings = (f for path in paths for each in stored for f in each.get(path, ()))
+        file_anchors.prepare(finding.anchored for finding in findings)
+
     def under(self, state: WorkspaceState) -> Self:
         """For a later state in which only the acks differ, so that no finding has moved."""
         later = type(self)(state)
@@ -115,13 +121,7 @@ class Relocator:
 
     def _of_source(self, source: SourceResults, path: str) -> list[Finding]:
         found, in_file = [], []
-
-        def text_of(digest: str) -> Text | None:
-            is_current = digest and digest == self.tree.digest(path)
-            return self.tree.text(path) if is_current else source.text_of(path, digest)
-
-        stored = source.stored.findings.get(path, ())
-        for finding in reanchor.upgraded(source.name, stored, text_of):
+        for finding in source.stored.findings.get(path, ()):
             if finding.anchored.report.subject_kind is SubjectKind.FILE:
                 in_file.append(finding)
             else:
@@ -163,9 +163,7 @@ class Relocator:
             found += self._followed(source_key, path, findings, source.text_of(path, digest))
         anchors = anchoring.ranked([f.report for f in found], [f.anchor for f in found])
         return [
-            replace(f, anchor=a, match_id=anchoring.match_id(f.source, f.report, a))
-            if a.code
-            else f
+            replace(f, fingerprint=anchoring.fingerprint(f.source, f.report, a)) if a.code else f
             for f, a in zip(found, anchors, strict=True)
         ]
 
@@ -179,14 +177,13 @@ class Relocator:
         stale = [as_finding(source_key, finding, Freshness.STALE) for finding in findings]
         now = self.document(path)
         if now is None:
-            return [replace(f, anchor=anchoring.adrift(f.anchor)) for f in stale]
+            return [f.with_anchor(anchoring.adrift(f.anchor)) for f in stale]
         before = open_document(path, earlier) if earlier else None
         moves = through_edits.follow([finding.anchored for finding in findings], before, now)
         return [
             replace(
-                finding,
+                finding.with_anchor(anchor),
                 report=replace(finding.report, span=span, fixes=()),
-                anchor=anchor,
                 context_changed=anchor.context != finding.anchor.context,
                 snippet=snippet(now.text, span),
             )

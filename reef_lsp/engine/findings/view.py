@@ -1,7 +1,7 @@
 """Findings with their status, the state of each ack, and that of each source."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -10,11 +10,13 @@ from reef_lsp.acks import rules
 from reef_lsp.acks.match.placement import Placement
 from reef_lsp.anchors.flow import changes
 from reef_lsp.engine.findings.ack_outcomes import AckOutcomes
+from reef_lsp.engine.findings.candidates import can_be_acked
 from reef_lsp.engine.findings.duplicates import Duplicates
 from reef_lsp.engine.findings.masking import Masks
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.relocate import Relocator, as_finding
 from reef_lsp.engine.review import tickets
+from reef_lsp.engine.sources import file_anchors
 from reef_lsp.files.paths import is_within
 from reef_lsp.files.text import Text
 from reef_lsp.model.ack import (
@@ -134,6 +136,10 @@ class View:
                     history.append(as_finding(source_key, finding, freshness, Status.RESOLVED))
         return sorted(map(self.masks.finding, history), key=in_reading_order)
 
+    def prepare_anchors(self, findings: Iterable[Finding]) -> None:
+        """For a caller that will ask for each one's anchor or `match_id`. It only saves time."""
+        file_anchors.prepare(findings)
+
     def text(self, path: str) -> Text | None:
         """The text that the spans of a file's findings refer to. To quote it, ask `masks`."""
         return self.tree.text(path)
@@ -159,15 +165,13 @@ class View:
         self.relocator.flows.prepare(explained, whole=True)
 
     def _judged(self, finding: Finding) -> Finding:
-        if not self._outcomes.acks and finding.report.suppression is None:
-            return finding
-        candidate = self.candidates.candidate_of(finding)
-        if candidate is None:
-            return finding
-        ack = self._verdicts.held.get(candidate.id) or _inline_ack(finding)
+        # Only files that matching has looked at have candidates.
+        candidate = self.candidates.by_finding.get(finding.id)
+        id_ = candidate.id if candidate else finding.id
+        ack = self._verdicts.held.get(id_) or _inline_ack(finding)
         if ack:
             return replace(finding, status=Status.SUPPRESSED, ack=ack)
-        lapse = self._verdicts.lapses.get(candidate.id)
+        lapse = self._verdicts.lapses.get(id_)
         if lapse and _can_name_places(lapse):
             flow = self.flow_of(finding)
             if not flow.digest.startswith(lapse.ack.flow):
@@ -187,7 +191,8 @@ class View:
     def _ack_status(self, ack: Ack, placement: Placement) -> AckStatus:
         verdicts, shown = self._verdicts, self.duplicates.shown
         if candidate := verdicts.holding.get(ack.id):
-            return AckStatus(ack, AckState.HOLDING, None, shown(self._finding_ids[candidate]))
+            ids = self._finding_ids.get(candidate, [candidate])
+            return AckStatus(ack, AckState.HOLDING, None, shown(ids))
         if cause := verdicts.lapsed.get(ack.id):
             state = AckState.EXPIRED if cause is Cause.EXPIRED else AckState.LAPSED
             return AckStatus(ack, state, cause, shown(verdicts.lapsed_on[ack.id]))
@@ -231,7 +236,7 @@ def _can_name_places(lapse: Lapse) -> bool:
 
 def _inline_ack(finding: Finding) -> Ack | None:
     justification = finding.report.suppression
-    if justification is None or finding.code_changed:
+    if justification is None or not can_be_acked(finding) or finding.code_changed:
         return None
     return Ack(
         f"inline_{finding.match_id[:16]}",

@@ -10,7 +10,7 @@ from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.sources.anchor_reports import snippet
 from reef_lsp.model.ack import Ack
 from reef_lsp.model.anchor import Reviewed, Site
-from reef_lsp.model.finding import Finding, Freshness, Status
+from reef_lsp.model.finding import Finding, Fingerprint, Freshness, Status
 from reef_lsp.model.report import Report, Severity, Span, SubjectKind
 
 
@@ -72,8 +72,7 @@ class AckPlaces:
             id="",
             source_key=ack.source_key,
             report=Report(ack.code, "", Severity.INFO, ack.path, span),
-            anchor=ack.anchor,
-            match_id="",
+            fingerprint=Fingerprint(ack.anchor, ""),
             snippet=snippet(text, span),
             analyzer_version="",
             created_at="",

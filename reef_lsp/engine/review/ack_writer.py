@@ -109,6 +109,8 @@ class AckWriter:
             private=self._masks.is_private(finding.report.path),
             algorithm=finding.algorithm,
             line=finding.line if finding.report.span else None,
+            # A digest of a whole file that git ignores could give away what is in it.
+            stamp=finding.fingerprint.stamp if place.path in self._state.tree else "",
         )
         if scope is not Scope.STATEMENT:
             ack = self._with_flow(ack, finding, terms)

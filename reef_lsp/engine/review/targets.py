@@ -4,8 +4,10 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Generic, TypeVar
 
+from reef_lsp.engine.sources import file_anchors
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 
@@ -38,7 +40,8 @@ class ById(Generic[T]):
 
 class Targets:
     def __init__(self, findings: Sequence[Finding]) -> None:
-        self._by_id = ById((id_, f) for f in findings for id_ in (f.id, f.match_id))
+        self._findings = findings
+        self._by_whole_id = {finding.id: finding for finding in findings}
         self._by_path = defaultdict(list)
         for finding in findings:
             self._by_path[finding.report.path].append(finding)
@@ -47,7 +50,8 @@ class Targets:
         """A `findingId`, a `matchBasedId`, the start of one, or `PATH:LINE[:CODE]`."""
         location = LOCATION.fullmatch(target)
         if location is None:
-            return self._by_id.find(target)
+            whole = self._by_whole_id.get(target)
+            return [whole] if whole else self._by_id.find(target)
         line, code = int(location["line"]), location["code"]
         in_file = self._by_path.get(location["path"], [])
         if code is not None:
@@ -55,6 +59,11 @@ class Targets:
             by_code = [finding for finding in in_file if finding.report.code == code]
             in_file = by_code or [f for f in in_file if str(f.column) == code and f.line == line]
         return [finding for finding in in_file if finding.line == line]
+
+    @cached_property
+    def _by_id(self) -> ById[Finding]:
+        file_anchors.prepare(self._findings)
+        return ById((id_, f) for f in self._findings for id_ in (f.id, f.match_id))
 
 
 def unknown(target: str, what: str = "finding") -> ReefError:

@@ -71,6 +71,7 @@ def _reanchored(writer: AckWriter, old: Ack, finding: Finding) -> Ack:
         flow=new.flow,
         watched=new.watched,
         look_alikes=new.look_alikes,
+        stamp=new.stamp,
         replaces=old.id,
         copy_of=old.copy_of or old.id,
     )

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from reef_lsp.acks import anchoring
-from reef_lsp.anchors.document import open_document
+from reef_lsp.engine.sources.file_anchors import FileAnchors, LazyFingerprint
 from reef_lsp.files.text import Text
-from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.finding import AnchoredReport
 from reef_lsp.model.report import Report, Span, SubjectKind
 
@@ -34,24 +32,20 @@ def anchor_reports(
     being_typed: bool = False,
     is_type_checker: bool = False,
 ) -> list[AnchoredReport]:
-    """For the reports of one file, or with no text, for those about no file."""
-    document = None
-    if text and reports:
-        document = open_document(reports[0].path, text, being_typed=being_typed)
+    """For the reports of one file, or with no text, for those about no file. Parses nothing yet."""
+    file = FileAnchors(
+        source, reports, text, digest, is_type_checker=is_type_checker, being_typed=being_typed
+    )
     return [
         AnchoredReport(
             report,
-            anchor,
-            anchoring.match_id(source, report, anchor),
+            LazyFingerprint(file, index),
             snippet(text, report.span) if text else "",
             digest,
             key,
             version,
-            ALGORITHM,
         )
-        for report, anchor in zip(
-            reports, anchoring.anchors_for(source, reports, document, is_type_checker), strict=True
-        )
+        for index, report in enumerate(reports)
     ]
 
 

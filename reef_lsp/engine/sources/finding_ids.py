@@ -4,15 +4,24 @@ This is generous, as it only carries an id and a date. Whether an ack holds is d
 """
 
 import hashlib
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 
+from reef_lsp.engine.sources import file_anchors
 from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.report import Span
 from reef_lsp.model.run import SourceKey
 
-Key = Callable[[AnchoredReport], Hashable]
+_NOWHERE = Span(0, 0, 0, 0)
 
-# Closest first. The rule is always part of the key.
+Key = Callable[[AnchoredReport], Hashable]
+Resolved = Callable[[Collection[str]], Sequence[StoredFinding]]
+
+# Closest first. The rule is always part of the key. Only the first needs no anchor.
+_SAME_REPORT: Sequence[Key] = (
+    lambda s: (s.report.path, s.report.span, s.report.message, s.digest),
+)
 _SAME_PLACE: Sequence[Key] = (
     lambda s: (s.match_id, s.anchor.block, s.anchor.rank),
     lambda s: (s.report.path, s.anchor.content, s.anchor.symbol, s.anchor.block),
@@ -30,14 +39,12 @@ _EDITED: Sequence[Key] = (
     lambda s: (s.report.path, s.anchor.symbol, s.anchor.block, s.report.message),
     lambda s: (s.report.path, s.anchor.symbol, s.report.message),
     lambda s: s.anchor.content,
-    # An upgrade of Reef can give the very same report another anchor.
-    lambda s: (s.report.path, s.report.span, s.report.message, s.digest),
 )
 
 
 class FindingIds:
     def __init__(self, source_key: SourceKey, anchored_reports: Sequence[AnchoredReport]) -> None:
-        self._salt = f"{source_key.imported}/{source_key.category}"
+        self._source_key = source_key
         self._anchored_reports = anchored_reports
         self._waiting = list(range(len(anchored_reports)))
         self._continued: dict[int, StoredFinding] = {}
@@ -46,33 +53,36 @@ class FindingIds:
         self,
         settled: Sequence[StoredFinding],
         unsettled: Sequence[StoredFinding],
-        resolved: Callable[[Collection[str]], Sequence[StoredFinding]],
+        resolved: Resolved | None,
     ) -> list[StoredFinding]:
         """Returns the `settled` findings that nothing continues, which are now resolved.
 
         `unsettled` ones stand whatever the run says, so only their exact selves continue them.
         `resolved` looks up resolved findings by the digest of their code, for those that are back.
         """
+        unsettled = self._pair(unsettled, _SAME_REPORT)
+        settled = self._pair(settled, _SAME_REPORT)
+        rules = {finding.anchored.report.code for finding in (*settled, *unsettled)}
+        waiting = [self._anchored_reports[index] for index in self._waiting]
+        compared = (each for each in waiting if resolved or each.report.code in rules)
+        file_anchors.prepare([*compared, *(finding.anchored for finding in settled)])
         self._pair(unsettled, _SAME_PLACE)
         left = self._pair(settled, (*_SAME_PLACE, *_MOVED))
-        if self._waiting:
-            earlier = resolved(
-                {self._anchored_reports[index].anchor.code for index in self._waiting}
-            )
-            self._pair(earlier, (*_SAME_PLACE, *_MOVED))
+        if self._waiting and resolved:
+            codes = {self._anchored_reports[index].anchor.code for index in self._waiting}
+            self._pair(resolved(codes), (*_SAME_PLACE, *_MOVED))
         return self._pair(self._pair_as_first_seen(left), _EDITED)
 
     def findings(
         self,
         now: str,
         taken: Callable[[Collection[str]], Collection[str]],
-        known_ids: Mapping[str, str],
+        shown: Mapping[str, Sequence[StoredFinding]],
     ) -> list[StoredFinding]:
-        """`known_ids` has the ids, by match id, that an editor has shown for unsaved text."""
-        wanted = {}
-        for index in self._waiting:
-            match_id = self._anchored_reports[index].match_id
-            wanted[index] = known_ids.get(match_id) or _id(self._salt, match_id)
+        """`shown` has findings, by path, that are known elsewhere, as for an editor's buffer."""
+        wanted = {index: self._first_ids[index] for index in self._waiting}
+        if elsewhere := {self._anchored_reports[i].report.path for i in wanted} & shown.keys():
+            wanted |= self._ids_among([f for path in elsewhere for f in shown[path]], elsewhere)
         used = {finding.id for finding in self._continued.values()}
         while wanted:
             clashing, retry = taken(list(wanted.values())), {}
@@ -90,27 +100,51 @@ class FindingIds:
             for index, earlier in sorted(self._continued.items())
         ]
 
+    @cached_property
+    def _first_ids(self) -> list[str]:
+        """From the flagged line, so that two clones mostly agree on them without an anchor."""
+        salt, counts, ids = str(self._source_key), Counter[str](), []
+        for it in self._anchored_reports:
+            line = f"{it.report.path}\0{it.report.code}\0{it.snippet or it.report.message}"
+            counts[line] += 1
+            ids.append(_id(salt, line, str(counts[line])))
+        return ids
+
+    def _ids_among(self, shown: Sequence[StoredFinding], paths: Collection[str]) -> dict[int, str]:
+        """Those of the new findings, by index."""
+        other = FindingIds(self._source_key, self._anchored_reports)
+        other._waiting = [
+            i for i in self._waiting if self._anchored_reports[i].report.path in paths
+        ]
+        other._pair(shown, (*_SAME_REPORT, lambda s: s.match_id))
+        return {index: finding.id for index, finding in other._continued.items()}
+
     def _pair_as_first_seen(self, earlier: Sequence[StoredFinding]) -> list[StoredFinding]:
         """An id comes from the first report, which a branch switch can bring back."""
         left = {finding.id: finding for finding in earlier}
         for index in self._waiting if left else ():
-            if found := left.pop(_id(self._salt, self._anchored_reports[index].match_id), None):
+            if found := left.pop(self._first_ids[index], None):
                 self._continued[index] = found
         self._waiting = [index for index in self._waiting if index not in self._continued]
         return list(left.values())
 
     def _pair(self, earlier: Iterable[StoredFinding], keys: Sequence[Key]) -> list[StoredFinding]:
-        left = sorted(earlier, key=lambda finding: finding.anchored.anchor.rank)
+        left = sorted(earlier, key=lambda finding: finding.anchored.report.span or _NOWHERE)
         for key in keys:
             if not (left and self._waiting):
                 break
+            # Only rules that both sides have are compared, as a key may take a parse.
+            rules = {self._anchored_reports[index].report.code for index in self._waiting}
+            rules &= {finding.anchored.report.code for finding in left}
             queues = defaultdict[Hashable, deque[StoredFinding]](deque)
             for finding in left:
-                queues[finding.anchored.report.code, key(finding.anchored)].append(finding)
+                code = finding.anchored.report.code
+                queues[code, code in rules and key(finding.anchored)].append(finding)
             waiting = []
             for index in self._waiting:
                 anchored = self._anchored_reports[index]
-                if queue := queues.get((anchored.report.code, key(anchored))):
+                code = anchored.report.code
+                if code in rules and (queue := queues.get((code, key(anchored)))):
                     self._continued[index] = queue.popleft()
                 else:
                     waiting.append(index)
@@ -120,4 +154,4 @@ class FindingIds:
 
 
 def _id(*parts: str) -> str:
-    return "find_" + hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+    return "find_" + hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]

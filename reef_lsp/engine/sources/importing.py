@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.engine.sources import anchor_reports
+from reef_lsp.engine.sources import anchor_reports, stored_findings
 from reef_lsp.engine.sources.recording import Analyzed, Recording, record_of
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.paths import from_os, is_within
@@ -111,12 +111,13 @@ def forget(state: WorkspaceState, source: str) -> int:
                 nearest(source, names) if names else "Nothing has been imported here.",
             )
         for source_key in chosen:
-            findings = results.unresolved(source_key)
-            results.set_findings(source_key, [replace(f, resolved_at=now) for f in findings])
+            by_path = stored_findings.unresolved(results, source_key)
+            findings = [finding for own in by_path.values() for finding in own]
+            stored_findings.resolve(results, source_key, findings, now)
             results.set_coverage(source_key, {}, results.covered_paths(source_key))
             results.set_last_run(source_key, None)
             dropped += len(findings)
-        results.keep_texts({})
+        results.keep_files(())
         subject = evidence.Ref("source", chosen[0].source)
         store.chain.append([record_of("forget", subject, {"findings": dropped})])
     return dropped

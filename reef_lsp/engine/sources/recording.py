@@ -1,15 +1,17 @@
 """Commit a run: its findings, its coverage and its record on the chain, together or not at all."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from reef_lsp import __version__, evidence
-from reef_lsp.engine.sources import anchor_reports
-from reef_lsp.engine.sources.finding_ids import FindingIds
-from reef_lsp.engine.sources.result_cache import BufferResult
+from reef_lsp.engine.sources import anchor_reports, file_anchors, stored_findings
+from reef_lsp.engine.sources.finding_ids import FindingIds, Resolved
+from reef_lsp.engine.sources.result_cache import BufferResult, StoredResults
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
@@ -17,12 +19,10 @@ from reef_lsp.model.finding import AnchoredReport, StoredFinding
 from reef_lsp.model.report import Report, SubjectKind, Tag
 from reef_lsp.model.run import FileOutcome, Outcome, SourceKey
 from reef_lsp.model.source import Coverage, LastRun
-from reef_lsp.store.results import deflate
+from reef_lsp.store.results import FileVersion, Results
 from reef_lsp.store.store import Store
-from reef_lsp.system.parallel import spread
 
 _FEW_FILES = 3  # more were not just edited, so their syntax trees are not worth keeping
-_DECODE = msgspec.msgpack.Decoder(list[AnchoredReport]).decode
 
 
 class Analyzed(msgspec.Struct, frozen=True):
@@ -30,7 +30,17 @@ class Analyzed(msgspec.Struct, frozen=True):
     reports: Sequence[Report]
     result: FileOutcome | None  # without one, the reports are only added
     key: str = ""
-    known: Sequence[AnchoredReport] = ()  # these very reports, anchored in this very text
+
+
+class _Changes(msgspec.Struct, frozen=True):
+    """What a run makes of the results that are stored."""
+
+    last_run: LastRun | None  # that they are of
+    gone: Collection[str]
+    same: Collection[str]  # the paths whose findings stay just as they are
+    ids: FindingIds
+    resolved: Sequence[StoredFinding]
+    files: Sequence[FileVersion]
 
 
 def record_of(
@@ -46,7 +56,7 @@ def record_of(
 
 
 class Recording:
-    """Gathers one run file by file. Anchoring is slow, so it comes before the store's lock."""
+    """Gathers one run file by file. What is slow comes before the store's lock."""
 
     def __init__(
         self,
@@ -66,45 +76,37 @@ class Recording:
         self._version = version
         self._coverage: dict[str, Coverage] = {}
         self._added_to: set[str] = set()
-        self._texts: dict[str, bytes] = {}
+        self._stored = self._elsewhere = StoredResults()
+        self._repeated: set[str] = set()  # the paths with the very findings of `_stored`
         self._replaces_fileless = False
+
+    def take_over(self, stored: StoredResults, elsewhere: StoredResults | None) -> None:
+        """About most files, an analyzer says just what it said before, here or in another copy."""
+        self._stored, self._elsewhere = stored, elsewhere or stored
 
     def add_files(self, files: Sequence[Analyzed]) -> list[Analyzed]:
         """Returns those that have changed meanwhile, and so were left out."""
-        digests = {file.path: self._tree.digest(file.path) for file in files}
-
-        def anchored(file: Analyzed) -> tuple[bytes, bytes] | None:
-            digest = digests[file.path]
-            if digest is None or (text := self._tree.text(file.path)) is None:
-                return None
-            source, version = self.source_key.source, self._version
-            seen = anchor_reports.anchor_reports(
-                source,
-                file.reports,
-                text,
-                digest,
-                file.key,
-                version,
-                len(flagged) <= _FEW_FILES,
-                self._is_type_checker,
-            )
-            kept = b"" if self._tree.is_buffer(file.path) else deflate(text.utf8)
-            return msgspec.msgpack.encode(seen), kept  # far quicker than a pickle
-
-        flagged = [file for file in files if file.reports and not file.known]
-        results = dict(zip((file.path for file in flagged), spread(anchored, flagged), strict=True))
+        known = {file.path: self._known(file) for file in files if file.reports}
+        are_few = sum(not each for each in known.values()) <= _FEW_FILES
         left_out = []
         for file in files:
-            digest, result = digests[file.path], results.get(file.path)
-            if digest is None or (file.path in results and result is None):
+            digest = self._tree.digest(file.path)
+            anchored = known.get(file.path, [])
+            if digest and file.reports and not anchored and (text := self._tree.text(file.path)):
+                anchored = anchor_reports.anchor_reports(
+                    self.source_key.source,
+                    file.reports,
+                    text,
+                    digest,
+                    file.key,
+                    self._version,
+                    are_few,
+                    self._is_type_checker,
+                )
+            if digest is None or (file.reports and not anchored):
                 left_out.append(file)
                 continue
-            self.anchored_reports += [
-                replace(s, key=file.key, version=self._version) for s in file.known
-            ]
-            if result:
-                self.anchored_reports += _DECODE(result[0])
-                self._texts[digest] = result[1]
+            self.anchored_reports += anchored
             if file.reports:
                 self._added_to.add(file.path)
             if file.result:
@@ -125,52 +127,34 @@ class Recording:
         store: Store,
         details: Mapping[str, object],
         reach: Collection[str] = (".",),
-        known_ids: Mapping[str, str] | None = None,
+        shown: Mapping[str, Sequence[StoredFinding]] | None = None,
     ) -> None:
         results, source_key, now = store.results, self.source_key, clock.now()
+        changes = self._changes(store)
         with store.writing():
-            if not source_key.imported:  # a log is not read again, so nothing of it may go
-                self._leave_out(self._overtaken(results.coverage(source_key)))
-            flagged = results.unresolved_paths(source_key)
-            gone = (
-                set()
-                if self.failure
-                else self._gone({*flagged, *results.covered_paths(source_key)})
-            )
-            concerned = [
-                path
-                for path in flagged
-                if self._replaces_fileless
-                or path in self._coverage
-                or path in self._added_to
-                or path in gone
-            ]
-            ids, left = self._continue(
-                results.unresolved(source_key, concerned),
-                gone,
-                lambda code: results.resolved(source_key, code),
-            )
-            findings = ids.findings(now, results.existing_ids, known_ids or {})
-            resolved = [replace(finding, resolved_at=now) for finding in left]
-
-            content = {**details, **self._summary(), "resolved": len(resolved)}
+            before = results.last_runs().get(source_key)
+            if before != changes.last_run:
+                changes = self._changes(store)
+            findings = changes.ids.findings(now, results.existing_ids, shown or {})
+            content = {**details, **self._summary(), "resolved": len(changes.resolved)}
             kind = "ingest" if source_key.imported else "run"
             number = store.chain.append(
                 [record_of(kind, evidence.Ref("source", source_key.source), content)]
             )
-            before = results.last_runs().get(source_key)
             reached = tuple(sorted({*reach, *(before.reach if before else ())}))
             version = self._version or (before.version if before else "")
             results.set_last_run(
                 source_key, LastRun(number, now, version, self.failure, self._remedy, reached)
             )
             coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
-            results.set_coverage(source_key, coverage, gone)
-            results.set_findings(source_key, findings)
-            if resolved:
+            results.set_coverage(source_key, coverage, changes.gone)
+            results.see_again(source_key, changes.same, now)
+            stored_findings.save(results, source_key, findings)
+            if resolved := changes.resolved:
                 results.trim_resolved(source_key, {f.anchored.report.path for f in resolved})
-                results.set_findings(source_key, resolved)
-            results.keep_texts(self._texts)
+                stored_findings.resolve(results, source_key, resolved, now)
+            if findings or resolved:
+                results.keep_files(changes.files)
 
     def for_buffer(self, source: SourceResults, path: str) -> BufferResult | None:
         """In place of `commit`. None if the file has changed meanwhile."""
@@ -180,7 +164,8 @@ class Recording:
         before = source.stored.findings.get(path, ())
         shown = {finding.id for finding in before}
         saved = (source.below or source).stored.findings.get(path, ())
-        ids, left = self._continue(before, (), lambda _: [f for f in saved if f.id not in shown])
+        others = [finding for finding in saved if finding.id not in shown]
+        ids, left = self._continue(self.anchored_reports, before, (), lambda _: others)
 
         def taken(wanted: Collection[str]) -> Collection[str]:
             return shown | source.store.results.existing_ids(wanted, unresolved=True)
@@ -193,14 +178,59 @@ class Recording:
         texts = {d: old for d, old in (last.texts if last else {}).items() if d in needed}
         return BufferResult(coverage, [*findings, *carried], {**texts, coverage.digest: text})
 
+    def _known(self, file: Analyzed) -> list[AnchoredReport]:
+        """Its reports as they were anchored before in this very text, if they are the same."""
+        digest = self._tree.digest(file.path)
+        coverage = self._elsewhere.coverage.get(file.path)
+        if not (coverage and coverage.reef == __version__ and coverage.digest == digest):
+            return []
+        earlier = [finding.anchored for finding in self._elsewhere.findings.get(file.path, ())]
+        anchors = file_anchors.files_of(earlier)
+        if len(anchors) != 1 or not anchors[0].is_for(digest, self._is_type_checker):
+            return []
+        reports = [seen.report for seen in earlier]
+        if reports != file.reports and Counter(reports) != Counter(file.reports):
+            return []
+        if any((seen.key, seen.version) != (file.key, self._version) for seen in earlier):
+            return [replace(seen, key=file.key, version=self._version) for seen in earlier]
+        if self._elsewhere is self._stored:
+            self._repeated.add(file.path)
+        return earlier
+
+    def _changes(self, store: Store) -> _Changes:
+        results, source_key = store.results, self.source_key
+        with store.reading():
+            last_run = results.last_runs().get(source_key)
+            is_as_seen = last_run and last_run == self._stored.last_run
+            coverage = self._stored.coverage if is_as_seen else results.coverage(source_key)
+            if not source_key.imported:  # a log is not read again, so nothing of it may go
+                self._leave_out(self._overtaken(coverage))
+            flagged = results.unresolved_paths(source_key)
+            gone = set() if self.failure else self._gone({*flagged, *coverage})
+            same = self._repeated & self._coverage.keys() if is_as_seen else set()
+            looked_at = {*self._coverage, *self._added_to, *gone}
+            concerned = {p for p in flagged if self._replaces_fileless or p in looked_at} - same
+            earlier = stored_findings.unresolved(results, source_key, concerned)
+        new = [each for each in self.anchored_reports if each.report.path not in same]
+        ids, resolved = self._continue(
+            new, [f for own in earlier.values() for f in own], gone, self._resolved_in(results)
+        )
+        files = [file.version() for file in file_anchors.files_of(new) if file.has_text]
+        return _Changes(last_run, gone, same, ids, resolved, files)
+
+    def _resolved_in(self, results: Results) -> Resolved | None:
+        has_any = results.has_resolved(self.source_key)
+        return partial(results.resolved, self.source_key) if has_any else None
+
     def _continue(
         self,
+        new: Sequence[AnchoredReport],
         earlier: Sequence[StoredFinding],
         gone: Collection[str],
-        resolved: Callable[[Collection[str]], Sequence[StoredFinding]],
+        resolved: Resolved | None,
     ) -> tuple[FindingIds, list[StoredFinding]]:
         """Which reports continue earlier findings, and the earlier ones that are now resolved."""
-        ids = FindingIds(self.source_key, self.anchored_reports)
+        ids = FindingIds(self.source_key, new)
         settled = [finding for finding in earlier if self._settles(finding, gone)]
         unsettled = [finding for finding in earlier if not self._settles(finding, gone)]
         return ids, ids.track(settled, unsettled, resolved)
@@ -239,6 +269,8 @@ class Recording:
     def _summary(self) -> dict[str, object]:
         """Digests stand in for the lists, which may be long and may quote secrets."""
         inputs = sorted((p, c.digest, c.key, c.result.outcome) for p, c in self._coverage.items())
+        reports = (each.report for each in self.anchored_reports)
+        places = (msgspec.json.encode((r.path, r.code, r.span)) for r in reports)
         return {
             "category": self.source_key.category,
             "version": self._version,
@@ -246,7 +278,7 @@ class Recording:
             "files": len(inputs),
             "inputsDigest": _sha256(inputs),
             "findings": len(self.anchored_reports),
-            "findingsDigest": _sha256(sorted(s.match_id for s in self.anchored_reports)),
+            "findingsDigest": _sha256(sorted(places)),
         }
 
 

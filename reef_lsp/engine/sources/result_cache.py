@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
+from reef_lsp.engine.sources import stored_findings
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.finding import StoredFinding
@@ -59,13 +60,6 @@ def load(store: Store, known: Mapping[SourceKey, StoredResults]) -> dict[SourceK
         }
 
 
-def by_path(findings: Sequence[StoredFinding]) -> dict[str, list[StoredFinding]]:
-    grouped = defaultdict(list)
-    for finding in findings:
-        grouped[finding.anchored.report.path].append(finding)
-    return dict(grouped)
-
-
 def with_moved_files(source: str, stored: StoredResults, tree: FileTree) -> StoredResults:
     """Carry findings along with a file that was moved unchanged, as stale.
 
@@ -88,8 +82,8 @@ def with_moved_files(source: str, stored: StoredResults, tree: FileTree) -> Stor
 def _moved(source: str, finding: StoredFinding, path: str) -> StoredFinding:
     seen = finding.anchored
     report = replace(seen.report, path=path, tie=Tie.OUTDATED)
-    match_id = anchoring.match_id(source, report, seen.anchor)
-    return replace(finding, anchored=replace(seen, report=report, match_id=match_id))
+    fingerprint = anchoring.fingerprint(source, report, seen.anchor)
+    return replace(finding, anchored=replace(seen, report=report, fingerprint=fingerprint))
 
 
 def _load(
@@ -99,10 +93,10 @@ def _load(
         return known
     coverage = store.results.coverage(source_key)
     if known is None or source_key.imported:
-        return StoredResults(run, coverage, by_path(store.results.unresolved(source_key)))
+        return StoredResults(run, coverage, stored_findings.unresolved(store.results, source_key))
     same = {path for path, file in coverage.items() if known.coverage.get(path) == file}
     kept = {path: findings for path, findings in known.findings.items() if path in same}
     changed = [path for path in store.results.unresolved_paths(source_key) if path not in same]
     return StoredResults(
-        run, coverage, kept | by_path(store.results.unresolved(source_key, changed))
+        run, coverage, kept | stored_findings.unresolved(store.results, source_key, changed)
     )

@@ -4,7 +4,6 @@ Only the last one differs: results for the disk go to the store, and those for a
 """
 
 import contextvars
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
@@ -12,7 +11,6 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reef_lsp import __version__
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.sources import anchor_reports
@@ -21,10 +19,8 @@ from reef_lsp.engine.sources.recording import Analyzed, Recording
 from reef_lsp.engine.sources.result_cache import BufferResult, StoredResults
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files.paths import from_os
-from reef_lsp.model.anchor import ALGORITHM
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import AnchoredReport
-from reef_lsp.model.report import Report
+from reef_lsp.model.finding import StoredFinding
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult, SourceKey
 from reef_lsp.system.posix import cores
 from reef_lsp.system.process import Cancellation
@@ -40,7 +36,7 @@ _SILENT = FileOutcome(Outcome.FAILED, "the analyzer did not say that it read the
 class Earlier(Struct, frozen=True):
     """What a run can take over, beside the results that its own store has."""
 
-    ids: Mapping[str, str] = {}  # by match id: those that an editor has shown for unsaved text
+    shown: Mapping[str, Sequence[StoredFinding]] = {}  # by path: findings whose ids are in use
     anchored: Mapping[SourceKey, StoredResults] = {}  # results for another copy of the files
 
 
@@ -144,7 +140,7 @@ def _run_and_store(
         else:
             details = {"command": [from_os(word) for word in result.command]}
             recording = _anchored(source, paths, result, earlier)
-            recording.commit(source.store, details, known_ids=earlier.ids)
+            recording.commit(source.store, details, shown=earlier.shown)
     finally:
         report(source.name, True)
 
@@ -156,14 +152,13 @@ def _anchored(
     version = result.version or (last_run.version if last_run else "")
     is_type_checker = source.analyzer.definition.rules.type_checker
     recording = Recording(source.source_key, tree, version, is_type_checker=is_type_checker)
+    recording.take_over(source.stored, earlier.anchored.get(source.source_key))
     in_files, fileless = anchor_reports.by_subject(result.reports)
     outcomes = dict.fromkeys(paths, _SILENT) | dict(result.files)
-    known = earlier.anchored.get(source.source_key, source.stored)
     files = [
-        Analyzed(path, reports, outcome, source.key(path), _seen(known, path, digest, reports))
+        Analyzed(path, in_files.get(path, ()), outcome, source.key(path))
         for path, outcome in outcomes.items()
-        if path in tree and (digest := tree.digest(path))
-        for reports in [in_files.get(path, ())]
+        if path in tree and tree.digest(path)
     ]
     untouched = [file for file in files if tree.is_unchanged(file.path)]
     settled = not recording.add_files(untouched) and len(untouched) == len(files)
@@ -174,16 +169,3 @@ def _anchored(
     )
     recording.add_fileless(fileless, replacing=saw_everything and settled)
     return recording
-
-
-def _seen(
-    stored: StoredResults, path: str, digest: str, reports: Sequence[Report]
-) -> list[AnchoredReport]:
-    """Anchoring is slow, and about most files an analyzer says just what it said before."""
-    known = stored.coverage.get(path)
-    if not (reports and known and known.reef == __version__ and known.digest == digest):
-        return []
-    earlier = [finding.anchored for finding in stored.findings.get(path, ())]
-    is_same = Counter(seen.report for seen in earlier if seen.digest == digest) == Counter(reports)
-    is_same &= all(seen.algorithm == ALGORITHM for seen in earlier)
-    return earlier if is_same and len(earlier) == len(reports) else []
