@@ -66,7 +66,11 @@ def test_a_new_store_has_the_released_tables_and_needs_no_migration(tmp_path, mo
     monkeypatch.setattr(schema, "MIGRATIONS", [lambda db: 1 / 0])
     Store(tmp_path / "new").close()
     assert sql(tmp_path / "new/reef.db", "PRAGMA user_version") == [(3,)]
-    assert layout(tmp_path / "new/reef.db") == layout(shutil.copy(RELEASED, tmp_path))
+    monkeypatch.undo()
+    (tmp_path / "old").mkdir()
+    shutil.copy(RELEASED, tmp_path / "old")
+    Store(tmp_path / "old").close()
+    assert layout(tmp_path / "new/reef.db") == layout(tmp_path / "old/reef.db")
 
 
 @pytest.mark.parametrize("version", [-1, 0x7F000002, 0x4102])

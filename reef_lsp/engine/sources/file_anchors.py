@@ -144,6 +144,7 @@ class FileAnchors:
 class LazyFingerprint(Struct, frozen=True, gc=False):
     file: FileAnchors
     index: int
+    stored_match_id: str = ""  # from an older Reef. It stands until the next run
 
     @property
     def anchor(self) -> Anchor:
@@ -151,7 +152,7 @@ class LazyFingerprint(Struct, frozen=True, gc=False):
 
     @property
     def match_id(self) -> str:
-        return self.file.fingerprints()[self.index].match_id
+        return self.stored_match_id or self.file.fingerprints()[self.index].match_id
 
     @property
     def stamp(self) -> str:

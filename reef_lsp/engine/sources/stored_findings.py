@@ -30,7 +30,9 @@ def unresolved(
             made=made.get((path, digest), b""),
             results=results,
         )
-        found[path] += [row.finding(LazyFingerprint(file, at)) for at, row in enumerate(rows)]
+        found[path] += [
+            row.finding(LazyFingerprint(file, at, row.seen.match_id)) for at, row in enumerate(rows)
+        ]
     return dict(found)
 
 
