@@ -1,3 +1,3 @@
 """Reef: the memory underneath a project's analyzers."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
