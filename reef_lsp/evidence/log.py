@@ -19,6 +19,7 @@ from reef_lsp.evidence.record import Provenance, Record, Ref, create_record
 SECRET_VARIABLE = "REEF_EVIDENCE_SECRET"
 _MAX_LINE_BYTES = 64 * 1024 * 1024
 _LOCK_ATTEMPTS = 50  # a reader holds the lock for an instant, to see whether a writer does
+_FAIL_AT_ONCE, _EXCLUSIVE, _LOCK_VIOLATION = 1, 2, 33  # of LockFileEx
 
 
 class Entry(Struct, frozen=True, forbid_unknown_fields=True):
@@ -100,11 +101,7 @@ class Log:
         self._opened.close()
 
     def _resume(self) -> Link | None:
-        for _ in range(_LOCK_ATTEMPTS):
-            if mark_as_being_written(self._opened):
-                break
-            time.sleep(0.01)
-        else:
+        if not mark_as_being_written(self._opened):
             raise EvidenceError(f"another process is writing {self.file.name}")
         verdict = verify_log(self.file, self._secret, growing=True)
         if not verdict.consistent:
@@ -131,26 +128,48 @@ def verify_log(file: Path, secret: str | None = None, *, growing: bool = False) 
 def is_being_written(file: Path) -> bool:
     try:
         with open(file, "rb") as opened:
-            return not _flock(opened, shared=True)
+            return not _lock(opened, shared=True)
     except OSError:
         return False
 
 
 def mark_as_being_written(opened: BinaryIO) -> bool:
     """False if another has. The mark ends with the process, however that ends."""
-    return _flock(opened, shared=False)
+    for _ in range(_LOCK_ATTEMPTS):
+        if _lock(opened, shared=False):
+            return True
+        time.sleep(0.01)
+    return False
 
 
-def _flock(opened: BinaryIO, *, shared: bool) -> bool:
-    """Not filelock's, which is never shared: two readers would take each other for a writer."""
+def _lock(opened: BinaryIO, *, shared: bool) -> bool:
+    """Raises OSError where there are no locks.
+
+    Not filelock's, which is never shared, so two readers would take each other for a writer. And
+    on Windows it locks the first byte, which nobody else could then read.
+    """
     if sys.platform == "win32":
-        return True
-    import fcntl
+        import msvcrt
 
-    try:
-        fcntl.flock(opened, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-    except OSError as error:
-        return not isinstance(error, BlockingIOError)  # some file systems have no locks
+        import pywintypes
+        import win32file
+
+        place = pywintypes.OVERLAPPED()
+        place.OffsetHigh = 1 << 30  # far past the end
+        flags = _FAIL_AT_ONCE | (0 if shared else _EXCLUSIVE)
+        try:
+            win32file.LockFileEx(msvcrt.get_osfhandle(opened.fileno()), flags, 1, 0, place)
+        except pywintypes.error as error:
+            if error.winerror != _LOCK_VIOLATION:
+                raise OSError(None, error.strerror, opened.name, error.winerror) from error
+            return False
+    else:
+        import fcntl
+
+        try:
+            fcntl.flock(opened, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
     return True
 
 

@@ -21,6 +21,7 @@ _BUSY_SECONDS = 120
 _LOCK_SECONDS = 5  # it is held for a moment, unless its process was suspended
 _CACHE_KB, _BULK_CACHE_KB = 2_000, 32_000
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
+_OPEN_ELSEWHERE = 32  # Windows moves no file that is open
 _PRAGMAS = {"synchronous": "normal", "journal_size_limit": 8 * 1024 * 1024}
 _SIGNS_OF_DAMAGE = (
     "malformed",
@@ -199,6 +200,9 @@ class Database:
                     continue
                 except OSError as error:
                     why = f"the store is damaged, and cannot be moved aside ({error.strerror})"
+                    if getattr(error, "winerror", None) == _OPEN_ELSEWHERE:
+                        remedy = "Close the editors and servers that use Reef here, and try again."
+                        raise ReefError(why, remedy) from error
                     raise unusable_home(self.file.parent, why) from error
         self.notices.append(f"the store was damaged ({cause}), and has been moved {fate}")
         return DamagedStore(

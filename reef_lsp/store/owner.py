@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from reef_lsp.files import disk
 from reef_lsp.settings.home import state_folder
-from reef_lsp.system import posix
+from reef_lsp.system import os_calls
 
 OWNER_FILE = "workspace.json"
 _FORMAT = 1
@@ -36,8 +36,8 @@ def record(root: Path) -> None:
     """Best effort: without the record, the store is never taken for that of a gone workspace."""
     folder = state_folder(root)
     with contextlib.suppress(OSError):
-        file_system = posix.file_system_of(root)
-        above = [each for each in root.parents if posix.file_system_of(each) == file_system]
+        file_system = os_calls.file_system_of(root)
+        above = [each for each in root.parents if os_calls.file_system_of(each) == file_system]
         inodes = [each.stat().st_ino if each in above else 0 for each in root.parents]
         owner = _Owner(_FORMAT, os.fsencode(root), file_system, inodes, _is_part(root))
         if owner != _read(folder):
@@ -55,7 +55,7 @@ def whereabouts(folder: Path) -> tuple[Path | None, Presence]:
             found = os.lstat(place).st_ino
             if inode is None:
                 return root, Presence.THERE
-            is_same = (found, posix.file_system_of(place)) == (inode, owner.file_system)
+            is_same = (found, os_calls.file_system_of(place)) == (inode, owner.file_system)
             is_gone = is_same and not (owner.is_part and _is_part(root))
             return root, Presence.GONE if is_gone else Presence.OUT_OF_SIGHT
         except FileNotFoundError:

@@ -1,16 +1,14 @@
 """Start a process that lives as long as Reef does, and that Reef talks to through pipes."""
 
 import contextlib
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from reef_lsp.system import posix
-from reef_lsp.system.process import ProcessError
+from reef_lsp.system.process import ProcessError, start
 
 
 class Child:
-    def __init__(self, process: posix.Process) -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin and process.stdout
         self._process = process
         self.input = process.stdin
@@ -38,16 +36,8 @@ class Child:
 def running(command: Sequence[str]) -> Iterator[Child]:
     """It shares Reef's folder, environment and standard error. Its group ends with the block."""
     try:
-        process = subprocess.Popen(
-            [shutil.which(command[0]) or command[0], *command[1:]],  # on Windows, finds a `.cmd`
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise ProcessError(
-            f"{command[0]} could not be started: {error.strerror}",
-            "Install it, or give its whole path.",
-        ) from error
-    with posix.guarding(process):
-        yield Child(process)
+        group = start(command, None, {})
+    except ProcessError as error:
+        raise ProcessError(error.cause, "Install it, or give its whole path.") from error
+    with group.guarded():
+        yield Child(group.process)

@@ -1,36 +1,61 @@
-"""Calls about files, users and signals that differ by system. `posix` has those for processes."""
+"""Calls about files, users, signals and the console that differ by system."""
 
 import contextlib
+import errno
+import io
 import os
 import signal
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
+    from concurrent.futures import Future
+
+# What asks a process to end, but for Ctrl-C.
+if sys.platform == "win32":
+    ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
+else:
+    ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+# What writing to a pipe raises once its reader has left. Windows says "invalid argument".
+_READER_LEFT = (errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.EPIPE)
+_IN_USE_SECONDS = 2.0
+_CLOCK_FOR_CPU = 3  # so that a busy machine does not end what an idle one would finish
+_COLOUR_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
 
 
-def stat_in(folder: int) -> Callable[[bytes], os.stat_result]:
-    """Relative to an open folder, which is quicker than a whole path. POSIX only."""
-    return partial(os.stat, dir_fd=folder)
+def file_system_of(path: Path) -> int:
+    """Tells two disks apart, also if they are mounted in one place by turns."""
+    if sys.platform == "win32":
+        return os.stat(path).st_dev  # the volume's serial number
+    return os.statvfs(path).f_fsid or os.stat(path).st_dev
 
 
-def kind_of_file_system(path: Path) -> str | None:
-    """Such as `ext4`. Raises OSError on any system but Linux."""
-    mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    device = os.stat(path).st_dev
-    own = f"{os.major(device)}:{os.minor(device)}"
-    kinds = (line.partition(" - ")[2].split()[0] for line in mounts if line.split()[2] == own)
-    return next(kinds, None)
+def replace(source: Path, destination: Path) -> None:
+    when_not_in_use(partial(os.replace, source, destination))
+
+
+def when_not_in_use(change: Callable[[], object]) -> None:
+    """Windows moves and deletes no file while a reader, or a virus scanner, has it open."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.02)
+    change()
 
 
 def create_whole(file: Path, data: bytes) -> bool:
     """On Linux a file can get its name last, so that a kill leaves no draft behind."""
+    if sys.platform != "linux":
+        return False
     try:
-        descriptor = os.open(file.parent, os.O_WRONLY | getattr(os, "O_TMPFILE", 0), 0o666)
+        descriptor = os.open(file.parent, os.O_WRONLY | os.O_TMPFILE, 0o666)
         with open(descriptor, "wb") as opened:
             opened.write(data)
             opened.flush()
@@ -44,7 +69,7 @@ def create_whole(file: Path, data: bytes) -> bool:
 
 def keep_owner(file: Path, draft: Path) -> None:
     """In a container Reef may be root, while the files are the user's."""
-    if hasattr(os, "chown"):
+    if sys.platform != "win32":
         with contextlib.suppress(OSError):
             os.chown(draft, file.stat().st_uid, file.stat().st_gid)
 
@@ -68,24 +93,73 @@ def is_running(process: int) -> bool:
 
 
 def on_ending_signals(loop: "AbstractEventLoop", callback: Callable[[], None]) -> None:
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+    for number in (*ENDING_SIGNALS, signal.SIGINT):
+        if sys.platform == "win32":
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(callback))
+        else:
             loop.add_signal_handler(number, callback)
 
 
+def first_done(futures: "Collection[Future[Any]]") -> "set[Future[Any]]":
+    """For the main thread: on Windows it hears Ctrl-C only between waits."""
+    from concurrent.futures import FIRST_COMPLETED, wait
+
+    pause = 0.1 if sys.platform == "win32" else None
+    while not (done := wait(futures, pause, FIRST_COMPLETED).done) and futures:
+        pass
+    return done
+
+
+def has_reader_left(error: OSError) -> bool:
+    return error.errno in _READER_LEFT
+
+
+def write_utf8() -> None:
+    """To a pipe or a file, Python on Windows would write a code page that lacks most letters."""
+    if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
+def is_terminal(stream: TextIO) -> bool:
+    """One that takes colour codes, if it is for output. On Windows `isatty` says so of NUL too."""
+    if sys.platform == "win32" and stream.isatty():
+        import ctypes
+        import msvcrt
+
+        kernel, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        return bool(kernel.GetConsoleMode(handle, ctypes.byref(mode))) and (
+            stream is sys.stdin or bool(kernel.SetConsoleMode(handle, mode.value | _COLOUR_CODES))
+        )
+    return stream.isatty()
+
+
 def limit_own_cpu(seconds: float) -> None:
-    """From now on. With no handler the signal ends the process, even inside native code."""
-    if sys.platform != "win32":
+    """From now on. It ends the process, even inside native code."""
+    if sys.platform == "win32":  # which has no such timer, so the clock's time counts
+        import faulthandler
+
+        faulthandler.dump_traceback_later(seconds * _CLOCK_FOR_CPU, exit=True)
+    else:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
+def ran_out_of_cpu(exit_code: int, stderr: bytes) -> bool:
+    if sys.platform == "win32":
+        return b"Timeout (" in stderr
+    return exit_code == -signal.SIGPROF
+
+
 def limit_own_memory(most: int) -> None:
-    if sys.platform != "win32":
+    """macOS does not enforce it."""
+    if sys.platform == "win32":
+        from reef_lsp.system import job_object
+
+        job_object.limit_own_memory(most)
+    else:
         import resource
 
         with contextlib.suppress(ValueError, OSError):  # there is a lower limit already
             resource.setrlimit(resource.RLIMIT_DATA, (most, most))
-
-
-def ran_out_of_cpu(exit_code: int) -> bool:
-    return sys.platform != "win32" and exit_code == -signal.SIGPROF

@@ -3,17 +3,27 @@
 import contextlib
 import os
 import subprocess
+import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import posix
+from reef_lsp.system import programs
+
+if sys.platform == "win32":
+    from reef_lsp.system.job_object import Group as Group
+else:
+    from reef_lsp.system.process_group import Group as Group
 
 MAX_OUTPUT_BYTES = 512 * 1024 * 1024
+_LINGER = 2.0  # seconds for which a process's children may still write after it has ended
+
+Sink = Callable[[bytes], None]
 
 
 class ProcessError(ReefError):
@@ -45,14 +55,14 @@ class Cancellation:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._running: set[Group] = set()
         self.cancelled = False
 
     def cancel(self) -> None:
         with self._lock:
             self.cancelled = True
-            for process in self._running:
-                posix.end_group(process)
+            for group in self._running:
+                group.end()
 
     @contextlib.contextmanager
     def applied(self) -> Iterator[None]:
@@ -63,16 +73,16 @@ class Cancellation:
             _active.reset(token)
 
     @contextlib.contextmanager
-    def _watching(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+    def _watching(self, group: Group) -> Iterator[None]:
         with self._lock:
             if self.cancelled:
                 raise Cancelled
-            self._running.add(process)
+            self._running.add(group)
         try:
             yield
         finally:
             with self._lock:
-                self._running.discard(process)
+                self._running.discard(group)
         if self.cancelled:
             raise Cancelled
 
@@ -85,6 +95,22 @@ def raise_if_cancelled() -> None:
         raise Cancelled
 
 
+def start(
+    command: Sequence[str], cwd: Path | None, env: Mapping[str, str | None], **streams: Any
+) -> Group:
+    """Use it within `guarded()`. `env` is laid over Reef's own, and None removes a variable."""
+    if programs.WINDOWS:  # where `Path` is `PATH`, as os.environ has it
+        env = {name.upper(): value for name, value in env.items()}
+    whole = {k: v for k, v in {**os.environ, **env}.items() if v is not None}
+    try:
+        line, variables = programs.launchable(command, whole, cwd)
+        pipe = subprocess.PIPE
+        return Group(line, cwd=cwd, env=variables, stdin=pipe, stdout=pipe, **streams)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ProcessError(f"{command[0]} could not be started: {cause}") from error
+
+
 def run(
     command: Sequence[str],
     *,
@@ -93,39 +119,26 @@ def run(
     stdin: bytes = b"",
     env: Mapping[str, str | None] | None = None,
     keep: int | None = None,
-    sinks: tuple[posix.Sink, posix.Sink] | None = None,
+    sinks: tuple[Sink, Sink] | None = None,
     name: str | None = None,
 ) -> Completed:
-    """Run `command` to its end. `env` is laid over Reef's own, and None removes a variable.
+    """Run `command` to its end. `env` is as for `start`.
 
     With `keep`, only the last so many bytes of each output are kept. With `sinks`, stdout and
     stderr go there as they come, and nothing is kept. `name` is that of a wrapped program.
     """
     name = os.path.basename(name or command[0])
-    environment = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
-    try:
-        process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ProcessError(f"{command[0]} could not be started: {cause}") from error
+    group = start(command, cwd, env or {}, stderr=subprocess.PIPE)
     stdout, stderr = _Output(name, keep), _Output(name, keep)
     sinks = sinks or (stdout.add, stderr.add)
-    with process, posix.guarding(process), contextlib.ExitStack() as stack:
+    with group.process, group.guarded(), contextlib.ExitStack() as stack:
         for cancellation in _active.get():
-            stack.enter_context(cancellation._watching(process))
+            stack.enter_context(cancellation._watching(group))
         try:
-            posix.converse(process, stdin, timeout, sinks)
+            group.converse(stdin, sinks, timeout, _LINGER)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{name} timed out after {timeout:g} seconds") from None
-    return Completed(process.returncode, bytes(stdout.data), bytes(stderr.data))
+    return Completed(group.process.returncode, bytes(stdout.data), bytes(stderr.data))
 
 
 class _Output:

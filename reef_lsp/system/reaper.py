@@ -3,6 +3,9 @@
 This file is also the script that does it, so it imports nothing from Reef. A second process adopts
 whatever the command orphans, and ends its own descendants once the command or the first process
 has gone. It signals no others.
+
+Only Linux lets a process adopt orphans. On macOS they are told by a variable that they inherit, so
+one that also clears its environment is missed.
 """
 
 import contextlib
@@ -17,8 +20,7 @@ _PATIENCE = 5.0  # seconds; a child that has gained other rights cannot be ended
 
 
 def wrapped(command: list[str]) -> list[str]:
-    """Only Linux lets a process adopt orphans. Elsewhere the process group is all there is."""
-    if sys.platform != "linux":
+    if sys.platform == "win32":  # nothing leaves a Job Object
         return command
     import psutil
 
@@ -26,24 +28,19 @@ def wrapped(command: list[str]) -> list[str]:
     return [sys.executable, "-IS", __file__, packages, *command]
 
 
-def end_descendants(process: int) -> None:
-    import psutil  # slow to import, and most commands leave nothing behind
-
-    with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(process).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                child.kill()
-
-
 def _main(command: list[str]) -> None:
+    assert sys.platform != "win32"
     group, (orphaned, alive), (answer, asked) = os.getpgrp(), os.pipe(), os.pipe()
     if not (adopter := os.fork()):
         os.close(alive)
         os.setpgid(0, 0)  # the group is ended as a whole, and this must outlast it
+        mark = None if _adopt_orphans() else f"REEF_COMMAND_{os.urandom(8).hex()}"
         try:
-            code = _supervise(command, group, orphaned)
+            code = _supervise(command, group, orphaned, {mark: "1"} if mark else {})
         finally:
             _end_children()
+            if mark:
+                _end_marked(mark)
         with contextlib.suppress(OSError):
             os.write(asked, b"%d" % code)
         os._exit(0)
@@ -59,16 +56,22 @@ def _main(command: list[str]) -> None:
     os._exit(code)
 
 
-def _supervise(command: list[str], group: int, orphaned: int) -> int:
+def _adopt_orphans() -> bool:
     with contextlib.suppress(ImportError, OSError, AttributeError):
         import ctypes
 
-        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        return not ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    return False
+
+
+def _supervise(command: list[str], group: int, orphaned: int, env: dict[str, str]) -> int:
+    assert sys.platform != "win32"
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     if not (child := os.fork()):
+        os.environ.update(env)
         _become(command, group)
     while orphaned not in select.select([orphaned, woken], [], [])[0]:
         os.read(woken, 4096)
@@ -79,6 +82,7 @@ def _supervise(command: list[str], group: int, orphaned: int) -> int:
 
 
 def _become(command: list[str], group: int) -> None:
+    assert sys.platform != "win32"
     try:
         os.setpgid(0, group)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -92,12 +96,31 @@ def _become(command: list[str], group: int) -> None:
 
 def _end_children() -> None:
     """Each one that ends hands its own children on to this process."""
+    assert sys.platform != "win32"
     deadline = time.monotonic() + _PATIENCE
     with contextlib.suppress(ChildProcessError):
         while time.monotonic() < deadline:
             if not os.waitpid(-1, os.WNOHANG)[0]:
-                end_descendants(os.getpid())
+                import psutil  # slow to import, and most commands leave nothing behind
+
+                with contextlib.suppress(psutil.Error):
+                    for child in psutil.Process().children(recursive=True):
+                        with contextlib.suppress(psutil.Error):
+                            child.kill()
                 time.sleep(0.002)
+
+
+def _end_marked(variable: str) -> None:
+    import psutil
+
+    deadline, is_any_left = time.monotonic() + _PATIENCE, True
+    while is_any_left and time.monotonic() < deadline:
+        is_any_left = False
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if variable in process.environ():
+                    process.kill()
+                    is_any_left = True
 
 
 if __name__ == "__main__":

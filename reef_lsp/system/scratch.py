@@ -2,11 +2,15 @@
 
 import contextlib
 import os
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
+
+from reef_lsp.model.errors import ReefError
+from reef_lsp.system.watchdog import remove_folder
 
 _PREFIX = "reef-scratch-"
 _PAUSE = 0.005
@@ -17,11 +21,13 @@ def scratch_folder() -> Iterator[Path]:
     """Locked while in use, so a store, which locks its own folder, goes in a subfolder."""
     import tempfile  # slow to import, and most commands need none
 
-    with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name,
-        locked(Path(name), 1),
-    ):
-        yield Path(name)
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(locked(folder, 1))
+            yield folder
+        finally:
+            remove_folder(folder)
 
 
 def abandoned() -> Iterator[Path]:
@@ -38,27 +44,45 @@ def abandoned() -> Iterator[Path]:
 @contextlib.contextmanager
 def locked(folder: Path, seconds: float) -> Iterator[bool]:
     """Yields whether the lock was had in time. It ends with the process, however that ends."""
+    with contextlib.ExitStack() as stack:
+        is_held = None if sys.platform == "win32" else _lock_itself(folder, seconds, stack)
+        yield _lock_beside(folder, seconds, stack) if is_held is None else is_held
+
+
+def _lock_itself(folder: Path, seconds: float, stack: contextlib.ExitStack) -> bool | None:
+    """It leaves no file behind. None where a folder cannot be locked, as on NFS."""
     try:
-        if os.name == "nt":  # which cannot open a folder
-            descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT)
-        else:
-            descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
-        descriptor = None
-    if descriptor is None:
-        yield False
-        return
+        return False
+    stack.callback(os.close, descriptor)
+    deadline = time.monotonic() + seconds
     try:
-        deadline = time.monotonic() + seconds
-        while not (is_held := try_lock(descriptor)) and time.monotonic() < deadline:
+        while not filelock.lock_descriptor(descriptor, blocking=False):
+            if time.monotonic() >= deadline:
+                return False
             time.sleep(_PAUSE)
-        yield is_held
-    finally:
-        os.close(descriptor)
-
-
-def try_lock(descriptor: int) -> bool:
-    try:
-        return filelock.lock_descriptor(descriptor, blocking=False)
     except OSError:
-        return True  # some file systems have no locks
+        return None
+    return True
+
+
+def _lock_beside(folder: Path, seconds: float, stack: contextlib.ExitStack) -> bool:
+    """Not inside: Windows would not let its holder remove the folder."""
+    if not folder.is_dir():
+        return False
+    file = folder.with_name(f".{folder.name}.lock")
+    stack.callback(lambda: folder.exists() or _discard(file))
+    try:
+        stack.enter_context(filelock.FileLock(file, seconds, fallback_to_soft=False))
+    except filelock.Timeout:
+        return False
+    except OSError as error:
+        cause = f"{folder} cannot be locked: {error.strerror or error}"
+        raise ReefError(cause, "Use a file system that has locks.") from error
+    return True
+
+
+def _discard(file: Path) -> None:
+    with contextlib.suppress(OSError):
+        file.unlink()

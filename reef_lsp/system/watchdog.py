@@ -12,6 +12,28 @@ import time
 _SIGKILL = 9  # importing `signal` would double the time that this takes to start
 
 
+def remove_folder(folder: "str | os.PathLike[str]") -> None:
+    """As far as it can. Also what is read-only, as git's objects are."""
+    import contextlib
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        for place, below, files in os.walk(top := os.path.realpath(folder)):
+            # Only on Windows does a file's own mode count. No link or junction is followed.
+            below[:] = (name for name in below if _is_itself(os.path.join(place, name)))
+            names = ["", *below, *(files if sys.platform == "win32" else ())]
+            for path in (os.path.normpath(os.path.join(place, name)) for name in names):
+                with contextlib.suppress(OSError):
+                    if _is_itself(path):
+                        os.chmod(path, 0o700)
+        shutil.rmtree(top, ignore_errors=True)
+
+
+def _is_itself(path: str) -> bool:
+    return os.path.realpath(path) == path
+
+
 def _main() -> None:
     groups: set[int] = set()
     folders: set[str] = set()
@@ -21,15 +43,15 @@ def _main() -> None:
     except EOFError:
         pass
     import contextlib
-    import shutil
 
-    for group in groups:
-        with contextlib.suppress(OSError):
-            os.killpg(group, _SIGKILL)
+    if sys.platform != "win32":  # where Job Objects see to this
+        for group in groups:
+            with contextlib.suppress(OSError):
+                os.killpg(group, _SIGKILL)
     for _ in range(20):  # a dying process may still write
         for folder in filter(os.path.exists, folders):
             time.sleep(0.1)
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)
 
 
 if __name__ == "__main__":

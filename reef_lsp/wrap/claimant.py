@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reef_lsp.lsp.common import claims
 from reef_lsp.lsp.common.claims import Claim
-from reef_lsp.system.posix import removed_if_killed
+from reef_lsp.system.cleanup import removed_if_killed
 from reef_lsp.wrap.batch import Batch
 from reef_lsp.wrap.documents import Documents
 from reef_lsp.wrap.judge import Judge

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from reef_lsp.system import child
-from reef_lsp.system.os_calls import is_running
+from reef_lsp.system.os_calls import ENDING_SIGNALS, is_running
 
 _GRACE_SECONDS = 1.5  # for the server to end by itself, and again once it has been asked to
 _LAST_WORDS_SECONDS = 5.0
@@ -62,9 +62,8 @@ def _pass_on_signals(server: child.Child, end: Callable[[], None]) -> None:
             server.signal(number)
         end()
 
-    for name in ("SIGTERM", "SIGHUP", "SIGINT"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), pass_on)
+    for number in (*ENDING_SIGNALS, signal.SIGINT):
+        signal.signal(number, pass_on)
 
 
 def _end_server(server: child.Child, is_over: threading.Event) -> None:

@@ -10,9 +10,11 @@ import reef_lsp
 PACKAGE = Path(reef_lsp.__file__).parent
 ALLOWED = {
     "system/posix.py",
+    "system/process_group.py",
+    "system/cleanup.py",
     "system/os_calls.py",
-    "system/reaper.py",  # a script, which is started only on Linux
-    "system/watchdog.py",  # a script, which is started only on POSIX systems
+    "system/reaper.py",  # a script, which is started only on POSIX systems
+    "system/watchdog.py",
     # The evidence package imports nothing else from Reef, so it guards its one lock itself.
     "evidence/log.py",
 }

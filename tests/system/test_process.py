@@ -1,6 +1,8 @@
+"""These run on every system, so each process is a Python."""
+
 import os
-import select
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -8,52 +10,96 @@ import time
 
 import pytest
 
-from reef_lsp.system import process
+from reef_lsp.system import process, reaper
+from tests.support.needs import posix_only
 from tests.support.project import REEF
 
 
+def python(code, *arguments):
+    return [sys.executable, "-IS", "-c", code, *arguments]
+
+
+class Lifeline:
+    """A command whose grandchild stays connected for as long as it lives."""
+
+    def __init__(self, listener):
+        self._listener = listener
+        holding = f"""
+import socket, time
+line = socket.create_connection({listener.getsockname()})
+print("up", flush=True)
+time.sleep(600)
+"""
+        # Its input ends only once it is being watched.
+        begin = "import subprocess, sys; sys.stdin.read(); "
+        self.command = python(f"{begin}subprocess.run({python(holding)})")
+        leaves = f"subprocess.Popen({python(holding)}, stdout=-1, start_new_session=True)"
+        self.leaving = python(f"{begin}{leaves}.stdout.readline()")
+
+    def wait_for_start(self):
+        self._line = self._listener.accept()[0]
+        self._line.settimeout(60)
+
+    def has_ended(self):
+        with self._line:
+            try:
+                return self._line.recv(1) == b""
+            except ConnectionResetError:
+                return True
+
+
 @pytest.fixture
-def lifeline(tmp_path):
-    """A script whose grandchild holds a pipe open for as long as it lives."""
-
-    class Lifeline:
-        path = tmp_path / "lifeline"
-        os.mkfifo(path)
-        _reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        command = ("sh", "-c", f"(echo up; exec sleep 600) > '{path}' & wait")
-
-        def next(self):
-            assert select.select([self._reader], [], [], 60)[0]
-            return os.read(self._reader, 100)
-
-    return Lifeline()
+def lifeline():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        yield Lifeline(listener)
 
 
 def test_arguments_stay_text(tmp_path):
-    command = [sys.executable, "-c", "import sys; print(sys.argv[1], input())", "$(echo x); *"]
+    word = '$(echo x); * & %PATH% "a\\" b\\'
+    command = python("import sys; print(sys.argv[1], input(), end='')", word)
     assert (
-        process.run(command, cwd=tmp_path, timeout=60, stdin=b"in").stdout == b"$(echo x); * in\n"
+        process.run(command, cwd=tmp_path, timeout=60, stdin=b"in").stdout
+        == b"%b in" % word.encode()
     )
 
 
-def test_a_time_out_ends_the_whole_group(tmp_path, lifeline):
+def test_a_time_out_ends_the_whole_group(tmp_path, lifeline, monkeypatch):
+    real = time.monotonic
+
+    def let_an_hour_pass(_output):  # which must come while the command runs
+        monkeypatch.setattr(time, "monotonic", lambda: real() + 3600)
+
     with pytest.raises(process.ProcessError, match="timed out"):
-        process.run(lifeline.command, cwd=tmp_path, timeout=3)
-    assert (lifeline.next(), lifeline.next()) == (b"up\n", b"")
+        process.run(lifeline.command, cwd=tmp_path, timeout=300, sinks=(let_an_hour_pass, print))
+    lifeline.wait_for_start()
+    assert lifeline.has_ended()
 
 
 def test_cancelling_ends_the_whole_group(tmp_path, lifeline):
     cancellation = process.Cancellation()
-    threading.Thread(target=lambda: (lifeline.next(), cancellation.cancel())).start()
+    threading.Thread(target=lambda: (lifeline.wait_for_start(), cancellation.cancel())).start()
     with pytest.raises(process.Cancelled), cancellation.applied():
         process.run(lifeline.command, cwd=tmp_path, timeout=600)
-    assert lifeline.next() == b""
+    assert lifeline.has_ended()
 
 
+@pytest.mark.parametrize("adopts", [True, False], ids=["as here", "as on macOS"])
+def test_what_a_worker_detaches_ends_with_it(tmp_path, lifeline, adopts):
+    command = reaper.wrapped(lifeline.leaving)
+    if not adopts and sys.platform == "linux":  # without ctypes it cannot call prctl
+        without = "import runpy, sys; sys.modules['ctypes'] = None; del sys.argv[0]; "
+        command = python(f"{without}runpy.run_path(sys.argv[0], run_name='__main__')", *command[2:])
+    assert process.run(command, cwd=tmp_path, timeout=300).code == 0
+    lifeline.wait_for_start()
+    assert lifeline.has_ended()
+
+
+@posix_only("signal that one process can send to another")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_ending_reef_ends_its_analyzer(project, lifeline, ending):
     project.write("a.py", "")
-    project.script("slow", f"import os; os.execvp('sh', {lifeline.command!r})")
+    project.script("slow", f"import os, sys; os.execv(sys.executable, {lifeline.command!r})")
     project.settings('[analyzers.ruff]\nexecutable = "./slow"\n')
     reef = subprocess.Popen(
         [REEF, "check"],
@@ -62,10 +108,10 @@ def test_ending_reef_ends_its_analyzer(project, lifeline, ending):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     )
-    assert lifeline.next() == b"up\n"
+    lifeline.wait_for_start()
     reef.send_signal(ending)
     assert b"Traceback" not in reef.communicate(timeout=60)[1]
-    assert (reef.returncode, lifeline.next()) == (128 + ending, b"")
+    assert (reef.returncode, lifeline.has_ended()) == (128 + ending, True)
 
 
 def test_a_missing_program_is_named(tmp_path):
@@ -73,35 +119,32 @@ def test_a_missing_program_is_named(tmp_path):
         process.run(["no-such-program"], cwd=tmp_path, timeout=60)
 
 
-def test_killing_reef_ends_what_it_started(tmp_path, lifeline):
-    # The script waits for its input, which is sent only once it is being watched.
-    command = ["sh", "-c", f"cat; {lifeline.command[2]}"]
-    code = f"from reef_lsp.system.process import run; run({command!r}, cwd='.', timeout=600)"
-    with subprocess.Popen([sys.executable, "-c", code]) as reef:
-        assert lifeline.next() == b"up\n"
-        reef.kill()
-    assert lifeline.next() == b""
-
-
-def test_killing_reef_removes_the_folder_that_it_was_using(tmp_path):
-    used, kept = tmp_path / "in\nuse", tmp_path / "kept"
+def test_killing_reef_ends_what_it_started_and_removes_its_folder(tmp_path, lifeline):
+    used, kept = tmp_path / "in use", tmp_path / "kept"
     (used / "inner").mkdir(parents=True)
+    (used / "inner/object").touch(0o444)
+    (used / "inner").chmod(0o555)
     kept.mkdir()
-    code = """
+    code = f"""
 import os, sys
-from reef_lsp.system.posix import removed_if_killed
+from reef_lsp.system.cleanup import removed_if_killed
+from reef_lsp.system.process import run
 with removed_if_killed(sys.argv[1]):
     with removed_if_killed(sys.argv[2]):
-        pass
-    os.kill(os.getpid(), 9)
+        print(os.getpid(), flush=True)
+    run({lifeline.command!r}, cwd=".", timeout=600)
 """
-    subprocess.run([sys.executable, "-c", code, used, kept], timeout=60, check=False)
+    with subprocess.Popen([sys.executable, "-c", code, used, kept], stdout=subprocess.PIPE) as reef:
+        lifeline.wait_for_start()
+        os.kill(int(reef.stdout.readline()), 9)  # on Windows, `reef` is only its launcher
+    assert lifeline.has_ended()
     deadline = time.monotonic() + 60
     while used.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
     assert list(tmp_path.iterdir()) == [kept]
 
 
+@posix_only("watchdog for processes")
 def test_reef_exits_while_its_threads_go_on_starting_processes():
     # Registered first, so it runs last: as a watcher's thread may, after the watchdog has gone.
     code = """
@@ -115,18 +158,21 @@ run(["true"], cwd=".", timeout=600)
 
 
 def test_a_child_that_keeps_the_output_open_does_not_hold_up_the_result(tmp_path):
-    done = process.run(["sh", "-c", "sleep 600 & echo done"], cwd=tmp_path, timeout=300)
-    assert (done.code, done.stdout) == (0, b"done\n")
+    sleeper = python("import time; time.sleep(600)")
+    code = f"import subprocess; subprocess.Popen({sleeper}, stdout=1); print(end='done')"
+    done = process.run(python(code), cwd=tmp_path, timeout=300)
+    assert (done.code, done.stdout) == (0, b"done")
 
 
 def test_endless_output_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 2 << 20)
     with pytest.raises(process.ProcessError, match="yes printed more than 2 MB"):
-        process.run(["yes"], cwd=tmp_path, timeout=300)
+        process.run(python("while True: print('y' * 999)"), cwd=tmp_path, timeout=300, name="yes")
 
 
 def test_large_input_and_output_pass_each_other(tmp_path):
     data = os.urandom(3_000_000)
-    assert process.run(["cat"], cwd=tmp_path, timeout=60, stdin=data).stdout == data
-    assert process.run(["cat"], cwd=tmp_path, timeout=60, stdin=data, keep=9).stdout == data[-9:]
-    assert process.run(["true"], cwd=tmp_path, timeout=60, stdin=data).code == 0
+    cat = python("import os\nwhile chunk := os.read(0, 9999): os.write(1, chunk)")
+    assert process.run(cat, cwd=tmp_path, timeout=60, stdin=data).stdout == data
+    assert process.run(cat, cwd=tmp_path, timeout=60, stdin=data, keep=9).stdout == data[-9:]
+    assert process.run(python(""), cwd=tmp_path, timeout=60, stdin=data).code == 0

@@ -201,18 +201,21 @@ def test_work_waits_for_a_turn_and_trust_is_checked_again_then(project, served, 
 
 def test_only_so_many_orders_wait(state, monkeypatch):
     held = []
-    monkeypatch.setattr(
-        "reef_lsp.system.detached.start", lambda _, stdin, **__: held.append(os.dup(stdin.fileno()))
-    )
+
+    def start(command, **_):
+        held.append(state.take(command[-1]))
+        return True
+
+    monkeypatch.setattr("reef_lsp.system.detached.start", start)
     orders = [QueuedJob(FORMAT, "run", f"run_{n}", "", "", (), (), None, None) for n in range(99)]
     for order in orders[:MAX_JOBS]:
         state.place(order)
     with pytest.raises(TooMany):
         state.place(orders[-1])
-    os.close(held.pop())
+    held.pop().close()
     state.place(orders[-1])
-    for descriptor in held:
-        os.close(descriptor)
+    for log in held:
+        log.close()
 
 
 def test_an_untrusted_fleet_does_what_autofix_can_and_pins_its_runs(project, served):

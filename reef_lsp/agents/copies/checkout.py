@@ -9,13 +9,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reef_lsp.agents.copies import confinement, environments, scratch, search_paths
+from reef_lsp.agents.copies import confinement, environments, search_paths
 from reef_lsp.agents.copies.original import Original
 from reef_lsp.agents.patch import LINK, Version, create, version_at
 from reef_lsp.engine import Overrides, Workspace
 from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system import process
+from reef_lsp.system.watchdog import remove_folder
 
 _GIT_SETTINGS = """[user]
 name = Reef
@@ -61,7 +62,7 @@ def _checkout(
 ) -> Iterator[Checkout]:
     folder = Path(tempfile.mkdtemp(dir=original.scratch))
     with contextlib.ExitStack() as stack:
-        stack.callback(scratch.remove, folder)
+        stack.callback(remove_folder, folder)
         # At its full path, so that configuration in the folders above it still applies.
         root = _mirrored(folder, original.root)
         try:

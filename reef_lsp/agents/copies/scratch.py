@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import shutil
-import stat
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import posix
+from reef_lsp.system.cleanup import removed_if_killed
+from reef_lsp.system.watchdog import remove_folder
 
 
 @contextlib.contextmanager
@@ -19,20 +18,8 @@ def scratch_outside(root: Path) -> Iterator[Path]:
     if place is None:
         raise ReefError("there is no temporary folder outside the workspace", "Set TMPDIR to one.")
     folder = Path(tempfile.mkdtemp(prefix="reef-run-", dir=place))
-    with posix.removed_if_killed(folder):
+    with removed_if_killed(folder):
         try:
             yield folder
         finally:
-            remove(folder)
-
-
-def remove(folder: Path) -> None:
-    """Also what a worker has made read-only."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        for place, below, _ in os.walk(folder):
-            for each in (Path(place), *(Path(place, name) for name in below)):
-                with contextlib.suppress(OSError):
-                    if not each.is_symlink():
-                        each.chmod(stat.S_IRWXU)
-        shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)

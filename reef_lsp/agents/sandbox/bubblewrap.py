@@ -14,7 +14,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import reef_home
 from reef_lsp.system import process
 from reef_lsp.system.os_calls import home_of_the_account
-from reef_lsp.system.posix import Sink
+from reef_lsp.system.process import Sink
 
 _HOME = "/run/reef-home"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")

@@ -110,7 +110,7 @@ def _failure(done: process.Completed, last: Answer | None, rules: Sequence[PackR
     if not isinstance(last, Starting):
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return ReefError(f"ast-grep {done.ending}: {said}", "Check Reef's installation.")
-    what = "took too long" if os_calls.ran_out_of_cpu(done.code) else "crashed"
+    what = "took too long" if os_calls.ran_out_of_cpu(done.code, done.stderr) else "crashed"
     if last.rule is None:
         cause = f"ast-grep {what} while it parsed {last.path}"
         return ReefError(cause, "Add the file to the rules' `ignores`.")
