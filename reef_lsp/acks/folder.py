@@ -18,6 +18,7 @@ from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.ack import Ack, InvalidAck
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system import os_calls
 
 T = TypeVar("T")
 
@@ -138,7 +139,7 @@ class FileChanges:
         for file, data in sorted(self._before.items(), key=lambda item: item[1] is None):
             try:
                 if file in self._spares:
-                    os.replace(self._spares[file], file)
+                    os_calls.replace(self._spares[file], file)
                 elif data is not None or is_whole:
                     _put(file, data)
             except OSError:
@@ -180,7 +181,7 @@ class FileChanges:
 
 def _put(file: Path, data: bytes | None) -> None:
     if data is None:
-        file.unlink(missing_ok=True)
+        os_calls.when_not_in_use(lambda: file.unlink(missing_ok=True))
     else:
         disk.write_atomically(file, data)
 

@@ -1,7 +1,6 @@
 """What a patch has to meet beyond the analyzers: where it may write, and what must still pass."""
 
 import re
-import shlex
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.definition import Seconds, Word
 from reef_lsp.settings.reading import check_table
 from reef_lsp.settings.schema import Settings
+from reef_lsp.system import command_line
 
 _MAX_BYTES = 1024 * 1024
 
@@ -78,17 +78,12 @@ def contract_from(table: object, name: str, prefix: str = "") -> Contract:
 def words_of(command: str | Sequence[str], what: str = "the command") -> list[str]:
     """Split as a shell would. No shell runs it, so an operator would be a mere argument."""
     try:
-        words = shlex.split(command) if isinstance(command, str) else list(command)
+        words = command_line.split(command) if isinstance(command, str) else list(command)
     except ValueError as error:
         raise ReefError(f"{what} cannot be split into words: {error}") from error
     if not words or not words[0]:
         raise ReefError(f"{what} is empty", "Name a program, and its arguments.")
-    bare = (
-        re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", command, flags=re.S)
-        if isinstance(command, str)
-        else ""
-    )
-    if operators := {"&&", "||", "|", ";", ">", ">>", "<", "&"} & set(bare.split()):
+    if isinstance(command, str) and (operators := command_line.operators(command)):
         raise ReefError(
             f"{what} has `{min(operators)}`, but it runs without a shell",
             "Wrap it in sh -c '...'.",

@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from reef_lsp.agents.patch import LINK, Change, Version
 from reef_lsp.files.paths import to_os
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import process
+from reef_lsp.system import process, programs
 from reef_lsp.system.scratch import scratch_folder
 
 _COMMAND = (
@@ -28,7 +27,7 @@ _ONE_SIDED = re.compile(rb'^diff --git ("?)([ab])(/.*) \1\2\3$', re.MULTILINE)
 
 
 def require_git() -> None:
-    if shutil.which("git") is None:
+    if programs.which("git") is None:
         raise ReefError("git is not installed, and a run's patch is written by it", "Install git.")
 
 

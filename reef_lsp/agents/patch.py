@@ -13,7 +13,7 @@ from reef_lsp.agents import staging
 from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system import os_calls
+from reef_lsp.system import links, os_calls, programs
 
 FILE, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # the modes that git knows
 
@@ -57,7 +57,9 @@ def version_at(file: str | Path) -> Version | None:
     if not stat.S_ISREG(mode):
         return None
     with open(file, "rb") as opened:
-        return Version(opened.read(), EXECUTABLE if mode & stat.S_IXUSR else FILE)
+        # Windows has no such bit, but Python makes one up from the name.
+        is_executable = mode & stat.S_IXUSR and not programs.WINDOWS
+        return Version(opened.read(), EXECUTABLE if is_executable else FILE)
 
 
 def create(file: str | Path, version: Version) -> None:
@@ -82,9 +84,9 @@ def conflicts(root: Path, changes: Sequence[Change]) -> list[str]:
         for folder in reversed(file.parents[: len(parts) - 1]):
             if folder in deleted:
                 return change.before is None
-            if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+            if links.is_link(folder) or (folder.exists() and not folder.is_dir()):
                 return False
-        if change.before is None and file.is_dir() and not file.is_symlink():
+        if change.before is None and file.is_dir() and not links.is_link(file):
             return all(each in deleted for each in file.rglob("*") if not each.is_dir())
         return version_at(file) == change.before and bool(change.before) == os.path.lexists(file)
 
@@ -123,17 +125,17 @@ def _swap(root: Path, changes: Sequence[Change]) -> None:
     with staging.folders_in(root, plan) as (draft, new, old):
         for change in changes:
             _prepare(change, *(folder / to_os(change.path) for folder in (root, draft, old)))
-        draft.rename(new)
+        os_calls.when_not_in_use(lambda: draft.rename(new))
         with contextlib.ExitStack() as undo:
             for change in sorted(changes, key=lambda change: bool(change.after)):
                 file, ready, kept = (folder / to_os(change.path) for folder in (root, new, old))
                 if change.before:
                     undo.callback(_move_if_there, kept, file)
-                    os.replace(file, kept)
+                    os_calls.replace(file, kept)
                 if change.after:
                     _make_room(file, undo)
                     undo.callback(_move_if_there, file, ready)
-                    os.replace(ready, file)
+                    os_calls.replace(ready, file)
             undo.pop_all()
         with contextlib.suppress(OSError):
             new.rename(draft)
@@ -177,4 +179,4 @@ def _make_room(file: Path, undo: contextlib.ExitStack) -> None:
 
 def _move_if_there(source: Path, destination: Path) -> None:
     if os.path.lexists(source):
-        os.replace(source, destination)
+        os_calls.replace(source, destination)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import shlex
 import shutil
 import sys
 import time
@@ -15,7 +14,7 @@ import filelock
 from reef_lsp.analyzers.pinned import Install, installs_folder
 from reef_lsp.model.errors import ReefError
 from reef_lsp.settings.home import unusable_home
-from reef_lsp.system import process, programs
+from reef_lsp.system import command_line, process, programs
 
 _TIMEOUT = 1800
 # These would send the packages elsewhere, or have pip take some as installed already.
@@ -89,7 +88,7 @@ def _install(install: Install, source: str) -> None:
             _run(command, install.folder)
     except ReefError as error:
         remove(install.folder)
-        by_hand = shlex.join(["npm" if install.npm else "pip", "install", *install.specs])
+        by_hand = command_line.join(["npm" if install.npm else "pip", "install", *install.specs])
         raise ReefError(
             f"{', '.join(install.specs)} could not be installed: {error.cause}",
             f"Check the network and `packages` under [analyzers.{source}]. Or set that to [], "

@@ -14,6 +14,7 @@ import click
 from reef_lsp import __version__
 from reef_lsp.cli import terminal
 from reef_lsp.model.errors import Bug, explain
+from reef_lsp.system import os_calls
 
 # Each command's module under `commands`, in the groups and the order of the help text.
 GROUPS = {
@@ -108,10 +109,9 @@ def reef(context: click.Context, folder: Path | None) -> None:
 def main() -> NoReturn:
     # A command makes many objects and frees few, so the collector mostly wastes its time.
     gc.set_threshold(200_000)
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            # Unwinding ends the analyzers, which sit in process groups of their own.
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    for number in os_calls.ENDING_SIGNALS:
+        # Unwinding ends the analyzers, which sit in process groups of their own.
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     terminal.use_utf8_on_windows()
     code = _run()
     gc.freeze()  # or Python would search all that is left for cycles on its way out

@@ -4,6 +4,7 @@ import sys
 import threading
 
 from reef_lsp.cli.terminal import plain
+from reef_lsp.system import os_calls
 
 
 class Progress:
@@ -12,7 +13,7 @@ class Progress:
         self._lock = threading.Lock()
 
     def __call__(self, source: str, done: bool) -> None:
-        if not sys.stderr.isatty():
+        if not os_calls.is_terminal(sys.stderr):
             return
         with self._lock:
             erase = "\x1b[F\x1b[K" * len(self._running)

@@ -11,6 +11,8 @@ from typing import TextIO
 import click
 import msgspec
 
+from reef_lsp.system import os_calls
+
 FINE, NO, NO_ANSWER = 0, 1, 2
 
 # Control characters, and those that reorder or break a line without being seen.
@@ -40,7 +42,9 @@ class Paint:
 
     def __init__(self, stream: TextIO) -> None:
         forced = os.environ.get("FORCE_COLOR")
-        self._is_on = not os.environ.get("NO_COLOR") and bool(forced or stream.isatty())
+        self._is_on = not os.environ.get("NO_COLOR") and bool(
+            forced or os_calls.is_terminal(stream)
+        )
 
     def __call__(self, text: str, colour: str | None = None, *, bold: bool = False) -> str:
         if not self._is_on:
@@ -112,7 +116,7 @@ def warn(cause: str, remedy: str = "") -> None:
 
 
 def is_interactive() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return sys.stdin is not None and os_calls.is_terminal(sys.stdin)
 
 
 def _complain(label: str, colour: str, cause: str, remedy: str) -> None:

@@ -1,7 +1,6 @@
 """The options that choose a worker, shared by `reef run` and `reef fleet`."""
 
 import os
-import shutil
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from reef_lsp.agents.worker import Worker
 from reef_lsp.cli.session import Session
 from reef_lsp.files.paths import relative_to, to_os
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system import programs
 
 findings = click.option(
     "--finding", "findings", multiple=True, metavar="ID", help="A finding to resolve. Repeatable."
@@ -94,7 +94,7 @@ def _located(session: Session, program: str) -> str:
     root = session.workspace.root
     places = [os.path.join(folder, program) for folder in (session.folder, root)]
     found = next(
-        filter(None, map(shutil.which, places if os.path.dirname(program) else [program])), None
+        filter(None, map(programs.which, places if os.path.dirname(program) else [program])), None
     )
     if found is None:
         cause = f"the worker's program `{program}` was not found, or is not executable"

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,6 +22,7 @@ from reef_lsp.store import owner
 from reef_lsp.store.checkpoints import checkpoints_of
 from reef_lsp.store.owner import Presence
 from reef_lsp.system import scratch
+from reef_lsp.system.watchdog import remove_folder
 
 _DAY = 86_400
 _IN_USE = 60  # seconds for which a temporary file may still have a writer
@@ -134,7 +134,7 @@ def _older(paths: Iterable[Path], seconds: int) -> Iterator[Path]:
 def _remove(path: Path) -> bool:
     with contextlib.suppress(OSError):
         if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path, ignore_errors=True)
+            remove_folder(path)
         else:
             path.unlink()
     return not os.path.lexists(path)

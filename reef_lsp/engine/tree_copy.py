@@ -15,6 +15,7 @@ from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import REEF_FOLDER, is_within, to_os
 from reef_lsp.files.unlisted import unlisted_files
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system.links import lead
 
 Files = dict[str, tuple[int, bytes]]  # the mode and the content, by path
 
@@ -99,11 +100,15 @@ class TreeCopy:
     def _fill(self, files: Files) -> None:
         (self.root / REEF_FOLDER).mkdir(parents=True)
         links = {}
+        # Without the privilege, git on Windows checks a link out as a file, and says so here.
+        has_links = any(stat.S_ISLNK(mode) for mode, _ in files.values()) and (
+            git.line(self._real, "config", "--type=bool", "core.symlinks") != "false"
+        )
         for path, (mode, data) in files.items():
             file = self.root / to_os(path)
             with _unless_taken():
                 file.parent.mkdir(parents=True, exist_ok=True)
-                if stat.S_ISLNK(mode):
+                if stat.S_ISLNK(mode) and has_links:
                     links[file] = os.fsdecode(data)
                 else:
                     file.write_bytes(data)
@@ -122,13 +127,19 @@ class TreeCopy:
         for file in {file for runner in runners for file in runner.packages.outer_files}:
             if file.parent in self._real.parents:
                 _lend(file, self._folder.joinpath(*file.parts[1:]))
-        for real, own in (*pairs, *above):
-            if own.is_dir():
-                links = dict(self._environments(real, own)) | links
+        environments = [
+            link
+            for real, own in (*pairs, *above)
+            if own.is_dir()
+            for link in self._environments(real, own)
+        ]
         # Links come last, so that nothing is ever written through one.
         for link, target in links.items():
             with _unless_taken():
                 link.symlink_to(target)
+        for link, folder in environments:
+            with _unless_taken():
+                lead(link, folder)
 
     def _start_repository(self, files: Files) -> None:
         """Analyzers heed .gitignore only in one, and a project's own command may ask git."""
@@ -137,7 +148,7 @@ class TreeCopy:
             names = b"".join(os.fsencode(to_os(path)) + b"\0" for path in files)
             git.ask(self.root, "update-index", "--add", "-z", "--stdin", stdin=names)
 
-    def _environments(self, real: Path, own: Path) -> Iterator[tuple[Path, str]]:
+    def _environments(self, real: Path, own: Path) -> Iterator[tuple[Path, Path]]:
         for folder in _folders_in(real):
             if (own / folder.name).exists() and folder.name != _MODULES:
                 continue
@@ -146,9 +157,9 @@ class TreeCopy:
             elif folder.name in _ENVIRONMENTS or any(
                 os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS
             ):
-                yield own / folder.name, str(folder)
+                yield own / folder.name, folder
 
-    def _packages(self, real: Path, own: Path) -> Iterator[tuple[Path, str]]:
+    def _packages(self, real: Path, own: Path) -> Iterator[tuple[Path, Path]]:
         """A link to one of the workspace's own packages must lead to the commit's version of it."""
         own.mkdir(exist_ok=True)
         for entry in real.iterdir():
@@ -158,9 +169,9 @@ class TreeCopy:
             elif target.is_relative_to(self._real) and _MODULES not in (
                 (inside := target.relative_to(self._real)).parts
             ):
-                yield own / entry.name, str(self.root / inside)
+                yield own / entry.name, self.root / inside
             else:
-                yield own / entry.name, str(target)
+                yield own / entry.name, target
 
 
 def _lend(file: Path, copy: Path) -> bool:

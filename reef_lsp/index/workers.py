@@ -16,7 +16,7 @@ from reef_lsp.index.extract import has_facts
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.index.fact import Extracted
 from reef_lsp.system import process
-from reef_lsp.system.posix import cores
+from reef_lsp.system.os_calls import cores
 
 _BYTES_PER_PROCESS = 600_000  # fewer do not pay for its start
 _MAX_PROCESSES = 8

@@ -22,7 +22,7 @@ _MOST_WORKERS = 64
 class _EditorOutput(StdoutWriter):
     def write(self, data: bytes) -> None:
         # The editor has gone, which the end of input is about to tell.
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             super().write(data)
 
 

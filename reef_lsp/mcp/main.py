@@ -1,6 +1,7 @@
 """Serve on standard input and output, and end when the client does."""
 
 import asyncio
+import errno
 import logging
 import threading
 from concurrent.futures import Future
@@ -10,6 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from reef_lsp.mcp.calls import Calls
 from reef_lsp.mcp.server import create_server
+from reef_lsp.system import os_calls
 
 
 def serve(start: Path) -> None:
@@ -28,9 +30,11 @@ def serve(start: Path) -> None:
 
     threading.Thread(target=run, name="reef-mcp", daemon=True).start()
     try:
-        ended.result()
-    except* (BrokenPipeError, ConnectionResetError):
-        pass  # the client has gone
+        os_calls.first_done([ended]).pop().result()
+    except* OSError as errors:  # the client has gone, for which Windows says "invalid argument"
+        gone = (errno.EPIPE, errno.ECONNRESET, errno.EINVAL)
+        if errors.split(lambda each: getattr(each, "errno", None) in gone)[1]:
+            raise
     finally:
         calls.stop()
 

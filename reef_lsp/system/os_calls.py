@@ -1,8 +1,6 @@
 """Calls about files, users, signals and the console that differ by system."""
 
 import contextlib
-import errno
-import io
 import os
 import signal
 import sys
@@ -21,11 +19,15 @@ if sys.platform == "win32":
     ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
 else:
     ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
-# What writing to a pipe raises once its reader has left. Windows says "invalid argument".
-_READER_LEFT = (errno.EPIPE, errno.EINVAL if sys.platform == "win32" else errno.EPIPE)
 _IN_USE_SECONDS = 2.0
 _CLOCK_FOR_CPU = 3  # so that a busy machine does not end what an idle one would finish
 _COLOUR_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def file_system_of(path: Path) -> int:
@@ -108,18 +110,6 @@ def first_done(futures: "Collection[Future[Any]]") -> "set[Future[Any]]":
     while not (done := wait(futures, pause, FIRST_COMPLETED).done) and futures:
         pass
     return done
-
-
-def has_reader_left(error: OSError) -> bool:
-    return error.errno in _READER_LEFT
-
-
-def write_utf8() -> None:
-    """To a pipe or a file, Python on Windows would write a code page that lacks most letters."""
-    if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING"):
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def is_terminal(stream: TextIO) -> bool:

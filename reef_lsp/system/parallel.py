@@ -4,11 +4,12 @@ import contextlib
 import gc
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from reef_lsp.system import posix
+from reef_lsp.system.os_calls import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,11 +25,11 @@ def spread(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`list(map(function, items))`. `function` must have no effects, nor touch the store.
 
     Its results are pickled. With other threads about, whose locks a fork would copy while they are
-    held, all the work is done here.
+    held, all the work is done here. So it is on macOS, whose libraries may crash in a fork.
     """
-    processes = min(posix.cores(), _MAX_PROCESSES, len(items) // _ITEMS_PER_PROCESS)
+    processes = min(cores(), _MAX_PROCESSES, len(items) // _ITEMS_PER_PROCESS)
     done: list[R] = []
-    if processes > 1 and posix.AVAILABLE and threading.active_count() == 1:
+    if processes > 1 and sys.platform == "linux" and threading.active_count() == 1:
         from concurrent.futures import ProcessPoolExecutor  # most commands never get here
         from multiprocessing import get_context
 

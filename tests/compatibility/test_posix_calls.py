@@ -9,7 +9,6 @@ import reef_lsp
 
 PACKAGE = Path(reef_lsp.__file__).parent
 ALLOWED = {
-    "system/posix.py",
     "system/process_group.py",
     "system/cleanup.py",
     "system/os_calls.py",

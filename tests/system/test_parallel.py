@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from reef_lsp.system import posix
+from reef_lsp.system.os_calls import cores
+from tests.support.needs import linux_only
 
-pytestmark = pytest.mark.skipif(posix.cores() < 2, reason="needs two cores")
+pytestmark = [pytest.mark.skipif(cores() < 2, reason="needs two cores"), linux_only("safe forks")]
 PRELUDE = "import os, time; from reef_lsp.system.parallel import spread; me = os.getpid()\n"
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shlex
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -23,6 +22,7 @@ from reef_lsp.engine import Masks, Workspace
 from reef_lsp.files.text import Text
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
+from reef_lsp.system import command_line
 from reef_lsp.system.process import ProcessError
 
 _NOTHING_TO_CHECK = (
@@ -209,7 +209,7 @@ def _of_commands(
         return
     with checkout.for_commands(patched) as copy:
         for words in map(words_of, contract.commands):
-            line = shlex.join(words)
+            line = command_line.join(words)
             note("ruling", f"allowed: {line} (the contract names it)", running.ruling(words))
             output = Transcript(note, patched.secrets)
             try:

@@ -18,6 +18,7 @@ from reef_lsp.files.listing import patterns
 from reef_lsp.files.paths import REEF_FOLDER, from_os, is_within
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system.links import is_link
 
 _MAX_PATCH_BYTES = 256 * 1024 * 1024
 _MAX_STRAY_BYTES, _MAX_STRAYS = 1024 * 1024, 500
@@ -86,6 +87,8 @@ def _walk(
                 if entry.is_symlink() or entry.is_file():
                     yield path, entry, is_cached or is_foreign
             elif path in needed or not (is_cached or is_foreign):
+                if is_link(entry):
+                    raise ReefError(f"{path} is a junction, which a patch cannot hold")
                 pending.append((path, entry.path, is_cached or is_foreign))
 
 

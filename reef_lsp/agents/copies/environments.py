@@ -1,14 +1,18 @@
 """The project's `.venv` and `node_modules`, as a copy of the tree gets them."""
 
 import os
+import re
 import shutil
+import zipfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from reef_lsp.files.paths import to_os
+from reef_lsp.system.links import is_link, lead
 
 NODE_MODULES = "node_modules"
 NAMES = (".venv", "venv", NODE_MODULES)
+_PIPS_LAUNCHER = re.compile(rb'#![^\0\n]*[\\/](pythonw?\.exe)"?(?=[^\0\n]*[\r\n]+PK\x03\x04)')
 
 
 def environments_in(root: Path, folders: Collection[str]) -> set[str]:
@@ -37,7 +41,7 @@ def link(real: Path, place: Path, root: Path, copy: Path) -> None:
             is_own = (
                 target.is_relative_to(root) and NODE_MODULES not in target.relative_to(root).parts
             )
-            (place / entry.name).symlink_to(copy / target.relative_to(root) if is_own else target)
+            lead(place / entry.name, copy / target.relative_to(root) if is_own else target)
 
 
 def package_folders(prefix: Path) -> list[Path]:
@@ -74,7 +78,7 @@ def _link_but_for(texts: Mapping[Path, str], real: Path, place: Path) -> None:
         for entry in real.iterdir():
             _link_but_for(texts, entry, place / entry.name)
     else:
-        place.symlink_to(real)
+        lead(place, real)
 
 
 def duplicate(real: Path, place: Path, root: Path, copy: Path) -> None:
@@ -92,14 +96,31 @@ def duplicate(real: Path, place: Path, root: Path, copy: Path) -> None:
             text = script.read_bytes()
             if b"\0" not in text and bytes(real) in text:
                 script.write_bytes(text.replace(bytes(real), bytes(place)))
+    for launcher in list(place.glob("Scripts/*.exe")):
+        _start_the_copys_python(launcher)
     for packages in (*real.glob("lib/python*/site-packages"), *real.glob("Lib/site-packages")):
         own = place / packages.relative_to(real)
         own.mkdir(parents=True, exist_ok=True)
         lines = [
-            *_editable(packages, root, copy),
+            # Python reads the file in the system's code page, which need not have all letters.
+            *(
+                each if each.isascii() else f"import sys; sys.path.append({each!a})"
+                for each in _editable(packages, root, copy)
+            ),
             f"import site; site.addsitedir({str(packages)!a})",
         ]
         (own / "reef-copy.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+
+
+def _start_the_copys_python(launcher: Path) -> None:
+    """On Windows a script is a program that holds the path of a Python, and an archive for it."""
+    data = launcher.read_bytes()
+    if found := _PIPS_LAUNCHER.search(data):
+        line = b'#!"%b"' % bytes(launcher.with_name(found[1].decode()))
+        launcher.write_bytes(data[: found.start()] + line + data[found.end() :])
+    elif b"__main__.py" in data and zipfile.is_zipfile(launcher):  # uv's, whose path is not text
+        archive = launcher.rename(launcher.with_suffix(".zip"))
+        launcher.with_suffix(".cmd").write_text(f'@"%~dp0python.exe" "%~dp0{archive.name}" %*\n')
 
 
 def _editable(packages: Path, root: Path, copy: Path) -> list[str]:
@@ -118,19 +139,19 @@ def _copy(real: Path, place: Path, root: Path, copy: Path) -> None:
     top, pending = Path(os.path.realpath(real)), [(Path(os.path.realpath(real)), place)]
     while pending:
         source, destination = pending.pop()
-        if source.is_dir() and not source.is_symlink():
-            if not destination.is_symlink():
+        if source.is_dir() and not is_link(source):
+            if not is_link(destination):
                 destination.mkdir(parents=True, exist_ok=True)
                 pending += [(source / name, destination / name) for name in os.listdir(source)]
         elif os.path.lexists(destination):
             continue
-        elif source.is_symlink():
+        elif is_link(source):
             target = Path(os.path.realpath(source))
             if target.is_relative_to(top):
-                destination.symlink_to(place / target.relative_to(top))
+                lead(destination, place / target.relative_to(top), like=target)
             elif target.is_relative_to(root):
-                destination.symlink_to(copy / target.relative_to(root))
+                lead(destination, copy / target.relative_to(root), like=target)
             elif not root.is_relative_to(target):
-                destination.symlink_to(target)
+                lead(destination, target)
         elif source.is_file():
             shutil.copy(source, destination)

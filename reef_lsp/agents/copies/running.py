@@ -84,7 +84,7 @@ def _redirected(value: str, real: Path, copy: Path) -> str:
     """So that PATH, VIRTUAL_ENV or PYTHONPATH name the copy where they named the user's tree."""
 
     def moved(part: str) -> str:
-        if not (part.startswith(str(real)) and Path(part).is_relative_to(real)):
+        if not Path(part).is_relative_to(real):
             return part
         inside = copy / Path(part).relative_to(real)
         return str(inside) if os.path.exists(inside) else part

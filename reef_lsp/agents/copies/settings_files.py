@@ -13,6 +13,8 @@ from reef_lsp.analyzers.languages import language_of
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.runner import Runner
 from reef_lsp.files.paths import relative_to
+from reef_lsp.system import programs
+from reef_lsp.system.links import is_link
 
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx")
 _ENDINGS = ("", *_SCRIPTS, ".json", "/index.js", "/index.ts", "/tsconfig.json")
@@ -55,7 +57,7 @@ def _named_by(analyzer: Runner, file: Path, text: str) -> Iterator[Path]:
 
 
 def _is_run(analyzer: Runner, file: Path) -> bool:
-    return os.access(file, os.X_OK) or file in analyzer.packages.named_files
+    return programs.is_program(file) or file in analyzer.packages.named_files
 
 
 def _helpers(analyzer: Runner, script: Path, text: str) -> Iterator[Path]:
@@ -65,7 +67,7 @@ def _helpers(analyzer: Runner, script: Path, text: str) -> Iterator[Path]:
         for file in (root / word, script.parent / word):
             if os.path.isfile(file) and (path := relative_to(root, file)):
                 is_checked = analyzer.definition.files is not None and analyzer.is_source(path)
-                if os.access(file, os.X_OK) or not (is_checked or language_of(path)):
+                if programs.is_program(file) or not (is_checked or language_of(path)):
                     yield file
 
 
@@ -74,7 +76,7 @@ def _linked_package(analyzer: Runner, name: str, folder: Path) -> Iterator[Path]
     package, tree = _NODE_PACKAGE.match(name), analyzer.tree
     places = (folder, *folder.parents) if package else ()
     links = (place / "node_modules" / package[0] for place in places if package)
-    if link := next(filter(os.path.islink, links), None):
+    if link := next(filter(is_link, links), None):
         path = relative_to(analyzer.setup.tools_root, Path(os.path.realpath(link)))
         if path and "node_modules" not in path:
             yield from (tree.file(each) for each in tree.paths if each.startswith(f"{path}/"))

@@ -3,7 +3,7 @@
 import graphlib
 import itertools
 from collections.abc import Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from enum import StrEnum
 
 from msgspec import Struct
@@ -26,6 +26,7 @@ from reef_lsp.agents.workers.catalog import AUTOFIX
 from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError, counted
 from reef_lsp.model.finding import Finding
+from reef_lsp.system import os_calls
 from reef_lsp.system.process import Cancellation, Cancelled
 
 
@@ -77,7 +78,7 @@ class Scheduler(Struct):
             try:
                 while order.is_active():
                     running |= {pool.submit(self._end, subtasks[i]): i for i in order.get_ready()}
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    for future in os_calls.first_done(running):
                         id_ = running.pop(future)
                         self.ended[id_] = future.result()
                         order.done(id_)

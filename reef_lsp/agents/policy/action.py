@@ -1,9 +1,10 @@
 """What a worker may ask for, and what the gate answers."""
 
-import shlex
 from typing import Literal
 
 from msgspec import Struct
+
+from reef_lsp.system import command_line
 
 
 class _Action(Struct, frozen=True, tag_field="type", rename="camel"):
@@ -58,7 +59,7 @@ def describe(action: Action) -> str:
         case Write():
             return f"write {action.path}"
         case Run():
-            return f"run {shlex.join(action.command)}"
+            return f"run {command_line.join(action.command)}"
         case Check():
             return "check the findings"
         case Call():

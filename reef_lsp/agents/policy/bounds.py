@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from reef_lsp.agents.policy import denylist
 from reef_lsp.agents.policy.action import NotAllowed
+from reef_lsp.files.names import can_exist
 
 
 class Bounds(Struct, frozen=True):
@@ -18,6 +19,8 @@ class Bounds(Struct, frozen=True):
         """The real file. Raises NotAllowed."""
         if "\0" in path:
             raise NotAllowed("a path cannot hold a NUL character")
+        if (self.copy / path).drive.lower() != self.copy.drive.lower():
+            raise NotAllowed(f"{path} leads outside the copy")  # to look would ask another host
         real = Path(os.path.realpath(self.copy / path))
         # Where links form a loop, realpath gives up and leaves the later ones unresolved.
         if any(map(os.path.islink, (real, *real.parents))):
@@ -35,6 +38,8 @@ class Bounds(Struct, frozen=True):
         inner = real.relative_to(self.copy)
         if not inner.parts:
             raise NotAllowed("the copy itself is not a file")
+        if not can_exist(inner.as_posix()):
+            raise NotAllowed(f"{path} is no name for a file on this system")
         if inner.parts[0].lower() == ".reef":
             raise NotAllowed(f"{path} is in .reef, which holds the team's decisions")
         folders = [part.lower() for part in inner.parts]

@@ -8,17 +8,18 @@ from pathlib import PurePath
 from reef_lsp.agents.policy.action import Action, Look, NotAllowed, Run, Write
 
 _PROGRAMS = {
-    "takes another user's rights": "sudo su doas pkexec chroot nsenter",
+    "takes another user's rights": "sudo su doas pkexec chroot nsenter runas",
     "reaches the network": "curl wget ssh scp sftp rsync nc ncat netcat socat telnet ftp",
-    "destroys data": "dd shred mkfs wipefs fdisk parted",
+    "destroys data": "dd shred mkfs wipefs fdisk parted diskpart diskutil",
     "controls the machine": "shutdown reboot halt poweroff systemctl crontab mount umount",
-    "ends other processes": "kill pkill killall",
+    "ends other processes": "kill pkill killall taskkill",
 }
 # A program, and a pattern for any one of its arguments.
 _USES = (
     ("rm", r"-\w*[rRf]\w*|--recursive|--force", "deletes by force or recursively"),
     ("chmod|chown", r"-\w*R\w*|--recursive", "changes rights recursively"),
     ("sh|bash|zsh|dash|ksh|fish", r"-\w*c\w*", "runs a shell command"),
+    ("cmd|powershell|pwsh", r"(?i)[-/](?:[ck].*|e|ec|enc\w*)", "runs a shell command"),
     ("find", r"-delete|-exec|-execdir|-ok|-okdir", "deletes files or runs other programs"),
     ("git", r"push|--hard|filter-branch", "publishes or discards history"),
     ("npm|pnpm|yarn|cargo|poetry|uv|twine", r"publish|upload", "publishes a package"),

@@ -5,8 +5,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reef_lsp.analyzers.definition import shipped
+from reef_lsp.system.programs import WINDOWS
 
-_INHERITED = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_VERSION", "SYSTEMROOT")
+_INHERITED: tuple[str, ...] = (
+    "PATH",
+    "LANG",
+    "LANGUAGE",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "PYENV_VERSION",
+)
+if WINDOWS:  # without which programs there do not start, or do not find each other
+    _INHERITED += ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES")
+    _INHERITED += ("PROGRAMDATA", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS")
 # Given this way, they win over the repository's own configuration.
 _GIT_SETTINGS = {
     "core.fsmonitor": "false",
@@ -42,6 +54,11 @@ def confined(copy: Path, home: str, temporary: str, env: Mapping[str, str]) -> d
         "GIT_CEILING_DIRECTORIES": str(copy.parent),
         "GIT_CONFIG_COUNT": str(len(_GIT_SETTINGS)),
     }
+    if WINDOWS:
+        variables = {name.upper(): value for name, value in variables.items()}
+        variables |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), home)
+        variables |= dict.fromkeys(("TEMP", "TMP"), temporary)
+        variables["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # a worker can write a git.exe there
     for number, (key, value) in enumerate(_GIT_SETTINGS.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return variables

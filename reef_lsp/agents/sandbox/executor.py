@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.agents.sandbox import bubblewrap, environment, installations
-from reef_lsp.system import process, reaper
+from reef_lsp.system import process, programs, reaper
 
-_PROJECT_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
+_SCRIPTS = "Scripts" if programs.WINDOWS else "bin"
+_PROJECT_PROGRAMS = (f".venv/{_SCRIPTS}", f"venv/{_SCRIPTS}", "node_modules/.bin")
 _KEPT_BYTES = 1024 * 1024
 
 

@@ -2,9 +2,10 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
+
+from reef_lsp.system import programs
 
 # Never a whole prefix: `~/.local` is one, and also holds the user's state and keyrings.
 _OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg")
@@ -14,10 +15,11 @@ _MAX_LINKS = 40
 
 def locate(program: str, folder: Path, search_path: str | None) -> Path | None:
     """As the system would find it for a process that starts in `folder`."""
-    if os.sep in program:
-        return folder / program if os.path.isfile(folder / program) else None
+    if os.path.dirname(program):
+        file = programs.which(str(folder / program)) or folder / program
+        return Path(file) if os.path.isfile(file) else None
     folders = [str(folder / each) for each in (search_path or os.defpath).split(os.pathsep)]
-    found = shutil.which(program, path=os.pathsep.join(folders))
+    found = programs.which(program, os.pathsep.join(folders))
     return Path(found) if found else None
 
 

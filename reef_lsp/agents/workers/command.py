@@ -1,7 +1,6 @@
 """Any program as a worker, such as a coding agent's command line."""
 
 import os
-import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from reef_lsp.agents.secrets import Secrets
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.agents.worker import Assignment, Effort
 from reef_lsp.settings.workers import WorkerSettings
+from reef_lsp.system import command_line
 from reef_lsp.system.process import ProcessError
 
 _LIVE_LINES = 500
@@ -26,7 +26,7 @@ class CommandWorker:
     def work(self, assignment: Assignment) -> Effort:
         settings, copy = self.settings, assignment.copy
         words = self._words(assignment)
-        summary = f"allowed: {shlex.join(words)} (the user's own command)"
+        summary = f"allowed: {command_line.join(words)} (the user's own command)"
         assignment.note("ruling", summary, running.ruling(words))
         output = Transcript(assignment.note, Secrets(assignment.settings), _LIVE_LINES)
         files = {

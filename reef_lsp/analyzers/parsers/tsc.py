@@ -18,6 +18,7 @@ from reef_lsp.anchors.structured.readers import markup
 from reef_lsp.files.paths import is_within
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Related, Report, Severity, Span
+from reef_lsp.system import links
 
 # The colours tell tsc's own lines from the source that it quotes.
 _COLOUR = re.compile(r"\x1b\[\d+m")
@@ -121,7 +122,7 @@ def _narrowed(job: Job, project: str, broken: set[str]) -> str:
     folder = job.scratch / fingerprint(project)
     folder.mkdir()
     if nearest := next(filter(os.path.isdir, modules), None):
-        (folder / "node_modules").symlink_to(nearest, target_is_directory=True)
+        links.lead(folder / "node_modules", nearest)
     config = {
         "extends": str(file),
         "files": kept,

@@ -1,6 +1,5 @@
 """`reef apply`."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.model.errors import counted
 from reef_lsp.settings.home import reef_home
+from reef_lsp.system import command_line
 
 
 @click.command()
@@ -23,7 +23,7 @@ def apply(run: str) -> int:
 
 def how_to_apply(id_: str, folder: Path) -> str:
     is_at_home = folder.name == id_ and folder.is_relative_to(reef_home())
-    return shlex.join(["reef", "apply", id_ if is_at_home else str(folder)])
+    return command_line.join(["reef", "apply", id_ if is_at_home else str(folder)])
 
 
 def applied(session: Session, folder: Path) -> bool:

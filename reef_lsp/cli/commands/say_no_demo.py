@@ -1,6 +1,5 @@
 """`reef say-no-demo`."""
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system import command_line
 
 
 @click.command()
@@ -34,5 +34,5 @@ def say_no_demo(out: Path) -> None:
     if outcome.verdict != "accepted":
         raise ReefError(f"the demo did not go as it should: {outcome.reason}", f"See {out}.")
     # Stdout holds only what `reef replay` can print again.
-    check = terminal.plain(f"reef verify {shlex.quote(str(out))}")
+    check = terminal.plain(command_line.join(["reef", "verify", str(out)]))
     sys.stderr.write(f"Each denial is on the run's chain. `{check}` checks that.\n")

@@ -1,13 +1,12 @@
 """`reef trust`."""
 
-import shlex
-
 import click
 
 from reef_lsp.cli import terminal
 from reef_lsp.cli.session import Session
 from reef_lsp.settings import reading
 from reef_lsp.settings.trust import commands_in
+from reef_lsp.system import command_line
 
 
 @click.command()
@@ -22,4 +21,4 @@ def trust(revoke: bool) -> None:
     terminal.say(f"Trusted {workspace.root}: Reef's servers may now run its code by themselves.")
     if commands := commands_in(reading.load(workspace.root)):
         terminal.say("A change to any of these needs `reef trust` again:")
-        terminal.say(*(f"  {name}: {shlex.join(words)}" for name, words in commands.items()))
+        terminal.say(*(f"  {name}: {command_line.join(words)}" for name, words in commands.items()))

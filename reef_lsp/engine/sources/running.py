@@ -22,7 +22,7 @@ from reef_lsp.files.paths import from_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import StoredFinding
 from reef_lsp.model.run import FileOutcome, Outcome, RunResult, SourceKey
-from reef_lsp.system.posix import cores
+from reef_lsp.system.os_calls import cores, first_done
 from reef_lsp.system.process import Cancellation
 
 S = TypeVar("S", bound=WorkspaceState)
@@ -116,7 +116,7 @@ def _in_parallel(jobs: Sequence[Callable[[], None]]) -> None:
     with cancellation.applied(), ThreadPoolExecutor(cores()) as pool:
         try:
             for future in [pool.submit(contextvars.copy_context().run, job) for job in jobs]:
-                future.result()
+                first_done([future]).pop().result()
         except BaseException:
             cancellation.cancel()  # Ctrl-C reaches only this thread
             raise

@@ -17,7 +17,7 @@ from reef_lsp.files.text import Text
 from reef_lsp.model.finding import Finding, Status
 from reef_lsp.model.report import Report
 from reef_lsp.settings.home import reef_home
-from reef_lsp.system.os_calls import is_running
+from reef_lsp.system.os_calls import is_running, replace
 
 _FILE = "claims.json"
 
@@ -55,7 +55,7 @@ def own_folder(editor: int | None) -> Path:
 def write(folder: Path, claims: Sequence[Claim]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "next").write_bytes(msgspec.json.encode(claims))
-    os.replace(folder / "next", folder / _FILE)
+    replace(folder / "next", folder / _FILE)
 
 
 def files_of(editor: int | None) -> list[Path]:

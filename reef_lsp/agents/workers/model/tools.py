@@ -1,7 +1,6 @@
 """The tools that a model is offered. Each docstring is what the model is told."""
 
 import itertools
-import shlex
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from reef_lsp.agents.workers.model.client import Offer
 from reef_lsp.files.paths import from_os, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
+from reef_lsp.system import command_line
 
 _MAX_ROWS = 200
 
@@ -92,7 +92,9 @@ class RunCommand(Step, frozen=True):
 
     def take(self, actions: Actions, touched: set[str]) -> str:
         try:
-            words = shlex.split(self.command) if isinstance(self.command, str) else self.command
+            words = (
+                command_line.split(self.command) if isinstance(self.command, str) else self.command
+            )
         except ValueError as error:
             raise ReefError(f"the command cannot be split into words: {error}") from error
         return actions.run(words)
