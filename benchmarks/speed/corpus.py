@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 DJANGO = "django==5.2"
-PYLSP = ("python-lsp-server", "python-lsp-ruff")
 EDITED = "db/models/query.py"
 _GIT_SETTINGS = {"user.name": "Bench", "user.email": "b@example.com", "gc.auto": "0"}
 
@@ -66,11 +65,3 @@ def clone(repository: Path, folder: Path) -> Path:
     settings = [f"--config={key}={value}" for key, value in _GIT_SETTINGS.items()]
     _quietly("git", "clone", *settings, repository, folder, cwd=repository)
     return folder
-
-
-def pylsp(cache: Path, ruff_version: str) -> Path:
-    def fill() -> None:
-        _quietly(sys.executable, "-m", "venv", "pylsp", cwd=cache)
-        _quietly(cache / "pylsp/bin/pip", "install", *PYLSP, f"ruff=={ruff_version}", cwd=cache)
-
-    return kept(cache / "pylsp", fill) / "bin/pylsp"

@@ -61,17 +61,23 @@ class Editor:
         document = {"uri": self._uri, "languageId": "python", "version": 0, "text": self._text}
         self._send({"method": "textDocument/didOpen", "params": {"textDocument": document}})
 
-    def insert(self, line: int, column: int, typed: str) -> None:
+    def insert(self, line: int, column: int, typed: str, *, over: int = 0) -> None:
         lines = self._text.split("\n")
-        lines[line] = lines[line][:column] + typed + lines[line][column:]
+        lines[line] = lines[line][:column] + typed + lines[line][column + over :]
         self._text, self._version = "\n".join(lines), self._version + 1
-        place = {"line": line, "character": column}
-        change = {"range": {"start": place, "end": place}, "text": typed}
+        start, end = ({"line": line, "character": at} for at in (column, column + over))
+        change = {"range": {"start": start, "end": end}, "text": typed}
         params = {
             "textDocument": {"uri": self._uri, "version": self._version},
             "contentChanges": [change if self._is_incremental else {"text": self._text}],
         }
         self._send({"method": "textDocument/didChange", "params": params})
+
+    def save(self, file: Path) -> None:
+        file.write_text(self._text, encoding="utf-8")
+        self._send(
+            {"method": "textDocument/didSave", "params": {"textDocument": {"uri": self._uri}}}
+        )
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self._server.pid}/stat").read_text().rpartition(")")[2].split()

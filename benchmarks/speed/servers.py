@@ -1,7 +1,6 @@
-"""What is measured in an editor: keystrokes, acks, queries, memory and idleness."""
+"""What is done in an editor: keystrokes, acks, queries, and a long day of edits."""
 
 import json
-import statistics
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +11,10 @@ from terminal import REEF, RUFF, Project
 
 _KEYSTROKES = 60
 _PAUSE = 0.15  # seconds between keystrokes
-_IDLE = 40  # seconds, which takes in the server's slowest timer
+_ACKS = 9
+_ACK_PAUSE = 0.5
+_EDITS_A_SAVE = 100
+_INDENT = " " * 8
 
 
 @contextmanager
@@ -26,30 +28,38 @@ def reef_server(project: Project) -> Iterator[Editor]:
         yield editor
 
 
-def keystrokes(project: Project, editor: Editor, count: int = _KEYSTROKES) -> list[float]:
+def keystrokes(project: Project, editor: Editor) -> list[float]:
     """Types an undefined name in the middle of the file, until each diagnostic spells it."""
-    lines = project.edited.read_text(encoding="utf-8").split("\n")
-    line = next(
-        n for n in range(len(lines) // 2, len(lines)) if lines[n].startswith(" " * 8 + "if")
-    )
-    name, waits = "typed_", []
-    editor.insert(line, 0, f"        print({name})\n")
-    for stroke in range(count + 1):
-        started = time.perf_counter()
-        if stroke:
-            editor.insert(line, len(f"        print({name}"), "x")
-            name += "x"
-        quoted = f"`{name}`"
-        arrived, _ = editor.diagnostics(lambda ds, q=quoted: any(q in d["message"] for d in ds))
-        waits.append(arrived - started)
+    line, name, waits = _middle_of(project.edited), "typed_", []
+    editor.insert(line, 0, f"{_INDENT}print({name})\n")
+    _until_named(editor, name)
+    for _ in range(_KEYSTROKES):
         time.sleep(_PAUSE)
-    return waits[1:]
+        started = time.perf_counter()
+        editor.insert(line, len(f"{_INDENT}print({name}"), "x")
+        name += "x"
+        waits.append(_until_named(editor, name) - started)
+    return waits
 
 
-def rival(project: Project, command: list[str | Path], count: int = _KEYSTROKES) -> float:
+def edits(editor: Editor, file: Path, count: int) -> Iterator[int]:
+    """Each gives a text that was never there before. Yields their number at each save."""
+    line = _middle_of(file)
+    editor.open(file)
+    editor.insert(line, 0, f"{_INDENT}print(typed_00000)\n")
+    for number in range(1, count + 1):
+        editor.insert(line, len(f"{_INDENT}print(typed_"), f"{number:05}", over=5)
+        _until_named(editor, f"typed_{number:05}")
+        if number % _EDITS_A_SAVE == 0:
+            editor.save(file)
+            yield number
+
+
+@contextmanager
+def rival(project: Project, command: list[str | Path]) -> Iterator[Editor]:
     with closing(Editor(command, project.root)) as editor:
         editor.open(project.edited)
-        return statistics.median(keystrokes(project, editor, count))
+        yield editor
 
 
 def efm_command(folder: Path) -> list[str | Path]:
@@ -63,14 +73,16 @@ def efm_command(folder: Path) -> list[str | Path]:
     return ["efm-langserver", "-c", settings]
 
 
-def quick_fixes(editor: Editor, count: int = 9) -> list[float]:
+def acks(editor: Editor, scope: str) -> list[float]:
+    """Of the file's last findings, until each is off the screen."""
     editor.insert(0, 0, "\n")
-    _, shown = editor.diagnostics(lambda ds: len(ds) > count)
+    _, shown = editor.diagnostics(lambda ds: len(ds) > _ACKS)
     waits = []
-    for id_ in [diagnostic["data"]["findingId"] for diagnostic in shown[-count:]]:
-        editor.settle()
+    for id_ in map(_finding_id, shown[-_ACKS:]):
+        time.sleep(_ACK_PAUSE)
         started = time.perf_counter()
-        editor.ask("workspace/executeCommand", {"command": "reef.ack", "arguments": [id_, "Fine"]})
+        command = {"command": "reef.ack", "arguments": [id_, "Fine", {"scope": scope}]}
+        editor.ask("workspace/executeCommand", command)
         arrived, _ = editor.diagnostics(lambda ds, gone=id_: gone not in map(_finding_id, ds))
         waits.append(arrived - started)
     return waits
@@ -85,11 +97,15 @@ def query(editor: Editor, name: str, arguments: Message) -> float:
     return arrived - started
 
 
-def idle_share(editor: Editor) -> float:
-    editor.settle()
-    before = editor.cpu_seconds()
-    time.sleep(_IDLE)
-    return (editor.cpu_seconds() - before) / _IDLE
+def _middle_of(file: Path) -> int:
+    lines = file.read_text(encoding="utf-8").split("\n")
+    return next(
+        n for n in range(len(lines) // 2, len(lines)) if lines[n].startswith(f"{_INDENT}if")
+    )
+
+
+def _until_named(editor: Editor, name: str) -> float:
+    return editor.diagnostics(lambda ds: any(f"`{name}`" in d["message"] for d in ds))[0]
 
 
 def _finding_id(diagnostic: Message) -> str:

@@ -9,6 +9,7 @@ import threading
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection
+from contextlib import nullcontext
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -36,23 +37,31 @@ from reef_lsp.syntax.repair import Parse, parse
 
 _FEW_STATEMENTS = 3
 
-_last_typed: dict[str, "ParsedDocument"] = {}  # by language
+# By language. A keystroke is anchored by two threads, and an ack that follows asks about it again.
+_last_typed: dict[str, "ParsedDocument"] = {}
+_last_sound: dict[str, "ParsedDocument"] = {}  # the same, among those without syntax errors
+_typing = threading.Lock()
 
 
 def open_parsed(
     language: str, text: Text, being_typed: bool = False, algorithm: int = 2
 ) -> Document:
     grammar = load(language) if algorithm > 1 else load_as_published(language)
-    try:
-        parsed = parse(grammar, text.utf8, being_typed)
-    except OverLimit:
-        return LineDocument(text, unparsed=True)
-    document = ParsedDocument(grammar, text, parsed)
-    if being_typed and not document.has_errors:
-        if earlier := _last_typed.get(language):
-            document.take_over(earlier)
-        _last_typed[language] = document
-    return document
+    with _typing if being_typed else nullcontext():
+        known = _last_typed.get(language)
+        if known and known.is_of(grammar, text):
+            return known
+        try:
+            document = ParsedDocument(grammar, text, parse(grammar, text.utf8, being_typed))
+        except OverLimit:
+            return LineDocument(text, unparsed=True)
+        if being_typed:
+            _last_typed[language] = document
+            if not document.has_errors:
+                if earlier := _last_sound.get(language):
+                    document.take_over(earlier)
+                _last_sound[language] = document
+        return document
 
 
 def _signature_of(scope: Scope) -> str:
@@ -91,6 +100,13 @@ class ParsedDocument:
         self._remarks: dict[int, Unit] = {}
         self._index: Index | None = None
         self._in_functions: dict[Span, Site] = {}
+
+    def __del__(self) -> None:
+        self._outline.free()
+
+    def is_of(self, grammar: Grammar, text: Text) -> bool:
+        is_same = (self.text.original, self.text.has_bom) == (text.original, text.has_bom)
+        return is_same and self._outline.grammar is grammar
 
     def take_over(self, earlier: "ParsedDocument") -> None:
         """Keep the anchors that the edit since `earlier` cannot have changed."""

@@ -41,9 +41,19 @@ class Outline:
         self.grammar = grammar
         self.language = grammar.language
         self.parse = parse
+        self.scopes: list[Scope] = []
         root = parse.tree.root_node
         self.file = Scope(self, ScopeKind.FILE, None, root, root, 0)
         self.file.start, self.file.end = 0, len(parse.source)
+
+    def free(self) -> None:
+        """Nothing of it may be used afterwards.
+
+        Its parts refer to each other, and the collector cannot see how large a tree is.
+        """
+        for scope in self.scopes:
+            scope.free()
+        vars(self).clear()
 
     def writer(self, depth: int) -> Writer:
         return Writer(self.parse.source, self.grammar.rules, depth)

@@ -141,6 +141,7 @@ class ScopeReader(Protocol):
     grammar: Grammar
     language: Language
     parse: Parse
+    scopes: list["Scope"]
 
     def writer(self, depth: int) -> Writer: ...
     def read(self, scope: "Scope") -> list[Unit]: ...
@@ -172,6 +173,12 @@ class Scope:
         self.block = block
         self.depth = depth
         self.start, self.end = block.byte_range
+        outline.scopes.append(self)
+
+    def free(self) -> None:
+        for unit in self.all_units() if self._units else ():
+            unit.parent = None
+        vars(self).clear()
 
     def units(self) -> list[Unit]:
         if self._units is None:

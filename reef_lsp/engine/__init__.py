@@ -76,6 +76,7 @@ if TYPE_CHECKING:
         unused_installs,
     )
     from reef_lsp.engine.history.trend import Point, group_of, trend_of
+    from reef_lsp.engine.keystrokes import anchor_ahead
     from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource, rests_on_others
     from reef_lsp.engine.setup.fixtures import broken_test_data, exclude_broken_test_data
     from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
@@ -95,6 +96,7 @@ else:
         "fixing.rounds": "FixRounds",
         "gc": "Stray collect_garbage delete_store stray_stores unused_installs",
         "history.trend": "Point group_of trend_of",
+        "keystrokes": "anchor_ahead",
         "served.source": "Judgement ServedFile ServedSource rests_on_others",
         "setup.fixtures": "broken_test_data exclude_broken_test_data",
         "setup.listing_sources": "has_comments left_out list_sources",
@@ -156,6 +158,7 @@ __all__ = [
     "acks_json",
     "adopt",
     "all_as_seen",
+    "anchor_ahead",
     "as_seen",
     "broken_test_data",
     "changed_places",

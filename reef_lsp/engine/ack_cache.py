@@ -65,7 +65,7 @@ class AckCache:
         known, stamp = self._files.get(name), disk.stamp_of(path)
         if known and stamp and known.stamp == stamp:
             return known
-        stamp = stamp if stamp and max(stamp[1:3]) < time.time_ns() - disk.SETTLED_NS else None
+        stamp = stamp if stamp and disk.has_settled(stamp, time.time_ns()) else None
         data = disk.read(path, folder.MAX_ACK_BYTES)
         digest = hashlib.sha256(data).digest()
         if known and known.digest == digest:

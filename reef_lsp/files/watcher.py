@@ -36,11 +36,19 @@ class _Survey(Struct, frozen=True):
 
 
 class Watcher:
-    """Calls `on_change` from a thread of its own: once it is watching, then once per burst."""
+    """Calls `on_change` from a thread of its own: once it is watching, then once per burst.
+
+    A burst that is only about ack files needs no survey, and goes to `on_acks` if that is given.
+    """
 
     def __init__(
-        self, root: Path, on_change: Callable[[], None], on_warning: Callable[[str], None]
+        self,
+        root: Path,
+        on_change: Callable[[], None],
+        on_warning: Callable[[str], None],
+        on_acks: Callable[[], None] | None = None,
     ) -> None:
+        self._on_acks = on_acks or on_change
         self._root = root
         self._on_change = on_change
         self._on_warning = on_warning
@@ -77,7 +85,10 @@ class Watcher:
         has_gap = True  # between the last survey and the moment the watches were set
         try:
             for events in self._batches(watchable):
-                if events or has_gap or polls or self._rules != self._rules_now():
+                is_due = has_gap or polls or self._rules != self._rules_now()
+                if events and not is_due and all(self._is_ack(path) for _, path in events):
+                    self._on_acks()
+                elif events or is_due:
                     # Stat data misses a second write within one tick of the clock.
                     self._compare(changed=any(path in self._known.files for _, path in events))
                 has_gap = False
@@ -107,6 +118,10 @@ class Watcher:
         before, self._known = self._known, _survey(self._root)
         if (changed or before.files != self._known.files) and not self._stopped.is_set():
             self._on_change()
+
+    def _is_ack(self, path: str) -> bool:
+        is_there = os.path.dirname(path) == os.path.join(self._root, REEF_FOLDER, "acks")
+        return is_there and not os.path.isdir(path)
 
     def _rules_now(self) -> dict[Path, Stamp | None]:
         return {file: stamp_of(file) for file in self._rules}

@@ -71,7 +71,8 @@ class Folder:
         self._pass_seconds = 0.0
         self._edits = 0
         self._pause: asyncio.TimerHandle | None = None
-        self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn))
+        on_acks = on_loop(lambda: client.spawn(self._take_acks()))
+        self._watcher = Watcher(root, on_loop(self.disk_changed), on_loop(client.warn), on_acks)
         self._wrappers = client.spawn(follow_claims(client, root, self._take_claims))
         self._life = client.spawn(self._live())
 
@@ -146,11 +147,13 @@ class Folder:
             workspace.reread_acks()
             return result
 
+        counts = self.status.counts.copy()
         try:
             return await self.call(work_and_reread)
         finally:
             await self._open.redraw().wait()
-            self.redraw()
+            # A pass over the workspace would hold up the next ack. A closed file needs one.
+            (self.redraw if self.status.counts == counts else self._judge_later)()
 
     async def file_state(self, path: str) -> FileState | None:
         """None if nothing can be said about the text as it is now."""
@@ -185,8 +188,15 @@ class Folder:
                 self._watcher.start()  # its first call starts the first refresh
             await asyncio.sleep(_POLL_SECONDS)
             before, revision = revision, await self._revision()
-            if revision != before or time.monotonic() > self._next_heartbeat:
+            is_due = revision != before or time.monotonic() > self._next_heartbeat
+            if is_due and not self._pause:  # which ends in a pass
                 await self._publishing.wake().wait()
+
+    async def _take_acks(self) -> None:
+        self._judge_later()
+        with contextlib.suppress(ReefError):  # the pass that follows meets it too, and shows it
+            await self._engine.call(Workspace.reread_acks)
+        self._open.redraw()
 
     def _take_claims(self, claims: Claims, changed: set[str]) -> None:
         self._publisher.claims = claims
@@ -247,7 +257,11 @@ class Folder:
         if self._pause:
             self._pause.cancel()
         delay = _PAUSE_SECONDS + self._pass_seconds * _PAUSE_REST
-        self._pause = asyncio.get_running_loop().call_later(delay, self.redraw)
+        self._pause = asyncio.get_running_loop().call_later(delay, self._end_pause)
+
+    def _end_pause(self) -> None:
+        self._pause = None
+        self.redraw()
 
     async def _publish_all(self) -> None:
         """Publish the files that are not open, and have the open ones published."""

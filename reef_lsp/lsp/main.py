@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
@@ -17,6 +18,7 @@ from reef_lsp.system.process import Cancellation
 
 # Started only as needed. With few, slow runs in several workspaces would hold up each keystroke.
 _MOST_WORKERS = 64
+_SWITCH_SECONDS = 0.0005  # how long a busy thread can keep a keystroke waiting; Python's is 5 ms
 
 
 class _EditorOutput(StdoutWriter):
@@ -30,6 +32,7 @@ def serve() -> int:
     """The exit code: as LSP has it, 0 only if the client asked for a shutdown first."""
     logging.basicConfig(format="reef: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs each refusal as a crash
+    sys.setswitchinterval(_SWITCH_SECONDS)
     source, sink = _take_standard_streams()
     server = create_server()
     server.protocol.set_writer(_EditorOutput(sink))

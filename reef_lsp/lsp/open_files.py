@@ -1,11 +1,12 @@
 """The keystroke path: check a workspace's open documents, and publish each for its version."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from reef_lsp.engine import Workspace, rests_on_others
+from reef_lsp.engine import Workspace, anchor_ahead, rests_on_others
 from reef_lsp.lsp import diagnostics
 from reef_lsp.lsp.client import Client, explain
 from reef_lsp.lsp.documents import OpenDocument
@@ -13,10 +14,12 @@ from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.jobs import Job
 from reef_lsp.lsp.publisher import Page, Publisher, by_file
 from reef_lsp.lsp.status import WorkspaceStatus, tally
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness, Status
 from reef_lsp.model.source import SourceState, SourceStatus
 from reef_lsp.system.process import Cancellation, Cancelled
 
+_HEAD_START_SECONDS = 0.002  # for a check to start its analyzer, before another thread competes
 _PATIENCE_SECONDS = 0.3  # a check may take this long before the old findings are shown as stale
 
 
@@ -77,6 +80,8 @@ class OpenFiles:
         scope = self._checking[path] = Cancellation()
         check = asyncio.create_task(self._engine.call(lambda w: w.run_buffer(path), scope))
         try:
+            if not (await asyncio.wait([check], timeout=_HEAD_START_SECONDS))[0]:
+                self._client.spawn(self._anchor_ahead(path, scope))
             if not (await asyncio.wait([check], timeout=_PATIENCE_SECONDS))[0]:
                 await self._show(path, document)
             if await check:
@@ -89,6 +94,10 @@ class OpenFiles:
         finally:
             check.cancel()
             del self._checking[path]
+
+    async def _anchor_ahead(self, path: str, scope: Cancellation) -> None:
+        with contextlib.suppress(Cancelled, ReefError):  # the check meets it too
+            await self._engine.call(lambda w: anchor_ahead(w.snapshot(rescan=False), path), scope)
 
     async def _show(self, path: str, document: OpenDocument) -> None:
         if not self._is_current(path, document):

@@ -74,11 +74,11 @@ class Layout:
         ]
         if not shown and not invalid and document is None:
             return BLANK
-        ruler = self.ruler(view, path, document)
         content = [(f.id, f.report, f.status, f.freshness, f.ack, f.lapse) for f in shown]
-        key = hash((document, ruler.text and ruler.text.content, *content, *invalid))
+        key = hash((document or (path != ROOT and view.tree.digest(path)), *content, *invalid))
         if self.published.get(path) == key:
             return Page(key, None)
+        ruler = self.ruler(view, path, document)
 
         def locate(other: str, span: Span | None) -> types.Location:
             there = ruler if other == path else self.ruler(view, other)
