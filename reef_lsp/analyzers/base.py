@@ -64,6 +64,11 @@ class Analyzer(ABC):
     def key(self, path: str) -> str:
         """While this and the file are the same, a stored result is fresh. Never raises."""
 
+    @property
+    def state(self) -> object:
+        """While it and the tree are the same, so is what `claims`, `is_source` and `key` say."""
+        return object()
+
     @abstractmethod
     def run(self, paths: Sequence[str]) -> RunResult:
         """Analyze at least `paths`. Raises ReefError if the output cannot be relied on."""

@@ -6,7 +6,6 @@ Nothing here looks into a configuration. The key only decides what is shown as f
 import os
 from collections.abc import Callable, Collection
 from enum import Enum, auto
-from weakref import WeakKeyDictionary
 
 from reef_lsp import __version__
 from reef_lsp.analyzers import executables, outputs
@@ -50,7 +49,6 @@ _IGNORED: dict[Reads, Collection[str]] = {
     Reads.CODE_TOO: _PROSE_AND_MEDIA,
     Reads.ANYTHING: (),
 }
-_known: WeakKeyDictionary[FileTree, dict[Reads, str]] = WeakKeyDictionary()
 
 
 def fingerprint(*inputs: object) -> str:
@@ -64,9 +62,11 @@ def key_of(setup: Setup, packages: Packages, reads: Reads | None = None) -> str:
         reads = Reads.ANYTHING
     reads = reads or (Reads.CONFIGURATION if it.scope == "file" else Reads.CODE_TOO)
     written = outputs.written(tree.root, setup.tools_root)
-    of_tree = _known.setdefault(tree, {})  # analyzers share it
-    if reads not in of_tree:
-        of_tree[reads] = _of_workspace(tree, _IGNORED[reads], written)
+    ignored, state = _IGNORED[reads], outputs.own_state(tree.root)
+    # Analyzers share it.
+    of_tree = tree.remembered(
+        reads, (written, state), lambda: _of_workspace(tree, ignored, written, state)
+    )
     pins = (folder / name for folder in tree.root.parents for name in _VERSION_PINS)
     outer = [f for f in packages.outer_files if outputs.name_of(tree.root, f) not in written]
     return fingerprint(
@@ -75,7 +75,7 @@ def key_of(setup: Setup, packages: Packages, reads: Reads | None = None) -> str:
         setup.ignore_comments,
         [os.environ.get(name) for name in it.variables],
         installed(setup, packages),
-        of_tree[reads],
+        of_tree,
         [
             (str(file), text_of(file))
             for file in (*outer, *(pin for pin in pins if os.path.exists(pin)))
@@ -101,9 +101,11 @@ def installed(setup: Setup, packages: Packages) -> str:
     )
 
 
-def _of_workspace(tree: FileTree, ignored: Collection[str], written: Collection[str]) -> str:
+def _of_workspace(
+    tree: FileTree, ignored: Collection[str], written: Collection[str], state: tuple[str, ...]
+) -> str:
     """Files that git ignores, or that `exclude` names, count too: the analyzer sees them."""
-    parts, state = [], outputs.own_state(tree.root)
+    parts = []
     for path in tree.paths:
         if not (path in written or path.startswith(state)):
             counts = path.rpartition(".")[2].lower() not in ignored
@@ -130,6 +132,5 @@ def _declared(setup: Setup, is_config: Callable[[str], bool] | None) -> object:
 
 
 def _stamp(tree: FileTree, path: str) -> str:
-    file = f"{tree.root}/{to_os(path)}"
-    stamp = disk.stamp_of(file)
-    return "" if stamp is None or os.path.isdir(file) else str(stamp)
+    stamp = tree.stamp(path)
+    return "" if stamp is None or os.path.isdir(f"{tree.root}/{to_os(path)}") else str(stamp)

@@ -65,6 +65,11 @@ class Runner(Analyzer):
     def key(self, path: str) -> str:
         return self._key + "x" if self.tree.is_executable(path) else self._key
 
+    @cached_property
+    def state(self) -> object:
+        packages = self.packages
+        return self._key, self.definition, self._written, packages.marked, packages.folders
+
     def is_configuration(self, path: str) -> bool:
         if self.packages.is_named_as_config(path):
             return True

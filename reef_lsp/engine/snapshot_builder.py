@@ -21,8 +21,10 @@ from reef_lsp.engine.sources.result_cache import StoredResults
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.files import git
 from reef_lsp.files.disk import DigestCache, Digested
-from reef_lsp.files.listing import Listing, list_files, without
+from reef_lsp.files.folders import Entries
+from reef_lsp.files.listing import Listing, without
 from reef_lsp.files.paths import REEF_FOLDER, relative_to, to_os
+from reef_lsp.files.relisting import Lister
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
@@ -60,6 +62,8 @@ class SnapshotBuilder:
         self._consent = consent
         self._overrides = overrides
         self._lock = threading.Lock()
+        self._lister = Lister(root)
+        self._last_disk: FileTree | None = None
         self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
 
     def build(self) -> Snapshot:
@@ -68,7 +72,7 @@ class SnapshotBuilder:
             settings = replace(settings, policy=authority.policy)
         trusted = self._consent or trust.is_trusted(self._root, settings)
         loaded = self._load(self._store)
-        disk = self._disk(self._listing(settings), loaded.values())
+        disk = self._disk(*self._listing(settings), loaded.values())
         if self._digests.learned >= _WORTH_KEEPING:
             self._store.cache("digests", "", self._digests.keep_only(disk.listing.members))
         sources = self._sources(disk, settings, trusted, loaded)
@@ -85,11 +89,18 @@ class SnapshotBuilder:
 
         return cache(read)
 
-    def _disk(self, listing: Listing, stored: Iterable[StoredResults]) -> FileTree:
-        disk = FileTree(self._root, listing, self._digests)
-        if absent := disk.ignored_and_missing(path for each in stored for path in each.findings):
+    def _disk(
+        self, listing: Listing, strays: Entries | None, stored: Iterable[StoredResults]
+    ) -> FileTree:
+        """The last one again if nothing has changed, with all that was worked out from it."""
+        disk = FileTree(self._root, listing, self._digests, strays)
+        unknown = (path for each in stored for path in each.findings.keys() - listing.members)
+        if absent := disk.ignored_and_missing(unknown):
             listing = replace(listing, elsewhere=listing.elsewhere | absent)
-            return FileTree(self._root, listing, self._digests)
+            disk = FileTree(self._root, listing, self._digests, strays)
+        if (last := self._last_disk) and last.is_current(listing, strays):
+            return last
+        self._last_disk = disk
         return disk
 
     def _sources(
@@ -123,16 +134,16 @@ class SnapshotBuilder:
                 sources.append(RetiredResults(key, stored, self._store, disk))
         return sources
 
-    def _listing(self, settings: Settings) -> Listing:
+    def _listing(self, settings: Settings) -> tuple[Listing, Entries | None]:
         if self._overrides.paths is not None:
-            return Listing(without(self._overrides.paths, settings.exclude))
-        listing = list_files(self._root, settings.exclude)
+            return Listing(without(self._overrides.paths, settings.exclude)), None
+        listing, strays = self._lister.look(settings.exclude)
         _require_reef_folder(self._root, listing)
         home = relative_to(self._root, reef_home() / "workspaces")
         if home is None:
-            return listing
+            return listing, strays
         kept = tuple(path for path in listing.paths if not path.startswith(f"{home}/"))
-        return replace(listing, paths=kept)
+        return replace(listing, paths=kept), None
 
     def _load(self, store: Store) -> dict[SourceKey, StoredResults]:
         with self._lock:

@@ -40,12 +40,13 @@ class WorkspaceState:
     @cached_property
     def tree(self) -> FileTree:
         """The disk, with the unsaved buffers laid over it."""
-        return Overlay(self.disk, self.buffers) if self.buffers else self.disk
+        overlay = Overlay(self.disk, self.buffers)
+        return overlay if overlay.buffers else self.disk
 
     @cached_property
     def sources(self) -> Sequence[SourceResults]:
         """The saved results, with those for buffers laid over them, held against `tree`."""
-        if not self.buffers:
+        if not self.buffers or (self.tree is self.disk and not self.buffer_results):
             return self.saved
         return [each.with_buffers(self.tree, self.buffer_results) for each in self.saved]
 

@@ -134,6 +134,10 @@ class DigestCache:
             self.learned += 1
         return seen
 
+    def vouches_for(self, name: str, seen: Digested) -> bool:
+        """Would any change of the file since then have given it another stamp?"""
+        return self._known.get(name) is seen
+
     def keep_only(self, names: Collection[str]) -> dict[str, Digested]:
         kept = {name: seen for name, seen in self._known.copy().items() if name in names}
         self._known, self.learned = kept.copy(), 0

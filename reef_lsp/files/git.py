@@ -102,11 +102,14 @@ def identity(folder: Path) -> tuple[str | None, str | None]:
     return found.get("user.name", "").strip() or None, found.get("user.email", "").strip() or None
 
 
-def ignored(folder: Path, paths: Sequence[bytes]) -> set[bytes] | None:
+def ignored(
+    folder: Path, paths: Sequence[bytes], *, may_be_tracked: bool = True
+) -> set[bytes] | None:
     """Those of these paths that git ignores; None if it cannot say."""
+    options = () if may_be_tracked else ("--no-index",)
     stdin = b"".join(b"./" + name + b"\0" for name in paths)
     env = {"GIT_LITERAL_PATHSPECS": None}  # which this command refuses
-    done = _run(folder, ["check-ignore", "-z", "--stdin"], stdin, env)
+    done = _run(folder, ["check-ignore", *options, "-z", "--stdin"], stdin, env)
     if done is None or done.code not in (0, 1):
         return None
     return {name[2:] for name in done.stdout.split(b"\0") if name}

@@ -45,16 +45,29 @@ class Listing(Struct, frozen=True, dict=True):
     @cached_property
     def folders(self) -> frozenset[str]:
         """All that lead to a file, but the root."""
-        found: set[str] = set()
-        level = {path.rpartition("/")[0] for path in self.paths}
-        while level := level - found - {""}:
-            found |= level
-            level = {folder.rpartition("/")[0] for folder in level}
-        return frozenset(found)
+        return folders_above(self.paths)
 
     @cached_property
     def folders_by_name(self) -> Mapping[str, Sequence[str]]:
         return _by_name(self.folders)
+
+
+class Answer(Struct, frozen=True):
+    """What git said of one repository, in the system's spelling."""
+
+    prefix: str
+    tracked: Collection[str]  # also those that are not on the disk
+    links: Collection[str]
+    untracked: Collection[str]
+
+
+def folders_above(paths: Iterable[str]) -> frozenset[str]:
+    found: set[str] = set()
+    level = {path.rpartition("/")[0] for path in paths}
+    while level := level - found - {""}:
+        found |= level
+        level = {folder.rpartition("/")[0] for folder in level}
+    return frozenset(found)
 
 
 def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
@@ -73,22 +86,28 @@ class _Notes(Struct):
     deleted: set[str] = field(default_factory=set)
     submodules: set[str] = field(default_factory=set)
     absent_submodules: set[str] = field(default_factory=set)
+    answers: list[Answer] = field(default_factory=list)
 
 
 def list_files(root: Path, exclude: Sequence[str] = ()) -> Listing:
     """One call of git for each repository. Other checkouts than submodules are left out."""
+    return list_with_answers(root, exclude)[0]
+
+
+def list_with_answers(root: Path, exclude: Sequence[str]) -> tuple[Listing, list[Answer]]:
     notes = _Notes()
     paths = without(map(from_os, _list(root, "", notes)), exclude)
     causes = {from_os(folder): cause for folder, cause in notes.closed.items()}
-    return Listing(
+    listing = Listing(
         paths,
         frozenset(map(from_os, notes.elsewhere)),
         tuple((folder, causes[folder]) for folder in without(causes, exclude)),
         notes.walked,
-        frozenset(map(from_os, notes.deleted)),
+        frozenset(without(map(from_os, notes.deleted), ())),
         frozenset(map(from_os, notes.submodules)),
         frozenset(map(from_os, notes.absent_submodules)),
     )
+    return listing, notes.answers
 
 
 def by_repository(listing: Listing, paths: Iterable[str]) -> dict[str, list[str]]:
@@ -115,7 +134,8 @@ def ignored_among(root: Path, listing: Listing, paths: Collection[str]) -> set[s
 
 def without(paths: Iterable[str], exclude: Sequence[str]) -> tuple[str, ...]:
     """Sorted, less Reef's own folder and what the patterns match."""
-    kept = {path for path in paths if f"/{REEF_FOLDER}/" not in f"/{path}"}
+    own = f"/{REEF_FOLDER}/"
+    kept = {path for path in paths if REEF_FOLDER not in path or own not in f"/{path}"}
     if exclude:
         kept -= set(patterns(exclude).match_files(kept))
     return tuple(sorted(kept))
@@ -157,6 +177,7 @@ def _list(root: Path, prefix: str, notes: _Notes) -> Iterator[str]:
         (links if entry.startswith("160000", 2) else tracked).add(name)
         if entry[0] in "SR":  # git skips it, or could not find it
             doubtful[name] = notes.elsewhere if entry[0] == "S" else notes.deleted
+    notes.answers.append(Answer(prefix, tuple(tracked), links, untracked))
     for name, kind in doubtful.items():
         if name in tracked and _is_missing(f"{folder}/{name}"):
             tracked.remove(name)

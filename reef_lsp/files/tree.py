@@ -1,20 +1,28 @@
 """One consistent look at the workspace: the disk, with any unsaved buffers laid over it."""
 
+import errno
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from time import time_ns
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from reef_lsp.files import disk
+from reef_lsp.files.folders import Entries
 from reef_lsp.files.listing import Listing, ignored_among
 from reef_lsp.files.names import folded
 from reef_lsp.files.paths import is_same_entry, is_within, real, to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.unlisted import unlisted_files
 
+T = TypeVar("T")
+
 _TEXTS_KEPT = 32
+_LASTING = (errno.EFBIG, errno.EINVAL)
 
 
 class FileTree:
@@ -24,7 +32,13 @@ class FileTree:
     one version of a file and recorded under the digest of another.
     """
 
-    def __init__(self, root: Path, listing: Listing, cache: disk.DigestCache | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        listing: Listing,
+        cache: disk.DigestCache | None = None,
+        strays: Entries | None = None,
+    ) -> None:
         self.root = root
         self._prefix = os.path.join(root, "")
         self.listing = listing
@@ -34,13 +48,49 @@ class FileTree:
         self._problems: dict[str, str] = {}
         self._texts: dict[str, Text] = {}
         self._ignored: dict[str, bool] = {}
+        self._strays = strays
+        self._unlisted: Sequence[str] | None = None
+        self._stamps: dict[str, disk.Stamp | None] = {}  # by file: all that was seen of the disk
+        self._is_vouched_for = True  # by those stamps
+        self._remembered: dict[object, tuple[object, Any]] = {}
+        self._lock = threading.RLock()  # nothing is half seen while `is_current` looks
 
     def __contains__(self, path: str) -> bool:
         return path in self.listing.members
 
-    @cached_property
+    def is_current(self, listing: Listing, strays: Entries | None) -> bool:
+        """Is all that it has seen still so? It can then stand for a new tree of that listing."""
+        with self._lock:
+            if not self._is_vouched_for or listing != self.listing:
+                return False
+            if list(map(disk.stamp_of, self._stamps)) != list(self._stamps.values()):
+                return False
+            self._strays, self._ignored = strays, {}
+            seen = self._unlisted
+            return seen is None or seen == unlisted_files(self.root, listing, strays)
+
+    def remembered(self, name: object, inputs: object, work_out: Callable[[], T]) -> T:
+        """For what depends only on this tree and on `inputs`. It should not refer to the tree."""
+        known = self._remembered.get(name)
+        if known is None or known[0] != inputs:
+            known = self._remembered[name] = inputs, work_out()
+        result: T = known[1]
+        return result
+
+    @property
     def unlisted(self) -> Sequence[str]:
-        return unlisted_files(self.root, self.listing)
+        with self._lock:
+            if self._unlisted is None:
+                self._unlisted = unlisted_files(self.root, self.listing, self._strays)
+            return self._unlisted
+
+    def stamp(self, path: str) -> disk.Stamp | None:
+        """Of any file, listed or not. Like a digest, the first that is seen is pinned."""
+        file = self._prefix + to_os(path)
+        with self._lock:
+            if file not in self._stamps:
+                self._stamps[file] = disk.stamp_of(file)
+            return self._stamps[file]
 
     def file(self, path: str) -> Path:
         return self.root / to_os(path)
@@ -100,11 +150,9 @@ class FileTree:
     def digest(self, path: str) -> str | None:
         """None if the file cannot be read; `problem` then says why."""
         if path not in self._pinned:
-            try:
-                self._pinned.setdefault(path, self._look_at(path))
-            except OSError as error:
-                self._problems[path] = error.strerror or str(error)
-                self._pinned.setdefault(path, None)
+            with self._lock:
+                if path not in self._pinned:
+                    self._pinned[path] = self._pin(path)
         seen = self._pinned[path]
         return seen[1] if seen else None
 
@@ -148,6 +196,21 @@ class FileTree:
     def is_buffer(self, path: str) -> bool:
         return path in self.buffers
 
+    def _pin(self, path: str) -> disk.Digested | None:
+        file = self._prefix + to_os(path)
+        try:
+            seen = self._cache.digest(path, file)
+        except OSError as error:
+            self._problems[path] = error.strerror or str(error)
+            # A file that is missing, too large or no file stays so while its stamp does.
+            stamp = self.stamp(path)
+            is_lasting = error.errno in (_LASTING if stamp else [errno.ENOENT])
+            self._is_vouched_for &= is_lasting and (not stamp or disk.has_settled(stamp, time_ns()))
+            return None
+        self._stamps.setdefault(file, seen[0])
+        self._is_vouched_for &= self._cache.vouches_for(path, seen)
+        return seen
+
     def _look_at(self, path: str) -> disk.Digested:
         return self._cache.digest(path, self._prefix + to_os(path))
 
@@ -177,6 +240,10 @@ class Overlay(FileTree):
         if path in self._buffers:
             return None if self.problem(path) else disk.digest_of(self._buffers[path].utf8)
         return self._below.digest(path)
+
+    @property
+    def unlisted(self) -> Sequence[str]:
+        return self._below.unlisted if self.listing is self._below.listing else super().unlisted
 
     def is_executable(self, path: str) -> bool:
         return self._below.is_executable(path)

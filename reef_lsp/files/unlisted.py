@@ -1,14 +1,10 @@
 """The files that a listing leaves out, and that an analyzer may still read: generated code."""
 
-import contextlib
-import os
-import time
-from itertools import islice
+from collections.abc import Callable
 from pathlib import Path
 
-from reef_lsp.files.disk import Stamp, has_settled, stamp_of
+from reef_lsp.files.folders import Entries, FolderReader, entries_of
 from reef_lsp.files.listing import NEVER_ENTERED, Listing
-from reef_lsp.files.paths import from_os, to_os
 
 _BULK = 10_000  # files; an ignored folder with more holds data or a build, so only its code counts
 _CODE = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".h")
@@ -16,31 +12,27 @@ MAX_ENTRIES = 200_000  # even the names take too long to read, so it is left out
 # What an environment, a cache and another checkout have at their top.
 _FOREIGN = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git"})
 
-# Each snapshot asks, and reading a folder takes ten times as long as seeing that it is unchanged.
-_Scans = dict[str, tuple[Stamp, dict[str, bool]]]
-_scans: dict[Path, _Scans] = {}
-_ROOTS_KEPT = 4
 
-
-def unlisted_files(root: Path, listing: Listing) -> list[str]:
-    """Ignored by git, or excluded by the settings. Sorted."""
+def unlisted_files(root: Path, listing: Listing, strays: Entries | None = None) -> list[str]:
+    """Ignored by git, or excluded by the settings. Sorted. `strays` are the listing's, if known."""
+    if strays is None:
+        reader = FolderReader(root)
+        strays = strays_among(listing, lambda folder: (reader.read(folder) or (None, {}))[1])
     found: list[str] = []
-    earlier, now = _scans.pop(root, {}), _Scans()
-    started = time.time_ns()
-    for folder in ("", *listing.folders):
-        stamp, known = stamp_of(f"{root}/{to_os(folder)}"), earlier.get(folder)
-        entries = known[1] if known and known[0] == stamp else _entries(root, folder, None)
-        if stamp and entries and has_settled(stamp, started):
-            now[folder] = stamp, entries
-        for path, is_folder in entries.items():
-            if not is_folder:
-                found += [] if path in listing.members else [path]
-            elif path not in listing.folders:
-                found += _files_under(root, path)
-    for oldest in list(_scans)[:-_ROOTS_KEPT]:
-        _scans.pop(oldest, None)
-    _scans[root] = now
+    for path, is_folder in strays.items():
+        found += _files_under(root, path) if is_folder else [path]
     return sorted(found)
+
+
+def strays_among(listing: Listing, read: Callable[[str], Entries]) -> Entries:
+    """What lies directly in the listing's folders, and is not in it."""
+    files, folders = listing.members, listing.folders
+    return {
+        path: is_folder
+        for folder in ("", *folders)
+        for path, is_folder in read(folder).items()
+        if path not in (folders if is_folder else files)
+    }
 
 
 def _files_under(root: Path, top: str) -> list[str]:
@@ -49,18 +41,10 @@ def _files_under(root: Path, top: str) -> list[str]:
         folder = pending.pop()
         if folder.rpartition("/")[2] in NEVER_ENTERED:
             continue
-        entries = _entries(root, folder, room + 1)
+        entries = entries_of(root, folder, room + 1) or {}
         if (room := room - len(entries)) < 0:
             return []
         if not any(f"{folder}/{name}" in entries for name in _FOREIGN):
             found += [path for path, is_folder in entries.items() if not is_folder]
             pending += [path for path, is_folder in entries.items() if is_folder]
     return found if len(found) <= _BULK else [path for path in found if path.endswith(_CODE)]
-
-
-def _entries(root: Path, folder: str, limit: int | None) -> dict[str, bool]:
-    prefix = folder and f"{folder}/"
-    with contextlib.suppress(OSError), os.scandir(f"{root}/{to_os(folder)}") as scan:
-        entries = islice(scan, limit)
-        return {prefix + from_os(e.name): e.is_dir(follow_symlinks=False) for e in entries}
-    return {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -25,6 +25,9 @@ class LocalResults(SourceResults):
 
     def _find_files(self) -> Sequence[str]:
         return list(filter(self.analyzer.claims, self.tree.paths))
+
+    def _inputs(self) -> object:
+        return self.analyzer.state
 
     def looks_at(self, path: str) -> bool:
         if path not in self.tree and self.tree.exists(path):
@@ -77,6 +80,8 @@ class LocalResults(SourceResults):
     def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
         if selection is not None and all(path in self.tree for path in selection):
             return list(filter(self.analyzer.claims, sorted(selection)))
+        if selection is None:
+            return self.files
         return [path for path in self.files if is_within(path, selection)]
 
     def _own_status(self, selection: Collection[str] | None) -> SourceStatus:
@@ -96,7 +101,10 @@ class LocalResults(SourceResults):
             return self._status(
                 SourceState.NEVER_RUN, f"has not run yet ({why})", "Run `reef check`."
             )
-        status = self._status_of_files(paths, SourceState.FRESH, "Run `reef check`.", closed)
+        of_files = partial(
+            self._status_of_files, paths, SourceState.FRESH, "Run `reef check`.", closed
+        )
+        status = self._kept("status", of_files, of_runs=True) if selection is None else of_files()
         outside = sum(is_within(path, selection) for path in self._outside_packages)
         return replace(status, excluded_files=status.excluded_files + outside)
 
@@ -105,8 +113,12 @@ class LocalResults(SourceResults):
         """Files of its kind that no configuration is for, as when a package has lost its own."""
         if isinstance(self.below, LocalResults):
             return self.below._outside_packages
-        claimed = set(self.files)
-        return [p for p in self.tree.paths if p not in claimed and self.analyzer.is_source(p)]
+
+        def find() -> list[str]:
+            claimed = set(self.files)
+            return [p for p in self.tree.paths if p not in claimed and self.analyzer.is_source(p)]
+
+        return self._kept("outside", find)
 
 
 class RetiredResults(SourceResults):

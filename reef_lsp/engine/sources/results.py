@@ -3,10 +3,10 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +20,8 @@ from reef_lsp.model.report import Tag
 from reef_lsp.model.run import FileOutcome, Outcome, SourceKey
 from reef_lsp.model.source import SourceState, SourceStatus
 from reef_lsp.store.store import Store
+
+T = TypeVar("T")
 
 _SETTLED = (Outcome.ANALYZED, Outcome.EXCLUDED)
 _NAMED = 5  # files in one message
@@ -43,7 +45,7 @@ class SourceResults(ABC):
         """Those that a complete result has to speak of."""
         if self.below and self.below.tree.paths is self.tree.paths:
             return self.below.files
-        return self._find_files()
+        return self._kept("files", self._find_files)
 
     def with_buffers(
         self, tree: FileTree, results: Mapping[str, Mapping[str, BufferResult]]
@@ -61,6 +63,10 @@ class SourceResults(ABC):
 
     @abstractmethod
     def _find_files(self) -> Sequence[str]: ...
+
+    def _inputs(self) -> object:
+        """All that its answers rest on, beside the tree and what is stored."""
+        return object()
 
     @abstractmethod
     def looks_at(self, path: str) -> bool:
@@ -109,12 +115,21 @@ class SourceResults(ABC):
     @cached_property
     def uncovered(self) -> list[str]:
         """Files that may hold findings which nobody has reported yet."""
-        results = ((path, self.result(path)) for path in self.files)
-        return [path for path, result in results if not result or result.outcome not in _SETTLED]
+
+        def find() -> list[str]:
+            results = ((path, self.result(path)) for path in self.files)
+            return [path for path, it in results if not it or it.outcome not in _SETTLED]
+
+        return self._kept("uncovered", find, of_runs=True)
 
     @cached_property
     def _results(self) -> dict[str, FileOutcome | None]:
-        return {}
+        return self._kept("results", dict, of_runs=True)
+
+    def _kept(self, name: object, work_out: Callable[[], T], *, of_runs: bool = False) -> T:
+        """Worked out once for all snapshots that share the tree. `of_runs`: from what is stored."""
+        inputs = self._inputs(), of_runs and self.stored
+        return self.tree.remembered((self.source_key, name), inputs, work_out)
 
     def _status(self, state: SourceState, detail: str, remedy: str = "") -> SourceStatus:
         run = self.stored.last_run
