@@ -193,7 +193,7 @@ def test_environments_caches_and_bulk_are_not_taken_for_generated_code(project, 
 
 
 def test_a_folder_is_read_again_once_it_has_changed(project, monkeypatch):
-    monkeypatch.setattr(unlisted, "SETTLED_NS", 0)
+    monkeypatch.setattr("reef_lsp.files.disk.SETTLED_NS", 0)
     project.write(".gitignore", "*_pb2.py\n")
     project.write("src/a.py", "")
     listing = list_files(project.root)
