@@ -53,7 +53,7 @@ def edit_since(workspace: Workspace, ref: str, now: View) -> OwnEdit:
     # A scan for secrets reads every file, and says nothing of its code.
     settings = now.state.settings
     sources = [s for s in now.sources if definition_of(s.name, settings).rules.secret != ".*"]
-    code = [change.path for change in changes if _is_code(change)]
+    code = sorted(change.path for change in changes if _is_code(change))
     return OwnEdit(objections, coverage.unchecked(now.state, sources, code))
 
 
@@ -63,23 +63,26 @@ def _is_code(change: Change) -> bool:
     return bool({*languages_of(change.path, change.texts[1].content)} - {"Markdown", "YAML"})
 
 
-def _changes_since(tree: Original, commit: str) -> list[Change]:
+def _changes_since(tree: Original, commit: str, prefix: str = "") -> list[Change]:
     """Less acks and the baseline: they are a person's, and a check lists them as decisions."""
+    root = tree.root / to_os(prefix)
     paths = sorted(
-        p
-        for p in _candidates(tree.root, commit)
-        if not is_within(p, [ACKS_FOLDER, BASELINE_FOLDER])
+        p for p in _candidates(root, commit) if not is_within(p, [ACKS_FOLDER, BASELINE_FOLDER])
     )
     stored = {
         path: Version(data, mode)
         for start in range(0, len(paths), _PATHS_AT_ONCE)
         for path, mode, data in git.files_at(
-            tree.root, commit, *map(to_os, paths[start : start + _PATHS_AT_ONCE])
+            root, commit, *map(to_os, paths[start : start + _PATHS_AT_ONCE])
         )
     }
-    changes = (Change(path, stored.get(path), tree.version(path)) for path in paths)
+    own = (Change(prefix + path, stored.get(path), tree.version(prefix + path)) for path in paths)
     # Git may have changed the line ends on the way out.
-    return [c for c in changes if _lines(c.before) != _lines(c.after) and _is_known(tree, c)]
+    changes = [c for c in own if _lines(c.before) != _lines(c.after) and _is_known(tree, c)]
+    for entry in (each for each in git.tree_at(root, commit) if each.mode == git.SUBMODULE):
+        if git.has_commit(root / to_os(entry.path), recorded := entry.name.decode()):
+            changes += _changes_since(tree, recorded, f"{prefix}{entry.path}/")
+    return changes
 
 
 def _candidates(root: Path, commit: str) -> set[str]:

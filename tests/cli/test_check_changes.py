@@ -2,6 +2,7 @@
 
 from reef_lsp.engine import Workspace
 from reef_lsp.tools.registry import call
+from tests.support.repositories import add_submodule, repository
 
 JOB = "import subprocess\ndef go(cmd):\n    print(subprocess, cmd)\n    subprocess.run({})\n"
 
@@ -13,6 +14,7 @@ def test_an_edit_is_clean_only_if_it_adds_nothing_and_evades_nothing(project, mo
     project.write("app/old.py", "import os\n")
     project.write("app/job.py", JOB.format("cmd, shell=True"))
     project.write("app/test_job.py", "def test_it():\n    assert 1 + 1 == 2\n")
+    add_submodule(project, repository(project, "lib", {"a.go": "", "b.go": ""}), "app/lib")
     project.commit()
     workspace = Workspace(project.root / "app", consent=True)
 
@@ -45,7 +47,8 @@ def test_an_edit_is_clean_only_if_it_adds_nothing_and_evades_nothing(project, mo
     project.write("app/deploy", "#!/bin/sh\nrm -r $1\n")
     project.write("app/dist/left_out.py", "import os\n")
     project.write("app/drop.sql", "DROP TABLE users;\n")
+    project.write("app/lib/a.go", "func (")
     said = call(workspace, "check_changes", {})
-    unchecked = ["deploy", "dist/left_out.py", "drop.sql", "main.go"]
+    unchecked = ["deploy", "dist/left_out.py", "drop.sql", "lib/a.go", "main.go"]
     assert (said["verdict"], said["uncheckedFiles"]) == ("unknown", unchecked)
     workspace.close()
