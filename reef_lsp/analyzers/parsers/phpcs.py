@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -11,9 +12,15 @@ from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers import proof
 from reef_lsp.analyzers.process_output import decoded, expect_findings
 from reef_lsp.anchors.document import open_document
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity
 
 _LISTED = re.compile(r"<!--.*?-->|<file\b[^>]*>\s*(.*?)\s*</file>", re.DOTALL)
+_INCLUDED = re.compile(r"""<rule\s[^>]*\bref=["']([^"']+)""")
+# No option overrides a report that a ruleset sends to a file of its own, or that runs the fixer.
+_WRITES = re.compile(
+    r"""(?i)<arg\s(?=[^>]*(?:\bvalue=|-cbf|-diff))[^>]*\bname=["']report-(?!file|width)"""
+)
 _TAB_WIDTH = re.compile(r"tab.width(?:=|: )(\d+)")
 _PARSE_ERROR = re.compile(r"(?:Parse|Fatal) error:\s*(.+?) in .* on line (\d+)")
 
@@ -36,12 +43,28 @@ class _PhpcsOutput(Struct):
 
 def prepare(job: Job, paths: Sequence[str]) -> None:
     """Files on its command line would take the place of those that the ruleset lists."""
+    _require_read_only(job.packages.config_files(job.folder))
     config = None if job.packages.has_config_arg else job.packages.marked.get(job.folder)
     names = _LISTED.findall(text_of(job.tree.file(config))) if config else ()
     listed = [os.path.normpath(job.cwd / name) for name in names if name]
     for path in paths if listed else ():
         if not any(map(job.tree.file(path).is_relative_to, listed)):
             job.excluded(path)
+
+
+def _require_read_only(rulesets: Iterable[Path]) -> None:
+    pending, seen = list(rulesets), set()
+    while pending:
+        if (file := pending.pop().resolve()) not in seen:
+            seen.add(file)
+            text = re.sub(r"(?s)<!--.*?-->", "", text_of(file))
+            if _WRITES.search(text):
+                raise ReefError(
+                    f"{file.name} has it fix or write, and Reef only reads",
+                    "Move that report to the command line that needs it.",
+                )
+            places = (file.parent / name for name in _INCLUDED.findall(text))
+            pending += (f for p in places for f in (p, p / "ruleset.xml") if os.path.isfile(f))
 
 
 def check(job: Job, paths: Sequence[str]) -> None:
