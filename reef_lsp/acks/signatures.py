@@ -37,7 +37,7 @@ def sign(text: str, key: str, root: Path) -> str:
             f"ssh-keygen could not sign with {key}: {done.complaint}",
             "A key with a passphrase has to be loaded with `ssh-add` first.",
         )
-    return done.stdout.decode()
+    return done.stdout.decode().replace("\r\n", "\n")
 
 
 def is_signed_by(text: str, signature: str, by: str, signers: str) -> bool:
@@ -46,8 +46,8 @@ def is_signed_by(text: str, signature: str, by: str, signers: str) -> bool:
     if address is None:
         return False
     with scratch_folder() as folder:
-        Path(folder, "signers").write_text(signers, encoding="utf-8")
-        Path(folder, "signature").write_text(signature, encoding="utf-8")
+        Path(folder, "signers").write_bytes(signers.encode())
+        Path(folder, "signature").write_bytes(signature.encode())
         arguments = ["verify", "-f", "signers", "-s", "signature", "-I", address[1]]
         return _ssh_keygen(arguments, text, folder).code == 0
 

@@ -151,6 +151,9 @@ class Job:
             remedy = f"Check `{key}` under [analyzers.{self.setup.name}]."
             raise ReefError(error.cause, remedy) from error
         self._has_started = True
+        if programs.WINDOWS:  # a pattern's `$` does not match before a CR
+            outputs = (data.replace(b"\r\n", b"\n") for data in (done.stdout, done.stderr))
+            done = process.Completed(done.code, *outputs)
         if done.code not in ok:
             raise failure(done)
         return done

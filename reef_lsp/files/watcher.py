@@ -1,12 +1,13 @@
 """Notice that the workspace has changed on disk.
 
 Events are only hints, since they get lost for new and moved folders. After each batch the watcher
-surveys the files and compares. Folders are watched one by one, never recursively: that keeps out
-of ignored trees and links, and makes a lack of watches an error instead of a silence.
+surveys the files and compares. On Linux, folders are watched one by one: that keeps out of
+ignored trees and links, and makes a lack of watches an error instead of a silence.
 """
 
 import contextlib
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ from reef_lsp.files.listing import NEVER_ENTERED, list_files
 from reef_lsp.files.paths import REEF_FOLDER, to_os
 
 _NEVER_WATCHED = NEVER_ENTERED - {REEF_FOLDER}
+# One watch takes in a whole tree there. And Windows cannot rename a folder above a watched one.
+_WATCHES_TREES = sys.platform in ("win32", "darwin")
 _QUIET_MS = 50  # a batch ends after this long without an event
 _LONGEST_BATCH_MS = 1500
 _POLL_SECONDS = 1.0
@@ -100,9 +103,9 @@ class Watcher:
             self._compare()
 
     def _batches(self, folders: list[str]) -> Iterator[_Events]:
-        return watchfiles.watch(
-            *folders,
-            recursive=False,
+        batches = watchfiles.watch(
+            *([self._root] if _WATCHES_TREES else folders),
+            recursive=_WATCHES_TREES,
             watch_filter=None,
             step=_QUIET_MS,
             debounce=_LONGEST_BATCH_MS,
@@ -112,6 +115,9 @@ class Watcher:
             ignore_permission_denied=False,  # it would also swallow the lack of watches
             debug=False,
         )
+        wanted = set(folders)
+        for events in batches:
+            yield {e for e in events if e[1] in wanted or os.path.dirname(e[1]) in wanted}
 
     def _compare(self, *, changed: bool = False) -> None:
         self._rules = self._rules_now()

@@ -9,7 +9,6 @@ import ntpath
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -85,7 +84,7 @@ def launchable(
         folder = os.path.dirname(program)
         program = which("node", folder) or _found("node", env)
         arguments.insert(0, script)
-    return _fitting(subprocess.list2cmdline([program, *arguments]), _LONGEST), env
+    return _fitting(command_line([program, *arguments]), _LONGEST), env
 
 
 def node_shim(file: str, text: str) -> tuple[str, str] | None:
@@ -97,17 +96,23 @@ def node_shim(file: str, text: str) -> tuple[str, str] | None:
     return script, modules[1].replace("%~dp0", f"{folder}\\") if modules else ""
 
 
+def command_line(command: Sequence[str]) -> str:
+    """With more quotes than `subprocess` puts: there, ruff takes a bare `[id].py` for a glob."""
+
+    def quoted(word: str) -> str:
+        escaped = re.sub(r'(\\*)"', r'\1\1\\"', word)
+        return '"' + re.sub(r"\\+\Z", r"\g<0>\g<0>", escaped) + '"'
+
+    return " ".join(word if _PLAIN.fullmatch(word) else quoted(word) for word in command)
+
+
 def batch_line(shell: str, command: Sequence[str]) -> str:
     """Raises OSError for a word that no quoting keeps from cmd.exe."""
     for word in command:
         if found := _UNQUOTABLE.search(word):
             cause = f"it is a batch file, and cmd.exe would act on the {found[0]!r} in {word!r}"
             raise OSError(errno.EINVAL, cause)
-    # A backslash before the closing quote would escape it for the program at the end.
-    words = (
-        w if _PLAIN.fullmatch(w) else '"' + re.sub(r"\\+$", r"\g<0>\g<0>", w) + '"' for w in command
-    )
-    return _fitting(f'"{shell}" /d /v:off /s /c "{" ".join(words)}"', _LONGEST_IN_CMD)
+    return _fitting(f'"{shell}" /d /v:off /s /c "{command_line(command)}"', _LONGEST_IN_CMD)
 
 
 def _fitting(line: str, longest: int) -> str:

@@ -2,6 +2,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import sys
 
 import pytest
 import watchfiles
@@ -27,7 +28,7 @@ class Observer:
         for folder, _, names in os.walk(self.root):
             for file in (os.path.join(folder, name) for name in names):
                 with contextlib.suppress(OSError), open(file, "rb") as opened:
-                    files[os.path.relpath(file, self.root)] = opened.read()
+                    files[os.path.relpath(file, self.root).replace(os.sep, "/")] = opened.read()
         self.seen = files
 
     def notices_writes_to(self, path):
@@ -68,6 +69,7 @@ def watched(monkeypatch):
     return folders
 
 
+@linux_only("a watch for each folder")
 def test_looks_below_a_folder_whose_own_files_are_all_ignored(project, observe, watched):
     project.write(".git/info/exclude", "*.log\n")
     for name in ("logs/a.log", "logs/deep/b.log", "build/out.py"):
@@ -81,7 +83,9 @@ def test_looks_below_a_folder_whose_own_files_are_all_ignored(project, observe, 
     assert observer.notices_writes_to("logs/deep/empty/new.py")
 
 
-def test_follows_new_moved_and_recreated_folders(project, observe):
+@pytest.mark.parametrize("as_a_tree", [False, True] if sys.platform == "linux" else [True])
+def test_follows_new_moved_and_recreated_folders(project, observe, monkeypatch, as_a_tree):
+    monkeypatch.setattr("reef_lsp.files.watcher._WATCHES_TREES", as_a_tree)
     observer = observe()
     assert observer.notices_writes_to("new/deep/a.py")
     (project.root / "new").rename(project.root / "moved")
@@ -103,6 +107,7 @@ def test_sees_reef_folder_that_git_ignores(project, observe):
     assert list_files(project.root).paths == (".gitignore", "src/app.py")
 
 
+@linux_only("a watch for each folder")
 def test_keeps_out_of_ignored_folders_and_links(project, observe, watched):
     project.write("build/log.txt", "")
     project.write("build/deep/out.py", "")

@@ -52,8 +52,13 @@ def test_a_program_is_never_taken_from_the_current_folder_nor_without_an_ending(
 
 def test_names_reach_node_without_cmd(folder):
     line, env = programs.launchable(["lint", "./a&calc.js", "./100%.js"], {"PATH": str(folder)})
-    assert "node.exe" in line.split("lint.js")[0] and line.endswith(" ./a&calc.js ./100%.js")
+    assert "node.exe" in line.split("lint.js")[0] and line.endswith(' "./a&calc.js" "./100%.js"')
     assert env["NODE_PATH"].endswith(r".pnpm\node_modules")
+
+
+def test_no_program_can_take_a_name_for_a_glob():
+    words = ["ruff", "./[id].py", 'a\\"b\\', "C:\\plain\\"]
+    assert programs.command_line(words) == r'ruff "./[id].py" "a\\\"b\\" C:\plain' + "\\"
 
 
 def test_another_batch_file_gets_quoted_words_or_does_not_start():

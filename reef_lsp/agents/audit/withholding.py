@@ -47,7 +47,7 @@ def withhold(pack: Path, snapshot: Snapshot) -> LeftOut:
             secrets.learn_from(changes)
             secrets.learn(_flagged_in(file.with_name(FINDINGS_FILE), changes, snapshot.settings))
     for file in pack.rglob(PATCH_FILE):
-        secrets.learn_keys(file.read_text(errors="replace"), PATCH_FILE)
+        secrets.learn_keys(file.read_text("utf-8", errors="replace"), PATCH_FILE)
     files, masked = [], []
     # A seal has only names and digests, and nothing verifies without it.
     for file in sorted(f for f in pack.rglob("*") if f.is_file() and f.name != SEAL_FILE):

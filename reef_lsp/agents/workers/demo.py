@@ -25,7 +25,7 @@ def demo_project() -> Iterator[Workspace]:
         root = Path(name, "project")
         for path, content in _FILES.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_text(content)
+            (root / path).write_bytes(content.encode())
         workspace = Workspace(root, consent=True, state=Path(name, "state"))
         with contextlib.closing(workspace):
             yield workspace

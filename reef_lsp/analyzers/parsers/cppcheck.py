@@ -56,7 +56,7 @@ def _files(job: Job, paths: Sequence[str], options: Sequence[str]) -> list[str]:
         # A build folder that it has used replays results, and forgets that it gave up.
         build = f"--cppcheck-build-dir={tempfile.mkdtemp(dir=job.scratch)}"
         return [build, f"--file-filter=*{names[0]}"] if len(names) == 1 else [build]
-    (job.scratch / "sources").write_text("\n".join(names), "utf-8")
+    (job.scratch / "sources").write_text("\n".join(names), "utf-8", newline="")
     return [f"--file-list={job.scratch / 'sources'}"]
 
 

@@ -71,7 +71,7 @@ def _walked_in_mock(job: Job, paths: Sequence[str]) -> set[str]:
             texts[file] = re.sub(r'("(?:extends|jsPlugins)"\s*:\s*\[)[^\]]*', r"\1", text_of(file))
     for file, text in texts.items():
         (copy := mock / file.relative_to(job.cwd)).parent.mkdir(parents=True, exist_ok=True)
-        copy.write_text(text, "utf-8", "replace")
+        copy.write_text(text, "utf-8", "replace", newline="")
     if os.path.exists(job.setup.tools_root / ".git"):
         (mock / ".git").mkdir(exist_ok=True)
     try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -104,5 +105,5 @@ class NodeProjects:
 
 
 def _anchored(glob: str) -> str:
-    folder = os.path.normpath(glob.removeprefix("!"))
+    folder = posixpath.normpath(glob.removeprefix("!"))
     return "!" * glob.startswith("!") + f"/{folder}/package.json"
