@@ -87,7 +87,7 @@ def write_atomically(file: Path, data: bytes) -> None:
             os.fsync(opened.fileno())
         with contextlib.suppress(FileNotFoundError):
             os.chmod(draft, stat.S_IMODE(os.stat(file).st_mode))
-        os.replace(draft, file)
+        os_calls.replace(draft, file)
     finally:
         draft.unlink(missing_ok=True)
 

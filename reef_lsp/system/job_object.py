@@ -27,7 +27,7 @@ _LIMITS = win32job.JobObjectExtendedLimitInformation
 
 
 def _new_job(flags: int, **limits: int) -> Any:
-    job: Any = win32job.CreateJobObject(None, "")
+    job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]  # it does
     wanted = win32job.QueryInformationJobObject(job, _LIMITS) | limits
     wanted["BasicLimitInformation"]["LimitFlags"] = flags
     win32job.SetInformationJobObject(job, _LIMITS, wanted)

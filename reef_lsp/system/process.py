@@ -47,6 +47,8 @@ class Completed(Struct, frozen=True):
 
     @property
     def ending(self) -> str:
+        if self.code >= 0xC0000000:  # only on Windows, whose documentation has these in hex
+            return f"crashed with status 0x{self.code:X}"
         return f"was ended by signal {-self.code}" if self.code < 0 else f"exited with {self.code}"
 
 
@@ -93,6 +95,16 @@ _active: ContextVar[tuple[Cancellation, ...]] = ContextVar("cancellations", defa
 def raise_if_cancelled() -> None:
     if any(cancellation.cancelled for cancellation in _active.get()):
         raise Cancelled
+
+
+def contained(command: Sequence[str]) -> Sequence[str]:
+    """For `run`: also what the command puts in a session of its own ends with it."""
+    if programs.WINDOWS:  # nothing leaves a Job Object
+        return command
+    import psutil
+
+    packages = os.path.dirname(psutil.__path__[0])
+    return [sys.executable, "-IS", str(Path(__file__).with_name("reaper.py")), packages, *command]
 
 
 def start(

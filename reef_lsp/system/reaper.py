@@ -1,6 +1,6 @@
 """Run a command so that nothing it starts outlives it, even in a session of its own.
 
-This file is also the script that does it, so it imports nothing from Reef. A second process adopts
+This is the script that does it, so it imports nothing from Reef. A second process adopts
 whatever the command orphans, and ends its own descendants once the command or the first process
 has gone. It signals no others.
 
@@ -15,21 +15,13 @@ import signal
 import sys
 import time
 
+assert sys.platform != "win32"
+
 _SET_CHILD_SUBREAPER = 36
 _PATIENCE = 5.0  # seconds; a child that has gained other rights cannot be ended
 
 
-def wrapped(command: list[str]) -> list[str]:
-    if sys.platform == "win32":  # nothing leaves a Job Object
-        return command
-    import psutil
-
-    packages = os.path.dirname(psutil.__path__[0])
-    return [sys.executable, "-IS", __file__, packages, *command]
-
-
 def _main(command: list[str]) -> None:
-    assert sys.platform != "win32"
     group, (orphaned, alive), (answer, asked) = os.getpgrp(), os.pipe(), os.pipe()
     if not (adopter := os.fork()):
         os.close(alive)
@@ -65,7 +57,6 @@ def _adopt_orphans() -> bool:
 
 
 def _supervise(command: list[str], group: int, orphaned: int, env: dict[str, str]) -> int:
-    assert sys.platform != "win32"
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
@@ -82,7 +73,6 @@ def _supervise(command: list[str], group: int, orphaned: int, env: dict[str, str
 
 
 def _become(command: list[str], group: int) -> None:
-    assert sys.platform != "win32"
     try:
         os.setpgid(0, group)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -96,7 +86,6 @@ def _become(command: list[str], group: int) -> None:
 
 def _end_children() -> None:
     """Each one that ends hands its own children on to this process."""
-    assert sys.platform != "win32"
     deadline = time.monotonic() + _PATIENCE
     with contextlib.suppress(ChildProcessError):
         while time.monotonic() < deadline:

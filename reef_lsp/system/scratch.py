@@ -72,7 +72,7 @@ def _lock_beside(folder: Path, seconds: float, stack: contextlib.ExitStack) -> b
     if not folder.is_dir():
         return False
     file = folder.with_name(f".{folder.name}.lock")
-    stack.callback(lambda: folder.exists() or _discard(file))
+    stack.callback(_discard_if_gone, folder, file)
     try:
         stack.enter_context(filelock.FileLock(file, seconds, fallback_to_soft=False))
     except filelock.Timeout:
@@ -83,6 +83,7 @@ def _lock_beside(folder: Path, seconds: float, stack: contextlib.ExitStack) -> b
     return True
 
 
-def _discard(file: Path) -> None:
-    with contextlib.suppress(OSError):
-        file.unlink()
+def _discard_if_gone(folder: Path, lock: Path) -> None:
+    if not folder.exists():
+        with contextlib.suppress(OSError):
+            lock.unlink()

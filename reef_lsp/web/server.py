@@ -13,6 +13,7 @@ import uvicorn
 
 from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import ReefError
+from reef_lsp.system.os_calls import ENDING_SIGNALS
 from reef_lsp.web.access import Access
 from reef_lsp.web.app import create_app
 from reef_lsp.web.daemon import Daemon
@@ -63,7 +64,7 @@ def serve(workspace: Workspace, access: Access, port: int, on_ready: Callable[[s
             asyncio.run(server.serve([listener]))
         finally:
             # Closing waits for the engine. Whoever asks again does not want to.
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in (signal.SIGINT, *ENDING_SIGNALS):
                 signal.signal(number, signal.SIG_DFL)
             daemon.close()
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -132,7 +131,7 @@ def test_several_writers_and_a_kill_raise_no_false_alarm(acked):
                 one.stdout.readline(), two.stdout.readline()
                 acked.reef("verify", expect=0)
         finally:
-            one.send_signal(signal.SIGKILL), two.send_signal(signal.SIGKILL)
+            one.kill(), two.kill()
     acked.reef("verify", expect=0)
     acked.reef("trust", expect=0)
     ((length,),) = sql(acked, "SELECT COUNT(*) FROM chain")

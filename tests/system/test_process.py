@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from reef_lsp.system import process, reaper
+from reef_lsp.system import process
 from tests.support.needs import posix_only
 from tests.support.project import REEF
 
@@ -86,7 +86,7 @@ def test_cancelling_ends_the_whole_group(tmp_path, lifeline):
 
 @pytest.mark.parametrize("adopts", [True, False], ids=["as here", "as on macOS"])
 def test_what_a_worker_detaches_ends_with_it(tmp_path, lifeline, adopts):
-    command = reaper.wrapped(lifeline.leaving)
+    command = process.contained(lifeline.leaving)
     if not adopts and sys.platform == "linux":  # without ctypes it cannot call prctl
         without = "import runpy, sys; sys.modules['ctypes'] = None; del sys.argv[0]; "
         command = python(f"{without}runpy.run_path(sys.argv[0], run_name='__main__')", *command[2:])

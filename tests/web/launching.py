@@ -7,8 +7,12 @@ import sys
 
 from tests.support.project import REEF
 
-_forking = multiprocessing.get_context("forkserver")
-_forking.set_forkserver_preload(["pytest", "reef_lsp.cli.main", "reef_lsp.web.server", __name__])
+WINDOWS = sys.platform == "win32"
+if not WINDOWS:
+    _forking = multiprocessing.get_context("forkserver")
+    _forking.set_forkserver_preload(
+        ["pytest", "reef_lsp.cli.main", "reef_lsp.web.server", __name__]
+    )
 
 
 class Forked:
@@ -34,7 +38,10 @@ def executed(cwd, env, log):
     with log.open("ab") as file:
         streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
         command = [REEF, "serve", "0"]
-        return subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams)
+        apart = {"start_new_session": True}
+        if WINDOWS:
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        return subprocess.Popen(command, cwd=cwd, env=env, **apart, **streams)
 
 
 def _serve(cwd, env, log):

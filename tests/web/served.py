@@ -8,7 +8,7 @@ import signal
 import time
 from dataclasses import dataclass
 
-from tests.web.launching import Forked, executed
+from tests.web.launching import WINDOWS, Forked, executed
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 
@@ -65,7 +65,7 @@ class Served:
         self.project = project
         self.log = project.folder / f"serve-{time.time_ns()}.log"
         self.log.touch()
-        launch = executed if env else Forked
+        launch = executed if env or WINDOWS else Forked
         self.process = launch(project.root, project.env | (env or {}), self.log)
         until(lambda: "\n" in self.log.read_text() or self.process.poll() is not None)
         self.greeting = self.log.read_text().partition("\n")[0] + "\n"
@@ -87,7 +87,7 @@ class Served:
     def stop(self, how=signal.SIGINT):
         """Returns the exit code, and what it printed after its first line."""
         if self.process.poll() is None:
-            os.kill(self.process.pid, how)
+            os.kill(self.process.pid, signal.CTRL_BREAK_EVENT if WINDOWS else how)
         try:
             code = self.process.wait(PATIENCE)
         finally:

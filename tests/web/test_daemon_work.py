@@ -5,6 +5,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from reef_lsp.agents.folder import runs_home, timeline
@@ -13,6 +14,7 @@ from reef_lsp.agents.states import State
 from reef_lsp.agents.worker import Usage
 from reef_lsp.web.job_queue import AT_ONCE, FORMAT, MAX_JOBS, JobQueue, QueuedJob, TooMany
 from tests.support.project import Project
+from tests.web.launching import WINDOWS
 from tests.web.served import Served, until
 
 GOING = ("queued", "running")
@@ -43,9 +45,8 @@ def ended(served, path):
 
 
 def runner_above(pid):
-    while b"reef_lsp.web.runner" not in Path(f"/proc/{pid}/cmdline").read_bytes():
-        pid = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
-    return pid
+    own = psutil.Process(pid)
+    return next(each for each in (own, *own.parents()) if "reef_lsp.web.runner" in each.cmdline())
 
 
 def start_worker(served):
@@ -150,7 +151,8 @@ def test_a_run_outlives_the_daemon_and_never_sees_its_token(project):
     with Served(project, env) as served:
         path = start_worker(served)
         early = served.stream(f"{path}/events").through("targets")
-        os.killpg(served.process.pid, signal.SIGINT)  # as Ctrl-C does
+        if not WINDOWS:  # where `stop` reaches the whole group
+            os.killpg(served.process.pid, signal.SIGINT)  # as Ctrl-C does
         assert served.stop()[0] == 0
     with Served(project, env) as served:
         assert served.get(path)["status"] == "running"
@@ -171,7 +173,7 @@ def test_a_run_that_died_or_was_cancelled_says_so(project, served):
     with_worker(project).reef("trust", expect=0)
     path = start_worker(served)
     stream = served.stream(f"{path}/events")
-    os.kill(runner_above(int((project.folder / "parent").read_text())), signal.SIGKILL)
+    runner_above(int((project.folder / "parent").read_text())).kill()
     assert list(stream)[-1]["data"]["verdict"] == "unfinished"
     assert not served.get(f"{path}/verify")["ok"]
     served.post(f"{path}/cancel", expect=409)

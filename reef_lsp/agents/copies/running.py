@@ -10,7 +10,7 @@ from reef_lsp.agents.sandbox import bubblewrap, environment, installations, tool
 from reef_lsp.agents.transcript import Transcript
 from reef_lsp.engine import Workspace
 from reef_lsp.evidence.log import SECRET_VARIABLE
-from reef_lsp.system import process, reaper
+from reef_lsp.system import process
 
 _WITHHELD = (SECRET_VARIABLE, "REEF_DAEMON_TOKEN", "OLDPWD")
 _GIT_PLACES = (
@@ -54,7 +54,7 @@ def run_in(
             "PYTHONDONTWRITEBYTECODE": "1",  # it imports from the project's real environment
         }
         return process.run(
-            reaper.wrapped(list(words)),
+            process.contained(words),
             cwd=copy.root,
             timeout=timeout,
             env=environment.only(variables),

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from reef_lsp.agents.sandbox import bubblewrap, environment, installations
-from reef_lsp.system import process, programs, reaper
+from reef_lsp.system import process, programs
 
 _SCRIPTS = "Scripts" if programs.WINDOWS else "bin"
 _PROJECT_PROGRAMS = (f".venv/{_SCRIPTS}", f"venv/{_SCRIPTS}", "node_modules/.bin")
@@ -25,10 +25,10 @@ class Executor(Struct, frozen=True):
     def run(self, command: Sequence[str], timeout: float) -> process.Completed:
         with tempfile.TemporaryDirectory(prefix="reef-home-", ignore_cleanup_errors=True) as home:
             words, variables = self.prepared(command, home)
-            words = words if self.is_sandboxed else reaper.wrapped(words)
+            line = words if self.is_sandboxed else process.contained(words)
             env, name = environment.only(variables), command[0]
             return process.run(
-                words, cwd=self.copy, timeout=timeout, env=env, keep=_KEPT_BYTES, name=name
+                line, cwd=self.copy, timeout=timeout, env=env, keep=_KEPT_BYTES, name=name
             )
 
     def prepared(self, command: Sequence[str], home: str) -> tuple[list[str], dict[str, str]]:
