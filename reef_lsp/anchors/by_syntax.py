@@ -98,6 +98,7 @@ class ParsedDocument:
         self._clues: dict[Scope, _Clues] = {}
         self._paragraphs: list[list[Node]] | None = None
         self._remarks: dict[int, Unit] = {}
+        self._earlier: dict[Unit, bytes] = {}
         self._index: Index | None = None
         self._in_functions: dict[Span, Site] = {}
 
@@ -220,12 +221,22 @@ class ParsedDocument:
     def _anchor(self, unit: Unit, kind: Reviewed, code: bytes, token: int, context: str) -> Anchor:
         symbol, owner, body, siblings, _ = self._clues_of(unit.scope)
         block = NO_BLOCK
-        if not unit.defines and (unit.parent or unit.before):
-            block = clue(digest(b"block", [unit.before, *headers(unit)]))
+        if not unit.defines and ((before := self._before(unit)) or unit.parent):
+            block = clue(digest(b"block", [before, *headers(unit)]))
         content = kind, code.decode(), token, unit.digest.decode(), context
         signature = _signature_of(unit.scope)
         extent = clue(unit.full()) if unit.children else ""
         return Anchor(*content, symbol, owner, body, siblings, block, signature, extent)
+
+    def _before(self, unit: Unit) -> bytes:
+        """The digest of the nearest earlier sibling that differs. A decorator has none."""
+        if unit not in self._earlier:
+            previous = before = b""
+            for each in unit.parent.children if unit.parent else unit.scope.units():
+                if each.kind is not Reviewed.LINES and each.digest != previous:
+                    previous, before = each.digest, previous
+                self._earlier[each] = before
+        return self._earlier.setdefault(unit, b"")
 
     def _file_anchor(self) -> Anchor:
         clues, context = self._clues_of(self._file), self._file.body().decode()
@@ -287,8 +298,8 @@ class ParsedDocument:
             unit = self._remarks[index] = Unit(Reviewed.WORDS, scope, node, words, spans)
             unit.end, unit.parent = end, parent
             siblings = parent.children if parent else scope.units()
-            if count := bisect_right(siblings, unit.start, key=START):
-                unit.before = siblings[count - 1].digest
+            count = bisect_right(siblings, unit.start, key=START)
+            self._earlier[unit] = siblings[count - 1].digest if count else b""
         return self._remarks[index]
 
     def _surroundings(self, byte: int) -> tuple[Scope, Unit | None]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import sha256
 
 from tree_sitter import Node
 
 from reef_lsp.anchors.comments import words
-from reef_lsp.anchors.statements import Scope, ScopeKind, Unit
+from reef_lsp.anchors.statements import DefinitionUnit, Scope, ScopeKind, Unit
 from reef_lsp.model.anchor import Reviewed
 from reef_lsp.syntax.digests import MARK, digest
 from reef_lsp.syntax.grammar import Grammar
@@ -66,7 +67,7 @@ class Outline:
             parts, spans = words(self.parse.source, *text)
             spans = spans or [text]
             units[0] = Unit(Reviewed.WORDS, scope, units[0].node, parts or [b""], spans)
-        return _linked(units, None)
+        return units
 
     def body_digest(self, scope: Scope) -> bytes:
         start, end = (scope.start, scope.end) if scope.holder is None else scope.node.byte_range
@@ -108,7 +109,7 @@ class Outline:
                 while units and units[-1].node.type in self.language.decorators:
                     units[-1].scope, unit.start = unit.defines, units[-1].start
                     unit.decorators = [units.pop(), *unit.decorators]
-            if unit.spans:
+            if unit.defines or unit.spans:
                 units.append(unit)
         return units
 
@@ -191,10 +192,14 @@ class Outline:
     def _compound(self, node: Node, core: Node, scope: Scope, depth: int) -> Unit:
         is_definition = core.type in self.grammar.definitions
         definition = self.language.definition(core) if is_definition else None
+        if definition and definition.body:
+            kind = ScopeKind.FUNCTION if core.type in self.language.functions else ScopeKind.CLASS
+            own = Scope(self, kind, scope, core, definition.body, depth + 3)
+            read = partial(self._definition, definition, node, own, scope, depth)
+            own.holder = DefinitionUnit(own, node, read)
+            return own.holder
         header = _Header(self.writer(depth), core, definition)
         self._take_apart(header, node)
-        if definition and definition.body:
-            return self._definition(header, node, definition.body, scope, depth)
         if not header.writer.spans:
             header.writer.token(b"{", (core.start_byte, core.start_byte + 1))
         body_start = header.nested[0].start_byte if header.nested else None
@@ -206,17 +211,14 @@ class Outline:
         return unit
 
     def _definition(
-        self, header: _Header, node: Node, body: Node, outer: Scope, depth: int
+        self, definition: Definition, node: Node, scope: Scope, outer: Scope, depth: int
     ) -> Unit:
-        is_function = header.core.type in self.language.functions
-        kind = ScopeKind.FUNCTION if is_function else ScopeKind.CLASS
-        scope = Scope(self, kind, outer, header.core, body, depth + 3)
-        unit = self._unit(Reviewed.HEADER, header.writer, outer, node, body.start_byte)
-        unit.scope = unit.defines = scope
-        scope.holder = unit
-        if header.definition and header.definition.name:
+        header = _Header(self.writer(depth), scope.node, definition)
+        self._take_apart(header, node)
+        unit = self._unit(Reviewed.HEADER, header.writer, outer, node, scope.start)
+        if definition.name:
             writer = self.writer(depth)
-            writer.write_all(header.core, (header.definition.name,))
+            writer.write_all(header.core, (definition.name,))
             unit.name = digest(b"name", writer.parts)
         unit.decorators = [self._simple(piece, [], outer, depth + 1) for piece in header.decorators]
         for decorator in unit.decorators:
@@ -323,10 +325,7 @@ def _contains(outer: Node, inner: Node) -> bool:
     return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
 
 
-def _linked(units: list[Unit], parent: Unit | None) -> list[Unit]:
-    previous = before = b""
+def _linked(units: list[Unit], parent: Unit) -> list[Unit]:
     for unit in units:
-        if unit.kind is not Reviewed.LINES and unit.digest != previous:
-            previous, before = unit.digest, previous
-        unit.parent, unit.before = parent, before
+        unit.parent = parent
     return units

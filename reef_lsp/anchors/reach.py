@@ -19,6 +19,7 @@ _ASSIGNED = re.compile(
 )
 _CLASS_STEPS = 8  # a bound on following bases, which would else take quadratic time
 _MIXINS = (b"include", b"extend", b"prepend", b"use")
+_MIXIN_WORD = re.compile(rb"\b(?:%b)\b" % b"|".join(_MIXINS))
 
 
 class Writes(NamedTuple):
@@ -180,6 +181,12 @@ class Reach:
         )
         return [word for node in path for word in _WORD.findall(source, *node.byte_range)]
 
+    def _is_mixin(self, unit: Unit) -> bool:
+        source = self._outline.parse.source
+        if unit.defines and not _MIXIN_WORD.search(source, unit.start, unit.defines.start):
+            return False  # without reading its header
+        return unit.parts[0] in _MIXINS
+
     def _opened_by(self, scope: Scope) -> set[bytes]:
         """The classes that a scope sees into unnamed: its other parts, its bases, its imports."""
         if scope not in self._opened:
@@ -188,6 +195,6 @@ class Reach:
             found: set[bytes] = set()
             if scope.kind is ScopeKind.CLASS and scope.holder:
                 found.update(self._names_of(scope), scope.holder.parts)
-                units.update(unit for unit in scope.units() if unit.parts[0] in _MIXINS)
+                units.update(unit for unit in scope.units() if self._is_mixin(unit))
             self._opened[scope] = found.union(*(unit.parts for unit in units))
         return self._opened[scope]

@@ -1,10 +1,10 @@
 """A file as scopes, statements and headers. Each digest is worked out once, when first needed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from operator import attrgetter, itemgetter
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from tree_sitter import Node
 
@@ -29,7 +29,6 @@ class Unit:
 
     # Most units have none of these, so they default on the class.
     parent: "Unit | None" = None  # the header that it stands under in its scope
-    before = b""  # the digest of the nearest earlier sibling that differs
     children: Sequence["Unit"] = ()  # the statements and clauses under a header
     decorators: Sequence["Unit"] = ()
     functions: Sequence["Scope"] = ()  # those that are elided from its tokens
@@ -123,6 +122,44 @@ class Unit:
             tail = self.parts[listing.stop : around.stop]
             listing.introduction = digest(b"around", [outer, *head, MARK, *tail])
         return listing.introduction
+
+
+class _FromHeader:
+    """An attribute of a `DefinitionUnit` that is only there once its header has been read."""
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, unit: "DefinitionUnit", _owner: type) -> Any:
+        unit.read_header()
+        return vars(unit)[self._name]
+
+
+class DefinitionUnit(Unit):
+    """The header of a function or class. Most are only passed on the way to another's body."""
+
+    kind: Any = _FromHeader()
+    parts: Any = _FromHeader()
+    spans: Any = _FromHeader()
+    digest: Any = _FromHeader()
+    name: Any = _FromHeader()
+    decorators: Any = _FromHeader()
+    functions: Any = _FromHeader()
+    listings: Any = _FromHeader()
+
+    def __init__(self, scope: "Scope", node: Node, read: Callable[[], Unit]) -> None:
+        self.scope = self.defines = scope
+        self.node = node
+        self.start, self.end = node.byte_range
+        self._read = read
+
+    def read_header(self) -> None:
+        it = self._read()
+        for function in it.functions:
+            function.holder = self
+        self.kind, self.parts, self.spans, self.digest = it.kind, it.parts, it.spans, it.digest
+        self.name, self.decorators = it.name, it.decorators
+        self.functions, self.listings = it.functions, it.listings
 
 
 def overlapping(parts: Sequence[_Part], start: int, end: int) -> list[_Part]:

@@ -12,7 +12,10 @@ def anchor_ahead(state: WorkspaceState, path: str) -> None:
     for result in state.buffer_results.get(path, {}).values():
         if text and result.findings and has_grammar(path):
             document = open_document(path, text, being_typed=True)
-            lines = LineMap(result.texts[result.coverage.digest].lines, text.lines)
-            for span in filter(None, (each.anchored.report.span for each in result.findings)):
+            spans = [span for each in result.findings if (span := each.anchored.report.span)]
+            before = result.texts[result.coverage.digest].lines
+            if len(before) != len(text.lines):
+                spans = list(map(LineMap(before, text.lines).nearest_span, spans))
+            for span in spans:
                 raise_if_cancelled()
-                document.site(lines.nearest_span(span))
+                document.site(span)

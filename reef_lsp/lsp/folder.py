@@ -26,7 +26,7 @@ from reef_lsp.lsp.status import WorkspaceStatus
 from reef_lsp.lsp.workspace_diagnostics import WorkspaceDiagnostics, collect
 from reef_lsp.lsp.wrappers import follow_claims
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system.process import Cancelled
+from reef_lsp.system.process import Cancelled, raise_if_cancelled
 
 T = TypeVar("T")
 
@@ -64,6 +64,7 @@ class Folder:
         self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
         self._refreshing = Job(client, self._refresh)
         self._publishing = Job(client, self._publish_all)
+        self._anchoring = Job(client, self._anchor_when_idle)
         self._idle_runs = IdleRuns(client, self._run_when_idle)
         self._open = OpenFiles(
             client, self._engine, self._publisher, self.status, report, self._judge_later
@@ -126,7 +127,7 @@ class Folder:
         self._wrappers.cancel()
         self._watcher.stop()
         self._idle_runs.stop()
-        for job in (self._refreshing, self._publishing, self._open.job):
+        for job in (self._refreshing, self._publishing, self._anchoring, self._open.job):
             job.stop()
         for path in self._publisher.paths if clear else ():
             self._publisher.clear(path)
@@ -136,6 +137,7 @@ class Folder:
 
         A `View` works its parts out on demand, so `work` must not return one.
         """
+        self._idle_runs.note_activity()
         await self._open.job.wake().wait()
         return await self._engine.call(work)
 
@@ -251,6 +253,21 @@ class Folder:
             await self._engine.call(lambda workspace: workspace.run_in_background(source, paths))
         self.redraw()
 
+    async def _anchor_when_idle(self) -> None:
+        """The first ack of a rule needs the anchors of all its findings."""
+
+        def should_stop() -> bool:
+            raise_if_cancelled()
+            is_working = self._refreshing.is_busy or self._publishing.is_busy
+            return is_working or not self._idle_runs.is_idle
+
+        def anchor(workspace: Workspace) -> bool:
+            return workspace.snapshot(rescan=False).make_anchors(should_stop)
+
+        with contextlib.suppress(ReefError, Cancelled):  # each pass meets the error too
+            while should_stop() or not await self._engine.call(anchor):
+                await asyncio.sleep(_POLL_SECONDS)
+
     def _judge_later(self) -> None:
         self._edits += 1
         self.status.is_edited = True
@@ -286,6 +303,7 @@ class Folder:
             self.status.verdict, self.status.reasons = seen.verdict, seen.reasons
             if not was_busy:
                 self._schedule(seen)
+                self._anchoring.wake()
         self.status.is_edited = edits != self._edits
         self.status.busy = was_busy or self._refreshing.is_busy or self._idle_runs.is_busy
         self._give_notices()

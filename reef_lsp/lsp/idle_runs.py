@@ -30,6 +30,10 @@ class IdleRuns:
         soon = time.monotonic() + _IDLE_SECONDS
         return self._is_running or any(self._rests_until.get(name, 0) < soon for name in self._due)
 
+    @property
+    def is_idle(self) -> bool:
+        return time.monotonic() >= self._idle_from and not self._is_running
+
     def note_activity(self) -> None:
         self._idle_from = time.monotonic() + _IDLE_SECONDS
 

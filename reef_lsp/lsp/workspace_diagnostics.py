@@ -1,8 +1,5 @@
 """What to show for a whole workspace, worked out in full on a worker thread."""
 
-import ctypes
-import gc
-import sys
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,15 +27,6 @@ class WorkspaceDiagnostics:
 def collect(
     workspace: Workspace, paths: Collection[str] | None, layout: Layout
 ) -> WorkspaceDiagnostics:
-    try:
-        return _collect(workspace, paths, layout)
-    finally:
-        _release_memory()
-
-
-def _collect(
-    workspace: Workspace, paths: Collection[str] | None, layout: Layout
-) -> WorkspaceDiagnostics:
     snapshot = workspace.snapshot()
     check = snapshot.check_result(CheckRequest(paths))
     view = check.view
@@ -56,10 +44,3 @@ def _collect(
         snapshot.outdated_sources(paths),
         snapshot.input_keys({s.name for s in view.sources if s.state is SourceState.FAILED}),
     )
-
-
-def _release_memory() -> None:
-    gc.collect()  # views hold syntax trees in cycles, and the collector cannot see their size
-    # glibc keeps what each thread has freed, which is a quarter of the server after a first run.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -32,7 +32,7 @@ class AckOutcomes:
     ) -> None:
         self._matcher, self._paths, self._selection = matcher, paths, selection
         self._state = state = matcher.relocator.state
-        self._successors = cache(self._find_successors)
+        self._successors = cache(partial(_successors, matcher, paths))
         self._unused: dict[int, UnusedAcks] = {}
         self.acks: list[Ack] = []
         self.placements: list[Placement] = []
@@ -66,10 +66,6 @@ class AckOutcomes:
         relocator = self._matcher.of(algorithm).relocator
         return [finding for path in self._paths for finding in relocator.findings_in(path)]
 
-    def _find_successors(self, algorithm: int) -> Successors:
-        candidates = self._matcher.of(algorithm).candidates
-        return Successors(partial(candidates.candidates_of, paths=self._paths))
-
     def _acks_that_bear_on(self, findings: Sequence[Finding], algorithm: int) -> Sequence[Ack]:
         ack_set, selection = self._state.ack_set, self._selection
         if selection is None:
@@ -99,6 +95,11 @@ class AckOutcomes:
             if ack.algorithm == algorithm and not is_within(ack.path, self._selection)
             if self._successors(algorithm).of(ack, ack.code, is_file_gone=ack.path not in tree)
         ]
+
+
+def _successors(matcher: Matcher, paths: Sequence[str], algorithm: int) -> Successors:
+    """No method, which would make a cycle, and keep a whole view until the collector runs."""
+    return Successors(partial(matcher.of(algorithm).candidates.candidates_of, paths=paths))
 
 
 def _less_those_elsewhere(
