@@ -56,12 +56,12 @@ def collect_garbage(workspace: Workspace, days: int, *, dry_run: bool) -> Collec
     store, before = workspace.store, workspace.store.size()
     until = clock.days_ago(days) if days else None  # without, whatever the clock said back then
     if dry_run:
-        findings, facts = store.results.count_resolved(until), store.facts.count_old()
+        findings, facts = store.resolved.count(until), store.facts.count_old()
         return Collected(findings, facts, _left_overs(workspace.root, days), before, before)
     with store.writing():  # which keeps out whoever is changing acks
         left_overs = [each for each in _left_overs(workspace.root, days) if _remove(each)]
-        findings = store.results.count_resolved(until)
-        store.results.drop_resolved(until)
+        findings = store.resolved.count(until)
+        store.resolved.drop(until)
         facts = workspace.store.facts.drop_old()
     store.compact()
     return Collected(findings, facts, left_overs, before, store.size())

@@ -78,13 +78,15 @@ class Database:
 
     def replace_all(self, table: type[peewee.Model], rows: Iterable[Sequence[object]]) -> None:
         """Write rows that hold every column in order. `insert_many` is seven times slower."""
-        columns = table._meta.sorted_fields
-        query = table.replace(dict.fromkeys(columns)).bind(self._db)
+        self.execute_for_each(table.replace(dict.fromkeys(table._meta.sorted_fields)), rows)
+
+    def execute_for_each(self, query: Any, rows: Iterable[Sequence[object]]) -> None:
+        """With each row in place of the query's own values."""
         with self._guarded():
             # With room for the indexes, a large batch does not write each page many times over.
             self._db.pragma("cache_size", -_BULK_CACHE_KB)
             try:
-                self._db.cursor().executemany(query.sql()[0], rows)
+                self._db.cursor().executemany(query.bind(self._db).sql()[0], rows)
             finally:
                 self._db.pragma("cache_size", -_CACHE_KB)
 

@@ -3,6 +3,8 @@
 No model is bound to a database, as one process can hold several stores.
 """
 
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from peewee import (
@@ -41,16 +43,32 @@ class CoverageRow(Model):
         without_rowid = True
 
 
-class FindingRow(Model):
+class FlaggedRow(Model):
+    """One source's unresolved findings in one version of a file."""
+
+    source_key = IntegerField(column_name="channel")  # the id of a SourceRow
+    path = TextField()
+    digest = TextField()
+    seen_again_at = TextField()  # of the last run, if that found them all as they were
+    ids = TextField()  # with spaces between
+    entries = BlobField()  # JSON, deflated
+    anchors = BlobField()  # empty until they are first needed. They can be made again
+
+    class Meta:
+        table_name = "flagged"
+        primary_key = CompositeKey("source_key", "path", "digest")
+
+
+class ResolvedRow(Model):
     id = TextField(primary_key=True)
     source_key = IntegerField(column_name="channel")  # the id of a SourceRow
     path = TextField()
     digest = TextField()
-    code_digest = TextField()  # of a resolved finding, to find it when its code is back
+    code_digest = TextField()  # finds it when its code is back
     created_at = TextField()
     last_seen_at = TextField()
     resolved_at = TextField(null=True)
-    anchored = BlobField(column_name="sighting")  # JSON
+    seen = BlobField(column_name="sighting")  # JSON
 
     class Meta:
         table_name = "finding"
@@ -64,19 +82,6 @@ class TextRow(Model):
 
     class Meta:
         table_name = "text"
-
-
-class AnchorsRow(Model):
-    """Those of one source's findings in one text. They can be made again."""
-
-    source = TextField()
-    path = TextField()
-    digest = TextField()
-    anchors = BlobField()
-
-    class Meta:
-        table_name = "anchors"
-        primary_key = CompositeKey("source", "path", "digest")
 
 
 class ChainRow(Model):
@@ -186,16 +191,16 @@ SourceRow.add_index(
     unique=True,
     name="channelrow_source_imported_category",
 )
-FindingRow.add_index(
-    FindingRow.source_key,
-    FindingRow.resolved_at,
-    FindingRow.path,
+ResolvedRow.add_index(
+    ResolvedRow.source_key,
+    ResolvedRow.resolved_at,
+    ResolvedRow.path,
     name="findingrow_channel_resolved_at_path",
 )
 OldFactsRow.add_index(OldFactsRow.subject, name="old_facts_subject")
 
 TABLES: Sequence[type[Model]] = (
-    *(SourceRow, CoverageRow, FindingRow, TextRow, AnchorsRow, ChainRow, ProposalRow, CacheRow),
+    *(SourceRow, CoverageRow, FlaggedRow, ResolvedRow, TextRow, ChainRow, ProposalRow, CacheRow),
     *(IndexedRow, FactsRow, WordsRow, OccurrenceRow, OldFactsRow, IndexNoteRow),
 )
 
@@ -203,16 +208,27 @@ FIRST_VERSION = 2
 LAST_POSSIBLE_VERSION = 999  # a greater number is damage, and not the mark of a newer Reef
 
 
-def _keep_older_out(database: SqliteDatabase) -> None:
-    """No row changes, but an older Reef would misread the new ones."""
+def _to_algorithm_2(database: SqliteDatabase) -> None:
+    """No table changes. The version keeps out an older Reef, which would misread the anchors."""
+
+
+def _pack_by_file(database: SqliteDatabase) -> None:
+    """Unresolved findings had a row each, beside the resolved ones."""
+    VirtualTableSchemaManager(FlaggedRow, database).create_all(safe=True)
+    unresolved = "FROM finding WHERE resolved_at IS NULL"
+    entry = "CAST(sighting AS BLOB), created_at, last_seen_at"
+    files = defaultdict[tuple[object, ...], dict[str, bytes]](dict)
+    for row in database.execute_sql(f"SELECT channel, path, digest, id, {entry} {unresolved}"):
+        files[row[:3]][row[3]] = b'[%b,"%b","%b"]' % (row[4], row[5].encode(), row[6].encode())
+    for file, entries in files.items():
+        packed = " ".join(entries), zlib.compress(b"[%b]" % b",".join(entries.values()), 1)
+        database.execute_sql("INSERT INTO flagged VALUES (?, ?, ?, '', ?, ?, x'')", file + packed)
+    database.execute_sql(f"DELETE {unresolved}")
 
 
 # The first entry turns version 2 into version 3, and so on. Never edit one that was released.
 # A new store needs none of them, so change the models too.
-MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = (
-    _keep_older_out,  # anchors are of algorithm 2
-    _keep_older_out,  # only resolved findings have an anchor in their row
-)
+MIGRATIONS: Sequence[Callable[[SqliteDatabase], None]] = (_to_algorithm_2, _pack_by_file)
 
 
 def current_version() -> int:

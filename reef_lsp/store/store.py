@@ -14,6 +14,8 @@ from reef_lsp.model.errors import ReefError
 from reef_lsp.store.chain import Chain
 from reef_lsp.store.database import DamagedStore, Database
 from reef_lsp.store.facts import Facts
+from reef_lsp.store.flagged import FlaggedFiles
+from reef_lsp.store.resolved import ResolvedFindings
 from reef_lsp.store.results import Results
 from reef_lsp.store.schema import CacheRow, ProposalRow
 
@@ -27,6 +29,8 @@ class Store:
         self.folder = folder
         self._database = Database(folder / "reef.db")
         self.results = Results(self._database)
+        self.flagged = FlaggedFiles(self._database)
+        self.resolved = ResolvedFindings(self._database)
         self.facts = Facts(self._database)
         self.chain = Chain(self._database)
         self.notices = self._database.notices

@@ -84,7 +84,7 @@ def test_a_long_lived_workspace_follows_a_store_that_was_replaced(acked, fate):
     if fate == "deleted":
         shutil.rmtree(acked.home)
     else:
-        sql(acked, "UPDATE finding SET sighting = 'x'")
+        sql(acked, "UPDATE flagged SET entries = 'x'")
         assert "damaged" in acked.check(expect=2).err
     with ThreadPoolExecutor(1) as other_thread:
         assert len(other_thread.submit(workspace.run).result().view().findings) == 12
@@ -94,7 +94,7 @@ def test_a_long_lived_workspace_follows_a_store_that_was_replaced(acked, fate):
 
 
 def test_a_store_that_two_processes_find_damaged_is_moved_aside_once(acked):
-    sql(acked, "UPDATE finding SET sighting = 'x'")
+    sql(acked, "UPDATE flagged SET entries = 'x'")
     slow = Workspace(acked.root, consent=True)
     with pytest.raises(ReefError, match="damaged"), slow.store.reading():
         slow.store.chain.length()

@@ -13,7 +13,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.files.disk import digest_of
 from reef_lsp.model import clock
 from reef_lsp.model.run import SourceKey
-from reef_lsp.store import results
+from reef_lsp.store import resolved
 from reef_lsp.store.store import Store
 from tests.faults.projects import fill, function, state
 from tests.faults.rigged import IS_LONG
@@ -70,7 +70,7 @@ def test_a_file_keeps_only_its_latest_resolved_findings_and_a_large_batch_whole(
     fill(project, files=2, functions=8)
     seconds = (f"2030-01-01T00:{n // 60:02}:{n % 60:02}Z" for n in range(3600))
     monkeypatch.setenv("REEF_HOME", str(project.home))
-    monkeypatch.setattr(results, "RESOLVED_PER_FILE", 3)
+    monkeypatch.setattr(resolved, "RESOLVED_PER_FILE", 3)
     monkeypatch.setattr(clock, "now", lambda: next(seconds))
     workspace = Workspace(project.root, consent=True)
     workspace.run().view()

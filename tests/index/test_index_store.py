@@ -27,9 +27,9 @@ def test_a_store_from_before_the_index_gains_one_and_loses_nothing(project, monk
     shutil.copytree(RELEASE / "project", project.root, dirs_exist_ok=True)
     shutil.copytree(RELEASE / "state", state_folder(project.root))
     assert sql(project, "PRAGMA user_version") == [(1,)]
-    findings = sql(project, "SELECT * FROM finding")
+    findings = {id_ for (id_,) in sql(project, "SELECT id FROM finding")}
     assert project.reef("index", "--format=json", expect=0).json["indexed"] == 3
-    assert sql(project, "SELECT * FROM finding") == findings
+    assert {finding["findingId"] for finding in project.findings(status="all")} == findings
     (found,) = project.reef("tool", "reef_scout", '{"query": "subprocess"}').json["candidates"]
     assert (found["subjectId"], found["freshness"]) == ("app/jobs.py", "fresh_indexed")
 

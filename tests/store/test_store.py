@@ -33,7 +33,7 @@ def test_an_older_store_is_migrated_whole_or_not_at_all(project, monkeypatch):
     file = database(project)
 
     def add_column(db):
-        db.execute_sql("ALTER TABLE finding ADD COLUMN note TEXT")
+        db.execute_sql("ALTER TABLE flagged ADD COLUMN note TEXT")
 
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, add_column, lambda db: 1 / 0])
     with pytest.raises(ZeroDivisionError):
@@ -43,7 +43,7 @@ def test_an_older_store_is_migrated_whole_or_not_at_all(project, monkeypatch):
     schema.MIGRATIONS.pop()
     assert Store(file.parent).chain.length() == 1
     assert sql(file, "PRAGMA user_version") == [(schema.current_version(),)]
-    assert sql(file, "SELECT note FROM finding") == [(None,), (None,)]
+    assert sql(file, "SELECT note FROM flagged") == [(None,)]
 
 
 def test_a_store_from_a_newer_reef_is_refused_and_left_alone(project):
@@ -96,7 +96,7 @@ def test_a_damaged_store_is_moved_aside_and_the_acks_still_hold(project):
 
 def test_an_unreadable_row_counts_as_damage(project):
     with_jobs(project)
-    sql(database(project), "UPDATE finding SET sighting = 'x'")
+    sql(database(project), "UPDATE flagged SET entries = 'x'")
     assert "damaged" in project.check(expect=2).err
     assert len(project.check(expect=1).findings) == 2
 

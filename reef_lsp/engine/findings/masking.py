@@ -76,9 +76,9 @@ class Masks:
     def flagged_values(self) -> set[str]:
         """Those in the files now, and what is remembered of those that were removed."""
         values = {value for own in self._values.values() for value in own}
-        results = self._state.store.results
-        for key in results.last_runs():
-            for seen in (finding.anchored for finding in results.resolved(key)):
+        store = self._state.store
+        for key in store.results.last_runs():
+            for seen in (finding.anchored for finding in store.resolved.of(key)):
                 if self._is_secret(key.source, seen.report):
                     piece = seen.snippet[slice(*after_name(seen.snippet))]
                     values.update(list(values_of(seen.report, None)) or values_in(piece))
@@ -273,11 +273,11 @@ class Masks:
     @cached_property
     def _past_paths(self) -> set[str]:
         """Of resolved findings about secrets, and of acks: a clone has only those."""
-        results = self._state.store.results
+        store = self._state.store
         said = [
             (key.source, finding.anchored.report)
-            for key in results.last_runs()
-            for finding in results.resolved(key)
+            for key in store.results.last_runs()
+            for finding in store.resolved.of(key)
         ]
         acks = {(ack.source, ack.code, ack.path) for ack in self._state.ack_set.acks}
         said += [(source, Report(code, "", Severity.INFO, path)) for source, code, path in acks]

@@ -127,7 +127,7 @@ class View:
         active = {results.source_key for results in self.state.active}
         shown = {finding.id for finding in self.findings}
         for source_key in store.results.last_runs():
-            for finding in store.results.resolved(source_key):
+            for finding in store.resolved.of(source_key):
                 report = finding.anchored.report
                 if finding.id not in shown and is_within(report.path, self.selection):
                     in_file = report.subject_kind is SubjectKind.FILE

@@ -104,9 +104,9 @@ def _present_life(finding: Finding, now: str) -> _Life:
 
 
 def _ended_lives(view: View) -> Iterator[_Life]:
-    results, shown = view.state.store.results, {finding.id for finding in view.findings}
-    for source_key in results.last_runs():
-        for finding in results.resolved(source_key):
+    store, shown = view.state.store, {finding.id for finding in view.findings}
+    for source_key in store.results.last_runs():
+        for finding in store.resolved.of(source_key):
             if finding.id not in shown and finding.resolved_at:
                 seen, start, end = finding.anchored, finding.created_at, finding.resolved_at
                 is_inline = seen.report.suppression is not None

@@ -20,7 +20,8 @@ from reef_lsp.files.text import Text
 from reef_lsp.model.anchor import ALGORITHM, Anchor
 from reef_lsp.model.finding import AnchoredReport, Finding, Fingerprint
 from reef_lsp.model.report import Report, Tie
-from reef_lsp.store.results import FileVersion, Results
+from reef_lsp.model.run import SourceKey
+from reef_lsp.store.flagged import FileVersion, FlaggedFiles
 from reef_lsp.system.parallel import spread
 
 _decode = msgspec.msgpack.Decoder(list[Anchor]).decode
@@ -29,7 +30,7 @@ _decode = msgspec.msgpack.Decoder(list[Anchor]).decode
 class FileAnchors:
     """Of one source's reports on one version of a file; or with no text, on what is not a file.
 
-    `text` may be deflated. `made` is what an earlier `encoded` gave, and `results` keeps new ones.
+    `text` may be deflated. `made` is from an earlier `version`. New anchors are `kept_in` a store.
     """
 
     def __init__(
@@ -42,12 +43,12 @@ class FileAnchors:
         is_type_checker: bool = False,
         being_typed: bool = False,
         made: bytes = b"",
-        results: Results | None = None,
+        kept_in: tuple[FlaggedFiles, SourceKey] | None = None,
     ) -> None:
         self.source, self.reports, self.digest = source, reports, digest
         self.is_type_checker = is_type_checker
         self._text, self._being_typed = text, being_typed
-        self._made, self._results = made, results
+        self._made, self._kept_in = made, kept_in
         self._fingerprints: list[Fingerprint] | None = None
 
     def __eq__(self, other: object) -> bool:
@@ -101,7 +102,7 @@ class FileAnchors:
         """What a store needs, beside the reports."""
         text = self._text
         deflated = zlib.compress(text.utf8, 1) if isinstance(text, Text) else text
-        return FileVersion(self.source, self.reports[0].path, self.digest, deflated, self._made)
+        return FileVersion(self.reports[0].path, self.digest, deflated, self._made)
 
     @cached_property
     def _key(self) -> bytes:
@@ -190,7 +191,7 @@ def _encoded_anchors(file: FileAnchors) -> bytes:
 def _keep(files: Sequence[FileAnchors]) -> None:
     by_store = defaultdict(list)
     for file in files:
-        if file._results and file._made:
-            by_store[file._results].append(file.version())
-    for results, versions in by_store.items():
-        results.cache_anchors(versions)
+        if file._kept_in and file._made:
+            by_store[file._kept_in].append(file.version())
+    for (flagged, source_key), versions in by_store.items():
+        flagged.cache_anchors(source_key, versions)

@@ -4,7 +4,7 @@ This is generous, as it only carries an id and a date. Whether an ack holds is d
 """
 
 import hashlib
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
@@ -76,38 +76,34 @@ class FindingIds:
     def findings(
         self,
         now: str,
-        taken: Callable[[Collection[str]], Collection[str]],
+        taken: Callable[[], Collection[str]],
         shown: Mapping[str, Sequence[StoredFinding]],
     ) -> list[StoredFinding]:
         """`shown` has findings, by path, that are known elsewhere, as for an editor's buffer."""
         wanted = {index: self._first_ids[index] for index in self._waiting}
         if elsewhere := {self._anchored_reports[i].report.path for i in wanted} & shown.keys():
             wanted |= self._ids_among([f for path in elsewhere for f in shown[path]], elsewhere)
-        used = {finding.id for finding in self._continued.values()}
-        while wanted:
-            clashing, retry = taken(list(wanted.values())), {}
-            for index, id_ in wanted.items():
-                if id_ in clashing or id_ in used:
-                    retry[index] = _id(id_, str(index))
-                else:
-                    used.add(id_)
-                    self._continued[index] = StoredFinding(
-                        id_, self._anchored_reports[index], now, now
-                    )
-            wanted = retry
-        return [
-            StoredFinding(earlier.id, self._anchored_reports[index], earlier.created_at, now)
-            for index, earlier in sorted(self._continued.items())
-        ]
+        used = {*taken(), *(f.id for f in self._continued.values())} if wanted else set()
+        findings = []
+        for index, anchored in enumerate(self._anchored_reports):
+            if earlier := self._continued.get(index):
+                findings.append(StoredFinding(earlier.id, anchored, earlier.created_at, now))
+                continue
+            id_ = wanted[index]
+            while id_ in used:
+                id_ = _id(f"{id_} {index}")
+            used.add(id_)
+            findings.append(StoredFinding(id_, anchored, now, now))
+        return findings
 
     @cached_property
     def _first_ids(self) -> list[str]:
         """From the flagged line, so that two clones mostly agree on them without an anchor."""
-        salt, counts, ids = str(self._source_key), Counter[str](), []
+        salt, counts, ids = str(self._source_key), dict[str, int](), []
         for it in self._anchored_reports:
             line = f"{it.report.path}\0{it.report.code}\0{it.snippet or it.report.message}"
-            counts[line] += 1
-            ids.append(_id(salt, line, str(counts[line])))
+            count = counts[line] = counts.get(line, 0) + 1
+            ids.append(_id(f"{salt}\0{line}\0{count}"))
         return ids
 
     def _ids_among(self, shown: Sequence[StoredFinding], paths: Collection[str]) -> dict[int, str]:
@@ -153,5 +149,5 @@ class FindingIds:
         return left
 
 
-def _id(*parts: str) -> str:
-    return "find_" + hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
+def _id(seed: str) -> str:
+    return "find_" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:16]

@@ -44,14 +44,15 @@ def read_sarif(file: str) -> SarifFile:
         with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as opened:
             if os.fstat(opened.fileno()).st_size > MAX_LOG_BYTES:
                 raise too_large
-            data = bytearray()
-            while len(data) <= MAX_LOG_BYTES and (part := opened.read(1 << 24)):
-                data += part
+            parts, size = [], 0
+            while size <= MAX_LOG_BYTES and (part := opened.read(1 << 26)):
+                parts.append(part)
+                size += len(part)
     except OSError as error:
         raise ReefError(f"cannot read {name}: {error.strerror}") from error
-    if len(data) > MAX_LOG_BYTES:
+    if size > MAX_LOG_BYTES:
         raise too_large
-    return SarifFile(name, bytes(data))
+    return SarifFile(name, b"".join(parts))
 
 
 def ingest(
@@ -78,7 +79,7 @@ def ingest(
             runs[run.source_key].append(replace(run, failure=cause))
     # An empty log may be a shard of any tool, so with it the others are not the whole story.
     recordings = [
-        _recording_of(each, tree, paths, empty, store.results.unresolved_paths(source_key))
+        _recording_of(each, tree, paths, empty, store.flagged.paths(source_key))
         for source_key, each in runs.items()
     ]
     details = {"logs": [hashlib.sha256(log.data).hexdigest() for log in logs]}
@@ -111,13 +112,12 @@ def forget(state: WorkspaceState, source: str) -> int:
                 nearest(source, names) if names else "Nothing has been imported here.",
             )
         for source_key in chosen:
-            by_path = stored_findings.unresolved(results, source_key)
-            findings = [finding for own in by_path.values() for finding in own]
-            stored_findings.resolve(results, source_key, findings, now)
-            results.set_coverage(source_key, {}, results.covered_paths(source_key))
+            findings = stored_findings.unresolved(store, source_key)
+            stored_findings.resolve(store, source_key, findings, now)
+            store.flagged.replace(source_key, store.flagged.paths(source_key), (), ())
+            results.set_coverage(source_key, {}, results.coverage(source_key))
             results.set_last_run(source_key, None)
             dropped += len(findings)
-        results.keep_files(())
         subject = evidence.Ref("source", chosen[0].source)
         store.chain.append([record_of("forget", subject, {"findings": dropped})])
     return dropped

@@ -19,7 +19,7 @@ from reef_lsp.model.finding import AnchoredReport, StoredFinding
 from reef_lsp.model.report import Report, SubjectKind, Tag
 from reef_lsp.model.run import FileOutcome, Outcome, SourceKey
 from reef_lsp.model.source import Coverage, LastRun
-from reef_lsp.store.results import FileVersion, Results
+from reef_lsp.store.flagged import FileVersion, FlaggedFile
 from reef_lsp.store.store import Store
 
 _FEW_FILES = 3  # more were not just edited, so their syntax trees are not worth keeping
@@ -38,9 +38,11 @@ class _Changes(msgspec.Struct, frozen=True):
     last_run: LastRun | None  # that they are of
     gone: Collection[str]
     same: Collection[str]  # the paths whose findings stay just as they are
-    ids: FindingIds
+    rewritten: Collection[str]  # the other paths that it has looked at, and that had findings
+    files: Sequence[FlaggedFile]
+    versions: Sequence[FileVersion]
     resolved: Sequence[StoredFinding]
-    files: Sequence[FileVersion]
+    returned: Collection[str]  # the ids of findings that were resolved
 
 
 def record_of(
@@ -130,12 +132,11 @@ class Recording:
         shown: Mapping[str, Sequence[StoredFinding]] | None = None,
     ) -> None:
         results, source_key, now = store.results, self.source_key, clock.now()
-        changes = self._changes(store)
+        changes = self._changes(store, now, shown or {})
         with store.writing():
             before = results.last_runs().get(source_key)
             if before != changes.last_run:
-                changes = self._changes(store)
-            findings = changes.ids.findings(now, results.existing_ids, shown or {})
+                changes = self._changes(store, now, shown or {})
             content = {**details, **self._summary(), "resolved": len(changes.resolved)}
             kind = "ingest" if source_key.imported else "run"
             number = store.chain.append(
@@ -148,13 +149,10 @@ class Recording:
             )
             coverage = {path: replace(file, run=number) for path, file in self._coverage.items()}
             results.set_coverage(source_key, coverage, changes.gone)
-            results.see_again(source_key, changes.same, now)
-            stored_findings.save(results, source_key, findings)
-            if resolved := changes.resolved:
-                results.trim_resolved(source_key, {f.anchored.report.path for f in resolved})
-                stored_findings.resolve(results, source_key, resolved, now)
-            if findings or resolved:
-                results.keep_files(changes.files)
+            store.flagged.see_again(source_key, changes.same, now)
+            store.flagged.replace(source_key, changes.rewritten, changes.files, changes.versions)
+            store.resolved.remove(changes.returned)
+            stored_findings.resolve(store, source_key, changes.resolved, now)
 
     def for_buffer(self, source: SourceResults, path: str) -> BufferResult | None:
         """In place of `commit`. None if the file has changed meanwhile."""
@@ -167,8 +165,8 @@ class Recording:
         others = [finding for finding in saved if finding.id not in shown]
         ids, left = self._continue(self.anchored_reports, before, (), lambda _: others)
 
-        def taken(wanted: Collection[str]) -> Collection[str]:
-            return shown | source.store.results.existing_ids(wanted, unresolved=True)
+        def taken() -> Collection[str]:
+            return [f.id for own in (saved, *source.stored.findings.values()) for f in own]
 
         findings = [f for f in ids.findings(clock.now(), taken, {}) if f.anchored.digest]
         done = {finding.id for finding in (*findings, *left)}
@@ -197,7 +195,9 @@ class Recording:
             self._repeated.add(file.path)
         return earlier
 
-    def _changes(self, store: Store) -> _Changes:
+    def _changes(
+        self, store: Store, now: str, shown: Mapping[str, Sequence[StoredFinding]]
+    ) -> _Changes:
         results, source_key = store.results, self.source_key
         with store.reading():
             last_run = results.last_runs().get(source_key)
@@ -205,22 +205,32 @@ class Recording:
             coverage = self._stored.coverage if is_as_seen else results.coverage(source_key)
             if not source_key.imported:  # a log is not read again, so nothing of it may go
                 self._leave_out(self._overtaken(coverage))
-            flagged = results.unresolved_paths(source_key)
+            flagged = store.flagged.paths(source_key)
             gone = set() if self.failure else self._gone({*flagged, *coverage})
             same = self._repeated & self._coverage.keys() if is_as_seen else set()
             looked_at = {*self._coverage, *self._added_to, *gone}
             concerned = {p for p in flagged if self._replaces_fileless or p in looked_at} - same
-            earlier = stored_findings.unresolved(results, source_key, concerned)
+            earlier = stored_findings.unresolved(store, source_key, concerned)
+            has_history = store.resolved.has_any(source_key)
         new = [each for each in self.anchored_reports if each.report.path not in same]
-        ids, resolved = self._continue(
-            new, [f for own in earlier.values() for f in own], gone, self._resolved_in(results)
+        history = partial(store.resolved.of, source_key) if has_history else None
+        ids, resolved = self._continue(new, earlier, gone, history)
+        findings = ids.findings(
+            now, lambda: store.flagged.ids(source_key) | store.resolved.ids(source_key), shown
         )
-        files = [file.version() for file in file_anchors.files_of(new) if file.has_text]
-        return _Changes(last_run, gone, same, ids, resolved, files)
-
-    def _resolved_in(self, results: Results) -> Resolved | None:
-        has_any = results.has_resolved(self.source_key)
-        return partial(results.resolved, self.source_key) if has_any else None
+        done = {finding.id for finding in (*findings, *resolved)}
+        kept = [*findings, *(finding for finding in earlier if finding.id not in done)]
+        anchors = file_anchors.files_of(finding.anchored for finding in reversed(kept))
+        return _Changes(
+            last_run,
+            gone,
+            same,
+            concerned,
+            stored_findings.packed(kept),
+            [each.version() for each in anchors],
+            resolved,
+            [finding.id for finding in findings] if has_history else (),
+        )
 
     def _continue(
         self,
@@ -269,8 +279,7 @@ class Recording:
     def _summary(self) -> dict[str, object]:
         """Digests stand in for the lists, which may be long and may quote secrets."""
         inputs = sorted((p, c.digest, c.key, c.result.outcome) for p, c in self._coverage.items())
-        reports = (each.report for each in self.anchored_reports)
-        places = (msgspec.json.encode((r.path, r.code, r.span)) for r in reports)
+        places = [(s.report.path, s.report.code, s.report.span) for s in self.anchored_reports]
         return {
             "category": self.source_key.category,
             "version": self._version,
@@ -278,7 +287,7 @@ class Recording:
             "files": len(inputs),
             "inputsDigest": _sha256(inputs),
             "findings": len(self.anchored_reports),
-            "findingsDigest": _sha256(sorted(places)),
+            "findingsDigest": _sha256(places),
         }
 
 

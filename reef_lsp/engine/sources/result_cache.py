@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reef_lsp.acks import anchoring
 from reef_lsp.engine.sources import stored_findings
+from reef_lsp.files.disk import digest_of
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.finding import StoredFinding
@@ -42,6 +43,7 @@ class StoredResults(Struct, frozen=True):
     coverage: Mapping[str, Coverage] = {}
     findings: Mapping[str, Sequence[StoredFinding]] = {}  # the unresolved ones, by path
     live: Mapping[str, BufferResult] = {}  # where the two above speak of a buffer
+    packed: Mapping[str, str] = {}  # by path, a digest of what `findings` were unpacked from
 
     def with_live(self, live: Mapping[str, BufferResult]) -> "StoredResults":
         if not live:
@@ -92,11 +94,17 @@ def _load(
     if known and known.last_run == run:
         return known
     coverage = store.results.coverage(source_key)
-    if known is None or source_key.imported:
-        return StoredResults(run, coverage, stored_findings.unresolved(store.results, source_key))
-    same = {path for path, file in coverage.items() if known.coverage.get(path) == file}
-    kept = {path: findings for path, findings in known.findings.items() if path in same}
-    changed = [path for path in store.results.unresolved_paths(source_key) if path not in same]
-    return StoredResults(
-        run, coverage, kept | stored_findings.unresolved(store.results, source_key, changed)
-    )
+    known, files = known or StoredResults(), store.flagged.files(source_key)
+    packed = defaultdict[str, str](str)
+    for file in files:
+        packed[file.path] += digest_of(f"{file.digest} {file.ids}".encode() + file.entries)
+    changed = [file for file in files if known.packed.get(file.path) != packed[file.path]]
+    findings = stored_findings.load(store, source_key, changed)
+    for path, seen_at in {file.path: file.seen_again_at for file in files}.items():
+        if path not in findings:
+            findings[path] = _seen_again(known.findings[path], seen_at)
+    return StoredResults(run, coverage, findings, packed=dict(packed))
+
+
+def _seen_again(findings: Sequence[StoredFinding], at: str) -> list[StoredFinding]:
+    return [StoredFinding(f.id, f.anchored, f.created_at, at or f.last_seen_at) for f in findings]

@@ -109,7 +109,7 @@ class SourceResults(ABC):
         """A version of a file that some of its findings were made in."""
         if (live := self.stored.live.get(path)) and digest in live.texts:
             return live.texts[digest]
-        data = self.store.results.text(digest)
+        data = self.store.flagged.text(digest)
         return None if data is None else Text(data.decode(errors="replace"))
 
     @cached_property
