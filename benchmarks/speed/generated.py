@@ -10,7 +10,6 @@ from terminal import Project
 
 FILES, FINDINGS, ACKS = 20_000, 50_000, 10_000
 
-# Every package has each of these modules, as the apps of a large project do.
 _MODULES = (
     "admin api apps cache client commands events fields filters forms jobs managers models "
     "queries reports schemas services signals urls views"
@@ -53,7 +52,8 @@ def _sources(cache: Path) -> Path:
     def fill() -> None:
         for number in range(FILES):
             package, module = divmod(number, len(modules))
-            file = folder / f"area{package // 40}/app{package}/{modules[module]}.py"
+            name = f"{modules[module]}{package % 50}.py"  # as 19 other files are called
+            file = folder / f"area{package // 40}/app{package}/{name}"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(_module(chance, 2 + number % 2), encoding="utf-8")
         corpus.commit(folder)

@@ -178,7 +178,7 @@ class Packages:
     def _in_use(self, found: dict[str, str]) -> dict[str, str]:
         """For an analyzer with no configuration of its own. To list it is to depend on it."""
         it = self._definition
-        own = [path for path in self._tree.paths if path.endswith(it.only_with)]
+        own = [path for path in self._tree.paths if path.endswith(it.only_with)] if found else []
         able = {f: path for f, path in found.items() if _below(f, own)}
         used = {
             folder: path

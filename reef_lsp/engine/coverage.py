@@ -9,7 +9,7 @@ from reef_lsp.analyzers.languages import advice_for, is_for, language_of
 from reef_lsp.engine.sources.local import RetiredResults
 from reef_lsp.engine.sources.results import SourceResults
 from reef_lsp.engine.state import WorkspaceState
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
 from reef_lsp.model.source import SourceState, SourceStatus
@@ -127,16 +127,23 @@ def unchecked(
 
 
 def _unchecked_languages(state: WorkspaceState, paths: Paths) -> list[UncheckedLanguage]:
-    files = defaultdict(list)
-    for path in state.tree.paths:
-        if (language := language_of(path)) and is_within(path, paths):
-            files[language].append(path)
+    tree = state.tree
+    every = tree.remembered(_by_language, None, lambda: _by_language(tree.paths))
+    files = {language: own for language in every if (own := within(every[language], paths))}
     running = [each.name for each in state.local]
     return [
         UncheckedLanguage(language, len(own), advice_for(language, running))
         for language, own in sorted(files.items(), key=lambda item: (-len(item[1]), item[0]))
         if not any(_checks_any(source, language, own) for source in state.active)
     ]
+
+
+def _by_language(paths: Sequence[str]) -> dict[str, list[str]]:
+    files = defaultdict(list)
+    for path in paths:
+        if language := language_of(path):
+            files[language].append(path)
+    return files
 
 
 def _checks_any(source: SourceResults, language: str, paths: Sequence[str]) -> bool:

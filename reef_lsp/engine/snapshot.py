@@ -85,10 +85,7 @@ class Snapshot(WorkspaceState):
     def code_key(self) -> Sequence[object]:
         """Equal in two snapshots only if they have the same findings, in place and freshness."""
         tree = self.tree
-        inputs = [
-            (each.status(), [(tree.digest(path), each.key(path)) for path in each.files])
-            for each in self.active
-        ]
+        inputs = [(each.status(), each.input_digests) for each in self.active]
         flagged = [
             (tree.exists(path), tree.digest(path))
             for each in self.sources

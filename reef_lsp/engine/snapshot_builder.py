@@ -94,7 +94,8 @@ class SnapshotBuilder:
     ) -> FileTree:
         """The last one again if nothing has changed, with all that was worked out from it."""
         disk = FileTree(self._root, listing, self._digests, strays)
-        unknown = (path for each in stored for path in each.findings.keys() - listing.members)
+        listed = listing.members
+        unknown = (path for each in stored for path in each.findings if path not in listed)
         if absent := disk.ignored_and_missing(unknown):
             listing = replace(listing, elsewhere=listing.elsewhere | absent)
             disk = FileTree(self._root, listing, self._digests, strays)

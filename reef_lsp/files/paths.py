@@ -8,7 +8,7 @@ import contextlib
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from reef_lsp.files.names import from_os as from_os
 from reef_lsp.files.names import to_os as to_os
 
 REEF_FOLDER = ".reef"
+_FEW = 30
 
 
 def real(file: str | Path) -> Path:
@@ -50,6 +51,14 @@ def is_within(path: str, selection: Collection[str] | None) -> bool:
     while path and path not in selection:
         path = path.rpartition("/")[0]
     return bool(path)
+
+
+def within(paths: Iterable[str], selection: Collection[str] | None) -> list[str]:
+    """Those that are `is_within` it. With a small selection, most are ruled out at a glance."""
+    if selection is None or "." in selection:
+        return list(paths)
+    starts = tuple(selection) if len(selection) < _FEW else ""
+    return [path for path in paths if path.startswith(starts) and is_within(path, selection)]
 
 
 def find_root(start: Path) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.index import rows
 from reef_lsp.index.file_facts import FileFacts
 from reef_lsp.index.project.wiring import Served
@@ -70,7 +70,7 @@ def relabelled(fact: Fact, freshness: Freshness) -> Fact:
 def _current(indexed: IndexSnapshot, kind: str | None, selection: Selection) -> list[Fact]:
     facts = []
     if kind not in rows.SCHEMA_KINDS or kind == "db_table":
-        paths = [path for path in indexed.entries if is_within(path, selection)]
+        paths = within(indexed.entries, selection)
         for path, found in indexed.files(paths).items():
             facts += _of_file(indexed, path, found, kind)
     if kind not in rows.CODE_KINDS:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from functools import cached_property
 
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.files.tree import FileTree
 from reef_lsp.index.inputs import VERSION, IndexInputs
 from reef_lsp.model.index.fact import IndexedFile, KnownSchema
@@ -30,14 +30,11 @@ class IndexStatus:
         self.inputs = inputs
         self.selection = None if selection is None or "." in selection else frozenset(selection)
         self.entries = entries
-        paths: Collection[str] = inputs.indexed
-        if self.selection is not None:
-            starts = tuple(self.selection)
-            paths = [p for p in paths if p.startswith(starts) and self.covers(p)]
-            self.entries = {
-                p: entry for p, entry in entries.items() if p.startswith(starts) and self.covers(p)
-            }
-        self.digests = {path: tree.digest(path) for path in paths}
+        if self.selection is None:
+            self.digests = tree.remembered(IndexStatus, inputs, lambda: self._of(inputs.indexed))
+        else:
+            self.entries = {path: entries[path] for path in within(entries, self.selection)}
+            self.digests = self._of(within(inputs.indexed, self.selection))
 
     def covers(self, path: str) -> bool:
         return is_within(path, self.selection)
@@ -55,6 +52,10 @@ class IndexStatus:
     @cached_property
     def dirty(self) -> dict[str, FileChange]:
         """Sorted. Unsaved buffers are not dirty, as no refresh could store them."""
+        inputs = self.selection, self.inputs, self.entries
+        return self.tree.remembered(FileChange, inputs, self._dirty)
+
+    def _dirty(self) -> dict[str, FileChange]:
         dirty = {
             path: FileChange.CHANGED if path in self.entries else FileChange.NEW
             for path, digest in self.digests.items()
@@ -87,6 +88,9 @@ class IndexStatus:
         if known is None:
             return not self.migrations
         return known.version == VERSION and known.inputs == self.migrations
+
+    def _of(self, paths: Collection[str]) -> dict[str, str | None]:
+        return {path: self.tree.digest(path) for path in paths}
 
     @cached_property
     def _closed(self) -> dict[str, str]:

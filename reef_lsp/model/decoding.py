@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit
 
+SNIFFED = 8000
 # These can give halves of surrogate pairs, which nothing can store.
 _UNSAFE = ("unicode-escape", "raw-unicode-escape")
 
@@ -31,6 +32,11 @@ def decode(data: bytes, *, keep_bom: bool = False) -> str:
 def encoding_of(data: bytes) -> str:
     """The one that `decode` uses."""
     return _read(data).original_encoding or "utf-8"
+
+
+def is_binary(data: bytes) -> bool:
+    """Has it a zero near its start, as git judges it, and is no UTF-16 or UTF-32?"""
+    return b"\0" in data[:SNIFFED] and json.detect_encoding(data).startswith("utf-8")
 
 
 def _plain(data: bytes) -> str | None:

@@ -20,8 +20,10 @@ class Severity(StrEnum):
     INFO = "info"
 
     def at_least(self, other: "Severity") -> bool:
-        order = list(Severity)
-        return order.index(self) <= order.index(other)
+        return _GRAVEST_FIRST.index(self) <= _GRAVEST_FIRST.index(other)
+
+
+_GRAVEST_FIRST = tuple(Severity)
 
 
 class SubjectKind(StrEnum):

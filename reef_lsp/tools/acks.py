@@ -21,6 +21,7 @@ from reef_lsp.tools.tool import (
     SnapshotTool,
     Tool,
 )
+from reef_lsp.tools.whole_view import whole_view
 
 
 class _Terms(Arguments, frozen=True, kw_only=True):
@@ -69,7 +70,7 @@ def _ack(workspace: Workspace, targets: Sequence[str], terms: _Terms) -> Json:
 
 
 def _report(snapshot: Snapshot, asked: FindingsReading) -> Json:
-    return asked.page("acks", acks_json(snapshot.view()), dict)
+    return asked.page("acks", acks_json(whole_view(snapshot)), dict)
 
 
 FINDING_ACK = Tool(

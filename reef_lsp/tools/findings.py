@@ -15,6 +15,7 @@ from reef_lsp.tools.tool import (
     SnapshotTool,
     workspace_path,
 )
+from reef_lsp.tools.whole_view import whole_view
 
 
 class ProjectFindings(FindingsReading, frozen=True, kw_only=True):
@@ -32,7 +33,7 @@ class FileFindings(ProjectFindings, frozen=True, kw_only=True):
 
 def _findings(snapshot: Snapshot, asked: ProjectFindings) -> Json:
     paths = [workspace_path(snapshot, asked.file_path)] if isinstance(asked, FileFindings) else []
-    view = snapshot.view(paths or None)
+    view = snapshot.view(paths) if paths else whole_view(snapshot)
     statuses, sources, codes = ([v] if v else [] for v in (asked.status, asked.source, asked.code))
     findings = view.select(statuses, sources, codes)
     if asked.freshness_policy != "allow_stale" and asked.status != "resolved":

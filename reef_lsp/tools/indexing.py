@@ -97,12 +97,16 @@ def _status(snapshot: Snapshot, asked: Reading) -> Json:
         return {
             **index_json(indexed, ROUTES_AND_TABLES),
             **{each.value: change[each] for each in FileChange},
-            "searchOnly": sum(not (has_facts(p) or p in status.migrations) for p in status.entries),
+            "searchOnly": indexed.derived("search only", partial(_search_only, status)),
             "unsaved": len(indexed.live.keys() & set(status.tree.buffers)),
             "indexedAt": max((entry.indexed_at for entry in status.entries.values()), default=None),
             "databaseReadAt": database and database.indexed_at,
             **asked.page("files", files, dict),
         }
+
+
+def _search_only(status: IndexStatus) -> int:
+    return sum(not (has_facts(path) or path in status.migrations) for path in status.entries)
 
 
 def _refresh(workspace: Workspace, asked: ProjectIndexRefresh) -> Json:

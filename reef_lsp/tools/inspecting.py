@@ -12,7 +12,7 @@ from reef_lsp.engine import (
     finding_json,
     source_json,
 )
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.index import reading, rows
 from reef_lsp.index.extract import has_facts
 from reef_lsp.index.json import ROUTES_AND_TABLES, fact_json, index_json
@@ -26,6 +26,7 @@ from reef_lsp.tools.index_reading import allowed, index_snapshot
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.references import definitions_of, symbol_json
 from reef_lsp.tools.tool import AnyTool, Reading, Selection, SnapshotTool, workspace_path
+from reef_lsp.tools.whole_view import whole_view
 
 _MEANINGS = {
     Freshness.LIVE: "worked out just now",
@@ -141,7 +142,7 @@ def _confidence(snapshot: Snapshot, asked: EvidenceConfidence) -> Json:
         findings = _findings(asked, view)
     else:
         is_fact = named.startswith(rows.ID_PREFIX)
-        subject, view = None, snapshot.view(()) if is_fact else snapshot.view()
+        subject, view = None, snapshot.view(()) if is_fact else whole_view(snapshot)
         findings = [f for f in view.select([ALL], ()) if named in (f.id, f.match_id)]
     with index_snapshot(snapshot, asked) as indexed:
         facts = _about(indexed, asked, subject) if subject else reading.with_id(indexed, named)
@@ -196,7 +197,7 @@ def _is_of_table(fact: Fact, subject: str) -> bool:
 
 def _importers(indexed: IndexSnapshot, subject: str) -> Iterator[Json]:
     project, importers = indexed.project, indexed.graph.importers
-    wanted = {path for path in importers if is_within(path, [subject])}
+    wanted = set(within(importers, [subject]))
     for path in sorted({each for target in wanted for each in importers[target]}):
         if is_within(path, [subject]):
             continue

@@ -1,6 +1,6 @@
 """Everything that is left to do or to decide, in one list."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from reef_lsp.engine import (
@@ -20,6 +20,7 @@ from reef_lsp.model.report import Severity
 from reef_lsp.model.source import SourceState
 from reef_lsp.tools.index_reading import index_of
 from reef_lsp.tools.tool import FindingsReading, SnapshotTool
+from reef_lsp.tools.whole_view import whole_view
 
 # In the order of the list: what casts doubt on the rest comes first, and the long kinds last.
 _KINDS = (
@@ -42,18 +43,23 @@ _NO_SOURCE = {
     "remedy": "List one in .reef/config.toml, or ingest a SARIF log.",
 }
 
-_Loop = tuple[str, Callable[[], Json]]  # only the loops of one page are ever turned into JSON
+_Shown = Callable[[], Json]  # only the loops of one page are ever turned into JSON
+_Loop = tuple[str, _Shown]
 
 
 def _open_loops(snapshot: Snapshot, asked: FindingsReading) -> Json:
-    view = snapshot.view()
+    view = whole_view(snapshot)
     if asked.requires_fresh:
         index_of(snapshot).refresh(snapshot.disk)
-    loops = [*_sources(view), *_acks(view), *_findings(view), *_facts(snapshot, view)]
-    loops.sort(key=lambda loop: _KINDS.index(loop[0]))
-    page = asked.page("loops", loops, lambda loop: loop[1]() | {"kind": loop[0]})
-    return page | {
-        "counts": {kind: sum(loop[0] == kind for loop in loops) for kind in _KINDS},
+    others = [*_sources(view), *_acks(view), *_facts(snapshot, view)]
+    loops: dict[str, Sequence[Finding | _Shown]] = {
+        kind: [shown for own, shown in others if own == kind] for kind in _KINDS
+    }
+    urgency = {severity: number for number, severity in enumerate(Severity)}
+    loops["finding"] = sorted(view.select((), ()), key=lambda f: urgency[f.report.severity])
+    in_order = [(kind, loop) for kind in _KINDS for loop in loops[kind]]
+    return asked.page("loops", in_order, lambda pair: _loop_json(*pair)) | {
+        "counts": {kind: len(own) for kind, own in loops.items()},
         "sources": list(map(source_json, view.sources)),
         **verdict_json(
             snapshot.check_result(CheckRequest(), has_run=asked.requires_fresh, view=view)
@@ -78,12 +84,8 @@ def _acks(view: View) -> Iterator[_Loop]:
             yield kind, partial(ack_status_json, status)
 
 
-def _findings(view: View) -> Iterator[_Loop]:
-    def urgency(finding: Finding) -> int:
-        return list(Severity).index(finding.report.severity)
-
-    for finding in sorted(view.select((), ()), key=urgency):
-        yield "finding", partial(finding_json, finding)
+def _loop_json(kind: str, loop: Finding | _Shown) -> Json:
+    return (finding_json(loop) if isinstance(loop, Finding) else loop()) | {"kind": kind}
 
 
 def _facts(snapshot: Snapshot, view: View) -> Iterator[_Loop]:

@@ -17,6 +17,7 @@ from reef_lsp.model.report import Report
 from reef_lsp.tools.index_reading import index_snapshot, question
 from reef_lsp.tools.masked import masked
 from reef_lsp.tools.tool import AnyTool, FindingsReading, Reading, SnapshotTool, workspace_paths
+from reef_lsp.tools.whole_view import whole_view
 
 _DEFINITIONS_SHOWN = 3
 
@@ -74,7 +75,7 @@ def _cross_search(snapshot: Snapshot, asked: CrossSearch) -> Json:
 def _view(snapshot: Snapshot, asked: CrossSearch, wanted: Wanted) -> View:
     """Judging findings is slow, so only the files are looked at in which one fits."""
     if asked.freshness_policy == "allow_stale":
-        return snapshot.view()
+        return whole_view(snapshot)
     return snapshot.view(snapshot.paths_with(lambda report: _fit(wanted, report) is not None))
 
 

@@ -11,6 +11,7 @@ from reef_lsp.engine import (
 )
 from reef_lsp.model.source import SourceState
 from reef_lsp.tools.tool import Paged, Reading, Selection, SnapshotTool, Tool, workspace_paths
+from reef_lsp.tools.whole_view import whole_view
 
 
 class DiagnosticRefresh(Paged, frozen=True, kw_only=True):
@@ -34,7 +35,8 @@ def _refresh(workspace: Workspace, asked: DiagnosticRefresh) -> Json:
 
 def _state(snapshot: Snapshot, asked: VerificationState) -> Json:
     request = CheckRequest(workspace_paths(snapshot, asked.files), asked.sources)
-    result = snapshot.check_result(request, has_run=asked.requires_fresh)
+    view = None if asked.files else whole_view(snapshot)
+    result = snapshot.check_result(request, has_run=asked.requires_fresh, view=view)
     return {
         **asked.page("sources", result.sources, source_json),
         "status": _freshness(result),

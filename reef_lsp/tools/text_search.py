@@ -9,10 +9,13 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from reef_lsp.engine import Json, Masks, Snapshot
+from reef_lsp.files import disk
 from reef_lsp.files.globs import with_braces_expanded
 from reef_lsp.files.listing import patterns
+from reef_lsp.files.paths import to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
+from reef_lsp.model.decoding import SNIFFED, is_binary
 from reef_lsp.model.errors import ReefError
 from reef_lsp.tools.text_query import BadPattern, Hit, Query
 from reef_lsp.tools.tool import (
@@ -24,7 +27,6 @@ from reef_lsp.tools.tool import (
 _MAX_MATCHES = 10_000
 _MAX_SKIPPED = 20  # that are named
 _SHOWN = 240  # characters of a line
-_SNIFFED = 8000  # as git does
 
 
 class LiveTextSearch(Reading, frozen=True, kw_only=True):
@@ -94,16 +96,20 @@ def _scan(tree: FileTree, masks: Masks, paths: Sequence[str], query: Query) -> _
 
     @cache
     def is_linked(folder: str) -> bool:
-        return bool(folder) and (os.path.islink(tree.file(folder)) or is_linked(_above(folder)))
+        return bool(folder) and (os.path.islink(top + to_os(folder)) or is_linked(_above(folder)))
 
-    found = _Found()
+    found, top, is_masked = _Found(), os.path.join(tree.root, ""), masks.any
     for path in paths:
-        may_leave = os.path.islink(tree.file(path)) or is_linked(_above(path))
+        file = top + to_os(path)
+        may_leave = os.path.islink(file) or is_linked(_above(path))
+        is_plain = not (may_leave or tree.is_buffer(path))
+        if is_plain and _is_passed_over(path, file, None if is_masked else query, found):
+            continue
         if may_leave and not tree.is_buffer(path) and not tree.is_inside(path):
             found.skipped[path] = "A link that leads to no file inside the workspace"
         elif (text := masks.text(path)) is None:
             found.skipped[path] = tree.problem(path) or "It changed during the search"
-        elif "\0" in text.content[:_SNIFFED]:
+        elif "\0" in text.content[:SNIFFED]:
             found.binary += 1
         else:
             found.searched += 1
@@ -112,6 +118,25 @@ def _scan(tree: FileTree, masks: Masks, paths: Sequence[str], query: Query) -> _
             if len(found.matches) > _MAX_MATCHES:
                 break
     return found
+
+
+def _is_passed_over(path: str, file: str, query: Query | None, found: _Found) -> bool:
+    """Counts a file that is binary or has no match. The tree would watch it from then on."""
+    try:
+        data = disk.read(file)
+    except OSError:
+        return False
+    if disk.excess(data):
+        return False
+    if is_binary(data):
+        found.binary += 1
+        return True
+    if query is None:
+        return False
+    content = Text.decode(data).content
+    is_quiet = "\0" not in content[:SNIFFED] and not next(query.hits(path, content), None)
+    found.searched += is_quiet
+    return is_quiet
 
 
 def _above(path: str) -> str:

@@ -17,7 +17,7 @@ from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.relocate import Relocator, as_finding
 from reef_lsp.engine.review import tickets
 from reef_lsp.engine.sources import file_anchors
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.files.text import Text
 from reef_lsp.model.ack import (
     Ack,
@@ -52,7 +52,7 @@ class View:
         self.state = relocator.state
         self.tree = relocator.tree
         self.selection = None if selection is None or "." in selection else frozenset(selection)
-        paths = sorted(path for path in relocator.paths if is_within(path, self.selection))
+        paths = sorted(within(relocator.paths, self.selection))
         located = [finding for path in paths for finding in relocator.findings_in(path)]
         self.masks, self.duplicates = Masks(relocator), Duplicates(located)
         is_kept = earlier is not None and earlier.move_to(relocator)

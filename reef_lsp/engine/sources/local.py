@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.sources.results import SourceResults
-from reef_lsp.files.paths import is_within
+from reef_lsp.files.paths import is_within, within
 from reef_lsp.model.run import FileOutcome, Outcome
 from reef_lsp.model.source import SourceState, SourceStatus
 
@@ -80,9 +80,7 @@ class LocalResults(SourceResults):
     def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
         if selection is not None and all(path in self.tree for path in selection):
             return list(filter(self.analyzer.claims, sorted(selection)))
-        if selection is None:
-            return self.files
-        return [path for path in self.files if is_within(path, selection)]
+        return within(self.files, selection)
 
     def _own_status(self, selection: Collection[str] | None) -> SourceStatus:
         run, name = self.stored.last_run, self.name
@@ -105,7 +103,7 @@ class LocalResults(SourceResults):
             self._status_of_files, paths, SourceState.FRESH, "Run `reef check`.", closed
         )
         status = self._kept("status", of_files, of_runs=True) if selection is None else of_files()
-        outside = sum(is_within(path, selection) for path in self._outside_packages)
+        outside = len(within(self._outside_packages, selection))
         return replace(status, excluded_files=status.excluded_files + outside)
 
     @cached_property

@@ -122,6 +122,13 @@ class SourceResults(ABC):
 
         return self._kept("uncovered", find, of_runs=True)
 
+    @property
+    def input_digests(self) -> list[tuple[str | None, str]]:
+        """Of each of its files: the content, and the other inputs."""
+        return self._kept(
+            "inputs", lambda: [(self.tree.digest(p), self.key(p)) for p in self.files]
+        )
+
     @cached_property
     def _results(self) -> dict[str, FileOutcome | None]:
         return self._kept("results", dict, of_runs=True)
