@@ -73,7 +73,8 @@ export class Environment {
         "--no-input",
         "--disable-pip-version-check",
       ];
-      await step(programOf(folder, "python"), "pip", "install", ...options, this.wheel);
+      const wanted = hasGlibc() ? `${this.wheel}[rules]` : this.wheel;
+      await step(programOf(folder, "python"), "pip", "install", ...options, wanted);
       fs.copyFileSync(programOf(folder, "reef"), programIn(path.join(folder, "command"), "reef"));
       fs.writeFileSync(path.join(folder, MARK), this.digest);
     } catch (error) {
@@ -107,6 +108,11 @@ export class Environment {
   private get digest(): string {
     return createHash("sha256").update(fs.readFileSync(this.wheel)).digest("hex");
   }
+}
+
+/** On Linux, only then is there a wheel of what rule packs need. */
+function hasGlibc(): boolean {
+  return process.platform === "linux" && !fs.readFileSync("/proc/self/maps").includes("ld-musl");
 }
 
 /** Fails with the program's last error line. */

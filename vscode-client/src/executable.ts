@@ -25,7 +25,8 @@ function find(
   const chosen = setting.replace(/^~(?=[/\\])/, homedir());
   if (chosen) {
     const bases = path.isAbsolute(chosen) ? [""] : [...folders, ...searchPath()];
-    return bases.map((base) => path.resolve(base, chosen)).find(isExecutable);
+    const files = bases.map((base) => path.resolve(base, chosen));
+    return files.flatMap((file) => [programIn("", file), file]).find(isExecutable);
   }
   const theirs = [
     ...folders.map((folder) => programOf(path.join(folder, ".venv"), "reef")),

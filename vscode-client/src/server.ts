@@ -1,5 +1,6 @@
 // The language server's process: start it, restart it, and send it commands.
 
+import * as path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, State, type StaticFeature } from "vscode-languageclient/node";
 import type { Installer } from "./installer";
@@ -71,7 +72,8 @@ export class Server implements Judge {
   }
 
   nameOf(uri: string): string {
-    const folderOf = (text: string) => `${vscode.Uri.parse(text).path}/`;
+    // Unlike its `path`, this has the drive in one letter case.
+    const folderOf = (text: string) => path.join(vscode.Uri.parse(text).fsPath, path.sep);
     const around = this.workspaces.filter((it) => folderOf(uri).startsWith(folderOf(it.workspace)));
     return around.sort((a, b) => b.workspace.length - a.workspace.length)[0]?.name ?? "";
   }
