@@ -63,8 +63,8 @@ def prepare(job: Job, paths: Sequence[str]) -> None:
     included = {root + name.removesuffix("\r") for name in f"\n{listed[:-1]}".split(f"\n{root}")}
     own = {path: _as_printed(job, path) for path in paths}
     # It spells them as the disk does, which may not be as git does.
-    others = included - {*own.values()} if not included.issuperset(own.values()) else ()
-    respelled = set(map(job.path_of, others))
+    unknown = included - {*own.values()} if not included.issuperset(own.values()) else ()
+    respelled = set(map(job.path_of, unknown))
     for path in paths:
         if own[path] not in included and path not in respelled:
             job.excluded(path)
