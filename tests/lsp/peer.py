@@ -212,8 +212,8 @@ class Peer:
         if method is None:
             self._responses[message["id"]] = message
         elif method == "textDocument/publishDiagnostics":
-            name = unquote_to_bytes(message["params"]["uri"].removeprefix("file://"))
-            self.published[Path(os.fsdecode(name))] = message["params"]
+            name = os.fsdecode(unquote_to_bytes(message["params"]["uri"].removeprefix("file://")))
+            self.published[Path(name.removeprefix("/" * (os.name == "nt")))] = message["params"]
         elif "id" in message and method not in self.unanswered:
             answer = {"result": {"success": True} if method == "window/showDocument" else None}
             if method == "window/showMessageRequest" and self.agrees:
