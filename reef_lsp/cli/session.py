@@ -18,6 +18,7 @@ class Session:
     def __init__(self) -> None:
         self.folder = real(Path.cwd())
         self.workspace = Workspace(self.folder, consent=True)
+        self._is_at_root = self.folder == self.workspace.root
         for notice in (*self.workspace.notices, *recover(self.workspace.root)):
             terminal.warn(notice)
 
@@ -49,7 +50,7 @@ class Session:
 
     def shown(self, path: str) -> str:
         """A workspace path as the user would type it here."""
-        if self.folder == self.workspace.root:
+        if self._is_at_root:
             return path
         return from_os(os.path.relpath(self.workspace.root / to_os(path), self.folder))
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from reef_lsp.acks.signatures import SIGNERS_FILE
 from reef_lsp.analyzers.base import Analyzer
 from reef_lsp.engine.base_copy import BaseCopy
+from reef_lsp.engine.findings.candidates import can_be_acked
 from reef_lsp.engine.findings.matcher import Matcher
 from reef_lsp.engine.findings.view import View
 from reef_lsp.engine.review import baselining
@@ -19,7 +20,7 @@ from reef_lsp.engine.snapshot_builder import Authority, Overrides, SnapshotBuild
 from reef_lsp.engine.sources import running
 from reef_lsp.engine.state import WorkspaceState
 from reef_lsp.files import git
-from reef_lsp.model.ack import Ack, AckKind
+from reef_lsp.model.ack import Ack, AckKind, Scope
 from reef_lsp.model.decoding import decode
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding, Freshness
@@ -94,27 +95,40 @@ def _held(
         if not present:
             return set()
         then = running.run_everything(builder.build, None, present, running.Earlier(), None)
-        debt = _debt(then.view(), present, copy.commit, copy.borrowed)
-    matcher, verdicts = Matcher.verdicts_of(view.relocator, debt)
+        base = then.view()
+        debt = _debt(base, present, copy.commit, copy.borrowed)
+        now = [f for f in view.findings if _is_debt(f) and not f.source_key.imported]
+        # Most files are just as they were, and need no matching.
+        stamps = {f.fingerprint.stamp for f in debt if base.default_scope(f) is Scope.STATEMENT}
+        stamps &= {f.fingerprint.stamp for f in now if can_be_acked(f)} - {""}
+        entries = _entries(base, [f for f in debt if f.fingerprint.stamp not in stamps])
+    matcher, verdicts = Matcher.verdicts_of(view.relocator, entries)
+    places = matcher.candidates.by_finding
     return {
-        finding.id
-        for finding in view.findings
-        if _is_debt(finding) and not finding.source_key.imported
-        if (place := matcher.candidates.candidate_of(finding)) and place.id in verdicts.held
+        f.id
+        for f in now
+        if f.fingerprint.stamp in stamps or (f.id in places and places[f.id].id in verdicts.held)
     }
 
 
-def _debt(then: View, sources: Collection[str], base: str, borrowed: Collection[str]) -> list[Ack]:
-    """The base's open findings as baseline entries, to be matched as strictly as any ack."""
+def _debt(
+    then: View, sources: Collection[str], base: str, borrowed: Collection[str]
+) -> list[Finding]:
     for results in then.state.local:
         run = results.stored.last_run
         if results.source_key.source in sources and run and run.failure:
             name = results.source_key.source
             raise ReefError(f"{name} did not check the base {base[:12]}: {run.failure}", run.remedy)
-    findings = [f for f in then.findings if _is_debt(f) and not refusal(f)]
+    findings = [f for f in then.findings if _is_debt(f) and can_be_acked(f)]
     findings = [f for f in findings if f.freshness is not Freshness.STALE]
     findings = [finding for finding in findings if finding.report.path not in borrowed]
     # What was acked there and has expired since is not old debt.
-    findings = [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
+    return [f for f in findings if not (f.lapse and f.lapse.ack.expires)]
+
+
+def _entries(then: View, debt: Sequence[Finding]) -> list[Ack]:
+    """As for a baseline, to be matched as strictly as any ack."""
+    then.prepare_anchors(debt)
+    findings = [finding for finding in debt if not refusal(finding)]
     drafts = baselining.drafts_for(AckWriter(then, findings), findings)
     return [replace(draft, id=str(number)) for number, draft in enumerate(drafts)]

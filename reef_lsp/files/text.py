@@ -91,6 +91,8 @@ class Text:
     def column(self, line: int, offset: int, unit: Unit) -> int:
         """The column that lies `offset` units into a line."""
         text = self.line(line)
+        if 0 <= offset <= len(text) and text.isascii():
+            return offset + 1
         if len(text) <= _STRIDE:
             return code_points(text, offset, unit) + 1
         marks = self._marks_of(line, unit)

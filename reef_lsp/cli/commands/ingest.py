@@ -59,8 +59,8 @@ def ingest(files: Sequence[str], paths: Sequence[str], prefixes: Sequence[str]) 
     snapshot = workspace.snapshot()
     if left_out := snapshot.excluded_findings(done.findings):
         terminal.warn(f"`exclude` in the settings leaves out {counted(left_out, 'finding')}")
-    for status in snapshot.statuses():
-        if status.source_key in done.findings and status.state is not SourceState.UNVERIFIED:
+    for status in (each.status() for each in snapshot.active if each.source_key in done.findings):
+        if status.state is not SourceState.UNVERIFIED:
             terminal.warn(status.detail, status.remedy)
     return terminal.FINE
 

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -23,17 +23,18 @@ class Output:
     sources: Sequence[SourceStatus]
     suppressed: Sequence[Finding] = ()  # those that `check` leaves out, for formats that list them
     check: CheckResult | None = None  # `findings` has none
+    in_ci: bool = field(default_factory=in_ci)
 
     @classmethod
     def of_check(cls, session: Session, check: CheckResult) -> "Output":
         return cls(session, check.view, check.findings, check.sources, check.suppressed, check)
 
     def write(self, format_: str) -> None:
-        if format_ != "text" or in_ci():  # these print an id or a ticket that takes an anchor
+        if format_ != "text" or self.in_ci:  # these print an id or a ticket that takes an anchor
             self.view.prepare_anchors(
                 [*self.findings, *(self.suppressed if format_ == "sarif" else ())]
             )
-        shown = self.for_ci() if in_ci() or format_ not in ("text", "json") else self
+        shown = self.for_ci() if self.in_ci or format_ not in ("text", "json") else self
         importlib.import_module(f"reef_lsp.cli.formats.{FORMATS[format_]}").write(shown)
 
     def for_ci(self) -> "Output":
@@ -60,7 +61,7 @@ class Output:
 
     def ack_command(self, finding: Finding, *, for_ci: bool = False) -> str | None:
         """A command that acks it on a machine that has never seen it, where that may be needed."""
-        if not (for_ci or finding.source_key.imported or in_ci()):
+        if not (for_ci or finding.source_key.imported or self.in_ci):
             return None
         ticket = self.view.ticket(finding)
         return ticket and f'reef ack {ticket} --reason "REASON"'

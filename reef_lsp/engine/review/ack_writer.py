@@ -59,6 +59,7 @@ class AckWriter:
         *,
         by_agent: bool = False,
     ) -> None:
+        view.prepare_anchors(findings)
         self._state = view.state
         self._masks, self._duplicates = view.masks, view.duplicates
         self._by_agent = by_agent

@@ -70,6 +70,7 @@ def require_results(view: View, sources: Collection[str]) -> None:
 def record(view: View, findings: Sequence[Finding], sign: bool = False) -> Baselined:
     """Add those of `findings` that are open and may be baselined."""
     unresolved = [finding for finding in findings if finding.is_unresolved]
+    view.prepare_anchors(unresolved)
     writer = AckWriter(view, [f for f in unresolved if not (refusal(f) or f.lapse)], sign)
     ackable = [f for f in unresolved if not refusal(f) and _is_seen(writer, f)]
     eligible = [finding for finding in ackable if not finding.lapse]

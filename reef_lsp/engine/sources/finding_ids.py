@@ -3,12 +3,12 @@
 This is generous, as it only carries an id and a date. Whether an ack holds is decided elsewhere.
 """
 
-import hashlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from reef_lsp.engine.sources import file_anchors
+from reef_lsp.files.disk import digest_of
 from reef_lsp.model.finding import AnchoredReport, StoredFinding
 from reef_lsp.model.report import Span
 from reef_lsp.model.run import SourceKey
@@ -150,4 +150,4 @@ class FindingIds:
 
 
 def _id(seed: str) -> str:
-    return "find_" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:16]
+    return "find_" + digest_of(seed.encode(errors="replace"))[:16]
