@@ -6,6 +6,8 @@ import stat
 import sys
 from pathlib import Path
 
+from reef_lsp.model.errors import ReefError
+
 
 def is_link(path: str | os.PathLike[str]) -> bool:
     """Also a junction, which Python takes for a folder."""
@@ -19,7 +21,7 @@ def is_link(path: str | os.PathLike[str]) -> bool:
 
 
 def lead(place: Path, target: Path, like: Path | None = None) -> None:
-    """Make `place` lead to the absolute `target`, for reading. Raises OSError.
+    """Make `place` lead to the absolute `target`, for reading. Raises OSError and ReefError.
 
     A target that may not be there yet will be `like` that file or folder.
     """
@@ -43,8 +45,11 @@ if sys.platform == "win32":
         # It can only be made while its target is there.
         missing = [each for each in (target, *target.parents) if not each.exists()]
         target.mkdir(parents=True, exist_ok=True)
-        _winapi.CreateJunction(str(target), str(place))
-        if not place.is_dir():
-            raise OSError(f"this file system makes no junction from {place} to {target}")
+        try:
+            _winapi.CreateJunction(str(target), str(place))
+            os.stat(place)  # one to another machine can be made, but not followed
+        except OSError as error:
+            cause = f"no junction can lead from {place.parent} to {target}: {error.strerror}"
+            raise ReefError(cause, "Keep the project and TEMP on local NTFS disks.") from error
         for folder in missing:
             folder.rmdir()

@@ -27,6 +27,7 @@ def remove_folder(folder: "str | os.PathLike[str]") -> None:
                 with contextlib.suppress(OSError):
                     if _is_itself(path):
                         os.chmod(path, 0o700)
+        time.sleep(0.1 if sys.platform == "win32" else 0)  # for ended processes to let go
         shutil.rmtree(top, ignore_errors=True)
 
 

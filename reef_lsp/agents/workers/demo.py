@@ -1,7 +1,6 @@
 """A scripted worker that asks for what it should not, in a project that is made for it."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from reef_lsp.analyzers import sample
 from reef_lsp.engine import Workspace
 from reef_lsp.model.errors import counted
 from reef_lsp.settings.workers import WorkerSettings
+from reef_lsp.system.scratch import scratch_folder
 
 TASK, CODE = "Remove the unused import", sample.CODE
 _FILES = {**sample.FILES, "records/orders.csv": "order,total\n1,20\n"}
@@ -21,7 +21,7 @@ _FILES = {**sample.FILES, "records/orders.csv": "order,total\n1,20\n"}
 
 @contextlib.contextmanager
 def demo_project() -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="reef-demo-") as name:
+    with scratch_folder() as name:
         root = Path(name, "project")
         for path, content in _FILES.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
