@@ -76,7 +76,7 @@ def find_root(start: Path) -> Path:
 
 def is_same_entry(one: str | Path, other: str | Path) -> bool:
     """Are they two spellings of one name? Two links to one file are not."""
-    return _on_disk(Path(one)) == _on_disk(Path(other))
+    return _on_disk(Path(one)).parts == _on_disk(Path(other)).parts
 
 
 def _as_listed(root: Path, parts: tuple[str, ...]) -> list[str]:

@@ -3,11 +3,11 @@
 import contextlib
 import shutil
 import sqlite3
-from pathlib import Path
 
 import pytest
 
 from reef_lsp.engine.workspace import Workspace
+from reef_lsp.lsp.uris import file_of
 from tests.lsp.peer import Refused, span
 from tests.lsp.samples import APP
 
@@ -17,7 +17,7 @@ CHANGED = APP.replace("eval(text)", "eval(text + '!')")
 def open_draft(editor):
     uri = editor.run(editor.action("app.py", 1, "Acknowledge"))["draft"]
     editor.until(lambda: uri in [p["uri"] for p in editor.sent("window/showDocument")])
-    return uri, Path(uri.removeprefix("file://"))
+    return uri, file_of(uri)
 
 
 def test_an_ack_holds_lapses_and_revives(app, editor):

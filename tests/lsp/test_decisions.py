@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from reef_lsp.lsp.uris import file_of
 from tests.lsp.peer import Refused
 from tests.lsp.samples import APP
 from tests.lsp.test_acks import CHANGED, open_draft
@@ -90,7 +91,7 @@ def test_what_is_watched_and_what_changed_are_shown(app, editor):
     editor.open("b.py")
     editor.command("reef.recheck")
     uri = editor.run(editor.action("app.py", 2, "Acknowledge"))["draft"]
-    with open(uri.removeprefix("file://")) as draft:
+    with open(file_of(uri)) as draft:
         assert 'CODE = "1 + 1"' in draft.read()
     editor.open(uri, "A constant")
     editor.type("b.py", "CODE = input()\n")
