@@ -22,6 +22,12 @@ from reef_lsp.settings.reading import load
 from tests.analyzers.cases import CASES
 from tests.support.needs import need, need_posix
 
+# Saying its version takes some tools as long as a check, so each is asked only once.
+REAL = """
+[ "$*" = --version ] || exec {real} "$@"
+[ -s {version} ] || {real} --version >{version} || exit
+exec cat {version}
+"""
 # What a stand-in does in place of the tool. The last is why an analyzer needs proof.
 MISHAPS = {
     "kill -9 $$": "signal 9",
@@ -37,7 +43,8 @@ class Trial:
         self.definition = shipped()[self.source]
         program, other = self.definition.command[0], self.definition.other_program
         program = other if other and self.case.program.startswith(other) else program
-        self.real = f'exec {shlex.quote(need(self.case.program or program))} "$@"'
+        real, version = need(self.case.program or program), project.folder / "version"
+        self.real = REAL.format(real=shlex.quote(real), version=shlex.quote(str(version)))
         for other in self.case.needs:
             need(other)
         self.launcher = self.path(f"node_modules/.bin/{program}")
@@ -151,6 +158,8 @@ def takes_no_failure_as_clean(trial, first):
         trial.write(fault.files)
         assert_fails(fault.says, label)
         trial.undo(fault.files)
+    if trial.case.source in CASES and trial.case is not CASES[trial.source]:
+        return  # another version's case has the stand-ins, which do not start the tool
     for script, says in MISHAPS.items():
         trial.launch(script)
         assert_fails(says, script)

@@ -12,6 +12,11 @@ arguments = sys.argv[1:]
 with open(here.with_suffix(".log"), "a") as log:
     print(json.dumps({{"cwd": os.getcwd(), "arguments": arguments}}), file=log)
 fault = os.environ.get("FAULT")
+if fault and arguments == ["--version"]:  # each failure asks, and some tools are slow to say
+    if not (said := here.with_suffix(".version")).exists():
+        said.write_bytes(subprocess.check_output([{real!r}, *arguments]))
+    sys.stdout.buffer.write(said.read_bytes())
+    sys.exit()
 if not fault or not any("json" in word or word == "--listFiles" for word in arguments):
     os.execv({real!r}, [{real!r}, *arguments])
 if fault == "crash":
