@@ -9,9 +9,10 @@ from reef_lsp.analyzers.catalog import active_analyzers
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
+from reef_lsp.model.errors import ReefError
 from reef_lsp.model.run import Outcome
 from reef_lsp.settings.reading import load
-from tests.analyzers.tools import TOOLS, each, places
+from tests.analyzers.tools import TOOLS, each, only, places
 from tests.lsp.notebook import saved
 from tests.support.needs import linux_only, need
 
@@ -301,3 +302,14 @@ def test_mypys_notes_on_an_error_are_not_findings_of_their_own(project):
 
     assert "Possible overload variants" in overload["message"]
     assert '"g" defined' in keyword["message"]
+
+
+def test_unsaved_text_is_not_clean_where_the_configuration_would_fix_it(project, analyzer_of):
+    only(project, "stylelint", executable=need("stylelint"), args=["-c", "own.json"])
+    fixing = {"files": ["src/*.css"], "fix": True}
+    project.write(
+        "own.json", json.dumps({"rules": {"color-hex-length": "short"}, "overrides": [fixing]})
+    )
+    project.write("src/a.css", "")
+    with pytest.raises(ReefError, match="turns `fix` on"):
+        analyzer_of().run_buffer("src/a.css", Text("a { color: #ffffff }"))

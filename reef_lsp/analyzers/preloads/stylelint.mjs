@@ -23,7 +23,8 @@ async function firstFixed() {
   const { values, positionals } = parseArgs({ options, strict: false });
   const configFile = values.config && located(values.config);
   const configBasedir = values["config-basedir"] && path.resolve(values["config-basedir"]);
-  const { default: stylelint } = await import(new URL("../lib/index" + path.extname(script), pathToFileURL(script)));
+  const main = ["mjs", "js"].map((ending) => path.join(script, `../../lib/index.${ending}`)).find((f) => fs.existsSync(f));
+  const { default: stylelint } = await import(pathToFileURL(main));
   for (const file of values["stdin-filename"] ? [values["stdin-filename"]] : positionals) {
     // The run itself names what is wrong with a configuration that it finds.
     const found = stylelint.resolveConfig(file, { configFile, configBasedir });
