@@ -4,7 +4,6 @@ A `Workspace` takes changes. An immutable `Snapshot` answers questions. A `Check
 one verdict. Only runs are stored: status and freshness are worked out for each snapshot.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
 from reef_lsp.acks.format import id_of as ack_id_of
@@ -13,14 +12,6 @@ from reef_lsp.analyzers.servers import ServerIdentity
 from reef_lsp.engine.check import CheckRequest, CheckResult, Verdict
 from reef_lsp.engine.findings.masking import Masks, in_ci
 from reef_lsp.engine.findings.view import ALL, STATUSES, View, in_reading_order
-from reef_lsp.engine.history.checkpoints import (
-    HOW_TO_RESTART,
-    is_checkpoint_signed,
-    restart_chain,
-    restarts,
-    take_checkpoint,
-)
-from reef_lsp.engine.history.exporting import export_chain
 from reef_lsp.engine.json import (
     Json,
     ack_json,
@@ -33,6 +24,7 @@ from reef_lsp.engine.json import (
     verdict_json,
     watch_json,
 )
+from reef_lsp.engine.on_demand import OnDemand
 from reef_lsp.engine.review.ack_places import AckPlace, AckPlaces
 from reef_lsp.engine.review.branch import BranchDecision, Deed, decisions_since
 from reef_lsp.engine.review.outcome import Decided, Effect, NeedsConsent
@@ -47,11 +39,9 @@ from reef_lsp.engine.review.shown import (
 )
 from reef_lsp.engine.review.targets import LOCATION
 from reef_lsp.engine.review.terms import kept_expiry, read_expiry, read_scope, usual_scope
-from reef_lsp.engine.review.undone_acks import undone_acks
 from reef_lsp.engine.review.watching import Watch, changed_places, watch_of
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides
-from reef_lsp.engine.sources.importing import read_sarif
 from reef_lsp.engine.workspace import Workspace
 from reef_lsp.store.chain import Chain
 from reef_lsp.store.owner import Presence
@@ -75,12 +65,22 @@ if TYPE_CHECKING:
         stray_stores,
         unused_installs,
     )
+    from reef_lsp.engine.history.checkpoints import (
+        HOW_TO_RESTART,
+        is_checkpoint_signed,
+        restart_chain,
+        restarts,
+        take_checkpoint,
+    )
+    from reef_lsp.engine.history.exporting import export_chain
     from reef_lsp.engine.history.trend import Point, group_of, trend_of
     from reef_lsp.engine.keystrokes import anchor_ahead
+    from reef_lsp.engine.review.undone_acks import undone_acks
     from reef_lsp.engine.served.source import Judgement, ServedFile, ServedSource, rests_on_others
     from reef_lsp.engine.setup.fixtures import broken_test_data, exclude_broken_test_data
     from reef_lsp.engine.setup.listing_sources import has_comments, left_out, list_sources
     from reef_lsp.engine.setup.offers import offers, rival_hooks
+    from reef_lsp.engine.sources.importing import read_sarif
 else:
     # A check needs none of these, and should not wait for them to load.
     _ON_DEMAND = {
@@ -95,18 +95,24 @@ else:
         "fixing.offers": "fixer_notes may_fix",
         "fixing.rounds": "FixRounds",
         "gc": "Stray collect_garbage delete_store stray_stores unused_installs",
+        "history.checkpoints": (
+            "HOW_TO_RESTART is_checkpoint_signed restart_chain restarts take_checkpoint"
+        ),
+        "history.exporting": "export_chain",
         "history.trend": "Point group_of trend_of",
         "keystrokes": "anchor_ahead",
+        "review.undone_acks": "undone_acks",
         "served.source": "Judgement ServedFile ServedSource rests_on_others",
         "setup.fixtures": "broken_test_data exclude_broken_test_data",
         "setup.listing_sources": "has_comments left_out list_sources",
         "setup.offers": "offers rival_hooks",
+        "sources.importing": "read_sarif",
     }
 
     def __getattr__(name: str) -> object:
         for module, names in _ON_DEMAND.items():
             if name in names.split():
-                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+                return getattr(OnDemand(module), name)
         raise AttributeError(name)
 
 

@@ -1,33 +1,32 @@
 """Takes every change to a workspace, and hands out the snapshots that answer questions."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from reef_lsp import evidence
-from reef_lsp.engine import check, since
+from reef_lsp.engine import check
 from reef_lsp.engine.check import CheckRequest, CheckResult
 from reef_lsp.engine.findings.relocate import Relocator
 from reef_lsp.engine.findings.view import View
-from reef_lsp.engine.history.verification import Verification, verify
-from reef_lsp.engine.review import acking, baselining, branch, renew, taking_back, tickets, tidy
-from reef_lsp.engine.review.ack_writer import checked_reason
-from reef_lsp.engine.review.deciding import Wishes
-from reef_lsp.engine.review.outcome import Decided
+from reef_lsp.engine.on_demand import OnDemand
+from reef_lsp.engine.review import branch, tickets
 from reef_lsp.engine.review.shown import Seen, require_same_code
 from reef_lsp.engine.review.terms import read_expiry
 from reef_lsp.engine.snapshot import Snapshot
 from reef_lsp.engine.snapshot_builder import Overrides, SnapshotBuilder
-from reef_lsp.engine.sources import importing, running
+from reef_lsp.engine.sources import running
 from reef_lsp.engine.sources.local import LocalResults
 from reef_lsp.engine.sources.recording import record_of
 from reef_lsp.engine.sources.result_cache import BufferResult
 from reef_lsp.engine.sources.running import Earlier, Progress
-from reef_lsp.engine.staged.commit import StagedCommit
 from reef_lsp.files import git
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import find_root
@@ -39,6 +38,29 @@ from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
 from reef_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from reef_lsp.engine import since
+    from reef_lsp.engine.history import verification
+    from reef_lsp.engine.review import (
+        ack_writer,
+        acking,
+        baselining,
+        deciding,
+        renew,
+        taking_back,
+        tidy,
+    )
+    from reef_lsp.engine.review.outcome import Decided
+    from reef_lsp.engine.sources import importing
+    from reef_lsp.engine.staged import commit as staged
+else:
+    since, verification = OnDemand("since"), OnDemand("history.verification")
+    ack_writer, acking = OnDemand("review.ack_writer"), OnDemand("review.acking")
+    baselining, deciding = OnDemand("review.baselining"), OnDemand("review.deciding")
+    renew, taking_back = OnDemand("review.renew"), OnDemand("review.taking_back")
+    tidy, importing = OnDemand("review.tidy"), OnDemand("sources.importing")
+    staged = OnDemand("staged.commit")
 
 Names = Collection[str] | None  # None means all
 
@@ -103,7 +125,7 @@ class Workspace:
             authority = since.authority_of(self.root, request.since, may_fetch=self._consent)
             overrides = replace(overrides, authority=authority)
         if request.staged_acks:
-            commit = StagedCommit(self.root, self.store, self._consent, overrides)
+            commit = staged.StagedCommit(self.root, self.store, self._consent, overrides)
             snapshot = commit.run(request, on_progress)
             return commit.explained(snapshot, self._judge(snapshot, request, overrides))
         if request.since is None:
@@ -211,7 +233,9 @@ class Workspace:
         shown: View | None = None,
     ) -> Decided:
         """Without targets, acks every open finding of `sources` and `codes`."""
-        wishes = Wishes(checked_reason(reason), scope, read_expiry(expires), sign, replace, seen)
+        wishes = deciding.Wishes(
+            ack_writer.checked_reason(reason), scope, read_expiry(expires), sign, replace, seen
+        )
         view, targets = (shown, targets) if shown else self._view_of(targets)
         # What was on show is what is meant, though a line or a rule may name others by now.
         findings = require_same_code(view, seen or ())
@@ -239,8 +263,8 @@ class Workspace:
         seen: Collection[Seen] | None = None,
         shown: View | None = None,
     ) -> Decided:
-        reason = None if reason is None else checked_reason(reason)
-        wishes = Wishes(reason, scope, read_expiry(expires), sign, replace, seen)
+        reason = None if reason is None else ack_writer.checked_reason(reason)
+        wishes = deciding.Wishes(reason, scope, read_expiry(expires), sign, replace, seen)
         view = shown or self.snapshot().view()
         require_same_code(view, seen or ())
         if not shown and (stale := renew.to_recheck(view, ack_ids, wishes)):
@@ -257,7 +281,7 @@ class Workspace:
     ) -> Decided:
         view = shown or self.snapshot().view()
         require_same_code(view, seen or ())
-        return renew.approve(view, ack_ids, Wishes(sign=sign, seen=seen))
+        return renew.approve(view, ack_ids, deciding.Wishes(sign=sign, seen=seen))
 
     def tidy(self, *, dry_run: bool = False) -> tidy.Tidied:
         return tidy.tidy(self.snapshot().view(), dry_run)
@@ -298,8 +322,8 @@ class Workspace:
                 self.chain.append([record_of("trust", subject, content)])
                 trust.grant(self.root, settings)
 
-    def verify(self) -> Verification:
-        return verify(self._scan())
+    def verify(self) -> verification.Verification:
+        return verification.verify(self._scan())
 
     def _scan(self) -> Snapshot:
         number, saved = next(self._numbers), None
