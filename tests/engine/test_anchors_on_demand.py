@@ -84,6 +84,20 @@ def test_since_parses_only_for_the_rules_of_the_files_that_changed(project, fres
     assert set(parsed) == {"# c"}
 
 
+def test_many_acks_parse_only_the_namesakes_that_may_have_their_function(project, fresh, parsed):
+    for number in range(12):
+        source = f"# {number}\nclass C{number}:\n    def run(x):\n        assert x\n"
+        project.write(f"p{number:02}/models.py", source)
+    project.write("twin/models.py", "# twin\nclass C11:\n    def run(x): ...\n")
+    view = fresh("one").run().view()
+    view.prepare_anchors(view.findings)
+    parsed.clear()
+    targets = [f"p{number:02}/models.py:4" for number in range(12)]
+    acks = list(fresh("one").ack(targets, "Reviewed", scope=Scope.STATEMENT))
+    assert [ack.path for ack in acks if ack.look_alikes.namesakes] == ["p11/models.py"]
+    assert len(parsed) <= 14
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_untouched_acks_hold_just_what_matching_gives_them(project, fresh, seed):
     rng, workspace = random.Random(seed), fresh("one")

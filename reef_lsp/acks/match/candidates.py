@@ -46,6 +46,8 @@ class CandidateSource(Protocol):
     def namesakes(self, path: str) -> Sequence[str]:
         """The other files with its base name."""
 
+    def namesakes_with(self, path: str, symbol: str) -> Iterable[str]: ...
+
     def flow_digest(self, candidate: Candidate) -> str: ...
 
 

@@ -28,8 +28,8 @@ def remember(candidate: Candidate, index: CandidateIndex) -> LookAlikes:
     blocks = {twin.block[:_SHORT] for twin in [*nearest, *unreported[:_MAX_TWIN_BLOCKS]]}
     others = index.in_scope(candidate.source, candidate.code, candidate.scope_id)
     neighbours = {_mark_of(other.anchor) for other in others[: MAX_NEIGHBOURS + 1]}
-    namesakes = candidates.namesakes(candidate.path)
-    has_namesake = any(candidates.has_symbol(path, anchor.symbol) for path in namesakes)
+    has_namesake = any(candidates.namesakes_with(candidate.path, anchor.symbol))
+    namesakes = candidates.namesakes(candidate.path) if has_namesake else ()
     return replace(
         _elsewhere(candidate, index),
         twins=clues.widest([*shared, *twins.shared_by_others(own)]),

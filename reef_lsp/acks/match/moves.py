@@ -20,7 +20,7 @@ def moved_file(ack: Ack, index: CandidateIndex) -> str | None:
     if ack.look_alikes.namesakes:
         # Such a file was there all along, so the name says nothing.
         return _in_moved_folder(ack.path, namesakes, ack.look_alikes.namesakes)
-    moved_files = [path for path in namesakes if candidates.has_symbol(path, symbol)]
+    moved_files = list(candidates.namesakes_with(ack.path, symbol))
     if not symbol:
         # Every file has a top level, so there the base name alone would decide.
         moved_files = [path for path in moved_files if _resembles(ack, path, index)]

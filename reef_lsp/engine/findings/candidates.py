@@ -1,18 +1,18 @@
 """Answers the questions that matching asks about the workspace."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from posixpath import splitext
 from typing import Self
 
 from reef_lsp.acks.match.candidates import Candidate
 from reef_lsp.engine.findings.relocate import Relocator, identity_of
+from reef_lsp.engine.findings.symbols import Symbols
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
 from reef_lsp.model.report import SubjectKind, Tag
-from reef_lsp.store.store import Store
 
 NO_FILE = "."  # the path of every finding that is about no file of the workspace
 
@@ -22,19 +22,6 @@ FileState = tuple[bool, str | None]  # whether a file exists, and its digest
 
 def home_path(finding: Finding) -> str:
     return finding.report.path if finding.report.subject_kind is SubjectKind.FILE else NO_FILE
-
-
-class _Symbols:
-    """Which names each file was found to have. It outlives a snapshot, as each took a parse."""
-
-    def __init__(self, store: Store) -> None:
-        self._files: dict[tuple[str, int], tuple[str | None, dict[tuple[str, str], bool]]] = {}
-
-    def of(self, path: str, algorithm: int, digest: str | None) -> dict[tuple[str, str], bool]:
-        known = self._files.get((path, algorithm))
-        if known is None or known[0] != digest:
-            known = self._files[path, algorithm] = digest, {}
-        return known[1]
 
 
 class WorkspaceCandidates:
@@ -55,7 +42,8 @@ class WorkspaceCandidates:
         self._sought = sought
         self._candidates: dict[str, list[Candidate]] = {}
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
-        self._symbols = relocator.state.store.attached(_Symbols)
+        self._symbols = Symbols()
+        self._names_consulted: set[str] = set()
         self._top_levels: dict[str, Anchor | None] = {}
 
     def seek(self, statements: Collection[str]) -> None:
@@ -152,15 +140,16 @@ class WorkspaceCandidates:
         if not symbol:
             return True
         self._consult(path)
-        known = self._symbols.of(path, self._relocator.algorithm, self._tree.digest(path))
-        if (symbol, signature) not in known:
-            text, name = self._tree.text(path), symbol.rpartition(".")[2]
-            if text is None:
-                return True  # it cannot be read, so nothing says that the symbol has gone
-            is_named = not name.isidentifier() or name in text.content
-            document = self._relocator.document(path) if is_named else None
-            known[symbol, signature] = bool(document and document.has_symbol(symbol, signature))
-        return known[symbol, signature]
+        return self._symbols.is_in(self._relocator, path, symbol, signature)
+
+    def namesakes_with(self, path: str, symbol: str) -> Iterator[str]:
+        name = path.rpartition("/")[2]
+        likely = self._symbols.likely(self._relocator, path, symbol)
+        if name not in self._names_consulted:
+            self._names_consulted.add(name)
+            for other in self._tree.listing.by_name.get(name, ()):
+                self._consult(other)
+        return (other for other in likely if other != path and self.has_symbol(other, symbol))
 
     def top_level(self, path: str) -> Anchor | None:
         if path not in self._top_levels:
