@@ -156,7 +156,7 @@ class _BareBuilder(SnapshotBuilder):
     """Stored findings are not loaded. In a large project they outweigh all else."""
 
     def build_with(self, settings: Settings, ack_set: AckSet) -> Snapshot:
-        saved = self._disk(self._listing(settings), ())
+        saved = self._disk(*self._listing(settings), ())
         return Snapshot(saved, settings, False, clock.today(), self._store, [], lambda: ack_set)
 
 
