@@ -122,8 +122,9 @@ class Watcher:
     def _compare(self, *, changed: bool = False) -> None:
         self._rules = self._rules_now()
         before, self._known = self._known, _survey(self._root)
-        if (changed or before.files != self._known.files) and not self._stopped.is_set():
-            self._on_change()
+        news = {file for file, _ in before.files.items() ^ self._known.files.items()}
+        if (changed or news) and not self._stopped.is_set():
+            (self._on_acks if not changed and all(map(self._is_ack, news)) else self._on_change)()
 
     def _is_ack(self, path: str) -> bool:
         is_there = os.path.dirname(path) == os.path.join(self._root, REEF_FOLDER, "acks")

@@ -1,7 +1,6 @@
 """All that the wrapper knows, and which part of it each message is for."""
 
 import contextlib
-import gc
 import time
 from collections.abc import Callable
 from itertools import filterfalse
@@ -53,10 +52,8 @@ class WrapSession:
         self._touched: set[Path | None] = set()  # since the last tick. None: some file on disk
         self._stamps: dict[Path, object] = {}
         self._is_shut_down = False
-        self._has_garbage = False
         self._claiming = Chore(self._claimant.write)
         self._looking = Chore(self._look_at_disk, _DISK_SECONDS)
-        self._collecting = Chore(self._collect_garbage, rest=10)
 
     def note(self, frame: Frame) -> None:
         """A message from the editor."""
@@ -111,10 +108,8 @@ class WrapSession:
         return frame if offered == (result or []) else Frame.of({"id": frame.id, "result": offered})
 
     def after_sending(self) -> None:
-        self._has_garbage = True
         self._judge.expire()
         self._claim()
-        self._collecting.do_if_due()
 
     def tick(self) -> None:
         if self._is_shut_down:
@@ -122,7 +117,7 @@ class WrapSession:
         for project in list(self._judge.projects.values()):
             project.poll()
             if project.is_news:
-                project.is_news, self._has_garbage = False, True
+                project.is_news = False
                 self._judge.forget_places()
                 self._diagnostics.refresh(self._diagnostics.all())
         if quiet := {f for f, at in self._edited.items() if time.monotonic() > at + _QUIET_SECONDS}:
@@ -135,7 +130,6 @@ class WrapSession:
         self._looking.do_if_due()
         self._judge.expire()
         self._claim()
-        self._collecting.do_if_due()
 
     def _sync(self, method: str | None, file: Path, params: Json) -> None:
         item, buffers = params["textDocument"], self._documents.open
@@ -193,8 +187,7 @@ class WrapSession:
         stamps = {b.file: stamp_of(b.file) for b in altered if b.file not in self._documents.open}
         changed = {file for file, stamp in stamps.items() if stamp != self._stamps.get(file)}
         self._stamps = dict(stamps)
-        self._has_garbage |= bool(resting := self._resting())
-        self._diagnostics.refresh([*self._diagnostics.behind(changed), *resting])
+        self._diagnostics.refresh([*self._diagnostics.behind(changed), *self._resting()])
 
     def _resting(self) -> list[Batch]:
         return [batch for batch in self._diagnostics.all() if batch.rests_on_others]
@@ -204,9 +197,3 @@ class WrapSession:
             file = self._diagnostics.news.pop()
             self._claimant.update(file, self._diagnostics.of(file))
         self._claiming.do_if_due()
-
-    def _collect_garbage(self) -> None:
-        """Views hold syntax trees in cycles, and the collector cannot see their size."""
-        if self._has_garbage:
-            self._has_garbage = False
-            gc.collect()

@@ -30,8 +30,8 @@ class Candidate(Struct, frozen=True, gc=False):
 class CandidateSource(Protocol):
     def candidates_in(self, path: str) -> Sequence[Candidate]: ...
 
-    def candidates_of(self, source: str, code: str) -> Iterable[Candidate]:
-        """All of one rule. That may take a parse of each file that has one."""
+    def paths_with(self, source: str, code: str, reviewed: str) -> Sequence[str]:
+        """Where a rule has this digest of reviewed code. It may parse each file with the rule."""
 
     def unreported(self, source: str, statement: str) -> Sequence[tuple[str, Anchor]]:
         """Equal statements, with their paths, in files that no current run of the source covers."""
@@ -58,7 +58,6 @@ class CandidateIndex:
         self._by_id: dict[str, dict[str, Candidate]] = {}
         self._twins: dict[object, ClueIndex[Candidate]] = {}
         self._scopes: dict[object, Scopes] = {}
-        self._by_rule: dict[tuple[str, str], dict[object, list[Candidate]]] = {}
 
     def by_id(self, path: str) -> dict[str, Candidate]:
         if path not in self._by_id:
@@ -83,7 +82,8 @@ class CandidateIndex:
         """Where in the project the content is, or might be; None if it is reported nowhere."""
         key = source, code, _portable(anchor)
         if key not in self._scopes:
-            equal = self._of_rule(source, code).get(_portable(anchor), [])
+            paths = self.candidates.paths_with(source, code, anchor.code)
+            equal = (each for path in paths for each in self._file(path).get(key, ()))
             reported = [(each.path, each.anchor) for each in equal]
             if not reported:
                 return None
@@ -110,15 +110,9 @@ class CandidateIndex:
                 key = candidate.source, candidate.code, candidate.anchor.symbol
                 index[key].append(candidate)
                 index[*key, candidate.anchor.content].append(candidate)
+                index[*key[:2], _portable(candidate.anchor)].append(candidate)
             self._files[path] = index
         return self._files[path]
-
-    def _of_rule(self, source: str, code: str) -> dict[object, list[Candidate]]:
-        if (source, code) not in self._by_rule:
-            index = self._by_rule[source, code] = defaultdict(list)
-            for each in self.candidates.candidates_of(source, code):
-                index[_portable(each.anchor)].append(each)
-        return self._by_rule[source, code]
 
 
 def _portable(anchor: Anchor) -> object:

@@ -44,6 +44,7 @@ class WorkspaceCandidates:
         self._unreported: dict[str, dict[str, list[tuple[str, Anchor]]]] = {}
         self._symbols = Symbols()
         self._names_consulted: set[str] = set()
+        self._paths_by_code: dict[tuple[str, str], dict[str, list[str]]] = {}  # by rule
         self._top_levels: dict[str, Anchor | None] = {}
 
     def seek(self, statements: Collection[str]) -> None:
@@ -94,11 +95,18 @@ class WorkspaceCandidates:
     def flow_digest(self, candidate: Candidate) -> str:
         return self._relocator.flows.of(self.finding_of(candidate), whole=False).digest
 
-    def candidates_of(
-        self, source: str, code: str, paths: Collection[str] | None = None
-    ) -> Iterable[Candidate]:
-        flagged = self._paths_by_rule.get((source, code), set())
-        flagged = flagged if paths is None else flagged.intersection(paths)
+    def paths_with(self, source: str, code: str, reviewed: str) -> list[str]:
+        if (source, code) not in self._paths_by_code:
+            flagged = self._paths_by_rule.get((source, code), set())
+            self._relocator.prepare(flagged - self._candidates.keys())
+            paths = self._paths_by_code[source, code] = defaultdict(list)
+            for path in sorted({NO_FILE, *flagged}):
+                for digest in self._reviewed_in(path, source, code):
+                    paths[digest].append(path)
+        return self._paths_by_code[source, code].get(reviewed, [])
+
+    def candidates_of(self, source: str, code: str, paths: Collection[str]) -> Iterable[Candidate]:
+        flagged = self._paths_by_rule.get((source, code), set()).intersection(paths)
         self._relocator.prepare(flagged - self._candidates.keys())
         found = (each for path in sorted({NO_FILE, *flagged}) for each in self.candidates_in(path))
         return [each for each in found if each.code == code and each.source == source]
@@ -161,6 +169,17 @@ class WorkspaceCandidates:
     def namesakes(self, path: str) -> Sequence[str]:
         named_so = self._tree.listing.by_name.get(path.rpartition("/")[2], ())
         return [other for other in named_so if other != path]
+
+    def _reviewed_in(self, path: str, source: str, code: str) -> set[str]:
+        """In an unchanged file the stored anchors say it, far quicker than candidates would."""
+        relocator = self._relocator
+        if not (self._current or relocator.added or path == NO_FILE):
+            own = (each.stored.findings for each in relocator.state.sources if each.name == source)
+            stored = (finding.anchored for each in own for finding in each.get(path, ()))
+            seen, digest = [it for it in stored if it.report.code == code], self._tree.digest(path)
+            if all(it.digest == digest for it in seen):
+                return {it.anchor.code for it in seen}
+        return {each.anchor.code for each in self.candidates_in(path) if each.code == code}
 
     def _sameness(self, finding: Finding) -> object:
         """A run and a log of one source can report the same thing: one ack covers all."""
