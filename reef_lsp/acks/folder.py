@@ -166,7 +166,7 @@ class FileChanges:
                     f"cannot change {name}: {error.strerror}", "Nothing was changed."
                 ) from error
         for folder in {locate(self._root, self._home, name)[1].parent for name in files}:
-            disk.sync_folder(folder)
+            os_calls.sync_folder(folder)
 
     def _keep_spare(self, file: Path) -> None:
         spare = disk.draft_of(self._home / file.name)

@@ -22,9 +22,10 @@ def folders_in(root: Path, plan: Plan) -> Iterator[tuple[Path, Path, Path]]:
     The caller renames `draft` to `new` before it touches the tree, and back once it has finished.
     """
     import shutil  # slow to import, and every command looks for what was left behind
-    import tempfile
 
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=root))
+    folder = root / f"{_PREFIX}{os.urandom(6).hex()}"
+    # On Windows, a file that was made in a private folder would stay private once it is moved.
+    folder.mkdir(0o777 if os.name == "nt" else 0o700)
     with locked(folder, 1):
         try:
             (folder / ".gitignore").write_text("*\n")

@@ -101,16 +101,6 @@ def drafts_in(folder: Path) -> list[Path]:
     return [file for file in folder.glob(".*.tmp") if _DRAFT.fullmatch(file.name)]
 
 
-def sync_folder(folder: Path) -> None:
-    """Make the names in it survive a power cut, where the system can."""
-    with contextlib.suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 class DigestCache:
     """Skips hashing only as git would: the stat data agrees, and the file had settled."""
 

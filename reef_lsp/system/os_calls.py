@@ -62,6 +62,25 @@ def when_not_in_use(change: Callable[[], object]) -> None:
     change()
 
 
+def sync_folder(folder: Path) -> None:
+    """Make the names in it survive a power cut, where the file system can."""
+    if sys.platform == "win32":  # where Python opens no folder
+        import win32file as files
+
+        shared = files.FILE_SHARE_READ | files.FILE_SHARE_WRITE | files.FILE_SHARE_DELETE
+        how = None, files.OPEN_EXISTING, files.FILE_FLAG_BACKUP_SEMANTICS, None
+        with contextlib.suppress(files.error):
+            handle = files.CreateFile(str(folder), files.GENERIC_WRITE, shared, *how)
+            files.FlushFileBuffers(handle.handle)
+    else:
+        with contextlib.suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
 def create_whole(file: Path, data: bytes) -> bool:
     """On Linux a file can get its name last, so that a kill leaves no draft behind."""
     if sys.platform != "linux":

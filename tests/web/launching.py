@@ -38,10 +38,7 @@ def executed(cwd, env, log):
     with log.open("ab") as file:
         streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
         command = [REEF, "serve", "0"]
-        apart = {"start_new_session": True}
-        if WINDOWS:
-            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-        return subprocess.Popen(command, cwd=cwd, env=env, **apart, **streams)
+        return subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams)
 
 
 def _serve(cwd, env, log):

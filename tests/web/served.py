@@ -85,9 +85,9 @@ class Served:
             connection.close()
 
     def stop(self, how=signal.SIGINT):
-        """Returns the exit code, and what it printed after its first line."""
+        """Returns the exit code, and what it printed after its first line. Windows kills it."""
         if self.process.poll() is None:
-            os.kill(self.process.pid, signal.CTRL_BREAK_EVENT if WINDOWS else how)
+            os.kill(self.process.pid, how)
         try:
             code = self.process.wait(PATIENCE)
         finally:

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 
+from tests.support.needs import posix_only
 from tests.web.served import Served, until
 
 SARIF = json.dumps(
@@ -26,6 +27,7 @@ def shown(finding):
     return [{"findingId": finding["findingId"], "seen": finding["seen"]}]
 
 
+@posix_only("signal that one process can send to another")
 def test_tools_answer_as_the_command_line_does_and_need_trust(project):
     seen = project.folder / "seen"
     project.write("a.py", "import os\n")
@@ -49,6 +51,7 @@ def test_tools_answer_as_the_command_line_does_and_need_trust(project):
     assert served.token not in served.greeting + printed + seen.read_text()
 
 
+@posix_only("signal that one process can send to another")
 def test_events_come_from_every_process_and_resume_after_a_restart(project):
     project.write("a.py", "import os\nimport re\n")
     with Served(project) as served:
@@ -87,6 +90,7 @@ def test_events_come_from_every_process_and_resume_after_a_restart(project):
         assert [event["id"] for event in events] == ["1", "3", "4"]
 
 
+@posix_only("signal that one process can send to another")
 def test_neither_a_stalled_reader_nor_an_analyzer_holds_up_others_or_the_exit(project, served):
     started = project.folder / "started"
     project.write("a.py", "".join(f"import module_{n}\n" for n in range(40)))

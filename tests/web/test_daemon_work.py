@@ -151,9 +151,9 @@ def test_a_run_outlives_the_daemon_and_never_sees_its_token(project):
     with Served(project, env) as served:
         path = start_worker(served)
         early = served.stream(f"{path}/events").through("targets")
-        if not WINDOWS:  # where `stop` reaches the whole group
+        if not WINDOWS:
             os.killpg(served.process.pid, signal.SIGINT)  # as Ctrl-C does
-        assert served.stop()[0] == 0
+            assert served.stop()[0] == 0
     with Served(project, env) as served:
         assert served.get(path)["status"] == "running"
         assert served.get(f"{path}/verify")["unfinished"]
