@@ -32,7 +32,7 @@ class _Entry(Struct, frozen=True, omit_defaults=True):
     before: _Side | None
     after: _Side | None
     pieces: list[delta.Piece]
-    origin: str | None = None  # of a new file: the one whose old content the pieces are of
+    origin: str | None = None  # another file, if the pieces are of its old content
 
 
 class _Changes(Struct, frozen=True):
@@ -56,9 +56,9 @@ def write_patch(
         entries.append(_Entry(change.path, *sides, found, origin.path if origin else None))
         if origin:
             copies.append(_as_copy(origin, change, secrets) + delta.for_git(before, found))
-        else:
-            rest.append(change)
-    (folder / PATCH_FILE).write_bytes(b"".join(copies) + _diff(rest, secrets))
+        if change.before or not origin:  # git copies only to where there is no file
+            rest.append(replace(change, after=None) if origin else change)
+    (folder / PATCH_FILE).write_bytes(_diff(rest, secrets) + b"".join(copies))
     (folder / CHANGES_FILE).write_bytes(msgspec.json.encode(_Changes(_FORMAT, entries)) + b"\n")
 
 
@@ -114,16 +114,19 @@ def _without_new_secrets(change: Change, secrets: Secrets) -> Change:
 
 
 def _origin(change: Change, changes: Sequence[Change], secrets: Secrets) -> Change | None:
-    """The changed file that a new one has its secrets from, as after a rename or a split."""
-    own = secrets.spelled_in(change.after.data) if change.after and not change.before else []
-    held = [c for c in changes if own and c.before and c.before.mode != LINK]
+    """The changed file that this one gets its secrets from, as by a rename or a move of code."""
+    own = secrets.spelled_in(_contents(change)[1])
+    if all(each in _contents(change)[0] for each in own):
+        return None
+    held = [c for c in changes if c.before and c.before.mode != LINK]
     held = [c for c in held if any(each in _contents(c)[0] for each in own)]
 
     def likeness(other: Change) -> tuple[int, int]:
         old, new = _contents(other)[0], _contents(change)[1]
         return sum(each in old for each in own), len({*old.splitlines()} & {*new.splitlines()})
 
-    return max(held, key=likeness, default=None)
+    best = max([change, *held], key=likeness)
+    return None if best is change else best
 
 
 def _as_copy(origin: Change, change: Change, secrets: Secrets) -> bytes:

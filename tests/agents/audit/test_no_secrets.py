@@ -128,7 +128,7 @@ def test_any_edit_beside_a_secret_is_kept_without_it_and_applies(project, tmp_pa
         new = chooser.choices([*lines, f"d('{PASSWORD}')\n"], k=chooser.randrange(5))
         before, after = (Version("".join(each).encode(encoding)) for each in (old, new))
         changes += [Change(f"f{number}", before, after if number % 7 else None)] * (before != after)
-    # A rename, one with an edit and another mode, and a split.
+    # A rename, one with an edit and another mode, a split, and a move into a file that exists.
     moved = [Version(f"{name} = 0\n{lines[0]}".encode()) for name in "xyz"]
     changes += [
         Change('x "é"', moved[0], None),
@@ -137,6 +137,7 @@ def test_any_edit_beside_a_secret_is_kept_without_it_and_applies(project, tmp_pa
         Change("é/y", None, Version(moved[1].data + b"more\r\n", patch.EXECUTABLE)),
         Change("z", moved[2], Version(b"less\n")),
         Change("zz", None, moved[2]),
+        Change("there", Version(b"own\n"), Version(b"own\n" + moved[2].data)),
     ]
     patch.apply(project.root, [Change(c.path, None, c.before) for c in changes if c.before])
     (folder := tmp_path / "run").mkdir()
