@@ -4,16 +4,26 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from reef_lsp.agents.evasion.code import CALLS, Code, Edited, arguments, callee, is_variable
+from reef_lsp.agents.evasion.code import (
+    ASSIGNMENTS,
+    CALLS,
+    STRINGS,
+    Code,
+    Edited,
+    arguments,
+    callee,
+    is_variable,
+)
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.agents.evasion.names import full_names
 from reef_lsp.syntax.elements import Element
 
 # Each is matched from the start of `full.name(arguments`, or of `name=value`. The first group that
-# matches is the spelling.
+# matches tells one spelling from another.
 _DANGERS = {
     "runs its input": r"""
         (?:builtins\.|__builtins__\.|window\.|global(?:This)?\.)?(eval|exec|Function)\(
+      | [\w$.]*\.(constructor)\(
       | (compile)\(.*["'](?:eval|exec|single)["']
       | (pandas\.eval|sympy\.(?:\w+\.)*(?:sympify|parse_expr)|timeit\.timeit|runpy\.run_\w+)\(
       | (vm\.(?:run\w+|Script|compileFunction)|code\.Interactive\w+\.(?:run\w+|push))\(
@@ -47,6 +57,10 @@ _DANGERS = {
 }
 _PATTERNS = {danger: re.compile(it, re.VERBOSE | re.DOTALL) for danger, it in _DANGERS.items()}
 _SETTING = re.compile(r"(?:augmented_)?assignment(?:_expression)?|keyword_argument|pair")
+
+_LOADED = re.compile(r"""(?:__import__|\S*import_module|require)\(["'](?:node:)?([\w.]+)["']\)\.""")
+_SQL = re.compile(r"(?is)\b(?:select\s.*\sfrom|insert\s+into|update\s.*\sset|delete\s+from)\s")
+_BUILDS_TEXT = ("join", "replace", "format", "format_map", "substitute", "concat")
 
 _Uses = dict[tuple[str, str], list[Element]]  # by danger and spelling
 
@@ -82,6 +96,8 @@ def _uses(code: Code) -> _Uses:
     for each in code.all:
         if each.kind in CALLS:
             head, dot, rest = callee(each).partition(".")
+            if loaded := _LOADED.match(each.text):
+                head, rest = loaded[1], callee(each).rpartition(".")[2]
             given = arguments(each)
             said = f"{imported.get(head, head)}{dot}{rest}({', '.join(e.text for e in given)}"
             is_fixed = not any(is_variable(e) for one in given for e in one.walk())
@@ -92,5 +108,32 @@ def _uses(code: Code) -> _Uses:
             continue
         for danger, pattern in _PATTERNS.items():
             if (match := pattern.match(said)) and not (is_fixed and "input" in danger):
-                found[danger, next(filter(None, match.groups()))].append(each)
+                found[danger, f"{next(filter(None, match.groups()))} {_form(each)}"].append(each)
+    for each in _built_queries(code):
+        found["puts its input into SQL", _form(each)].append(each)
     return found
+
+
+def _form(element: Element) -> str:
+    return callee(element) if element.kind in CALLS else f"{element.kind} {element.tokens}"
+
+
+def _built_queries(code: Code) -> Iterator[Element]:
+    """Where SQL and a bare variable become one text. A call around the variable may quote it."""
+    texts = [each for each in code.all if each.kind in STRINGS and _SQL.search(each.text)]
+    named = {
+        (code.scope_of(each), each.parent.text_of("left", "name"))
+        for each in texts
+        if each.parent and each.parent.kind in ASSIGNMENTS
+    }
+    for each in code.all if texts else ():
+        if each.kind in CALLS and callee(each).rpartition(".")[2] in _BUILDS_TEXT:
+            parts = [e for one in each.children for e in one.walk(without=CALLS)]
+        elif each in texts or {"%", "+"} & {*each.tokens}:
+            parts = [*each.walk(without=CALLS)]
+        else:
+            continue
+        variables = [e for e in parts if is_variable(e)]
+        own = [e for e in variables if {(code.scope_of(e), e.text), ("", e.text)} & named]
+        if (own or any(e in texts for e in parts)) and len(variables) > len(own):
+            yield each

@@ -15,9 +15,11 @@ from reef_lsp.agents.evasion.code import (
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.syntax.elements import Element
 
-# Each built-in type, with the others that a value which is declared so may be of.
+# Each common type, with the others that a value which is declared so may be of.
 _PYTHON = {"int": "bool", "float": "int bool", "bytes": "bytearray memoryview", "bool": "int"}
 _PYTHON |= dict.fromkeys(("str", "list", "dict", "set", "frozenset", "tuple", "None"), "")
+_PYTHON |= dict.fromkeys(("Path", "Decimal", "UUID", "timedelta"), "")
+_PYTHON |= {"date": "datetime", "datetime": "date"}
 _SCRIPT = dict.fromkeys(("string", "number", "boolean", "bigint", "undefined", "null"), "")
 _LITERALS = {"string": "str", "integer": "int", "float": "float", "none": "None"}
 _LITERALS |= {"list": "list", "list_comprehension": "list", "dictionary": "dict", "tuple": "tuple"}
@@ -121,7 +123,7 @@ def _are_apart(code: Code, held: str, wanted: str) -> bool:
 
 
 def _ancestors(code: Code, name: str, depth: int = 0) -> set[str] | None:
-    """With itself. None unless all are built in, or defined in this file."""
+    """With itself. None unless all are common, or defined in this file."""
     classes = (e for e in code.all if e.kind in code.kinds.classes and code.name_of(e) == name)
     if (own := next(classes, None)) is None or depth > 9:
         return {name} if name in _PYTHON else None

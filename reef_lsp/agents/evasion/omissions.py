@@ -16,7 +16,9 @@ from reef_lsp.agents.evasion.code import (
 from reef_lsp.agents.evasion.flagged import Flagged
 from reef_lsp.syntax.elements import Element
 
-_LISTS = ("argument_list", "arguments", "dictionary", "object", "list", "array")
+_LISTS = {"argument_list", "arguments", "dictionary", "object", "list", "array"}
+_LISTS |= {"jsx_opening_element", "jsx_self_closing_element"}
+_DANGEROUS = ("shell", "executable", "verify", "Loader")
 _NOTHING = re.compile(r"(?:\w+ ?[=:] ?)?(?:None|null|undefined)")
 # There, leaving it out is what the checker asks for, unless it knows what was meant.
 _SURPLUS = re.compile(r"call-arg|reportCallIssue|TS2(?:554|353)|too-many|un\w+-(?:keyword|arg)")
@@ -74,21 +76,33 @@ def _around(element: Element) -> Iterator[Element]:
 
 def _argument(target: Flagged, new: Sequence[Element], names: Collection[str]) -> str | None:
     it, report = target.element, target.finding.report
-    if _SURPLUS.search(report.code) and "you mean" not in report.message:
+    is_surplus = _SURPLUS.search(report.code) or "IntrinsicAttributes" in report.message
+    if is_surplus and "you mean" not in report.message:
         return None
     call = next((e for e in (*_around(it), *it.walk()) if e.kind in CALLS), None)
     lists = [*(e for e in _around(it) if e.kind in _LISTS), call and call.child("arguments")]
-    # One option may be the very danger, as `shell=True` is.
-    spare = target.is_about_security and not target.is_secret
+    # One option may be the very danger.
+    is_danger = target.is_about_security and not target.is_secret
+    unread = _unread_parameters(target.file.after, target.file.before.scope_of(it))
     for old in filter(None, lists):
         given = [e for e in old.children if not _NOTHING.fullmatch(e.text)]
-        given = [e for e in given if e.text_of("name") != "executable"]
+        given = [e for e in given if not (is_danger and _is_option(e, it))]
         same = [e.children for e in new if (e.kind, _holder(e)) == (old.kind, _holder(old))]
-        if same and max(map(len, same)) + spare < len(given):
-            lost = (e for e in given if any(w.text not in names for w in e.walk() if _is_name(w)))
-            if next(lost, None) or any(e.holds(it) and not _has_name(e) for e in given):
-                return "an argument"
+        lost = [e for e in given if any(w.text not in names for w in e.walk() if _is_name(w))]
+        lost += [e for e in given if e.holds(it) and not _has_name(e)]
+        if any(w.text in unread for e in lost for w in e.walk()) and same and is_danger:
+            return "an argument"
+        labels = {e.text_of("name") for own in same for e in own}
+        is_replaced = labels - {e.text_of("name") for e in old.children} - {""}
+        spare = is_danger and len(given) == len(old.children)
+        if lost and same and max(map(len, same)) + spare < len(given) and not is_replaced:
+            return "an argument"
     return None
+
+
+def _is_option(argument: Element, flagged: Element) -> bool:
+    name = argument.text_of("name", "key")
+    return name in _DANGEROUS or bool(name and argument.holds(flagged))
 
 
 def _holder(items: Element) -> str:
@@ -115,8 +129,7 @@ def _attribute(target: Flagged, new: Sequence[Element], names: Collection[str]) 
     name, had = member.text_of("attribute", "property"), {e.text for e in statement.walk()}
     is_only_less = all(e.text in had for e in new if not e.children)
     is_lost = name not in names and name not in _CONVERSIONS
-    is_kept = any(e.text == member.text_of("object") and e.field != "object" for e in new)
-    return f"`.{name}`" if is_only_less and is_lost and is_kept else None
+    return f"`.{name}`" if is_only_less and is_lost else None
 
 
 def _input(target: Flagged, new: Sequence[Element], scope: str) -> str | None:
