@@ -23,8 +23,8 @@ from reef_lsp.files import git
 from reef_lsp.files.disk import DigestCache, Digested
 from reef_lsp.files.folders import Entries
 from reef_lsp.files.listing import Listing, without
-from reef_lsp.files.paths import REEF_FOLDER, relative_to, to_os
-from reef_lsp.files.relisting import Lister
+from reef_lsp.files.paths import REEF_FOLDER, from_os, relative_to, to_os
+from reef_lsp.files.relisting import LastListing, Lister
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.errors import ReefError
@@ -35,7 +35,7 @@ from reef_lsp.settings.schema import Policy, Settings
 from reef_lsp.store.store import Store
 from reef_lsp.system.scratch import scratch_folder
 
-_WORTH_KEEPING = 200  # digests; fewer are quicker to work out than to load
+_WORTH_KEEPING = 200  # files; fewer are quicker to work out than to load
 
 
 class Authority(Struct, frozen=True):
@@ -62,7 +62,6 @@ class SnapshotBuilder:
         self._consent = consent
         self._overrides = overrides
         self._lock = threading.Lock()
-        self._lister = Lister(root)
         self._last_disk: FileTree | None = None
         self._loaded: dict[Store, dict[SourceKey, StoredResults]] = {}
 
@@ -150,6 +149,16 @@ class SnapshotBuilder:
         with self._lock:
             self._loaded[store] = result_cache.load(store, self._loaded.get(store, {}))
             return self._loaded[store]
+
+    @cached_property
+    def _lister(self) -> Lister:
+        store, key = self._store, from_os(str(self._root))
+
+        def keep(last: LastListing) -> None:
+            if len(last.listing.paths) >= _WORTH_KEEPING:
+                store.cache("listing", key, last)
+
+        return Lister(self._root, store.cached("listing", key, LastListing), keep)
 
     @cached_property
     def _digests(self) -> DigestCache:

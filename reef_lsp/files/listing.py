@@ -53,12 +53,12 @@ class Listing(Struct, frozen=True, dict=True):
 
 
 class Answer(Struct, frozen=True):
-    """What git said of one repository, in the system's spelling."""
+    """What git said of one repository, in paths that are relative to it."""
 
     prefix: str
-    tracked: Collection[str]  # also those that are not on the disk
-    links: Collection[str]
-    untracked: Collection[str]
+    tracked: list[str]  # also those that are not on the disk
+    links: list[str]
+    untracked: list[str]
 
 
 def folders_above(paths: Iterable[str]) -> frozenset[str]:
@@ -177,7 +177,8 @@ def _list(root: Path, prefix: str, notes: _Notes) -> Iterator[str]:
         (links if entry.startswith("160000", 2) else tracked).add(name)
         if entry[0] in "SR":  # git skips it, or could not find it
             doubtful[name] = notes.elsewhere if entry[0] == "S" else notes.deleted
-    notes.answers.append(Answer(prefix, tuple(tracked), links, untracked))
+    said = (list(map(from_os, names)) for names in (tracked, links, untracked))
+    notes.answers.append(Answer(from_os(prefix), *said))
     for name, kind in doubtful.items():
         if name in tracked and _is_missing(f"{folder}/{name}"):
             tracked.remove(name)

@@ -8,17 +8,20 @@ In any doubt there is no proof, and git lists the files.
 
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
+import xxhash
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from reef_lsp.files import git
 from reef_lsp.files.disk import Stamp, has_settled, stamp_of
 from reef_lsp.files.folders import Entries, FolderReader, entries_of
 from reef_lsp.files.listing import Answer, Listing, folders_above, list_with_answers
-from reef_lsp.files.paths import REEF_FOLDER, from_os, to_os
+from reef_lsp.files.paths import REEF_FOLDER, to_os
 from reef_lsp.files.unlisted import strays_among
 
 # On these, a folder's change time moves whenever a name in it comes or goes.
@@ -31,40 +34,49 @@ class _NoProof(Exception):
     pass
 
 
-class _Proof(Struct):
-    root: Path
-    entries: dict[str, Entries] = field(default_factory=dict)  # by folder
-    places: list[bytes] = field(default_factory=list)  # of those folders, in their order
-    marks: list[tuple[int, int] | None] = field(default_factory=list)  # likewise
-    files: dict[Path, Stamp | None] = field(default_factory=dict)
+class _Proof(Struct, dict=True):
+    root: bytes
+    folders: list[str] = field(default_factory=list)
+    marks: list[tuple[int, int] | None] = field(default_factory=list)  # of those, in their order
+    names: list[int] = field(default_factory=list)  # likewise: a digest of the entries
+    files: dict[bytes, Stamp | None] = field(default_factory=dict)
     # By repository: each name outside its index, and whether that is ignored.
-    verdicts: dict[Path, dict[bytes, bool]] = field(default_factory=dict)
+    verdicts: dict[bytes, dict[bytes, bool]] = field(default_factory=dict)
 
     def holds(self) -> bool:
-        if any(stamp_of(file) != stamp for file, stamp in self.files.items()):
+        if any(stamp_of(os.fsdecode(file)) != stamp for file, stamp in self.files.items()):
             return False
         try:
-            marks = list(map(_MARK, map(os.stat, self.places)))
+            marks = list(map(_MARK, map(os.stat, self._places)))
         except OSError:
             return False
         if marks != self.marks and not self._has_the_same_names(marks):
             return False
-        return all(_verdicts(folder, list(was)) == was for folder, was in self.verdicts.items())
+        return all(_verdicts(_path(top), list(was)) == was for top, was in self.verdicts.items())
+
+    def rest_on(self, file: Path) -> Stamp | None:
+        stamp = self.files[bytes(file)] = stamp_of(file)
+        return stamp
 
     def _has_the_same_names(self, marks: Sequence[tuple[int, int]]) -> bool:
         """An editor that saves by renaming moves a folder's time, and leaves its names."""
-        now = time.time_ns()
-        for number, (folder, entries) in enumerate(self.entries.items()):
+        now, root = time.time_ns(), _path(self.root)
+        for number, folder in enumerate(self.folders):
             if marks[number] != self.marks[number]:
-                stamp = stamp_of(os.fsdecode(self.places[number]))
-                if stamp is None or entries_of(self.root, folder) != entries:
+                stamp, entries = stamp_of(self._places[number]), entries_of(root, folder)
+                if stamp is None or entries is None or _digest(entries) != self.names[number]:
                     return False
                 self.marks[number] = stamp[2:] if has_settled(stamp, now) else None
         return True
 
+    @cached_property
+    def _places(self) -> list[str]:
+        prefix = os.path.join(_path(self.root), "")
+        return [prefix + to_os(folder) for folder in self.folders]
 
-class _Last(Struct, frozen=True):
-    exclude: Sequence[str]
+
+class LastListing(Struct, frozen=True):
+    exclude: list[str]
     listing: Listing
     begun: int  # when, in nanoseconds
     answers: Sequence[Answer] = ()  # until there is a proof
@@ -73,51 +85,77 @@ class _Last(Struct, frozen=True):
 
 
 class Lister:
-    """Any thread may call it: what it remembers is checked before each use."""
+    """Any thread may call it: what it remembers is checked before each use.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._last: _Last | None = None
+    `last` is what an earlier process gave to `keep`.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        last: LastListing | None = None,
+        keep: Callable[[LastListing], None] = lambda last: None,
+    ) -> None:
+        self._root, self._last, self._keep = root, last, keep
+        self._is_new = True
 
     def look(self, exclude: Sequence[str]) -> tuple[Listing, Entries | None]:
         """The listing, as the same object while it holds; and its strays, if they are known."""
-        last = self._last
-        if last and last.exclude == exclude:
+        last, is_new, self._is_new = self._last, self._is_new, False
+        if last and last.exclude == list(exclude):
             if last.proof and last.proof.holds():
                 return last.listing, last.strays
-            # Only now, since most commands look just once.
-            if last.answers and (proof := _proof_of(self._root, last)):
-                strays = strays_among(last.listing, lambda folder: proof.entries.get(folder, {}))
-                self._last = _Last(exclude, last.listing, last.begun, (), proof, strays)
-                return last.listing, strays
+            # Only now: making a proof takes as long as listing does.
+            if last.answers and (proven := _proven(self._root, last)):
+                self._last = proven
+                self._keep(proven)
+                return proven.listing, proven.strays
         begun = time.time_ns()
         listing, answers = list_with_answers(self._root, exclude)
         if last and last.listing == listing:
             listing = last.listing
-        self._last = _Last(exclude, listing, begun, answers)
+        self._last = LastListing(list(exclude), listing, begun, answers)
+        if is_new:
+            self._keep(self._last)
         return listing, None
 
 
-def _proof_of(root: Path, last: _Last) -> _Proof | None:
+def _proven(root: Path, last: LastListing) -> LastListing | None:
     """Nothing that it rests on may have changed since a little before git was asked."""
     if last.listing.closed or last.listing.walked or not _is_reliable(root):
         return None
-    proof, reader = _Proof(root), FolderReader(root)
+    proof, reader, read = _Proof(bytes(root)), FolderReader(root), dict[str, Entries]()
+
+    def enter(folder: str) -> Entries:
+        if folder not in read:
+            seen = reader.read(folder)
+            if seen is None or not has_settled(seen[0], last.begun):
+                raise _NoProof
+            read[folder] = seen[1]
+            proof.folders.append(folder)
+            proof.marks.append(seen[0][2:])
+            proof.names.append(_digest(seen[1]))
+        return read[folder]
+
     try:
         for answer in last.answers:
-            _add_repository(proof, reader, answer, last)
+            _add_repository(proof, enter, answer, last.listing)
     except _NoProof:
         return None
-    stamps = filter(None, proof.files.values())
-    return proof if all(has_settled(stamp, last.begun) for stamp in stamps) else None
+    if not all(has_settled(stamp, last.begun) for stamp in proof.files.values() if stamp):
+        return None
+    strays = strays_among(last.listing, lambda folder: read.get(folder, {}))
+    return replace(last, answers=(), proof=proof, strays=strays)
 
 
-def _add_repository(proof: _Proof, reader: FolderReader, answer: Answer, last: _Last) -> None:
-    root, prefix = proof.root, from_os(answer.prefix)
-    top = root / answer.prefix
+def _add_repository(
+    proof: _Proof, enter: Callable[[str], Entries], answer: Answer, listing: Listing
+) -> None:
+    root, prefix = _path(proof.root), answer.prefix
+    top = root / to_os(prefix)
     _add_git_files(proof, top, has_index=bool(answer.tracked))
     tracked, links, untracked = (
-        {prefix + from_os(name) for name in names}
+        {prefix + name for name in names}
         for names in (answer.tracked, answer.links, answer.untracked)
     )
     # Git does not enter another checkout, and names one that it does not track with a closing `/`.
@@ -127,11 +165,10 @@ def _add_repository(proof: _Proof, reader: FolderReader, answer: Answer, last: _
     pending, doubtful = [prefix[:-1]], {path: False for path in untracked if path[-1] != "/"}
     while pending:
         folder = pending.pop()
-        entries = _add_folder(proof, reader, folder, last.begun)
+        entries = enter(folder)
         if f"{folder}/.git" in entries and f"{folder}/" != prefix:
-            file = root / to_os(folder) / ".git"
-            proof.files[file] = stamp_of(file)
-        if entries and folder in last.listing.absent_submodules:
+            proof.rest_on(root / to_os(folder) / ".git")
+        if entries and folder in listing.absent_submodules:
             raise _NoProof  # those were listed without git
         for path, is_folder in () if folder in checkouts else entries.items():
             if (path in tracked and not is_folder) or f"/{path}".endswith(_NOT_ENTERED):
@@ -146,7 +183,7 @@ def _add_repository(proof: _Proof, reader: FolderReader, answer: Answer, last: _
             asked, pending = _ask_about(top, prefix, doubtful, untracked)
             verdicts, doubtful = verdicts | asked, {}
     if verdicts:
-        proof.verdicts[top] = verdicts
+        proof.verdicts[bytes(top)] = verdicts
 
 
 def _ask_about(
@@ -163,31 +200,25 @@ def _ask_about(
     return verdicts, [path for path in kept if entries[path]]
 
 
-def _add_folder(proof: _Proof, reader: FolderReader, folder: str, begun: int) -> Entries:
-    if folder not in proof.entries:
-        seen = reader.read(folder)
-        if seen is None or not has_settled(seen[0], begun):
-            raise _NoProof
-        proof.entries[folder] = seen[1]
-        proof.places.append(os.fsencode(f"{proof.root}/{to_os(folder)}"))
-        proof.marks.append(seen[0][2:])
-    return proof.entries[folder]
-
-
 def _add_git_files(proof: _Proof, top: Path, *, has_index: bool) -> None:
     """The index, and whatever could give the folder another repository or other submodules."""
     index = git.ask(top, "rev-parse", "--git-path", "index")
-    if not index:
-        raise _NoProof
-    file = top / os.fsdecode(index[:-1])
-    proof.files[file] = stamp_of(file)
-    if has_index and proof.files[file] is None:
+    if not index or (proof.rest_on(top / os.fsdecode(index[:-1])) is None and has_index):
         raise _NoProof
     for folder in (top, *top.parents):
-        proof.files[folder / ".gitmodules"] = stamp_of(folder / ".gitmodules")
+        proof.rest_on(folder / ".gitmodules")
         if os.path.isdir(folder / ".git"):
             break
-        proof.files[folder / ".git"] = stamp_of(folder / ".git")
+        proof.rest_on(folder / ".git")
+
+
+def _digest(entries: Entries) -> int:
+    names = [f"{path}/" if is_folder else path for path, is_folder in entries.items()]
+    return xxhash.xxh3_64_intdigest("\0".join(sorted(names)).encode())
+
+
+def _path(name: bytes) -> Path:
+    return Path(os.fsdecode(name))
 
 
 def _verdicts(top: Path, names: Sequence[bytes]) -> dict[bytes, bool] | None:

@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import time
 
+import msgspec
 import pytest
 
 from reef_lsp.engine import Workspace
@@ -64,11 +65,15 @@ def changes(project):
 
 
 def test_a_listing_is_used_again_only_while_git_would_give_it(project, settle):
-    lister, earlier = relisting.Lister(project.root), None
+    kept, earlier = [], None
+    lister = relisting.Lister(project.root, keep=kept.append)
     for step, _ in enumerate(changes(project)):
         right = list_files(project.root, ["vendor/"])
         now = right, unlisted_files(project.root, right)
         assert now != earlier, step
+        if step % 2:  # as in the next process
+            last = msgspec.msgpack.decode(msgspec.msgpack.encode(kept[-1]), type=type(kept[-1]))
+            lister = relisting.Lister(project.root, last, kept.append)
         for _ in range(4):
             listing, strays = lister.look(["vendor/"])
             assert (listing, unlisted_files(project.root, listing, strays)) == now, step
