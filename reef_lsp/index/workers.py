@@ -16,7 +16,7 @@ from reef_lsp.index.extract import has_facts
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.index.fact import Extracted
 from reef_lsp.system import process
-from reef_lsp.system.os_calls import cores
+from reef_lsp.system.os_calls import cores, first_done
 
 _BYTES_PER_PROCESS = 600_000  # fewer do not pay for its start
 _MAX_PROCESSES = 8
@@ -45,7 +45,8 @@ def extract_in_shares(
             yield extracting.extract_all(tree, own)
             for answer in asked:
                 # A worker looks at the disk for itself, and may have seen another version.
-                yield [f for f in answer.result() if f.entry.digest == tree.digest(f.entry.path)]
+                files = first_done([answer]).pop().result()
+                yield [f for f in files if f.entry.digest == tree.digest(f.entry.path)]
         finally:
             cancellation.cancel()
 

@@ -43,7 +43,7 @@ class Refused(Exception):
 
 
 class Peer:
-    def __init__(self, root, env, launcher=()):
+    def __init__(self, root, env, launcher=(), arguments=("lsp",)):
         self.root = root
         self.received = []
         self.published = {}
@@ -54,9 +54,9 @@ class Peer:
         self._ids = itertools.count(1)
         self._responses = {}
         self._lock = threading.Lock()
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [*launcher, sys.executable, "-m", "reef_lsp", "lsp"],
+            [*launcher, sys.executable, "-m", "reef_lsp", *arguments],
             cwd=root,
             env=env,
             stdin=subprocess.PIPE,
@@ -80,7 +80,7 @@ class Peer:
         return self
 
     def close(self):
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             self.process.stdin.close()
         try:
             self.process.wait(PATIENCE)
@@ -93,7 +93,9 @@ class Peer:
         assert "Traceback" not in log, log
 
     def log(self):
-        return os.pread(self._log.fileno(), 1 << 20, 0).decode(errors="replace")
+        flags = os.O_RDONLY | getattr(os, "O_TEMPORARY", 0)  # or Windows would not share it
+        with open(os.open(self._log.name, flags), "rb") as opened:
+            return opened.read(1 << 20).decode(errors="replace")
 
     def send(self, body):
         with self._lock:

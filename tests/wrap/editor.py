@@ -21,8 +21,6 @@ _CAPABILITIES = {
     },
 }
 _LANGUAGES = {".py": "python", ".ts": "typescript", ".js": "javascript", ".go": "go", ".c": "c"}
-# A `Peer` starts `LAUNCHER python -m reef_lsp lsp`. This launcher drops the last word for its own.
-_SWAP = "import os, sys; *own, a, b, c, _ = sys.argv[1:]; os.execv(a, [a, b, c, *own])"
 
 
 def flag(text, word, code="X1", **more):
@@ -51,9 +49,7 @@ def edits_in(edit):
 
 class Editor(Peer):
     def __init__(self, project, *arguments):
-        super().__init__(
-            project.root, project.env, [sys.executable, "-c", _SWAP, "wrap", *arguments]
-        )
+        super().__init__(project.root, project.env, arguments=["wrap", *arguments])
 
     def start(self, more=None, **params):
         capabilities = _CAPABILITIES | (more or {})
