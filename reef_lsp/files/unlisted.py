@@ -1,10 +1,12 @@
 """The files that a listing leaves out, and that an analyzer may still read: generated code."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from reef_lsp.files.folders import Entries, FolderReader, entries_of
 from reef_lsp.files.listing import NEVER_ENTERED, Listing
+from reef_lsp.files.names import folded, to_os
 
 _BULK = 10_000  # files; an ignored folder with more holds data or a build, so only its code counts
 _CODE = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".go", ".h")
@@ -21,6 +23,9 @@ def unlisted_files(root: Path, listing: Listing, strays: Entries | None = None) 
     found: list[str] = []
     for path, is_folder in strays.items():
         found += _files_under(root, path) if is_folder else [path]
+    if listing.paths and os.path.lexists(root / to_os(listing.paths[0]).swapcase()):
+        listed = set(map(folded, listing.paths))  # this disk may spell them otherwise than git
+        found = [path for path in found if folded(path) not in listed]
     return sorted(found)
 
 

@@ -1,6 +1,8 @@
 """Paths as Windows and macOS spell them."""
 
+import contextlib
 import os
+import re
 import unicodedata
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from reef_lsp.files import disk, names
 from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import find_root, relative_to, workspace_paths_of
 from reef_lsp.files.tree import FileTree
+from tests.lsp.peer import Peer
 from tests.support.needs import linux_only
 
 COMPOSED = "caf\u00e9.py"
@@ -97,6 +100,7 @@ def test_any_spelling_that_the_disk_takes_gives_the_one_that_git_lists(loose):
     os.rename(root / "Src", root / "src")  # of which git says nothing there
     loose.write("src/new.py", "")
     assert relative_to(root, root / "SRC/app.py") == tree.as_listed("src/app.py") == "Src/App.py"
+    assert tree.unlisted == ["src/new.py"]
     assert relative_to(root, root / "SRC/NEW.py") == "src/new.py"
     assert sorted(workspace_paths_of(root, root / "Src")) == ["Src", "src"]
 
@@ -136,3 +140,34 @@ def test_acks_and_the_baseline_hold_in_a_clone_with_crlf(project):
     clone.check("--since=HEAD", expect=0)
     clone.reef("acks", "tidy", expect=0)
     assert clone.git("status", "--porcelain") == ""
+
+
+def test_analyzers_check_a_folder_that_git_spells_otherwise(project):
+    if not os.path.exists(project.root / ".GIT"):
+        pytest.skip("this disk tells letter case apart")
+    project.write("mypy.ini", "[mypy]\n")
+    project.write("Src/[id].py", "import os\n\nx: int = ''\n")
+    project.write("Src/i.py", "")  # which that name matches as a glob
+    project.commit()
+    (project.root / "Src").rename(project.root / "moved")
+    (project.root / "moved").rename(project.root / "src")
+    found = {(each["sourceTool"], each["subjectId"]) for each in project.check("SRC", expect=1).findings}
+    assert found == {("mypy", "Src/[id].py"), ("ruff", "Src/[id].py")}
+
+
+def test_the_server_answers_in_the_editors_spelling(project):
+    project.write("app/a.py", "import os\n")
+    root = project.root.as_uri()
+    # As VS Code writes a drive; and in another letter case, where the disk takes that.
+    root = re.sub(r"///(\w):", lambda drive: f"///{drive[1].lower()}%3A", root)
+    is_loose = os.path.exists(project.root / ".GIT")
+    uri = f"{root.removesuffix('project')}PROJECT/APP/A.py" if is_loose else f"{root}/app/a.py"
+    with contextlib.closing(Peer(project.root, project.env)) as editor:
+        editor.initialize(workspaceFolders=[{"uri": root, "name": "project"}])
+        editor.open(uri, "import os\n\nprint(unsaved)\n")
+
+        def codes():
+            sent = editor.sent("textDocument/publishDiagnostics")
+            return {d["code"] for each in sent if each["uri"] == uri for d in each["diagnostics"]}
+
+        editor.until(lambda: codes() == {"F401", "F821"})

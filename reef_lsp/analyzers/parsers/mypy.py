@@ -11,6 +11,7 @@ from reef_lsp.analyzers.job import Job
 from reef_lsp.analyzers.packages import text_of
 from reef_lsp.analyzers.parsers.mypy_files import guarded_cache, shadow_options
 from reef_lsp.analyzers.process_output import decoded, expect_findings, failure, unreadable
+from reef_lsp.files.names import folded
 from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Report, Severity
@@ -106,9 +107,9 @@ def _excluding(job: Job, names: Sequence[str]) -> list[str]:
 
 def _foreign(job: Job, paths: Sequence[str]) -> list[str]:
     """Other packages, and folders such as `build/`, whose modules would clash with ours."""
-    own = {job.argument(path).split("/")[1] for path in paths}
+    own = {folded(job.argument(path).split("/")[1]) for path in paths}  # git may spell it otherwise
     folders = [entry.name for entry in os.scandir(job.cwd) if entry.is_dir()]
-    return sorted({*job.packages.inside(job.folder), *(n for n in folders if n not in own)})
+    return sorted({*job.packages.inside(job.folder), *(n for n in folders if folded(n) not in own)})
 
 
 def _rows(job: Job, done: Completed) -> list[_MypyError]:
