@@ -11,6 +11,7 @@ from reef_lsp.files.paths import find_root, from_os, to_os
 from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree, Overlay
 from reef_lsp.files.watcher import Watcher
+from tests.support.needs import posix_only
 
 
 def test_listing_follows_gits_ignore_rules_with_and_without_git(project):
@@ -52,6 +53,7 @@ def test_a_workspace_that_an_outer_repository_ignores_is_still_listed(project):
     assert list_files(project.root / "scratch").paths == ("a.py",)
 
 
+@posix_only("scripts that git can start by themselves")
 def test_listing_does_not_run_gits_file_monitor(project):
     ran = project.folder / "ran"
     monitor = project.script("monitor", f"open({str(ran)!r}, 'w')")
@@ -73,6 +75,7 @@ def test_the_root_is_the_nearest_reef_folder_else_the_git_root(project):
 @pytest.mark.parametrize(
     "name", [b"a.py", b"\xff.py", rb"\xff.py", rb"\x5c", b"\\\xff", "é".encode()]
 )
+@posix_only("bytes or backslashes in a file's name")
 def test_any_file_name_round_trips_as_valid_unicode(name):
     path = from_os(os.fsdecode(name))
     assert os.fsencode(to_os(path.encode().decode())) == name

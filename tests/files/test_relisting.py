@@ -13,7 +13,7 @@ from reef_lsp.files.listing import list_files
 from reef_lsp.files.unlisted import unlisted_files
 from tests.support.needs import posix_only
 
-pytestmark = posix_only("on Windows, git lists the files each time")
+pytestmark = posix_only("cache of the listing")
 
 
 @pytest.fixture

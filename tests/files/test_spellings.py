@@ -97,7 +97,7 @@ def test_any_spelling_that_the_disk_takes_gives_the_one_that_git_lists(loose):
     assert relative_to(root, root / "CAF\u00c9.py") == COMPOSED
 
     tree = FileTree(root, list_files(root))
-    os.rename(root / "Src", root / "src")  # of which git says nothing there
+    (root / "Src").rename(root / "moved").rename(root / "src")  # of which git says nothing there
     loose.write("src/new.py", "")
     assert relative_to(root, root / "SRC/app.py") == tree.as_listed("src/app.py") == "Src/App.py"
     assert tree.unlisted == ["src/new.py"]
@@ -149,9 +149,10 @@ def test_analyzers_check_a_folder_that_git_spells_otherwise(project):
     project.write("Src/[id].py", "import os\n\nx: int = ''\n")
     project.write("Src/i.py", "")  # which that name matches as a glob
     project.commit()
-    (project.root / "Src").rename(project.root / "moved")
-    (project.root / "moved").rename(project.root / "src")
-    found = {(each["sourceTool"], each["subjectId"]) for each in project.check("SRC", expect=1).findings}
+    (project.root / "Src").rename(project.root / "moved").rename(project.root / "src")
+    found = {
+        (each["sourceTool"], each["subjectId"]) for each in project.check("SRC", expect=1).findings
+    }
     assert found == {("mypy", "Src/[id].py"), ("ruff", "Src/[id].py")}
 
 

@@ -7,7 +7,7 @@ import pytest
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Span, SubjectKind
 from tests.analyzers.sarif.logs import location, region, result, run
-from tests.support.needs import linux_only
+from tests.support.needs import linux_only, posix_only
 
 EXTERNAL = None
 
@@ -45,6 +45,7 @@ def test_every_spelling_of_a_path(folder, uri):
     assert files_for(folder, ["src/é b.py"], [uri.format(root=folder.root)]) == ["src/é b.py"]
 
 
+@posix_only("`?` in a file's name")
 def test_a_name_that_only_looks_encoded(folder):
     assert files_for(folder, ["a%20b#c?.py"], ["a%20b#c?.py"]) == ["a%20b#c?.py"]
 
