@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -72,11 +72,16 @@ class SnapshotBuilder:
         trusted = self._consent or trust.is_trusted(self._root, settings)
         loaded = self._load(self._store)
         disk = self._disk(*self._listing(settings), loaded.values())
-        if self._digests.learned >= _WORTH_KEEPING:
-            self._store.cache("digests", "", self._digests.keep_only(disk.listing.members))
+        self._keep_digests(disk)
         sources = self._sources(disk, settings, trusted, loaded)
         acks = self.ack_reader(settings)
         return Snapshot(disk, settings, trusted, clock.today(), self._store, sources, acks)
+
+    @contextlib.contextmanager
+    def files(self) -> Iterator[FileTree]:
+        disk = self._disk(*self._listing(self._overrides.settings or reading.load(self._root)), ())
+        yield disk
+        self._keep_digests(disk)
 
     def ack_reader(self, settings: Settings) -> Callable[[], AckSet]:
         """Reads the ack files at its first call."""
@@ -102,6 +107,10 @@ class SnapshotBuilder:
             return last
         self._last_disk = disk
         return disk
+
+    def _keep_digests(self, disk: FileTree) -> None:
+        if self._digests.learned >= _WORTH_KEEPING:
+            self._store.cache("digests", "", self._digests.keep_only(disk.listing.members))
 
     def _sources(
         self,

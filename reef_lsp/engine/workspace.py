@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 import threading
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ from reef_lsp.files import git
 from reef_lsp.files.disk import stamp_of
 from reef_lsp.files.paths import find_root
 from reef_lsp.files.text import Text
+from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Scope
 from reef_lsp.model.finding import Finding
@@ -110,6 +112,10 @@ class Workspace:
         if rescan or saved is None:
             saved = self._scan()
         return self._with_buffers(saved)
+
+    def saved_files(self) -> AbstractContextManager[FileTree]:
+        """Quicker than a snapshot, for work that needs no findings."""
+        return self._builder.files()
 
     def revision(self) -> object:
         """Differs once any process has changed the store or the trust, or the day has turned."""

@@ -35,8 +35,8 @@ class ProjectIndexRefresh(Arguments, frozen=True, kw_only=True):
 
 def refreshed_json(workspace: Workspace, paths: list[str] | None = None, *, force: bool) -> Json:
     """Refresh, and say what that did. The counts are of the files as it first saw them."""
-    tree = workspace.snapshot().disk
-    done = index_of(workspace).refresh(tree, paths, force=force)
+    with workspace.saved_files() as tree:
+        done = index_of(workspace).refresh(tree, paths, force=force)
     counts = {"refreshed": done.read, "removed": done.removed, "contradicted": done.contradicted}
     with index_of(workspace).snapshot(tree, paths) as indexed:
         return counts | index_json(indexed)
