@@ -19,10 +19,11 @@ from reef_lsp.agents.copies.original import capture
 from reef_lsp.engine import Workspace
 from tests.support.patch_cases import Case, changes_between
 
+COMPILER_OPTIONS = {"strict": True, "target": "es2022", "jsx": "preserve"}
 CONFIGS = {
     "ruff": {},
     "mypy": {"mypy.ini": "[mypy]\ncheck_untyped_defs = True\n"},
-    "tsc": {"tsconfig.json": '{"compilerOptions": {"strict": true, "target": "es2022"}}'},
+    "tsc": {"tsconfig.json": json.dumps({"compilerOptions": COMPILER_OPTIONS})},
     "eslint": {},
     "shellcheck": {},
 }
