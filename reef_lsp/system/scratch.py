@@ -21,7 +21,8 @@ def scratch_folder() -> Iterator[Path]:
     """Locked while in use, so a store, which locks its own folder, goes in a subfolder."""
     import tempfile  # slow to import, and most commands need none
 
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    # As programs print it: on macOS it lies behind a link, and on Windows it may have short names.
+    folder = Path(os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX)))
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(locked(folder, 1))
