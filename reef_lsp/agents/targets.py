@@ -6,6 +6,7 @@ from reef_lsp.engine import Workspace, in_reading_order
 from reef_lsp.engine.review.targets import Targets, unknown
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.finding import Finding
+from reef_lsp.model.source import SourceState
 from reef_lsp.settings.reading import nearest
 
 
@@ -28,7 +29,8 @@ def select(workspace: Workspace, ids: Sequence[str], codes: Collection[str]) -> 
     for code in codes:
         found = [f for f in unresolved if code in spellings(f)]
         if not found:
-            if silent := next((s for s in view.sources if not s.is_current and s.remedy), None):
+            unheard = (s for s in view.sources if s.remedy or s.state is SourceState.FAILED)
+            if silent := next((s for s in unheard if not s.is_current), None):
                 raise ReefError(f"no finding of {code} is known: {silent.detail}", silent.remedy)
             open_codes = {finding.report.code for finding in unresolved}
             remedy = nearest(code, open_codes) if len(open_codes) in range(1, 30) else ""

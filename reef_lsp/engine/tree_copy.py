@@ -15,7 +15,7 @@ from reef_lsp.files.listing import list_files
 from reef_lsp.files.paths import REEF_FOLDER, is_within, to_os
 from reef_lsp.files.unlisted import unlisted_files
 from reef_lsp.model.errors import ReefError
-from reef_lsp.system.links import lead
+from reef_lsp.system.links import make_link
 
 Files = dict[str, tuple[int, bytes]]  # the mode and the content, by path
 
@@ -139,7 +139,7 @@ class TreeCopy:
                 link.symlink_to(target)
         for link, folder in environments:
             with _unless_taken():
-                lead(link, folder)
+                make_link(link, folder)
 
     def _start_repository(self, files: Files) -> None:
         """Analyzers heed .gitignore only in one, and a project's own command may ask git."""

@@ -20,7 +20,7 @@ def is_link(path: str | os.PathLike[str]) -> bool:
     return os.path.islink(path)
 
 
-def lead(place: Path, target: Path, like: Path | None = None) -> None:
+def make_link(place: Path, target: Path, like: Path | None = None) -> None:
     """Make `place` lead to the absolute `target`, for reading. Raises OSError and ReefError.
 
     A target that may not be there yet will be `like` that file or folder.

@@ -91,7 +91,7 @@ def test_a_link_may_come_before_its_folder_and_is_removed_without_it(tmp_path):
     copy, like, later = tmp_path / "copy", tmp_path / "like", tmp_path / "later/package"
     copy.mkdir()
     like.mkdir()
-    links.lead(copy / "package", later, like)
+    links.make_link(copy / "package", later, like)
     later.mkdir(parents=True)
     (later / "index.js").write_text("kept")
     assert (links.is_link(copy / "package"), links.is_link(later)) == (True, False)

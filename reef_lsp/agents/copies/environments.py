@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from reef_lsp.files.paths import to_os
-from reef_lsp.system.links import is_link, lead
+from reef_lsp.system.links import is_link, make_link
 
 NODE_MODULES = "node_modules"
 NAMES = (".venv", "venv", NODE_MODULES)
@@ -41,7 +41,7 @@ def link(real: Path, place: Path, root: Path, copy: Path) -> None:
             is_own = (
                 target.is_relative_to(root) and NODE_MODULES not in target.relative_to(root).parts
             )
-            lead(place / entry.name, copy / target.relative_to(root) if is_own else target)
+            make_link(place / entry.name, copy / target.relative_to(root) if is_own else target)
 
 
 def package_folders(prefix: Path) -> list[Path]:
@@ -78,7 +78,7 @@ def _link_but_for(texts: Mapping[Path, str], real: Path, place: Path) -> None:
         for entry in real.iterdir():
             _link_but_for(texts, entry, place / entry.name)
     else:
-        lead(place, real)
+        make_link(place, real)
 
 
 def duplicate(real: Path, place: Path, root: Path, copy: Path) -> None:
@@ -148,10 +148,10 @@ def _copy(real: Path, place: Path, root: Path, copy: Path) -> None:
         elif is_link(source):
             target = Path(os.path.realpath(source))
             if target.is_relative_to(top):
-                lead(destination, place / target.relative_to(top), like=target)
+                make_link(destination, place / target.relative_to(top), like=target)
             elif target.is_relative_to(root):
-                lead(destination, copy / target.relative_to(root), like=target)
+                make_link(destination, copy / target.relative_to(root), like=target)
             elif not root.is_relative_to(target):
-                lead(destination, target)
+                make_link(destination, target)
         elif source.is_file():
             shutil.copy(source, destination)

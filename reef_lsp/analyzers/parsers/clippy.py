@@ -16,7 +16,7 @@ from reef_lsp.analyzers.parsers import compiled
 from reef_lsp.analyzers.process_output import decoded, unreadable
 from reef_lsp.model.errors import ReefError
 from reef_lsp.model.report import Edit, Fix, Report, Severity, Span
-from reef_lsp.system.links import lead
+from reef_lsp.system.links import make_link
 
 _MANIFEST, _LOCK = "Cargo.toml", "Cargo.lock"
 _DENIED = re.compile(r"#!?\[(?:deny|forbid)\(|`-[DF] ")
@@ -135,7 +135,7 @@ def _linked(job: Job, workspace: Path, links: Path) -> Path:
     for folder in (inner, *inner.parents):
         (links / folder).mkdir(parents=True, exist_ok=True)
         for name in set(os.listdir(top / folder)) - set(os.listdir(links / folder)):
-            lead(links / folder / name, top / folder / name)
+            make_link(links / folder / name, top / folder / name)
     return links / inner
 
 

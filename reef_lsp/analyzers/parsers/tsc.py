@@ -122,7 +122,7 @@ def _narrowed(job: Job, project: str, broken: set[str]) -> str:
     folder = job.scratch / fingerprint(project)
     folder.mkdir()
     if nearest := next(filter(os.path.isdir, modules), None):
-        links.lead(folder / "node_modules", nearest)
+        links.make_link(folder / "node_modules", nearest)
     config = {
         "extends": str(file),
         "files": kept,
