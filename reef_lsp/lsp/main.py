@@ -33,7 +33,7 @@ def serve() -> int:
     logging.basicConfig(format="reef: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs each refusal as a crash
     sys.setswitchinterval(_SWITCH_SECONDS)
-    os_calls.share_freed_memory()
+    os_calls.keep_heap_small()
     source, sink = _take_standard_streams()
     server = create_server()
     server.protocol.set_writer(_EditorOutput(sink))

@@ -21,7 +21,7 @@ else:
     ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _IN_USE_SECONDS = 2.0
 _CLOCK_FOR_CPU = 3  # so that a busy machine does not end what an idle one would finish
-_M_ARENA_MAX = -8
+_M_ARENA_MAX, _M_MMAP_THRESHOLD = -8, -3
 _COLOUR_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
 
 
@@ -31,13 +31,14 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def share_freed_memory() -> None:
+def keep_heap_small() -> None:
     """For a server, before its threads start. Else glibc keeps a heap of peak size for each."""
     if sys.platform == "linux":
         import ctypes  # slow to import, and commands do not need it
 
-        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has one heap anyway
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has no such habit
             set_option(_M_ARENA_MAX, 1)
+            set_option(_M_MMAP_THRESHOLD, 256 * 1024)  # larger blocks go back when they are freed
 
 
 def file_system_of(path: Path) -> int:

@@ -1,5 +1,6 @@
 """Anchor a run's reports in the text that was analyzed."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -33,8 +34,10 @@ def anchor_reports(
     is_type_checker: bool = False,
 ) -> list[AnchoredReport]:
     """For the reports of one file, or with no text, for those about no file. Parses nothing yet."""
+    # A run's files are all held until it is stored, and a text with its lines is large.
+    kept = zlib.compress(text.utf8, 1) if text and not being_typed else text
     file = FileAnchors(
-        source, reports, text, digest, is_type_checker=is_type_checker, being_typed=being_typed
+        source, reports, kept, digest, is_type_checker=is_type_checker, being_typed=being_typed
     )
     return [
         AnchoredReport(
