@@ -19,7 +19,7 @@ from reef_lsp.syntax.tokens import MAX_DEPTH, NAME, Writer
 _BODY_FIELDS = ("body", "consequence", "alternative")
 _PARAMETER = digest(b"a parameter of a definition", ())
 _STATEMENT_ENDINGS = ("statement", "declaration", "definition", "_item", "_def", "_include")
-_MEMO_SIZE = 20_000
+_MEMO_SIZE = 4_000  # each keystroke adds one
 
 # A keystroke changes one function; the others are recognised by their text and not read again.
 _bodies: dict[tuple[Grammar, int, bytes], bytes] = {}

@@ -214,6 +214,8 @@ def _add_git_files(proof: _Proof, top: Path, *, has_index: bool) -> None:
 
 def _digest(entries: Entries) -> int:
     names = [f"{path}/" if is_folder else path for path, is_folder in entries.items()]
+    # Nothing in it is listed, and a project's first ack makes it.
+    names = [name for name in names if not f"/{name}".endswith(f"/{REEF_FOLDER}/")]
     return xxhash.xxh3_64_intdigest("\0".join(sorted(names)).encode())
 
 

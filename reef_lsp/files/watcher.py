@@ -33,7 +33,7 @@ _Events = set[tuple[watchfiles.Change, str]]
 
 
 class _Survey(Struct, frozen=True):
-    files: dict[str, Stamp | None]
+    files: dict[str, int]  # the hash of each one's stamp, which takes far less room
     folders: frozenset[str]
     seconds: float
 
@@ -162,7 +162,7 @@ def _survey(root: Path) -> _Survey:
     for folder, _, names in os.walk(root / REEF_FOLDER):
         folders.add(folder)
         files += (os.path.join(folder, name) for name in names)
-    stamps = {file: stamp_of(file) for file in files}
+    stamps = {file: hash(stamp_of(file)) for file in files}
     return _Survey(stamps, frozenset(folders), time.thread_time() - started)
 
 

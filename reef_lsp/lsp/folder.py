@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,10 +18,10 @@ from reef_lsp.lsp.documents import OpenDocument
 from reef_lsp.lsp.engine import Engine
 from reef_lsp.lsp.file_state import FileState
 from reef_lsp.lsp.idle_runs import IdleRuns
-from reef_lsp.lsp.jobs import Job, on_loop
+from reef_lsp.lsp.jobs import Job, in_thread, on_loop
 from reef_lsp.lsp.open_files import OpenFiles
 from reef_lsp.lsp.progress import Progress
-from reef_lsp.lsp.publisher import BLANK, ROOT, Publisher, by_file
+from reef_lsp.lsp.publisher import BLANK, ROOT, Page, Publisher, by_file
 from reef_lsp.lsp.retry_limit import RetryLimit
 from reef_lsp.lsp.status import WorkspaceStatus
 from reef_lsp.lsp.workspace_diagnostics import WorkspaceDiagnostics, collect
@@ -38,6 +39,7 @@ _HASTE = 15  # times as often while a source has failed, as its user may be mend
 # The verdict is about the whole workspace, so it waits for a pause in the typing.
 _PAUSE_SECONDS = 0.4
 _PAUSE_REST = 3
+_PAGES_AT_ONCE = 200
 
 
 class Folder:
@@ -310,15 +312,22 @@ class Folder:
         self._report()
 
     async def _publish(self, seen: WorkspaceDiagnostics, was_open: set[str]) -> None:
-        known = [*self._publisher.paths, *self.status.counted_paths, *seen.pages, *seen.counts]
-        for path in dict.fromkeys(known):
+        left = dict.fromkeys([*self._publisher.paths, *self.status.counted_paths, *seen.counts])
+
+        def show(path: str, page: Page) -> None:
             if path not in was_open and path not in self.documents:
                 is_ours = not self._is_inner(path)
-                page = seen.pages.get(path, BLANK) if is_ours else BLANK
-                self._publisher.publish(path, page)
+                self._publisher.publish(path, page if is_ours else BLANK)
                 self.status.count(path, (is_ours and seen.counts.get(path)) or Counter())
+
+        while pages := await in_thread(lambda: list(islice(seen.pages, _PAGES_AT_ONCE))):
+            for path, page in pages:
+                left.pop(path, None)
+                show(path, page)
                 if page.diagnostics:
                     await asyncio.sleep(0)  # a keystroke may come between two files
+        for path in left:
+            show(path, BLANK)
 
     def _schedule(self, seen: WorkspaceDiagnostics) -> None:
         """What the user has cancelled waits for the next change."""

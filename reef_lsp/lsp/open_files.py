@@ -78,7 +78,7 @@ class OpenFiles:
 
     async def _check(self, path: str, document: OpenDocument) -> None:
         scope = self._checking[path] = Cancellation()
-        check = asyncio.create_task(self._engine.call(lambda w: w.run_buffer(path), scope))
+        check = asyncio.create_task(self._call(lambda w: w.run_buffer(path), scope))
         try:
             if not (await asyncio.wait([check], timeout=_HEAD_START_SECONDS))[0]:
                 self._client.spawn(self._anchor_ahead(path, scope))
@@ -96,8 +96,18 @@ class OpenFiles:
             del self._checking[path]
 
     async def _anchor_ahead(self, path: str, scope: Cancellation) -> None:
-        with contextlib.suppress(Cancelled, ReefError):  # the check meets it too
-            await self._engine.call(lambda w: anchor_ahead(w.snapshot(rescan=False), path), scope)
+        with contextlib.suppress(ReefError):  # the check meets it too
+            await self._call(lambda w: anchor_ahead(w.snapshot(rescan=False), path), scope)
+
+    async def _call(self, work: Callable[[Workspace], object], scope: Cancellation) -> object:
+        """None if it is cancelled. In a future, the exception would keep its frames in a cycle."""
+
+        def quietly(workspace: Workspace) -> object:
+            with contextlib.suppress(Cancelled):
+                return work(workspace)
+            return None
+
+        return await self._engine.call(quietly, scope)
 
     async def _show(self, path: str, document: OpenDocument) -> None:
         if not self._is_current(path, document):

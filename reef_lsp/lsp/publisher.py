@@ -1,7 +1,7 @@
 """What one workspace has published, so that only changes are sent."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,14 +51,15 @@ class Layout:
     published: Mapping[str, int]
     claims: Claims
 
-    def pages(self, view: View, files: Mapping[str, Sequence[Finding]]) -> dict[str, Page]:
+    def pages(
+        self, view: View, files: Mapping[str, Sequence[Finding]]
+    ) -> Iterator[tuple[str, Page]]:
+        """Lazily, since all diagnostics of a large project would take much memory."""
         invalid = defaultdict(list)
         for each in view.invalid:
             invalid[each.file].append(each)
-        return {
-            path: self.page(view, path, files.get(path, ()), invalid[path])
-            for path in dict.fromkeys([*files, *invalid])
-        }
+        for path in dict.fromkeys([*files, *invalid]):
+            yield path, self.page(view, path, files.get(path, ()), invalid[path])
 
     def page(
         self,

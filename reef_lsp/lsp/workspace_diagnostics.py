@@ -1,7 +1,7 @@
-"""What to show for a whole workspace, worked out in full on a worker thread."""
+"""What to show for a whole workspace, worked out on a worker thread."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from reef_lsp.engine import CheckRequest, Verdict, Workspace
@@ -14,7 +14,7 @@ from reef_lsp.model.source import SourceState, SourceStatus
 
 @dataclass(frozen=True)
 class WorkspaceDiagnostics:
-    pages: Mapping[str, Page]
+    pages: Iterator[tuple[str, Page]]  # by path. Only a worker thread may go through them
     counts: Mapping[str, Counter[str]]
     sources: Sequence[SourceStatus]
     notices: Sequence[str]

@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from sys import intern
 
+from msgspec.structs import force_setattr
+
 from reef_lsp.engine.sources import file_anchors
 from reef_lsp.engine.sources.file_anchors import FileAnchors, LazyFingerprint
 from reef_lsp.model.finding import AnchoredReport, StoredFinding
+from reef_lsp.model.report import Report
 from reef_lsp.model.run import SourceKey
 from reef_lsp.store.flagged import Entry, FlaggedFile, Seen
 from reef_lsp.store.store import Store
@@ -22,6 +25,8 @@ def load(
     found = defaultdict[str, list[StoredFinding]](list)
     for file in files:
         entries = flagged.entries(file)
+        for entry in entries.values():
+            _share_words(entry.seen.report)
         anchors = FileAnchors(
             source_key.source,
             [entry.seen.report for entry in entries.values()],
@@ -41,6 +46,13 @@ def load(
                 StoredFinding(id_, anchored, intern(entry.created_at), last_seen_at)
             )
     return dict(found)
+
+
+def _share_words(report: Report) -> None:
+    """Most recur in many reports, and a server holds them all."""
+    for name in ("code", "message", "path", "url"):
+        if word := getattr(report, name):
+            force_setattr(report, name, intern(word))
 
 
 def unresolved(
