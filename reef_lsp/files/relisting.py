@@ -122,7 +122,10 @@ class Lister:
 
 def _proven(root: Path, last: LastListing) -> LastListing | None:
     """Nothing that it rests on may have changed since a little before git was asked."""
-    if last.listing.closed or last.listing.walked or not _is_reliable(root):
+    top = stamp_of(root)
+    if last.listing.closed or last.listing.walked or not (top and has_settled(top, last.begun)):
+        return None
+    if not _is_reliable(root):
         return None
     proof, reader, read = _Proof(bytes(root)), FolderReader(root), dict[str, Entries]()
 

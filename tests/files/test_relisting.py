@@ -82,6 +82,17 @@ def test_a_listing_is_used_again_only_while_git_would_give_it(project, settle):
         earlier = now
 
 
+def test_a_first_ack_and_a_save_by_renaming_leave_the_proof(project, settle):
+    project.write("a.py", "")
+    settle()
+    lister = relisting.Lister(project.root)
+    lister.look([])
+    proven = lister.look([])
+    project.write(".reef/acks/first.json", "")
+    project.write("a.py.tmp", "x = 1\n").replace(project.root / "a.py")
+    assert lister.look([]) == proven == (list_files(project.root), {".git": True})
+
+
 def test_rules_that_change_before_there_is_a_proof_are_noticed(project, settle):
     project.write("a.py", "")
     project.write(".gitignore", "")
