@@ -7,6 +7,7 @@ import random
 import re
 import sys
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import corpus
@@ -37,8 +38,14 @@ class Run:
         self, files: Files, pairs: list[tuple[Finding, Finding]]
     ) -> Iterator[tuple[Finding, bool]]:
         """Whether the ack of each pair's first finding holds its second, in the edited files."""
-        for (before, _), now in zip(pairs, self.acks.after(self.files, files, pairs), strict=True):
-            yield before, now.ack is not None
+        self.acks.ack(self.files, [one for one, _ in pairs])
+        return self.still_hold(files, pairs)
+
+    def still_hold(
+        self, files: Files, pairs: list[tuple[Finding, Finding]]
+    ) -> Iterator[tuple[Finding, bool]]:
+        found = self.acks.ingest(files, [one for _, one in pairs])
+        return ((one, now.ack is not None) for (one, _), now in zip(pairs, found, strict=True))
 
     def tainted(self, kind: str) -> Iterator[tuple[Finding, bool]]:
         """Security findings first. They are few, so other rules' statements make up the number."""
@@ -66,8 +73,8 @@ class Run:
         project = MUST_KEEP[name](self.project, context)
         files = render(project)
         after = {_identity(site): site.finding for site in locate(project, scan(files))}
-        sites = (s for s in self.sample_of_sites(name) if _identity(s) in after)
-        return self.holds(files, [(site.finding, after[_identity(site)]) for site in sites])
+        sites = (site for site in self.acked if _identity(site) in after)
+        return self.still_hold(files, [(site.finding, after[_identity(site)]) for site in sites])
 
     def renamed(self, kind: type) -> Iterator[tuple[Finding, bool]]:
         """The finding's function or class gets a new name, wherever that stands in its file."""
@@ -89,13 +96,16 @@ class Run:
     def moved(self) -> Iterator[tuple[Finding, bool]]:
         """Each package moves to another folder, and its files go with it."""
         files = {f"src/{path}": text for path, text in self.files.items()}
-        findings = (site.finding for site in self.sample_of_sites("move"))
-        return self.holds(files, [(one, one._replace(path=f"src/{one.path}")) for one in findings])
+        pairs = ((site.finding, f"src/{site.finding.path}") for site in self.acked)
+        return self.still_hold(files, [(one, one._replace(path=path)) for one, path in pairs])
 
-    def sample_of_sites(self, name: str) -> list[Site]:
-        """With their twins, without which Reef could not count off which is which."""
-        chosen = {site.twin_key for site in self.sample(name, self.sites, self.options.each * 10)}
-        return [site for site in self.sites if site.twin_key in chosen]
+    @cached_property
+    def acked(self) -> list[Site]:
+        """Once, for all edits of the whole tree. Twins too, which Reef has to count off."""
+        chosen = {site.twin_key for site in self.sample("acks", self.sites, self.options.acks)}
+        sites = [site for site in self.sites if site.twin_key in chosen]
+        self.acks.ack(self.files, [site.finding for site in sites])
+        return sites
 
 
 def _identity(site: Site) -> tuple:
@@ -150,31 +160,44 @@ def _row(name: str, results: Iterator[tuple[Finding, bool]], should_hold: bool) 
     return len(outcomes), len(wrong)
 
 
-def measure(run: Run) -> bool:
+def hides_none(run: Run) -> bool:
     print(f"{'taint':20}{'edits':>7}{'hidden':>8}")
     rows = [_row(kind, run.tainted(kind), False) for kind in TAINTS]
     tainted, hidden = map(sum, zip(*rows, strict=True))
-    print(f"\n{'harmless edit':20}{'acks':>7}{'lapsed':>8}")
+    print(f"{hidden} of {tainted} taints hidden\n")
+    return not hidden
+
+
+def survives(run: Run) -> bool:
+    print(f"{'harmless edit':20}{'acks':>7}{'lapsed':>8}")
     rows = [_row(name, run.edited(name), True) for name in _HARMLESS]
+    rows.append(_row("move-files", run.moved(), True))
+    # These come last, as each makes an ack of its own.
     rows.append(_row("rename-function", run.renamed(ast.FunctionDef), True))
     rows.append(_row("rename-class", run.renamed(ast.ClassDef), True))
-    rows.append(_row("move-files", run.moved(), True))
     acks, lapsed = map(sum, zip(*rows, strict=True))
-    print(f"\n{hidden} of {tainted} taints hidden; {acks - lapsed} of {acks} acks kept")
-    return not hidden and lapsed <= acks / 1000
+    print(f"{acks - lapsed} of {acks} acks kept")
+    return lapsed <= acks / 1000
+
+
+_PARTS = {"taints": hides_none, "harmless": survives}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--packages", type=corpus.packages, default=_PACKAGES, help="name:version:later,...")
-    add("--each", type=int, default=20, help="edits of each kind, at most")
+    add("--each", type=int, default=6, help="taints and renames of each kind, at most")
+    add("--acks", type=int, default=150, help="findings to ack for the edits of the whole tree")
+    add("--only", choices=_PARTS)
     add("--seed", type=int, default=1)
     add("--cache", type=Path, default=corpus.default_cache(), help="folder for downloaded wheels")
     gc.set_threshold(200_000)
     try:
         with scratch_acks() as acks:
-            return 0 if measure(Run(parser.parse_args(), acks)) else 1
+            run = Run(options := parser.parse_args(), acks)
+            passed = [part(run) for name, part in _PARTS.items() if options.only in (None, name)]
+            return 0 if all(passed) else 1
     except BenchError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -35,12 +35,16 @@ class Acks:
         """Acks the first of each pair, edits the files, and gives what Reef says of the second."""
         if not pairs:
             return []
-        shutil.rmtree(self._root / ".reef/acks", ignore_errors=True)
-        old = self._ingest(before, [one for one, _ in pairs])
-        self._workspace.ack([one.id for one in old], "reviewed", scope=Scope.FLOW)
-        return self._ingest(after, [one for _, one in pairs])
+        self.ack(before, [one for one, _ in pairs])
+        return self.ingest(after, [one for _, one in pairs])
 
-    def _ingest(self, files: Files, findings: list[Finding]) -> list[reef.Finding]:
+    def ack(self, files: Files, findings: list[Finding]) -> None:
+        """In place of the acks that there were."""
+        shutil.rmtree(self._root / ".reef/acks", ignore_errors=True)
+        found = self.ingest(files, findings)
+        self._workspace.ack([one.id for one in found], "reviewed", scope=Scope.FLOW)
+
+    def ingest(self, files: Files, findings: list[Finding]) -> list[reef.Finding]:
         for path in self._files.keys() - files.keys():
             (self._root / path).unlink()
         write(dict(files.items() - self._files.items()), self._root)

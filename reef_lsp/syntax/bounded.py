@@ -4,6 +4,7 @@ Memory is reckoned from what the parser does, not measured, so the same texts ar
 machine. Only the limit on time depends on the machine.
 """
 
+import gc
 from functools import cache
 from math import isqrt
 from time import thread_time
@@ -82,10 +83,16 @@ def _copies_too_much(top: int) -> bool:
     return copied > _MAX_COPIED
 
 
+def _collections() -> int:
+    return sum(generation["collections"] for generation in gc.get_stats()[1:])
+
+
 class _Guard:
     def __init__(self, state: ParserState, size: int, memory: int) -> None:
         self._state = state
-        self._deadline = thread_time() + _SECONDS + size * _SECONDS_PER_BYTE
+        self._seconds = _SECONDS + size * _SECONDS_PER_BYTE
+        self._deadline = thread_time() + self._seconds
+        self._collections: int | None = _collections()
         self.reads = 0
         self._max_reads = _READS + size * _READS_PER_BYTE
         self._reports = self._reports_at_end = 0
@@ -101,11 +108,19 @@ class _Guard:
         if self._is_stepping:
             self._state.report_next_step()
 
+    def _is_late(self) -> bool:
+        """Collecting the garbage of a large heap can use up the time, which then starts anew."""
+        if thread_time() <= self._deadline + self.reads * _SECONDS_PER_READ:
+            return False
+        if self._collections in (None, _collections()):
+            return True
+        self._collections, self._deadline = None, thread_time() + self._seconds
+        return False
+
     def on_progress(self, _byte: int, _has_error: bool) -> bool:
         """Raising stops the parse."""
         state = self._state
-        deadline = self._deadline + self.reads * _SECONDS_PER_READ
-        if self.reads > self._max_reads or thread_time() > deadline:
+        if self.reads > self._max_reads or self._is_late():
             raise OverLimit(TOO_SLOW)
         self._reports += 1
         steps = 1 if self._is_stepping else STEPS_PER_REPORT

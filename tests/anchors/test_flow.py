@@ -163,27 +163,66 @@ FAR = {
     "a global that a helper reads": "def safe(x): return G\ndef f():\n    global G\n    G = SEED\n",
     "the helper of a write": "def g(): return SEED\ndef f():\n    global W\n    W = g()\n",
     "the caller of a write": "def f(x):\n    global W\n    W = x\nf(SEED)\n",
-    "a caller's callers": "def f(x): go(x)\ndef g(x): f(x)\ndef h():\n    y = SEED\n    g(y)\n",
-    "a caller's guard": "def f(x):\n    if SEED: return\n    go(x)\n",
-    "a caller's helper": "def g(x): return SEED\ndef f(x): go(g(x))\n",
+    "a caller's callers": "def f(x): job.go(x)\ndef g(x): f(x)\ndef h():\n    y = SEED\n    g(y)\n",
+    "a caller's helper": "def g(x): return SEED\ndef f(x): job.go(g(x))\n",
     "a guard's helper": "def ok():\n    if SEED: raise Denied\ndef check(): ok()\n",
+    "a caller's test of it": "def f(x):\n    y = x\n    if x == SEED: return\n    job.go(y)\n",
+    "a caller's check of the user": "def f(x, u):\n    if u.is_admin == SEED: job.go(x)\n",
+    "a caller's decorator that guards": "@requires(SEED)\ndef f(x): job.go(x)\n",
+    "a helper's test of the value": "def safe(x):\n    if x == SEED: raise Bad\n    return x\n",
+    "what a plain call raises for": "def look():\n    if SEED: raise Denied\n",
+    "a library that is given a global": "W = []\ndef f(): frobnicate(W, SEED)\n",
+    "a change three calls down": "def a(w): b(w)\ndef b(w): c(w)\ndef c(w): w[0] = SEED\n"
+    "W = []\ndef f(): a(W)\n",
+    "a change through a holder": "W = []\ndef g(box): box.w.append(SEED)\n"
+    "def f(box):\n    box.w = W\n    g(box)\n",
+    "the part that a caller hands on": "def f(a):\n    b = a\n    a.cmd = SEED\n    job.go(b)\n",
+    "a method of unknown effect in a helper": "def safe(x):\n    x.arg(SEED)\n    return x\n",
+    "the helper of such a method": "def word(): return SEED\n",
+    "a field that is set from outside": "job.cmd = SEED\n",
+    "a field that is set by any name": "class Base:\n    def f(self, k): setattr(self, k, SEED)\n",
+    "a function that is given the object": "def fill(job): job.cmd = SEED\n"
+    "class Base:\n    def f(self): fill(self)\n",
+}
+APART = {
+    "a caller's other condition": "def f(x, quiet):\n    if quiet == SEED: return\n    job.go(x)\n",
+    "a caller's other decorator": "@option(SEED)\ndef f(x): job.go(x)\n",
+    "a helper's other error": "def safe(x):\n    if BUSY == SEED: raise Busy\n    return x\n",
+    "what a call returns that nothing uses": "def look():\n    if A: raise B\n    return SEED\n",
+    "another part of what is handed on": "def f(a):\n    a.title = SEED\n    job.go(a)\n",
+    "a list that it is put in": "W = []\ndef f(box):\n    box.append(W)\n    box.append(SEED)\n",
+    "another field of its holder": "W = []\ndef g(box): box[key] = SEED\n"
+    "def f(box):\n    box.w = W\n    g(box)\n",
+    "the result of a function that changes it": "def fill(w):\n    w[0] = 1\n    return SEED\n"
+    "W = []\ndef f(): n = fill(W)\n",
 }
 
 
 def long_flow(far):
-    steps = numbered("    v{next} = v{n}\n", 40)
-    return flow_of(f"a.py\n{far}def go(v0):\n    check()\n{steps}    «run»(safe(v40), W)\n")
+    """Too long for Reef to add what it only cannot rule out."""
+    return flow_of(
+        f"a.py\n{far}class Job(Base):\n  def __init__(self): self.cmd = 1\n"
+        "  def go(self, arg):\n    check()\n    seen = look()\n    v0 = arg.cmd\n"
+        "    v0.arg(word())\n"
+        + numbered("    v{next} = v{n}\n", 25)
+        + "    «run»(safe(v25), W, self.cmd)\n"
+    )
 
 
 @pytest.mark.parametrize("name", FAR)
 def test_a_long_list_still_has(name):
     before, after = (long_flow(FAR[name].replace("SEED", seed)) for seed in ("1", "input()"))
     assert before.digest != after.digest
-    assert not any("too much" in note for note in before.unfollowed)
+
+
+@pytest.mark.parametrize("name", APART)
+def test_a_long_list_leaves_out(name):
+    before, after = (long_flow(APART[name].replace("SEED", seed)) for seed in ("1", "input()"))
+    assert before.digest == after.digest
 
 
 def test_a_list_that_is_cut_short_says_so():
-    flow = long_flow("def h(): return 1\ndef g(): return h()\ndef f(): go(g())\n")
+    flow = long_flow("def h(): return 1\ndef g(): return h()\ndef f(): job.go(g())\n")
     assert "`h()`" not in [place.label for place in flow.watched]
     assert "too much to list" in flow.unfollowed[-1]
 

@@ -1,5 +1,7 @@
 """Which texts the parser gives up on. The same ones must be refused on every machine."""
 
+import gc
+from contextlib import nullcontext
 from importlib.metadata import version
 
 import pytest
@@ -42,6 +44,22 @@ def test_a_text_is_refused_for_its_cause_each_time(source, cause):
 )
 def test_a_large_stack_alone_is_no_cause(language, source):
     assert not parse(load(language), source).has_errors
+
+
+@pytest.mark.parametrize("is_collecting", [True, False])
+def test_only_the_time_of_a_garbage_collection_is_forgiven(monkeypatch, is_collecting):
+    readings = []
+
+    def clock():
+        readings.append(0)
+        if len(readings) == 2 and is_collecting:
+            gc.collect(1)
+        return 0 if len(readings) < 2 else 1000
+
+    monkeypatch.setattr("reef_lsp.syntax.bounded.thread_time", clock)
+    gc.collect(1)  # so that none is due
+    with nullcontext() if is_collecting else pytest.raises(OverLimit, match=TOO_SLOW):
+        parse(load("python"), b"x = 1\n" * 1000)
 
 
 def test_a_keystroke_is_refused_as_the_saved_file_would_be():

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 class Flows:
     """A pure function of the tree, and safe to share between threads. Ask file by file."""
 
+    _lock = threading.Lock()  # one for all, as they share the files that have been read
+
     def __init__(self, tree: FileTree) -> None:
         self._tree = tree
         self._analysis: Analysis | None = None
-        self._lock = threading.Lock()
 
     @property
     def consulted(self) -> frozenset[str]:

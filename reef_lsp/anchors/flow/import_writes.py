@@ -17,20 +17,22 @@ CHANGING_METHODS = "add|append|assign|extend|insert|push|set|setdefault|splice|u
 
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _ENDINGS = (".py", ".pyw", *_JAVASCRIPT)
-_MAX_REMEMBERED = 200_000
+_SPARE = 1000  # versions of files that are remembered besides those of a tree
 _WORD = re.compile(r"[\w$]+")
+_SUBSCRIPT = re.compile(r"""\[[^]['"`\n]*+\]""")  # with no key in it
+_WILDCARD = re.compile(r"\*\s*+(?:,|$)")
 _PYTHON_IMPORT = re.compile(r"import\b[ \t]*+(\([^)]{0,9999}+|(?:\\\n|[^\n;#])*+)")
 _JAVASCRIPT_IMPORT = re.compile(
     r"""\bimport\b([^'"();]{0,9999}+)|\b(?:const|let|var)\b([^=;]{0,9999}+)"""
     r"=\s*+(?:await\s++)?(?:require|import)\b"
 )
-_LINK = r"(?:\s*+[?!]?\.\s*+[\w$]++|\[(?:[^][]|\[[^][]{0,200}+\]){0,200}+\])"
-_METHOD = rf"\s*+[?!]?\.\s*+(?:{CHANGING_METHODS})\("
-_WRITE = re.compile(
-    rf"(?<![\w$.])(?:(?:setattr|Object\.assign)\(\s*+([\w$]++{_LINK}{{0,12}}+(?:,\s*+['\"]\w++)?)"
-    rf"|([\w$]++(?:{_LINK}{{1,12}}+\s*+=(?![=>])"
-    rf"|{_LINK}{{0,12}}(?:\s*+[-+*/%|&^?]{{1,2}}+=|{_METHOD}))))"
+_SETTER = re.compile(r"""(?:setattr|Object\.assign)\(\s*+([^,)]{1,400}+(?:,\s*+['"]\w++)?)""")
+# These are matched backwards, from the `=` or the `(`, which is ten times as quick.
+_LINK = r"(?:[\w$]++\s*+\.[?!]?\s*+|\](?:[^][]|\][^][]{0,200}+\[){0,200}+\[)"
+_ASSIGNED = re.compile(
+    rf"=(?<![=>]=)(?:[-+*/%|&^?]{{1,2}}+\s*+|\s*+(?={_LINK}))({_LINK}{{0,12}}+[\w$]*+)"
 )
+_CHANGED = re.compile(rf"\((?:{CHANGING_METHODS[::-1]})\s*+\.[?!]?\s*+({_LINK}{{0,12}}+[\w$]*+)")
 
 remembered: dict[str, tuple[str, ...]] = {}  # the names that a file may write to, by its digest
 _trees: WeakKeyDictionary[FileTree, Writers] = WeakKeyDictionary()
@@ -38,8 +40,10 @@ _trees: WeakKeyDictionary[FileTree, Writers] = WeakKeyDictionary()
 
 def writers_in(tree: FileTree) -> Writers:
     if (known := _trees.get(tree)) is None:
-        if len(remembered) > _MAX_REMEMBERED:
+        if len(remembered) > len(tree.paths) * 2 + _SPARE:
+            kept = remembered_of(tree)
             remembered.clear()
+            remembered.update(kept)
         found = defaultdict(list)
         for path in tree.paths:
             for name in _names_in(tree, path) if path.endswith(_ENDINGS) else ():
@@ -66,18 +70,23 @@ def _names_in(tree: FileTree, path: str) -> tuple[str, ...]:
 
 
 def _written(code: str, *, is_javascript: bool) -> tuple[str, ...]:
-    imported: dict[str, set[str]] = defaultdict(set)  # with the names that each may have at home
-    has_wildcard = False
-    for match in (_JAVASCRIPT_IMPORT if is_javascript else _PYTHON_IMPORT).finditer(code):
-        for entry in match[match.lastindex or 0].split(","):
-            has_wildcard |= entry.strip() == "*"
-            words = _WORD.findall(entry)[-20:]
-            for word in words:
-                imported[word].update(words)
+    matches = (_JAVASCRIPT_IMPORT if is_javascript else _PYTHON_IMPORT).finditer(code)
+    listed = ",".join(match[match.lastindex or 0] for match in matches)
+    has_wildcard = bool(_WILDCARD.search(listed))
+    imported = set(_WORD.findall(listed))
     found: set[str] = set()
-    for match in _WRITE.finditer(code) if imported or has_wildcard else ():
-        words = _WORD.findall(match[1] or match[2])
-        # Any word may be the first, as a comment that ends in a full stop joins the next line.
-        if (roots := [imported[word] for word in words if word in imported]) or has_wildcard:
-            found.update(words, *roots, [DEFAULT] if is_javascript else [])
-    return tuple(sorted(found))
+    for target in _targets(code) if imported or has_wildcard else ():
+        words = _WORD.findall(_SUBSCRIPT.sub("", target) if "[" in target else target)
+        # A comment that ends in a full stop joins the next line, so there any may be the first.
+        if has_wildcard or not imported.isdisjoint(words if "\n" in target else words[:1]):
+            found.update(words, [DEFAULT] if is_javascript else [])
+    entries = (_WORD.findall(entry)[-20:] for entry in listed.split(",")) if found else ()
+    at_home = [name for words in entries if not found.isdisjoint(words) for name in words]
+    return tuple(sorted(found.union(at_home)))
+
+
+def _targets(code: str) -> set[str]:
+    backwards = code[::-1]
+    found = {*_ASSIGNED.findall(backwards), *_CHANGED.findall(backwards)}
+    has_setter = "setattr(" in code or "Object.assign(" in code
+    return {*(target[::-1] for target in found), *(_SETTER.findall(code) if has_setter else ())}

@@ -27,6 +27,7 @@ _CHANGING = kinds(
     fread recv getline emit enqueue publish"""
 )
 _FILLING = kinds("append extend insert add push unshift update setdefault sort reverse")
+_STORING = kinds("add append discard emit enqueue publish push put register remove set use write")
 _ASKING = kinds("get is has to as can len count find index contains starts ends")
 _READ_ONLY = kinds(
     """str repr int float bool bytes list tuple set frozenset dict sorted reversed enumerate zip
@@ -102,6 +103,11 @@ def changes_nothing(call: Invocation) -> bool:
 
 def fills_a_container(call: Invocation) -> bool:
     return call.name in _FILLING and len(call.callee) > 1
+
+
+def only_stores(call: Invocation) -> bool:
+    """With more arguments the first may be what is changed, as in `_.set(job, key, value)`."""
+    return len(call.arguments) == 1 and not _STORING.isdisjoint(_words(call.name)[:1])
 
 
 def is_built_in_method(name: str) -> bool:

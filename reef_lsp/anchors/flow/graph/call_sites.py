@@ -3,9 +3,18 @@
 from collections.abc import Iterator
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
+from reef_lsp.anchors.flow.effects.chains import named
 from reef_lsp.anchors.flow.effects.facts import SELF, Access, is_name
 from reef_lsp.anchors.flow.effects.vocabulary import CONSTRUCTORS, is_built_in_method
-from reef_lsp.anchors.flow.graph.places import MAYBE_CALL, Bearing, Edge, Place, Role, quoted
+from reef_lsp.anchors.flow.graph.places import (
+    MAYBE_CALL,
+    Bearing,
+    Edge,
+    Place,
+    Role,
+    quoted,
+    wanted,
+)
 from reef_lsp.anchors.flow.program.classes import class_around
 from reef_lsp.anchors.flow.program.functions import arguments_for, is_plainly_named, names_of
 from reef_lsp.anchors.flow.program.program import Program
@@ -26,9 +35,9 @@ def name_of(function: Body) -> str:
     return quoted(names[0] if names else "", "the function")
 
 
-def arguments(program: Program, step: FlowStep) -> Iterator[Edge]:
+def arguments(program: Program, step: FlowStep, part: Access) -> Iterator[Edge]:
     function, holder = step.body, step.body.holder
-    yield from _calls(program, function, step if step.position is not None else None)
+    yield from _calls(program, function, step if step.position is not None else None, part)
     if not is_plainly_named(function):
         ranges = (holder.start, function.start), (function.end, holder.end)
         yield Edge(Place(Role.HOLDER, holder, None, ranges), "the call around the function")
@@ -62,7 +71,9 @@ def constructions(program: Program, step: FlowStep, access: Access) -> Iterator[
                 yield edge if bound else edge._replace(bearing=Bearing.GUESS)
 
 
-def _calls(program: Program, callee: Body | FlowStep, parameter: FlowStep | None) -> Iterator[Edge]:
+def _calls(
+    program: Program, callee: Body | FlowStep, parameter: FlowStep | None, part: Access = ()
+) -> Iterator[Edge]:
     label = "the call of " + (name_of(callee) if isinstance(callee, Body) else "the function")
     for step, call, is_sure in program.callers.of(callee):
         given = call and (arguments_for(parameter, call) if parameter else call.arguments)
@@ -75,4 +86,8 @@ def _calls(program: Program, callee: Body | FlowStep, parameter: FlowStep | None
         )
         bearing = Bearing.CALLER if is_likely else Bearing.GUESS
         target = Place(Role.CALL, step, None, tuple(ranges))
+        if part and given and len(given) == 1 and not given[0].is_spread:
+            node = given[0].node
+            value = named(node)[-1] if given[0].keyword else node
+            target = target._replace(wanted=wanted(step, value, part))
         yield Edge(target, label, bearing, b"call" if is_sure else MAYBE_CALL)

@@ -4,15 +4,21 @@ from collections.abc import Iterator
 
 from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.vocabulary import sounds_like_guard
-from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role, place
+from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role, place, step_of
 from reef_lsp.anchors.flow.program.control import is_branch, is_under, kind_of
 from reef_lsp.anchors.flow.program.functions import is_plainly_named
 from reef_lsp.anchors.flow.program.guards import Stop, try_around
-from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.program import Effort, Program
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
+from reef_lsp.anchors.flow.program.subjects import Names
 
 _GUARD = "the guard"
-_ROLES = {Stop.JUMP: Role.JUMP, Stop.CHECK: Role.VALUE, Stop.UNKNOWN: Role.CODE}
+_ROLES = {
+    Stop.JUMP: Role.JUMP,
+    Stop.CHECK: Role.VALUE,
+    Stop.RAISING: Role.RAISING,
+    Stop.UNKNOWN: Role.CODE,
+}
 
 
 def conditions(program: Program, step: FlowStep, entered: Body | None) -> Iterator[Edge]:
@@ -39,16 +45,31 @@ def guard(program: Program, step: FlowStep, entered: Body | None) -> Edge:
 
 
 def guards_before(
-    program: Program, step: FlowStep, entered: Body | None, *, in_doubt: bool = False
+    program: Program, step: FlowStep, entered: Body | None, value: Names | None
 ) -> Iterator[Edge]:
-    """`in_doubt` adds every call that may be a guard."""
-    control, attempts = program.modules.of(step).control, {}
-    for earlier in program.guards.before(step, in_doubt=in_doubt):
-        yield guard(program, earlier, entered)
+    """With no `value` to test, all of them count, and so does every call that may be one."""
+    control = program.modules.of(step).control
+    for earlier in program.guards.before(step) if program.effort is not Effort.NEAR else ():
+        is_sure = value is None or program.subjects.is_about(earlier, value, step)
+        kind = program.guards.kind(earlier) if is_sure or program.effort is Effort.ALL else None
+        if kind is None or (kind is Stop.UNKNOWN and value is not None):
+            continue
+        if kind is not Stop.CHECK and earlier.repeats(step):
+            continue
+        bearing = Bearing.CONTROL if is_sure and kind is not Stop.UNKNOWN else Bearing.GUESS
+        yield guard(program, earlier, entered)._replace(bearing=bearing)
         if (attempt := try_around(earlier)) and not is_under(step, attempt):
-            attempts[attempt] = control.branches(attempt)
-    for unit in (unit for handlers in attempts.values() for unit in handlers):  # may swallow it
-        yield Edge(place(Role.CODE, step.file.steps_of(unit)[0], entered), _GUARD, Bearing.CONTROL)
+            for unit in control.branches(attempt):  # a handler may swallow it
+                handler = place(Role.CODE, step.file.steps_of(unit)[0], entered)
+                yield Edge(handler, _GUARD, bearing)
+
+
+def if_it_tests(program: Program, edge: Edge, value: Names) -> Edge:
+    """Away from the flagged function, a condition is sure to matter only if it is about the value,
+    or about who may go on."""
+    step = step_of(edge.target)
+    is_sure = step is None or program.subjects.is_about(step, value, None)
+    return edge if is_sure else edge._replace(bearing=Bearing.GUESS)
 
 
 def decorators(body: Body, role: Role) -> Iterator[Edge]:
@@ -58,13 +79,13 @@ def decorators(body: Body, role: Role) -> Iterator[Edge]:
 
 def surroundings(program: Program, step: FlowStep) -> Iterator[Edge]:
     """All that must let the flagged statement run, in its function and those around it."""
-    yield from guards_before(program, step, None, in_doubt=True)
+    yield from guards_before(program, step, None, None)
     for body in list((step.defines or step.body).outward())[:-1]:
         holder = body.holder
         yield from decorators(body, Role.VALUE)
         yield from conditions(program, holder, None)
         if holder.body.is_function:
-            yield from guards_before(program, holder, None, in_doubt=True)
+            yield from guards_before(program, holder, None, None)
         if not is_plainly_named(body):  # the arguments before a callback may guard it
             arguments = (one.node for call in holder.effects.calls for one in call.arguments)
             ranges = tuple(node.byte_range for node in arguments if node.end_byte <= body.start)

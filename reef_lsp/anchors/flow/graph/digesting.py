@@ -51,11 +51,18 @@ class Codes:
         return [step.form] if self._type_counts(step) else step.untyped_form
 
     def _type_counts(self, step: FlowStep) -> bool:
-        """Where it is only an annotation, a framework or the reviewer may still rely on it."""
+        """Where it is only an annotation, a framework may still enforce it."""
         body = step.body
         if body.is_class or not (step.file.dialect.has_modules and step.is_parsed):
             return True
-        return step.position is not None and (body in self._around or bool(body.decorators))
+        if step.position is None or body.decorators or body not in self._around:
+            return step.position is not None and bool(body.decorators)
+        if step.file.dialect.hoists:  # TypeScript's compiler holds callers to it
+            return True
+        try:
+            return any(one.call is None for one in self._callers.of(body))  # as in `Depends(f)`
+        except TooMuch:
+            return True
 
     def _means(self, step: FlowStep, body: Body) -> bool:
         holder = body.holder

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from reef_lsp.anchors.flow.effects.facts import CALL, Access
+from reef_lsp.anchors.flow.effects.facts import CALL, Access, Read
 from reef_lsp.anchors.flow.effects.vocabulary import ALL_VARIABLES
 from reef_lsp.anchors.flow.graph import call_sites
 from reef_lsp.anchors.flow.graph.conditions import (
@@ -12,6 +12,7 @@ from reef_lsp.anchors.flow.graph.conditions import (
     decorators,
     guard,
     guards_before,
+    if_it_tests,
     surroundings,
 )
 from reef_lsp.anchors.flow.graph.outcomes import outcomes
@@ -19,7 +20,7 @@ from reef_lsp.anchors.flow.graph.places import Edge, Place, Role, place
 from reef_lsp.anchors.flow.graph.sources import sources
 from reef_lsp.anchors.flow.graph.unfollowed import unfollowed_in
 from reef_lsp.anchors.flow.program.functions import is_result
-from reef_lsp.anchors.flow.program.program import Program
+from reef_lsp.anchors.flow.program.program import Effort, Program
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 MAX_EDGES = 40_000
@@ -34,58 +35,68 @@ class Links(NamedTuple):
 class Graph:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self._links: dict[Place, Links | None] = {}
+        self.endless: set[Place] = set()  # too much reaches these from their own function
+        self._programs = {effort: program.with_effort(effort) for effort in Effort}
+        self._links: dict[tuple[Place, Effort], Links | None] = {}
 
-    def links(self, at: Place) -> Links:
+    def links(self, at: Place, effort: Effort) -> Links:
         """Raises TooMuch."""
-        if at not in self._links:
-            self._links[at] = None  # stays if it is too much
-            edges = list(islice(self._edges(at), MAX_EDGES))
+        if (key := (at, effort)) not in self._links:
+            self._links[key] = None  # stays if it is too much
+            edges = list(islice(self._edges(self._programs[effort], at), MAX_EDGES))
             if len(edges) < MAX_EDGES:
-                self._links[at] = Links(list(dict.fromkeys(edges)), list(self._unfollowed(at)))
-        if (links := self._links[at]) is None:
+                notes = [] if effort is Effort.NEAR else list(self._unfollowed(at))
+                self._links[key] = Links(list(dict.fromkeys(edges)), notes)
+        if (links := self._links[key]) is None:
             raise TooMuch
         return links
 
-    def give_up(self, at: Place) -> None:
-        self._links[at] = None
-
-    def _edges(self, at: Place) -> Iterator[Edge]:
-        program, (role, step, entered, *_) = self.program, at
+    def _edges(self, program: Program, at: Place) -> Iterator[Edge]:
+        role, step, entered, *_ = at
         if isinstance(step, Body):
             yield from outcomes(program, step, role)
             return
         if role is Role.GUARDED:
-            yield Edge(place(Role.VALUE, step, entered))
-            yield from guards_before(program, step, entered) if step.body.is_function else ()
+            yield Edge(at._replace(role=Role.VALUE))
+            if step.body.is_function:
+                value = program.subjects.of(step.body, step.effects.reads)
+                yield from guards_before(program, step, entered, value)
             return
-        yield from conditions(program, step, entered)
+        is_caller = role in (Role.CALL, Role.HOLDER)
+        if not is_caller:
+            yield from conditions(program, step, entered)
         if role in _READS_NOTHING:
             return
-        yield from self._reads(at, step)
+        yield from self._reads(program, at, step)
         yield from _callbacks(at, step)
         if role is Role.FLAGGED:
             yield from surroundings(program, step)
-        elif at.ranges is not None:
+        elif is_caller:
+            value = program.subjects.of(step.body, _reads_of(at, step))
+            around = (*conditions(program, step, entered), *decorators(step.body, Role.CODE))
+            yield from (if_it_tests(program, edge, value) for edge in around)
             is_route = not step.body.is_function and bool(step.functions)
-            yield from () if is_route else guards_before(program, step, entered)
-            yield from decorators(step.body, Role.CODE)
+            yield from () if is_route else guards_before(program, step, entered, value)
         elif step.effects.assigns:
             yield from (
                 guard(program, one, entered) for one in program.guards.in_loops_around(step)
             )
-        if entered is None:
-            yield from (
-                call_sites.arguments(program, step) if call_sites.takes_arguments(step) else ()
-            )
+        if entered is None and program.effort is not Effort.NEAR:
+            if call_sites.takes_arguments(step):
+                is_handed = at.wanted and step.position is not None
+                yield from call_sites.arguments(
+                    program, step, at.wanted.part if at.wanted and is_handed else ()
+                )
             yield from call_sites.lambda_calls(program, step, is_flagged=role is Role.FLAGGED)
 
-    def _reads(self, at: Place, step: FlowStep) -> Iterator[Edge]:
-        program, discarded = self.program, _discarded_call(step)
+    def _reads(self, program: Program, at: Place, step: FlowStep) -> Iterator[Edge]:
+        discarded, is_near = _discarded_call(step), program.effort is Effort.NEAR
         for number, access in enumerate(_accesses(at, step)):
+            is_raising = at.role is Role.RAISING and access != discarded and CALL in access
             for edges in (
                 sources(program, at, step, access, is_discarded=access == discarded),
-                call_sites.constructions(program, step, access),
+                sources(program, at, step, access, is_discarded=True) if is_raising else (),
+                () if is_near else call_sites.constructions(program, step, access),
                 _all_variables(step, access, at.entered),
             ):
                 yield from (edge._replace(tag=edge.tag or b"%d" % number) for edge in edges)
@@ -101,9 +112,13 @@ class Graph:
 
 
 def _accesses(at: Place, step: FlowStep) -> dict[Access, None]:
+    return dict.fromkeys(read.access for read in _reads_of(at, step))
+
+
+def _reads_of(at: Place, step: FlowStep) -> list[Read]:
     if at.ranges is None:
-        return dict.fromkeys(read.access for read in step.effects.reads)
-    return dict.fromkeys(read.access for each in at.ranges for read in step.reads_in(*each))
+        return step.effects.reads
+    return [read for each in at.ranges for read in step.reads_in(*each)]
 
 
 def _is_discarded(step: FlowStep) -> bool:

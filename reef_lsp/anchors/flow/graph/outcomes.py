@@ -3,13 +3,16 @@ so that a lapse names the function and not one of its lines."""
 
 from collections.abc import Iterator
 
+from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.chains import field_of
 from reef_lsp.anchors.flow.effects.facts import Access, Jump
-from reef_lsp.anchors.flow.effects.vocabulary import CONVERSIONS
-from reef_lsp.anchors.flow.graph.conditions import conditions, decorators, guard
+from reef_lsp.anchors.flow.effects.vocabulary import CONVERSIONS, sounds_like_guard
+from reef_lsp.anchors.flow.graph.conditions import conditions, decorators, guard, if_it_tests
 from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role
 from reef_lsp.anchors.flow.graph.sources import sources
+from reef_lsp.anchors.flow.program.control import kind_of
 from reef_lsp.anchors.flow.program.functions import is_result
+from reef_lsp.anchors.flow.program.guards import Stop
 from reef_lsp.anchors.flow.program.program import Program
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
@@ -29,20 +32,42 @@ def outcomes(program: Program, body: Body, role: Role) -> Iterator[Edge]:
 def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]:
     for step in _handing_out(program, function):
         yield Edge(Place(Role.GUARDED, step, function))
+    is_guard = not function.name or sounds_like_guard(function.name)
+    results = (step.effects.reads for step in function.steps if is_result(step))
+    value = program.subjects.of(function, (read for reads in results for read in reads))
+    checks = _checks(program, function) if role is Role.CHECKS else {}
     for step in function.steps:
         jumps = step.effects.jumps
         if Jump.YIELD in jumps or (role is Role.RESULT and is_result(step)):
             yield Edge(Place(Role.GUARDED, step, function))
-        elif role is Role.CHECKS and program.guards.kind(step):
-            yield Edge(guard(program, step, function).target)
+        elif kind := checks.get(step):
+            is_sure = is_guard or kind in (Stop.JUMP, Stop.CHECK)
+            bearing = Bearing.VALUE if is_sure else Bearing.GUESS
+            yield Edge(guard(program, step, function).target, bearing=bearing)
         elif Jump.RAISE in jumps or not step.is_parsed:
-            yield guard(program, step, function)._replace(label="")
+            yield if_it_tests(program, guard(program, step, function)._replace(label=""), value)
         for block in step.functions.values() if function.file.dialect.blocks_return else ():
             if any(Jump.RETURN in one.effects.jumps for one in block.steps):
                 yield Edge(Place(Role.RESULT, block))
     if function.holder.defines is not function:
         for hit in program.mutations.of_parameters(function):
             yield Edge(Place(Role.GUARDED, hit.step, function))
+
+
+def _checks(program: Program, function: Body) -> dict[FlowStep, Stop]:
+    """What may raise, and the jumps that may pass over that."""
+    found = [(step, kind) for step in function.steps if (kind := program.guards.kind(step))]
+    while found and found[-1][1] is Stop.JUMP:
+        last = found[-1][0]
+        if Jump.RAISE in last.effects.jumps or any(map(_may_go_back, last.headers())):
+            break
+        found.pop()
+    return dict(found)
+
+
+def _may_go_back(header: FlowStep) -> bool:
+    """A `return` in a handler swallows what was raised."""
+    return kind_of(header) in kinds.LOOPS | kinds.TRIES
 
 
 def _handing_out(program: Program, function: Body) -> Iterator[FlowStep]:

@@ -1,19 +1,24 @@
 """The nodes and edges of the graph that a flow is read from."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
+from tree_sitter import Node
+
+from reef_lsp.anchors.flow.effects.facts import CALL, Access
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 
 Ranges = tuple[tuple[int, int], ...]  # in bytes
+_MAX_PART = 2
 
 
-class Role(Enum):
+class Role(IntEnum):
     """Why something is watched, which decides how much of it counts and what it leads to."""
 
     # Of a step.
     FLAGGED = auto()  # with all its guards, and the functions around it
     VALUE = auto()  # its code, and all that it reads
+    RAISING = auto()  # its code, and when the functions that it calls raise
     CODE = auto()  # only its code
     JUMP = auto()  # only that it leaves
     CALL = auto()  # its code, and what some of its arguments read
@@ -27,6 +32,13 @@ class Role(Enum):
     MEMBERS = auto()  # all the fields of a class, or the globals of a module
 
 
+class Wanted(NamedTuple):
+    """A step only hands an object on, as `a = b.c` does, and just a part of that is read."""
+
+    access: Access
+    part: Access
+
+
 class Place(NamedTuple):
     role: Role
     subject: FlowStep | Body
@@ -35,6 +47,7 @@ class Place(NamedTuple):
     entered: Body | None = None
     ranges: Ranges | None = None  # of a call: the arguments that count
     imported: bytes = b""
+    wanted: Wanted | None = None
 
     @property
     def has_lines(self) -> bool:
@@ -48,12 +61,13 @@ class Place(NamedTuple):
 Target = Place | str  # a path stands for a whole file
 
 
-class Bearing(Enum):
+class Bearing(IntEnum):
     """How one place depends on another."""
 
     VALUE = auto()
     CONTROL = auto()  # it decides whether the other runs
     CALLER = auto()
+    LIKELY = auto()  # as a write to a field of that name, in an object of unknown class
     GUESS = auto()  # Reef cannot rule it out
 
 
@@ -69,6 +83,18 @@ MAYBE_CALL = b"maybe a call"  # the tag of a call that only has the name of the 
 
 def place(role: Role, step: FlowStep, entered: Body | None) -> Place:
     return Place(role, step, entered if entered and entered.contains(step.body) else None)
+
+
+def wanted(step: FlowStep, value: Node | None, part: Access) -> Wanted | None:
+    """None unless the value is a plain name or member, which the step reads nowhere else."""
+    if not (
+        part and value and step.file.dialect.has_modules and step.file.chains.is_chain(value.type)
+    ):
+        return None
+    for access, _ in step.reads_in(value.start_byte, value.start_byte + 1):
+        if CALL not in access and sum(one.access == access for one in step.effects.reads) == 1:
+            return Wanted(access, part[:_MAX_PART])
+    return None
 
 
 def step_of(target: Target) -> FlowStep | None:

@@ -4,7 +4,8 @@ In a large program nearly everything reaches everything, and a review of all of 
 ways in `_SURE` are always followed, and others for as long as a person could still read the list.
 """
 
-from enum import Enum, auto
+from contextlib import suppress
+from enum import IntEnum, auto
 from itertools import count
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from reef_lsp.anchors.flow.graph.places import (
     step_of,
 )
 from reef_lsp.anchors.flow.program.functions import is_plainly_named
+from reef_lsp.anchors.flow.program.program import Effort
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _READABLE = 20  # statements in all
@@ -27,7 +29,7 @@ _MAX_STATEMENTS = 1000
 _TOO_FAR = "what the watched lines of other functions depend on in turn: it is too much to list"
 
 
-class _Where(Enum):
+class _Where(IntEnum):
     """What the way from the flagged statement has come to."""
 
     OWN = auto()  # a value in the flagged function
@@ -68,7 +70,7 @@ def reach(graph: Graph, roots: list[Edge]) -> Reached:
     except TooMuch:
         # In a script that hands one value on and on, each later finding would search it all again.
         if (step := step_of(roots[0].target)) and _is_endless(graph, Place(Role.VALUE, step)):
-            graph.give_up(Place(Role.VALUE, step))
+            graph.endless.add(Place(Role.VALUE, step))
         raise
 
 
@@ -78,7 +80,7 @@ def _is_endless(graph: Graph, start: Place) -> bool:
     for at in pending:  # it grows on the way
         statements.add(at.subject)
         try:
-            edges = graph.links(at).edges
+            edges = graph.links(at, Effort.SURE).edges
         except TooMuch:
             return True
         for target, _, bearing, _ in edges:
@@ -93,10 +95,14 @@ def _is_endless(graph: Graph, start: Place) -> bool:
 
 
 def _nearest_first(graph: Graph, roots: list[Edge]) -> Reached:
-    search = _Search(graph, roots)
-    search.take_layer(_MAX_STATEMENTS)  # the flagged function
-    search.take_layer(_MAX_STATEMENTS)  # and one step from it
-    if not (search.take_layers(_MAX_STATEMENTS) and search.take_doubts()):
+    search = _Search(graph, roots, is_thorough=False)
+    is_whole = search.take_sure_ways() and not search.is_cut
+    if search.size <= _READABLE:
+        with suppress(TooMuch):
+            thorough = _Search(graph, roots, is_thorough=True)
+            if thorough.take_sure_ways():
+                search, is_whole = thorough, thorough.take_doubts()
+    if not is_whole:
         search.found.unfollowed.append(_TOO_FAR)
     labels, edges, unfollowed = search.found
     kept = {node: [edge for edge in edges[node] if edge.target in labels] for node in labels}
@@ -106,8 +112,10 @@ def _nearest_first(graph: Graph, roots: list[Edge]) -> Reached:
 class _Search:
     """A layer is all that lies one function further away than the last."""
 
-    def __init__(self, graph: Graph, roots: list[Edge]) -> None:
+    def __init__(self, graph: Graph, roots: list[Edge], *, is_thorough: bool) -> None:
         self.found = Reached({}, {}, [])
+        self._is_thorough = is_thorough
+        self._has_ends = False
         self._graph = graph
         self._flagged = {step for root in roots if (step := step_of(root.target))}
         self._around = {
@@ -119,6 +127,20 @@ class _Search:
         self._seen: set[tuple[Target, _Where]] = set()
         self._next = [(root, _Where.OWN) for root in roots]
         self._doubts: list[tuple[Edge, _Where]] = []
+
+    @property
+    def size(self) -> int:
+        return len(self._statements)
+
+    @property
+    def is_cut(self) -> bool:
+        return self._has_ends or bool(self._doubts)
+
+    def take_sure_ways(self) -> bool:
+        """Raises TooMuch if not even the nearest can be taken."""
+        self.take_layer(_MAX_STATEMENTS)  # the flagged function
+        self.take_layer(_MAX_STATEMENTS)  # and one step from it
+        return self.take_layers(_MAX_STATEMENTS)
 
     def take_doubts(self) -> bool:
         self._seen.update((node, _Where.DOUBT) for node in self.found.labels)
@@ -143,32 +165,54 @@ class _Search:
 
     def take_layer(self, limit: int) -> None:
         layer, self._next = self._next, []
+        if (
+            len(self._statements.union(filter(None, (step_of(one.target) for one, _ in layer))))
+            > limit
+        ):
+            raise TooMuch  # before any of them is traced
         for (node, label, *_), where in layer:  # it grows on the way
             if (node, where) in self._seen:
                 continue
             self._seen.add((node, where))
-            if node not in self.found.labels:
-                self._add(node, label, limit)
-            for edge in self.found.edges[node]:
+            for edge in self._add(node, label, where, limit):
                 further, is_near = self._follow(node, edge, where)
                 is_first_doubt = further is _Where.DOUBT and where is not _Where.DOUBT
                 queue = self._doubts if is_first_doubt else layer if is_near else self._next
                 queue.append((edge if edge.label else edge._replace(label=label), further))
 
-    def _add(self, node: Target, label: str, limit: int) -> None:
-        self.found.labels[node] = label
+    def _add(self, node: Target, label: str, where: _Where, limit: int) -> list[Edge]:
+        self.found.labels.setdefault(node, label)
         self._statements.update(filter(None, [step_of(node)]))
-        edges, unfollowed = self._graph.links(node) if isinstance(node, Place) else ([], [])
+        if len(self._statements) > limit:
+            raise TooMuch
+        known = self.found.edges.setdefault(node, [])
+        if not isinstance(node, Place):
+            return []
+        if (
+            where is _Where.DOUBT
+            and node.role is Role.MEMBERS
+            and len(_body_of(node).steps) > limit
+        ):
+            self.found.unfollowed.append(_TOO_FAR)
+            return []
+        effort = Effort.NEAR if where is _Where.END else Effort.SURE
+        is_own = _body_of(node) in self._around and where is _Where.OWN
+        if is_own and node in self._graph.endless:  # only here is it sure to pass the limit
+            raise TooMuch
+        self._has_ends |= where is _Where.END and _leads_on(node)
+        edges, unfollowed = self._graph.links(node, Effort.ALL if self._is_thorough else effort)
         self._edge_count += len(edges)
-        if len(self._statements) > limit or self._edge_count > MAX_EDGES:
+        if self._edge_count > MAX_EDGES:
             raise TooMuch
         self.found.unfollowed.extend(unfollowed)
         # In `def run(self, sql): self.db.run(sql)`, the flagged call is no call of its own method.
-        self.found.edges[node] = [
+        edges = [
             edge
             for edge in edges
             if edge.tag != MAYBE_CALL or step_of(edge.target) not in self._flagged
         ]
+        known += edges
+        return edges
 
     def _follow(self, source: Target, edge: Edge, where: _Where) -> tuple[_Where, bool]:
         """Where an edge leads, and whether that is in the same layer."""
@@ -176,12 +220,23 @@ class _Search:
         if not (isinstance(source, Place) and isinstance(target, Place)) or target.imported:
             return where, True
         start, end = _body_of(source), _body_of(target)
+        is_aside = source.role is Role.RAISING and target.role is not Role.CHECKS
+        if is_aside and where is not _Where.DOUBT:
+            where = _Where.END
         helper, caller, write, condition = _SURE[where]
         if edge.bearing is Bearing.CONTROL:
             return condition, True
-        if edge.bearing is Bearing.GUESS:
-            is_ours = end is start and end in self._around  # then it counts as a condition does
-            return (condition if is_ours else _Where.DOUBT), is_ours
+        if (
+            edge.bearing is Bearing.LIKELY
+            and end is start
+            and (end.is_function or end in self._around)
+        ):
+            return condition, True
+        if edge.bearing is Bearing.LIKELY and where is _Where.OWN:
+            return _Where.END, False
+        if edge.bearing in (Bearing.LIKELY, Bearing.GUESS):
+            is_ours = _is_beside(start, end) and end in self._around
+            return (_Where.END if is_ours and where is not _Where.DOUBT else _Where.DOUBT), is_ours
         if edge.bearing is Bearing.CALLER:
             return caller, False
         if target.role is Role.CHECKS and source.role is Role.FLAGGED:
@@ -192,6 +247,12 @@ class _Search:
         if target.role is Role.CHECKS:
             return _SURE[condition][0], False
         return (helper if isinstance(target.subject, Body) else write), False
+
+
+def _leads_on(at: Place) -> bool:
+    """Whether more than its own function may have a part in it."""
+    step = step_of(at)
+    return bool(step and at.shows_code and (step.effects.calls or step.position is not None))
 
 
 def _is_beside(start: Body, end: Body) -> bool:

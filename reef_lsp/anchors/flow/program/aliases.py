@@ -27,6 +27,8 @@ from reef_lsp.anchors.flow.program.values import can_change, is_constant
 from reef_lsp.anchors.flow.program.variables import WriteHit
 
 _MAX_ALIASES = 200
+_MAX_LOOSENESS = 4
+_MAX_LINKS = 4  # `node = node.next` would make a name for every depth
 
 
 class OtherName(NamedTuple):
@@ -34,11 +36,16 @@ class OtherName(NamedTuple):
     access: Access
     is_source: bool  # the object came from there
     is_method: bool = False  # as after `add = words.append`
+    part: Access = ()  # which of its members is the object, as after `same = job` for `job.words`
+    is_exact: bool = False
 
 
 class AliasedChanges(NamedTuple):
     link: FlowStep
     hits: list[WriteHit]
+    name: Access  # the rest of the other name, after the variable or field that the hits are to
+    part: Access
+    looseness: int  # how many of the links on the way are no plain copies
 
 
 class Aliases:
@@ -66,16 +73,26 @@ class Aliases:
 
     def _search(self, owner: Body, access: Access, only_locals: bool) -> Iterator[AliasedChanges]:
         # A list does not share an item with its other items, so there is no way back from it.
-        pending, seen = [(owner, access, not only_locals)], {(owner, access)}
-        for body, known, may_go_back in pending:  # it grows on the way
+        pending, seen = [(owner, access, not only_locals, 0)], {(owner, access)}
+        for body, known, may_go_back, earlier in pending:  # it grows on the way
             for other in self._other_names(body, known):
-                key = self._owner(other.step, other.access), other.access
+                key = (
+                    self._owner(other.step, other.access),
+                    (other.access + other.part)[:_MAX_LINKS],
+                )
                 if key in seen or (other.is_source and not may_go_back):
                     continue
                 seen.add(key)
                 if not only_locals or key[0].is_function:
-                    pending.append((*key, other.is_source))
-                    yield AliasedChanges(other.step, list(self._changes_by(other, key[0])))
+                    looseness = earlier + (not other.is_exact)
+                    pending += (
+                        [(*key, other.is_source, looseness)] if looseness < _MAX_LOOSENESS else []
+                    )
+                    hits, name = (
+                        self._changes_by(other, key[0]),
+                        other.access[1 + (other.access[0] == SELF) :],
+                    )
+                    yield AliasedChanges(other.step, list(hits), name, other.part, looseness)
                 if len(pending) > _MAX_ALIASES:
                     raise TooMuch
 
@@ -94,7 +111,11 @@ class Aliases:
             is_change = (is_inside or is_reference) and (
                 is_object or hit.tail or not hit.write.call
             )
-            if is_change and hit.step is not link and overlap(hit.tail, rest):
+            call = hit.write.call
+            if call and fills_a_container(call) and hit.write.effect is Effect.RECEIVE:
+                # A holder that is filled only gives the object a neighbour.
+                is_change = is_change and len(hit.tail) >= len(rest)
+            if is_change and hit.step is not link and overlap(hit.tail, rest + other.part):
                 yield hit
         for step in (
             self._modules.of(link).file.mentions(access[-1], owner) if other.is_method else ()
@@ -131,13 +152,20 @@ class Aliases:
             values = [*write.values, *self._handed_back(step, write)]
             shared = dict.fromkeys(shared_part(read.access) for read in values)
             sources = [source for source in shared if source not in ((), (SELF,))]
+            is_exact = _is_plain_copy(step, write) and len(sources) == 1
             if is_it(write.access):
                 yield from _setters_beside(step, write, writes)
-                yield from (OtherName(step, source, True) for source in sources)
+                part = access[len(write.access) :] if is_exact else ()
+                yield from (
+                    OtherName(step, source, True, False, part, is_exact) for source in sources
+                )
                 continue
             for source in filter(is_it, sources):
                 is_method = len(source) > 1 and sounds_like_change(source[-1])
-                yield OtherName(step, write.access, False, is_method)
+                part = access[len(source) :] if is_exact else ()
+                is_held = write.value and write.value.type in kinds.CONTAINERS
+                name = (*write.access, ANY) if is_held else write.access
+                yield OtherName(step, name, False, is_method, part, is_exact)
 
     def _handed_back(self, step: FlowStep, write: Write) -> Iterator[Read]:
         """The arguments of an assigned call that its function may return as they are."""
@@ -151,6 +179,12 @@ class Aliases:
                     if any(one.access in returned for one in parameter.effects.writes):
                         for argument in arguments_for(parameter, call) or ():
                             yield from argument.values
+
+
+def _is_plain_copy(step: FlowStep, write: Write) -> bool:
+    """As `a = b.c`, so that each member of the one is that of the other."""
+    is_chain = write.value and step.file.chains.is_chain(write.value.type)
+    return bool(is_chain) and all(CALL not in read.access for read in write.values)
 
 
 def _setters_beside(step: FlowStep, write: Write, writes: list[Write]) -> Iterator[OtherName]:

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.facts import (
     ANY,
     KEY,
@@ -73,36 +72,27 @@ def is_property(function: Body) -> bool:
 
 def arguments_for(parameter: FlowStep, call: Invocation) -> list[Argument] | None:
     """Those that may go to a parameter. None if anything in the statement may."""
-    position, function = parameter.position, parameter.body
-    if position is None or position < 0 or b"this" in function.parameters[0].words:
+    position, earlier = parameter.position, parameter.body.plain_parameters
+    if position is None or position < 0 or b"this" in parameter.body.parameters[0].words:
         return None
-    if position >= _MAX_POSITIONS:
+    if position >= _MAX_POSITIONS or parameter not in earlier:
         return call.arguments
-    earlier = [one for one in function.parameters[: position + 1] if one.position != -1]
-    if not earlier or any(map(_takes_several, (parameter, *earlier))):
-        return call.arguments
+    function = parameter.body
     # The receiver may or may not be among the arguments, as in `Base.run(self, x)`.
     if earlier[0].effects.writes[0].access == (SELF,):
         is_unbound = len(call.callee) > 1 and call.callee[-2][:1].isupper()
-        positions = {position - 1, position - (not is_unbound)}
+        positions = position - 1, position - (not is_unbound)
     else:
         may_have_receiver = (
             function.holder.body.is_class and function.file.dialect.assignment_declares
         )
-        positions = {position, position - may_have_receiver}
+        positions = position, position - may_have_receiver
     name, found, is_shifted = parameter.effects.writes[0].access[-1], [], False
     for index, argument in enumerate(call.arguments):
         is_shifted |= argument.is_spread
         if argument.keyword == name or is_shifted or index in positions:
             found.append(argument)
     return found
-
-
-def _takes_several(parameter: FlowStep) -> bool:
-    node = parameter.node
-    types = {node.type, *(child.type for child in node.children)}
-    is_group = len(node.children_by_field_name("name")) > 1
-    return is_group or not parameter.effects.writes or not kinds.RESTS.isdisjoint(types)
 
 
 def is_result(step: FlowStep) -> bool:

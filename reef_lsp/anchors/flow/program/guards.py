@@ -19,18 +19,18 @@ from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _MAX_GUARDS = 1000
-_CALL_DEPTH = 3  # how far a `raise` is sought; further down, the call is still watched
+_CALL_DEPTH = 2  # how far a `raise` is sought; further down, the call is still watched
 _LOOP_JUMPS = frozenset({Jump.BREAK, Jump.CONTINUE})
 
 
 class Stop(Enum):
     JUMP = auto()  # it only leaves; with what value makes no difference to the later step
     CHECK = auto()  # it decides, so what it reads counts
+    RAISING = auto()  # it calls a function that may raise, and is not named like a guard
     UNKNOWN = auto()  # a call that may be a guard, for all that Reef can tell
 
 
 class _Stops(NamedTuple):
-    sure: list[FlowStep]
     every: list[FlowStep]
     by_loop: dict[FlowStep, list[FlowStep]]  # the jumps under each loop or switch
 
@@ -48,9 +48,9 @@ class Guards:
             self._kinds[step] = self._classify(step)
         return self._kinds[step]
 
-    def before(self, step: FlowStep, *, in_doubt: bool) -> Iterator[FlowStep]:
-        stops, control = self._stops(step.body), self._modules.of(step).control
-        guards = stops.every if in_doubt else stops.sure
+    def before(self, step: FlowStep) -> Iterator[FlowStep]:
+        """Those that may be one. Their `kind` says which are, and takes longer."""
+        guards, control = self._stops(step.body).every, self._modules.of(step).control
         count = bisect_left(guards, step.start, key=lambda guard: guard.start)
         if control.has_goto(step.body):
             count = len(guards)
@@ -74,13 +74,15 @@ class Guards:
 
     def _stops(self, body: Body) -> _Stops:
         if body not in self._bodies:
-            every = [step for step in body.steps if self.kind(step)]
+            is_short = len(body.steps) <= _MAX_GUARDS and body.is_function
+            every = [
+                one for one in body.steps if (is_short and one.effects.calls) or self.kind(one)
+            ]
             by_loop = defaultdict(list)
             for step in every:
-                for header in step.headers() if step.effects.jumps else ():
+                for header in step.headers() if step.effects.jumps - {Jump.YIELD} else ():
                     by_loop[header].append(step)
-            sure = [step for step in every if self.kind(step) is not Stop.UNKNOWN]
-            self._bodies[body] = _Stops(sure, every, by_loop)
+            self._bodies[body] = _Stops(every, by_loop)
         return self._bodies[body]
 
     def _classify(self, step: FlowStep) -> Stop | None:
@@ -94,11 +96,13 @@ class Guards:
             return Stop.CHECK
         if step.defines:
             return None
-        if any(self._checks(step, call, _CALL_DEPTH) for call in effects.calls):
+        if any(self._checks(step, call, 0) for call in effects.calls):
             return Stop.CHECK
         calls = [call for call in effects.calls if not call.is_nested and not only_reports(call)]
         if calls and (attempt := try_around(step)) and self._handlers_leave(attempt):
             return Stop.CHECK  # as in `try: n = int(text)`, `except ValueError: return`
+        if any(self._checks(step, call, _CALL_DEPTH) for call in effects.calls):
+            return Stop.RAISING
         if step.is_bare_call and not all(map(fills_a_container, calls)):
             return Stop.UNKNOWN
         return self._bare_name(step)

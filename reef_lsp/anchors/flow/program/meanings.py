@@ -1,7 +1,8 @@
 """What each link of an access may stand for: which writes, functions, classes and modules."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 from reef_lsp.anchors.flow.effects.facts import (
     ANY,
@@ -29,13 +30,22 @@ _DEPTH = 5
 Thing = Body | Module | WriteHit  # a function, a class or its objects; a module; a table
 
 
-class Level(NamedTuple):
+@dataclass(slots=True)
+class Level:
     """One link of an access."""
 
     hits: list[WriteHit]
-    things: list[Thing]
     unread: list[str]
+    modules: Sequence[Module]  # those that an import gives this name
+    find_things: Callable[[], list[Thing]]  # it may open many files, and is seldom needed
     guessed: frozenset[WriteHit] = frozenset()  # the hits that only their name speaks for
+    _things: list[Thing] | None = None
+
+    @property
+    def things(self) -> list[Thing]:
+        if self._things is None:
+            self._things = self.find_things()
+        return self._things
 
     @property
     def is_guessed(self) -> bool:
@@ -49,6 +59,7 @@ class Meanings:
         self._callers = callers
         self._levels: dict[tuple[Body, tuple[Body, ...], Access, int], Level] = {}
         self._things: dict[tuple[WriteHit, int], list[Thing]] = {}
+        self._arguments: dict[FlowStep, list[tuple[FlowStep, list[Read]]]] = {}
         self._results: dict[tuple[Body, int], list[Thing]] = {}
 
     def level(
@@ -72,14 +83,18 @@ class Meanings:
     def _member(self, step: FlowStep, access: Access, depth: int) -> Level:
         part = access[-1]
         earlier = self.level(step, access[:-1], depth, is_called=part == CALL)
-        before = earlier.things
         if part == CALL:
+            givers = [earlier]
             if access[-2] in SHARING and len(access) > 2:
-                before = before + self.level(step, access[:-2], depth).things
-            return earlier._replace(hits=[], things=self._called(before, depth), unread=[])
+                givers.append(self.level(step, access[:-2], depth))
+
+            def results() -> list[Thing]:
+                return self._called([thing for one in givers for thing in one.things], depth)
+
+            return Level([], [], (), results, earlier.guessed)
         if part == ANY:
-            return earlier._replace(hits=[], unread=[])
-        name, found = key_of(part), Found([], [], [])
+            return Level([], [], (), lambda: earlier.things, earlier.guessed)
+        before, name, found = earlier.things, key_of(part), Found([], [], [])
         owners = self._called([one for one in before if not isinstance(one, Module)], depth)
         for thing in dict.fromkeys([*before, *owners]):
             self._add_member(found, thing, name, depth)
@@ -95,17 +110,17 @@ class Meanings:
         )
         sure = set(found.hits) if not earlier.is_guessed else set()
         level = self._level(found._replace(hits=[*found.hits, *guessed]), name, depth)
-        if is_own or not (guessed or earlier.is_guessed):
-            return level
-        return level._replace(guessed=frozenset(level.hits) - sure)
+        if not is_own and (guessed or earlier.is_guessed):
+            level.guessed = frozenset(level.hits) - sure
+        return level
 
     def _root(self, step: FlowStep, access: Access, depth: int) -> Level:
         name = access[0]
         if name in (SELF, SUPER):
             cls = class_around(step) if step.file.dialect.has_modules else None
-            return Level([], [cls] if cls else [], [])
+            return Level([], [], (), lambda: [cls] if cls else [])
         if name.startswith(REQUIRE):
-            return Level([], [self._modules.required(step, name)], [])
+            return self._level(Found([], [self._modules.required(step, name)], []), name, depth)
         hits = self._modules.root(step, access) if name else []
         return self._level(Found(hits, [], []), name, depth)
 
@@ -114,8 +129,13 @@ class Meanings:
         binding = [hit for hit in hits if hit.binds]
         if len(binding) > MAX_WRITES:
             raise TooMuch
-        things = [thing for hit in binding for thing in self._given_by(hit, depth)]
-        return Level(hits, _unique([*found.modules, *modules, *things]), found.unread + unread)
+        modules = found.modules + modules
+
+        def things() -> list[Thing]:
+            given = (thing for hit in binding for thing in self._given_by(hit, depth))
+            return _unique([*modules, *given])
+
+        return Level(hits, found.unread + unread, modules, things)
 
     def _add_member(self, found: Found, thing: Thing, name: str, depth: int) -> None:
         if isinstance(thing, Module):
@@ -200,14 +220,15 @@ class Meanings:
         return self._things[hit, depth]
 
     def _passed_to(self, parameter: FlowStep, depth: int) -> Iterator[Thing]:
-        try:
-            references = self._callers.of(parameter.body)
-        except TooMuch:  # a popular helper; what its callers pass is judged by name
-            return
-        for step, call, _ in references:
-            for argument in (arguments_for(parameter, call) if call else None) or ():
-                things = self._of_reads(step, argument.values, depth)
-                yield from (one for one in things if isinstance(one, Body) and one.is_class)
+        if parameter not in self._arguments:
+            self._arguments[parameter] = found = []
+            with suppress(TooMuch):  # a popular helper; what its callers pass is judged by name
+                for step, call, _ in self._callers.of(parameter.body):
+                    given = (arguments_for(parameter, call) if call else None) or ()
+                    found += [(step, one.values) for one in given if one.values]
+        for step, values in self._arguments[parameter]:
+            things = self._of_reads(step, values, depth)
+            yield from (one for one in things if isinstance(one, Body) and one.is_class)
 
     def _of_reads(self, step: FlowStep, reads: list[Read], depth: int) -> list[Thing]:
         accesses = dict.fromkeys(read.access for read in reads)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reef_lsp.anchors.flow.effects.dialects import DIALECTS
 from reef_lsp.anchors.flow.effects.facts import EXPORTS, REQUIRE, WILDCARD, Access, Imported, key_of
 from reef_lsp.anchors.flow.import_writes import writers_in
-from reef_lsp.anchors.flow.program.source_file import SourceFile
+from reef_lsp.anchors.flow.program.parsed_files import parsed
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
 from reef_lsp.files.text import Text
@@ -18,6 +18,7 @@ from reef_lsp.syntax.bounded import OverLimit
 from reef_lsp.syntax.languages import language_name
 
 _SCRIPT = "\0"  # no file's name has it
+_SET_BY_PYTHON = ("__file__", "__name__", "__package__", "__path__", "__spec__")
 
 
 def workspace_path(path: str) -> str:
@@ -98,7 +99,7 @@ class Modules:
         self._opened[path] = None
         if code and language and language in DIALECTS:
             with suppress(OverLimit):
-                self._opened[path] = Variables(SourceFile(path, language, code))
+                self._opened[path] = parsed(path, language, code)
                 self.size += len(code.utf8)
 
     def forget(self) -> None:
@@ -171,7 +172,7 @@ class Modules:
             return Found([], [], [module.path])
         hits = self._exported(opened, name, bool(module.specifier)) if opened else []
         is_bound = any(hit.write.access != (WILDCARD,) and hit.binds for hit in hits)
-        if is_bound or not module.specifier:
+        if is_bound or not module.specifier or name in _SET_BY_PYTHON:
             return Found(hits, [], [])
         importer = self.open(module.importer)
         if importer and importer.file.dialect.hoists:

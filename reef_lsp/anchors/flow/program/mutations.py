@@ -6,10 +6,16 @@ from enum import Enum, auto
 from reef_lsp.anchors.flow.effects.facts import (
     Access,
     Effect,
+    Invocation,
     is_name,
     overlap,
 )
-from reef_lsp.anchors.flow.effects.vocabulary import ITERATING, changes_nothing, sounds_like_change
+from reef_lsp.anchors.flow.effects.vocabulary import (
+    ITERATING,
+    changes_nothing,
+    fills_a_container,
+    sounds_like_change,
+)
 from reef_lsp.anchors.flow.program.aliases import Aliases
 from reef_lsp.anchors.flow.program.functions import arguments_for
 from reef_lsp.anchors.flow.program.meanings import Meanings
@@ -17,8 +23,9 @@ from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 
-_IN_PLACE = frozenset(b"+= -= *= |= &= ^=".split())
-_OPERATORS = _IN_PLACE | frozenset(b"/= //= %= **= <<= >>=".split())
+_CALL_DEPTH = 3  # past it, a call that is handed the object is judged as a library's is
+_IN_PLACE = frozenset(b"+= -= |= &= ^=".split())
+_OPERATORS = _IN_PLACE | frozenset(b"*= /= //= %= **= <<= >>=".split())
 
 
 class Doubt(Enum):
@@ -36,7 +43,7 @@ class Mutations:
         self._meanings = meanings
         self._inside: dict[WriteHit, list[WriteHit] | None] = {}
 
-    def changes(self, hit: WriteHit, rest: Access, doubt: Doubt) -> bool:
+    def changes(self, hit: WriteHit, rest: Access, doubt: Doubt, depth: int = 0) -> bool:
         """Whether a write may change `rest` of what it writes to."""
         step, write, tail = hit
         call = write.call
@@ -44,9 +51,9 @@ class Mutations:
             return False
         if call is None:
             return True
-        if write.effect is Effect.PASS and (inside := self.inside_callee(hit)) is not None:
-            return any(overlap(one.tail, rest[len(tail) :]) for one in inside)
-        if changes_nothing(call):
+        if self.inside_callee(hit) is not None:
+            return bool(self.inside(hit, rest, depth))
+        if changes_nothing(call) or _is_stored(hit):
             return False
         if write.effect is Effect.RECEIVE and any(
             one.node in step.functions for one in call.arguments
@@ -61,6 +68,16 @@ class Mutations:
             or doubt is Doubt.ANY
             or (doubt is Doubt.STATEMENTS and is_bare)
         )
+
+    def inside(self, hit: WriteHit, part: Access, depth: int = 0) -> list[WriteHit]:
+        """What the callee does to that part. With a `depth`, it is handed a holder in which the
+        object lies so deep, and to put another in its place is no change."""
+        return [
+            one
+            for one in self.inside_callee(hit) or ()
+            if overlap(tail := hit.tail + one.tail, part)
+            and (not depth or len(tail) + bool(one.write.call) > depth)
+        ]
 
     def inside_callee(self, hit: WriteHit) -> list[WriteHit] | None:
         """How workspace functions change an argument. None if the callee is not one."""
@@ -80,25 +97,26 @@ class Mutations:
     def _search_callees(self, first: WriteHit) -> list[WriteHit] | None:
         if not self._receiving(first):
             return None
-        found, pending, seen = [], [first], set[FlowStep]()
-        while pending:
-            for parameter in self._receiving(pending.pop()):
+        found, pending, seen = [], [(first, 1)], set[FlowStep]()
+        for passed, depth in pending:  # it grows on the way
+            for parameter in self._receiving(passed):
                 if parameter in seen:
                     continue
                 seen.add(parameter)
-                for hit in self._writes_to(parameter):
+                for own in self._writes_to(parameter):
+                    hit = own if depth == 1 else own._replace(tail=passed.tail + own.tail)
                     call = hit.write.call
-                    if call and hit.write.effect is Effect.PASS and self._receiving(hit):
-                        pending.append(hit)
-                    elif (
-                        not call
-                        or sounds_like_change(call.name)
-                        or (hit.step.is_bare_call and not call.is_nested)
-                    ):
+                    if call and depth < _CALL_DEPTH and self._receiving(hit):
+                        pending.append((hit, depth + 1))
+                    elif not call or self._may_change(hit, call):
                         found.append(hit)
             if len(found) + len(seen) > MAX_WRITES:
                 raise TooMuch
         return found
+
+    def _may_change(self, hit: WriteHit, call: Invocation) -> bool:
+        is_bare = hit.step.is_bare_call and not call.is_nested
+        return (is_bare or sounds_like_change(call.name)) and not _is_stored(hit)
 
     def _receiving(self, hit: WriteHit) -> list[FlowStep]:
         """The parameters that an argument goes to."""
@@ -127,8 +145,19 @@ class Mutations:
                     for hit in hits
                     if hit.step is not parameter and (is_reference or not _rebinds(hit))
                 )
-                for _, changes in self._aliases.changes(parameter, write.access, only_locals=True):
-                    yield from changes
+                for alias in self._aliases.changes(parameter, write.access, only_locals=True):
+                    hits = alias.hits if alias.looseness < 2 else []
+                    yield from (
+                        hit
+                        for hit in hits
+                        if len(hit.tail) >= len(alias.name) and not _rebinds(hit)
+                    )
+
+
+def _is_stored(hit: WriteHit) -> bool:
+    """`words.append(word)` does nothing to `word`."""
+    call, is_passed = hit.write.call, hit.write.effect is Effect.PASS
+    return bool(call and is_passed and len(call.arguments) == 1 and fills_a_container(call))
 
 
 def _rebinds(hit: WriteHit) -> bool:

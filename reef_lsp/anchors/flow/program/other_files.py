@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reef_lsp.anchors.flow.effects.facts import EXPORTS, WILDCARD, key_of
+from reef_lsp.anchors.flow.effects.facts import EXPORTS, WILDCARD, Effect, is_name, key_of
 from reef_lsp.anchors.flow.import_writes import CHANGING_METHODS, DEFAULT
 from reef_lsp.anchors.flow.program.meanings import Meanings
 from reef_lsp.anchors.flow.program.modules import Modules
@@ -44,21 +44,27 @@ class OtherFiles:
                 yield key_of(hit.tail[0]) if hit.tail else DEFAULT
 
     def _in_file(self, other: Variables, binding: WriteHit, name: str) -> Iterator[WriteHit]:
+        hits = list(other.field_writes(name))
         for step, write, imported in other.imports:
-            if self._modules.is_library(step, imported):
-                continue
-            root = name if imported.name == WILDCARD else write.access[0]
             is_named = imported.name in (name, WILDCARD) or other.file.dialect.hoists
-            for hit in other.writes(step.body, root):
-                call, access = hit.write.call, hit.write.access
-                is_change = call.name in CHANGING_METHODS.split("|") if call else not hit.binds
-                if is_change and (is_named or name in map(key_of, access)):
+            if is_named and not self._modules.is_library(step, imported):
+                hits += other.writes(
+                    step.body, name if imported.name == WILDCARD else write.access[0]
+                )
+        for hit in {hit.write: hit for hit in hits}.values():
+            step, write, _ = hit
+            is_bound = write.effect is Effect.ASSIGN and len(write.access) == 1
+            if write.call.name in CHANGING_METHODS.split("|") if write.call else not is_bound:
+                is_named = is_name(write.access[0])
+                roots = self._modules.root(step, write.access) if is_named else []
+                if any(root.write.imported for root in roots):
                     yield from self._if_to(hit, binding)
 
     def _if_to(self, hit: WriteHit, binding: WriteHit) -> Iterator[WriteHit]:
         access = hit.write.access
         for size in range(1, len(access) + 1):
             level = self._meanings.level(hit.step, access[:size])
-            if (binding in level.hits and binding not in level.guessed) or binding in level.things:
+            is_hit = binding in level.hits and binding not in level.guessed
+            if is_hit or (binding.step.entries(binding.write.value) and binding in level.things):
                 yield hit._replace(tail=access[size:])
                 return

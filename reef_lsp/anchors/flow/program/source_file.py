@@ -21,6 +21,8 @@ from reef_lsp.syntax.grammar import load
 from reef_lsp.syntax.repair import parse
 
 _WORD = re.compile(rb"[\w\x80-\xff]+|\$")
+_MAX_SIFTED = 500  # mentions; each takes as long as its tree is deep
+_CHAINING = kinds.MEMBERS | kinds.SUBSCRIPTS | kinds.CALLS | kinds.TRANSPARENT
 
 
 class SourceFile:
@@ -36,7 +38,7 @@ class SourceFile:
         self._bodies: dict[Scope, Body] = {}
         self._steps: dict[Unit, list[FlowStep]] = {}
         self._step_at: dict[int, FlowStep | None] = {}
-        self._mentions: dict[tuple[str, Body | None], list[FlowStep]] = {}
+        self._mentions: dict[tuple[str, Body | None, bool], list[FlowStep]] = {}
         self.top = self.body_of(self.outline.file)
 
     def body_of(self, scope: Scope) -> Body:
@@ -65,16 +67,24 @@ class SourceFile:
         words = _WORD.findall(name.encode(errors="replace"))
         return self._words.get(max(words, key=len), []) if words else []
 
-    def mentions(self, name: str, within: Body | None = None) -> list[FlowStep]:
-        """The steps in whose text a name occurs, in source order."""
-        if (name, within) not in self._mentions:
-            self._mentions[name, within] = self._find_mentions(name, within)
-        return self._mentions[name, within]
+    def mentions(
+        self, name: str, within: Body | None = None, *, as_target: bool = False
+    ) -> list[FlowStep]:
+        """The steps in whose code a name occurs, in source order. `as_target` may leave out those
+        that cannot write to it."""
+        if (key := (name, within, as_target)) not in self._mentions:
+            self._mentions[key] = self._find_mentions(*key)
+        return self._mentions[key]
 
-    def _find_mentions(self, name: str, within: Body | None) -> list[FlowStep]:
+    def _find_mentions(self, name: str, within: Body | None, as_target: bool) -> list[FlowStep]:
         places = self.places(name)
         if within:
             places = places[bisect_left(places, within.start) : bisect_left(places, within.end)]
+        parsed = self.outline.parse
+        is_sound = not (parsed.has_errors or parsed.set_aside)
+        if self.dialect.has_modules and is_sound and len(places) <= _MAX_SIFTED:
+            node_at = parsed.tree.root_node.descendant_for_byte_range
+            places = [at for at in places if not _is_idle(node_at(at, at + 1), as_target)]
         return list(dict.fromkeys(filter(None, map(self.step_at, places))))
 
     def set_aside_in(self, body: Body) -> list[FlowStep]:
@@ -143,6 +153,21 @@ class SourceFile:
                 return []
         is_whole = not self.outline.parse.set_aside_in(unit.start, unit.end) or unit.functions
         return found if is_whole else []
+
+
+def _is_idle(word: Node | None, as_target: bool) -> bool:
+    """To read a step takes far longer than this."""
+    if word is None or word.type == "comment":
+        return word is not None
+    if word.type == "string_content":
+        return word.start_point.row != word.end_point.row  # else it may be a key
+    parent = word.parent if as_target else None
+    if parent and parent.type in kinds.MEMBERS and parent.end_byte == word.end_byte:
+        word, parent = parent, parent.parent
+    if parent is None or parent.type not in ("call", "call_expression"):
+        return False
+    is_chained = parent.parent is None or parent.parent.type in _CHAINING
+    return parent.child_by_field_name("function") == word and not is_chained
 
 
 def _is_counted(node: Node) -> bool:

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from operator import attrgetter
 from typing import Protocol
 
@@ -160,6 +161,17 @@ class FlowStep:
         effects, is_plain = self.effects, not (self.is_part or self.unit.children or self.defines)
         return is_plain and bool(effects.calls) and not (effects.assigns or effects.only_jumps)
 
+    def repeats(self, other: "FlowStep") -> bool:
+        """Both only call the same thing, as two queries on one cursor do."""
+        if not (self.is_bare_call and other.is_bare_call):
+            return False
+        ours, theirs = (
+            [call.callee for call in step.effects.calls if not call.is_nested and call.arguments]
+            for step in (self, other)
+        )
+        reads = other.effects.reads[:1]
+        return len(ours) == 1 and ours == theirs == [one.access[:-1] for one in reads]
+
     def headers(self) -> Iterator["FlowStep"]:
         step = self.parent
         while step:
@@ -253,3 +265,16 @@ class Body:
                 found.append(step := FlowStep(self, unit, parameter))
                 step.position = position if group == listed or not listed else -1
         return sorted(found, key=lambda step: step.start)
+
+    @cached_property
+    def plain_parameters(self) -> list[FlowStep]:
+        """Up to the first that takes several arguments, after which positions say nothing."""
+        listed = (one for one in self.parameters if one.position != -1)
+        return list(takewhile(_takes_one, listed))
+
+
+def _takes_one(parameter: FlowStep) -> bool:
+    node = parameter.node
+    types = {node.type, *(child.type for child in node.children)}
+    is_group = len(node.children_by_field_name("name")) > 1
+    return not is_group and bool(parameter.effects.writes) and kinds.RESTS.isdisjoint(types)

@@ -47,11 +47,17 @@ class Variables:
         self._dialect = file.dialect
         self._locals: dict[Body, _Locals] = {}
         self._variables: dict[tuple[Body, str], list[WriteHit]] = {}
+        self._owners: dict[tuple[FlowStep, str, bool, bool], tuple[Body, ...]] = {}
         self._fields: dict[str, list[WriteHit]] = {}
         self._entries: dict[str, list[WriteHit]] = {}
 
     def owners(self, step: FlowStep, access: Access, *, declares: bool = False) -> tuple[Body, ...]:
         """The bodies whose variable the first name may be. As a rule there is one."""
+        if (key := (step, access[0], access[1:2] == (CALL,), declares)) not in self._owners:
+            self._owners[key] = self._find_owners(step, access, declares)
+        return self._owners[key]
+
+    def _find_owners(self, step: FlowStep, access: Access, declares: bool) -> tuple[Body, ...]:
         name, found = access[0], []
         # Without modules a method has a name space of its own, as in Java's `name = name()`.
         may_be_method = not self._dialect.has_modules and access[1:2] == (CALL,)
@@ -79,7 +85,7 @@ class Variables:
         if name not in self._fields:
             self._fields[name] = [
                 WriteHit(step, write, write.access[index + 1 :])
-                for step in self.file.mentions(name)
+                for step in self.file.mentions(name, as_target=True)
                 for write, index in step.writes_by_name.get(name, ())
                 if (index or step.body.is_class) and write.access[0] != EXPORTS
             ]
@@ -152,7 +158,7 @@ class Variables:
         within = None if dialect.dynamic_scope else owner
         found = []
         for step in dict.fromkeys(
-            one for word in words for one in self.file.mentions(word, within)
+            one for word in words for one in self.file.mentions(word, within, as_target=True)
         ):
             for write, index in step.writes_by_name.get(name, ()):
                 if index:

@@ -1,0 +1,23 @@
+"""The files that were read last. What is known of one rests on its text alone, so the flows of
+other files, and those after an edit, need not read it again."""
+
+from reef_lsp.anchors.flow.program.source_file import SourceFile
+from reef_lsp.anchors.flow.program.variables import Variables
+from reef_lsp.files.text import Text
+
+_MAX_KEPT = 1_500_000  # bytes of source
+_MAX_FILES = 200
+
+_kept: dict[str, Variables] = {}  # the longest unused first
+
+
+def parsed(path: str, language: str, code: Text) -> Variables:
+    """Raises OverLimit. Only one thread at a time may use this, or what it gives."""
+    known = _kept.pop(path, None)
+    if not (known and known.file.language == language and known.file.text.utf8 == code.utf8):
+        known = Variables(SourceFile(path, language, code))
+        excess = len(code.utf8) + sum(len(one.file.text.utf8) for one in _kept.values()) - _MAX_KEPT
+        while _kept and (excess > 0 or len(_kept) >= _MAX_FILES):
+            excess -= len(_kept.pop(next(iter(_kept))).file.text.utf8)
+    _kept[path] = known
+    return known
