@@ -12,6 +12,7 @@ from reef_lsp.engine.workspace import Workspace
 from reef_lsp.model.errors import ReefError
 from tests.faults.projects import Saved, answer, decisions, fill, function, state
 from tests.faults.rigged import IS_LONG, rigged
+from tests.support.needs import posix_only
 
 PAGE = 4096
 
@@ -77,6 +78,7 @@ def test_a_remembered_listing_with_one_wrong_byte_is_not_believed(acked):
     assert answer(rigged(acked, "check", "--format=json", remembering=1).findings) == right
 
 
+@posix_only("way to move a file that is open")
 @pytest.mark.parametrize("fate", ["damaged", "deleted"])
 def test_a_long_lived_workspace_follows_a_store_that_was_replaced(acked, fate):
     workspace = Workspace(acked.root, consent=True)
@@ -93,6 +95,7 @@ def test_a_long_lived_workspace_follows_a_store_that_was_replaced(acked, fate):
     assert len(list(state(acked).glob("reef.db.damaged-*[0-9]"))) == (fate == "damaged")
 
 
+@posix_only("way to move a file that is open")
 def test_a_store_that_two_processes_find_damaged_is_moved_aside_once(acked):
     sql(acked, "UPDATE flagged SET entries = 'x'")
     slow = Workspace(acked.root, consent=True)

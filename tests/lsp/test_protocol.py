@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.lsp.peer import PATIENCE, Refused, until
-from tests.support.needs import posix_only
+from tests.support.needs import KILL
 
 
 def refusal(call, *arguments):
@@ -68,7 +68,6 @@ def test_a_failed_command_is_an_error_and_a_message(app, editor):
     assert not app.ack_files()
 
 
-@posix_only("signals")
 @pytest.mark.parametrize("ending", ["input closes", "terminated", "killed", "editor dies"])
 def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, ending):
     project.reef("trust", expect=0)
@@ -85,7 +84,7 @@ def test_the_server_and_its_analyzers_end_with_the_editor(project, spawn, todo, 
         else:
             parent.kill()
             parent.wait()
-        assert editor.process.wait(PATIENCE) == (-signal.SIGKILL if ending == "killed" else 1)
+        assert editor.process.wait(PATIENCE) == (-KILL if KILL and ending == "killed" else 1)
         parent.kill()
     until(lambda: not psutil.pid_exists(analyzer))
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.lsp.peer import until
 from tests.lsp.samples import Todo
+from tests.support.needs import posix_only
 from tests.support.project import REEF
 
 HELLO = {
@@ -44,7 +45,9 @@ def busy(project, tmp_path):
             server.kill()
 
 
-@pytest.mark.parametrize("ending", ["client leaves", "signal"])
+@pytest.mark.parametrize(
+    "ending", ["client leaves", pytest.param("signal", marks=posix_only("signals"))]
+)
 def test_it_ends_with_its_client_and_takes_its_analyzers_along(busy, ending):
     server, analyzer = busy
     if ending == "signal":
