@@ -40,6 +40,10 @@ class Analysis:
         self._whole = WholeFiles(self.modules)
         self._files: dict[str, _FileFlows] = {}
 
+    def __del__(self) -> None:
+        self.modules.forget()
+        vars(self.modules).clear()  # it is in a cycle, and would keep the tree
+
     def flow(self, path: str, span: Span | None) -> Flow:
         if span is None or is_whole_file(span):
             return self._whole.flow(path, "")

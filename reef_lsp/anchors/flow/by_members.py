@@ -44,6 +44,10 @@ class Members:
             for word in member.words:
                 self._mentioning[word].append(member)
 
+    def __del__(self) -> None:
+        if outline := vars(self).get("_outline"):  # not if the parse was refused
+            outline.free()
+
     def flow(self, span: Span) -> Flow | None:
         """None outside a function, and in a file that does not parse."""
         byte = self._text.byte_at(span.line, span.column)

@@ -9,6 +9,7 @@ from typing import Self
 from reef_lsp.acks.match.candidates import Candidate
 from reef_lsp.engine.findings.relocate import Relocator, identity_of
 from reef_lsp.engine.findings.symbols import Symbols
+from reef_lsp.engine.sources.file_anchors import code_of
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.anchor import Anchor
 from reef_lsp.model.finding import Finding, Freshness
@@ -178,7 +179,7 @@ class WorkspaceCandidates:
             stored = (finding.anchored for each in own for finding in each.get(path, ()))
             seen, digest = [it for it in stored if it.report.code == code], self._tree.digest(path)
             if all(it.digest == digest for it in seen):
-                return {it.anchor.code for it in seen}
+                return set(map(code_of, seen))
         return {each.anchor.code for each in self.candidates_in(path) if each.code == code}
 
     def _sameness(self, finding: Finding) -> object:

@@ -81,6 +81,12 @@ class FileAnchors:
         return self._fingerprints
 
     @cached_property
+    def codes(self) -> list[str]:
+        """Each anchor's digest of its reviewed code. They take a tenth of the anchors' room."""
+        anchors = None if self._fingerprints else self._stored()
+        return [each.code for each in anchors or (it.anchor for it in self.fingerprints())]
+
+    @cached_property
     def stamps(self) -> list[str]:
         """For each report, a digest of all that its anchor is made from. It takes no parse."""
         if (utf8 := self._utf8()) is None:
@@ -163,6 +169,11 @@ class LazyFingerprint(Struct, frozen=True, gc=False):
 def files_of(findings: Iterable[Finding | AnchoredReport]) -> list[FileAnchors]:
     lazy = (f.fingerprint for f in findings if isinstance(f.fingerprint, LazyFingerprint))
     return list({id(each.file): each.file for each in lazy}.values())
+
+
+def code_of(report: AnchoredReport) -> str:
+    it = report.fingerprint
+    return it.file.codes[it.index] if isinstance(it, LazyFingerprint) else it.anchor.code
 
 
 def prepare(findings: Iterable[Finding | AnchoredReport]) -> None:

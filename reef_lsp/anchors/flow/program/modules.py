@@ -103,6 +103,10 @@ class Modules:
                 self.size += len(code.utf8)
 
     def forget(self) -> None:
+        """Nothing that came from an opened file may be used afterwards."""
+        for variables in filter(None, self._opened.values()):
+            variables.file.free()
+            vars(variables).clear()
         for cache in (self._opened, self._exports, self._wildcards):
             cache.clear()
         self.size = 0

@@ -41,6 +41,13 @@ class SourceFile:
         self._mentions: dict[tuple[str, Body | None, bool], list[FlowStep]] = {}
         self.top = self.body_of(self.outline.file)
 
+    def free(self) -> None:
+        """As `Outline.free`."""
+        self.outline.free()
+        steps = [step for own in self._steps.values() for step in own]
+        for part in (*steps, *self._bodies.values(), self):
+            vars(part).clear()
+
     def body_of(self, scope: Scope) -> Body:
         if scope not in self._bodies:
             self._bodies[scope] = Body(self, scope)
