@@ -19,10 +19,14 @@ from reef_lsp.system.scratch import locked
 
 _BUSY_SECONDS = 120
 _LOCK_SECONDS = 5  # it is held for a moment, unless its process was suspended
-_CACHE_KB, _BULK_CACHE_KB = 2_000, 32_000
+_CACHE_KB, _BULK_CACHE_KB = 500, 32_000  # each thread of a server fills the first in time
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
 _OPEN_ELSEWHERE = 32  # Windows moves no file that is open
-_PRAGMAS = {"synchronous": "normal", "journal_size_limit": 8 * 1024 * 1024}
+_PRAGMAS = {
+    "synchronous": "normal",
+    "cache_size": -_CACHE_KB,
+    "journal_size_limit": 8 * 1024 * 1024,
+}
 _SIGNS_OF_DAMAGE = (
     "malformed",
     "not a database",
