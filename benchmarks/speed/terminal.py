@@ -29,13 +29,16 @@ def processor_time() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def timed(*command: str | Path, cwd: Path, stdin: bytes = b"") -> float:
-    started = Project.clock()
+def timed(
+    *command: str | Path, cwd: Path, stdin: bytes = b"", clock: Timing | None = None
+) -> float:
+    clock = clock or Project.clock
+    started = clock()
     done = subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, check=False)
     # Python also ends with 1 when it crashes.
     if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
         raise SystemExit(f"{command[:3]} failed: {done.stderr.decode()}")
-    return Project.clock() - started
+    return clock() - started
 
 
 def in_turns(timings: Sequence[Timing], rounds: int) -> list[float]:
@@ -119,8 +122,9 @@ class Project:
         return start + timed(RUFF, "check", "--no-cache", cwd=self.root)
 
     def lint(self) -> float:
-        name = f"--stdin-filename={self.edited}"
-        return timed(RUFF, "check", name, "-", cwd=self.root, stdin=self.edited.read_bytes())
+        """Always in wall time, as what is measured in a server is."""
+        name, text = f"--stdin-filename={self.edited}", self.edited.read_bytes()
+        return timed(RUFF, "check", name, "-", cwd=self.root, stdin=text, clock=time.perf_counter)
 
 
 class Bench:
