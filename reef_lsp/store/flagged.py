@@ -33,13 +33,13 @@ class Seen(Struct, frozen=True, omit_defaults=True, gc=False):
     match_id: str = ""
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class PackedFinding(Struct, frozen=True, array_like=True, gc=False):
     seen: Seen
     created_at: str
     last_seen_at: str
 
 
-_decode = msgspec.json.Decoder(list[Entry]).decode
+_decode = msgspec.json.Decoder(list[PackedFinding]).decode
 
 
 class FlaggedFile(NamedTuple):
@@ -52,7 +52,7 @@ class FlaggedFile(NamedTuple):
     entries: bytes
 
     @classmethod
-    def of(cls, path: str, digest: str, entries: Mapping[str, Entry]) -> Self:
+    def of(cls, path: str, digest: str, entries: Mapping[str, PackedFinding]) -> Self:
         data = zlib.compress(msgspec.json.encode(list(entries.values())), 1)
         return cls(path, digest, "", " ".join(entries), data)
 
@@ -84,7 +84,7 @@ class FlaggedFiles:
         rows = self._database.rows(query.where(self._of(source_key, paths)))
         return list(map(FlaggedFile._make, rows))
 
-    def entries(self, file: FlaggedFile) -> dict[str, Entry]:
+    def entries(self, file: FlaggedFile) -> dict[str, PackedFinding]:
         """By id."""
         try:
             return dict(zip(file.ids.split(), _decode(zlib.decompress(file.entries)), strict=True))

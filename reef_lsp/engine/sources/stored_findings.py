@@ -11,7 +11,7 @@ from reef_lsp.engine.sources.file_anchors import FileAnchors, LazyFingerprint
 from reef_lsp.model.finding import AnchoredReport, StoredFinding
 from reef_lsp.model.report import Report
 from reef_lsp.model.run import SourceKey
-from reef_lsp.store.flagged import Entry, FlaggedFile, Seen
+from reef_lsp.store.flagged import FlaggedFile, PackedFinding, Seen
 from reef_lsp.store.store import Store
 
 
@@ -64,13 +64,13 @@ def unresolved(
 
 def packed(findings: Iterable[StoredFinding]) -> list[FlaggedFile]:
     """As the store takes them."""
-    by_file = defaultdict[tuple[str, str], dict[str, Entry]](dict)
+    by_file = defaultdict[tuple[str, str], dict[str, PackedFinding]](dict)
     for finding in findings:
         it = finding.anchored
         lazy = it.fingerprint
         is_typed = isinstance(lazy, LazyFingerprint) and lazy.file.is_type_checker
         seen = Seen(it.report, it.snippet, "", it.key, it.version, is_typed)
-        entry = Entry(seen, finding.created_at, finding.last_seen_at)
+        entry = PackedFinding(seen, finding.created_at, finding.last_seen_at)
         by_file[it.report.path, it.digest][finding.id] = entry
     return [FlaggedFile.of(*file, entries) for file, entries in by_file.items()]
 
