@@ -1,7 +1,7 @@
 """A commit's code and acks in a scratch folder, with all else that the working tree has.
 
-A link to one of the workspace's own packages, an editable install of one, or a search path such as
-MYPYPATH leads to the commit's version.
+A link to one of the workspace's own packages, an editable install of one, or a search path in a
+variable leads to the commit's version.
 """
 
 import stat

@@ -97,7 +97,7 @@ def node_shim(file: str, text: str) -> tuple[str, str] | None:
 
 
 def command_line(command: Sequence[str]) -> str:
-    """With more quotes than `subprocess` puts: there, ruff takes a bare `[id].py` for a glob."""
+    """With more quotes than `subprocess` puts: there, a tool takes a bare `[id].py` for a glob."""
 
     def quoted(word: str) -> str:
         escaped = re.sub(r'(\\*)"', r'\1\1\\"', word)
