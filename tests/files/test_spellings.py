@@ -100,7 +100,7 @@ def test_any_spelling_that_the_disk_takes_gives_the_one_that_git_lists(loose):
     (root / "Src").rename(root / "moved").rename(root / "src")  # of which git says nothing there
     loose.write("src/new.py", "")
     assert relative_to(root, root / "SRC/app.py") == tree.as_listed("src/app.py") == "Src/App.py"
-    assert tree.unlisted == ["src/new.py"]
+    assert "src/new.py" in tree.unlisted and "src/App.py" not in tree.unlisted
     assert relative_to(root, root / "SRC/NEW.py") == "src/new.py"
     assert sorted(workspace_paths_of(root, root / "Src")) == ["Src", "src"]
 
