@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reef_lsp.anchors.flow.effects.dialects import DIALECTS
 from reef_lsp.anchors.flow.effects.facts import EXPORTS, REQUIRE, WILDCARD, Access, Imported, key_of
 from reef_lsp.anchors.flow.import_writes import writers_in
-from reef_lsp.anchors.flow.program.parsed_files import parsed
+from reef_lsp.anchors.flow.program.parsed_files import ParsedFile, parsed
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
 from reef_lsp.anchors.flow.program.variables import Variables, WriteHit
 from reef_lsp.files.text import Text
@@ -65,6 +65,7 @@ class Modules:
         self._tree = tree
         self._resolver = Resolver(self.paths, self._content)
         self._opened: dict[str, Variables | None] = {}
+        self._held: list[ParsedFile] = []
         self._modules: dict[tuple[str, str], Module] = {}
         self._exports: dict[tuple[str, str], list[WriteHit]] = {}
         self._wildcards: dict[str, list[WriteHit]] = {}
@@ -99,15 +100,13 @@ class Modules:
         self._opened[path] = None
         if code and language and language in DIALECTS:
             with suppress(OverLimit):
-                self._opened[path] = parsed(path, language, code)
+                self._held.append(parsed(path, language, code))
+                self._opened[path] = self._held[-1].variables
                 self.size += len(code.utf8)
 
     def forget(self) -> None:
         """Nothing that came from an opened file may be used afterwards."""
-        for variables in filter(None, self._opened.values()):
-            variables.file.free()
-            vars(variables).clear()
-        for cache in (self._opened, self._exports, self._wildcards):
+        for cache in (self._opened, self._exports, self._wildcards, self._held):
             cache.clear()
         self.size = 0
 

@@ -8,14 +8,26 @@ from reef_lsp.files.text import Text
 _MAX_KEPT = 1_500_000  # bytes of source
 _MAX_FILES = 200
 
-_kept: dict[str, Variables] = {}  # the longest unused first
+
+class ParsedFile:
+    """Hold it for as long as anything that came from `variables` is in use."""
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables, self.file = variables, variables.file
+
+    def __del__(self) -> None:
+        self.file.free()
+        vars(self.variables).clear()
 
 
-def parsed(path: str, language: str, code: Text) -> Variables:
+_kept: dict[str, ParsedFile] = {}  # the longest unused first
+
+
+def parsed(path: str, language: str, code: Text) -> ParsedFile:
     """Raises OverLimit. Only one thread at a time may use this, or what it gives."""
     known = _kept.pop(path, None)
     if not (known and known.file.language == language and known.file.text.utf8 == code.utf8):
-        known = Variables(SourceFile(path, language, code))
+        known = ParsedFile(Variables(SourceFile(path, language, code)))
         excess = len(code.utf8) + sum(len(one.file.text.utf8) for one in _kept.values()) - _MAX_KEPT
         while _kept and (excess > 0 or len(_kept) >= _MAX_FILES):
             excess -= len(_kept.pop(next(iter(_kept))).file.text.utf8)
