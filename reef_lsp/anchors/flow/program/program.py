@@ -43,3 +43,6 @@ class Program:
         other = copy(self)
         other.effort = effort
         return other
+
+    def __del__(self) -> None:
+        vars(self.meanings).clear()  # what it keeps refers back to it
