@@ -72,7 +72,7 @@ def test_it_installs_checks_a_shallow_clone_and_writes_the_summary(project):
     runner = project.clone()
     action = runner.folder / "action"
     shutil.copytree(ROOT / "reef_lsp", action / "reef_lsp", ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "hatch_build.py", "README.md"):
         shutil.copy(ROOT / name, action)
 
     result, summary, outputs = run_steps(
