@@ -28,6 +28,9 @@ class NarrowedResults(LocalResults):
     def _find_files(self) -> Sequence[str]:
         return list(filter(self.analyzer.claims, sorted(self.only)))
 
+    def _inputs(self) -> object:
+        return super()._inputs(), self.only
+
     def _files_in(self, selection: Collection[str] | None) -> Sequence[str]:
         return [path for path in self.files if is_within(path, selection)]
 
