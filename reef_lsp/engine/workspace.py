@@ -35,7 +35,8 @@ from reef_lsp.files.text import Text
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model import clock
 from reef_lsp.model.ack import Scope
-from reef_lsp.model.finding import Finding
+from reef_lsp.model.finding import Finding, StoredFinding
+from reef_lsp.model.run import SourceKey
 from reef_lsp.settings import reading, trust
 from reef_lsp.settings.home import state_folder
 from reef_lsp.store import owner
@@ -364,10 +365,10 @@ class Workspace:
         return before
 
     def _earlier(self, elsewhere: Snapshot | None = None) -> Earlier:
-        shown = {
-            path: [finding for each in own.values() for finding in each.findings]
-            for path, own in self._buffer_results.items()
-        }
+        shown: dict[SourceKey, dict[str, Sequence[StoredFinding]]] = {}
+        for path, own in self._buffer_results.items():
+            for source, result in own.items():
+                shown.setdefault(SourceKey(source), {})[path] = result.findings
         anchored = {each.source_key: each.stored for each in elsewhere.saved} if elsewhere else {}
         return Earlier(shown, anchored)
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from reef_lsp.engine import CheckRequest, Workspace
+from reef_lsp.files import disk
 from tests.cli.formats.samples import RUFF, SHELL
 from tests.support.needs import need
 from tests.support.project import Project
@@ -146,6 +148,29 @@ def test_only_the_staged_files_are_checked(hooked):
     hooked.write("README.md", "Words\n")
     hooked.git("add", ".")
     assert commit(hooked).code == 0
+
+
+def test_only_the_staged_files_are_checked_once_they_have_settled(hooked, monkeypatch):
+    monkeypatch.setattr(disk, "SETTLED_NS", -(10**10))
+    hooked.settings('[analyzers.ruff]\nscope = "workspace"\n')
+    hooked.write("old.py", "import os\n")
+    hooked.git("add", ".")
+    commit(hooked, "--no-verify")
+    hooked.write("a.py", "x = 2\n")
+    hooked.git("add", ".")
+    workspace = Workspace(hooked.root, consent=True, state=hooked.folder / "state")
+    result = workspace.check(CheckRequest(staged_acks=True))
+    assert (result.findings, result.sources[0].checked_files) == ([], 1)
+
+
+def test_an_ack_of_one_source_does_not_pass_the_same_report_of_another(hooked):
+    hooked.write("a.py", "import os\n")
+    log = hooked.run("ruff", "check", "--output-format=sarif", "--no-cache").json
+    log["runs"][0]["tool"]["driver"]["name"] = "other"
+    hooked.reef("ingest", "-", stdin=json.dumps(log).encode())
+    hooked.ack("a.py:1")
+    hooked.git("add", ".")
+    assert [f["sourceTool"] for f in hooked.check("--staged-acks", expect=1).findings] == ["ruff"]
 
 
 def test_a_staged_configuration_counts_for_all_files(hooked):

@@ -132,3 +132,25 @@ def test_what_is_lost_of_the_store_is_made_again(project, fresh, harm):
     with contextlib.closing(sqlite3.connect(project.folder / "one/reef.db")) as db, db:
         assert db.execute(harm).rowcount == 3
     assert [f.match_id for f in fresh("one").run().view().findings] == expected
+
+
+def test_an_id_from_the_hook_or_a_clone_names_no_other_finding_here(project, fresh):
+    def ids(result):
+        return {f.line: f.id for f in result.findings if f.report.path == "a.py"}
+
+    here, line = fresh("one"), "    assert x, 'a'\n"
+    project.commit()
+    old = ids(here.check(CheckRequest()))[3]
+    project.edit("a.py", "# a\n", f"def new(x):\n{line}")
+    project.git("add", ".")
+    hook = ids(here.check(CheckRequest(staged_acks=True)))
+    clone = ids(fresh("two").check(CheckRequest()))
+    assert ids(here.check(CheckRequest())) == hook == {2: clone[2], 4: old}
+
+    # The line that gave one its id is now another's.
+    project.write("a.py", "def a(x):\n    assert x, 'z'\n")
+    assert ids(here.check(CheckRequest())) == {2: old}
+    project.write("a.py", f"def other(y):\n{line}def a(x):\n    assert x, 'z'\n")
+    project.git("add", ".")
+    hook = ids(here.check(CheckRequest(staged_acks=True)))
+    assert hook[2] != hook[4] == old

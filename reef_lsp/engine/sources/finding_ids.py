@@ -79,40 +79,46 @@ class FindingIds:
         taken: Callable[[], Collection[str]],
         shown: Mapping[str, Sequence[StoredFinding]],
     ) -> list[StoredFinding]:
-        """`shown` has findings, by path, that are known elsewhere, as for an editor's buffer."""
-        wanted = {index: self._first_ids[index] for index in self._waiting}
-        if elsewhere := {self._anchored_reports[i].report.path for i in wanted} & shown.keys():
-            wanted |= self._ids_among([f for path in elsewhere for f in shown[path]], elsewhere)
-        used = {*taken(), *(f.id for f in self._continued.values())} if wanted else set()
-        findings = []
-        for index, anchored in enumerate(self._anchored_reports):
-            if earlier := self._continued.get(index):
-                findings.append(StoredFinding(earlier.id, anchored, earlier.created_at, now))
-                continue
-            id_ = wanted[index]
+        """`shown` has this source's findings, by path, that are known elsewhere, as in a buffer."""
+        known = self._ids_among(shown)
+        used = {*taken(), *(f.id for f in self._continued.values())} if self._waiting else set()
+        findings = {
+            index: StoredFinding(earlier.id, self._anchored_reports[index], earlier.created_at, now)
+            for index, earlier in self._continued.items()
+        }
+        # The known ones come first, or a new finding could take the id of one.
+        for index in dict.fromkeys([*known, *self._waiting]):
+            id_ = known.get(index) or self._first_ids[index]
             while id_ in used:
-                id_ = _id(f"{id_} {index}")
+                id_ = _id(id_)
             used.add(id_)
-            findings.append(StoredFinding(id_, anchored, now, now))
-        return findings
+            findings[index] = StoredFinding(id_, self._anchored_reports[index], now, now)
+        return [findings[index] for index in sorted(findings)]
 
     @cached_property
     def _first_ids(self) -> list[str]:
         """From the flagged line, so that two clones mostly agree on them without an anchor."""
-        salt, counts, ids = str(self._source_key), dict[str, int](), []
-        for it in self._anchored_reports:
-            line = f"{it.report.path}\0{it.report.code}\0{it.snippet or it.report.message}"
-            count = counts[line] = counts.get(line, 0) + 1
-            ids.append(_id(f"{salt}\0{line}\0{count}"))
+        by_text, ids = defaultdict[str, list[int]](list), [""] * len(self._anchored_reports)
+        for index, it in enumerate(self._anchored_reports):
+            text = f"{it.report.path}\0{it.report.code}\0{it.snippet or it.report.message}"
+            by_text[text].append(index)
+        salt = str(self._source_key)
+        for text, group in by_text.items():
+            lines = [(self._anchored_reports[i].report.span or _NOWHERE).line for i in group]
+            # By a count alone, a new copy of a line would get the id that the first has elsewhere.
+            is_repeated = min(lines) != max(lines)
+            for count, (index, line) in enumerate(zip(group, lines, strict=True), 1):
+                place = f" of {len(group)} at {line}" if is_repeated else ""
+                ids[index] = _id(f"{salt}\0{text}\0{count}{place}")
         return ids
 
-    def _ids_among(self, shown: Sequence[StoredFinding], paths: Collection[str]) -> dict[int, str]:
+    def _ids_among(self, shown: Mapping[str, Sequence[StoredFinding]]) -> dict[int, str]:
         """Those of the new findings, by index."""
-        other = FindingIds(self._source_key, self._anchored_reports)
-        other._waiting = [
-            i for i in self._waiting if self._anchored_reports[i].report.path in paths
-        ]
-        other._pair(shown, (*_SAME_REPORT, lambda s: s.match_id))
+        reports = self._anchored_reports
+        other = FindingIds(self._source_key, reports)
+        other._waiting = [index for index in self._waiting if reports[index].report.path in shown]
+        paths = {reports[index].report.path for index in other._waiting}
+        other._pair((f for p in paths for f in shown[p]), (*_SAME_REPORT, lambda s: s.match_id))
         return {index: finding.id for index, finding in other._continued.items()}
 
     def _pair_as_first_seen(self, earlier: Sequence[StoredFinding]) -> list[StoredFinding]:

@@ -36,7 +36,8 @@ _SILENT = FileOutcome(Outcome.FAILED, "the analyzer did not say that it read the
 class Earlier(Struct, frozen=True):
     """What a run can take over, beside the results that its own store has."""
 
-    shown: Mapping[str, Sequence[StoredFinding]] = {}  # by path: findings whose ids are in use
+    # By path, too: findings whose ids are in use.
+    shown: Mapping[SourceKey, Mapping[str, Sequence[StoredFinding]]] = {}
     anchored: Mapping[SourceKey, StoredResults] = {}  # results for another copy of the files
 
 
@@ -140,7 +141,7 @@ def _run_and_store(
         else:
             details = {"command": [from_os(word) for word in result.command]}
             recording = _anchored(source, paths, result, earlier)
-            recording.commit(source.store, details, shown=earlier.shown)
+            recording.commit(source.store, details, shown=earlier.shown.get(source.source_key))
     finally:
         report(source.name, True)
 

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import stat
 import weakref
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -28,7 +27,6 @@ from reef_lsp.files.paths import is_within, to_os
 from reef_lsp.files.tree import FileTree
 from reef_lsp.model.ack import AckKind
 from reef_lsp.model.errors import ReefError
-from reef_lsp.model.finding import StoredFinding
 from reef_lsp.model.report import SubjectKind
 from reef_lsp.settings import reading
 from reef_lsp.settings.schema import Settings
@@ -80,10 +78,7 @@ class StagedCommit:
     def run(self, request: CheckRequest, on_progress: running.Progress | None) -> Snapshot:
         today = self._today
         stored = {each.source_key: each.stored for each in today.saved}
-        shown = defaultdict[str, list[StoredFinding]](list)
-        for path, own in (pair for each in stored.values() for pair in each.findings.items()):
-            shown[path] += own
-        earlier = running.Earlier(shown, stored)
+        earlier = running.Earlier({key: each.findings for key, each in stored.items()}, stored)
         paths, sources = request.paths, request.sources
         state = running.run_everything(self._scan, paths, sources, earlier, on_progress)
         checked = {path for own in self._affected.values() for path in own}
