@@ -73,7 +73,9 @@ class Run:
         project = MUST_KEEP[name](self.project, context)
         files = render(project)
         after = {_identity(site): site.finding for site in locate(project, scan(files))}
-        sites = (site for site in self.acked if _identity(site) in after)
+        sites = [site for site in self.acked if _identity(site) in after]
+        if name == "insert-lines":  # a statement that is put into the flagged code is not harmless
+            sites = [site for site in sites if not _flags_a_body(site)]
         return self.still_hold(files, [(site.finding, after[_identity(site)]) for site in sites])
 
     def renamed(self, kind: type) -> Iterator[tuple[Finding, bool]]:
@@ -110,6 +112,11 @@ class Run:
 
 def _identity(site: Site) -> tuple:
     return site.tag, site.finding.rule, site.rank
+
+
+def _flags_a_body(site: Site) -> bool:
+    body = getattr(site.statement.node, "body", None)
+    return bool(body) and site.finding.end_line >= body[0].lineno
 
 
 def _is_unique(name: str, text: str) -> bool:

@@ -144,8 +144,13 @@ def _all_variables(step: FlowStep, access: Access, entered: Body | None) -> Iter
         stores = [
             one for one, link in step.writes_by_name.get(access[0], ()) if not (link or one.call)
         ]
-        if sum(call.callee == access[:1] for call in step.effects.calls) <= len(stores):
-            return  # `globals()[name] = value` reads none of them
+        callees = [call.callee for call in step.effects.calls]
+        imports = (call for call in step.effects.calls if call.callee == ("__import__",))
+        given = [
+            read.access for call in imports for one in call.arguments[1:3] for read in one.values
+        ]
+        if callees.count(access[:1]) <= len(stores) + given.count((access[0], CALL)):
+            return  # `globals()[name] = value` reads none of them, nor does an import
         body = list(step.body.outward())[-1 if access[0] == "globals" else 0]
         for other in (*body.parameters, *body.steps):
             if other.effects.writes and not other.defines:
