@@ -3,6 +3,7 @@
 Only `fetch`, and a call with `may_fetch`, reach a remote. They need the user's consent.
 """
 
+import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -220,6 +221,13 @@ def staged(folder: Path, index: str | None) -> dict[str, bytes] | None:
         return None
     entries = (entry.partition(b"\t") for entry in listing.split(b"\0") if entry)
     return {from_os(os.fsdecode(name)): head.split()[1] for head, _, name in entries}
+
+
+def is_blob(data: bytes, blob: bytes) -> bool:
+    """Is that the name of this content, as it is or with LF for CRLF?"""
+    digest = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    forms = data, data.replace(b"\r\n", b"\n")
+    return any(digest(b"blob %d\0%b" % (len(f), f)).hexdigest().encode() == blob for f in forms)
 
 
 def staged_contents(folder: Path, names: Sequence[bytes]) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reef_lsp.engine import Presence, Stray, delete_store
+from reef_lsp.engine import Presence, Stray, Workspace, delete_store
 from tests.analyzers.sarif.logs import region, result, run
 from tests.cli.formats.samples import ingest
 from tests.support.needs import posix_only
@@ -196,3 +196,16 @@ def test_private_acks_outlive_a_workspace_that_is_gone(ignored):
     (file,) = ignored.folder.rglob("ack_*.json")
     assert delete_store(Stray(file.parents[2], ignored.root, Presence.GONE, 0))
     assert file.exists()
+
+
+def test_an_ack_has_no_digest_of_a_file_with_a_secret_that_git_lacks(project):
+    project.settings('[analyzers.ruff]\nargs = ["--select", "S105,S101"]\n')
+    for name in ("local.py", "shared.py"):
+        secret = FAKE if name == "shared.py" else ""
+        project.write(name, f"password = '{secret}'\ndef f(x):\n    assert x\n")
+    project.commit()
+    project.edit("local.py", "''", f"'{OTHER}'")
+    workspace = Workspace(project.root, consent=True, state=project.folder / "state")
+    workspace.run()
+    acks = workspace.ack(["local.py:3", "shared.py:3"], "Reviewed")
+    assert {ack.path: bool(ack.stamp) for ack in acks} == {"local.py": False, "shared.py": True}

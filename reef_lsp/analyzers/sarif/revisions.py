@@ -1,6 +1,5 @@
 """The files that are not as they were in the revision that a log was made from."""
 
-import hashlib
 import os
 import re
 import stat
@@ -44,7 +43,7 @@ def _since(tree: FileTree, prefix: str, revision: str) -> list[str] | None:
             changed += [prefix + each for each in inside] if found is None else found
         elif name in names:
             names.remove(name)
-            if stat.S_ISLNK(mode) or not _is_blob(tree.data(prefix + name) or b"", blob):
+            if stat.S_ISLNK(mode) or not git.is_blob(tree.data(prefix + name) or b"", blob):
                 if index.get(name) != blob:
                     changed.append(prefix + name)
                 elif not stat.S_ISLNK(mode):
@@ -59,12 +58,6 @@ def _entries(listing: bytes) -> Iterator[tuple[str, int, bytes]]:
         head, _, name = entry.partition(b"\t")
         mode, _, blob = head.split()
         yield from_os(os.fsdecode(name)), int(mode, 8), blob
-
-
-def _is_blob(data: bytes, blob: bytes) -> bool:
-    digest = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
-    forms = data, data.replace(b"\r\n", b"\n")
-    return any(digest(b"blob %d\0%b" % (len(f), f)).hexdigest().encode() == blob for f in forms)
 
 
 def _converted(folder: Path, names: Sequence[str]) -> set[str]:

@@ -152,6 +152,9 @@ class Masks:
 
         return list(map(masked, lines))
 
+    def has_secret(self, path: str) -> bool:
+        return self._file(path) is not None
+
     def is_private(self, path: str) -> bool:
         """Is it a file with a secret that git ignores? Any digest of it can be guessed at."""
         return path not in self._tree and self._has_had_secret(path) and self._is_ignored(path)
@@ -268,7 +271,7 @@ class Masks:
         return known[1]
 
     def _has_had_secret(self, path: str) -> bool:
-        return self._file(path) is not None or path in self._past_paths
+        return self.has_secret(path) or path in self._past_paths
 
     @cached_property
     def _past_paths(self) -> set[str]:

@@ -66,6 +66,7 @@ class AckWriter:
         self._root = view.state.disk.root
         self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
         self._waiting = findings  # for their flows
+        self._stampable: dict[str, bool] = {}
         self.signs = sign or view.state.settings.policy.require_signatures
         self.now = clock.now()
 
@@ -110,8 +111,7 @@ class AckWriter:
             private=self._masks.is_private(finding.report.path),
             algorithm=finding.algorithm,
             line=finding.line if finding.report.span else None,
-            # A digest of a whole file that git ignores could give away what is in it.
-            stamp=finding.fingerprint.stamp if place.path in self._state.tree else "",
+            stamp=finding.fingerprint.stamp if self._may_stamp(place.path) else "",
         )
         if scope is not Scope.STATEMENT:
             ack = self._with_flow(ack, finding, terms)
@@ -200,6 +200,16 @@ class AckWriter:
         """Does git have it, so that another branch may have it too?"""
         return file in self._staged
 
+    def _may_stamp(self, path: str) -> bool:
+        """A stamp is a digest of a whole file, from which one could guess what git lacks of it."""
+        tree = self._state.tree
+        if path not in self._stampable:
+            self._stampable[path] = path in tree and (
+                not self._masks.has_secret(path)
+                or git.is_blob(tree.data(path) or b"", self._staged.get(path, b""))
+            )
+        return self._stampable[path]
+
     def _with_flow(self, ack: Ack, finding: Finding, terms: Terms) -> Ack:
         flows, is_review = self._matcher.relocator.flows, ack.kind is AckKind.REVIEW
         waiting, self._waiting = self._waiting, ()  # all at once, so that a file is parsed once
@@ -257,8 +267,8 @@ class AckWriter:
         )
 
     @cached_property
-    def _staged(self) -> Collection[str]:
-        return git.staged(self._root, None) or ()
+    def _staged(self) -> Mapping[str, bytes]:
+        return git.staged(self._root, None) or {}
 
     @cached_property
     def _signing_key(self) -> str:
