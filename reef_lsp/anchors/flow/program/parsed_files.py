@@ -14,6 +14,7 @@ class ParsedFile:
 
     def __init__(self, variables: Variables) -> None:
         self.variables, self.file = variables, variables.file
+        self.size = len(self.file.text.utf8)
 
     def __del__(self) -> None:
         self.file.free()
@@ -28,8 +29,8 @@ def parsed(path: str, language: str, code: Text) -> ParsedFile:
     known = _kept.pop(path, None)
     if not (known and known.file.language == language and known.file.text.utf8 == code.utf8):
         known = ParsedFile(Variables(SourceFile(path, language, code)))
-        excess = len(code.utf8) + sum(len(one.file.text.utf8) for one in _kept.values()) - _MAX_KEPT
+        excess = known.size + sum(one.size for one in _kept.values()) - _MAX_KEPT
         while _kept and (excess > 0 or len(_kept) >= _MAX_FILES):
-            excess -= len(_kept.pop(next(iter(_kept))).file.text.utf8)
+            excess -= _kept.pop(next(iter(_kept))).size
     _kept[path] = known
     return known
