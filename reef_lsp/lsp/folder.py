@@ -290,15 +290,15 @@ class Folder:
         self._next_heartbeat = started + _HEARTBEAT_SECONDS
         try:
             seen = await self._engine.call(lambda workspace: collect(workspace, paths, layout))
-        except Exception as error:
-            self.status.problem = explain(error)
-            await self._open.redraw().wait()
-        else:
             self._pass_seconds = time.monotonic() - started
             rest = _HEARTBEAT_SECONDS + self._pass_seconds * _HEARTBEAT_REST
             self._next_heartbeat = started + (rest / _HASTE if seen.failed else rest)
             redrawn = self._open.redraw()
-            await self._publish(seen, was_open)
+            await self._publish(seen, was_open)  # which lays out the pages, and so may fail too
+        except Exception as error:
+            self.status.problem = explain(error)
+            await self._open.redraw().wait()
+        else:
             await redrawn.wait()
             self.status.problem, self.status.last_seen = self._refresh_problem, seen.sources
             self.status.warnings = seen.notices
