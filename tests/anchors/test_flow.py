@@ -183,10 +183,10 @@ FAR = {
     "a field that is set by any name": "class Base:\n    def f(self, k): setattr(self, k, SEED)\n",
     "a function that is given the object": "def fill(job): job.cmd = SEED\n"
     "class Base:\n    def f(self): fill(self)\n",
+    "a caller's decorator": "@option(SEED)\ndef f(x): job.go(x)\n",
 }
 APART = {
     "a caller's other condition": "def f(x, quiet):\n    if quiet == SEED: return\n    job.go(x)\n",
-    "a caller's other decorator": "@option(SEED)\ndef f(x): job.go(x)\n",
     "a helper's other error": "def safe(x):\n    if BUSY == SEED: raise Busy\n    return x\n",
     "what a call returns that nothing uses": "def look():\n    if A: raise B\n    return SEED\n",
     "another part of what is handed on": "def f(a):\n    a.title = SEED\n    job.go(a)\n",

@@ -29,10 +29,11 @@ _JAVASCRIPT_IMPORT = re.compile(
 _SETTER = re.compile(r"""(?:setattr|Object\.assign)\(\s*+([^,)]{1,400}+(?:,\s*+['"]\w++)?)""")
 # These are matched backwards, from the `=` or the `(`, which is ten times as quick.
 _LINK = r"(?:[\w$]++\s*+\.[?!]?\s*+|\](?:[^][]|\][^][]{0,200}+\[){0,200}+\[)"
-_ASSIGNED = re.compile(
-    rf"=(?<![=>]=)(?:[-+*/%|&^?]{{1,2}}+\s*+|\s*+(?={_LINK}))({_LINK}{{0,12}}+[\w$]*+)"
-)
-_CHANGED = re.compile(rf"\((?:{CHANGING_METHODS[::-1]})\s*+\.[?!]?\s*+({_LINK}{{0,12}}+[\w$]*+)")
+_CHAIN = rf"{_LINK}{{0,12}}+(?:\)[^()\n]{{1,80}}? sa [\w$.]++|[\w$]*+)"  # also `(a as T).b`
+_ASSIGNED = re.compile(rf"=(?<![=>]=)(?:[-+*/%|&^?]{{1,2}}+\s*+|\s*+(?={_LINK}))({_CHAIN})")
+_CHANGED = re.compile(rf"\((?:{CHANGING_METHODS[::-1]})\s*+\.[?!]?\s*+({_CHAIN})")
+# As in `a.b, c = 1, 2` and `a.b: T = 1`.
+_EARLIER = re.compile(r"=(?<![=>]=) [\w.[\]]++ ?[,:]([^\n=(){}:;]{1,200}+)")
 
 remembered: dict[str, tuple[str, ...]] = {}  # the names that a file may write to, by its digest
 _trees: WeakKeyDictionary[FileTree, Writers] = WeakKeyDictionary()
@@ -88,5 +89,8 @@ def _written(code: str, *, is_javascript: bool) -> tuple[str, ...]:
 def _targets(code: str) -> set[str]:
     backwards = code[::-1]
     found = {*_ASSIGNED.findall(backwards), *_CHANGED.findall(backwards)}
+    found.update(
+        one for some in _EARLIER.findall(backwards) for one in some.split(",") if "." in one
+    )
     has_setter = "setattr(" in code or "Object.assign(" in code
     return {*(target[::-1] for target in found), *(_SETTER.findall(code) if has_setter else ())}

@@ -18,6 +18,10 @@ _GUARD = re.compile(
     |authori[sz]ed|authenticated|admin|superuser""",
     re.VERBOSE,
 )
+_ACCESS = kinds(
+    """user staff owner role roles login logged anonymous jwt csrf session allowed trusted remote
+    local localhost debug dev development production env enabled disabled"""
+)
 _CHANGING = kinds(
     """add append appendleft assign clear copy define del delete discard emplace extend extendleft
     fill heappush insert insort load merge pop popitem populate prepend push put putenv read
@@ -72,6 +76,11 @@ def _words(name: str) -> tuple[str, ...]:
 
 def sounds_like_guard(name: str) -> bool:
     return any(_GUARD.fullmatch(word) for word in _words(name))
+
+
+def sounds_like_access(name: str) -> bool:
+    """A test of it may decide who can go on, or on which installation."""
+    return sounds_like_guard(name) or not _ACCESS.isdisjoint(_words(name))
 
 
 def sounds_like_change(name: str) -> bool:

@@ -49,7 +49,9 @@ def guards_before(
 ) -> Iterator[Edge]:
     """With no `value` to test, all of them count, and so does every call that may be one."""
     control = program.modules.of(step).control
-    for earlier in program.guards.before(step) if program.effort is not Effort.NEAR else ():
+    for earlier in program.guards.before(step):
+        if program.effort is Effort.NEAR and not earlier.effects.jumps:
+            continue
         is_sure = value is None or program.subjects.is_about(earlier, value, step)
         kind = program.guards.kind(earlier) if is_sure or program.effort is Effort.ALL else None
         if kind is None or (kind is Stop.UNKNOWN and value is not None):

@@ -73,8 +73,9 @@ class Graph:
             yield from surroundings(program, step)
         elif is_caller:
             value = program.subjects.of(step.body, _reads_of(at, step))
-            around = (*conditions(program, step, entered), *decorators(step.body, Role.CODE))
+            around = conditions(program, step, entered)
             yield from (if_it_tests(program, edge, value) for edge in around)
+            yield from decorators(step.body, Role.CODE)
             is_route = not step.body.is_function and bool(step.functions)
             yield from () if is_route else guards_before(program, step, entered, value)
         elif step.effects.assigns:
@@ -122,8 +123,9 @@ def _reads_of(at: Place, step: FlowStep) -> list[Read]:
 
 
 def _is_discarded(step: FlowStep) -> bool:
-    """An `assert` or a `yield` takes the result of its call too."""
-    return step.is_bare_call and not (step.effects.jumps or is_result(step))
+    """An `assert`, a `yield` or a decorator takes the result of its call too."""
+    is_decorator = step.node.type == "decorator"
+    return step.is_bare_call and not (step.effects.jumps or is_decorator or is_result(step))
 
 
 def _discarded_call(step: FlowStep) -> Access | None:

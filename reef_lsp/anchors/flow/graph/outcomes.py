@@ -7,7 +7,13 @@ from reef_lsp.anchors.flow.effects import node_kinds as kinds
 from reef_lsp.anchors.flow.effects.chains import field_of
 from reef_lsp.anchors.flow.effects.facts import Access, Jump
 from reef_lsp.anchors.flow.effects.vocabulary import CONVERSIONS, sounds_like_guard
-from reef_lsp.anchors.flow.graph.conditions import conditions, decorators, guard, if_it_tests
+from reef_lsp.anchors.flow.graph.conditions import (
+    conditions,
+    decorators,
+    guard,
+    guards_before,
+    if_it_tests,
+)
 from reef_lsp.anchors.flow.graph.places import Bearing, Edge, Place, Role
 from reef_lsp.anchors.flow.graph.sources import sources
 from reef_lsp.anchors.flow.program.control import kind_of
@@ -32,6 +38,8 @@ def outcomes(program: Program, body: Body, role: Role) -> Iterator[Edge]:
 def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]:
     for step in _handing_out(program, function):
         yield Edge(Place(Role.GUARDED, step, function))
+        if step.body is not function:  # a decorator's wrapper, which may guard with anything
+            yield from guards_before(program, step, function, None)
     is_guard = not function.name or sounds_like_guard(function.name)
     results = (step.effects.reads for step in function.steps if is_result(step))
     value = program.subjects.of(function, (read for reads in results for read in reads))

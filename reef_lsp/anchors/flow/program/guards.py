@@ -19,7 +19,8 @@ from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 
 _MAX_GUARDS = 1000
-_CALL_DEPTH = 2  # how far a `raise` is sought; further down, the call is still watched
+# How far a `raise` is sought; further down, the call is still watched. Another file counts twice.
+_CALL_DEPTH = 3
 _LOOP_JUMPS = frozenset({Jump.BREAK, Jump.CONTINUE})
 
 
@@ -132,8 +133,10 @@ class Guards:
             return False
         if sounds_like_guard(call.name):
             return True
-        functions = self._meanings.functions(step, call.callee) if depth else []
-        return any(self._may_raise(function, depth - 1) for function in functions)
+        functions = self._meanings.functions(step, call.callee) if depth > 0 else []
+        return any(
+            self._may_raise(one, depth - 1 - (one.file is not step.file)) for one in functions
+        )
 
     def _may_raise(self, function: Body, depth: int) -> bool:
         if (function, depth) not in self._raising:

@@ -23,7 +23,7 @@ from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep, TooMuch
 from reef_lsp.anchors.flow.program.variables import MAX_WRITES, WriteHit
 
-_CALL_DEPTH = 3  # past it, a call that is handed the object is judged as a library's is
+_CALL_DEPTH = 3  # past it, a call that is handed the object is followed only in the first file
 _IN_PLACE = frozenset(b"+= -= |= &= ^=".split())
 _OPERATORS = _IN_PLACE | frozenset(b"*= /= //= %= **= <<= >>=".split())
 
@@ -106,7 +106,8 @@ class Mutations:
                 for own in self._writes_to(parameter):
                     hit = own if depth == 1 else own._replace(tail=passed.tail + own.tail)
                     call = hit.write.call
-                    if call and depth < _CALL_DEPTH and self._receiving(hit):
+                    is_near = depth < _CALL_DEPTH or hit.step.file is first.step.file
+                    if call and is_near and self._receiving(hit):
                         pending.append((hit, depth + 1))
                     elif not call or self._may_change(hit, call):
                         found.append(hit)
@@ -146,7 +147,7 @@ class Mutations:
                     if hit.step is not parameter and (is_reference or not _rebinds(hit))
                 )
                 for alias in self._aliases.changes(parameter, write.access, only_locals=True):
-                    hits = alias.hits if alias.looseness < 2 else []
+                    hits = alias.hits if alias.looseness < 3 else []
                     yield from (
                         hit
                         for hit in hits

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from reef_lsp.anchors.flow.effects.facts import CALL, SELF, Access, Effect, Read
-from reef_lsp.anchors.flow.effects.vocabulary import fills_a_container, sounds_like_guard
+from reef_lsp.anchors.flow.effects.vocabulary import fills_a_container, sounds_like_access
 from reef_lsp.anchors.flow.program.control import is_under
 from reef_lsp.anchors.flow.program.modules import Modules
 from reef_lsp.anchors.flow.program.steps import Body, FlowStep
@@ -48,7 +48,7 @@ class Subjects:
             reads = [] if step.effects.only_jumps else step.effects.reads
             names = self.of(step.body, reads)
             words = (part for access in (*names, *(one.access for one in reads)) for part in access)
-            is_guard = not step.is_parsed or any(map(sounds_like_guard, words))
+            is_guard = not step.is_parsed or any(map(sounds_like_access, words))
             self._tested[step] = None if is_guard else names
         return self._tested[step]
 
