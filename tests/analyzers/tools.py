@@ -54,7 +54,9 @@ def places(findings):
 
 
 def statuses(project, code):
-    return {f["subjectId"]: f["status"] for f in project.findings() if f["code"] == code}
+    """By file. A finding that is resolved counts only if there is no other."""
+    found = sorted(project.findings(), key=lambda f: f["status"] != "resolved")
+    return {f["subjectId"]: f["status"] for f in found if f["code"] == code}
 
 
 def state(project, name):

@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 from reef_lsp.anchors import by_syntax
+from reef_lsp.anchors.flow import Flows
 from reef_lsp.engine import CheckRequest, Verdict, Workspace
 from reef_lsp.model.ack import Scope
 from tests.acks.test_properties import program, write
@@ -96,6 +97,16 @@ def test_many_acks_parse_only_the_namesakes_that_may_have_their_function(project
     acks = list(fresh("one").ack(targets, "Reviewed", scope=Scope.STATEMENT))
     assert [ack.path for ack in acks if ack.look_alikes.namesakes] == ["p11/models.py"]
     assert len(parsed) <= 14
+
+
+def test_a_bulk_ack_traces_only_the_flows_of_rules_about_a_value(project, fresh, monkeypatch):
+    project.write("ruff.toml", 'lint.select = ["S307", "F401"]')
+    project.write("a.py", "eval(input())\n")
+    traced, real = [], Flows.of
+    monkeypatch.setattr(Flows, "of", lambda *given: traced.append(given[1]) or real(*given))
+    fresh("one").run()
+    assert len(list(fresh("one").ack([], "Reviewed", sources=["ruff"]))) == 2
+    assert set(traced) == {"a.py"}
 
 
 @pytest.mark.parametrize("seed", range(4))

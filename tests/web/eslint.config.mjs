@@ -7,7 +7,7 @@ const { builtinRules } = createRequire(realpathSync(process.argv[1]))(
   "eslint/use-at-your-own-risk",
 );
 const recommended = [...builtinRules].filter(([, rule]) => rule.meta.docs.recommended);
-const browser = `AbortController CSS Node TextDecoderStream URL URLSearchParams addEventListener
+const browser = `AbortController CSS Node Text TextDecoderStream URL URLSearchParams addEventListener
   clearTimeout document fetch history localStorage location performance sessionStorage setTimeout`;
 const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "write"];
 

@@ -65,7 +65,9 @@ class AckWriter:
         self._by_agent = by_agent
         self._root = view.state.disk.root
         self._matcher = Matcher(view.relocator, {f.anchor.statement for f in findings})
-        self._waiting = findings  # for their flows
+        self._waiting = defaultdict[tuple[str, str], list[Finding]](list)  # for flows, by rule
+        for finding in findings:
+            self._waiting[finding.source, finding.report.code].append(finding)
         self._stampable: dict[str, bool] = {}
         self.signs = sign or view.state.settings.policy.require_signatures
         self.now = clock.now()
@@ -114,7 +116,7 @@ class AckWriter:
             stamp=finding.fingerprint.stamp if self._may_stamp(place.path) else "",
         )
         if scope is not Scope.STATEMENT:
-            ack = self._with_flow(ack, finding, terms)
+            ack = self._with_flow(ack, finding)
         if reviewed_nothing(ack):
             raise ReefError(
                 f"that ticket of an older Reef does not say what {place.code} was about",
@@ -210,11 +212,10 @@ class AckWriter:
             )
         return self._stampable[path]
 
-    def _with_flow(self, ack: Ack, finding: Finding, terms: Terms) -> Ack:
+    def _with_flow(self, ack: Ack, finding: Finding) -> Ack:
         flows, is_review = self._matcher.relocator.flows, ack.kind is AckKind.REVIEW
-        waiting, self._waiting = self._waiting, ()  # all at once, so that a file is parsed once
-        wide = (each for each in waiting if self.scope_of(each, terms, ack.kind) is ack.scope)
-        flows.prepare(wide, whole=is_review)
+        # Others of its rule are likely to get this scope too. Together, a file is parsed once.
+        flows.prepare(self._waiting.pop((finding.source, finding.report.code), ()), whole=is_review)
         flow = flows.of(finding, whole=is_review)
         places = flow.watched if is_review else ()
         watched = tuple((each.label[:_MAX_LABEL], each.digest) for each in places)
