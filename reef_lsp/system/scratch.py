@@ -7,8 +7,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
 from reef_lsp.model.errors import ReefError
 from reef_lsp.system.watchdog import remove_folder
 
@@ -46,30 +44,38 @@ def abandoned() -> Iterator[Path]:
 def locked(folder: Path, seconds: float) -> Iterator[bool]:
     """Yields whether the lock was had in time. It ends with the process, however that ends."""
     with contextlib.ExitStack() as stack:
-        is_held = None if sys.platform == "win32" else _lock_itself(folder, seconds, stack)
+        is_held = _lock_itself(folder, seconds, stack)
         yield _lock_beside(folder, seconds, stack) if is_held is None else is_held
 
 
 def _lock_itself(folder: Path, seconds: float, stack: contextlib.ExitStack) -> bool | None:
     """It leaves no file behind. None where a folder cannot be locked, as on NFS."""
+    if sys.platform == "win32":
+        return None
+    import fcntl
+
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError:
         return False
     stack.callback(os.close, descriptor)
     deadline = time.monotonic() + seconds
-    try:
-        while not filelock.lock_descriptor(descriptor, blocking=False):
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        except BlockingIOError:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(_PAUSE)
-    except OSError:
-        return None
-    return True
+        except OSError:
+            return None
 
 
 def _lock_beside(folder: Path, seconds: float, stack: contextlib.ExitStack) -> bool:
     """Not inside: Windows would not let its holder remove the folder."""
+    import filelock  # it loads asyncio, which would add a twentieth to every check
+
     if not folder.is_dir():
         return False
     file = folder.with_name(f".{folder.name}.lock")

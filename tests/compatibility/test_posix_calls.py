@@ -13,6 +13,7 @@ ALLOWED = {
     "system/cleanup.py",
     "system/os_calls.py",
     "system/reaper.py",  # a script, which is started only on POSIX systems
+    "system/scratch.py",
     "system/watchdog.py",
     # The evidence package imports nothing else from Reef, so it guards its one lock itself.
     "evidence/log.py",

@@ -1,8 +1,8 @@
 import errno
+import os
 import subprocess
 import sys
 
-import filelock
 import pytest
 
 from reef_lsp.evidence import EvidenceError
@@ -38,11 +38,16 @@ def test_locks_hold_against_another_process_and_end_with_it(tmp_path, monkeypatc
         assert log.length == 1
 
 
+@posix_only("flock")
 def test_a_folder_that_cannot_itself_be_locked_is_locked_all_the_same(tmp_path, monkeypatch):
-    def as_on_nfs(*_, **__):
-        raise OSError(errno.EBADF, "Bad file descriptor")
+    flock = pytest.importorskip("fcntl").flock
 
-    monkeypatch.setattr(filelock, "lock_descriptor", as_on_nfs)
+    def as_on_nfs(descriptor, how):
+        if os.path.isdir(descriptor):
+            raise OSError(errno.EBADF, "Bad file descriptor")
+        flock(descriptor, how)
+
+    monkeypatch.setattr("fcntl.flock", as_on_nfs)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     with scratch.scratch_folder() as folder, scratch.locked(folder, 0) as is_held:
         assert (is_held, list(folder.iterdir())) == (False, [])
