@@ -47,9 +47,9 @@ class _Where(IntEnum):
 _SURE = {
     _Where.OWN: (_Where.HELPER, _Where.CALLER, _Where.WRITE, _Where.OWN_CONDITION),
     _Where.HELPER: (_Where.HELPER, _Where.DOUBT, _Where.END, _Where.CONDITION),
-    _Where.CALLER: (_Where.END, _Where.FAR_CALLER, _Where.DOUBT, _Where.END),
+    _Where.CALLER: (_Where.END, _Where.FAR_CALLER, _Where.END, _Where.END),
     _Where.FAR_CALLER: (_Where.DOUBT, _Where.FAR_CALLER, _Where.DOUBT, _Where.DOUBT),
-    _Where.WRITE: (_Where.END, _Where.END, _Where.DOUBT, _Where.END),
+    _Where.WRITE: (_Where.END, _Where.FAR_CALLER, _Where.END, _Where.END),
     _Where.OWN_CONDITION: (_Where.CONDITION, _Where.END, _Where.END, _Where.OWN_CONDITION),
     _Where.CONDITION: (_Where.END, _Where.DOUBT, _Where.DOUBT, _Where.CONDITION),
     _Where.END: (_Where.DOUBT, _Where.DOUBT, _Where.DOUBT, _Where.END),
