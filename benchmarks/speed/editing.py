@@ -28,6 +28,8 @@ def editing(bench: Bench) -> None:
         ratio("Editor ack", (median(acks), lint), "lint", 4)
         memory("Server memory", editor.megabytes(), 120)
         ratio("Editor ack of scope `flow`", (median(servers.acks(editor, "flow")), lint), "lint", 4)
+        editor.settle()
+        memory("Server memory after those", editor.megabytes(), 120)
     if shutil.which("efm-langserver"):
         with servers.rival(project, servers.efm_command(project.root.parent)) as editor:
             theirs = servers.keystrokes(project, editor)

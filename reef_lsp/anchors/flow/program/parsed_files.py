@@ -5,7 +5,7 @@ from reef_lsp.anchors.flow.program.source_file import SourceFile
 from reef_lsp.anchors.flow.program.variables import Variables
 from reef_lsp.files.text import Text
 
-_MAX_KEPT = 500_000  # bytes of source, which take forty times as much once they are read
+_MAX_KEPT = 1_500_000  # bytes of source, which take forty times as much once they are read
 _MAX_FILES = 200
 
 
