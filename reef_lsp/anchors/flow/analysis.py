@@ -111,7 +111,8 @@ class _FileFlows:
         return self._known.get(tuple(names))
 
     def _from_roots(self, graph: Graph, roots: list[Edge], first: FlowStep) -> Flow:
-        reached, own = reach(graph, roots), Codes(graph.program.callers, first)
+        reached = reach(graph, roots)
+        own = Codes(graph.program.callers, first, reached)
         codes = {
             node: own.of(node) if isinstance(node, Place) else self._whole.digest(node)
             for node in reached.labels

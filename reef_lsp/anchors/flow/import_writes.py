@@ -13,6 +13,7 @@ from reef_lsp.files.tree import FileTree
 Writers = Mapping[str, tuple[str, ...]]  # the paths, by the global's name
 
 DEFAULT = "default"  # what JavaScript imports under any name
+EVERY = "*"  # before a module's name: any of its globals, as by `setattr(module, key, value)`
 CHANGING_METHODS = "add|append|assign|extend|insert|push|set|setdefault|splice|unshift|update"
 
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
@@ -26,12 +27,14 @@ _JAVASCRIPT_IMPORT = re.compile(
     r"""\bimport\b([^'"();]{0,9999}+)|\b(?:const|let|var)\b([^=;]{0,9999}+)"""
     r"=\s*+(?:await\s++)?(?:require|import)\b"
 )
-_SETTER = re.compile(r"""(?:setattr|Object\.assign)\(\s*+([^,)]{1,400}+(?:,\s*+['"]\w++)?)""")
+_SETTER = re.compile(r"""(?:setattr|vars|Object\.assign)\(\s*+([^,)]{1,400}+)(,\s*+['"]\w++)?""")
+_COPIED = re.compile(r"= ?([\w$]++)([\w$.]*+)(?=[ \t]*+(?:[;#\r\n]|//|$))")
 # These are matched backwards, from the `=` or the `(`, which is ten times as quick.
 _LINK = r"(?:[\w$]++\s*+\.[?!]?\s*+|\](?:[^][]|\][^][]{0,200}+\[){0,200}+\[)"
 _CHAIN = rf"{_LINK}{{0,12}}+(?:\)[^()\n]{{1,80}}? sa [\w$.]++|[\w$]*+)"  # also `(a as T).b`
 _ASSIGNED = re.compile(rf"=(?<![=>]=)(?:[-+*/%|&^?]{{1,2}}+\s*+|\s*+(?={_LINK}))({_CHAIN})")
 _CHANGED = re.compile(rf"\((?:{CHANGING_METHODS[::-1]})\s*+\.[?!]?\s*+({_CHAIN})")
+_COPY = re.compile(r" ?([\w$]++)(?!\.)")
 # As in `a.b, c = 1, 2` and `a.b: T = 1`.
 _EARLIER = re.compile(r"=(?<![=>]=) [\w.[\]]++ ?[,:]([^\n=(){}:;]{1,200}+)")
 
@@ -75,15 +78,33 @@ def _written(code: str, *, is_javascript: bool) -> tuple[str, ...]:
     listed = ",".join(match[match.lastindex or 0] for match in matches)
     has_wildcard = bool(_WILDCARD.search(listed))
     imported = set(_WORD.findall(listed))
-    found: set[str] = set()
-    for target in _targets(code) if imported or has_wildcard else ():
+    if not (imported or has_wildcard):
+        return ()
+    found, modules, copies = set[str](), set[str](), _copies(code, imported)
+    for target in _targets(code):
         words = _WORD.findall(_SUBSCRIPT.sub("", target) if "[" in target else target)
+        words[:1] = copies.get(words[0], words[:1]) if words else ()
         # A comment that ends in a full stop joins the next line, so there any may be the first.
         if has_wildcard or not imported.isdisjoint(words if "\n" in target else words[:1]):
             found.update(words, [DEFAULT] if is_javascript else [])
-    entries = (_WORD.findall(entry)[-20:] for entry in listed.split(",")) if found else ()
-    at_home = [name for words in entries if not found.isdisjoint(words) for name in words]
-    return tuple(sorted(found.union(at_home)))
+            modules.update(words if "__dict__" in words and not is_javascript else ())
+    every = (EVERY + name for name in _with_names_at_home(modules, listed))
+    return tuple(sorted(_with_names_at_home(found, listed).union(every)))
+
+
+def _with_names_at_home(names: set[str], listed: str) -> set[str]:
+    entries = (_WORD.findall(entry)[-20:] for entry in listed.split(",")) if names else ()
+    return names.union(*(words for words in entries if not names.isdisjoint(words)))
+
+
+def _copies(code: str, imported: set[str]) -> dict[str, list[str]]:
+    """The words that a variable stands for, after `options = b.OPTIONS`."""
+    found: dict[str, list[str]] = {}
+    for match in _COPIED.finditer(code):
+        before = code[max(match.start() - 80, 0) : match.start()] if match[1] in imported else ""
+        if before and (copy := _COPY.match(before[::-1])):
+            found.setdefault(copy[1][::-1], []).extend(_WORD.findall(match[0]))
+    return {name: [*dict.fromkeys(words), name] for name, words in found.items()}
 
 
 def _targets(code: str) -> set[str]:
@@ -92,5 +113,6 @@ def _targets(code: str) -> set[str]:
     found.update(
         one for some in _EARLIER.findall(backwards) for one in some.split(",") if "." in one
     )
-    has_setter = "setattr(" in code or "Object.assign(" in code
-    return {*(target[::-1] for target in found), *(_SETTER.findall(code) if has_setter else ())}
+    has_setter = "setattr(" in code or "vars(" in code or "Object.assign(" in code
+    setters = _SETTER.findall(code) if has_setter else ()
+    return {*(one[::-1] for one in found), *(one + (key or ".__dict__") for one, key in setters)}

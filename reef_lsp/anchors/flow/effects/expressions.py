@@ -25,7 +25,12 @@ from reef_lsp.anchors.flow.effects.facts import (
     holder_of,
     is_name,
 )
-from reef_lsp.anchors.flow.effects.vocabulary import SHARING, changes_nothing, sounds_like_question
+from reef_lsp.anchors.flow.effects.vocabulary import (
+    SHARING,
+    changes_nothing,
+    may_be_helper,
+    sounds_like_question,
+)
 
 WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _MAX_LINKS = 12  # a longer chain is read in pieces, as every call in it keeps its own copy
@@ -46,7 +51,7 @@ class Expressions:
         self.effects = Effects()
         self.pending: list[tuple[Node, Values]] = []
         self._holes = holes  # the statements under this one
-        self._outer_arguments: list[tuple[int, int]] = []
+        self._handed_on: list[tuple[list[Read], list[Read]]] = []  # from arguments, to results
 
     def is_elsewhere(self, node: Node) -> bool:
         start, end = node.byte_range
@@ -93,11 +98,14 @@ class Expressions:
                 self.read((match[1].decode(),), match.start(1))
         if callee in (("getattr",), ("setattr",), ("vars",)) and arguments:
             return self._reflect(callee[0], link.operands, start)
-        call = Invocation(callee, start, arguments, is_nested=False)
+        is_shared = callee[-1] in SHARING and len(callee) <= 2 and values is not None
+        call = Invocation(callee, start, arguments, is_nested=False, is_shared=is_shared)
         self.effects.calls.append(call)
         for argument in arguments:
-            is_shared = call.name in SHARING and len(callee) <= 2 and values is not None
-            self.visit([argument.node], values if is_shared else argument.values)
+            if is_shared and values is not None and may_be_helper(call):
+                self._handed_on.append((argument.values, values))
+            is_own = not is_shared or may_be_helper(call)
+            self.visit([argument.node], argument.values if is_own else values)
         if callee[0] == UNNAMED and not changes_nothing(call):
             # As in `(a or b).append(x)`: the receiver counts as one more argument.
             arguments.append(Argument(node, "", True, held))
@@ -127,6 +135,8 @@ class Expressions:
     def note_changes_in_place(self) -> None:
         """Any call may change its receiver and its arguments. It runs once all is walked."""
         effects, end = self.effects, 0
+        for given, values in reversed(self._handed_on):
+            values.extend(given)
         effects.calls.sort(key=lambda call: call.start)
         outermost = -1
         for index, call in enumerate(effects.calls):
@@ -137,7 +147,7 @@ class Expressions:
         for call in effects.calls:
             is_harmless = changes_nothing(call)
             # A function of the workspace may change an argument, whatever it is called.
-            if is_harmless and not sounds_like_question(call.name):
+            if is_harmless and not (sounds_like_question(call.name) or may_be_helper(call)):
                 continue
             receiver = () if is_harmless else holder_of(call.callee[:-1])
             if receiver and receiver != (SELF,) and receiver[0] != UNNAMED:

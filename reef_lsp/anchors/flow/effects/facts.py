@@ -11,6 +11,7 @@ Access = tuple[str, ...]
 
 CALL = "()"
 ANY = "[]"  # a subscript or an attribute that is worked out at run time
+ANY_FIELD = (ANY, "__dict__")
 KEY = "["  # starts a subscript that is a plain string
 SELF = "<self>"
 SUPER = "<super>"
@@ -40,7 +41,7 @@ def holder_of(access: Access) -> Access:
 def overlap(one: Access, other: Access) -> bool:
     """Whether either may be a part of the other."""
     pairs = zip(map(key_of, one), map(key_of, other), strict=False)
-    return all(left == right or ANY in (left, right) for left, right in pairs)
+    return all(left == right or left in ANY_FIELD or right in ANY_FIELD for left, right in pairs)
 
 
 class Read(NamedTuple):
@@ -60,6 +61,7 @@ class Invocation(NamedTuple):
     start: int
     arguments: list[Argument]
     is_nested: bool  # in the arguments of another
+    is_shared: bool = False  # its name says that it gives back a part of its arguments
 
     @property
     def name(self) -> str:

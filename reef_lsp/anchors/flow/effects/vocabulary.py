@@ -3,10 +3,11 @@
 A name that is on no list leaves Reef in doubt, and then the call is watched.
 """
 
+import builtins
 import re
 from functools import lru_cache
 
-from reef_lsp.anchors.flow.effects.facts import Access, Invocation, is_name
+from reef_lsp.anchors.flow.effects.facts import SELF, Access, Invocation, is_name
 from reef_lsp.syntax.language import kinds
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -108,6 +109,13 @@ def changes_nothing(call: Invocation) -> bool:
     if name == "set" and len(call.callee) > 1:
         return False
     return name in _READ_ONLY or sounds_like_question(name) or only_reports(call)
+
+
+def may_be_helper(call: Invocation) -> bool:
+    """Unlike `str(a)` and `a.join(b)`, `first(a)` and `self.join(b)` may be the workspace's own."""
+    if len(call.callee) == 1:
+        return not (hasattr(builtins, call.name) or only_reports(call))
+    return call.callee[:-1] == (SELF,) or (call.is_shared and call.name not in _BUILT_IN)
 
 
 def fills_a_container(call: Invocation) -> bool:

@@ -54,12 +54,14 @@ def guards_before(
             continue
         is_sure = value is None or program.subjects.is_about(earlier, value, step)
         kind = program.guards.kind(earlier) if is_sure or program.effort is Effort.ALL else None
+        if kind is Stop.RAISING and earlier.repeats(step):
+            kind = (
+                Stop.UNKNOWN
+            )  # only its code counts, as in `execute("SET ROLE a")`
         if kind is None or (kind is Stop.UNKNOWN and value is not None):
             continue
-        if kind is not Stop.CHECK and earlier.repeats(step):
-            continue
         bearing = Bearing.CONTROL if is_sure and kind is not Stop.UNKNOWN else Bearing.GUESS
-        yield guard(program, earlier, entered)._replace(bearing=bearing)
+        yield Edge(place(_ROLES[kind], earlier, entered), _GUARD, bearing, b"guard")
         if (attempt := try_around(earlier)) and not is_under(step, attempt):
             for unit in control.branches(attempt):  # a handler may swallow it
                 handler = place(Role.CODE, step.file.steps_of(unit)[0], entered)

@@ -22,9 +22,12 @@ _PLACES_OF_A_STEP = 8
 class Codes:
     """The digests of the places' own code. The names around the finding are free to change."""
 
-    def __init__(self, callers: Callers, flagged: FlowStep) -> None:
+    def __init__(self, callers: Callers, flagged: FlowStep, reached: Reached) -> None:
         self._callers = callers
         self._flagged = flagged
+        self._outside_helpers = {
+            one.subject for one in reached.labels if isinstance(one, Place) and not one.entered
+        }
         self._around = list((flagged.defines or flagged.body).outward())[:-1]
         self._names = [
             (one.name.encode(errors="replace"), body)
@@ -55,14 +58,12 @@ class Codes:
         body = step.body
         if body.is_class or not (step.file.dialect.has_modules and step.is_parsed):
             return True
-        if step.position is None or body.decorators or body not in self._around:
-            return step.position is not None and bool(body.decorators)
-        if step.file.dialect.hoists:  # TypeScript's compiler holds callers to it
-            return True
-        try:
-            return any(one.call is None for one in self._callers.of(body))  # as in `Depends(f)`
-        except TooMuch:
-            return True
+        if step.position is None:
+            return False
+        # Another file may make a route of a caller or a setter.
+        is_public = not (step.file.dialect.hoists or body.name.startswith("_"))
+        may_be_route = is_public and step in self._outside_helpers
+        return may_be_route or bool(body.decorators) or body in self._around
 
     def _means(self, step: FlowStep, body: Body) -> bool:
         holder = body.holder

@@ -273,11 +273,19 @@ class _Link:
         if cls is None or program.meanings.functions(self._step, head):
             return {}
         is_thorough, home = program.effort is Effort.ALL, program.home.file
-        return dict.fromkeys(
-            hit._replace(tail=hit.tail[1:])
-            for one in program.classes.family(cls)
+        family = program.classes.family(cls)
+        hits = [
+            hit
+            for one in family
             if is_thorough or (one.file is home and cls.file is home)
             for hit in program.classes.unnamed_writes(one)
+        ]
+        for hit, target in program.home.reflective_writes:
+            if any(one in family for one in program.meanings.level(hit.step, target).things):
+                hits.append(hit)
+        return dict.fromkeys(
+            hit._replace(tail=hit.tail[1:])
+            for hit in hits
             if program.mutations.changes(hit, head[1:], Doubt.NAMED)
         )
 

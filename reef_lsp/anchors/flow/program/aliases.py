@@ -152,7 +152,7 @@ class Aliases:
             values = [*write.values, *self._handed_back(step, write)]
             shared = dict.fromkeys(shared_part(read.access) for read in values)
             sources = [source for source in shared if source not in ((), (SELF,))]
-            is_exact = _is_plain_copy(step, write) and len(sources) == 1
+            is_exact = is_plain_copy(step, write) and len(sources) == 1
             if is_it(write.access):
                 yield from _setters_beside(step, write, writes)
                 part = access[len(write.access) :] if is_exact else ()
@@ -181,7 +181,7 @@ class Aliases:
                             yield from argument.values
 
 
-def _is_plain_copy(step: FlowStep, write: Write) -> bool:
+def is_plain_copy(step: FlowStep, write: Write) -> bool:
     """As `a = b.c`, so that each member of the one is that of the other."""
     is_chain = write.value and step.file.chains.is_chain(write.value.type)
     return bool(is_chain) and all(CALL not in read.access for read in write.values)

@@ -156,9 +156,11 @@ class Mutations:
 
 
 def _is_stored(hit: WriteHit) -> bool:
-    """`words.append(word)` does nothing to `word`."""
-    call, is_passed = hit.write.call, hit.write.effect is Effect.PASS
-    return bool(call and is_passed and len(call.arguments) == 1 and fills_a_container(call))
+    """`words.append(word)` does nothing to `word`, nor does a library's `first(word)`."""
+    call = hit.write.call
+    if call is None or hit.write.effect is not Effect.PASS:
+        return False
+    return call.is_shared or (len(call.arguments) == 1 and fills_a_container(call))
 
 
 def _rebinds(hit: WriteHit) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reef_lsp.anchors.flow.effects.facts import (
     ANY,
+    ANY_FIELD,
     CALL,
     EXPORTS,
     SELF,
@@ -101,6 +102,22 @@ class Variables:
             for one in step.effects.writes
             if one.imported
         ]
+
+    @cached_property
+    def reflective_writes(self) -> list[tuple[WriteHit, Access]]:
+        """Those that may set any field of an object other than `self`, each with that object."""
+        words = ("assign",) if self._dialect.hoists else ("__dict__", "setattr", "vars")
+        steps = dict.fromkeys(step for word in words for step in self.file.mentions(word))
+        found = []
+        for step in steps if self._dialect.has_modules else ():
+            for write in step.effects.writes:
+                access, call = write.access, write.call
+                if call and call.callee == ("Object", "assign") and not write.argument:
+                    access += (ANY,)
+                size = next((at for at, part in enumerate(access) if part in ANY_FIELD), 0)
+                if size and access[:size] != (SELF,):
+                    found.append((WriteHit(step, write, (ANY,)), access[:size]))
+        return found
 
     def entries_named(self, name: str) -> list[WriteHit]:
         """In any object. In a method of a plain object, `this.a` may be such an entry."""
