@@ -222,7 +222,8 @@ def test_a_long_list_leaves_out(name):
 
 
 def test_a_list_that_is_cut_short_says_so():
-    flow = long_flow("def h(): return 1\ndef g(): return h()\ndef f(): job.go(g())\n")
+    helpers = "def h(): return 1\ndef i(): return h()\ndef g(): return i()\n"
+    flow = long_flow(helpers + "def f(): job.go(g())\n")
     assert "`h()`" not in [place.label for place in flow.watched]
     assert "too much to list" in flow.unfollowed[-1]
 

@@ -55,9 +55,7 @@ def guards_before(
         is_sure = value is None or program.subjects.is_about(earlier, value, step)
         kind = program.guards.kind(earlier) if is_sure or program.effort is Effort.ALL else None
         if kind is Stop.RAISING and earlier.repeats(step):
-            kind = (
-                Stop.UNKNOWN
-            )  # only its code counts, as in `execute("SET ROLE a")`
+            kind = Stop.UNKNOWN  # only its code counts, as in `execute("SET ROLE a")`
         if kind is None or (kind is Stop.UNKNOWN and value is not None):
             continue
         bearing = Bearing.CONTROL if is_sure and kind is not Stop.UNKNOWN else Bearing.GUESS

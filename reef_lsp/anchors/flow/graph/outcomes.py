@@ -49,7 +49,8 @@ def _of_function(program: Program, function: Body, role: Role) -> Iterator[Edge]
         if Jump.YIELD in jumps or (role is Role.RESULT and is_result(step)):
             yield Edge(Place(Role.GUARDED, step, function))
         elif kind := checks.get(step):
-            is_sure = is_guard or kind in (Stop.JUMP, Stop.CHECK)
+            is_own = kind is Stop.RAISING and step.is_bare_call and step.file is program.home.file
+            is_sure = is_guard or is_own or kind in (Stop.JUMP, Stop.CHECK)
             bearing = Bearing.VALUE if is_sure else Bearing.GUESS
             yield Edge(guard(program, step, function).target, bearing=bearing)
         elif Jump.RAISE in jumps or not step.is_parsed:

@@ -37,8 +37,10 @@ class _Where(IntEnum):
     CALLER = auto()
     FAR_CALLER = auto()
     WRITE = auto()  # to a field, a global or an argument, in another function
+    FAR_WRITE = auto()  # to what a helper reads
     OWN_CONDITION = auto()
-    CONDITION = auto()  # of a helper, or the helper of a condition
+    CONDITION = auto()  # of a helper or a caller, or the helper of a condition
+    LAST_BUT_ONE = auto()  # the helper of a caller or a write
     END = auto()
     DOUBT = auto()
 
@@ -48,12 +50,20 @@ _SURE = {
     _Where.OWN: (_Where.HELPER, _Where.CALLER, _Where.WRITE, _Where.OWN_CONDITION),
     _Where.HELPER: (_Where.HELPER, _Where.DOUBT, _Where.END, _Where.CONDITION),
     _Where.CALLER: (_Where.END, _Where.FAR_CALLER, _Where.END, _Where.END),
-    _Where.FAR_CALLER: (_Where.DOUBT, _Where.FAR_CALLER, _Where.DOUBT, _Where.DOUBT),
+    _Where.FAR_CALLER: (_Where.END, _Where.FAR_CALLER, _Where.DOUBT, _Where.DOUBT),
+    _Where.FAR_WRITE: (_Where.DOUBT, _Where.END, _Where.DOUBT, _Where.END),
+    _Where.LAST_BUT_ONE: (_Where.END, _Where.DOUBT, _Where.DOUBT, _Where.END),
     _Where.WRITE: (_Where.END, _Where.FAR_CALLER, _Where.END, _Where.END),
     _Where.OWN_CONDITION: (_Where.CONDITION, _Where.END, _Where.END, _Where.OWN_CONDITION),
     _Where.CONDITION: (_Where.END, _Where.DOUBT, _Where.DOUBT, _Where.CONDITION),
     _Where.END: (_Where.DOUBT, _Where.DOUBT, _Where.DOUBT, _Where.END),
     _Where.DOUBT: (_Where.DOUBT,) * 4,
+}
+# Into the flagged file, which is parsed already, these go one step further.
+_SURE_AT_HOME = _SURE | {
+    _Where.HELPER: (_Where.HELPER, _Where.DOUBT, _Where.FAR_WRITE, _Where.CONDITION),
+    _Where.CALLER: (_Where.LAST_BUT_ONE, _Where.FAR_CALLER, _Where.END, _Where.END),
+    _Where.WRITE: (_Where.LAST_BUT_ONE, _Where.FAR_CALLER, _Where.END, _Where.END),
 }
 
 
@@ -223,9 +233,11 @@ class _Search:
         is_aside = source.role is Role.RAISING and target.role is not Role.CHECKS
         if is_aside and where is not _Where.DOUBT:
             where = _Where.END
-        helper, caller, write, condition = _SURE[where]
+        is_home = end.file is self._graph.program.home.file
+        helper, caller, write, condition = (_SURE_AT_HOME if is_home else _SURE)[where]
         if edge.bearing is Bearing.CONTROL:
-            return condition, True
+            guards_the_call = where is _Where.CALLER and source.role is Role.CALL
+            return (_Where.CONDITION if guards_the_call else condition), True
         if (
             edge.bearing is Bearing.LIKELY
             and end is start
@@ -242,10 +254,13 @@ class _Search:
         if target.role is Role.CHECKS and source.role is Role.FLAGGED:
             return _Where.DOUBT, False  # the flagged call itself gives nothing to its arguments
         is_constant = isinstance(target.subject, FlowStep) and not end.is_function
-        if is_constant or _is_beside(start, end):
+        is_wrapper = where is _Where.CONDITION and start.is_function and end.outer is start
+        if is_constant or is_wrapper or _is_beside(start, end):
             return where, True
         if target.role is Role.CHECKS:
             return _SURE[condition][0], False
+        if where is _Where.CONDITION and is_home and not (end.outer and end.outer.is_class):
+            write = _Where.END  # as to an allow-list; the writes to a field would be too many
         return (helper if isinstance(target.subject, Body) else write), False
 
 

@@ -78,9 +78,7 @@ class OtherFiles:
                 source = copy.values[0].access if copy.values else ()
                 if source[:1] == (bound,) and len(copy.access) == 1 and is_plain_copy(step, copy):
                     for hit in filter(_is_change, self._modules.root(step, copy.access)):
-                        if (
-                            hit.tail or hit.write.call
-                        ):  # `+=` may only rebind the copy
+                        if hit.tail or hit.write.call:  # `+=` may only rebind the copy
                             yield from self._if_to(hit, step, source + hit.tail, binding)
 
     def _if_to(
