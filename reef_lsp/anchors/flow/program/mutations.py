@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from reef_lsp.anchors.flow.effects.facts import (
+    UNNAMED,
     Access,
     Effect,
     Invocation,
@@ -160,7 +161,8 @@ def _is_stored(hit: WriteHit) -> bool:
     call = hit.write.call
     if call is None or hit.write.effect is not Effect.PASS:
         return False
-    return call.is_shared or (len(call.arguments) == 1 and fills_a_container(call))
+    is_taken_from = call.is_shared and call.callee[0] != UNNAMED  # unlike `(a or b).pop()`
+    return is_taken_from or (len(call.arguments) == 1 and fills_a_container(call))
 
 
 def _rebinds(hit: WriteHit) -> bool:
