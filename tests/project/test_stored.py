@@ -1,20 +1,17 @@
-"""What a release stored has to open in every later one. Never regenerate these fixtures."""
+"""The oldest store there is. `tests/compatibility` opens what each release stored."""
 
 import shutil
 from pathlib import Path
 
-import pytest
-
 from reef_lsp.settings.home import state_folder
 
-RELEASES = sorted((Path(__file__).resolve().parents[2] / "fixtures" / "stored").iterdir())
+OLDEST = Path(__file__).resolve().parents[2] / "fixtures/stored/0.1.0"
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_a_store_its_acks_and_its_baseline_open_whole(project, monkeypatch, release):
+def test_a_store_its_acks_and_its_baseline_open_whole(project, monkeypatch):
     monkeypatch.setenv("REEF_HOME", str(project.home))
-    shutil.copytree(release / "project", project.root, dirs_exist_ok=True)
-    shutil.copytree(release / "state", state_folder(project.root))
+    shutil.copytree(OLDEST / "project", project.root, dirs_exist_ok=True)
+    shutil.copytree(OLDEST / "state", state_folder(project.root))
 
     assert "6 records" in project.reef("verify", expect=0).out
     remembered = {f["findingId"]: f["createdAt"] for f in project.findings()}
