@@ -6,6 +6,7 @@ Every file has to be searched, so this reads only their text. What it finds is p
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from reef_lsp.files.tree import FileTree
@@ -19,6 +20,7 @@ CHANGING_METHODS = "add|append|assign|extend|insert|push|set|setdefault|splice|u
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _ENDINGS = (".py", ".pyw", *_JAVASCRIPT)
 _SPARE = 1000  # versions of files that are remembered besides those of a tree
+_INHERITED = 100  # words that a copy takes from another, or a long chain would be quadratic
 _WORD = re.compile(r"[\w$]+")
 _SUBSCRIPT = re.compile(r"""\[[^]['"`\n]*+\]""")  # with no key in it
 _WILDCARD = re.compile(r"\*\s*+(?:,|$)")
@@ -35,6 +37,7 @@ _CHAIN = rf"{_LINK}{{0,12}}+(?:\)[^()\n]{{1,80}}? sa [\w$.]++|[\w$]*+)"  # also 
 _ASSIGNED = re.compile(rf"=(?<![=>]=)(?:[-+*/%|&^?]{{1,2}}+\s*+|\s*+(?={_LINK}))({_CHAIN})")
 _CHANGED = re.compile(rf"\((?:{CHANGING_METHODS[::-1]})\s*+\.[?!]?\s*+({_CHAIN})")
 _COPY = re.compile(r" ?([\w$]++)(?!\.)")
+_TYPED_COPY = re.compile(r"[^\n=:;]++: ?([\w$]++)(?!\.)")  # as in `a: T = b`
 # As in `a.b, c = 1, 2` and `a.b: T = 1`.
 _EARLIER = re.compile(r"=(?<![=>]=) [\w.[\]]++ ?[,:]([^\n=(){}:;]{1,200}+)")
 
@@ -98,13 +101,15 @@ def _with_names_at_home(names: set[str], listed: str) -> set[str]:
 
 
 def _copies(code: str, imported: set[str]) -> dict[str, list[str]]:
-    """The words that a variable stands for, after `options = b.OPTIONS`."""
-    found: dict[str, list[str]] = {}
+    """The words that a variable stands for, after `options = b.OPTIONS`, or a copy of that."""
+    found = defaultdict[str, dict[str, None]](dict)  # ordered sets
     for match in _COPIED.finditer(code):
-        before = code[max(match.start() - 80, 0) : match.start()] if match[1] in imported else ""
-        if before and (copy := _COPY.match(before[::-1])):
-            found.setdefault(copy[1][::-1], []).extend(_WORD.findall(match[0]))
-    return {name: [*dict.fromkeys(words), name] for name, words in found.items()}
+        if match[1] in imported or match[1] in found:
+            words = [*islice(found.get(match[1], ()), _INHERITED), *_WORD.findall(match[0])]
+            before = code[max(match.start() - 80, 0) : match.start()][::-1]
+            for copy in filter(None, (_COPY.match(before), _TYPED_COPY.match(before))):
+                found[copy[1][::-1]].update(dict.fromkeys(words))
+    return {name: [*words, name] for name, words in found.items()}
 
 
 def _targets(code: str) -> set[str]:

@@ -73,13 +73,10 @@ class OtherFiles:
 
     def _by_copies(self, other: Variables, bound: str, binding: WriteHit) -> Iterator[WriteHit]:
         """As in `options = b.OPTIONS`, `options[key] = value`."""
-        for step in other.file.mentions(bound):
-            for copy in step.effects.writes:
-                source = copy.values[0].access if copy.values else ()
-                if source[:1] == (bound,) and len(copy.access) == 1 and is_plain_copy(step, copy):
-                    for hit in filter(_is_change, self._modules.root(step, copy.access)):
-                        if hit.tail or hit.write.call:  # `+=` may only rebind the copy
-                            yield from self._if_to(hit, step, source + hit.tail, binding)
+        for step, source, copy, name in _copies_of(other, bound):
+            for hit in filter(_is_change, self._modules.root(copy, (name,))):
+                if hit.tail or hit.write.call:  # `+=` may only rebind the copy
+                    yield from self._if_to(hit, step, source + hit.tail, binding)
 
     def _if_to(
         self, hit: WriteHit, step: FlowStep, access: Access, binding: WriteHit
@@ -95,6 +92,22 @@ class OtherFiles:
             if is_home and size < len(access) and access[size] in ANY_FIELD:
                 yield hit._replace(tail=(ANY,))
                 return
+
+
+def _copies_of(other: Variables, bound: str) -> Iterator[tuple[FlowStep, Access, FlowStep, str]]:
+    """Copies of copies too: the first's step, what it stands for there, its own step and name."""
+    pending: list[tuple[FlowStep | None, Access, str]] = [(None, (bound,), bound)]
+    seen = {bound}
+    for first, meant, name in pending:
+        for step in other.file.mentions(name):
+            for copy in step.effects.writes:
+                source = copy.values[0].access if copy.values else ()
+                if source[:1] == (name,) and len(copy.access) == 1 and is_plain_copy(step, copy):
+                    own, access = copy.access[0], meant + source[1:]
+                    yield first or step, access, step, own
+                    if own not in seen:
+                        seen.add(own)
+                        pending.append((first or step, access, own))
 
 
 def _is_change(hit: WriteHit) -> bool:
