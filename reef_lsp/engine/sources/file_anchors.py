@@ -7,7 +7,7 @@ can be anchored however long ago its file changed, and whatever has become of th
 import hashlib
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import msgspec
@@ -72,7 +72,7 @@ class FileAnchors:
         if self._fingerprints is None:
             anchors = self._stored()
             if anchors is None:
-                self._take(anchors := self._anchors())
+                self._take(msgspec.msgpack.encode(anchors := self._anchors()))
                 _keep([self])
             self._fingerprints = [
                 anchoring.fingerprint(self.source, report, anchor)
@@ -134,10 +134,9 @@ class FileAnchors:
         anchors = anchoring.anchors_for(self.source, self.reports, document, self.is_type_checker)
         return anchors if text or not self.digest else list(map(anchoring.adrift, anchors))
 
-    def _take(self, anchors: Sequence[Anchor] | bytes) -> None:
+    def _take(self, encoded: bytes) -> None:
         if self._text is not None:
-            data = anchors if isinstance(anchors, bytes) else msgspec.msgpack.encode(anchors)
-            self._made = self._key + zlib.compress(data, 1)
+            self._made = self._key + zlib.compress(encoded, 1)
 
     def _stored(self) -> list[Anchor] | None:
         if not (self._made and self._made.startswith(self._key)):
@@ -178,21 +177,26 @@ def code_of(report: AnchoredReport) -> str:
 
 def prepare(findings: Iterable[Finding | AnchoredReport]) -> None:
     """Quicker than anchoring one file after another, where there are many."""
-    files = [file for file in files_of(findings) if file.has_text and not file.is_made]
-    for file, data in zip(files, spread(_encoded_anchors, files), strict=True):
-        file._take(data)
-    _keep(files)
+    _make(list(_unmade(findings)))
 
 
 def prepare_slowly(findings: Iterable[AnchoredReport], should_stop: Callable[[], bool]) -> bool:
     """File by file, for a server with nothing else to do. Returns whether all are made."""
-    for file in files_of(findings):
-        if file.has_text and not file.is_made:
-            if should_stop():
-                return False
-            file._take(file._anchors())
-            _keep([file])
+    for file in _unmade(findings):
+        if should_stop():
+            return False
+        _make([file])
     return True
+
+
+def _unmade(findings: Iterable[Finding | AnchoredReport]) -> Iterator[FileAnchors]:
+    return (file for file in files_of(findings) if file.has_text and not file.is_made)
+
+
+def _make(files: Sequence[FileAnchors]) -> None:
+    for file, data in zip(files, spread(_encoded_anchors, files), strict=True):
+        file._take(data)
+    _keep(files)
 
 
 def _encoded_anchors(file: FileAnchors) -> bytes:
